@@ -1,0 +1,50 @@
+WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-unused-parameter -Wno-missing-field-initializers -Wno-format-nonliteral $(WERROR)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/runtime -I$(srcdir)/lket-b2a $(SQLITE_CFLAGS) \
+	-DTAPSET_FOLDER='"$(tapsetdir)"'
+AM_CFLAGS = -std=gnu11 -fno-strict-aliasing $(WARNINGS)
+
+bin_PROGRAMS = bin/lket bin/lket-b2a
+noinst_LIBRARIES = libcommon.a
+
+include $(srcdir)/sources.am
+
+libcommon_a_SOURCES = $(common_sources)
+bin_lket_SOURCES = $(cli_sources)
+bin_lket_LDADD = libcommon.a
+bin_lket_b2a_SOURCES = $(converter_sources)
+bin_lket_b2a_LDADD = libcommon.a $(SQLITE_LIBS)
+
+tapsetdir = $(pkgdatadir)/tapset
+dist_tapset_DATA = $(tapset_files)
+dist_man_MANS = $(man_pages)
+dist_doc_DATA = README.md $(manual_pages)
+exampledir = $(docdir)/examples
+dist_example_DATA = $(example_files)
+EXTRA_DIST = bootstrap .clang-format .clang-tidy setup.cfg $(catalog_files) $(test_files)
+
+# lket looks for the tapset at ../share/lket/tapset, here as when installed.
+all-local:
+	@$(MKDIR_P) share/lket && rm -f share/lket/tapset && \
+		$(LN_S) "$(abs_srcdir)/tapset" share/lket/tapset
+
+clean-local:
+	rm -rf share tests/work
+
+generate:
+	$(PYTHON) -B $(srcdir)/runtime/catalog/generate.py
+
+check_PROGRAMS = tests/workload tests/lket-b2a-sanitized
+tests_workload_SOURCES = $(workload_sources)
+tests_workload_LDFLAGS = -static -pthread
+tests_lket_b2a_sanitized_SOURCES = $(converter_sources) $(common_sources)
+tests_lket_b2a_sanitized_CFLAGS = $(AM_CFLAGS) -fsanitize=address,undefined -fno-sanitize-recover=all
+tests_lket_b2a_sanitized_LDADD = $(SQLITE_LIBS)
+
+check-local:
+	LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest "$(srcdir)/tests" $(PYTEST_FLAGS)
+
+lint: all
+	PYTHON="$(PYTHON)" "$(srcdir)/tests/lint" "$(abs_builddir)"
+
+.PHONY: generate lint

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "convert.h"
+
+#include "analysis/analysis.h"
+
+struct conversion {
+	struct filter *filter;
+	struct output *output;
+	bool partial, usable;
+};
+
+static void pass_call(void *context, const struct call *call)
+{
+	struct conversion *conversion = context;
+
+	if (filter_passes_call(conversion->filter, call))
+		NOTIFY(&conversion->output->results, call, call);
+}
+
+static void pass_task(void *context, const struct task *task)
+{
+	struct conversion *conversion = context;
+
+	if (filter_passes_task(conversion->filter, &task->is))
+		NOTIFY(&conversion->output->results, task, task);
+}
+
+static struct listener listener_for(struct conversion *conversion)
+{
+	const struct listener *wanted = &conversion->output->results;
+
+	if (!conversion->filter->narrows)
+		return *wanted;
+	return (struct listener){ .context = conversion,
+				  .call = wanted->call ? pass_call : NULL,
+				  .task = wanted->task ? pass_task : NULL };
+}
+
+static void convert_trace(struct conversion *conversion, struct trace *trace)
+{
+	struct output *output = conversion->output;
+	struct filter *filter = conversion->filter;
+	struct event event;
+
+	output->trace = trace;
+	filter_begin_trace(filter, trace);
+	if (output->format->begin_trace)
+		output->format->begin_trace(output);
+	struct listener listener = listener_for(conversion);
+	struct analysis *analysis = analysis_create(trace, &listener);
+
+	while (!output_failed(output) && trace_next(trace, &event)) {
+		const struct notes *notes = analysis_feed(analysis, &event);
+
+		if (output->format->event &&
+		    (!filter->narrows || filter_passes_event(filter, &event, notes)))
+			output->format->event(output, &event, notes);
+	}
+	analysis_finish(analysis);
+	if (output->format->end_trace)
+		output->format->end_trace(output);
+	analysis_destroy(analysis);
+	filter_end_trace(filter);
+	if (output_failed(output))
+		return;
+	if (output->format->idle)
+		output->format->idle(output);
+	trace_warn(trace);
+	conversion->partial |= !trace_is_whole(trace);
+	conversion->usable |= trace->events || trace->has_header;
+	output->error = trace->error;
+}
+
+static void pause_output(void *context)
+{
+	struct output *output = context;
+
+	if (output->format->idle)
+		output->format->idle(output);
+}
+
+enum exit_status convert(struct source *const sources[], size_t count, struct filter *filter,
+			 struct output *output)
+{
+	struct conversion conversion = { .filter = filter, .output = output };
+	enum exit_status failure = EXIT_FAILED;
+
+	for (size_t i = 0; i < count; i++) {
+		sources[i]->on_idle = pause_output;
+		sources[i]->idle_context = output;
+	}
+	/* A trace ends in a source when another begins there, so traces may be concatenated. */
+	for (size_t i = 0; i < count; i++) {
+		while (sources[i]->peeked && !output_failed(output)) {
+			struct trace *trace =
+				trace_create(sources, count, sources[i]->header.trace);
+
+			convert_trace(&conversion, trace);
+			trace_destroy(trace);
+		}
+	}
+	if (!output_failed(output) && !conversion.usable)
+		error_set(&output->error, "nothing usable: the start of the trace is missing");
+	if (!output_failed(output) && !filter_check_events(filter, &output->error))
+		failure = EXIT_USAGE;
+	output->format->close(output, !output_failed(output));
+	if (!output_failed(output))
+		return conversion.partial ? EXIT_PARTIAL : EXIT_CONVERTED;
+	say("%s", output->error.text);
+	return failure;
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Runs traces through the analysis and the filter into an output. */
+#ifndef LKET_CONVERT_H
+#define LKET_CONVERT_H
+
+#include "filter.h"
+#include "output/output.h"
+
+enum exit_status {
+	EXIT_CONVERTED,
+	EXIT_FAILED,
+	EXIT_USAGE,
+	EXIT_PARTIAL,
+};
+
+/* Converts every trace in the sources, which have been peeked at, and closes the output. */
+enum exit_status convert(struct source *const sources[], size_t count, struct filter *filter,
+			 struct output *output);
+
+#endif

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The command line of lket-b2a. */
+#ifndef LKET_OPTIONS_H
+#define LKET_OPTIONS_H
+
+#include "filter.h"
+#include "output/output.h"
+
+struct options {
+	const struct output_format *format;
+	struct output_options output;
+	struct filter filter;
+	char **traces;
+	size_t trace_count;
+	bool answered; /* --help or --version: there is nothing more to do */
+};
+
+bool options_parse(struct options *options, int count, char **arguments, struct error *error);
+
+#endif

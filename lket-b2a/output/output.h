@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What every output format provides. */
+#ifndef LKET_OUTPUT_H
+#define LKET_OUTPUT_H
+
+#include "analysis/results.h"
+
+struct output_options {
+	const char *path; /* NULL for standard output */
+	bool append;
+};
+
+/* The first member of each format's own state. Once `error` is set, the conversion stops. */
+struct output {
+	const struct output_format *format;
+	struct trace *trace;	 /* the one being converted */
+	struct listener results; /* what it wants from the analysis */
+	struct error error;
+};
+
+struct output_format {
+	const char *name;
+	const char *extensions; /* each between two spaces */
+	const char *summary;
+
+	/* Returns an output even if it fails, to carry the error. */
+	struct output *(*create)(const struct output_options *options);
+
+	/* Completes the output if `keep`, or else leaves nothing of it. */
+	void (*close)(struct output *output, bool keep);
+	void (*destroy)(struct output *output);
+
+	/* These may be NULL. */
+	void (*begin_trace)(struct output *output);
+	void (*event)(struct output *output, const struct event *event, const struct notes *notes);
+	void (*end_trace)(struct output *output);
+	void (*idle)(struct output *output); /* the input has paused */
+};
+
+extern const struct output_format text_format, jsonl_format, sqlite_format, info_format;
+
+static inline bool output_failed(const struct output *output)
+{
+	return *output->error.text;
+}
+
+#endif

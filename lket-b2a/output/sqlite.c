@@ -1,0 +1,308 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A SQLite database. The whole conversion is one transaction, so a failure changes nothing. */
+#include <sqlite3.h>
+#include <stdarg.h>
+#include <sys/stat.h>
+
+#include "output/tables.h"
+#include "output/writer.h"
+
+#define APPLICATION_ID 0x4C4B4554 /* "LKET" */
+#define SCHEMA_VERSION 1
+#define WAIT_FOR_LOCK_MS 60000
+
+struct database {
+	struct output output;
+	sqlite3 *connection;
+	const char *path;
+	bool is_new;
+	struct destination destination; /* if it is new */
+	struct tables *tables;
+	string_list index_statements;
+	char *escaped; /* the texts of one row */
+	size_t escaped_size;
+};
+
+static bool check(struct database *database, int status)
+{
+	if (status == SQLITE_OK || status == SQLITE_DONE || status == SQLITE_ROW)
+		return true;
+	if (!output_failed(&database->output))
+		error_set(&database->output.error, "cannot write %s: %s", database->path,
+			  sqlite3_errmsg(database->connection));
+	return false;
+}
+
+/* Runs one statement, and returns the first value of its result or 0. */
+__attribute__((format(printf, 2, 3))) static int64_t run(struct database *database,
+							 const char *format, ...)
+{
+	sqlite3_stmt *statement = NULL;
+	int64_t result = 0;
+	va_list arguments;
+
+	if (output_failed(&database->output))
+		return 0;
+	va_start(arguments, format);
+	char *sql = sqlite3_vmprintf(format, arguments);
+	va_end(arguments);
+	if (check(database, sqlite3_prepare_v2(database->connection, sql, -1, &statement, NULL))) {
+		int status = sqlite3_step(statement);
+
+		if (check(database, status) && status == SQLITE_ROW)
+			result = sqlite3_column_int64(statement, 0);
+	}
+	sqlite3_finalize(statement);
+	sqlite3_free(sql);
+	return result;
+}
+
+/* An unsigned column has no affinity, or SQLite would round its largest values to reals. */
+static const char *column_type(enum value_kind kind)
+{
+	return kind == VALUE_SIGNED ? "INTEGER" : kind == VALUE_TEXT ? "TEXT" : "BLOB";
+}
+
+static void create_table(struct database *database, const struct table *table)
+{
+	sqlite3_str *definitions = sqlite3_str_new(NULL);
+
+	vector_for_each(column, &table->columns)
+		sqlite3_str_appendf(definitions, ", \"%s\" %s", column->name,
+				    column_type(column->kind));
+	run(database, "CREATE TABLE IF NOT EXISTS \"%s\" (%s)", table->name,
+	    sqlite3_str_value(definitions) + 2);
+	sqlite3_free(sqlite3_str_finish(definitions));
+
+	/* An earlier trace may have made it with fewer columns. */
+	vector_for_each(column, &table->columns)
+		if (!run(database, "SELECT 1 FROM pragma_table_info('%s') WHERE name = '%s'",
+			 table->name, column->name))
+			run(database, "ALTER TABLE \"%s\" ADD \"%s\" %s", table->name, column->name,
+			    column_type(column->kind));
+}
+
+static void plan_indexes(struct database *database, const struct table *table)
+{
+	for (const char *at = table->indexed; *(at += strspn(at, " ")); at += strcspn(at, " ")) {
+		int size = (int)strcspn(at, " ");
+
+		vector_push(
+			&database->index_statements,
+			xasprintf("CREATE INDEX IF NOT EXISTS \"%s(%.*s)\" ON \"%s\" (\"%.*s\")",
+				  table->name, size, at, table->name, size, at));
+	}
+}
+
+static void declare(void *context, struct table *table)
+{
+	struct database *database = context;
+	sqlite3_str *sql = sqlite3_str_new(NULL);
+	sqlite3_stmt *insert = NULL;
+
+	create_table(database, table);
+	plan_indexes(database, table);
+	sqlite3_str_appendf(sql, "INSERT INTO \"%s\" (trace_id", table->name);
+	for (size_t i = 1; i < table->columns.count; i++)
+		sqlite3_str_appendf(sql, ", \"%s\"", table->columns.items[i].name);
+	sqlite3_str_appendall(sql, ") VALUES (?");
+	for (size_t i = 1; i < table->columns.count; i++)
+		sqlite3_str_appendall(sql, ", ?");
+	sqlite3_str_appendall(sql, ")");
+	check(database,
+	      sqlite3_prepare_v2(database->connection, sqlite3_str_value(sql), -1, &insert, NULL));
+	sqlite3_free(sqlite3_str_finish(sql));
+	table->sink = insert;
+}
+
+/* Returns the end of what it put at `text`. */
+static char *bind(sqlite3_stmt *insert, int position, struct value cell, char *text)
+{
+	char *end = text;
+
+	if (cell.kind == VALUE_NULL) {
+		sqlite3_bind_null(insert, position);
+	} else if (cell.kind == VALUE_BYTES) {
+		sqlite3_bind_blob(insert, position, cell.text, (int)cell.size, SQLITE_STATIC);
+	} else if (cell.kind == VALUE_SIGNED ||
+		   (cell.kind == VALUE_UNSIGNED && cell.number <= INT64_MAX)) {
+		sqlite3_bind_int64(insert, position, (int64_t)cell.number);
+	} else {
+		end = cell.kind == VALUE_TEXT ? put_escaped(text, cell, ESCAPE_DATA)
+					      : put_unsigned(text, cell.number);
+		sqlite3_bind_text(insert, position, text, (int)(end - text), SQLITE_STATIC);
+	}
+	return end;
+}
+
+static void insert_row(void *context, struct table *table, const struct value cells[])
+{
+	struct database *database = context;
+	size_t needed = 0;
+
+	if (output_failed(&database->output))
+		return;
+	for (size_t i = 0; i < table->columns.count; i++)
+		needed += ESCAPED_SIZE(cells[i].size + 4);
+	if (needed > database->escaped_size) {
+		database->escaped = xrealloc(database->escaped, needed);
+		database->escaped_size = needed;
+	}
+	char *text = database->escaped;
+
+	for (size_t i = 0; i < table->columns.count; i++)
+		text = bind(table->sink, (int)i + 1, cells[i], text);
+	check(database, sqlite3_step(table->sink));
+	sqlite3_reset(table->sink);
+}
+
+static void retire(void *context, struct table *table)
+{
+	sqlite3_finalize(table->sink);
+}
+
+static bool connect(struct database *database, const char *path)
+{
+	/* So that no name is taken for a URI or for :memory:. */
+	AUTO_FREE char *plain = xasprintf("%s%s", *path == '/' ? "" : "./", path);
+
+	return check(database, sqlite3_open_v2(plain, &database->connection,
+					       SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
+}
+
+static void begin_new(struct database *database)
+{
+	struct error *error = &database->output.error;
+
+	database->is_new = true;
+	if (!destination_open(&database->destination, database->path, error) ||
+	    !connect(database, database->destination.temporary))
+		return;
+	run(database, "PRAGMA journal_mode = OFF");
+	run(database, "PRAGMA synchronous = OFF");
+	run(database, "PRAGMA application_id = %d", APPLICATION_ID);
+	run(database, "PRAGMA user_version = %d", SCHEMA_VERSION);
+	run(database, "BEGIN");
+}
+
+static void begin_appending(struct database *database)
+{
+	if (!connect(database, database->path))
+		return;
+	sqlite3_busy_timeout(database->connection, WAIT_FOR_LOCK_MS);
+	run(database, "BEGIN IMMEDIATE");
+	bool is_ours = run(database, "PRAGMA application_id") == APPLICATION_ID;
+
+	if (!is_ours && !output_failed(&database->output))
+		error_set(&database->output.error, "%s was not made by lket-b2a", database->path);
+	if (run(database, "PRAGMA user_version") > SCHEMA_VERSION)
+		error_set(&database->output.error, "%s was made by a later lket-b2a",
+			  database->path);
+}
+
+static struct output *create(const struct output_options *options)
+{
+	struct database *database = NEW(struct database);
+	struct error *error = &database->output.error;
+	struct stat existing;
+	bool exists = options->path && !stat(options->path, &existing);
+
+	database->path = options->path;
+	if (!options->path || (exists && !S_ISREG(existing.st_mode)))
+		error_set(error, "a database needs a file: give -o FILE.db");
+	else if (!exists || !existing.st_size)
+		begin_new(database);
+	else if (options->append)
+		begin_appending(database);
+	else
+		error_set(error, "%s exists; remove it, or add to it with --append", options->path);
+	return &database->output;
+}
+
+/* A trace that is loaded again replaces its earlier rows. */
+static void remove_earlier_rows(struct database *database, long long trace)
+{
+	sqlite3_stmt *list = NULL;
+	string_list tables = { 0 };
+
+	if (!run(database, "SELECT 1 FROM sqlite_master WHERE name = 'traces'") ||
+	    !run(database, "SELECT 1 FROM traces WHERE trace_id = %lld", trace))
+		return;
+	check(database, sqlite3_prepare_v2(database->connection,
+					   "SELECT DISTINCT table_name "
+					   "FROM event_types",
+					   -1, &list, NULL));
+	while (list && sqlite3_step(list) == SQLITE_ROW)
+		vector_push(&tables, xasprintf("%s", sqlite3_column_text(list, 0)));
+	sqlite3_finalize(list);
+	for (size_t i = 0; tables_fixed_name(i); i++)
+		vector_push(&tables, xstrdup(tables_fixed_name(i)));
+	vector_for_each(table, &tables) {
+		char *sql = sqlite3_mprintf("SELECT 1 FROM sqlite_master WHERE name = %Q", *table);
+		char *quoted = sqlite3_mprintf("\"%w\"", *table);
+
+		if (run(database, "%s", sql))
+			run(database, "DELETE FROM %s WHERE trace_id = %lld", quoted, trace);
+		sqlite3_free(quoted);
+		sqlite3_free(sql);
+	}
+	string_list_free(&tables);
+}
+
+static void begin_trace(struct output *output)
+{
+	struct database *database = (struct database *)output;
+
+	remove_earlier_rows(database, (long long)output->trace->id);
+	database->tables =
+		tables_create(output, (struct row_sink){ database, declare, insert_row, retire });
+}
+
+static void add_event(struct output *output, const struct event *event, const struct notes *notes)
+{
+	tables_add_event(((struct database *)output)->tables, event);
+}
+
+static void end_trace(struct output *output)
+{
+	struct database *database = (struct database *)output;
+
+	tables_finish(database->tables);
+	tables_destroy(database->tables);
+}
+
+static void close_database(struct output *output, bool keep)
+{
+	struct database *database = (struct database *)output;
+
+	if (keep) {
+		vector_for_each(statement, &database->index_statements)
+			run(database, "%s", *statement);
+		run(database, "COMMIT");
+	}
+	sqlite3_close(database->connection);
+	if (database->is_new)
+		destination_close(&database->destination, keep && !output_failed(output),
+				  &output->error);
+}
+
+static void destroy(struct output *output)
+{
+	struct database *database = (struct database *)output;
+
+	string_list_free(&database->index_statements);
+	free(database->escaped);
+	free(database);
+}
+
+const struct output_format sqlite_format = {
+	.name = "sqlite",
+	.extensions = " .db .sqlite .sqlite3 ",
+	.summary = "a database with a table for each event",
+	.create = create,
+	.close = close_database,
+	.destroy = destroy,
+	.begin_trace = begin_trace,
+	.event = add_event,
+	.end_trace = end_trace,
+};

@@ -1,0 +1,298 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "output/tables.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "common/syscalls.h"
+#include "format/linux_names.h"
+#include "reader/present.h"
+
+enum fixed_table {
+	TRACES,
+	EVENT_TYPES,
+	EVENT_FIELDS,
+	TASKS,
+	DEVICES,
+	LOSSES,
+	SYSCALLS,
+	FIXED_TABLES
+};
+
+/* A column is a signed integer, unless its name ends in $ for text or + for unsigned. */
+static const struct {
+	const char *name, *columns, *indexed;
+} fixed_tables[FIXED_TABLES] = {
+	[TRACES] = { "traces",
+		     "host$ kernel$ machine$ recorder$ cpus target_pid start_ts end_ts "
+		     "realtime_offset events lost complete",
+		     "" },
+	[EVENT_TYPES] = { "event_types", "name$ table_name$ group_id hook_id events", "" },
+	[EVENT_FIELDS] = { "event_fields", "event$ name$ column_name$ type$ hint$ added", "" },
+	[TASKS] = { "tasks", "task_id tid pid ppid comm$ start_ts end_ts", "tid" },
+	[DEVICES] = { "devices", "name$ major minor disk$ scheduler$ depth", "" },
+	[LOSSES] = { "losses", "cpu ts end_ts count reason$ event$", "" },
+	[SYSCALLS] = { "syscalls",
+		       "ts dur end_ts cpu pid tid comm$ name$ abi$ ret error$ fd size+ offset "
+		       "flags "
+		       "path$ path2$",
+		       "name dur" },
+};
+
+#define EVENT_COLUMNS "ts cpu pid tid ppid comm$ context$"
+
+/* Kept for results, so that no event's table takes the name. */
+static const char *const reserved_names[] = { "block_requests", "scsi_commands", "spans",
+					      "operations", "causes" };
+
+struct tables {
+	struct trace *trace;
+	struct row_sink sink;
+	struct table fixed[FIXED_TABLES];
+	struct table *of_type[MAX_EVENT_TYPES];
+	struct map names_taken;
+	struct value cells[MAX_COLUMNS];
+	struct scratch scratch[MAX_COLUMNS];
+};
+
+const char *tables_fixed_name(size_t index)
+{
+	return index < FIXED_TABLES ? fixed_tables[index].name : NULL;
+}
+
+static uint64_t name_key(const char *name)
+{
+	return map_text_key(0, name, strlen(name));
+}
+
+/* Makes an identifier of `wanted` that is not yet in `taken`, and takes it. */
+static void take_identifier(char *name, const char *wanted, struct map *taken)
+{
+	enum {
+		SUFFIX_ROOM = 6
+	};
+	size_t size = 0;
+
+	/* SQLite keeps names that begin with sqlite_ for itself. */
+	if (!isalpha((unsigned char)*wanted) || !strncasecmp(wanted, "sqlite", 6))
+		size = (size_t)sprintf(name, "x_");
+	for (; *wanted && size < MAX_IDENTIFIER - SUFFIX_ROOM; wanted++)
+		name[size++] = isalnum((unsigned char)*wanted) ? (char)tolower(*wanted) : '_';
+	name[size] = '\0';
+	for (unsigned number = 2; map_put(taken, name_key(name), taken); number++)
+		snprintf(name + size, SUFFIX_ROOM, "_%u", number % 10000);
+}
+
+static void add_column(struct table *table, const char *name, enum value_kind kind,
+		       struct map *taken)
+{
+	struct column column = { .kind = kind };
+
+	take_identifier(column.name, name, taken);
+	vector_push(&table->columns, column);
+}
+
+static void add_listed_columns(struct table *table, const char *list, struct map *taken)
+{
+	add_column(table, "trace_id", VALUE_SIGNED, taken);
+	while (*(list += strspn(list, " $+"))) {
+		size_t size = strcspn(list, " $+");
+		AUTO_FREE char *name = xstrndup(list, size);
+
+		list += size;
+		add_column(table, name,
+			   *list == '$'	  ? VALUE_TEXT
+			   : *list == '+' ? VALUE_UNSIGNED
+					  : VALUE_SIGNED,
+			   taken);
+	}
+}
+
+static void declare(struct tables *tables, struct table *table)
+{
+	if (!table->declared)
+		tables->sink.declare(tables->sink.context, table);
+	table->declared = true;
+}
+
+static void add_row(struct tables *tables, struct table *table, const struct value cells[])
+{
+	declare(tables, table);
+	tables->sink.row(tables->sink.context, table, cells);
+}
+
+#define ADD_ROW(tables, which, ...)                                                                \
+	add_row(tables, &(tables)->fixed[which],                                                   \
+		(struct value[]){ signed_value((int64_t)(tables)->trace->id), __VA_ARGS__ })
+
+static struct table *table_of(struct tables *tables, const struct event_type *type)
+{
+	struct table *table = tables->of_type[type->index];
+	struct map taken = { 0 };
+
+	if (table)
+		return table;
+	table = tables->of_type[type->index] = NEW(struct table);
+	table->indexed = event_type_number(type, "request") != NO_FIELD ? "request" : "";
+	take_identifier(table->name, type->name, &tables->names_taken);
+	add_listed_columns(table, EVENT_COLUMNS, &taken);
+	map_put(&taken, name_key("undecoded"), &taken);
+	vector_for_each(field, &type->fields)
+		if (field_is_shown(field))
+			add_column(table, field->name, field_kind(field), &taken);
+	vector_push(&table->columns, (struct column){ "undecoded", VALUE_BYTES });
+	map_free(&taken, NULL);
+	return table;
+}
+
+static struct value time_value(uint64_t ts)
+{
+	return number_if(ts && ts != UINT64_MAX, ts);
+}
+
+static void add_loss(struct tables *tables, const struct loss *loss)
+{
+	ADD_ROW(tables, LOSSES, present_cpu(loss->cpu), time_value(loss->since),
+		time_value(loss->until), loss->count,
+		present_loss_reason(tables->trace, loss->reason, tables->scratch),
+		string_value(loss->type ? loss->type->name : NULL));
+}
+
+void tables_add_event(struct tables *tables, const struct event *event)
+{
+	const struct identity *task = &event->task->is;
+	struct value *cell = tables->cells;
+
+	if (event->loss) {
+		add_loss(tables, event->loss);
+		return;
+	}
+	*cell++ = signed_value((int64_t)tables->trace->id);
+	*cell++ = signed_value((int64_t)event->ts);
+	*cell++ = present_cpu(event->cpu);
+	*cell++ = identity_pid(task);
+	*cell++ = identity_tid(task);
+	*cell++ = identity_ppid(task);
+	*cell++ = identity_comm(task);
+	*cell++ = present_context(event->context);
+	for (size_t i = 0; i < event->type->fields.count; i++)
+		if (field_is_shown(&event->type->fields.items[i]))
+			*cell++ = present(tables->trace, event, i, &tables->scratch[i]);
+	*cell = event->undecoded;
+	add_row(tables, table_of(tables, event->type), tables->cells);
+}
+
+static void add_call(void *context, const struct call *call)
+{
+	struct tables *tables = context;
+
+	ADD_ROW(tables, SYSCALLS, time_value(call->start), duration_of(call->start, call->end),
+		time_value(call->end), present_cpu(call->cpu), identity_pid(&call->task),
+		identity_tid(&call->task), identity_comm(&call->task),
+		present_syscall(call->syscall, tables->scratch),
+		string_value(syscall_abi_name(call->syscall)), call->result,
+		string_value(errno_name((int64_t)call->result.number)), call->fd, call->size,
+		call->offset, call->flags, text_as_value(call_path(call)),
+		text_as_value(call->path2));
+}
+
+static void add_task(void *context, const struct task *task)
+{
+	struct tables *tables = context;
+
+	ADD_ROW(tables, TASKS, signed_value((int64_t)task->serial), identity_tid(&task->is),
+		identity_pid(&task->is), identity_ppid(&task->is), identity_comm(&task->is),
+		time_value(task->started), time_value(task->ended));
+}
+
+struct tables *tables_create(struct output *output, struct row_sink sink)
+{
+	struct tables *tables = NEW(struct tables);
+
+	tables->trace = output->trace;
+	tables->sink = sink;
+	for (size_t i = 0; i < FIXED_TABLES; i++) {
+		struct map taken = { 0 };
+
+		take_identifier(tables->fixed[i].name, fixed_tables[i].name, &tables->names_taken);
+		add_listed_columns(&tables->fixed[i], fixed_tables[i].columns, &taken);
+		tables->fixed[i].indexed = fixed_tables[i].indexed;
+		map_free(&taken, NULL);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(reserved_names); i++)
+		map_put(&tables->names_taken, name_key(reserved_names[i]), tables);
+	output->results =
+		(struct listener){ .context = tables, .call = add_call, .task = add_task };
+	return tables;
+}
+
+static void add_type(struct tables *tables, const struct event_type *type)
+{
+	struct table *table = table_of(tables, type);
+	size_t column = table->columns.count - 1;
+
+	declare(tables, table);
+	ADD_ROW(tables, EVENT_TYPES, string_value(type->name), string_value(table->name),
+		signed_value(LKET_ID_GROUP(type->id)), signed_value(LKET_ID_HOOK(type->id)),
+		signed_value((int64_t)type->count));
+	vector_for_each(field, &type->fields)
+		column -= field_is_shown(field);
+	vector_for_each(field, &type->fields)
+		if (field_is_shown(field))
+			ADD_ROW(tables, EVENT_FIELDS, string_value(type->name),
+				string_value(field->name),
+				string_value(table->columns.items[column++].name),
+				string_value(field->type_name),
+				string_value(*field->hint_text ? field->hint_text : NULL),
+				signed_value(field >= type->fields.items + type->own_fields));
+}
+
+static void add_device(struct tables *tables, const struct device *device)
+{
+	ADD_ROW(tables, DEVICES, text_as_value(device->name),
+		signed_value(LKET_DEVICE_MAJOR(device->number)),
+		signed_value(LKET_DEVICE_MINOR(device->number)),
+		present_device(tables->trace, device->disk, tables->scratch),
+		text_as_value(device->scheduler), number_if(device->depth, device->depth));
+}
+
+void tables_finish(struct tables *tables)
+{
+	const struct trace *trace = tables->trace;
+
+	vector_for_each(type, &trace->types)
+		if (!type_is_control(*type) || ((*type)->id == LKET_ID_PRINT && (*type)->count))
+			add_type(tables, *type);
+	map_for_each(slot, &trace->objects.devices)
+		add_device(tables, slot->value);
+	for (size_t i = 0; i < FIXED_TABLES; i++)
+		declare(tables, &tables->fixed[i]);
+	ADD_ROW(tables, TRACES, string_value(trace->host), string_value(trace->kernel),
+		string_value(trace->machine), string_value(trace->recorder),
+		number_if(trace->has_header, trace->cpus), number_if(trace->target, trace->target),
+		time_value(trace->started), time_value(trace->latest),
+		number_if(trace->has_header, (uint64_t)trace->realtime_offset),
+		signed_value((int64_t)trace->events),
+		signed_value((int64_t)(trace->dropped + trace->skipped)),
+		signed_value(trace_is_whole(trace)));
+}
+
+static void retire(struct tables *tables, struct table *table)
+{
+	if (table->declared)
+		tables->sink.retire(tables->sink.context, table);
+	free(table->columns.items);
+}
+
+void tables_destroy(struct tables *tables)
+{
+	for (size_t i = 0; i < FIXED_TABLES; i++)
+		retire(tables, &tables->fixed[i]);
+	for (size_t i = 0; i < MAX_EVENT_TYPES; i++) {
+		if (tables->of_type[i])
+			retire(tables, tables->of_type[i]);
+		free(tables->of_type[i]);
+	}
+	map_free(&tables->names_taken, NULL);
+	free(tables);
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A trace as rows of tables: the one description of the schema, for every output that has tables.
+ * Names of tables and columns hold only a-z, 0-9 and _, whatever the trace called them.
+ */
+#ifndef LKET_TABLES_H
+#define LKET_TABLES_H
+
+#include "output/output.h"
+
+#define MAX_IDENTIFIER 60
+#define MAX_COLUMNS (MAX_VALUES + 16)
+
+struct column {
+	char name[MAX_IDENTIFIER + 1];
+	enum value_kind kind; /* VALUE_UNSIGNED only where 63 bits may not do */
+};
+
+struct table {
+	char name[MAX_IDENTIFIER + 1];
+	VECTOR(struct column) columns; /* the first is trace_id */
+	const char *indexed; /* columns that queries look rows up by, with spaces between */
+	bool declared;
+	void *sink; /* the sink's own state */
+};
+
+/* A table lasts for one trace. The next may declare it again, with other columns. */
+struct row_sink {
+	void *context;
+	void (*declare)(void *context, struct table *table);
+	void (*row)(void *context, struct table *table, const struct value cells[]);
+	void (*retire)(void *context, struct table *table);
+};
+
+/* The tables that every trace has, from 0. NULL after the last. */
+const char *tables_fixed_name(size_t index);
+
+struct tables;
+
+/* Sets `output->results`. */
+struct tables *tables_create(struct output *output, struct row_sink sink);
+void tables_add_event(struct tables *tables, const struct event *event);
+
+/* Adds the rows that describe the trace, and declares the tables that stayed empty. */
+void tables_finish(struct tables *tables);
+void tables_destroy(struct tables *tables);
+
+#endif

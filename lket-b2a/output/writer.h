@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The base of the outputs that are a stream of bytes. A caller reserves room, formats straight
+ * into it with the put_ functions, which return the end of what they wrote, and then commits.
+ */
+#ifndef LKET_WRITER_H
+#define LKET_WRITER_H
+
+#include "common/escape.h"
+#include "output/destination.h"
+#include "output/output.h"
+
+/* The most that one reservation can ask for. */
+#define WRITER_RESERVE_LIMIT (512 << 10)
+
+struct writer {
+	struct output output;
+	struct destination destination;
+	char *buffer;
+	size_t used;
+};
+
+/* Allocates `size` zeroed bytes that begin with a struct writer. */
+void *writer_create(size_t size, const struct output_options *options);
+
+/* These fit struct output_format. */
+void writer_flush(struct output *output);
+void writer_close(struct output *output, bool keep);
+void writer_destroy(struct output *output);
+
+#define WRITER_FLUSH_SIZE (256 << 10)
+
+static inline char *writer_reserve(struct writer *writer)
+{
+	if (writer->used >= WRITER_FLUSH_SIZE)
+		writer_flush(&writer->output);
+	return writer->buffer + writer->used;
+}
+
+static inline void writer_commit(struct writer *writer, const char *end)
+{
+	writer->used = (size_t)(end - writer->buffer);
+}
+
+/* Commits up to `at`, and reserves again. */
+static inline char *writer_renew(struct writer *writer, const char *at)
+{
+	writer_commit(writer, at);
+	return writer_reserve(writer);
+}
+
+void writer_printf(struct writer *writer, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* Text from the trace, safe for a terminal and padded to `width` columns. NULL shows as "-". */
+void writer_name(struct writer *writer, struct value text, int width);
+
+#define put_literal(to, literal) ((char *)mempcpy(to, literal, sizeof(literal) - 1))
+
+char *put_unsigned(char *to, uint64_t number);
+char *put_signed(char *to, int64_t number);
+char *put_hex(char *to, uint64_t number);
+char *put_hex_bytes(char *to, struct value bytes);
+
+/* Exactly `width` digits. */
+char *put_zero_padded(char *to, uint64_t number, int width);
+char *put_right_aligned(char *to, uint64_t number, int width);
+
+/* A value that was cut ends in "...". */
+char *put_escaped(char *to, struct value text, enum escape_style style);
+
+/* Pads what was written from `start` to `at` with spaces, to `width` characters. */
+char *put_padding(const char *start, char *at, int width);
+
+/* 850ns, 12.3us, 104.2ms, 2.50s */
+char *put_duration(char *to, uint64_t ns);
+
+static inline char *put_number(char *to, struct value value)
+{
+	return value.kind == VALUE_SIGNED ? put_signed(to, (int64_t)value.number)
+					  : put_unsigned(to, value.number);
+}
+
+#endif

@@ -1,0 +1,389 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "reader/merge.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/map.h"
+#include "common/memory.h"
+#include "events.h"
+#include "reader/queue.h"
+
+#define FOREVER UINT64_MAX
+#define LATEST_TIME (UINT64_MAX / 4)
+#define NOT_IN_HEAP SIZE_MAX
+#define DAMAGE_REPORTS 10
+
+struct stream {
+	uint64_t due; /* when its next record, packet or gap comes up */
+	uint32_t cpu;
+	size_t heap_index;
+	struct packet *current;
+	const struct lket_record *record;
+	struct packet_queue waiting;
+	uint64_t next_sequence;
+	uint64_t latest; /* time of its last record */
+	uint64_t dropped;
+	bool awaited; /* not seen since the last damage */
+};
+
+struct input {
+	struct source *source;
+	uint64_t horizon;
+};
+
+struct merge {
+	VECTOR(struct stream *) heap;
+	VECTOR(struct input) inputs;
+	struct map streams;
+	struct packet_store store;
+	struct stream *handed_out;
+	uint64_t limit;	 /* records before this are safe to hand out */
+	uint64_t latest; /* time of the last one */
+	uint64_t highest_horizon;
+	size_t awaited_streams;
+	bool cut_owed;
+	struct merge_totals totals;
+	struct error error;
+};
+
+/* The control stream wins ties, because its descriptions come before their use. */
+static bool comes_before(const struct stream *a, const struct stream *b)
+{
+	return a->due < b->due || (a->due == b->due && a->cpu + 1 < b->cpu + 1);
+}
+
+static inline void place(struct merge *merge, struct stream *stream, size_t index)
+{
+	merge->heap.items[index] = stream;
+	stream->heap_index = index;
+}
+
+static inline void restore_heap(struct merge *merge, struct stream *stream)
+{
+	struct stream **heap = merge->heap.items;
+	size_t at = stream->heap_index, child;
+
+	for (; at && comes_before(stream, heap[(at - 1) / 2]); at = (at - 1) / 2)
+		place(merge, heap[(at - 1) / 2], at);
+	for (; (child = 2 * at + 1) < merge->heap.count; at = child) {
+		child +=
+			child + 1 < merge->heap.count && comes_before(heap[child + 1], heap[child]);
+		if (!comes_before(heap[child], stream))
+			break;
+		place(merge, heap[child], at);
+	}
+	place(merge, stream, at);
+}
+
+/* For a stream that is between packets. A gap is due when it began, not when it ended. */
+static void schedule(struct merge *merge, struct stream *stream)
+{
+	const struct packet *next = stream->waiting.head;
+
+	if (!next) {
+		struct stream *last = merge->heap.items[--merge->heap.count];
+
+		if (last != stream) {
+			place(merge, last, stream->heap_index);
+			restore_heap(merge, last);
+		}
+		stream->heap_index = NOT_IN_HEAP;
+		return;
+	}
+	if (stream->heap_index == NOT_IN_HEAP) {
+		stream->heap_index = merge->heap.count;
+		vector_push(&merge->heap, stream);
+	}
+	stream->due = next->sequence == stream->next_sequence ? next->begin : stream->latest;
+	restore_heap(merge, stream);
+}
+
+static struct stream *find_stream(struct merge *merge, uint32_t cpu)
+{
+	struct stream *stream = map_get(&merge->streams, cpu);
+
+	if (stream)
+		return stream;
+	if (cpu >= LKET_MAX_CPUS && cpu != LKET_NO_CPU) {
+		error_set(&merge->error, "the trace has CPU %" PRIu32 ", above the limit of %d",
+			  cpu, LKET_MAX_CPUS - 1);
+		return NULL;
+	}
+	stream = NEW(struct stream);
+	stream->cpu = cpu;
+	stream->heap_index = NOT_IN_HEAP;
+	stream->latest = merge->totals.begin;
+	map_put(&merge->streams, cpu, stream);
+	merge->totals.streams += cpu != LKET_NO_CPU;
+	return stream;
+}
+
+/* Repeats are dropped, so the same file can be given twice. */
+static void enqueue(struct merge *merge, struct stream *stream, struct packet *packet)
+{
+	if (packet->sequence < stream->next_sequence ||
+	    !packet_queue_insert(&stream->waiting, packet))
+		packet_release(&merge->store, packet);
+	else if (!stream->current)
+		schedule(merge, stream);
+}
+
+/* The counts at the end of a trace reveal missing last packets as gaps like any other. */
+static void note_ending(struct merge *merge, const struct source *source)
+{
+	const struct lket_record *record;
+
+	for (size_t at = 0;
+	     (record = packet_record(source->payload, source->header.payload_size, at));
+	     at += record->total_size) {
+		const struct lket_stream_count *count = (const void *)record;
+		struct stream *stream;
+
+		if ((uint16_t)record->stamp == LKET_ID_END)
+			merge->totals.ended = true;
+		if ((uint16_t)record->stamp == LKET_ID_STREAM_COUNT &&
+		    record->system_size >= sizeof(*count) &&
+		    (stream = find_stream(merge, count->cpu)))
+			enqueue(merge, stream,
+				packet_placeholder(&merge->store, count->packets,
+						   lket_record_time(record, source->header.begin)));
+	}
+}
+
+static void note_damage(struct merge *merge, const char *where, uint64_t bytes)
+{
+	merge->totals.damaged_bytes += bytes;
+	if (++merge->totals.damaged_places <= DAMAGE_REPORTS)
+		say("%s: %" PRIu64 " byte%s cut short or damaged, and skipped", where, bytes,
+		    bytes == 1 ? " is" : "s are");
+}
+
+/* Any stream may have lost packets. The merge waits until each shows whether it did. */
+static void skip_damage(struct merge *merge, struct source *source)
+{
+	AUTO_FREE char *where =
+		xasprintf("%s, offset %" PRIu64, source->name, source->damaged_offset);
+
+	note_damage(merge, where, source->damaged_bytes);
+	source->damaged_bytes = 0;
+	map_for_each(slot, &merge->streams)
+		((struct stream *)slot->value)->awaited = true;
+	merge->awaited_streams = merge->streams.count;
+}
+
+static bool take_packet(struct merge *merge, struct input *input)
+{
+	const struct lket_packet *header = &input->source->header;
+	struct stream *stream = find_stream(merge, header->cpu);
+
+	if (header->begin > LATEST_TIME)
+		return fail(&merge->error, "%s: a packet has an impossible time",
+			    input->source->name);
+	struct packet *packet =
+		stream ? packet_keep(&merge->store, input->source, &merge->error) : NULL;
+
+	if (!packet)
+		return false;
+	enqueue(merge, stream, packet);
+	if (header->cpu == LKET_NO_CPU)
+		note_ending(merge, input->source);
+	merge->awaited_streams -= stream->awaited;
+	stream->awaited = false;
+	if (header->dropped > stream->dropped) {
+		merge->totals.dropped += header->dropped - stream->dropped;
+		stream->dropped = header->dropped;
+	}
+	input->horizon = MAX(input->horizon, MIN(header->horizon, header->begin));
+	merge->highest_horizon = MAX(merge->highest_horizon, input->horizon);
+	merge->totals.minor = MAX(merge->totals.minor, header->minor);
+	merge->totals.packets++;
+	merge->totals.bytes += packet_size(header);
+	source_skip(input->source);
+	return !*merge->error.text;
+}
+
+static struct input *lowest_input(struct merge *merge)
+{
+	struct input *lowest = NULL;
+
+	vector_for_each(input, &merge->inputs)
+		if (input->horizon != FOREVER && (!lowest || input->horizon < lowest->horizon))
+			lowest = input;
+	return lowest;
+}
+
+static bool read_packet(struct merge *merge)
+{
+	struct input *input = lowest_input(merge);
+	struct source *source = input->source;
+	bool found = source_peek(source);
+
+	if (source->read_error)
+		return fail(&merge->error, "cannot read %s: %s", source->name,
+			    strerror(source->read_error));
+	if (source->damaged_bytes)
+		skip_damage(merge, source);
+	if (found && source->salvaged)
+		say("%s ends inside the packet at offset %" PRIu64, source->name,
+		    source->payload_offset - source->header.header_size);
+	if (!found || source->header.trace != merge->totals.trace)
+		input->horizon = FOREVER;
+	else if (!take_packet(merge, input))
+		return false;
+
+	input = lowest_input(merge);
+	if (!input) {
+		merge->cut_owed = !merge->totals.ended;
+		merge->limit = FOREVER;
+	} else if (!merge->awaited_streams) {
+		merge->limit = MAX(merge->limit, input->horizon);
+	}
+	return true;
+}
+
+/* Moves the stream to the record at `offset` of its packet, or past the packet. */
+static inline void advance(struct merge *merge, struct stream *stream, size_t offset)
+{
+	struct packet *packet = stream->current;
+
+	stream->record =
+		packet->payload ? packet_record(packet->payload, packet->size, offset) : NULL;
+	if (stream->record) {
+		stream->due = lket_record_time(stream->record, packet->begin);
+		restore_heap(merge, stream);
+		return;
+	}
+	if (offset < packet->size) {
+		AUTO_FREE char *where = xasprintf("packet %" PRIu64 " of CPU %" PRId32,
+						  packet->sequence, (int32_t)stream->cpu);
+
+		note_damage(merge, where, packet->size - offset);
+	}
+	packet_release(&merge->store, packet);
+	stream->current = NULL;
+	schedule(merge, stream);
+}
+
+static bool open_packet(struct merge *merge, struct stream *stream)
+{
+	stream->current = packet_queue_pop(&stream->waiting);
+	stream->next_sequence++;
+	stream->latest = MAX(stream->latest, stream->current->begin);
+	if (!packet_load(&merge->store, stream->current, &merge->error))
+		return false;
+	advance(merge, stream, 0);
+	return true;
+}
+
+static bool hand_out_gap(struct merge *merge, uint32_t cpu, struct gap gap, struct merged *merged)
+{
+	merge->latest = MAX(merge->latest, gap.since);
+	*merged = (struct merged){ .time = merge->latest, .cpu = cpu, .gap = gap };
+	return true;
+}
+
+static bool skip_gap(struct merge *merge, struct stream *stream, struct merged *merged)
+{
+	const struct packet *next = stream->waiting.head;
+	struct gap gap = { .packets = next->sequence - stream->next_sequence,
+			   .since = stream->latest,
+			   .until = MAX(stream->latest, next->begin) };
+
+	stream->next_sequence = next->sequence;
+	schedule(merge, stream);
+	return hand_out_gap(merge, stream->cpu, gap, merged);
+}
+
+static inline bool hand_out_record(struct merge *merge, struct stream *stream,
+				   struct merged *merged)
+{
+	if (stream->due < merge->latest)
+		merge->totals.late_records++;
+	else
+		merge->latest = stream->due;
+	merged->time = stream->latest = stream->due;
+	merged->cpu = stream->cpu;
+	merged->record = stream->record;
+	merge->handed_out = stream;
+	return true;
+}
+
+bool merge_next(struct merge *merge, struct merged *merged)
+{
+	struct stream *stream = merge->handed_out;
+
+	if (stream)
+		advance(merge, stream,
+			(size_t)((const char *)stream->record - stream->current->payload) +
+				stream->record->total_size);
+	merge->handed_out = NULL;
+	for (;;) {
+		stream = merge->heap.count ? merge->heap.items[0] : NULL;
+		if (merge->cut_owed && (!stream || stream->due > merge->highest_horizon)) {
+			merge->cut_owed = false;
+			return hand_out_gap(
+				merge, LKET_NO_CPU,
+				(struct gap){ .is_cut = true, .since = merge->highest_horizon },
+				merged);
+		}
+		if (stream && stream->current && stream->due < merge->limit)
+			return hand_out_record(merge, stream, merged);
+		if (stream && !stream->current && stream->waiting.head->begin < merge->limit) {
+			if (stream->waiting.head->sequence != stream->next_sequence)
+				return skip_gap(merge, stream, merged);
+			if (!open_packet(merge, stream))
+				return false;
+		} else if (merge->limit == FOREVER || !read_packet(merge)) {
+			return false;
+		}
+	}
+}
+
+struct merge *merge_create(struct source *const sources[], size_t count, uint64_t trace)
+{
+	struct merge *merge = NEW(struct merge);
+
+	merge->totals.trace = trace;
+	merge->totals.begin = LATEST_TIME;
+	for (size_t i = 0; i < count; i++) {
+		const struct lket_packet *header = &sources[i]->header;
+
+		if (!sources[i]->peeked || header->trace != trace)
+			continue;
+		uint64_t begin = MIN(header->begin, LATEST_TIME);
+
+		vector_push(&merge->inputs,
+			    (struct input){ sources[i], MIN(header->horizon, begin) });
+		merge->totals.begin = MIN(merge->totals.begin, begin);
+	}
+	return merge;
+}
+
+void merge_destroy(struct merge *merge)
+{
+	map_for_each(slot, &merge->streams) {
+		struct stream *stream = slot->value;
+
+		if (stream->current)
+			packet_release(&merge->store, stream->current);
+		while (stream->waiting.head)
+			packet_release(&merge->store, packet_queue_pop(&stream->waiting));
+	}
+	map_free(&merge->streams, free);
+	packet_store_free(&merge->store);
+	free(merge->heap.items);
+	free(merge->inputs.items);
+	free(merge);
+}
+
+const char *merge_error(const struct merge *merge)
+{
+	return *merge->error.text ? merge->error.text : NULL;
+}
+
+const struct merge_totals *merge_totals(const struct merge *merge)
+{
+	return &merge->totals;
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "reader/objects.h"
+
+#define MAX_DEVICES (1 << 16)
+
+static void device_destroy(void *pointer)
+{
+	struct device *device = pointer;
+
+	if (!device)
+		return;
+	text_release(device->name);
+	text_release(device->scheduler);
+	free(device);
+}
+
+void objects_free(struct objects *objects)
+{
+	map_free(&objects->devices, device_destroy);
+	for (size_t slot = 0; objects->files && slot < FILE_SLOTS; slot++)
+		for (size_t i = 0; i < FILES_IN_SLOT; i++)
+			text_release(objects->files[slot][i].path);
+	free(objects->files);
+}
+
+void objects_name_device(struct objects *objects, struct device device)
+{
+	struct device *named = NEW(struct device);
+
+	*named = device;
+	if (objects->devices.count >= MAX_DEVICES && !objects_device(objects, device.number))
+		device_destroy(named);
+	else
+		device_destroy(map_put(&objects->devices, device.number, named));
+}
+
+void objects_name_file(struct objects *objects, struct file file)
+{
+	if (!objects->files)
+		objects->files = xcalloc(FILE_SLOTS, sizeof(*objects->files));
+	struct file *slot = objects->files[file.id % FILE_SLOTS];
+	size_t at = 0;
+
+	while (at < FILES_IN_SLOT - 1 && slot[at].id != file.id)
+		at++;
+	/* A recorder that met only the inode does not take away a path that is known. */
+	if (slot[at].id == file.id && !file.path)
+		file.path = text_hold(slot[at].path);
+	text_release(slot[at].path);
+	memmove(slot + 1, slot, at * sizeof(*slot));
+	slot[0] = file;
+}
+
+const struct file *objects_file(const struct objects *objects, uint64_t id)
+{
+	for (size_t i = 0; objects->files && id && i < FILES_IN_SLOT; i++)
+		if (objects->files[id % FILE_SLOTS][i].id == id)
+			return &objects->files[id % FILE_SLOTS][i];
+	return NULL;
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The devices and files that events refer to by number. */
+#ifndef LKET_OBJECTS_H
+#define LKET_OBJECTS_H
+
+#include "common/map.h"
+#include "reader/text.h"
+
+struct device {
+	uint32_t number;
+	uint32_t disk; /* its own number, unless it is a partition */
+	uint32_t depth;
+	struct text *name, *scheduler;
+};
+
+struct file {
+	uint64_t id;
+	uint32_t device;
+	uint8_t type;
+	uint64_t inode;
+	struct text *path;
+};
+
+/*
+ * A recorder names a file again if it has since named another with the same id modulo FILE_SLOTS.
+ * So the latest few of each slot are all that a reader has to keep.
+ */
+#define FILE_SLOTS 8192
+#define FILES_IN_SLOT 4
+
+struct objects {
+	struct map devices;
+	struct file (*files)[FILES_IN_SLOT];
+};
+
+void objects_free(struct objects *objects);
+
+/* Both take over the holds on the texts. */
+void objects_name_device(struct objects *objects, struct device device);
+void objects_name_file(struct objects *objects, struct file file);
+
+static inline const struct device *objects_device(const struct objects *objects, uint64_t number)
+{
+	return map_get(&objects->devices, number);
+}
+
+const struct file *objects_file(const struct objects *objects, uint64_t id);
+
+#endif

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Applies a field's hint: turns a recorded number into the name or number that it stands for. */
+#ifndef LKET_PRESENT_H
+#define LKET_PRESENT_H
+
+#include "reader/trace.h"
+
+/* Room for text that has to be put together. */
+struct scratch {
+	char bytes[512];
+};
+
+struct value present_hinted(struct trace *trace, const struct event *event,
+			    const struct field *field, uint64_t number, struct scratch *scratch);
+
+/* The value of the event's field `index` as outputs show it. It may point into `scratch`. */
+static inline struct value present(struct trace *trace, const struct event *event, size_t index,
+				   struct scratch *scratch)
+{
+	const struct field *field = &event->type->fields.items[index];
+
+	if (field->hint < HINT_SYSCALL_NUMBER || !event->values[index].kind)
+		return event->values[index];
+	return present_hinted(trace, event, field, event->values[index].number, scratch);
+}
+
+struct value present_syscall(uint16_t syscall, struct scratch *scratch);
+struct value present_device(const struct trace *trace, uint32_t number, struct scratch *scratch);
+
+/* The path, or else the device and inode. */
+struct value present_file(const struct trace *trace, uint64_t id, struct scratch *scratch);
+
+struct value present_label(const struct field *field, uint64_t number, struct scratch *scratch);
+struct value present_context(enum lket_context context);
+struct value present_loss_reason(const struct trace *trace, uint8_t reason,
+				 struct scratch *scratch);
+
+static inline struct value present_cpu(uint32_t cpu)
+{
+	return number_if(cpu != LKET_NO_CPU, cpu);
+}
+
+#endif

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One input, file or pipe, as a series of whole packets. What lies between them is damage. */
+#ifndef LKET_SOURCE_H
+#define LKET_SOURCE_H
+
+#include <sys/types.h>
+
+#include "common/message.h"
+#include "format/packet.h"
+
+struct source {
+	char *name;
+	int fd;
+	bool seekable;
+	uint64_t size; /* if seekable */
+
+	/* Called before a read that would block. */
+	void (*on_idle)(void *context);
+	void *idle_context;
+
+	/* Set by source_peek(). */
+	struct lket_packet header;
+	const char *payload;
+	uint64_t payload_offset;
+	uint64_t damaged_bytes, damaged_offset; /* before this packet, or before the end */
+	bool salvaged;				/* the input ended inside this packet */
+	int read_error;
+
+	bool peeked, at_end;
+	char *buffer;
+	size_t capacity, start, end;
+	uint64_t buffer_offset;
+	char first_bytes[32];
+	size_t first_size;
+};
+
+/* "-" is standard input. */
+struct source *source_open(const char *path, struct error *error);
+
+/* Takes over `fd`. */
+struct source *source_from_fd(int fd, const char *name);
+void source_close(struct source *source);
+
+/* Finds the next packet, which stays current until source_skip(). Returns false at the end. */
+bool source_peek(struct source *source);
+void source_skip(struct source *source);
+
+/* Peeks at the first packet. If there is none, says what the input is instead. */
+bool source_identify(struct source *source, struct error *error);
+
+#endif

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "reader/tasks.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "format.h"
+
+/* Idle tasks share tid 0, so they are kept under keys that no tid has. */
+#define IDLE_KEY(cpu) (1ull << 32 | (cpu))
+
+static struct task *add(struct tasks *tasks, uint64_t key)
+{
+	struct task *task = NEW(struct task);
+
+	task->serial = ++tasks->count;
+	map_put(&tasks->by_tid, key, task);
+	return task;
+}
+
+static void forget(struct tasks *tasks, struct task *task)
+{
+	if (tasks->on_forget)
+		tasks->on_forget(tasks->context, task);
+	free(task);
+}
+
+static int by_serial(const void *a, const void *b)
+{
+	return (*(struct task *const *)a)->serial < (*(struct task *const *)b)->serial ? -1 : 1;
+}
+
+void tasks_forget_all(struct tasks *tasks)
+{
+	VECTOR(struct task *) all = { 0 };
+
+	map_for_each(slot, &tasks->by_tid)
+		vector_push(&all, slot->value);
+	map_free(&tasks->by_tid, NULL);
+	vector_sort(&all, by_serial);
+	vector_for_each(task, &all)
+		forget(tasks, *task);
+	free(all.items);
+}
+
+struct task *tasks_add_unknown(struct tasks *tasks, uint32_t tid)
+{
+	if (tid >= LKET_MAX_TIDS)
+		return &tasks->no_task;
+	struct task *task = add(tasks, tid);
+
+	task->is = (struct identity){ .tid = tid, .has_tid = true };
+	return task;
+}
+
+struct task *tasks_idle(struct tasks *tasks, uint32_t cpu)
+{
+	if (cpu >= LKET_MAX_CPUS)
+		return &tasks->no_task;
+	struct task *task = map_get(&tasks->by_tid, IDLE_KEY(cpu));
+
+	if (!task) {
+		task = add(tasks, IDLE_KEY(cpu));
+		task->is = (struct identity){ .has_tid = true, .known = true };
+		task->is.comm_size = (uint8_t)sprintf(task->is.comm, "swapper/%u", cpu);
+	}
+	return task;
+}
+
+void task_rename(struct task *task, struct value comm)
+{
+	if (comm.kind != VALUE_TEXT)
+		return;
+	task->is.comm_size = (uint8_t)MIN(comm.size, COMM_SIZE);
+	memset(task->is.comm, 0, sizeof(task->is.comm));
+	memcpy(task->is.comm, comm.text, task->is.comm_size);
+}
+
+void tasks_name(struct tasks *tasks, uint32_t tid, uint32_t pid, uint32_t ppid, uint64_t started,
+		struct value comm)
+{
+	if (!tid || tid >= LKET_MAX_TIDS)
+		return;
+	struct task *task = tasks_get(tasks, tid, 0);
+
+	if (task->is.known && task->started != started) {
+		forget(tasks, map_remove(&tasks->by_tid, tid));
+		task = tasks_add_unknown(tasks, tid);
+	}
+	task->is.known = true;
+	task->is.pid = pid;
+	task->is.ppid = ppid;
+	task->started = started;
+	task_rename(task, comm);
+}
+
+void tasks_exit(struct tasks *tasks, struct task *task, uint64_t time)
+{
+	uint32_t *slot = &tasks->exited[tasks->exits++ % EXITED_TASKS_KEPT];
+	struct task *oldest = map_get(&tasks->by_tid, *slot);
+
+	if (oldest && oldest != task && oldest->ended)
+		forget(tasks, map_remove(&tasks->by_tid, *slot));
+	*slot = task->is.tid;
+	task->ended = time;
+}

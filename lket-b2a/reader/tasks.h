@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The tasks of a trace. A tid that is used again, with another start time, is another task. */
+#ifndef LKET_TASKS_H
+#define LKET_TASKS_H
+
+#include "common/map.h"
+#include "format/value.h"
+
+#define COMM_SIZE 16
+
+/* Who a task is at one moment. Holders of a copy keep the name that it had then. */
+struct identity {
+	uint32_t tid, pid, ppid;
+	bool has_tid; /* some events belong to no task */
+	bool known;   /* the rest is set */
+	uint8_t comm_size;
+	char comm[COMM_SIZE + 1];
+};
+
+struct task {
+	struct identity is;
+	uint64_t serial;  /* from 1, unique in the trace */
+	uint64_t started; /* 0 if unknown */
+	uint64_t ended;	  /* 0 if not seen */
+	void *analysis;
+};
+
+/* A task has a few events after its exit, so it is forgotten only once this many others exit. */
+#define EXITED_TASKS_KEPT 16384
+
+struct tasks {
+	struct map by_tid;
+	uint64_t count;
+	struct task no_task;
+	uint32_t exited[EXITED_TASKS_KEPT];
+	uint64_t exits;
+
+	void (*on_forget)(void *context, struct task *task);
+	void *context;
+};
+
+/* Forgets every task, in the order in which they appeared. */
+void tasks_forget_all(struct tasks *tasks);
+
+struct task *tasks_add_unknown(struct tasks *tasks, uint32_t tid);
+struct task *tasks_idle(struct tasks *tasks, uint32_t cpu);
+
+/* Never NULL: a tid that the trace has not named gets a task that is not `known`. */
+static inline struct task *tasks_get(struct tasks *tasks, uint32_t tid, uint32_t cpu)
+{
+	if (!tid)
+		return tasks_idle(tasks, cpu);
+	struct task *task = map_get(&tasks->by_tid, tid);
+
+	return task ? task : tasks_add_unknown(tasks, tid);
+}
+
+void tasks_name(struct tasks *tasks, uint32_t tid, uint32_t pid, uint32_t ppid, uint64_t started,
+		struct value comm);
+void task_rename(struct task *task, struct value comm);
+void tasks_exit(struct tasks *tasks, struct task *task, uint64_t time);
+
+static inline struct value identity_tid(const struct identity *is)
+{
+	return number_if(is->has_tid, is->tid);
+}
+
+static inline struct value identity_pid(const struct identity *is)
+{
+	return number_if(is->known, is->pid);
+}
+
+static inline struct value identity_ppid(const struct identity *is)
+{
+	return number_if(is->known, is->ppid);
+}
+
+static inline struct value identity_comm(const struct identity *is)
+{
+	return is->known ? text_value(is->comm, is->comm_size) : NULL_VALUE;
+}
+
+#endif

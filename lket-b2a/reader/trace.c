@@ -1,0 +1,394 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "reader/trace.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define GAP_REPORTS 10
+#define MAX_MISSING 256
+
+/* The records of group 1 have fixed layouts, so their fields are taken by position. */
+static const struct {
+	uint16_t id;
+	const char *name;
+	struct field_lists lists;
+} control_types[] = {
+#define CONTROL_TYPE(id, name, group, types, names, hints, summary)                                \
+	{ id, name, { types, names, hints } },
+	LKET_CONTROL_EVENTS(CONTROL_TYPE)
+};
+
+static void add_type(struct trace *trace, uint16_t id, const char *name, struct field_lists lists)
+{
+	struct error error;
+	struct event_type *type;
+
+	if (trace->types.count == MAX_EVENT_TYPES) {
+		error_set(&trace->error, "the trace describes more than %d event types",
+			  MAX_EVENT_TYPES);
+	} else if (!(type = event_type_create(id, name, lists, &error))) {
+		say("the description of %s is unusable: %s", name, error.text);
+	} else {
+		type->index = trace->types.count;
+		trace->by_id[id] = type;
+		vector_push(&trace->types, type);
+	}
+}
+
+struct trace *trace_create(struct source *const sources[], size_t count, uint64_t id)
+{
+	struct trace *trace = NEW(struct trace);
+
+	trace->id = id;
+	trace->merge = merge_create(sources, count, id);
+	trace->started = trace->latest = merge_totals(trace->merge)->begin;
+	for (size_t i = 0; i < ARRAY_SIZE(control_types); i++)
+		add_type(trace, control_types[i].id, control_types[i].name, control_types[i].lists);
+	return trace;
+}
+
+void trace_destroy(struct trace *trace)
+{
+	trace->tasks.on_forget = NULL;
+	tasks_forget_all(&trace->tasks);
+	objects_free(&trace->objects);
+	vector_for_each(type, &trace->types)
+		event_type_destroy(*type);
+	vector_for_each(missing, &trace->missing) {
+		free(missing->name);
+		free(missing->reason);
+	}
+	merge_destroy(trace->merge);
+	free(trace->types.items);
+	free(trace->missing.items);
+	free(trace->recorder);
+	free(trace->host);
+	free(trace->kernel);
+	free(trace->machine);
+	free(trace);
+}
+
+const struct event_type *trace_type(const struct trace *trace, const char *name)
+{
+	vector_for_each(type, &trace->types)
+		if (!strcmp((*type)->name, name))
+			return *type;
+	return NULL;
+}
+
+/* A STRING field keeps its NUL in the packet. */
+static const char *string_of(const struct value *value)
+{
+	return value->kind == VALUE_TEXT ? value->text : "";
+}
+
+static void absorb_description(struct trace *trace, uint16_t kind, const struct value *values)
+{
+	uint16_t id = (uint16_t)values[0].number;
+	struct event_type *type = trace->by_id[id];
+	struct field_lists lists = { string_of(&values[2]), string_of(&values[3]),
+				     string_of(&values[4]) };
+	struct error error;
+
+	if (LKET_ID_GROUP(id) <= LKET_ID_GROUP(LKET_ID_DESCRIBE))
+		return;
+	/* Descriptions are repeated. The first stands, and a type is fixed once it is in use. */
+	if (kind == LKET_ID_DESCRIBE && !type)
+		add_type(trace, id, string_of(&values[1]), lists);
+	else if (kind == LKET_ID_EXTEND && type && !type->extended && !type->count &&
+		 !event_type_extend(type, lists, &error))
+		say("the fields added to %s are unusable: %s", type->name, error.text);
+}
+
+static void absorb_header(struct trace *trace, const struct value *values)
+{
+	if (trace->has_header)
+		return;
+	trace->has_header = true;
+	trace->started = values[0].number;
+	trace->realtime_offset = (int64_t)values[1].number;
+	trace->cpus = (uint32_t)values[2].number;
+	trace->target = (uint32_t)values[3].number;
+	trace->recorder = xstrdup(string_of(&values[4]));
+	trace->host = xstrdup(string_of(&values[5]));
+	trace->kernel = xstrdup(string_of(&values[6]));
+	trace->machine = xstrdup(string_of(&values[7]));
+}
+
+static void absorb_device(struct trace *trace, const struct value *values)
+{
+	struct value name = values[4];
+	uint32_t partition = (uint32_t)values[3].number;
+	char spelled[LKET_MAX_NAME + 16];
+
+	if (name.size) {
+		size_t size = MIN(name.size, LKET_MAX_NAME);
+		bool ends_in_digit = name.text[size - 1] >= '0' && name.text[size - 1] <= '9';
+
+		memcpy(spelled, name.text, size);
+		if (partition)
+			size += (size_t)sprintf(spelled + size, "%s%" PRIu32,
+						ends_in_digit ? "p" : "", partition);
+		name = text_value(spelled, size);
+	}
+	objects_name_device(&trace->objects,
+			    (struct device){ .number = (uint32_t)values[0].number,
+					     .disk = (uint32_t)values[1].number,
+					     .depth = (uint32_t)values[2].number,
+					     .name = text_create(name),
+					     .scheduler = text_create(values[5]) });
+}
+
+static void absorb_missing(struct trace *trace, const struct value *values)
+{
+	vector_for_each(missing, &trace->missing)
+		if (!strcmp(missing->name, string_of(&values[0])))
+			return;
+	if (trace->missing.count < MAX_MISSING)
+		vector_push(&trace->missing,
+			    (struct missing_event){ xstrdup(string_of(&values[0])),
+						    xstrdup(string_of(&values[1])) });
+}
+
+static void absorb(struct trace *trace, uint16_t id, const struct value *values)
+{
+	switch (id) {
+	case LKET_ID_DESCRIBE:
+	case LKET_ID_EXTEND:
+		absorb_description(trace, id, values);
+		break;
+	case LKET_ID_BEGIN:
+		absorb_header(trace, values);
+		break;
+	case LKET_ID_TASK:
+		tasks_name(&trace->tasks, (uint32_t)values[0].number, (uint32_t)values[1].number,
+			   (uint32_t)values[2].number, values[3].number, values[4]);
+		break;
+	case LKET_ID_DEVICE:
+		absorb_device(trace, values);
+		break;
+	case LKET_ID_FILE:
+		objects_name_file(&trace->objects,
+				  (struct file){ .id = values[0].number,
+						 .device = (uint32_t)values[1].number,
+						 .inode = values[2].number,
+						 .type = (uint8_t)values[3].number,
+						 .path = text_create(values[4]) });
+		break;
+	case LKET_ID_MISSING:
+		absorb_missing(trace, values);
+		break;
+	default:
+		break;
+	}
+}
+
+enum {
+	LOSS_PRESENT,
+	LOSS_REASON,
+	LOSS_COUNT,
+	LOSS_UNTIL,
+	LOSS_EVENT
+};
+
+static void note_loss(struct trace *trace, struct event *event, uint64_t since)
+{
+	const struct value *values = event->values;
+	struct loss *loss = &trace->loss;
+
+	*loss = (struct loss){
+		.reason = (uint8_t)values[LOSS_REASON].number,
+		.cpu = event->cpu,
+		.count = values[LOSS_COUNT],
+		.since = since,
+		.until = values[LOSS_UNTIL].kind ? values[LOSS_UNTIL].number : UINT64_MAX,
+		.type = values[LOSS_EVENT].kind ? trace->by_id[values[LOSS_EVENT].number] : NULL,
+	};
+	if (loss->count.kind)
+		*(loss->reason == LKET_LOSS_REASON_SKIPPED ? &trace->skipped : &trace->dropped) +=
+			loss->count.number;
+	event->loss = loss;
+}
+
+static void report_gap(struct trace *trace, const struct merged *merged)
+{
+	const struct gap *gap = &merged->gap;
+	char stream[32] = "the recorder's own stream";
+
+	if (gap->is_cut) {
+		say("the trace is cut: it has no end, and events from %.6f s on may be missing",
+		    trace_seconds(trace, gap->since));
+		return;
+	}
+	trace->missing_packets += gap->packets;
+	if (merged->cpu != LKET_NO_CPU)
+		sprintf(stream, "CPU %" PRIu32, merged->cpu);
+	if (++trace->gaps <= GAP_REPORTS)
+		say("%" PRIu64 " packet%s of %s missing, between %.6f s and %.6f s", gap->packets,
+		    PLURAL(gap->packets), stream, trace_seconds(trace, gap->since),
+		    trace_seconds(trace, gap->until));
+}
+
+static void turn_gap_into_loss(struct trace *trace, const struct merged *merged,
+			       struct event *event)
+{
+	bool is_cut = merged->gap.is_cut;
+
+	report_gap(trace, merged);
+	event->type = trace->by_id[LKET_ID_LOSS];
+	event->task = &trace->tasks.no_task;
+	event->context = LKET_IN_UNKNOWN;
+	event->values[LOSS_REASON] =
+		unsigned_value(is_cut ? LKET_LOSS_REASON_CUT : LKET_LOSS_REASON_DAMAGED);
+	event->values[LOSS_UNTIL] = is_cut ? NULL_VALUE : unsigned_value(merged->gap.until);
+	event->values[LOSS_COUNT] = event->values[LOSS_EVENT] = NULL_VALUE;
+	trace->by_id[LKET_ID_LOSS]->count++;
+	note_loss(trace, event, merged->gap.since);
+}
+
+/* Keeps the task table in step where no naming record will follow. */
+static void follow_process(struct trace *trace, const struct event *event)
+{
+	const struct event_type *type = event->type;
+
+	if (type->id == LKET_ID_PROCESS_EXIT) {
+		tasks_exit(&trace->tasks, event->task, event->ts);
+	} else if (type->id == LKET_ID_PROCESS_RENAME) {
+		uint32_t tid = (uint32_t)event->values[event_type_number(type, "task_tid")].number;
+
+		task_rename(tasks_get(&trace->tasks, tid, event->cpu),
+			    event->values[event_type_text(type, "new_name")]);
+	} else if (type->id == LKET_ID_PROCESS_EXECVE) {
+		uint32_t old = (uint32_t)event->values[event_type_number(type, "old_tid")].number;
+
+		/* The leader has exited, and this thread lives on under its tid. */
+		if (old && old != event->task->is.tid) {
+			event->task->ended = 0;
+			tasks_exit(&trace->tasks, tasks_get(&trace->tasks, old, 0), event->ts);
+		}
+	}
+}
+
+/* Returns whether the record is an event. */
+static inline bool read_record(struct trace *trace, const struct lket_record *record,
+			       struct event *event)
+{
+	uint16_t id = (uint16_t)record->stamp;
+	struct event_type *type = trace->by_id[id];
+
+	if (!type) {
+		if (LKET_ID_GROUP(id) != LKET_ID_GROUP(LKET_ID_DESCRIBE) && !trace->undescribed++)
+			trace->first_undescribed = id;
+		return false;
+	}
+	enum decoding decoding = event_type_decode(type, record, event->values);
+
+	if (decoding == UNDECODABLE) {
+		trace->undecodable++;
+		return false;
+	}
+	if (!type_is_event(type)) {
+		absorb(trace, id, event->values);
+		return false;
+	}
+	type->bare += decoding == DECODED_BARE;
+	if (decoding == DECODED_MISMATCHED) {
+		type->mismatched++;
+		event->undecoded =
+			(struct value){ .kind = VALUE_BYTES,
+					.size = record->total_size - record->system_size,
+					.text = (const char *)record + record->system_size };
+	}
+	type->count++;
+	event->type = type;
+	event->task = tasks_get(&trace->tasks, record->task & LKET_TID_MASK, event->cpu);
+	event->context = record->task >> LKET_CONTEXT_SHIFT;
+	if (id == LKET_ID_LOSS) {
+		event->context = LKET_IN_UNKNOWN;
+		note_loss(trace, event, event->ts);
+		return true;
+	}
+	trace->events++;
+	if (LKET_ID_GROUP(id) == LKET_ID_GROUP(LKET_ID_PROCESS_EXIT))
+		follow_process(trace, event);
+	return true;
+}
+
+bool trace_next(struct trace *trace, struct event *event)
+{
+	struct merged merged;
+
+	event->loss = NULL;
+	event->undecoded = event->values[NO_FIELD] = NULL_VALUE;
+	while (!*trace->error.text && merge_next(trace->merge, &merged)) {
+		event->ts = merged.time;
+		event->cpu = merged.cpu;
+		trace->latest = MAX(trace->latest, merged.time);
+		if (!merged.record) {
+			turn_gap_into_loss(trace, &merged, event);
+			return true;
+		}
+		if (read_record(trace, merged.record, event))
+			return true;
+	}
+	if (merge_error(trace->merge))
+		error_set(&trace->error, "%s", merge_error(trace->merge));
+	return false;
+}
+
+bool trace_is_whole(const struct trace *trace)
+{
+	const struct merge_totals *totals = merge_totals(trace->merge);
+
+	return totals->ended && !totals->damaged_bytes && !trace->missing_packets &&
+	       !trace->undescribed && !trace->undecodable && !*trace->error.text;
+}
+
+static void warn_of_added_fields(const struct event_type *type)
+{
+	if (type->mismatched && type->fields.count == type->own_fields)
+		say("warning: %" PRIu64 " %s event%s printed bytes, but no fields are registered "
+		    "for it; the bytes are kept as `undecoded`",
+		    type->mismatched, type->name, PLURAL(type->mismatched));
+	else if (type->mismatched)
+		say("warning: %" PRIu64 " %s event%s printed bytes that disagree with the "
+		    "registered fields; those are NULL, and the bytes are kept as `undecoded`",
+		    type->mismatched, type->name, PLURAL(type->mismatched));
+	if (type->bare)
+		say("warning: %" PRIu64 " %s event%s printed none of the registered fields, "
+		    "which are NULL",
+		    type->bare, type->name, PLURAL(type->bare));
+}
+
+void trace_warn(const struct trace *trace)
+{
+	const struct merge_totals *totals = merge_totals(trace->merge);
+	uint64_t counted = trace->dropped + trace->skipped;
+
+	if (trace->dropped)
+		say("warning: the recorder dropped %" PRIu64 " event%s because its buffer was full",
+		    trace->dropped, PLURAL(trace->dropped));
+	if (trace->skipped)
+		say("warning: the kernel skipped %" PRIu64 " probe%s, whose events are lost",
+		    trace->skipped, PLURAL(trace->skipped));
+	if (totals->dropped > counted)
+		say("warning: the recorder lost %" PRIu64 " more events where packets are missing",
+		    totals->dropped - counted);
+	if (totals->late_records)
+		say("warning: %" PRIu64 " record%s came too late to be put in time order",
+		    totals->late_records, PLURAL(totals->late_records));
+	vector_for_each(type, &trace->types)
+		warn_of_added_fields(*type);
+	if (trace->undescribed)
+		say("skipped %" PRIu64
+		    " record%s with no description, the first of group %d, hook %d",
+		    trace->undescribed, PLURAL(trace->undescribed),
+		    LKET_ID_GROUP(trace->first_undescribed),
+		    LKET_ID_HOOK(trace->first_undescribed));
+	if (trace->undecodable)
+		say("skipped %" PRIu64 " record%s too short for the fields described",
+		    trace->undecodable, PLURAL(trace->undecodable));
+	if (totals->damaged_places > 1 || trace->gaps > 1)
+		say("in all, %" PRIu64 " bytes are damaged and %" PRIu64 " packets are missing",
+		    totals->damaged_bytes, trace->missing_packets);
+}

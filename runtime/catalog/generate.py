@@ -1,0 +1,185 @@
+"""Writes everything that follows from the catalogue. With --check, only lists what is stale."""
+
+import re
+import sys
+import textwrap
+from collections.abc import Iterator
+
+import catalog
+from catalog import CONTROL_GROUP, Catalog, Event, Field
+
+ROOT = catalog.HERE.parent.parent
+NOTICE = "Generated from runtime/catalog by `make generate`. Do not edit."
+LICENCE = "SPDX-License-Identifier: GPL-2.0-or-later"
+ROLES = ("fd", "size", "offset", "high", "flags", "path", "path2")
+TABLE_SIZE = 512
+
+
+def c_header(name: str, body: Iterator[str]) -> str:
+    guard = f"LKET_{name.upper()}_H"
+    return "\n".join([f"/* {LICENCE} */", f"/* {NOTICE} */", "/* clang-format off */",
+                      f"#ifndef {guard}", f"#define {guard}", "", *body, "#endif", ""])
+
+
+def c_type(field: Field) -> str | None:
+    if field.type == "PRESENT":
+        return "__u8"
+    match = re.fullmatch(r"(U?)INT(\d+)", field.type)
+    return f"__{'u' if match[1] else 's'}{match[2]}" if match else None
+
+
+def c_event(event: Event) -> Iterator[str]:
+    upper = event.symbol.upper()
+    yield f"#define LKET_ID_{upper} LKET_ID({event.group}, {event.hook})"
+    for bit, field in enumerate(field for field in event.fields if field.optional):
+        yield f"#define LKET_{upper}_HAS_{field.name.upper()} {1 << bit}"
+    yield f"struct lket_{event.symbol} {{"
+    yield "\tstruct lket_record header;"
+    for field in event.fields:
+        if c_type(field):
+            yield f"\t{c_type(field)} {field.name};"
+        elif field.type != "SAME":
+            yield f"\t/* then {field.type} {field.name} */"
+    yield "} LKET_PACKED;"
+    yield ""
+
+
+def c_list(macro: str, rows: list[str]) -> str:
+    return " \\\n\t".join([f"#define {macro}(X)", *rows]) + "\n"
+
+
+def c_description(declared: Catalog, group: str, event: Event) -> str:
+    texts = (event.name, group,
+             ":".join(field.type + "?" * field.optional for field in event.fields),
+             ":".join(field.name for field in event.fields),
+             ":".join(declared.spelled_hint(field) for field in event.fields), event.summary)
+    quoted = ", ".join(f'"{text}"' for text in texts)
+    return f"X(LKET_ID_{event.symbol.upper()}, {quoted})"
+
+
+def events_h(declared: Catalog) -> Iterator[str]:
+    yield '#include "format.h"\n'
+    for name, values in (declared.enums | declared.flags).items():
+        yield f"enum lket_{name} {{"
+        for label, value in values.items():
+            yield f"\tLKET_{name.upper()}_{label.upper()} = {value},"
+        yield "};\n"
+    for group in declared.groups:
+        for event in group.events:
+            yield from c_event(event)
+    yield "/* X(id, name, group, types, field names, hints, summary) */"
+    for macro, control in (("LKET_CONTROL_EVENTS", True), ("LKET_EVENTS", False)):
+        yield c_list(macro, [c_description(declared, group.name, event)
+                             for group in declared.groups for event in group.events
+                             if (group.id == CONTROL_GROUP) == control])
+
+
+def packed_roles(roles: list[str]) -> int:
+    return sum((position + 1) << 4 * ROLES.index(role)
+               for position, role in enumerate(roles) if role != "-")
+
+
+def c_initializer(macro: str, items: list[str]) -> str:
+    lines = textwrap.wrap(" ".join(f"{item}," for item in items), 88)
+    return " \\\n\t".join([f"#define {macro}", *lines]) + "\n"
+
+
+def syscall_table_h(declared: Catalog) -> Iterator[str]:
+    yield f"#define LKET_SYSCALL_TABLE_SIZE {TABLE_SIZE}\n"
+    yield "/* A call's roles hold, for each role, its argument's position from 1, or 0. */"
+    yield "enum lket_role {"
+    yield from (f"\tLKET_ROLE_{role.upper()} = {4 * i}," for i, role in enumerate(ROLES))
+    yield "};\n"
+    yield "#define LKET_ROLE_POSITION(roles, role) ((roles) >> (role) & 7)\n"
+    for abi in catalog.ABIS:
+        calls = sorted((call for call in declared.syscalls if abi in call.numbers),
+                       key=lambda call: call.numbers[abi])
+        yield c_initializer(f"LKET_{abi.upper()}_NAMES",
+                            [f'[{call.numbers[abi]}]="{call.name}"' for call in calls])
+        yield c_initializer(f"LKET_{abi.upper()}_ROLES",
+                            [f"[{call.numbers[abi]}]={packed_roles(call.roles[abi]):#x}"
+                             for call in calls if packed_roles(call.roles[abi])])
+        numbers = {call.name: call.numbers[abi] for call in calls}
+        yield (f"#define LKET_{abi.upper()}_IS_EXEC(number) "
+               f"((number) == {numbers['execve']} || (number) == {numbers['execveat']})\n")
+
+
+def catalog_stpm(headers: list[str]) -> str:
+    """The C compiler that stap runs cannot see our headers, so the tapset carries them."""
+    text = re.sub(r'(?m)^(#include ".*|/\* (SPDX|Generated|clang-format).*)\n', "",
+                  "".join(headers))
+    return f"// {LICENCE}\n// {NOTICE}\n\n@define lket_catalog %(\n%{{\n{text}%}}\n%)\n"
+
+
+def constants_stp(declared: Catalog) -> str:
+    lines = [f"// {LICENCE}", f"// {NOTICE}"]
+    for group in declared.groups:
+        lines += ["", f"global GROUP_{group.constant} = {group.id}"]
+        lines += [f"global HOOKID_{event.constant} = {event.hook}"
+                  for event in group.events if event.constant]
+    return "\n".join(lines) + "\n"
+
+
+def shown_type(declared: Catalog, field: Field) -> str:
+    textual = {"syscall", "syscall_abi", "device", "scheduler", "comm", "file", "stack", "cgroup",
+               *declared.enums, *declared.flags}
+    if field.hint in textual or field.type in ("TEXT", "STRING"):
+        return "text"
+    return "integer" if field.type == "SAME" else field.type.lower()
+
+
+def reference_entry(declared: Catalog, event: Event) -> Iterator[str]:
+    yield f"### {event.name}\n"
+    yield textwrap.fill(f"{event.summary} {event.notes}", 100, break_on_hyphens=False) + "\n"
+    yield f"Hook {event.hook}, `HOOKID_{event.constant}`. Source: {event.source}.\n"
+    yield "| field | type | meaning |\n|---|---|---|"
+    for field in event.fields:
+        values = (declared.enums | declared.flags).get(field.hint, {})
+        listed = ": " + ", ".join(f"`{name}`" for name in values) if 0 < len(values) < 10 else ""
+        if field.type != "PRESENT":
+            yield f"| `{field.name}` | {shown_type(declared, field)} | {field.meaning}{listed} |"
+    yield ""
+
+
+def events_md(declared: Catalog) -> Iterator[str]:
+    yield f"<!-- {NOTICE} -->\n# Event reference\n"
+    yield textwrap.fill(
+        "Every event has a time, a CPU, a task (`tid`, `pid`, `ppid`, `comm`) and a context: "
+        "`task`, `softirq` or `hardirq`. In an interrupt, the task is merely the one that was "
+        "interrupted. An event's tapset alias is its name after `addevent.`, and its SQL table is "
+        "its name with `_` for `.`. A value that has no name is given as its number.", 100) + "\n"
+    for group in declared.groups:
+        if group.id != CONTROL_GROUP:
+            yield f"## {group.name}\n\nGroup {group.id}, `GROUP_{group.constant}`.\n"
+            for event in group.events:
+                yield from reference_entry(declared, event)
+
+
+def generated_files() -> dict[str, str]:
+    declared = catalog.load()
+    events = c_header("events", events_h(declared))
+    syscalls = c_header("syscall_table", syscall_table_h(declared))
+    shared = [(ROOT / "runtime" / name).read_text() for name in ("format.h", "translate.h")]
+    return {
+        "runtime/events.h": events,
+        "runtime/syscall_table.h": syscalls,
+        "tapset/lket_catalog.stpm": catalog_stpm([shared[0], events, syscalls, shared[1]]),
+        "tapset/lket_constants.stp": constants_stp(declared),
+        "docs/events.md": "\n".join(events_md(declared)),
+    }
+
+
+def main() -> int:
+    stale = {name: text for name, text in generated_files().items()
+             if not (ROOT / name).exists() or (ROOT / name).read_text() != text}
+    if "--check" in sys.argv:
+        for name in stale:
+            print(f"{name} is stale: run `make generate`", file=sys.stderr)
+        return 1 if stale else 0
+    for name, text in stale.items():
+        (ROOT / name).write_text(text)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* lket doctor: what works on this machine, and what mends each lack. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/release_option.h"
+#include "cli/systemtap.h"
+#include "common/files.h"
+
+/* `cure` is NULL if all is well. Returns whether it is. */
+__attribute__((format(printf, 2, 3))) static bool finding(const char *cure, const char *format, ...)
+{
+	va_list arguments;
+
+	printf("  %-5s", cure ? "NO" : "ok");
+	va_start(arguments, format);
+	vprintf(format, arguments);
+	va_end(arguments);
+	printf(cure ? "\n       -> %s\n" : "\n", cure);
+	return !cure;
+}
+
+static bool check_program(const char *name, const char *package)
+{
+	AUTO_FREE char *path = find_program(name);
+	AUTO_FREE char *cure = xasprintf("apt-get install %s", package);
+
+	return path ? finding(NULL, "%s is %s", name, path)
+		    : finding(cure, "%s is not installed", name);
+}
+
+static bool check_headers(const struct systemtap *systemtap)
+{
+	AUTO_FREE char *cure = xasprintf("apt-get install linux-headers-%s", systemtap->release);
+
+	if (!systemtap->headers)
+		return finding(cure, "there are no headers for kernel %s", systemtap->release);
+	AUTO_FREE char *config = xasprintf("%s/.config", systemtap->build);
+	bool works = finding(NULL, "the kernel's headers are in %s", systemtap->headers);
+	static const char *const needed[] = { "MODULES", "TRACEPOINTS", "RELAY" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(needed); i++) {
+		AUTO_FREE char *line = xasprintf("\nCONFIG_%s=y", needed[i]);
+
+		if (!file_contains(config, line))
+			works = finding("boot a kernel that has it, or use `lket record`",
+					"the kernel is built without CONFIG_%s", needed[i]);
+	}
+	return works;
+}
+
+static bool check_runtime(const struct systemtap *systemtap)
+{
+	string_list faults = { 0 };
+
+	if (!systemtap->runtime)
+		return systemtap->stap && finding("unset SYSTEMTAP_RUNTIME, or install stap again",
+						  "SystemTap's runtime is not where stap looks");
+	systemtap_faults(systemtap, &faults);
+	vector_for_each(fault, &faults)
+		printf("  note plain stap cannot compile for this kernel: %s\n"
+		       "       -> use `lket stap`, or first run: eval \"$(lket env)\"\n",
+		       *fault);
+	string_list_free(&faults);
+	return true;
+}
+
+static bool check_loading(void)
+{
+	static const char instead[] = "use `lket record`, which needs no module";
+	AUTO_FREE char *disabled = read_line("/proc/sys/kernel/modules_disabled");
+	AUTO_FREE char *signatures = read_line("/sys/module/module/parameters/sig_enforce");
+	AUTO_FREE char *lockdown = read_line("/sys/kernel/security/lockdown");
+
+	if (!disabled)
+		return finding(instead, "this kernel is built without modules");
+	if (*disabled == '1')
+		return finding(instead, "module loading is switched off until the next boot");
+	if ((signatures && *signatures == 'Y') || (lockdown && !strstr(lockdown, "[none]")))
+		return finding("use `lket record`, or sign the module with an enrolled key",
+			       "this kernel loads only signed modules (Secure Boot or lockdown)");
+	finding(NULL, "this kernel loads modules");
+	return finding(geteuid() ? "run it with sudo" : NULL, "you are %sroot",
+		       geteuid() ? "not " : "");
+}
+
+static bool check_tapset(const char *release)
+{
+	struct systemtap systemtap;
+
+	systemtap_find(&systemtap, release, NULL);
+	printf("The tapset (lket stap), for kernel %s\n", systemtap.release);
+	bool works = systemtap.tapset ? finding(NULL, "the tapset is in %s", systemtap.tapset)
+				      : finding("install LKET again", "the tapset is missing");
+
+	works &= check_program("stap", "systemtap");
+	works &= check_program("gcc", "gcc");
+	works &= check_program("make", "make");
+	works &= check_headers(&systemtap);
+	works &= check_runtime(&systemtap);
+	if (!release)
+		works &= check_loading();
+	printf("  => %s\n", !works ? "cannot be used here" : release ? "compiles here" : "ready");
+	systemtap_free(&systemtap);
+	return works;
+}
+
+int doctor_command(int count, char **arguments)
+{
+	const char *release;
+	int status;
+
+	if (!parse_release_option(
+		    count, arguments,
+		    "Say what works on this machine. Exits with 1 if no recorder does.", &release,
+		    &status))
+		return status;
+	return !check_tapset(release);
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* lket: makes traces. */
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "common/memory.h"
+#include "common/parse.h"
+#include "config.h"
+
+static const struct {
+	const char *name, *arguments, *summary;
+	int (*run)(int count, char **arguments);
+} commands[] = {
+	{ "stap", "[STAP ARGUMENTS]", "run stap with the tapset, mended where need be",
+	  stap_command },
+	{ "env", "[-r RELEASE]", "print shell exports that mend plain stap", env_command },
+	{ "list", "[EVENT...]", "list the events and their fields", list_command },
+	{ "doctor", "[-r RELEASE]", "say what works on this machine, and how to mend the rest",
+	  doctor_command },
+};
+
+static void print_help(FILE *to)
+{
+	fprintf(to, "Usage: lket COMMAND [ARGUMENTS]\nRecord kernel events.\n\n");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(to, "  %-7s%-22s%s\n", commands[i].name, commands[i].arguments,
+			commands[i].summary);
+	fprintf(to, "\nlket-b2a turns a trace into text, SQL or a report.\n");
+}
+
+int main(int count, char **arguments)
+{
+	if (count < 2) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+	const char *name = arguments[1];
+	struct suggestion suggestion = { .typed = name };
+
+	if (!strcmp(name, "--help") || !strcmp(name, "-h") || !strcmp(name, "help")) {
+		print_help(stdout);
+		return 0;
+	}
+	if (!strcmp(name, "--version") || !strcmp(name, "-V")) {
+		printf("lket %s\n", PACKAGE_VERSION);
+		return 0;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(name, commands[i].name))
+			return commands[i].run(count - 1, arguments + 1);
+		suggestion_offer(&suggestion, commands[i].name);
+	}
+	say("there is no command \"%s\"%s", name,
+	    *suggestion.text ? suggestion.text : "; see --help");
+	return EXIT_USAGE;
+}

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* lket stap and lket env. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/release_option.h"
+#include "cli/systemtap.h"
+
+/* The value of stap's short option `wanted`, wherever it stands among the others. */
+static const char *stap_option(int count, char **arguments, char wanted)
+{
+	static const char with_value[] = "aBcdDeEGIlLmoprRsSTx";
+	const char *found = NULL;
+
+	for (int i = 1; i < count && strcmp(arguments[i], "--") != 0; i++) {
+		const char *letter = strpbrk(arguments[i], with_value);
+
+		if (arguments[i][0] != '-' || arguments[i][1] == '-' || !letter)
+			continue;
+		const char *value = letter[1] ? letter + 1 : arguments[++i];
+
+		if (*letter == wanted)
+			found = value;
+	}
+	return found;
+}
+
+static bool prepare(const struct systemtap *systemtap, char **mended)
+{
+	struct error error;
+
+	if (!systemtap->stap)
+		error_set(&error, "stap is not installed; on Debian: apt-get install systemtap");
+	else if (!systemtap->tapset)
+		error_set(&error, "the tapset is missing from %s; install LKET again",
+			  TAPSET_FOLDER);
+	else if (systemtap_mend(systemtap, mended, &error))
+		return true;
+	say("%s", error.text);
+	return false;
+}
+
+static void warn_of_headers(const struct systemtap *systemtap)
+{
+	if (!systemtap->headers)
+		say("there are no headers for kernel %s; `lket doctor` says what to do",
+		    systemtap->release);
+}
+
+int stap_command(int count, char **arguments)
+{
+	const char *runtime = stap_option(count, arguments, 'R');
+	AUTO_FREE char **command = xcalloc((size_t)count + 3, sizeof(*command));
+	AUTO_FREE char *mended = NULL;
+	struct systemtap systemtap;
+
+	systemtap_find(&systemtap, stap_option(count, arguments, 'r'), runtime);
+	/* A runtime that the user names is used as it is. */
+	if (runtime) {
+		free(systemtap.runtime);
+		systemtap.runtime = NULL;
+	}
+	if (prepare(&systemtap, &mended)) {
+		warn_of_headers(&systemtap);
+		if (mended)
+			setenv("SYSTEMTAP_RUNTIME", mended, 1);
+		command[0] = "stap";
+		command[1] = "-I";
+		command[2] = systemtap.tapset;
+		memcpy(command + 3, arguments + 1, (size_t)(count - 1) * sizeof(*command));
+		execv(systemtap.stap, command);
+		say("cannot run %s: %m", systemtap.stap);
+	}
+	systemtap_free(&systemtap);
+	return 1;
+}
+
+static void print_export(const char *name, const char *value)
+{
+	printf("export %s='", name);
+	for (; *value; value++)
+		*value == '\'' ? fputs("'\\''", stdout) : putchar(*value);
+	puts("'");
+}
+
+int env_command(int count, char **arguments)
+{
+	AUTO_FREE char *mended = NULL;
+	struct systemtap systemtap;
+	const char *release;
+	int status;
+
+	if (!parse_release_option(
+		    count, arguments,
+		    "Print exports for: eval \"$(lket env)\"; stap -I \"$LKET_TAPSET\" ...",
+		    &release, &status))
+		return status;
+	systemtap_find(&systemtap, release, NULL);
+	status = !prepare(&systemtap, &mended);
+	if (!status) {
+		warn_of_headers(&systemtap);
+		print_export("LKET_TAPSET", systemtap.tapset);
+		if (mended)
+			print_export("SYSTEMTAP_RUNTIME", mended);
+	}
+	systemtap_free(&systemtap);
+	return status;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/catalog.h"
+
+#include "common/parse.h"
+
+#define CATALOG_ROW(...) { __VA_ARGS__ },
+
+const struct catalog_event catalog[CATALOG_SIZE] = { LKET_EVENTS(CATALOG_ROW) };
+
+bool catalog_select(const string_list *patterns, bool selected[CATALOG_SIZE], struct error *error)
+{
+	vector_for_each(pattern, patterns) {
+		struct suggestion suggestion = { .typed = *pattern };
+		bool found = false;
+
+		for (size_t i = 0; i < CATALOG_SIZE; i++) {
+			if (event_pattern_matches(*pattern, catalog[i].name) ||
+			    event_pattern_matches(*pattern, catalog[i].group))
+				found = selected[i] = true;
+			suggestion_offer_event(&suggestion, catalog[i].name);
+		}
+		if (!found)
+			return fail(error, "there is no event \"%s\"%s", *pattern,
+				    *suggestion.text ? suggestion.text
+						     : "; `lket list` shows them");
+	}
+	return true;
+}

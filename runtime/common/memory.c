@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "common/memory.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *checked(void *memory)
+{
+	if (!memory) {
+		fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
+		exit(1);
+	}
+	return memory;
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+	return checked(calloc(MAX(count, 1), MAX(size, 1)));
+}
+
+void *xrealloc(void *memory, size_t size)
+{
+	return checked(realloc(memory, MAX(size, 1)));
+}
+
+char *xstrndup(const char *text, size_t size)
+{
+	return checked(strndup(text, size));
+}
+
+char *xstrdup(const char *text)
+{
+	return checked(strdup(text));
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	int size = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	return checked(size < 0 ? NULL : text);
+}
+
+void free_indirect(void *pointer)
+{
+	free(*(void **)pointer);
+}
+
+void *vector_grow(void *items, size_t *capacity, size_t item_size)
+{
+	*capacity = MAX(4, 2 * *capacity);
+	return checked(reallocarray(items, *capacity, item_size));
+}
+
+void string_list_free(string_list *list)
+{
+	vector_for_each(item, list)
+		free(*item);
+	free(list->items);
+	*list = (string_list){ 0 };
+}
+
+void string_list_split(string_list *list, const char *text)
+{
+	while (*(text += strspn(text, ", \t\r\n"))) {
+		size_t whole = strcspn(text, ","), size = whole;
+
+		while (isspace((unsigned char)text[size - 1]))
+			size--;
+		vector_push(list, xstrndup(text, size));
+		text += whole;
+	}
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Numbers, sizes, durations and names as people type them. */
+#ifndef LKET_PARSE_H
+#define LKET_PARSE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/message.h"
+
+/* `option` names the value in the error. */
+bool parse_number(const char *option, const char *text, uint64_t limit, uint64_t *number,
+		  struct error *error);
+
+/* 8M, 8MiB, 8 mb, 1.5G: all in powers of 1024. */
+bool parse_size(const char *option, const char *text, uint64_t *bytes, struct error *error);
+
+/* 200ms, 1.5s, 2 min. A bare number is seconds. */
+bool parse_duration(const char *option, const char *text, uint64_t *ns, struct error *error);
+
+/* Whether an item of an -e list selects the event: by name, by group, or as a glob. */
+bool event_pattern_matches(const char *pattern, const char *event);
+
+/* Finds the known word that a misspelt one is closest to. */
+struct suggestion {
+	const char *typed;
+	size_t distance;
+	char text[128]; /* "; did you mean X?", or empty */
+};
+
+void suggestion_offer(struct suggestion *suggestion, const char *known);
+
+/* Offers an event's name and its group's. */
+void suggestion_offer_event(struct suggestion *suggestion, const char *event);
+
+#endif

@@ -1,0 +1,619 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Generated from runtime/catalog by `make generate`. Do not edit. */
+/* clang-format off */
+#ifndef LKET_EVENTS_H
+#define LKET_EVENTS_H
+
+#include "format.h"
+
+enum lket_loss_reason {
+	LKET_LOSS_REASON_BUFFER_FULL = 1,
+	LKET_LOSS_REASON_SKIPPED = 2,
+	LKET_LOSS_REASON_DAMAGED = 3,
+	LKET_LOSS_REASON_CUT = 4,
+};
+
+enum lket_task_state {
+	LKET_TASK_STATE_RUNNABLE = 0,
+	LKET_TASK_STATE_SLEEPING = 1,
+	LKET_TASK_STATE_UNINTERRUPTIBLE = 2,
+	LKET_TASK_STATE_STOPPED = 3,
+	LKET_TASK_STATE_DEAD = 4,
+	LKET_TASK_STATE_IDLE = 5,
+};
+
+enum lket_file_type {
+	LKET_FILE_TYPE_OTHER = 0,
+	LKET_FILE_TYPE_PIPE = 1,
+	LKET_FILE_TYPE_CHARACTER_DEVICE = 2,
+	LKET_FILE_TYPE_DIRECTORY = 4,
+	LKET_FILE_TYPE_BLOCK_DEVICE = 6,
+	LKET_FILE_TYPE_REGULAR = 8,
+	LKET_FILE_TYPE_LINK = 10,
+	LKET_FILE_TYPE_SOCKET = 12,
+};
+
+enum lket_op {
+	LKET_OP_READ = 0,
+	LKET_OP_WRITE = 1,
+	LKET_OP_FLUSH = 2,
+	LKET_OP_DISCARD = 3,
+	LKET_OP_SECURE_ERASE = 4,
+	LKET_OP_WRITE_ZEROES = 5,
+	LKET_OP_ZONE_APPEND = 6,
+	LKET_OP_ZONE = 7,
+	LKET_OP_PASSTHROUGH = 8,
+};
+
+enum lket_scsi_state {
+	LKET_SCSI_STATE_CREATED = 1,
+	LKET_SCSI_STATE_RUNNING = 2,
+	LKET_SCSI_STATE_CANCEL = 3,
+	LKET_SCSI_STATE_DELETED = 4,
+	LKET_SCSI_STATE_QUIESCE = 5,
+	LKET_SCSI_STATE_OFFLINE = 6,
+	LKET_SCSI_STATE_TRANSPORT_OFFLINE = 7,
+	LKET_SCSI_STATE_BLOCKED = 8,
+	LKET_SCSI_STATE_CREATED_BLOCKED = 9,
+};
+
+enum lket_direction {
+	LKET_DIRECTION_BIDIRECTIONAL = 0,
+	LKET_DIRECTION_TO_DEVICE = 1,
+	LKET_DIRECTION_FROM_DEVICE = 2,
+	LKET_DIRECTION_NONE = 3,
+};
+
+enum lket_scsi_opcode {
+	LKET_SCSI_OPCODE_TEST_UNIT_READY = 0,
+	LKET_SCSI_OPCODE_REQUEST_SENSE = 3,
+	LKET_SCSI_OPCODE_READ_6 = 8,
+	LKET_SCSI_OPCODE_WRITE_6 = 10,
+	LKET_SCSI_OPCODE_INQUIRY = 18,
+	LKET_SCSI_OPCODE_MODE_SELECT = 21,
+	LKET_SCSI_OPCODE_MODE_SENSE = 26,
+	LKET_SCSI_OPCODE_START_STOP = 27,
+	LKET_SCSI_OPCODE_READ_CAPACITY = 37,
+	LKET_SCSI_OPCODE_READ_10 = 40,
+	LKET_SCSI_OPCODE_WRITE_10 = 42,
+	LKET_SCSI_OPCODE_VERIFY = 47,
+	LKET_SCSI_OPCODE_SYNCHRONIZE_CACHE = 53,
+	LKET_SCSI_OPCODE_WRITE_SAME = 65,
+	LKET_SCSI_OPCODE_UNMAP = 66,
+	LKET_SCSI_OPCODE_GET_EVENT_STATUS = 74,
+	LKET_SCSI_OPCODE_MODE_SENSE_10 = 90,
+	LKET_SCSI_OPCODE_VARIABLE_LENGTH = 127,
+	LKET_SCSI_OPCODE_ATA_16 = 133,
+	LKET_SCSI_OPCODE_READ_16 = 136,
+	LKET_SCSI_OPCODE_WRITE_16 = 138,
+	LKET_SCSI_OPCODE_SYNCHRONIZE_CACHE_16 = 145,
+	LKET_SCSI_OPCODE_WRITE_SAME_16 = 147,
+	LKET_SCSI_OPCODE_SERVICE_ACTION_IN_16 = 158,
+	LKET_SCSI_OPCODE_REPORT_LUNS = 160,
+	LKET_SCSI_OPCODE_MAINTENANCE_IN = 163,
+	LKET_SCSI_OPCODE_READ_12 = 168,
+	LKET_SCSI_OPCODE_WRITE_12 = 170,
+};
+
+enum lket_scsi_status {
+	LKET_SCSI_STATUS_GOOD = 0,
+	LKET_SCSI_STATUS_CHECK_CONDITION = 2,
+	LKET_SCSI_STATUS_CONDITION_MET = 4,
+	LKET_SCSI_STATUS_BUSY = 8,
+	LKET_SCSI_STATUS_RESERVATION_CONFLICT = 24,
+	LKET_SCSI_STATUS_TASK_SET_FULL = 40,
+	LKET_SCSI_STATUS_ACA_ACTIVE = 48,
+	LKET_SCSI_STATUS_TASK_ABORTED = 64,
+};
+
+enum lket_host_status {
+	LKET_HOST_STATUS_OK = 0,
+	LKET_HOST_STATUS_NO_CONNECT = 1,
+	LKET_HOST_STATUS_BUS_BUSY = 2,
+	LKET_HOST_STATUS_TIME_OUT = 3,
+	LKET_HOST_STATUS_BAD_TARGET = 4,
+	LKET_HOST_STATUS_ABORT = 5,
+	LKET_HOST_STATUS_PARITY = 6,
+	LKET_HOST_STATUS_ERROR = 7,
+	LKET_HOST_STATUS_RESET = 8,
+	LKET_HOST_STATUS_SOFT_ERROR = 11,
+	LKET_HOST_STATUS_RETRY = 12,
+	LKET_HOST_STATUS_REQUEUE = 13,
+	LKET_HOST_STATUS_TRANSPORT_DISRUPTED = 14,
+	LKET_HOST_STATUS_TRANSPORT_FAILFAST = 15,
+	LKET_HOST_STATUS_TRANSPORT_MARGINAL = 20,
+};
+
+enum lket_sense_key {
+	LKET_SENSE_KEY_NO_SENSE = 0,
+	LKET_SENSE_KEY_RECOVERED_ERROR = 1,
+	LKET_SENSE_KEY_NOT_READY = 2,
+	LKET_SENSE_KEY_MEDIUM_ERROR = 3,
+	LKET_SENSE_KEY_HARDWARE_ERROR = 4,
+	LKET_SENSE_KEY_ILLEGAL_REQUEST = 5,
+	LKET_SENSE_KEY_UNIT_ATTENTION = 6,
+	LKET_SENSE_KEY_DATA_PROTECT = 7,
+	LKET_SENSE_KEY_BLANK_CHECK = 8,
+	LKET_SENSE_KEY_VENDOR_SPECIFIC = 9,
+	LKET_SENSE_KEY_COPY_ABORTED = 10,
+	LKET_SENSE_KEY_ABORTED_COMMAND = 11,
+	LKET_SENSE_KEY_VOLUME_OVERFLOW = 13,
+	LKET_SENSE_KEY_MISCOMPARE = 14,
+};
+
+enum lket_protocol {
+	LKET_PROTOCOL_IPV4 = 2048,
+	LKET_PROTOCOL_ARP = 2054,
+	LKET_PROTOCOL_VLAN = 33024,
+	LKET_PROTOCOL_IPV6 = 34525,
+	LKET_PROTOCOL_LLDP = 35020,
+};
+
+enum lket_signal {
+	LKET_SIGNAL_SIGHUP = 1,
+	LKET_SIGNAL_SIGINT = 2,
+	LKET_SIGNAL_SIGQUIT = 3,
+	LKET_SIGNAL_SIGILL = 4,
+	LKET_SIGNAL_SIGTRAP = 5,
+	LKET_SIGNAL_SIGABRT = 6,
+	LKET_SIGNAL_SIGBUS = 7,
+	LKET_SIGNAL_SIGFPE = 8,
+	LKET_SIGNAL_SIGKILL = 9,
+	LKET_SIGNAL_SIGUSR1 = 10,
+	LKET_SIGNAL_SIGSEGV = 11,
+	LKET_SIGNAL_SIGUSR2 = 12,
+	LKET_SIGNAL_SIGPIPE = 13,
+	LKET_SIGNAL_SIGALRM = 14,
+	LKET_SIGNAL_SIGTERM = 15,
+	LKET_SIGNAL_SIGSTKFLT = 16,
+	LKET_SIGNAL_SIGCHLD = 17,
+	LKET_SIGNAL_SIGCONT = 18,
+	LKET_SIGNAL_SIGSTOP = 19,
+	LKET_SIGNAL_SIGTSTP = 20,
+	LKET_SIGNAL_SIGTTIN = 21,
+	LKET_SIGNAL_SIGTTOU = 22,
+	LKET_SIGNAL_SIGURG = 23,
+	LKET_SIGNAL_SIGXCPU = 24,
+	LKET_SIGNAL_SIGXFSZ = 25,
+	LKET_SIGNAL_SIGVTALRM = 26,
+	LKET_SIGNAL_SIGPROF = 27,
+	LKET_SIGNAL_SIGWINCH = 28,
+	LKET_SIGNAL_SIGIO = 29,
+	LKET_SIGNAL_SIGPWR = 30,
+	LKET_SIGNAL_SIGSYS = 31,
+};
+
+enum lket_disposition {
+	LKET_DISPOSITION_DEFAULT = 0,
+	LKET_DISPOSITION_IGNORED = 1,
+	LKET_DISPOSITION_HANDLED = 2,
+};
+
+enum lket_io {
+	LKET_IO_SYNC = 1,
+	LKET_IO_META = 2,
+	LKET_IO_FUA = 4,
+	LKET_IO_PREFLUSH = 8,
+	LKET_IO_READAHEAD = 16,
+	LKET_IO_SEQUENCED = 32,
+};
+
+#define LKET_ID_DESCRIBE LKET_ID(1, 1)
+struct lket_describe {
+	struct lket_record header;
+	__u16 event;
+	/* then STRING name */
+	/* then STRING types */
+	/* then STRING names */
+	/* then STRING hints */
+} LKET_PACKED;
+
+#define LKET_ID_EXTEND LKET_ID(1, 2)
+struct lket_extend {
+	struct lket_record header;
+	__u16 event;
+	/* then STRING name */
+	/* then STRING types */
+	/* then STRING names */
+	/* then STRING hints */
+} LKET_PACKED;
+
+#define LKET_ID_BEGIN LKET_ID(1, 3)
+struct lket_begin {
+	struct lket_record header;
+	__u64 started;
+	__s64 realtime_offset;
+	__u32 cpus;
+	__u32 target;
+	/* then STRING recorder */
+	/* then STRING host */
+	/* then STRING kernel */
+	/* then STRING machine */
+} LKET_PACKED;
+
+#define LKET_ID_END LKET_ID(1, 4)
+struct lket_end {
+	struct lket_record header;
+	__u32 streams;
+} LKET_PACKED;
+
+#define LKET_ID_STREAM_COUNT LKET_ID(1, 5)
+struct lket_stream_count {
+	struct lket_record header;
+	__u32 cpu;
+	__u64 packets;
+} LKET_PACKED;
+
+#define LKET_ID_LOSS LKET_ID(1, 6)
+#define LKET_LOSS_HAS_COUNT 1
+#define LKET_LOSS_HAS_UNTIL 2
+#define LKET_LOSS_HAS_EVENT 4
+struct lket_loss {
+	struct lket_record header;
+	__u8 present;
+	__u8 reason;
+	__u64 count;
+	__u64 until;
+	__u16 event;
+} LKET_PACKED;
+
+#define LKET_ID_TASK LKET_ID(1, 7)
+struct lket_task {
+	struct lket_record header;
+	__u32 tid;
+	__u32 pid;
+	__u32 ppid;
+	__u64 started;
+	/* then TEXT comm */
+} LKET_PACKED;
+
+#define LKET_ID_DEVICE LKET_ID(1, 8)
+struct lket_device {
+	struct lket_record header;
+	__u32 device;
+	__u32 disk;
+	__u32 depth;
+	__u32 partition;
+	/* then TEXT disk_name */
+	/* then TEXT scheduler */
+} LKET_PACKED;
+
+#define LKET_ID_FILE LKET_ID(1, 9)
+struct lket_file {
+	struct lket_record header;
+	__u64 file;
+	__u32 device;
+	__u64 inode;
+	__u8 type;
+	/* then TEXT path */
+} LKET_PACKED;
+
+#define LKET_ID_PRINT LKET_ID(1, 10)
+struct lket_print {
+	struct lket_record header;
+	/* then TEXT text */
+} LKET_PACKED;
+
+#define LKET_ID_MISSING LKET_ID(1, 11)
+struct lket_missing {
+	struct lket_record header;
+	/* then STRING name */
+	/* then STRING reason */
+} LKET_PACKED;
+
+#define LKET_ID_SYSCALL_ENTRY LKET_ID(2, 1)
+#define LKET_SYSCALL_ENTRY_HAS_FD 1
+#define LKET_SYSCALL_ENTRY_HAS_FILE 2
+#define LKET_SYSCALL_ENTRY_HAS_SIZE 4
+#define LKET_SYSCALL_ENTRY_HAS_OFFSET 8
+#define LKET_SYSCALL_ENTRY_HAS_FLAGS 16
+struct lket_syscall_entry {
+	struct lket_record header;
+	__u16 name;
+	__u8 present;
+	__s32 fd;
+	__u64 file;
+	__u64 size;
+	__s64 offset;
+	__u32 flags;
+	/* then TEXT path */
+	/* then TEXT path2 */
+} LKET_PACKED;
+
+#define LKET_ID_SYSCALL_RETURN LKET_ID(2, 2)
+struct lket_syscall_return {
+	struct lket_record header;
+	__u16 name;
+	__s64 ret;
+	/* then TEXT path */
+	/* then TEXT path2 */
+} LKET_PACKED;
+
+#define LKET_ID_PROCESS_SNAPSHOT LKET_ID(3, 1)
+struct lket_process_snapshot {
+	struct lket_record header;
+	__u32 task_tid;
+} LKET_PACKED;
+
+#define LKET_ID_PROCESS_EXECVE LKET_ID(3, 2)
+struct lket_process_execve {
+	struct lket_record header;
+	__u32 old_tid;
+	/* then TEXT path */
+} LKET_PACKED;
+
+#define LKET_ID_PROCESS_FORK LKET_ID(3, 3)
+struct lket_process_fork {
+	struct lket_record header;
+	__u32 child_tid;
+	__u32 child_pid;
+} LKET_PACKED;
+
+#define LKET_ID_PROCESS_EXIT LKET_ID(3, 4)
+#define LKET_PROCESS_EXIT_HAS_CODE 1
+#define LKET_PROCESS_EXIT_HAS_SIGNAL 2
+struct lket_process_exit {
+	struct lket_record header;
+	__u8 present;
+	__u8 code;
+	__u8 signal;
+} LKET_PACKED;
+
+#define LKET_ID_PROCESS_RENAME LKET_ID(3, 5)
+struct lket_process_rename {
+	struct lket_record header;
+	__u32 task_tid;
+	/* then TEXT old_name */
+	/* then TEXT new_name */
+} LKET_PACKED;
+
+#define LKET_ID_IOSCHEDULER_ELV_NEXT_REQUEST LKET_ID(4, 1)
+#define LKET_IOSCHEDULER_ELV_NEXT_REQUEST_HAS_SECTOR 1
+#define LKET_IOSCHEDULER_ELV_NEXT_REQUEST_HAS_BIO 2
+struct lket_ioscheduler_elv_next_request {
+	struct lket_record header;
+	__u8 present;
+	__u64 request;
+	__u32 device;
+	__u8 op;
+	__u8 flags;
+	__u64 sector;
+	__u32 bytes;
+	__u64 bio;
+} LKET_PACKED;
+
+#define LKET_ID_IOSCHEDULER_ELV_ADD_REQUEST LKET_ID(4, 2)
+#define LKET_IOSCHEDULER_ELV_ADD_REQUEST_HAS_SECTOR 1
+#define LKET_IOSCHEDULER_ELV_ADD_REQUEST_HAS_BIO 2
+struct lket_ioscheduler_elv_add_request {
+	struct lket_record header;
+	__u8 present;
+	__u64 request;
+	__u32 device;
+	__u8 op;
+	__u8 flags;
+	__u64 sector;
+	__u32 bytes;
+	__u64 bio;
+} LKET_PACKED;
+
+#define LKET_ID_IOSCHEDULER_ELV_COMPLETED_REQUEST LKET_ID(4, 3)
+#define LKET_IOSCHEDULER_ELV_COMPLETED_REQUEST_HAS_SECTOR 1
+struct lket_ioscheduler_elv_completed_request {
+	struct lket_record header;
+	__u8 present;
+	__u64 request;
+	__u32 device;
+	__u8 op;
+	__u8 flags;
+	__u64 sector;
+	__u32 bytes;
+	__u32 remaining;
+	__s16 error;
+} LKET_PACKED;
+
+#define LKET_ID_TSKDISPATCH_CTXSWITCH LKET_ID(5, 1)
+struct lket_tskdispatch_ctxswitch {
+	struct lket_record header;
+	__u32 prev_tid;
+	__u8 prev_state;
+	__u8 iowait;
+	__s16 prev_prio;
+	__u32 next_tid;
+	__s16 next_prio;
+} LKET_PACKED;
+
+#define LKET_ID_TSKDISPATCH_CPUIDLE LKET_ID(5, 2)
+struct lket_tskdispatch_cpuidle {
+	struct lket_record header;
+	__u32 prev_tid;
+} LKET_PACKED;
+
+#define LKET_ID_TSKDISPATCH_WAKEUP LKET_ID(5, 3)
+struct lket_tskdispatch_wakeup {
+	struct lket_record header;
+	__u32 target_tid;
+	__s16 target_prio;
+	__u16 target_cpu;
+} LKET_PACKED;
+
+#define LKET_ID_SCSI_IOENTRY LKET_ID(6, 1)
+#define LKET_SCSI_IOENTRY_HAS_SECTOR 1
+struct lket_scsi_ioentry {
+	struct lket_record header;
+	__u8 present;
+	__u64 request;
+	__u32 device;
+	__u8 op;
+	__u8 flags;
+	__u64 sector;
+	__u32 bytes;
+	__u32 host;
+	__u32 channel;
+	__u32 target;
+	__u64 lun;
+	__u8 device_state;
+	__u8 opcode;
+	__u8 direction;
+} LKET_PACKED;
+
+#define LKET_ID_SCSI_IODISPATCHING LKET_ID(6, 2)
+#define LKET_SCSI_IODISPATCHING_HAS_SECTOR 1
+#define LKET_SCSI_IODISPATCHING_HAS_BUFFER 2
+struct lket_scsi_iodispatching {
+	struct lket_record header;
+	__u8 present;
+	__u64 request;
+	__u32 device;
+	__u8 op;
+	__u8 flags;
+	__u64 sector;
+	__u32 bytes;
+	__u32 host;
+	__u32 channel;
+	__u32 target;
+	__u64 lun;
+	__u8 device_state;
+	__u8 opcode;
+	__u8 direction;
+	__u64 buffer;
+} LKET_PACKED;
+
+#define LKET_ID_SCSI_IODONE LKET_ID(6, 3)
+#define LKET_SCSI_IODONE_HAS_SECTOR 1
+#define LKET_SCSI_IODONE_HAS_SENSE_KEY 2
+#define LKET_SCSI_IODONE_HAS_ASC 4
+#define LKET_SCSI_IODONE_HAS_ASCQ 8
+struct lket_scsi_iodone {
+	struct lket_record header;
+	__u8 present;
+	__u64 request;
+	__u32 device;
+	__u8 op;
+	__u8 flags;
+	__u64 sector;
+	__u32 bytes;
+	__u32 host;
+	__u32 channel;
+	__u32 target;
+	__u64 lun;
+	__u8 device_state;
+	__u8 opcode;
+	__u8 direction;
+	__u32 result;
+	__u8 status;
+	__u8 host_status;
+	__u8 sense_key;
+	__u8 asc;
+	__u8 ascq;
+} LKET_PACKED;
+
+#define LKET_ID_SCSI_IOCOMPLETED LKET_ID(6, 4)
+#define LKET_SCSI_IOCOMPLETED_HAS_SECTOR 1
+struct lket_scsi_iocompleted {
+	struct lket_record header;
+	__u8 present;
+	__u64 request;
+	__u32 device;
+	__u8 op;
+	__u8 flags;
+	__u64 sector;
+	__u32 bytes;
+	__u32 host;
+	__u32 channel;
+	__u32 target;
+	__u64 lun;
+	__u8 device_state;
+	__u8 opcode;
+	__u8 direction;
+	__s16 error;
+} LKET_PACKED;
+
+#define LKET_ID_PAGEFAULT LKET_ID(7, 1)
+struct lket_pagefault {
+	struct lket_record header;
+	__u64 address;
+	__u8 write;
+	__u8 kernel;
+} LKET_PACKED;
+
+#define LKET_ID_NETDEV_RECEIVE LKET_ID(8, 1)
+struct lket_netdev_receive {
+	struct lket_record header;
+	__u32 length;
+	__u16 protocol;
+	__u32 buffer_size;
+	/* then TEXT interface */
+} LKET_PACKED;
+
+#define LKET_ID_NETDEV_TRANSMIT LKET_ID(8, 2)
+struct lket_netdev_transmit {
+	struct lket_record header;
+	__u32 length;
+	__u16 protocol;
+	__u32 buffer_size;
+	/* then TEXT interface */
+} LKET_PACKED;
+
+#define LKET_ID_SIGNAL_SEND LKET_ID(9, 1)
+struct lket_signal_send {
+	struct lket_record header;
+	__u8 signal;
+	__u32 target_tid;
+} LKET_PACKED;
+
+#define LKET_ID_SIGNAL_DELIVER LKET_ID(9, 2)
+struct lket_signal_deliver {
+	struct lket_record header;
+	__u8 signal;
+	__s32 code;
+	__u8 disposition;
+} LKET_PACKED;
+
+#define LKET_ID_CPUFREQ_CHANGE LKET_ID(10, 1)
+struct lket_cpufreq_change {
+	struct lket_record header;
+	__u32 target_cpu;
+	__u32 khz;
+} LKET_PACKED;
+
+/* X(id, name, group, types, field names, hints, summary) */
+#define LKET_CONTROL_EVENTS(X) \
+	X(LKET_ID_DESCRIBE, "lket.describe", "lket", "UINT16:STRING:STRING:STRING:STRING", "event:name:types:names:hints", "::::", "") \
+	X(LKET_ID_EXTEND, "lket.extend", "lket", "UINT16:STRING:STRING:STRING:STRING", "event:name:types:names:hints", "::::", "") \
+	X(LKET_ID_BEGIN, "lket.begin", "lket", "UINT64:INT64:UINT32:UINT32:STRING:STRING:STRING:STRING", "started:realtime_offset:cpus:target:recorder:host:kernel:machine", ":::::::", "") \
+	X(LKET_ID_END, "lket.end", "lket", "UINT32", "streams", "", "") \
+	X(LKET_ID_STREAM_COUNT, "lket.stream_count", "lket", "UINT32:UINT64", "cpu:packets", ":", "") \
+	X(LKET_ID_LOSS, "lket.loss", "lket", "PRESENT:UINT8:UINT64?:UINT64?:UINT16?", "present:reason:count:until:event", ":enum(1=buffer_full,2=skipped,3=damaged,4=cut)::time:event", "") \
+	X(LKET_ID_TASK, "lket.task", "lket", "UINT32:UINT32:UINT32:UINT64:TEXT", "tid:pid:ppid:started:comm", "::::", "") \
+	X(LKET_ID_DEVICE, "lket.device", "lket", "UINT32:UINT32:UINT32:UINT32:TEXT:TEXT", "device:disk:depth:partition:disk_name:scheduler", ":::::", "") \
+	X(LKET_ID_FILE, "lket.file", "lket", "UINT64:UINT32:UINT64:UINT8:TEXT", "file:device:inode:type:path", ":::enum(0=other,1=pipe,2=character_device,4=directory,6=block_device,8=regular,10=link,12=socket):", "") \
+	X(LKET_ID_PRINT, "lket.print", "lket", "TEXT", "text", "", "") \
+	X(LKET_ID_MISSING, "lket.missing", "lket", "STRING:STRING", "name:reason", ":", "")
+
+#define LKET_EVENTS(X) \
+	X(LKET_ID_SYSCALL_ENTRY, "syscall.entry", "syscall", "UINT16:SAME:SAME:PRESENT:INT32?:UINT64?:UINT64?:INT64?:UINT32?:TEXT:TEXT", "name:nr:abi:present:fd:file:size:offset:flags:path:path2", "syscall:syscall_number:syscall_abi:::file:::syscall_flags::", "A task enters a system call.") \
+	X(LKET_ID_SYSCALL_RETURN, "syscall.return", "syscall", "UINT16:SAME:SAME:INT64:TEXT:TEXT", "name:nr:abi:ret:path:path2", "syscall:syscall_number:syscall_abi:errno::", "A system call returns.") \
+	X(LKET_ID_PROCESS_SNAPSHOT, "process.snapshot", "process", "UINT32:SAME:SAME", "task_tid:task_pid:name", ":pid:comm", "A thread exists when the trace begins.") \
+	X(LKET_ID_PROCESS_EXECVE, "process.execve", "process", "UINT32:TEXT", "old_tid:path", ":", "A process has loaded a new program.") \
+	X(LKET_ID_PROCESS_FORK, "process.fork", "process", "UINT32:UINT32", "child_tid:child_pid", ":", "A task creates a process or a thread.") \
+	X(LKET_ID_PROCESS_EXIT, "process.exit", "process", "PRESENT:UINT8?:UINT8?", "present:code:signal", "::enum(1=SIGHUP,2=SIGINT,3=SIGQUIT,4=SIGILL,5=SIGTRAP,6=SIGABRT,7=SIGBUS,8=SIGFPE,9=SIGKILL,10=SIGUSR1,11=SIGSEGV,12=SIGUSR2,13=SIGPIPE,14=SIGALRM,15=SIGTERM,16=SIGSTKFLT,17=SIGCHLD,18=SIGCONT,19=SIGSTOP,20=SIGTSTP,21=SIGTTIN,22=SIGTTOU,23=SIGURG,24=SIGXCPU,25=SIGXFSZ,26=SIGVTALRM,27=SIGPROF,28=SIGWINCH,29=SIGIO,30=SIGPWR,31=SIGSYS)", "A thread ends.") \
+	X(LKET_ID_PROCESS_RENAME, "process.rename", "process", "UINT32:TEXT:TEXT", "task_tid:old_name:new_name", "::", "A thread gets a new name.") \
+	X(LKET_ID_IOSCHEDULER_ELV_NEXT_REQUEST, "ioscheduler.elv_next_request", "ioscheduler", "PRESENT:UINT64:UINT32:SAME:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT64?", "present:request:device:major:minor:elevator:op:flags:sector:bytes:bio", ":id:device:major:minor:scheduler:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::id", "A request is handed to the driver.") \
+	X(LKET_ID_IOSCHEDULER_ELV_ADD_REQUEST, "ioscheduler.elv_add_request", "ioscheduler", "PRESENT:UINT64:UINT32:SAME:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT64?", "present:request:device:major:minor:elevator:op:flags:sector:bytes:bio", ":id:device:major:minor:scheduler:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::id", "A request is queued in the I/O scheduler.") \
+	X(LKET_ID_IOSCHEDULER_ELV_COMPLETED_REQUEST, "ioscheduler.elv_completed_request", "ioscheduler", "PRESENT:UINT64:UINT32:SAME:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32:INT16", "present:request:device:major:minor:elevator:op:flags:sector:bytes:remaining:error", ":id:device:major:minor:scheduler:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced)::::errno", "All or part of a request is complete.") \
+	X(LKET_ID_TSKDISPATCH_CTXSWITCH, "tskdispatch.ctxswitch", "tskdispatch", "UINT32:SAME:UINT8:UINT8:INT16:UINT32:SAME:SAME:INT16", "prev_tid:prev_pid:prev_state:iowait:prev_prio:next_tid:next_pid:next_comm:next_prio", ":pid:enum(0=runnable,1=sleeping,2=uninterruptible,3=stopped,4=dead,5=idle)::::pid:comm:", "A CPU switches from one task to another.") \
+	X(LKET_ID_TSKDISPATCH_CPUIDLE, "tskdispatch.cpuidle", "tskdispatch", "UINT32", "prev_tid", "", "A CPU has nothing left to run.") \
+	X(LKET_ID_TSKDISPATCH_WAKEUP, "tskdispatch.wakeup", "tskdispatch", "UINT32:SAME:INT16:UINT16", "target_tid:target_comm:target_prio:target_cpu", ":comm::", "A task is woken, or a new one is started.") \
+	X(LKET_ID_SCSI_IOENTRY, "scsi.ioentry", "scsi", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32:UINT32:UINT32:UINT64:UINT8:UINT8:UINT8", "present:request:device:major:minor:op:flags:sector:bytes:host:channel:target:lun:device_state:opcode:direction", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::::::enum(1=created,2=running,3=cancel,4=deleted,5=quiesce,6=offline,7=transport_offline,8=blocked,9=created_blocked):enum(0=TEST_UNIT_READY,3=REQUEST_SENSE,8=READ_6,10=WRITE_6,18=INQUIRY,21=MODE_SELECT,26=MODE_SENSE,27=START_STOP,37=READ_CAPACITY,40=READ_10,42=WRITE_10,47=VERIFY,53=SYNCHRONIZE_CACHE,65=WRITE_SAME,66=UNMAP,74=GET_EVENT_STATUS,90=MODE_SENSE_10,127=VARIABLE_LENGTH,133=ATA_16,136=READ_16,138=WRITE_16,145=SYNCHRONIZE_CACHE_16,147=WRITE_SAME_16,158=SERVICE_ACTION_IN_16,160=REPORT_LUNS,163=MAINTENANCE_IN,168=READ_12,170=WRITE_12):enum(0=bidirectional,1=to_device,2=from_device,3=none)", "The SCSI layer has made a command of a request.") \
+	X(LKET_ID_SCSI_IODISPATCHING, "scsi.iodispatching", "scsi", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32:UINT32:UINT32:UINT64:UINT8:UINT8:UINT8:UINT64?", "present:request:device:major:minor:op:flags:sector:bytes:host:channel:target:lun:device_state:opcode:direction:buffer", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::::::enum(1=created,2=running,3=cancel,4=deleted,5=quiesce,6=offline,7=transport_offline,8=blocked,9=created_blocked):enum(0=TEST_UNIT_READY,3=REQUEST_SENSE,8=READ_6,10=WRITE_6,18=INQUIRY,21=MODE_SELECT,26=MODE_SENSE,27=START_STOP,37=READ_CAPACITY,40=READ_10,42=WRITE_10,47=VERIFY,53=SYNCHRONIZE_CACHE,65=WRITE_SAME,66=UNMAP,74=GET_EVENT_STATUS,90=MODE_SENSE_10,127=VARIABLE_LENGTH,133=ATA_16,136=READ_16,138=WRITE_16,145=SYNCHRONIZE_CACHE_16,147=WRITE_SAME_16,158=SERVICE_ACTION_IN_16,160=REPORT_LUNS,163=MAINTENANCE_IN,168=READ_12,170=WRITE_12):enum(0=bidirectional,1=to_device,2=from_device,3=none):id", "A command is handed to the host adapter's driver.") \
+	X(LKET_ID_SCSI_IODONE, "scsi.iodone", "scsi", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32:UINT32:UINT32:UINT64:UINT8:UINT8:UINT8:UINT32:UINT8:UINT8:UINT8?:UINT8?:UINT8?", "present:request:device:major:minor:op:flags:sector:bytes:host:channel:target:lun:device_state:opcode:direction:result:status:host_status:sense_key:asc:ascq", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::::::enum(1=created,2=running,3=cancel,4=deleted,5=quiesce,6=offline,7=transport_offline,8=blocked,9=created_blocked):enum(0=TEST_UNIT_READY,3=REQUEST_SENSE,8=READ_6,10=WRITE_6,18=INQUIRY,21=MODE_SELECT,26=MODE_SENSE,27=START_STOP,37=READ_CAPACITY,40=READ_10,42=WRITE_10,47=VERIFY,53=SYNCHRONIZE_CACHE,65=WRITE_SAME,66=UNMAP,74=GET_EVENT_STATUS,90=MODE_SENSE_10,127=VARIABLE_LENGTH,133=ATA_16,136=READ_16,138=WRITE_16,145=SYNCHRONIZE_CACHE_16,147=WRITE_SAME_16,158=SERVICE_ACTION_IN_16,160=REPORT_LUNS,163=MAINTENANCE_IN,168=READ_12,170=WRITE_12):enum(0=bidirectional,1=to_device,2=from_device,3=none):hex:enum(0=good,2=check_condition,4=condition_met,8=busy,24=reservation_conflict,40=task_set_full,48=aca_active,64=task_aborted):enum(0=ok,1=no_connect,2=bus_busy,3=time_out,4=bad_target,5=abort,6=parity,7=error,8=reset,11=soft_error,12=retry,13=requeue,14=transport_disrupted,15=transport_failfast,20=transport_marginal):enum(0=no_sense,1=recovered_error,2=not_ready,3=medium_error,4=hardware_error,5=illegal_request,6=unit_attention,7=data_protect,8=blank_check,9=vendor_specific,10=copy_aborted,11=aborted_command,13=volume_overflow,14=miscompare):hex:hex", "The host adapter's driver has finished a command.") \
+	X(LKET_ID_SCSI_IOCOMPLETED, "scsi.iocompleted", "scsi", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32:UINT32:UINT32:UINT64:UINT8:UINT8:UINT8:INT16", "present:request:device:major:minor:op:flags:sector:bytes:host:channel:target:lun:device_state:opcode:direction:error", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::::::enum(1=created,2=running,3=cancel,4=deleted,5=quiesce,6=offline,7=transport_offline,8=blocked,9=created_blocked):enum(0=TEST_UNIT_READY,3=REQUEST_SENSE,8=READ_6,10=WRITE_6,18=INQUIRY,21=MODE_SELECT,26=MODE_SENSE,27=START_STOP,37=READ_CAPACITY,40=READ_10,42=WRITE_10,47=VERIFY,53=SYNCHRONIZE_CACHE,65=WRITE_SAME,66=UNMAP,74=GET_EVENT_STATUS,90=MODE_SENSE_10,127=VARIABLE_LENGTH,133=ATA_16,136=READ_16,138=WRITE_16,145=SYNCHRONIZE_CACHE_16,147=WRITE_SAME_16,158=SERVICE_ACTION_IN_16,160=REPORT_LUNS,163=MAINTENANCE_IN,168=READ_12,170=WRITE_12):enum(0=bidirectional,1=to_device,2=from_device,3=none):errno", "The SCSI layer reports a command's outcome to the block layer.") \
+	X(LKET_ID_PAGEFAULT, "pagefault", "pagefault", "UINT64:UINT8:UINT8", "address:write:kernel", "hex::", "A task faults on an address of its own.") \
+	X(LKET_ID_NETDEV_RECEIVE, "netdev.receive", "netdev", "UINT32:UINT16:UINT32:TEXT", "length:protocol:buffer_size:interface", ":enum(2048=IPv4,2054=ARP,33024=VLAN,34525=IPv6,35020=LLDP)::", "A packet arrives from a network device.") \
+	X(LKET_ID_NETDEV_TRANSMIT, "netdev.transmit", "netdev", "UINT32:UINT16:UINT32:TEXT", "length:protocol:buffer_size:interface", ":enum(2048=IPv4,2054=ARP,33024=VLAN,34525=IPv6,35020=LLDP)::", "A packet is queued on a network device.") \
+	X(LKET_ID_SIGNAL_SEND, "signal.send", "signal", "UINT8:UINT32:SAME", "signal:target_tid:target_comm", "enum(1=SIGHUP,2=SIGINT,3=SIGQUIT,4=SIGILL,5=SIGTRAP,6=SIGABRT,7=SIGBUS,8=SIGFPE,9=SIGKILL,10=SIGUSR1,11=SIGSEGV,12=SIGUSR2,13=SIGPIPE,14=SIGALRM,15=SIGTERM,16=SIGSTKFLT,17=SIGCHLD,18=SIGCONT,19=SIGSTOP,20=SIGTSTP,21=SIGTTIN,22=SIGTTOU,23=SIGURG,24=SIGXCPU,25=SIGXFSZ,26=SIGVTALRM,27=SIGPROF,28=SIGWINCH,29=SIGIO,30=SIGPWR,31=SIGSYS)::comm", "A signal is sent.") \
+	X(LKET_ID_SIGNAL_DELIVER, "signal.deliver", "signal", "UINT8:INT32:UINT8", "signal:code:disposition", "enum(1=SIGHUP,2=SIGINT,3=SIGQUIT,4=SIGILL,5=SIGTRAP,6=SIGABRT,7=SIGBUS,8=SIGFPE,9=SIGKILL,10=SIGUSR1,11=SIGSEGV,12=SIGUSR2,13=SIGPIPE,14=SIGALRM,15=SIGTERM,16=SIGSTKFLT,17=SIGCHLD,18=SIGCONT,19=SIGSTOP,20=SIGTSTP,21=SIGTTIN,22=SIGTTOU,23=SIGURG,24=SIGXCPU,25=SIGXFSZ,26=SIGVTALRM,27=SIGPROF,28=SIGWINCH,29=SIGIO,30=SIGPWR,31=SIGSYS)::enum(0=default,1=ignored,2=handled)", "A task takes a signal.") \
+	X(LKET_ID_CPUFREQ_CHANGE, "cpufreq.change", "cpufreq", "UINT32:UINT32", "target_cpu:khz", ":", "A CPU changes its frequency.")
+
+#endif

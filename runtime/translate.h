@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * From the kernel's values to the trace's. Both recorders compile this file, so that they agree.
+ * Nothing here touches kernel memory.
+ */
+#ifndef LKET_TRANSLATE_H
+#define LKET_TRANSLATE_H
+
+#include "events.h"
+
+#define LKET_INLINE static inline __attribute__((always_inline))
+
+/* Stands for a kernel address. 48 bits survive a JSON reader that uses doubles. */
+LKET_INLINE __u64 lket_opaque_id(__u64 address, __u64 key_low, __u64 key_high)
+{
+	return lket_mix(lket_mix(key_low, address) + key_high, key_low) >> 16;
+}
+
+LKET_INLINE __u64 lket_file_id(__u32 device, __u64 inode)
+{
+	return lket_mix(lket_mix(0, device), inode) | 1ull << 63;
+}
+
+/* Zone operations are renumbered between kernels, so the caller supplies REQ_OP_ZONE_APPEND. */
+LKET_INLINE __u8 lket_op_of(__u32 op, __u32 zone_append)
+{
+	if (op <= LKET_OP_DISCARD)
+		return (__u8)op;
+	if (op == 5)
+		return LKET_OP_SECURE_ERASE;
+	if (op == 9)
+		return LKET_OP_WRITE_ZEROES;
+	if (op == zone_append)
+		return LKET_OP_ZONE_APPEND;
+	return op >= 32 ? LKET_OP_PASSTHROUGH : LKET_OP_ZONE;
+}
+
+LKET_INLINE int lket_has_sector(__u8 op, __u32 bytes)
+{
+	return op != LKET_OP_FLUSH && op != LKET_OP_PASSTHROUGH && (bytes || op == LKET_OP_ZONE);
+}
+
+/* blk_status_t as the error that a caller sees. Values above 12 differ between kernels. */
+LKET_INLINE __s16 lket_block_error(__u8 status)
+{
+	/* One errno a byte: EOPNOTSUPP ETIMEDOUT ENOSPC ENOLINK EREMOTEIO EBADE ENODATA, and on. */
+	const __u64 first = 0x3D3479431C6E5F00ull, second = 0x0505050B4E050C54ull;
+
+	if (status > 15)
+		return -5;
+	return (__s16) - (int)((status < 8 ? first : second) >> 8 * (status & 7) & 0xFF);
+}
+
+/* `state` is the task's __state, whose low bits are part of the kernel's interface. */
+LKET_INLINE __u8 lket_task_state_of(int preempted, __u32 state)
+{
+	if (preempted || !state)
+		return LKET_TASK_STATE_RUNNABLE;
+	if (state & 0x80) /* TASK_DEAD */
+		return LKET_TASK_STATE_DEAD;
+	if (state & 0x4C) /* stopped, traced or parked */
+		return LKET_TASK_STATE_STOPPED;
+	if (state & 0x400) /* TASK_NOLOAD */
+		return LKET_TASK_STATE_IDLE;
+	return state & 1 ? LKET_TASK_STATE_SLEEPING : LKET_TASK_STATE_UNINTERRUPTIBLE;
+}
+
+LKET_INLINE void lket_fill_exit(struct lket_process_exit *event, __u32 wait_status)
+{
+	event->signal = wait_status & 0x7F;
+	event->code = (__u8)(wait_status >> 8);
+	event->present = event->signal ? LKET_PROCESS_EXIT_HAS_SIGNAL : LKET_PROCESS_EXIT_HAS_CODE;
+}
+
+LKET_INLINE __u8 lket_disposition_of(__u64 handler)
+{
+	return handler < LKET_DISPOSITION_HANDLED ? (__u8)handler : LKET_DISPOSITION_HANDLED;
+}
+
+#define LKET_SENSE_PREFIX 14
+
+/* `sense` is the start of the sense buffer, in fixed or descriptor format, or zeros. */
+LKET_INLINE void lket_fill_outcome(struct lket_scsi_iodone *event, __u32 result, const __u8 *sense)
+{
+	int code = sense[0] & 0x7F, descriptor = code >= 0x72;
+
+	event->result = result;
+	event->status = (__u8)result;
+	event->host_status = (__u8)(result >> 16);
+	event->sense_key = (descriptor ? sense[1] : sense[2]) & 0xF;
+	event->asc = descriptor ? sense[2] : sense[12];
+	event->ascq = descriptor ? sense[3] : sense[13];
+	if (event->status == LKET_SCSI_STATUS_CHECK_CONDITION && code >= 0x70 && code <= 0x73)
+		event->present |= LKET_SCSI_IODONE_HAS_SENSE_KEY | LKET_SCSI_IODONE_HAS_ASC |
+				  LKET_SCSI_IODONE_HAS_ASCQ;
+}
+
+#endif

@@ -1,0 +1,76 @@
+"""lket stap, env, list and doctor, against a SystemTap and kernel headers that the tests make."""
+
+import subprocess
+
+import pytest
+
+from support.paths import LKET, SOURCE
+
+BROKEN = 'typedef typeof(&task_work_cancel) fn;\nlookup("task_work_cancel");\n'
+
+
+@pytest.fixture
+def machine(tmp_path):
+    files = {
+        "usr/bin/stap": '#!/bin/sh\necho "runtime=$SYSTEMTAP_RUNTIME"; printf "[%s]" "$@"; exit 3\n',
+        "usr/share/systemtap/runtime/runtime.h": "",
+        "usr/share/systemtap/runtime/linux/deep.c": "deep",
+        "usr/share/systemtap/runtime/stp_task_work.c": BROKEN,
+        "new/Makefile": f"include {tmp_path}/common/Makefile\n",
+        "common/include/linux/sched.h": "",
+        "common/include/linux/task_work.h": "task_work_cancel_func",
+        "old/Makefile": "",
+        "old/include/linux/sched.h": "",
+        "old/include/linux/task_work.h": "task_work_cancel",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    (tmp_path / "usr/bin/stap").chmod(0o755)
+    return tmp_path
+
+
+def lket(machine, *arguments, path="usr/bin"):
+    return subprocess.run([LKET, *arguments], capture_output=True, text=True,
+                          env={"PATH": str(machine / path), "HOME": str(machine / "it's home")})
+
+
+def test_stap_gets_the_tapset_and_a_mended_copy(machine):
+    result = lket(machine, "stap", "-c", "ls -r x", f"-vr{machine}/new", "my script.stp")
+    (copy,) = (machine / "it's home/.cache/lket").iterdir()
+    assert result.returncode == 3
+    assert result.stdout == (f"runtime={copy}\n[-I][{SOURCE}/tapset][-c][ls -r x]"
+                             f"[-vr{machine}/new][my script.stp]")
+    assert (copy / "stp_task_work.c").read_text() == BROKEN.replace("cancel", "cancel_func")
+    assert (copy / "linux/deep.c").read_text() == "deep"
+    assert (machine / "usr/share/systemtap/runtime/stp_task_work.c").read_text() == BROKEN
+
+    exports = lket(machine, "env", "-r", machine / "new").stdout
+    assert subprocess.run(["sh", "-c", exports + 'echo "$SYSTEMTAP_RUNTIME"'], text=True,
+                          capture_output=True).stdout == f"{copy}\n"
+
+
+def test_nothing_is_mended_where_there_is_no_fault(machine):
+    assert "SYSTEMTAP_RUNTIME" not in lket(machine, "env", "-r", machine / "old").stdout
+    (machine / "usr/share/systemtap/runtime/stp_task_work.c").write_text(
+        BROKEN.replace("cancel", "cancel_func"))
+    assert lket(machine, "stap", "-r", machine / "new").stdout.startswith("runtime=\n")
+    assert not (machine / "it's home").exists()
+
+
+def test_doctor_names_each_cure(machine):
+    result = lket(machine, "doctor", "-r", "9.9-none", path="nowhere")
+    assert result.returncode == 1
+    for cure in ("apt-get install systemtap", "apt-get install gcc",
+                 "apt-get install linux-headers-9.9-none"):
+        assert cure in result.stdout
+    assert "lket stap" in lket(machine, "doctor", "-r", machine / "new").stdout.split("task_work")[1]
+    assert "stap is not installed" in lket(machine, "stap", path="nowhere").stderr
+
+
+def test_list_and_misspellings(machine):
+    listed = lket(machine, "list", "netdev").stdout
+    assert "netdev.transmit" in listed and "length protocol" in listed and "syscall" not in listed
+    for arguments, suggestion in ((["list", "scis"], "scsi"), (["docter"], "doctor")):
+        result = lket(machine, *arguments)
+        assert result.returncode == 2 and f"did you mean {suggestion}?" in result.stderr

@@ -1,0 +1,51 @@
+"""The repository itself."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from guest.machine import Guest, GuestError
+from support.paths import EXAMPLES, SOURCE
+
+
+def test_generated_files_are_fresh():
+    subprocess.run([sys.executable, "-B", SOURCE / "runtime/catalog/generate.py", "--check"],
+                   check=True)
+
+
+def test_every_file_is_distributed():
+    listed = set(re.findall(r"\t(\S+)", (SOURCE / "sources.am").read_text()))
+    present = {str(path.relative_to(SOURCE))
+               for folder in ("docs", "lket-b2a", "runtime", "tapset", "tests")
+               for path in (SOURCE / folder).rglob("*")
+               if path.is_file() and "__pycache__" not in path.parts}
+    assert present == listed
+
+
+@pytest.mark.parametrize("script", sorted(EXAMPLES.glob("*.stp")), ids=lambda path: path.name)
+def test_the_examples_compile(tapset, script):
+    assert tapset.module(script).endswith(".ko")
+
+
+def test_the_ids_of_2006_stand():
+    constants = dict(re.findall(r"global (\w+) = (\d+)",
+                                (SOURCE / "tapset/lket_constants.stp").read_text()))
+    original = {
+        "REGEVT": "REGSYSEVT REGUSREVT", "SYSCALL": "SYSCALL_ENTRY SYSCALL_RETURN",
+        "PROCESS": "PROCESS_SNAPSHOT PROCESS_EXECVE PROCESS_FORK",
+        "IOSCHED": "IOSCHED_NEXT_REQ IOSCHED_ADD_REQ IOSCHED_REMOVE_REQ",
+        "TASK": "TASK_CTXSWITCH TASK_CPUIDLE",
+        "SCSI": "SCSI_IOENTRY SCSI_IO_TO_LLD SCSI_IODONE_BY_LLD SCSI_IOCOMP_BY_MIDLEVEL",
+        "PAGEFAULT": "PAGEFAULT", "NETDEV": "NETDEV_RECEIVE NETDEV_TRANSMIT"}
+    for group_id, (group, hooks) in enumerate(original.items(), start=1):
+        assert constants[f"GROUP_{group}"] == str(group_id)
+        for hook_id, hook in enumerate(hooks.split(), start=1):
+            assert constants[f"HOOKID_{hook}"] == str(hook_id)
+
+
+def test_a_kernel_warning_fails_the_run(boot, tmp_path):
+    with Guest(boot("6.1").series, tmp_path, cpus=1) as guest, \
+            pytest.raises(GuestError, match="kernel trouble"):
+        guest.run("echo '<4>WARNING: CPU: 0 PID: 1 at planted.c:1' > /dev/kmsg; sleep 0.5")

@@ -1,0 +1,93 @@
+"""Debian's kernels, downloaded and unpacked into the user's cache, each with an initramfs."""
+
+import fcntl
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+META_PACKAGES = {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"}
+BOOT_MODULES = ["virtio_pci", "9pnet_virtio", "9p", "overlay"]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lket" / "guest"
+INIT = Path(__file__).with_name("init")
+TOOLS = {**os.environ, "PATH": os.environ["PATH"] + ":/usr/sbin:/sbin"}
+
+
+class Unavailable(Exception):
+    """This machine lacks something that the guest needs."""
+
+
+@dataclass
+class Kernel:
+    release: str
+    image: Path
+    initramfs: Path
+    modules: Path
+
+
+def run(*command, **options):
+    try:
+        return subprocess.run(command, check=True, capture_output=True, env=TOOLS, **options).stdout
+    except FileNotFoundError as error:
+        raise Unavailable(f"{command[0]} is not installed") from error
+    except subprocess.CalledProcessError as error:
+        raise Unavailable(f"{command[0]} failed: {error.stderr.decode().strip()}") from error
+
+
+def release_of(series):
+    """The release changes with every update, so ask the meta-package."""
+    depends = run("apt-cache", "depends", META_PACKAGES[series]).decode()
+    found = re.search(r"Depends: linux-image-(\S+)", depends)
+    if not found:
+        raise Unavailable(f"apt does not know {META_PACKAGES[series]}; run apt-get update")
+    return found[1]
+
+
+def unpack(release, folder):
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+        run("apt-get", "download", f"linux-image-{release}", cwd=scratch)
+        root = Path(scratch) / "root"
+        run("dpkg", "-x", next(Path(scratch).glob("*.deb")), root)
+        if not (root / "lib").exists():
+            (root / "lib").symlink_to("usr/lib")
+        for unused in ("sound", "drivers/gpu", "drivers/media", "drivers/net", "drivers/iio"):
+            shutil.rmtree(root / "lib/modules" / release / "kernel" / unused, ignore_errors=True)
+        run("depmod", "-b", root, release)
+        root.rename(folder)
+
+
+def make_initramfs(release, folder, target):
+    order = run("modprobe", "-d", folder, "-S", release, "--show-depends", "-a", *BOOT_MODULES)
+    modules = dict.fromkeys(re.findall(r"(?m)^insmod (.+?) *$", order.decode()))
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+        root = Path(scratch)
+        shutil.copy(shutil.which("busybox") or "/bin/busybox", root / "busybox")
+        shutil.copy(INIT, root / "init")
+        for number, module in enumerate(modules):
+            content = run("xz", "-dc", module) if module.endswith(".xz") else \
+                Path(module).read_bytes()
+            (root / f"{number:02}.ko").write_bytes(content)
+        names = "\n".join(path.name for path in root.iterdir()).encode()
+        target.write_bytes(run("cpio", "-o", "-H", "newc", "-R", "0:0", cwd=root, input=names))
+
+
+def fetch(series):
+    for program in ("qemu-system-x86_64", "busybox"):
+        if not shutil.which(program):
+            raise Unavailable(f"{program} is not installed")
+    release = release_of(series)
+    folder = CACHE / release
+    initramfs = folder / f"initramfs-{zlib.crc32(INIT.read_bytes()):08x}"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with open(CACHE / f"{release}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            unpack(release, folder)
+        if not initramfs.exists():
+            make_initramfs(release, folder, initramfs)
+    return Kernel(release, folder / "boot" / f"vmlinuz-{release}", initramfs,
+                  folder / "lib/modules" / release)

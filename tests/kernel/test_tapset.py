@@ -1,0 +1,105 @@
+"""What only the tapset has: the script API, and SystemTap's transports."""
+
+import re
+import subprocess
+
+import pytest
+
+from support.paths import B2A, EXAMPLES, LKET, SOURCE
+from support.recorders import workload
+
+API = SOURCE / "tests/kernel/script-api.stp"
+
+
+def test_the_script_of_2006_runs_through_plain_stap(tapset):
+    release = tapset.machine.kernel.release
+    module = subprocess.run(
+        f"eval \"$('{LKET}' env -r {release})\" && "
+        f"stap -I \"$LKET_TAPSET\" -r {release} -p4 docs/examples/added-fields.stp",
+        shell=True, cwd=SOURCE, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+    recording = tapset.record("setpriv --reuid 1234 /bin/ls /", module=module)
+    database = recording.whole
+    assert recording.converter.warnings == ""
+    assert database.one("SELECT name, uid, who FROM syscall_entry WHERE comm = 'ls' AND "
+                        "name = 'exit_group'") == ("exit_group", 1234, "ls")
+    assert database.column("SELECT name FROM event_types WHERE events > 0") == \
+        database.column("SELECT name FROM event_types") == \
+        ["syscall.entry", "process.snapshot", "pagefault"]
+
+
+def test_no_mistake_in_a_body_spoils_another_record(tapset):
+    recording = tapset.record(workload("storm", 8, 1), module=tapset.module(API))
+    database = recording.whole
+    good = (-5_000_000_000, "workload", None)
+    rows = database.rows("SELECT turn, big, who, length(undecoded) FROM syscall_entry "
+                         "WHERE name = 'getppid'")
+    assert rows == [(255, *good), (None, None, None, None), (None, None, None, 1),
+                    (None, None, None, 26), (None, None, None, 16384), (6, *good), (7, *good),
+                    (9, *good)]
+    assert database.one("SELECT count(*) FROM syscall_entry WHERE name != 'getppid' AND "
+                        "turn IS NOT 0") == 0
+    assert database.column("SELECT undecoded FROM syscall_return WHERE undecoded NOT NULL") == \
+        [b"unregistered"]
+    assert database.rows('SELECT count, "select", comm FROM my_event') == \
+        [(str(2**64 - 1), "first", "workload"), (2, "second", "workload")]
+    assert database.one("SELECT count(*) FROM my_mark") == 2
+    assert database.column("SELECT text FROM lket_print")[-1] == f"stray {recording.told['pid']}\n"
+    for warning in ("3 syscall.entry events printed bytes that disagree",
+                    "1 syscall.entry event printed none",
+                    "1 syscall.return event printed bytes, but no fields are registered"):
+        assert warning in recording.converter.warnings
+
+
+@pytest.mark.parametrize("mistake, message", enumerate([
+    'register_user_event(7, 1, "INT32:FLOAT", "a:b"): "FLOAT" is not a type',
+    'register_user_event(7, 1, "INT32", "a:b"): 1 types but 2 names',
+    "no event has group 258 and hook 1",
+    'already registered with the fields "turn:big:who"',
+    'lket_define("pagefault", "INT8", "a"): that is a built-in event',
+    "field 2 needs a name",
+    'lket_emit("my.evnet"): no such event',
+], start=1))
+def test_a_bad_registration_stops_the_script(tapset, mistake, message):
+    result = tapset.capture(f"staprun -o trace {tapset.module(API)} mistake={mistake}",
+                            check=False).result
+    assert result.returncode == 1 and message in result.stderr
+
+
+def test_per_cpu_files(tapset):
+    recording = tapset.record(workload("storm", 50_000, 2),
+                              module=tapset.module(EXAMPLES / "disk-io.stp", "-b"))
+    assert [path.name for path in recording.files] == ["trace_0", "trace_1"]
+    assert recording.whole.rows("SELECT cpu, count(dur) FROM syscalls WHERE name = 'getppid' "
+                                "GROUP BY cpu") == [(0, 50_000), (1, 50_000)]
+    assert recording.converter.warnings == ""
+
+
+def test_ascii_trace(tapset):
+    recording = tapset.record(workload("awkward-paths", "."),
+                              module=tapset.module(EXAMPLES / "added-fields.stp", "-DASCII_TRACE"))
+    text, pid = recording.files[0].read_text("ascii"), recording.told["pid"]
+    assert all(re.match(r"[a-z_.]+\|\d+\.\d{9}\|", line) for line in text.splitlines())
+    assert re.search(rf"\nsyscall.entry\|[\d.]+\|[01]\|{pid}\|{pid}\|\d+\|workload\|name=rmdir\|"
+                     r"""path=q"u'o\\x0a\\x1b\[31m\\xff\|uid=0\|who=workload\n""", text)
+    assert text.count("name=rmdir") == 6 and "\npagefault|" in text
+    assert subprocess.run([B2A, *recording.files], capture_output=True).returncode == 1
+
+
+def test_an_event_of_ones_own(tapset):
+    before = """
+        mkdir ram; mount -t ramfs ramfs ram; trap 'umount ram' EXIT
+        head -c 12288 /dev/zero > ram/victim; echo inode $(stat -c %i ram/victim)"""
+    recording = tapset.record("rm ram/victim", before,
+                              module=tapset.module(EXAMPLES / "own-event.stp"))
+    assert recording.whole.rows("SELECT inode, page, comm FROM cache_evict") == \
+        [(recording.told["inode"], page, "rm") for page in range(3)]
+
+
+def test_probes_on_a_cpu_that_came_late_are_counted_as_skipped(tapset):
+    online = "/sys/devices/system/cpu/cpu1/online"
+    recording = tapset.record("sh late", module=tapset.module(EXAMPLES / "disk-io.stp"), before=f"""
+        echo 0 > {online}; trap 'echo 1 > {online}' EXIT
+        echo 'echo 1 > {online}; {workload('storm', 1000, 2)}' > late""")
+    assert recording.db.one("SELECT sum(count) FROM losses WHERE reason = 'skipped'") >= 2000
+    assert recording.db.one("SELECT count(*) FROM syscall_entry WHERE name = 'getppid' AND "
+                            "comm = 'workload'") == 1000

@@ -1,0 +1,155 @@
+"""Processes, scheduling, signals and page faults, and which processes are traced."""
+
+from support.paths import WORKLOAD
+from support.recorders import workload
+
+AWKWARD_NAME = "a\"b\n\x1b[1m'\\xc3"
+BYSTANDER = f"""{workload('linger', 600)} >/dev/null & bystander=$!
+                trap 'kill $(cat /proc/$bystander/task/*/children) $bystander' EXIT"""
+
+
+def for_a_second(command_line):
+    return f"{command_line} & until [ -s trace ]; do sleep 0.2; done; sleep 1; kill $!; wait $!"
+
+
+def test_processes(any_recorder):
+    recording = any_recorder.record(workload("family"))
+    database, told = recording.whole, recording.told
+    pid = told["pid"]
+    assert database.rows("SELECT child_tid, child_pid FROM process_fork WHERE pid = ?", pid) == [
+        (told["thread"], pid),
+        *[(told[name], told[name]) for name in ("exits", "killed", "execs", "orphan_parent")]]
+    for name, ending in (("exits", (7, None)), ("killed", (None, "SIGTERM"))):
+        assert database.one("SELECT code, signal, ppid FROM process_exit WHERE tid = ?",
+                            told[name]) == (*ending, pid)
+    assert database.one("SELECT old_name, new_name FROM process_rename WHERE task_tid = ?",
+                        told["thread"]) == ("workload", AWKWARD_NAME)
+    assert database.one("SELECT comm, pid FROM syscalls WHERE tid = ? AND name = 'getppid'",
+                        told["thread"]) == (AWKWARD_NAME, pid)
+    assert database.one("SELECT count(*) FROM syscalls WHERE name = 'getpgid' AND pid = ?",
+                        told["orphan"]) == 1
+
+    # The exec of a thread that is not the leader.
+    assert database.one("SELECT old_tid, path FROM process_execve WHERE pid = ?", told["execs"]) == \
+        (told["exec_thread"], "/proc/self/exe")
+    assert database.one("SELECT tid, ret, dur > 0 FROM syscalls WHERE name = 'execve' AND pid = ?",
+                        told["execs"]) == (told["exec_thread"], 0, 1)
+    assert database.column("SELECT code FROM process_exit WHERE pid = ?", told["execs"])[-1] == 5
+
+    # Seven calls made a task. No child's return counts as an eighth.
+    assert database.one("SELECT count(*), count(dur) FROM syscalls WHERE name LIKE 'clone%' AND "
+                        "ret > 0 OR name LIKE 'clone%' AND ts IS NULL") == (7, 7)
+
+
+def test_signals(any_recorder):
+    recording = any_recorder.record(workload("signals"))
+    database, pid = recording.whole, recording.told["pid"]
+    assert database.rows("SELECT signal, target_tid, target_comm FROM signal_send WHERE pid = ? AND "
+                         "signal != 'SIGCHLD'", pid) == [("SIGUSR1", pid, "workload")] * 5
+    assert database.rows("SELECT signal, code, disposition FROM signal_deliver WHERE pid = ? AND "
+                         "comm = 'workload'", pid) == [("SIGUSR1", 0, "handled")] * 5
+    assert database.one("SELECT count(dur) FROM syscalls WHERE name = 'rt_sigreturn'") == 5
+    assert database.one("SELECT count(*) FROM syscall_return WHERE name = 'rt_sigreturn'") == 5
+
+
+def test_scheduling(any_recorder):
+    recording = any_recorder.record(workload("ping-pong", 20))
+    database, told = recording.whole, recording.told
+    assert database.one("""SELECT count(*) FROM tskdispatch_wakeup
+                           WHERE tid = ? AND target_tid = ? AND context = 'task'""",
+                        told["pid"], told["partner"]) in (20, 21)  # 20 bytes and the fork
+    assert database.one("""SELECT count(*) FROM tskdispatch_ctxswitch WHERE prev_tid = ? AND
+                           prev_state = 'dead' AND cpu = 1""", told["partner"]) == 1
+
+    # The last sleep: off the CPU, woken by a timer 100 ms later, and on again.
+    during = f"ts BETWEEN {told['sleep_from']} AND {told['sleep_to']}"
+    slept, prio = database.one(f"""SELECT ts, prev_prio FROM tskdispatch_ctxswitch WHERE {during} AND
+                                   prev_tid = ? AND prev_state = 'sleeping'""", told["pid"])
+    woken, context = database.one(f"""SELECT ts, context FROM tskdispatch_wakeup WHERE {during} AND
+                                      target_tid = ?""", told["pid"])
+    resumed, name = database.rows(f"""SELECT ts, next_comm FROM tskdispatch_ctxswitch WHERE {during}
+                                      AND next_tid = ? AND ts > ?""", told["pid"], slept)[0]
+    assert told["sleep_from"] + 100_000_000 <= woken < resumed
+    assert (context, name) == ("hardirq", "workload") and 100 <= prio < 140
+    to_idle = database.column("SELECT prev_tid FROM tskdispatch_ctxswitch WHERE next_tid = 0 AND "
+                              f"cpu = 1 AND {during}")
+    assert database.column(f"SELECT prev_tid FROM tskdispatch_cpuidle WHERE cpu = 1 AND {during}") \
+        == to_idle
+
+
+def test_a_cpu_goes_idle(recorder):
+    recording = recorder.record(workload("ping-pong", 20))
+    assert recording.whole.one("SELECT count(*) FROM tskdispatch_cpuidle WHERE prev_tid IN (?, ?)",
+                               recording.told["pid"], recording.told["partner"]) >= 10
+
+
+def test_page_faults(any_recorder):
+    recording = any_recorder.record(workload("faults"))
+    start = recording.told["address"]
+    assert recording.whole.rows(
+        "SELECT address - ?1, write, kernel FROM pagefault "
+        "WHERE address BETWEEN ?1 AND ?1 + 49 * 4096 - 1 AND ts > (SELECT max(ts) FROM syscalls "
+        "WHERE name = 'mmap')", start) == \
+        [(4096 * page + 8, 1, 0) for page in range(32)] + \
+        [(4096 * page, 0, 0) for page in range(32, 48)] + [(4096 * 48, 1, 1)]
+
+
+def test_only_the_command_is_traced_but_all_are_scheduled(recorder):
+    recording = recorder.record(workload("ping-pong", 20),
+                                before=f"{BYSTANDER}; echo bystander $!; sleep 0.5")
+    database, told = recording.whole, recording.told
+    for table in ("syscall_entry", "syscall_return", "pagefault"):
+        assert set(database.column(f"SELECT pid FROM {table}")) == {told["pid"], told["partner"]}
+    assert database.one("SELECT count(*) > 0 FROM tskdispatch_ctxswitch WHERE next_pid = ?",
+                        told["bystander"])
+    assert database.rows("SELECT name FROM process_snapshot WHERE task_pid = ?",
+                         told["bystander"]) == [("workload",)] * 2
+    assert database.one("SELECT task_pid, ppid FROM process_snapshot WHERE task_tid = 2") == (2, 0)
+
+
+def test_other_processes_paths_stay_private(recorder):
+    loop = "while :; do /bin/true secret; done & trap 'kill $!' EXIT"
+    recording = recorder.record("sleep 1", before=loop)
+    assert recording.db.one("SELECT count(*), count(path) FROM process_execve "
+                            "WHERE comm = 'true'")[1] == 0
+    assert recording.db.one("SELECT count(*) FROM process_execve WHERE comm = 'true'") > 0
+    assert b"/bin/true" not in recording.files[0].read_bytes()
+
+
+def test_attaching_follows_threads_and_children(recorder):
+    recording = recorder.capture(f"""
+        {BYSTANDER}
+        {workload('linger', 600)} &
+        target=$!
+        sleep 0.5
+        {for_a_second(recorder.command_line(pid='$target'))}
+        kill $(cat /proc/$target/task/*/children) $target""")
+    rows = recording.db.rows("SELECT DISTINCT pid, tid = pid FROM syscalls WHERE name = 'getppid'")
+    assert set(rows) == {(recording.told["pid"], 1), (recording.told["pid"], 0),
+                         (recording.told["child"], 1)}
+
+
+def test_attaching_in_a_pid_namespace_takes_the_local_number(recorder):
+    inside = f"""{workload('linger', 600)} & target=$!; sleep 0.5
+                 {for_a_second(recorder.command_line(pid='$target'))}"""
+    recording = recorder.capture(f"cat > inside <<'END'\n{inside}\nEND\n"
+                                 "unshare --pid --fork --mount-proc bash inside")
+    assert recording.told["pid"] == 2
+    assert recording.db.column("SELECT DISTINCT comm FROM syscalls") == [WORKLOAD.name]
+
+
+def test_the_tracer_does_not_trace_itself(recorder):
+    recording = recorder.capture(f"""
+        {recorder.command_line()} &
+        until [ -s trace ]; do sleep 0.2; done
+        sleep 2
+        {workload('storm', 100, 1)}
+        kill -TERM $!
+        echo tracer $!
+        wait $!""")
+    database, tracer = recording.whole, recording.told["tracer"]
+    assert database.one("SELECT count(*) FROM syscalls WHERE name = 'getppid' AND "
+                        "comm = 'workload'") == 100
+    for table in ("syscall_entry", "pagefault", "tskdispatch_cpuidle"):
+        assert database.one(f"SELECT count(*) FROM {table} WHERE pid = ?", tracer) == 0
+    assert database.one("SELECT count(*) FROM tskdispatch_wakeup WHERE target_tid = ?", tracer) == 0

@@ -1,0 +1,41 @@
+"""Live pipes and loss."""
+
+from support.paths import B2A
+from support.recorders import workload
+
+
+def test_a_live_pipe_shows_an_event_within_a_second(recorder):
+    recording = recorder.capture(f"""
+        mkfifo pipe
+        {B2A} -e syscall.entry pipe > text &
+        {recorder.command_line(output='-')} > pipe &
+        until [ -s text ]; do sleep 0.2; done
+        rmdir /needle 2>/dev/null || true
+        sleep 1
+        echo seen $(grep -c 'rmdir path="/needle"' text)
+        kill -TERM $!
+        wait""")
+    assert recording.told["seen"] == 1
+
+
+def test_recorded_plus_lost_is_emitted(recorder):
+    """The reader stalls for the whole storm, so the loss also comes last."""
+    recording = recorder.capture(f"""
+        mkfifo pipe go
+        (read < go; cat) < pipe > trace &
+        echo '{workload('storm', 100_000, 2)} >&2; echo > go' > storm
+        {recorder.command_line(command='sh storm', output='-', small_buffer=True,
+                               only_syscalls=True)} > pipe
+        wait""")
+    database = recording.db
+    assert "dropped" in recording.converter.warnings
+    for cpu in (0, 1):
+        lost = database.one("SELECT sum(count) FROM losses WHERE cpu = ?", cpu)
+        storm, other = (sum(database.one(
+            f"SELECT count(*) FROM syscall_{event} WHERE cpu = ? AND name {test} 'getppid'", cpu)
+            for event in ("entry", "return")) for test in ("IS", "IS NOT"))
+        # The shell and the start of the workload add a few calls, which may be lost too.
+        assert lost > 50_000 and 200_000 <= storm + lost <= 200_000 + 400 - other
+        for since, until in database.rows("SELECT ts, end_ts FROM losses WHERE cpu = ?", cpu):
+            assert database.one("SELECT count(*) FROM syscall_entry WHERE cpu = ? AND ts > ? AND "
+                                "ts < ?", cpu, since, until) == 0

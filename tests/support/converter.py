@@ -1,0 +1,71 @@
+"""Runs lket-b2a, and reads what it wrote."""
+
+import json
+import os
+import sqlite3
+import subprocess
+from pathlib import Path
+
+from .writer import Trace
+
+# A sanitizer's report must not pass for one of the converter's own statuses.
+ENVIRONMENT = {**os.environ, "ASAN_OPTIONS": "exitcode=90", "UBSAN_OPTIONS": "exitcode=90"}
+
+
+class Database:
+    def __init__(self, path):
+        self.path = path
+        self.connection = sqlite3.connect(path)
+
+    def rows(self, sql, *parameters):
+        return self.connection.execute(sql, parameters).fetchall()
+
+    def column(self, sql, *parameters):
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+    def one(self, sql, *parameters):
+        (row,) = self.rows(sql, *parameters)
+        return row if len(row) > 1 else row[0]
+
+
+class Converter:
+    """An argument that is a Trace or bytes is written to a file first."""
+
+    def __init__(self, program, folder):
+        self.program = program
+        self.folder = Path(folder)
+        self.files = 0
+        self.warnings = ""
+
+    def new_path(self, extension):
+        self.files += 1
+        return self.folder / f"file{self.files}{extension}"
+
+    def as_argument(self, argument):
+        if not isinstance(argument, (Trace, bytes)):
+            return str(argument)
+        path = self.new_path(".lket")
+        path.write_bytes(argument.bytes() if isinstance(argument, Trace) else argument)
+        return str(path)
+
+    def run(self, *arguments, status=0, **options):
+        result = subprocess.run([self.program, *map(self.as_argument, arguments)],
+                                capture_output=True, env=ENVIRONMENT, cwd=self.folder, timeout=60,
+                                **options)
+        self.warnings = result.stderr.decode()
+        assert result.returncode in (status if isinstance(status, tuple) else (status,)), \
+            self.warnings
+        return result.stdout.decode()
+
+    def events(self, *arguments, **options):
+        lines = self.run("-F", "jsonl", *arguments, **options).split("\n")
+        return [json.loads(line) for line in lines[:-1]]
+
+    def numbers(self, *arguments, **options):
+        return [event["fields"]["n"] for event in self.events(*arguments, **options)
+                if event["event"] == "tick"]
+
+    def database(self, *arguments, **options):
+        path = self.new_path(".db")
+        self.run("-o", path, *arguments, **options)
+        return Database(path)

@@ -1,0 +1,10 @@
+import os
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("LKET_BUILD", SOURCE / "build")).resolve()
+LKET = BUILD / "bin/lket"
+B2A = BUILD / "bin/lket-b2a"
+B2A_SANITIZED = BUILD / "tests/lket-b2a-sanitized"
+WORKLOAD = BUILD / "tests/workload"
+EXAMPLES = SOURCE / "docs/examples"

@@ -1,0 +1,79 @@
+"""The ways to make a trace, behind one interface, so that one suite tests them all."""
+
+import functools
+import itertools
+import shlex
+import subprocess
+
+from .converter import Converter
+from .paths import B2A, EXAMPLES, LKET, WORKLOAD
+
+numbers = itertools.count()
+
+
+@functools.cache
+def compile_script(release, script, *flags):
+    """Returns the module, which stays in SystemTap's cache."""
+    result = subprocess.run([LKET, "stap", "-r", release, "-p4", *flags, script],
+                            capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result.stdout.strip()
+
+
+def workload(*arguments):
+    return shlex.join(map(str, [WORKLOAD, *arguments]))
+
+
+class Recording:
+    def __init__(self, folder, result):
+        self.folder = folder
+        self.result = result
+        self.files = sorted(folder.glob("trace*"))
+        self.converter = Converter(B2A, folder)
+        self.told = {line.split()[0]: int(line.split()[1])
+                     for line in result.stdout.splitlines() if line.split()[-1].lstrip("-").isdigit()}
+
+    @functools.cached_property
+    def db(self):
+        return self.converter.database(*self.files)
+
+    @property
+    def whole(self):
+        """The database of a trace that must have lost nothing."""
+        assert self.db.rows("SELECT * FROM losses") == []
+        return self.db
+
+
+class Recorder:
+    """`machine` runs scripts as root, and has a folder that it shares with the tests."""
+
+    def __init__(self, machine):
+        self.machine = machine
+
+    def capture(self, script, check=True, timeout=120):
+        """Runs a script that leaves files named trace* in its working folder."""
+        folder = self.machine.share / f"recording{next(numbers)}"
+        folder.mkdir()
+        result = self.machine.run(
+            f'work=$(mktemp -d -p /dev/shm); cd "$work"; (set -e\n{script}\n); status=$?\n'
+            f'cp -p trace* {shlex.quote(str(folder))} 2>/dev/null; rm -rf "$work"; exit $status',
+            timeout, check)
+        return Recording(folder, result)
+
+    def record(self, command, before="", after="", **options):
+        return self.capture(f"{before}\n{self.command_line(command=command, **options)}\n{after}")
+
+
+class Tapset(Recorder):
+    name = "tapset"
+
+    def module(self, script=EXAMPLES / "everything.stp", *flags):
+        return shlex.quote(compile_script(self.machine.kernel.release, script, *flags))
+
+    def command_line(self, command=None, pid=None, output="trace", small_buffer=False,
+                     only_syscalls=False, module=None):
+        if only_syscalls:
+            module = self.module(EXAMPLES / "disk-io.stp")
+        scope = f"-c {shlex.quote(command)}" if command else f"-x {pid}" if pid else ""
+        return (f"staprun {'' if output == '-' else '-o ' + output} {'-b 1' * small_buffer} "
+                f"{scope} {module or self.module()}")
