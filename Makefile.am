@@ -1,6 +1,6 @@
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers -Wno-format-nonliteral $(WERROR)
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/runtime -I$(srcdir)/lket-b2a $(SQLITE_CFLAGS) \
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/runtime -I$(srcdir)/lket-b2a $(SQLITE_CFLAGS) $(BPF_CFLAGS) \
 	-DTAPSET_FOLDER='"$(tapsetdir)"'
 AM_CFLAGS = -std=gnu11 -fno-strict-aliasing $(WARNINGS)
 
@@ -15,13 +15,26 @@ bin_lket_LDADD = libcommon.a
 bin_lket_b2a_SOURCES = $(converter_sources)
 bin_lket_b2a_LDADD = libcommon.a $(SQLITE_LIBS)
 
+if HAVE_BPF
+bin_lket_SOURCES += $(record_sources)
+bin_lket_LDADD += $(BPF_LIBS)
+CLEANFILES = record.bpf.o
+
+runtime/record/programs.$(OBJEXT): record.bpf.o
+
+record.bpf.o: $(bpf_files) $(common_sources)
+	$(AM_V_GEN)$(CLANG) -target bpf -mcpu=v3 -O2 -g -Wall $(WERROR) -D__TARGET_ARCH_$(BPF_ARCH) \
+		-I$(srcdir)/runtime $(BPF_CFLAGS) -idirafter /usr/include/$(MULTIARCH) \
+		-c $(srcdir)/runtime/bpf/record.bpf.c -o $@
+endif
+
 tapsetdir = $(pkgdatadir)/tapset
 dist_tapset_DATA = $(tapset_files)
 dist_man_MANS = $(man_pages)
 dist_doc_DATA = README.md $(manual_pages)
 exampledir = $(docdir)/examples
 dist_example_DATA = $(example_files)
-EXTRA_DIST = bootstrap .clang-format .clang-tidy setup.cfg $(catalog_files) $(test_files)
+EXTRA_DIST = bootstrap .clang-format .clang-tidy setup.cfg $(bpf_files) $(catalog_files) $(test_files)
 
 # lket looks for the tapset at ../share/lket/tapset, here as when installed.
 all-local:

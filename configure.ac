@@ -5,6 +5,7 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+AC_CANONICAL_HOST
 AC_PROG_CC
 AC_PROG_LN_S
 AC_PROG_RANLIB
@@ -12,6 +13,31 @@ AM_PROG_AR
 AC_SYS_LARGEFILE
 PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.25])
+
+dnl `lket record` needs clang and libbpf. Everything else builds without them.
+AC_ARG_ENABLE([bpf], [AS_HELP_STRING([--disable-bpf], [build without lket record])])
+AC_ARG_VAR([CLANG], [the compiler of the BPF programs])
+AC_CHECK_PROGS([CLANG], [clang])
+AS_CASE([$host_cpu], [x86_64], [BPF_ARCH=x86], [aarch64], [BPF_ARCH=arm64])
+AC_SUBST([BPF_ARCH])
+AC_SUBST([MULTIARCH], [`$CC -print-multiarch 2>/dev/null`])
+PKG_CHECK_MODULES([BPF], [libbpf >= 1.0], [], [bpf_lack="libbpf 1.0 or later was not found"])
+AS_IF([test -z "$CLANG" || ! $CLANG -target bpf -c -x c -o /dev/null /dev/null 2>/dev/null],
+      [bpf_lack="no clang that compiles BPF was found"])
+AS_IF([test -z "$BPF_ARCH"], [bpf_lack="$host_cpu is not supported"])
+AS_IF([test "$enable_bpf" = no], [bpf_lack="it is disabled"])
+AS_IF([test -n "$bpf_lack" && test "$enable_bpf" = yes], [AC_MSG_ERROR([$bpf_lack])])
+AM_CONDITIONAL([HAVE_BPF], [test -z "$bpf_lack"])
+AS_IF([test -z "$bpf_lack"], [
+	AC_DEFINE([HAVE_BPF], [1], [Whether lket record is built])
+	dnl Linked in where possible, so that the one binary can be copied to another machine.
+	AC_MSG_CHECKING([whether libbpf can be linked statically])
+	saved_LIBS=$LIBS
+	LIBS="-Wl,-Bstatic `$PKG_CONFIG --static --libs libbpf` -Wl,-Bdynamic"
+	AC_LINK_IFELSE([AC_LANG_CALL([], [bpf_object__open_mem])],
+		       [AC_MSG_RESULT([yes]); BPF_LIBS=$LIBS], [AC_MSG_RESULT([no])])
+	LIBS=$saved_LIBS
+])
 
 dnl Debian's pytest and linters belong to its own python3, whatever comes first on PATH.
 AC_ARG_VAR([PYTHON], [Python 3.11 or later, for tests and `make generate`])
@@ -22,3 +48,5 @@ AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+AS_IF([test -n "$bpf_lack"], [AC_MSG_WARN([building without lket record: $bpf_lack])])

@@ -189,6 +189,18 @@ enum lket_disposition {
 	LKET_DISPOSITION_HANDLED = 2,
 };
 
+enum lket_interface {
+	LKET_INTERFACE_IO_URING = 0,
+	LKET_INTERFACE_AIO = 1,
+};
+
+enum lket_async_op {
+	LKET_ASYNC_OP_OTHER = 0,
+	LKET_ASYNC_OP_READ = 1,
+	LKET_ASYNC_OP_WRITE = 2,
+	LKET_ASYNC_OP_FSYNC = 3,
+};
+
 enum lket_io {
 	LKET_IO_SYNC = 1,
 	LKET_IO_META = 2,
@@ -299,6 +311,20 @@ struct lket_missing {
 	struct lket_record header;
 	/* then STRING name */
 	/* then STRING reason */
+} LKET_PACKED;
+
+#define LKET_ID_STACK LKET_ID(1, 12)
+struct lket_stack {
+	struct lket_record header;
+	__u64 stack;
+	/* then TEXT functions */
+} LKET_PACKED;
+
+#define LKET_ID_CGROUP LKET_ID(1, 13)
+struct lket_cgroup {
+	struct lket_record header;
+	__u64 cgroup;
+	/* then TEXT path */
 } LKET_PACKED;
 
 #define LKET_ID_SYSCALL_ENTRY LKET_ID(2, 1)
@@ -430,11 +456,16 @@ struct lket_tskdispatch_cpuidle {
 } LKET_PACKED;
 
 #define LKET_ID_TSKDISPATCH_WAKEUP LKET_ID(5, 3)
+#define LKET_TSKDISPATCH_WAKEUP_HAS_SLEPT_IN 1
+#define LKET_TSKDISPATCH_WAKEUP_HAS_WOKEN_BY 2
 struct lket_tskdispatch_wakeup {
 	struct lket_record header;
 	__u32 target_tid;
 	__s16 target_prio;
 	__u16 target_cpu;
+	__u8 present;
+	__u64 slept_in;
+	__u64 woken_by;
 } LKET_PACKED;
 
 #define LKET_ID_SCSI_IOENTRY LKET_ID(6, 1)
@@ -529,12 +560,63 @@ struct lket_scsi_iocompleted {
 	__s16 error;
 } LKET_PACKED;
 
+#define LKET_ID_SCSI_TIMEOUT LKET_ID(6, 5)
+#define LKET_SCSI_TIMEOUT_HAS_SECTOR 1
+struct lket_scsi_timeout {
+	struct lket_record header;
+	__u8 present;
+	__u64 request;
+	__u32 device;
+	__u8 op;
+	__u8 flags;
+	__u64 sector;
+	__u32 bytes;
+	__u32 host;
+	__u32 channel;
+	__u32 target;
+	__u64 lun;
+	__u8 device_state;
+	__u8 opcode;
+	__u8 direction;
+} LKET_PACKED;
+
+#define LKET_ID_SCSI_REFUSED LKET_ID(6, 6)
+#define LKET_SCSI_REFUSED_HAS_SECTOR 1
+struct lket_scsi_refused {
+	struct lket_record header;
+	__u8 present;
+	__u64 request;
+	__u32 device;
+	__u8 op;
+	__u8 flags;
+	__u64 sector;
+	__u32 bytes;
+	__u32 host;
+	__u32 channel;
+	__u32 target;
+	__u64 lun;
+	__u8 device_state;
+	__u8 opcode;
+	__u8 direction;
+} LKET_PACKED;
+
 #define LKET_ID_PAGEFAULT LKET_ID(7, 1)
 struct lket_pagefault {
 	struct lket_record header;
 	__u64 address;
 	__u8 write;
 	__u8 kernel;
+} LKET_PACKED;
+
+#define LKET_ID_PAGEFAULT_END LKET_ID(7, 2)
+#define LKET_PAGEFAULT_END_HAS_FILE 1
+struct lket_pagefault_end {
+	struct lket_record header;
+	__u8 present;
+	__u64 address;
+	__u8 major;
+	__u8 retry;
+	__u64 file;
 } LKET_PACKED;
 
 #define LKET_ID_NETDEV_RECEIVE LKET_ID(8, 1)
@@ -577,6 +659,184 @@ struct lket_cpufreq_change {
 	__u32 khz;
 } LKET_PACKED;
 
+#define LKET_ID_BLOCK_QUEUE LKET_ID(11, 1)
+#define LKET_BLOCK_QUEUE_HAS_SECTOR 1
+#define LKET_BLOCK_QUEUE_HAS_PARTITION 2
+#define LKET_BLOCK_QUEUE_HAS_FILE 4
+#define LKET_BLOCK_QUEUE_HAS_CGROUP 8
+struct lket_block_queue {
+	struct lket_record header;
+	__u8 present;
+	__u64 bio;
+	__u32 device;
+	__u8 op;
+	__u8 flags;
+	__u64 sector;
+	__u32 bytes;
+	__u32 partition;
+	__u64 file;
+	__u64 cgroup;
+} LKET_PACKED;
+
+#define LKET_ID_BLOCK_THROTTLE LKET_ID(11, 2)
+#define LKET_BLOCK_THROTTLE_HAS_SECTOR 1
+#define LKET_BLOCK_THROTTLE_HAS_PARTITION 2
+#define LKET_BLOCK_THROTTLE_HAS_FILE 4
+#define LKET_BLOCK_THROTTLE_HAS_CGROUP 8
+struct lket_block_throttle {
+	struct lket_record header;
+	__u8 present;
+	__u64 bio;
+	__u32 device;
+	__u8 op;
+	__u8 flags;
+	__u64 sector;
+	__u32 bytes;
+	__u32 partition;
+	__u64 file;
+	__u64 cgroup;
+} LKET_PACKED;
+
+#define LKET_ID_BLOCK_GETRQ LKET_ID(11, 3)
+#define LKET_BLOCK_GETRQ_HAS_SECTOR 1
+struct lket_block_getrq {
+	struct lket_record header;
+	__u8 present;
+	__u64 bio;
+	__u32 device;
+	__u8 op;
+	__u8 flags;
+	__u64 sector;
+	__u32 bytes;
+} LKET_PACKED;
+
+#define LKET_ID_BLOCK_MERGE LKET_ID(11, 4)
+#define LKET_BLOCK_MERGE_HAS_SECTOR 1
+struct lket_block_merge {
+	struct lket_record header;
+	__u8 present;
+	__u64 bio;
+	__u32 device;
+	__u8 op;
+	__u8 flags;
+	__u64 sector;
+	__u32 bytes;
+} LKET_PACKED;
+
+#define LKET_ID_BLOCK_SPLIT LKET_ID(11, 5)
+#define LKET_BLOCK_SPLIT_HAS_SECTOR 1
+struct lket_block_split {
+	struct lket_record header;
+	__u8 present;
+	__u64 bio;
+	__u32 device;
+	__u8 op;
+	__u8 flags;
+	__u64 sector;
+	__u32 bytes;
+	__u64 parent;
+} LKET_PACKED;
+
+#define LKET_ID_BLOCK_REMAP LKET_ID(11, 6)
+#define LKET_BLOCK_REMAP_HAS_SECTOR 1
+struct lket_block_remap {
+	struct lket_record header;
+	__u8 present;
+	__u64 bio;
+	__u32 device;
+	__u8 op;
+	__u8 flags;
+	__u64 sector;
+	__u32 bytes;
+	__u32 from_device;
+	__u64 from_sector;
+} LKET_PACKED;
+
+#define LKET_ID_BLOCK_MEMBER LKET_ID(11, 7)
+struct lket_block_member {
+	struct lket_record header;
+	__u64 request;
+	__u64 bio;
+} LKET_PACKED;
+
+#define LKET_ID_BLOCK_ABSORB LKET_ID(11, 8)
+#define LKET_BLOCK_ABSORB_HAS_SECTOR 1
+struct lket_block_absorb {
+	struct lket_record header;
+	__u8 present;
+	__u64 request;
+	__u32 device;
+	__u8 op;
+	__u8 flags;
+	__u64 sector;
+	__u32 bytes;
+} LKET_PACKED;
+
+#define LKET_ID_BLOCK_REQUEUE LKET_ID(11, 9)
+#define LKET_BLOCK_REQUEUE_HAS_SECTOR 1
+struct lket_block_requeue {
+	struct lket_record header;
+	__u8 present;
+	__u64 request;
+	__u32 device;
+	__u8 op;
+	__u8 flags;
+	__u64 sector;
+	__u32 bytes;
+} LKET_PACKED;
+
+#define LKET_ID_BLOCK_COMPLETE LKET_ID(11, 10)
+struct lket_block_complete {
+	struct lket_record header;
+	__u64 bio;
+	__u32 device;
+	__s16 error;
+} LKET_PACKED;
+
+#define LKET_ID_JOURNAL_START LKET_ID(12, 1)
+struct lket_journal_start {
+	struct lket_record header;
+	__u32 device;
+	__u32 transaction;
+} LKET_PACKED;
+
+#define LKET_ID_JOURNAL_END LKET_ID(12, 2)
+struct lket_journal_end {
+	struct lket_record header;
+	__u32 device;
+	__u32 transaction;
+} LKET_PACKED;
+
+#define LKET_ID_JOURNAL_FLUSH LKET_ID(12, 3)
+struct lket_journal_flush {
+	struct lket_record header;
+	__u64 file;
+} LKET_PACKED;
+
+#define LKET_ID_WRITEBACK_DIRTY LKET_ID(13, 1)
+struct lket_writeback_dirty {
+	struct lket_record header;
+	__u64 file;
+} LKET_PACKED;
+
+#define LKET_ID_ASYNC_SUBMIT LKET_ID(14, 1)
+#define LKET_ASYNC_SUBMIT_HAS_FILE 1
+struct lket_async_submit {
+	struct lket_record header;
+	__u8 present;
+	__u64 io;
+	__u8 interface;
+	__u8 op;
+	__u64 file;
+} LKET_PACKED;
+
+#define LKET_ID_ASYNC_COMPLETE LKET_ID(14, 2)
+struct lket_async_complete {
+	struct lket_record header;
+	__u64 io;
+	__s64 ret;
+} LKET_PACKED;
+
 /* X(id, name, group, types, field names, hints, summary) */
 #define LKET_CONTROL_EVENTS(X) \
 	X(LKET_ID_DESCRIBE, "lket.describe", "lket", "UINT16:STRING:STRING:STRING:STRING", "event:name:types:names:hints", "::::", "") \
@@ -589,7 +849,9 @@ struct lket_cpufreq_change {
 	X(LKET_ID_DEVICE, "lket.device", "lket", "UINT32:UINT32:UINT32:UINT32:TEXT:TEXT", "device:disk:depth:partition:disk_name:scheduler", ":::::", "") \
 	X(LKET_ID_FILE, "lket.file", "lket", "UINT64:UINT32:UINT64:UINT8:TEXT", "file:device:inode:type:path", ":::enum(0=other,1=pipe,2=character_device,4=directory,6=block_device,8=regular,10=link,12=socket):", "") \
 	X(LKET_ID_PRINT, "lket.print", "lket", "TEXT", "text", "", "") \
-	X(LKET_ID_MISSING, "lket.missing", "lket", "STRING:STRING", "name:reason", ":", "")
+	X(LKET_ID_MISSING, "lket.missing", "lket", "STRING:STRING", "name:reason", ":", "") \
+	X(LKET_ID_STACK, "lket.stack", "lket", "UINT64:TEXT", "stack:functions", ":", "") \
+	X(LKET_ID_CGROUP, "lket.cgroup", "lket", "UINT64:TEXT", "cgroup:path", ":", "")
 
 #define LKET_EVENTS(X) \
 	X(LKET_ID_SYSCALL_ENTRY, "syscall.entry", "syscall", "UINT16:SAME:SAME:PRESENT:INT32?:UINT64?:UINT64?:INT64?:UINT32?:TEXT:TEXT", "name:nr:abi:present:fd:file:size:offset:flags:path:path2", "syscall:syscall_number:syscall_abi:::file:::syscall_flags::", "A task enters a system call.") \
@@ -604,16 +866,35 @@ struct lket_cpufreq_change {
 	X(LKET_ID_IOSCHEDULER_ELV_COMPLETED_REQUEST, "ioscheduler.elv_completed_request", "ioscheduler", "PRESENT:UINT64:UINT32:SAME:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32:INT16", "present:request:device:major:minor:elevator:op:flags:sector:bytes:remaining:error", ":id:device:major:minor:scheduler:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced)::::errno", "All or part of a request is complete.") \
 	X(LKET_ID_TSKDISPATCH_CTXSWITCH, "tskdispatch.ctxswitch", "tskdispatch", "UINT32:SAME:UINT8:UINT8:INT16:UINT32:SAME:SAME:INT16", "prev_tid:prev_pid:prev_state:iowait:prev_prio:next_tid:next_pid:next_comm:next_prio", ":pid:enum(0=runnable,1=sleeping,2=uninterruptible,3=stopped,4=dead,5=idle)::::pid:comm:", "A CPU switches from one task to another.") \
 	X(LKET_ID_TSKDISPATCH_CPUIDLE, "tskdispatch.cpuidle", "tskdispatch", "UINT32", "prev_tid", "", "A CPU has nothing left to run.") \
-	X(LKET_ID_TSKDISPATCH_WAKEUP, "tskdispatch.wakeup", "tskdispatch", "UINT32:SAME:INT16:UINT16", "target_tid:target_comm:target_prio:target_cpu", ":comm::", "A task is woken, or a new one is started.") \
+	X(LKET_ID_TSKDISPATCH_WAKEUP, "tskdispatch.wakeup", "tskdispatch", "UINT32:SAME:INT16:UINT16:PRESENT:UINT64?:UINT64?", "target_tid:target_comm:target_prio:target_cpu:present:slept_in:woken_by", ":comm::::stack:stack", "A task is woken, or a new one is started.") \
 	X(LKET_ID_SCSI_IOENTRY, "scsi.ioentry", "scsi", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32:UINT32:UINT32:UINT64:UINT8:UINT8:UINT8", "present:request:device:major:minor:op:flags:sector:bytes:host:channel:target:lun:device_state:opcode:direction", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::::::enum(1=created,2=running,3=cancel,4=deleted,5=quiesce,6=offline,7=transport_offline,8=blocked,9=created_blocked):enum(0=TEST_UNIT_READY,3=REQUEST_SENSE,8=READ_6,10=WRITE_6,18=INQUIRY,21=MODE_SELECT,26=MODE_SENSE,27=START_STOP,37=READ_CAPACITY,40=READ_10,42=WRITE_10,47=VERIFY,53=SYNCHRONIZE_CACHE,65=WRITE_SAME,66=UNMAP,74=GET_EVENT_STATUS,90=MODE_SENSE_10,127=VARIABLE_LENGTH,133=ATA_16,136=READ_16,138=WRITE_16,145=SYNCHRONIZE_CACHE_16,147=WRITE_SAME_16,158=SERVICE_ACTION_IN_16,160=REPORT_LUNS,163=MAINTENANCE_IN,168=READ_12,170=WRITE_12):enum(0=bidirectional,1=to_device,2=from_device,3=none)", "The SCSI layer has made a command of a request.") \
 	X(LKET_ID_SCSI_IODISPATCHING, "scsi.iodispatching", "scsi", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32:UINT32:UINT32:UINT64:UINT8:UINT8:UINT8:UINT64?", "present:request:device:major:minor:op:flags:sector:bytes:host:channel:target:lun:device_state:opcode:direction:buffer", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::::::enum(1=created,2=running,3=cancel,4=deleted,5=quiesce,6=offline,7=transport_offline,8=blocked,9=created_blocked):enum(0=TEST_UNIT_READY,3=REQUEST_SENSE,8=READ_6,10=WRITE_6,18=INQUIRY,21=MODE_SELECT,26=MODE_SENSE,27=START_STOP,37=READ_CAPACITY,40=READ_10,42=WRITE_10,47=VERIFY,53=SYNCHRONIZE_CACHE,65=WRITE_SAME,66=UNMAP,74=GET_EVENT_STATUS,90=MODE_SENSE_10,127=VARIABLE_LENGTH,133=ATA_16,136=READ_16,138=WRITE_16,145=SYNCHRONIZE_CACHE_16,147=WRITE_SAME_16,158=SERVICE_ACTION_IN_16,160=REPORT_LUNS,163=MAINTENANCE_IN,168=READ_12,170=WRITE_12):enum(0=bidirectional,1=to_device,2=from_device,3=none):id", "A command is handed to the host adapter's driver.") \
 	X(LKET_ID_SCSI_IODONE, "scsi.iodone", "scsi", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32:UINT32:UINT32:UINT64:UINT8:UINT8:UINT8:UINT32:UINT8:UINT8:UINT8?:UINT8?:UINT8?", "present:request:device:major:minor:op:flags:sector:bytes:host:channel:target:lun:device_state:opcode:direction:result:status:host_status:sense_key:asc:ascq", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::::::enum(1=created,2=running,3=cancel,4=deleted,5=quiesce,6=offline,7=transport_offline,8=blocked,9=created_blocked):enum(0=TEST_UNIT_READY,3=REQUEST_SENSE,8=READ_6,10=WRITE_6,18=INQUIRY,21=MODE_SELECT,26=MODE_SENSE,27=START_STOP,37=READ_CAPACITY,40=READ_10,42=WRITE_10,47=VERIFY,53=SYNCHRONIZE_CACHE,65=WRITE_SAME,66=UNMAP,74=GET_EVENT_STATUS,90=MODE_SENSE_10,127=VARIABLE_LENGTH,133=ATA_16,136=READ_16,138=WRITE_16,145=SYNCHRONIZE_CACHE_16,147=WRITE_SAME_16,158=SERVICE_ACTION_IN_16,160=REPORT_LUNS,163=MAINTENANCE_IN,168=READ_12,170=WRITE_12):enum(0=bidirectional,1=to_device,2=from_device,3=none):hex:enum(0=good,2=check_condition,4=condition_met,8=busy,24=reservation_conflict,40=task_set_full,48=aca_active,64=task_aborted):enum(0=ok,1=no_connect,2=bus_busy,3=time_out,4=bad_target,5=abort,6=parity,7=error,8=reset,11=soft_error,12=retry,13=requeue,14=transport_disrupted,15=transport_failfast,20=transport_marginal):enum(0=no_sense,1=recovered_error,2=not_ready,3=medium_error,4=hardware_error,5=illegal_request,6=unit_attention,7=data_protect,8=blank_check,9=vendor_specific,10=copy_aborted,11=aborted_command,13=volume_overflow,14=miscompare):hex:hex", "The host adapter's driver has finished a command.") \
 	X(LKET_ID_SCSI_IOCOMPLETED, "scsi.iocompleted", "scsi", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32:UINT32:UINT32:UINT64:UINT8:UINT8:UINT8:INT16", "present:request:device:major:minor:op:flags:sector:bytes:host:channel:target:lun:device_state:opcode:direction:error", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::::::enum(1=created,2=running,3=cancel,4=deleted,5=quiesce,6=offline,7=transport_offline,8=blocked,9=created_blocked):enum(0=TEST_UNIT_READY,3=REQUEST_SENSE,8=READ_6,10=WRITE_6,18=INQUIRY,21=MODE_SELECT,26=MODE_SENSE,27=START_STOP,37=READ_CAPACITY,40=READ_10,42=WRITE_10,47=VERIFY,53=SYNCHRONIZE_CACHE,65=WRITE_SAME,66=UNMAP,74=GET_EVENT_STATUS,90=MODE_SENSE_10,127=VARIABLE_LENGTH,133=ATA_16,136=READ_16,138=WRITE_16,145=SYNCHRONIZE_CACHE_16,147=WRITE_SAME_16,158=SERVICE_ACTION_IN_16,160=REPORT_LUNS,163=MAINTENANCE_IN,168=READ_12,170=WRITE_12):enum(0=bidirectional,1=to_device,2=from_device,3=none):errno", "The SCSI layer reports a command's outcome to the block layer.") \
+	X(LKET_ID_SCSI_TIMEOUT, "scsi.timeout", "scsi", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32:UINT32:UINT32:UINT64:UINT8:UINT8:UINT8", "present:request:device:major:minor:op:flags:sector:bytes:host:channel:target:lun:device_state:opcode:direction", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::::::enum(1=created,2=running,3=cancel,4=deleted,5=quiesce,6=offline,7=transport_offline,8=blocked,9=created_blocked):enum(0=TEST_UNIT_READY,3=REQUEST_SENSE,8=READ_6,10=WRITE_6,18=INQUIRY,21=MODE_SELECT,26=MODE_SENSE,27=START_STOP,37=READ_CAPACITY,40=READ_10,42=WRITE_10,47=VERIFY,53=SYNCHRONIZE_CACHE,65=WRITE_SAME,66=UNMAP,74=GET_EVENT_STATUS,90=MODE_SENSE_10,127=VARIABLE_LENGTH,133=ATA_16,136=READ_16,138=WRITE_16,145=SYNCHRONIZE_CACHE_16,147=WRITE_SAME_16,158=SERVICE_ACTION_IN_16,160=REPORT_LUNS,163=MAINTENANCE_IN,168=READ_12,170=WRITE_12):enum(0=bidirectional,1=to_device,2=from_device,3=none)", "A command has not been answered in time.") \
+	X(LKET_ID_SCSI_REFUSED, "scsi.refused", "scsi", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32:UINT32:UINT32:UINT64:UINT8:UINT8:UINT8", "present:request:device:major:minor:op:flags:sector:bytes:host:channel:target:lun:device_state:opcode:direction", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::::::enum(1=created,2=running,3=cancel,4=deleted,5=quiesce,6=offline,7=transport_offline,8=blocked,9=created_blocked):enum(0=TEST_UNIT_READY,3=REQUEST_SENSE,8=READ_6,10=WRITE_6,18=INQUIRY,21=MODE_SELECT,26=MODE_SENSE,27=START_STOP,37=READ_CAPACITY,40=READ_10,42=WRITE_10,47=VERIFY,53=SYNCHRONIZE_CACHE,65=WRITE_SAME,66=UNMAP,74=GET_EVENT_STATUS,90=MODE_SENSE_10,127=VARIABLE_LENGTH,133=ATA_16,136=READ_16,138=WRITE_16,145=SYNCHRONIZE_CACHE_16,147=WRITE_SAME_16,158=SERVICE_ACTION_IN_16,160=REPORT_LUNS,163=MAINTENANCE_IN,168=READ_12,170=WRITE_12):enum(0=bidirectional,1=to_device,2=from_device,3=none)", "The host adapter's driver is too busy to take a command.") \
 	X(LKET_ID_PAGEFAULT, "pagefault", "pagefault", "UINT64:UINT8:UINT8", "address:write:kernel", "hex::", "A task faults on an address of its own.") \
+	X(LKET_ID_PAGEFAULT_END, "pagefault_end", "pagefault", "PRESENT:UINT64:UINT8:UINT8:UINT64?", "present:address:major:retry:file", ":hex:::file", "The kernel has handled a fault.") \
 	X(LKET_ID_NETDEV_RECEIVE, "netdev.receive", "netdev", "UINT32:UINT16:UINT32:TEXT", "length:protocol:buffer_size:interface", ":enum(2048=IPv4,2054=ARP,33024=VLAN,34525=IPv6,35020=LLDP)::", "A packet arrives from a network device.") \
 	X(LKET_ID_NETDEV_TRANSMIT, "netdev.transmit", "netdev", "UINT32:UINT16:UINT32:TEXT", "length:protocol:buffer_size:interface", ":enum(2048=IPv4,2054=ARP,33024=VLAN,34525=IPv6,35020=LLDP)::", "A packet is queued on a network device.") \
 	X(LKET_ID_SIGNAL_SEND, "signal.send", "signal", "UINT8:UINT32:SAME", "signal:target_tid:target_comm", "enum(1=SIGHUP,2=SIGINT,3=SIGQUIT,4=SIGILL,5=SIGTRAP,6=SIGABRT,7=SIGBUS,8=SIGFPE,9=SIGKILL,10=SIGUSR1,11=SIGSEGV,12=SIGUSR2,13=SIGPIPE,14=SIGALRM,15=SIGTERM,16=SIGSTKFLT,17=SIGCHLD,18=SIGCONT,19=SIGSTOP,20=SIGTSTP,21=SIGTTIN,22=SIGTTOU,23=SIGURG,24=SIGXCPU,25=SIGXFSZ,26=SIGVTALRM,27=SIGPROF,28=SIGWINCH,29=SIGIO,30=SIGPWR,31=SIGSYS)::comm", "A signal is sent.") \
 	X(LKET_ID_SIGNAL_DELIVER, "signal.deliver", "signal", "UINT8:INT32:UINT8", "signal:code:disposition", "enum(1=SIGHUP,2=SIGINT,3=SIGQUIT,4=SIGILL,5=SIGTRAP,6=SIGABRT,7=SIGBUS,8=SIGFPE,9=SIGKILL,10=SIGUSR1,11=SIGSEGV,12=SIGUSR2,13=SIGPIPE,14=SIGALRM,15=SIGTERM,16=SIGSTKFLT,17=SIGCHLD,18=SIGCONT,19=SIGSTOP,20=SIGTSTP,21=SIGTTIN,22=SIGTTOU,23=SIGURG,24=SIGXCPU,25=SIGXFSZ,26=SIGVTALRM,27=SIGPROF,28=SIGWINCH,29=SIGIO,30=SIGPWR,31=SIGSYS)::enum(0=default,1=ignored,2=handled)", "A task takes a signal.") \
-	X(LKET_ID_CPUFREQ_CHANGE, "cpufreq.change", "cpufreq", "UINT32:UINT32", "target_cpu:khz", ":", "A CPU changes its frequency.")
+	X(LKET_ID_CPUFREQ_CHANGE, "cpufreq.change", "cpufreq", "UINT32:UINT32", "target_cpu:khz", ":", "A CPU changes its frequency.") \
+	X(LKET_ID_BLOCK_QUEUE, "block.queue", "block", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32?:UINT64?:UINT64?", "present:bio:device:major:minor:op:flags:sector:bytes:partition:file:cgroup", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::device:file:cgroup", "A bio reaches a device's queue.") \
+	X(LKET_ID_BLOCK_THROTTLE, "block.throttle", "block", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32?:UINT64?:UINT64?", "present:bio:device:major:minor:op:flags:sector:bytes:partition:file:cgroup", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::device:file:cgroup", "A bio is checked against its cgroup's limit, and may be held back.") \
+	X(LKET_ID_BLOCK_GETRQ, "block.getrq", "block", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32", "present:bio:device:major:minor:op:flags:sector:bytes", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced)::", "A bio has been given a request.") \
+	X(LKET_ID_BLOCK_MERGE, "block.merge", "block", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32", "present:bio:device:major:minor:op:flags:sector:bytes", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced)::", "A bio joins an existing request.") \
+	X(LKET_ID_BLOCK_SPLIT, "block.split", "block", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT64", "present:bio:device:major:minor:op:flags:sector:bytes:parent", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::id", "The front of a bio becomes a bio of its own.") \
+	X(LKET_ID_BLOCK_REMAP, "block.remap", "block", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32:UINT64", "present:bio:device:major:minor:op:flags:sector:bytes:from_device:from_sector", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::device:", "A stacked device passes a bio to the one below.") \
+	X(LKET_ID_BLOCK_MEMBER, "block.member", "block", "UINT64:UINT64", "request:bio", "id:id", "A request that is being issued holds a further bio, after its first.") \
+	X(LKET_ID_BLOCK_ABSORB, "block.absorb", "block", "PRESENT:UINT64:UINT32:SAME:SAME:SAME:UINT8:UINT8:UINT64?:UINT32", "present:request:device:major:minor:elevator:op:flags:sector:bytes", ":id:device:major:minor:scheduler:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced)::", "A request ends by giving its bios to a neighbour.") \
+	X(LKET_ID_BLOCK_REQUEUE, "block.requeue", "block", "PRESENT:UINT64:UINT32:SAME:SAME:SAME:UINT8:UINT8:UINT64?:UINT32", "present:request:device:major:minor:elevator:op:flags:sector:bytes", ":id:device:major:minor:scheduler:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced)::", "The driver gives a request back, to be issued again.") \
+	X(LKET_ID_BLOCK_COMPLETE, "block.complete", "block", "UINT64:UINT32:SAME:SAME:INT16", "bio:device:major:minor:error", "id:device:major:minor:errno", "A bio that no request carried is complete, as on a stacked device.") \
+	X(LKET_ID_JOURNAL_START, "journal.start", "journal", "UINT32:UINT32", "device:transaction", "device:", "An ext4 journal begins a commit.") \
+	X(LKET_ID_JOURNAL_END, "journal.end", "journal", "UINT32:UINT32", "device:transaction", "device:", "The commit is complete.") \
+	X(LKET_ID_JOURNAL_FLUSH, "journal.flush", "journal", "UINT64", "file", "file", "A commit writes out a file's data first.") \
+	X(LKET_ID_WRITEBACK_DIRTY, "writeback.dirty", "writeback", "UINT64", "file", "file", "A process begins to dirty a file's cached pages.") \
+	X(LKET_ID_ASYNC_SUBMIT, "async.submit", "async", "PRESENT:UINT64:UINT8:UINT8:UINT64?", "present:io:interface:op:file", ":id:enum(0=io_uring,1=aio):enum(0=other,1=read,2=write,3=fsync):file", "A process submits an asynchronous I/O.") \
+	X(LKET_ID_ASYNC_COMPLETE, "async.complete", "async", "UINT64:INT64", "io:ret", "id:errno", "An asynchronous I/O has its result.")
 
 #endif

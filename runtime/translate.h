@@ -77,6 +77,36 @@ LKET_INLINE __u8 lket_disposition_of(__u64 handler)
 	return handler < LKET_DISPOSITION_HANDLED ? (__u8)handler : LKET_DISPOSITION_HANDLED;
 }
 
+/* io_uring's opcodes are part of the kernel's interface. */
+LKET_INLINE __u8 lket_async_op_of(__u8 opcode)
+{
+	if (opcode == 1 || opcode == 4 || opcode == 22)
+		return LKET_ASYNC_OP_READ;
+	if (opcode == 2 || opcode == 5 || opcode == 23)
+		return LKET_ASYNC_OP_WRITE;
+	return opcode == 3 ? LKET_ASYNC_OP_FSYNC : LKET_ASYNC_OP_OTHER;
+}
+
+LKET_INLINE void lket_fill_fault_end(struct lket_pagefault_end *event, __u64 address, __u32 outcome,
+				     __u64 file)
+{
+	event->address = address;
+	event->major = !!(outcome & 0x4);   /* VM_FAULT_MAJOR */
+	event->retry = !!(outcome & 0x400); /* VM_FAULT_RETRY */
+	event->file = file;
+	event->present = file ? LKET_PAGEFAULT_END_HAS_FILE : 0;
+}
+
+/* The first bit of PRESENT, wherever there is an extent. */
+#define LKET_HAS_SECTOR 1
+
+/* A stack costs microseconds, which only a long sleep makes negligible. */
+#define LKET_LONG_SLEEP_NS 100000
+#define LKET_STACK_DEPTH 20
+
+/* No request has more bios than this. */
+#define LKET_MAX_MEMBERS 8192
+
 #define LKET_SENSE_PREFIX 14
 
 /* `sense` is the start of the sense buffer, in fixed or descriptor format, or zeros. */

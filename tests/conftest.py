@@ -1,12 +1,13 @@
 import os
+import subprocess
 
 import pytest
 
 from guest import kernels
 from guest.machine import Guest
 from support.converter import Converter
-from support.paths import B2A, B2A_SANITIZED
-from support.recorders import Tapset
+from support.paths import B2A, B2A_SANITIZED, LKET
+from support.recorders import Bpf, Tapset, ThisMachine
 
 
 def unavailable(reason):
@@ -45,13 +46,35 @@ def tapset(boot):
     return Tapset(guest)
 
 
-@pytest.fixture(params=["tapset-6.1"])
+def make_recorder(request):
+    kind, place = request.param.split("-")
+    if kind == "tapset":
+        return request.getfixturevalue("tapset")
+    if place != "here":
+        return Bpf(request.getfixturevalue("boot")(place))
+    doctor = subprocess.run([LKET, "doctor"], capture_output=True, text=True).stdout
+    if "=> ready" not in doctor.split("The tapset")[0]:
+        unavailable(f"lket record cannot run on this machine:\n{doctor}")
+    return Bpf(ThisMachine(request.getfixturevalue("tmp_path")))
+
+
+@pytest.fixture(params=["tapset-6.1", "bpf-6.1", "bpf-6.12"])
 def recorder(request):
     """Each recorder on each guest kernel."""
-    return request.getfixturevalue("tapset")
+    return make_recorder(request)
 
 
-@pytest.fixture(params=["tapset-6.1"])
+@pytest.fixture(params=["tapset-6.1", "bpf-6.1", "bpf-6.12", "bpf-here"])
 def any_recorder(request):
-    """For tests that stay within their own process tree."""
-    return request.getfixturevalue("tapset")
+    """For tests that stay within their own process tree, so this machine's kernel too."""
+    return make_recorder(request)
+
+
+@pytest.fixture(params=["bpf-6.1", "bpf-6.12"])
+def bpf(request):
+    return make_recorder(request)
+
+
+@pytest.fixture(params=["bpf-here"])
+def bpf_here(request):
+    return make_recorder(request)

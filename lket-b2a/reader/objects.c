@@ -2,6 +2,13 @@
 #include "reader/objects.h"
 
 #define MAX_DEVICES (1 << 16)
+#define MAX_TEXTS (1 << 16)
+#define MAX_FRAMES 12
+
+static void text_destroy(void *text)
+{
+	text_release(text);
+}
 
 static void device_destroy(void *pointer)
 {
@@ -17,6 +24,8 @@ static void device_destroy(void *pointer)
 void objects_free(struct objects *objects)
 {
 	map_free(&objects->devices, device_destroy);
+	map_free(&objects->cgroups, text_destroy);
+	map_free(&objects->stacks, text_destroy);
 	for (size_t slot = 0; objects->files && slot < FILE_SLOTS; slot++)
 		for (size_t i = 0; i < FILES_IN_SLOT; i++)
 			text_release(objects->files[slot][i].path);
@@ -57,4 +66,35 @@ const struct file *objects_file(const struct objects *objects, uint64_t id)
 		if (objects->files[id % FILE_SLOTS][i].id == id)
 			return &objects->files[id % FILE_SLOTS][i];
 	return NULL;
+}
+
+static void name_text(struct map *texts, uint64_t id, struct value text)
+{
+	if (text.kind && texts->count < MAX_TEXTS && !map_get(texts, id))
+		map_put(texts, id, text_create(text));
+}
+
+void objects_name_cgroup(struct objects *objects, uint64_t id, struct value path)
+{
+	name_text(&objects->cgroups, id, path);
+}
+
+void objects_name_stack(struct objects *objects, uint64_t id, struct value functions)
+{
+	static const char hook[] = "try_to_wake_up";
+	AUTO_FREE char *all = xstrndup(functions.kind ? functions.text : "", functions.size);
+	char *from = strstr(all, hook) ? strstr(all, hook) : all, *to = all;
+
+	if (from != all || !strncmp(all, hook, strlen(hook)))
+		from += strcspn(from, ";");
+	for (int frames = 0; *(from += strspn(from, ";")) && frames < MAX_FRAMES; frames++) {
+		/* What follows a name is its module, or the compiler's suffix. */
+		size_t whole = strcspn(from, ";"), name = strcspn(from, "; .");
+
+		if (to != all)
+			*to++ = ';';
+		to = (char *)memmove(to, from, name) + name;
+		from += whole + (from[whole] == ';');
+	}
+	name_text(&objects->stacks, id, to != all ? text_value(all, (size_t)(to - all)) : NULL_VALUE);
 }

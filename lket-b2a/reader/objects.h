@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The devices and files that events refer to by number. */
+/* The devices, files, cgroups and stacks that events refer to by number. */
 #ifndef LKET_OBJECTS_H
 #define LKET_OBJECTS_H
 
@@ -30,6 +30,7 @@ struct file {
 
 struct objects {
 	struct map devices;
+	struct map cgroups, stacks; /* texts */
 	struct file (*files)[FILES_IN_SLOT];
 };
 
@@ -38,6 +39,11 @@ void objects_free(struct objects *objects);
 /* Both take over the holds on the texts. */
 void objects_name_device(struct objects *objects, struct device device);
 void objects_name_file(struct objects *objects, struct file file);
+
+void objects_name_cgroup(struct objects *objects, uint64_t id, struct value path);
+
+/* Keeps the functions that say something: not the recorder's own, and not too many. */
+void objects_name_stack(struct objects *objects, uint64_t id, struct value functions);
 
 static inline const struct device *objects_device(const struct objects *objects, uint64_t number)
 {

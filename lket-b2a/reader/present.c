@@ -138,6 +138,10 @@ struct value present_hinted(struct trace *trace, const struct event *event,
 		return text_as_value(device ? device->scheduler : NULL);
 	case HINT_FILE:
 		return present_file(trace, number, scratch);
+	case HINT_STACK:
+		return text_as_value(map_get(&trace->objects.stacks, number));
+	case HINT_CGROUP:
+		return text_as_value(map_get(&trace->objects.cgroups, number));
 	default:
 		return NULL_VALUE;
 	}

@@ -175,6 +175,12 @@ static void absorb(struct trace *trace, uint16_t id, const struct value *values)
 						 .type = (uint8_t)values[3].number,
 						 .path = text_create(values[4]) });
 		break;
+	case LKET_ID_STACK:
+		objects_name_stack(&trace->objects, values[0].number, values[1]);
+		break;
+	case LKET_ID_CGROUP:
+		objects_name_cgroup(&trace->objects, values[0].number, values[1]);
+		break;
 	case LKET_ID_MISSING:
 		absorb_missing(trace, values);
 		break;

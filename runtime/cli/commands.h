@@ -5,6 +5,7 @@
 
 #define EXIT_USAGE 2
 
+int record_command(int count, char **arguments);
 int stap_command(int count, char **arguments);
 int env_command(int count, char **arguments);
 int list_command(int count, char **arguments);

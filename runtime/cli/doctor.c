@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/bpf_support.h"
 #include "cli/commands.h"
 #include "cli/release_option.h"
 #include "cli/systemtap.h"
@@ -109,6 +110,24 @@ static bool check_tapset(const char *release)
 	return works;
 }
 
+static bool check_bpf(void)
+{
+	char *lacks[CATALOG_SIZE] = { 0 };
+	struct error error;
+	bool works = bpf_try_loading(&error) && bpf_find_lacks(lacks, &error);
+
+	printf("BPF (lket record)\n");
+	finding(works ? NULL : error.text, "the kernel %s the programs",
+		works ? "loads" : "cannot be given");
+	for (size_t i = 0; i < CATALOG_SIZE; i++) {
+		if (lacks[i])
+			printf("  note %s is %s\n", catalog[i].name, lacks[i]);
+		free(lacks[i]);
+	}
+	printf("  => %s\n\n", works ? "ready" : "cannot be used here");
+	return works;
+}
+
 int doctor_command(int count, char **arguments)
 {
 	const char *release;
@@ -119,5 +138,7 @@ int doctor_command(int count, char **arguments)
 		    "Say what works on this machine. Exits with 1 if no recorder does.", &release,
 		    &status))
 		return status;
-	return !check_tapset(release);
+	bool works = !release && check_bpf();
+
+	return !(check_tapset(release) || works);
 }

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* lket list: the events and their fields. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "cli/bpf_support.h"
 #include "cli/commands.h"
 #include "common/arguments.h"
 #include "common/catalog.h"
 
-static void print_event(const struct catalog_event *event)
+static void print_event(const struct catalog_event *event, const char *lack)
 {
 	printf("%-34s%s\n   ", event->name, event->summary);
 	for (const char *at = event->names; *at; at += *at == ':') {
@@ -17,7 +19,21 @@ static void print_event(const struct catalog_event *event)
 			printf(" %.*s", size, at);
 		at += size;
 	}
-	putchar('\n');
+	printf(lack ? "\n    (%s)\n" : "\n", lack);
+}
+
+static void print_events(const bool selected[CATALOG_SIZE])
+{
+	char *lacks[CATALOG_SIZE] = { 0 };
+	struct error error;
+
+	if (!bpf_find_lacks(lacks, &error))
+		say("cannot tell which events this kernel offers: %s", error.text);
+	for (size_t i = 0; i < CATALOG_SIZE; i++) {
+		if (selected[i])
+			print_event(&catalog[i], lacks[i]);
+		free(lacks[i]);
+	}
 }
 
 static bool apply(void *context, int code, const char *name, const char *value, struct error *error)
@@ -49,8 +65,6 @@ int list_command(int count, char **arguments)
 		     "fields.");
 		return 0;
 	}
-	for (size_t i = 0; i < CATALOG_SIZE; i++)
-		if (selected[i])
-			print_event(&catalog[i]);
+	print_events(selected);
 	return 0;
 }

@@ -12,10 +12,11 @@ static const struct {
 	const char *name, *arguments, *summary;
 	int (*run)(int count, char **arguments);
 } commands[] = {
+	{ "record", "[OPTIONS] -- COMMAND", "record through BPF; also -p PID or -a", record_command },
 	{ "stap", "[STAP ARGUMENTS]", "run stap with the tapset, mended where need be",
 	  stap_command },
 	{ "env", "[-r RELEASE]", "print shell exports that mend plain stap", env_command },
-	{ "list", "[EVENT...]", "list the events and their fields", list_command },
+	{ "list", "[EVENT...]", "list events, fields, and what this kernel offers", list_command },
 	{ "doctor", "[-r RELEASE]", "say what works on this machine, and how to mend the rest",
 	  doctor_command },
 };

@@ -21,13 +21,13 @@ static int set_frequency(struct cpufreq_policy *policy, unsigned int index)
 	return 0;
 }
 
-static struct cpufreq_driver driver = {
+static struct cpufreq_driver fake = {
 	.name = "lket",
 	.init = init_policy,
 	.verify = cpufreq_generic_frequency_table_verify,
 	.target_index = set_frequency,
 };
 
-module_driver(driver, cpufreq_register_driver, cpufreq_unregister_driver);
+module_driver(fake, cpufreq_register_driver, cpufreq_unregister_driver);
 MODULE_DESCRIPTION("Test driver for LKET");
 MODULE_LICENSE("GPL");

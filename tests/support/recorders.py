@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 import shlex
 import subprocess
 
@@ -30,8 +31,8 @@ class Recording:
         self.result = result
         self.files = sorted(folder.glob("trace*"))
         self.converter = Converter(B2A, folder)
-        self.told = {line.split()[0]: int(line.split()[1])
-                     for line in result.stdout.splitlines() if line.split()[-1].lstrip("-").isdigit()}
+        lines = reversed(re.findall(r"(?m)^(\w+) (-?\d+)$", result.stdout))
+        self.told = {name: int(value) for name, value in lines}
 
     @functools.cached_property
     def db(self):
@@ -77,3 +78,26 @@ class Tapset(Recorder):
         scope = f"-c {shlex.quote(command)}" if command else f"-x {pid}" if pid else ""
         return (f"staprun {'' if output == '-' else '-o ' + output} {'-b 1' * small_buffer} "
                 f"{scope} {module or self.module()}")
+
+
+class Bpf(Recorder):
+    name = "bpf"
+
+    def command_line(self, command=None, pid=None, output="trace", small_buffer=False,
+                     only_syscalls=False, events="all", options=""):
+        scope = f"-- {command}" if command else f"-p {pid}" if pid else "-a"
+        return (f"{shlex.quote(str(LKET))} record -o {output} {'--buffer 64K' * small_buffer} "
+                f"-e {'syscall' if only_syscalls else events} {options} {scope}")
+
+
+class ThisMachine:
+    """Stands in for a guest, for tests that trace nothing but commands of their own."""
+
+    def __init__(self, share):
+        self.share = share
+
+    def run(self, script, timeout=120, check=True):
+        result = subprocess.run(["bash", "-c", script], stdin=subprocess.DEVNULL, timeout=timeout,
+                                capture_output=True, text=True, errors="replace")
+        assert not check or result.returncode == 0, result.stdout + result.stderr
+        return result

@@ -1,0 +1,320 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The ioscheduler, block and scsi groups. */
+#include "bpf/names.h"
+
+/* What the events of a request or a bio have in common. */
+struct io {
+	u64 id, sector;
+	u32 device, bytes;
+	u8 present, op, flags;
+};
+
+__noinline int is_filtered_out(u32 disk, u64 sector, u32 has_sector)
+{
+	for (u32 i = 0; i < settings.device_filter_count && i < MAX_DEVICE_FILTERS; i++)
+		if (settings.devices[i].disk == disk &&
+		    (!has_sector || (sector >= settings.devices[i].first_sector &&
+				     sector < settings.devices[i].end_sector)))
+			return false;
+	return true;
+}
+
+#define FLAG(flags, name, NAME) \
+	(((flags) >> bpf_core_enum_value(enum req_flag_bits, __REQ_##name) & 1) * LKET_IO_##NAME)
+
+/* Completes `io` from its id, sector, size and device. Returns whether it is wanted. */
+__noinline int classify(struct io *io, u32 flags)
+{
+	if (!io)
+		return false;
+	io->op = lket_op_of(flags & 0xFF, bpf_core_enum_value(enum req_op, REQ_OP_ZONE_APPEND));
+	io->flags |= FLAG(flags, SYNC, SYNC) | FLAG(flags, META, META) | FLAG(flags, FUA, FUA) |
+		     FLAG(flags, PREFLUSH, PREFLUSH) | FLAG(flags, RAHEAD, READAHEAD);
+	io->present = lket_has_sector(io->op, io->bytes) * LKET_HAS_SECTOR;
+	if (!io->present)
+		io->sector = 0;
+	return !settings.device_filter_count || !is_filtered_out(io->device, io->sector, io->present);
+}
+
+/* A plain load through a NULL pointer gives 0, so a queue with no disk is device 0. */
+INLINE bool read_request(struct io *io, struct request *rq)
+{
+	*io = (struct io){ .id = id_of(rq),
+			   .sector = rq->__sector,
+			   .bytes = rq->__data_len,
+			   .flags = is_flush_step(rq->rq_flags) * LKET_IO_SEQUENCED };
+	io->device = name_disk(rq->q->disk);
+	return classify(io, rq->cmd_flags);
+}
+
+INLINE bool read_bio(struct io *io, struct bio *bio)
+{
+	*io = (struct io){ .id = id_of(bio),
+			   .sector = bio->bi_iter.bi_sector,
+			   .bytes = bio->bi_iter.bi_size };
+	io->device = name_disk(bio->bi_bdev->bd_disk);
+	return classify(io, bio->bi_opf);
+}
+
+#define FILL_IO(id_field)                                                                          \
+	event->present = io.present, event->id_field = io.id, event->device = io.device,           \
+	event->op = io.op, event->flags = io.flags, event->sector = io.sector,                     \
+	event->bytes = io.bytes
+
+#define REQUEST_PROGRAM(hook, NAME, name, ...)                                                     \
+	PROGRAM("tp_btf/" hook, name)                                                              \
+	{                                                                                          \
+		struct request *rq = (void *)arguments[0];                                         \
+		struct io io;                                                                      \
+                                                                                                   \
+		if (read_request(&io, rq))                                                         \
+			EMIT(NAME, name, in_any_context(), FILL_IO(request), __VA_ARGS__);         \
+		return 0;                                                                          \
+	}
+
+#define FILL_FIRST_BIO(NAME) \
+	event->bio = id_of(rq->bio), event->present |= address_of(rq->bio) ? LKET_##NAME##_HAS_BIO : 0
+
+INLINE u32 completed_bytes(struct io *io, u32 reported)
+{
+	return reported < io->bytes ? reported : io->bytes;
+}
+
+REQUEST_PROGRAM("block_rq_issue", IOSCHEDULER_ELV_NEXT_REQUEST, ioscheduler_elv_next_request,
+		FILL_FIRST_BIO(IOSCHEDULER_ELV_NEXT_REQUEST))
+
+REQUEST_PROGRAM("block_rq_insert", IOSCHEDULER_ELV_ADD_REQUEST, ioscheduler_elv_add_request,
+		FILL_FIRST_BIO(IOSCHEDULER_ELV_ADD_REQUEST))
+
+REQUEST_PROGRAM("block_rq_complete", IOSCHEDULER_ELV_COMPLETED_REQUEST,
+		ioscheduler_elv_completed_request, event->bytes = completed_bytes(&io, arguments[2]),
+		event->remaining = io.bytes - event->bytes,
+		event->error = lket_block_error(arguments[1]))
+
+REQUEST_PROGRAM("block_rq_merge", BLOCK_ABSORB, block_absorb, (void)0)
+
+REQUEST_PROGRAM("block_rq_requeue", BLOCK_REQUEUE, block_requeue, (void)0)
+
+struct members {
+	u64 request, bio, task;
+};
+
+static long emit_member(u32 index, struct members *members)
+{
+	struct bio *bio = (void *)members->bio;
+
+	if (!bio)
+		return true;
+	EMIT(BLOCK_MEMBER, block_member, members->task, event->request = members->request,
+	     event->bio = id_of_address(members->bio));
+	members->bio = (u64)BPF_CORE_READ(bio, bi_next);
+	return false;
+}
+
+PROGRAM("tp_btf/block_rq_issue", block_member)
+{
+	struct request *rq = (void *)arguments[0];
+	struct members members = { .bio = address_of(rq->bio->bi_next) };
+	struct io io;
+
+	if (!members.bio || !read_request(&io, rq))
+		return 0;
+	members.request = io.id;
+	members.task = in_any_context();
+	bpf_loop(LKET_MAX_MEMBERS, emit_member, &members, 0);
+	return 0;
+}
+
+/* block.queue and block.throttle have the same fields. */
+INLINE int emit_submission(struct bio *bio, u16 id)
+{
+	struct io io;
+
+	if (!read_bio(&io, bio))
+		return 0;
+	u32 partition = bio->bi_bdev->bd_dev != io.device ? name_device(address_of(bio->bi_bdev)) : 0;
+	struct inode *inode = bio->bi_vcnt && io.op <= LKET_OP_WRITE
+				      ? inode_under_io((void *)address_of(bio->bi_io_vec->bv_page))
+				      : NULL;
+	u64 file = inode ? name_inode((u64)inode) : 0, cgroup = name_cgroup_of(bio);
+
+	io.present |= (partition ? LKET_BLOCK_QUEUE_HAS_PARTITION : 0) |
+		      (file >> 63) * LKET_BLOCK_QUEUE_HAS_FILE |
+		      (cgroup ? LKET_BLOCK_QUEUE_HAS_CGROUP : 0);
+	EMIT(BLOCK_QUEUE, block_queue, in_task(current_task()), event->header.stamp = slot.time << 16 | id,
+	     FILL_IO(bio), event->partition = partition, event->file = file, event->cgroup = cgroup);
+	return 0;
+}
+
+PROGRAM("tp_btf/block_bio_queue", block_queue)
+{
+	return emit_submission((void *)arguments[0], LKET_ID_BLOCK_QUEUE);
+}
+
+PROGRAM("fentry/__blk_throtl_bio", block_throttle)
+{
+	return emit_submission((void *)arguments[0], LKET_ID_BLOCK_THROTTLE);
+}
+
+#define BIO_PROGRAM(hook, program, NAME, name, ...)                                                \
+	PROGRAM("tp_btf/" hook, program)                                                           \
+	{                                                                                          \
+		struct bio *bio = (void *)arguments[0];                                            \
+		struct io io;                                                                      \
+                                                                                                   \
+		if (read_bio(&io, bio))                                                            \
+			EMIT(NAME, name, in_task(current_task()), FILL_IO(bio), __VA_ARGS__);      \
+		return 0;                                                                          \
+	}
+
+BIO_PROGRAM("block_getrq", block_getrq, BLOCK_GETRQ, block_getrq, (void)0)
+
+BIO_PROGRAM("block_bio_backmerge", block_merge, BLOCK_MERGE, block_merge, (void)0)
+
+BIO_PROGRAM("block_bio_frontmerge", block_merge_in_front, BLOCK_MERGE, block_merge, (void)0)
+
+BIO_PROGRAM("block_split", block_split, BLOCK_SPLIT, block_split,
+	    event->parent = id_of_address((u64)BPF_CORE_READ(bio, bi_private)))
+
+PROGRAM("tp_btf/block_bio_remap", block_remap)
+{
+	struct bio *bio = (void *)arguments[0];
+	u32 from_device = arguments[1];
+	u64 from_sector = arguments[2];
+	struct io io;
+
+	/* From a partition to its disk is no layer. block.queue has both. */
+	if (from_device != bio->bi_bdev->bd_dev && read_bio(&io, bio))
+		EMIT(BLOCK_REMAP, block_remap, in_any_context(), FILL_IO(bio),
+		     event->from_device = from_device, event->from_sector = from_sector);
+	return 0;
+}
+
+PROGRAM("tp_btf/block_bio_complete", block_complete)
+{
+	struct bio *bio = (void *)arguments[1];
+	u32 device = name_disk(bio->bi_bdev->bd_disk);
+
+	if (!settings.device_filter_count || !is_filtered_out(device, 0, false))
+		EMIT(BLOCK_COMPLETE, block_complete, in_any_context(), event->bio = id_of(bio),
+		     event->device = device, event->error = lket_block_error(bio->bi_status));
+	return 0;
+}
+
+/*
+ * A command follows its request in memory. The verifier allows no step from one to the other, so
+ * both are read as plain addresses.
+ */
+__noinline int read_command(struct lket_scsi_ioentry *fields, u64 address)
+{
+	struct scsi_cmnd *command = (void *)address;
+	struct request *rq = (void *)(address - bpf_core_type_size(struct request));
+	struct scsi_device *device = BPF_CORE_READ(command, device);
+	struct block_device *disk = BPF_CORE_READ(rq, q, disk, part0);
+	struct io io = { .id = id_of_address((u64)rq),
+			 .sector = BPF_CORE_READ(rq, __sector),
+			 .bytes = BPF_CORE_READ(rq, __data_len),
+			 .flags = is_flush_step(BPF_CORE_READ(rq, rq_flags)) * LKET_IO_SEQUENCED };
+	struct lket_scsi_ioentry *event = fields;
+
+	io.device = disk ? name_device((u64)disk) : 0;
+	if (!event || !classify(&io, BPF_CORE_READ(rq, cmd_flags)))
+		return false;
+	FILL_IO(request);
+	event->host = BPF_CORE_READ(device, host, host_no);
+	event->channel = BPF_CORE_READ(device, channel);
+	event->target = BPF_CORE_READ(device, id);
+	event->lun = BPF_CORE_READ(device, lun);
+	event->device_state = BPF_CORE_READ(device, sdev_state);
+	event->opcode = BPF_CORE_READ(command, cmnd[0]);
+	event->direction = BPF_CORE_READ(command, sc_data_direction);
+	return true;
+}
+
+/* Every SCSI event begins with the fields of scsi.ioentry. */
+#define EMIT_COMMAND(NAME, name, address, ...)                                                     \
+	do {                                                                                       \
+		struct lket_scsi_ioentry fields __attribute__((aligned(8))) = { 0 };               \
+                                                                                                   \
+		if (read_command(&fields, address))                                                \
+			EMIT(NAME, name, in_any_context(),                                         \
+			     bpf_probe_read_kernel(&event->present,                                \
+						   sizeof(fields) - sizeof(fields.header),         \
+						   &fields.present),                               \
+			     __VA_ARGS__);                                                         \
+	} while (0)
+
+/* Only the SCSI layer hands out dispatch budgets. Returns the command's address, or 0. */
+INLINE u64 command_of(struct request *rq)
+{
+	u64 command = address_of(rq) + bpf_core_type_size(struct request);
+
+	if (!BPF_CORE_READ(rq, q, mq_ops, get_budget))
+		return 0;
+	u64 device = (u64)BPF_CORE_READ((struct scsi_cmnd *)command, device);
+
+	return device && device == (u64)BPF_CORE_READ(rq, q, queuedata) ? command : 0;
+}
+
+PROGRAM("tp_btf/block_rq_issue", scsi_ioentry)
+{
+	u64 command = command_of((void *)arguments[0]);
+
+	if (command)
+		EMIT_COMMAND(SCSI_IOENTRY, scsi_ioentry, command, (void)0);
+	return 0;
+}
+
+PROGRAM("tp_btf/scsi_dispatch_cmd_start", scsi_iodispatching)
+{
+	struct scsi_cmnd *command = (void *)arguments[0];
+
+	/* Some verifiers take every argument of a module's tracepoint for one that may be NULL. */
+	if (!command)
+		return 0;
+	EMIT_COMMAND(SCSI_IODISPATCHING, scsi_iodispatching, address_of(command),
+		     event->buffer = id_of(command->sdb.table.sgl),
+		     event->present |= command->sdb.length ? LKET_SCSI_IODISPATCHING_HAS_BUFFER : 0);
+	return 0;
+}
+
+PROGRAM("tp_btf/scsi_dispatch_cmd_done", scsi_iodone)
+{
+	struct scsi_cmnd *command = (void *)arguments[0];
+	u8 sense[LKET_SENSE_PREFIX] = { 0 };
+
+	if (!command)
+		return 0;
+	if (command->result)
+		bpf_probe_read_kernel(sense, sizeof(sense), command->sense_buffer);
+	EMIT_COMMAND(SCSI_IODONE, scsi_iodone, address_of(command),
+		     lket_fill_outcome(event, command->result, sense));
+	return 0;
+}
+
+PROGRAM("tp_btf/block_rq_complete", scsi_iocompleted)
+{
+	struct request *rq = (void *)arguments[0];
+	u64 command = command_of(rq);
+	u32 bytes = arguments[2] < rq->__data_len ? arguments[2] : rq->__data_len;
+	u8 status = arguments[1];
+
+	/* Neither a refused request nor the empty write that ends a flush sequence is a command. */
+	if (command && rq->state != MQ_RQ_IDLE &&
+	    ((rq->cmd_flags & 0xFF) != LKET_OP_WRITE || rq->__data_len))
+		EMIT_COMMAND(SCSI_IOCOMPLETED, scsi_iocompleted, command, event->bytes = bytes,
+			     event->error = lket_block_error(status));
+	return 0;
+}
+
+PROGRAM("tp_btf/scsi_dispatch_cmd_timeout", scsi_timeout)
+{
+	EMIT_COMMAND(SCSI_TIMEOUT, scsi_timeout, as_number(arguments[0]), (void)0);
+	return 0;
+}
+
+PROGRAM("tp_btf/scsi_dispatch_cmd_error", scsi_refused)
+{
+	EMIT_COMMAND(SCSI_REFUSED, scsi_refused, as_number(arguments[0]), (void)0);
+	return 0;
+}

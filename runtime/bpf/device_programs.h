@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The netdev and cpufreq groups. */
+#include "bpf/tasks.h"
+
+#define PACKET_PROGRAM(hook, NAME, type)                                                           \
+	PROGRAM("tp_btf/" hook, type)                                                              \
+	{                                                                                          \
+		struct sk_buff *packet = (void *)arguments[0];                                     \
+                                                                                                   \
+		EMIT_WITH_TEXT(NAME, type, in_any_context(), event->length = packet->len,          \
+			       event->protocol = bpf_ntohs(packet->protocol),                      \
+			       event->buffer_size = packet->truesize,                              \
+			       size = put_kernel_text(level, size, address_of(packet->dev->name), 16)); \
+		return 0;                                                                          \
+	}
+
+PACKET_PROGRAM("netif_receive_skb", NETDEV_RECEIVE, netdev_receive)
+
+PACKET_PROGRAM("net_dev_queue", NETDEV_TRANSMIT, netdev_transmit)
+
+PROGRAM("tp_btf/cpu_frequency", cpufreq_change)
+{
+	u32 khz = arguments[0], cpu = arguments[1];
+
+	EMIT(CPUFREQ_CHANGE, cpufreq_change, in_any_context(), event->target_cpu = cpu,
+	     event->khz = khz);
+	return 0;
+}

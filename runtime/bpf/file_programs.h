@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The journal, writeback and async groups. */
+#include "bpf/names.h"
+
+#define COMMIT_PROGRAM(hook, NAME, name)                                                           \
+	PROGRAM("tp_btf/" hook, name)                                                              \
+	{                                                                                          \
+		struct journal_s *journal = (void *)arguments[0];                                  \
+		struct transaction_s *transaction = (void *)arguments[1];                          \
+                                                                                                   \
+		if (!journal || !transaction)                                                      \
+			return 0;                                                                  \
+		u32 device = name_device(address_of(journal->j_fs_dev));                           \
+                                                                                                   \
+		EMIT(NAME, name, in_task(current_task()), event->device = device,                  \
+		     event->transaction = transaction->t_tid);                                     \
+		return 0;                                                                          \
+	}
+
+COMMIT_PROGRAM("jbd2_start_commit", JOURNAL_START, journal_start)
+
+COMMIT_PROGRAM("jbd2_end_commit", JOURNAL_END, journal_end)
+
+PROGRAM("tp_btf/jbd2_submit_inode_data", journal_flush)
+{
+	u64 file = name_inode(as_number(arguments[0]));
+
+	EMIT(JOURNAL_FLUSH, journal_flush, in_task(current_task()), event->file = file);
+	return 0;
+}
+
+/* The recorder counts too: writing the trace out may be what delays the others. */
+PROGRAM("tp_btf/writeback_dirty_folio", writeback_dirty)
+{
+	struct address_space *mapping = (void *)arguments[1];
+
+	if (!mapping)
+		return 0;
+	struct inode *inode = mapping->host;
+	u64 id = lket_file_id(inode->i_sb->s_dev, inode->i_ino);
+	u64 *last = &tables.dirtiers[id % FILE_SLOTS], dirtier = id + current_task()->tgid;
+
+	if (*last == dirtier || !name_inode(address_of(inode)))
+		return 0;
+	EMIT(WRITEBACK_DIRTY, writeback_dirty, in_any_context(), event->file = id, *last = dirtier);
+	return 0;
+}
+
+INLINE int emit_async_submit(u64 io, u8 interface, u8 op, u64 file)
+{
+	EMIT(ASYNC_SUBMIT, async_submit, in_task(current_task()), event->io = io,
+	     event->interface = interface, event->op = op, event->file = file,
+	     event->present = (file >> 63) * LKET_ASYNC_SUBMIT_HAS_FILE);
+	return 0;
+}
+
+INLINE int submit_to_io_uring(struct io_kiocb *request)
+{
+	struct task_struct *task = current_task();
+
+	if (!is_traced(task))
+		return 0;
+	u8 op = lket_async_op_of(request->opcode);
+	bool is_registered = BPF_CORE_READ_BITFIELD(request, flags) & 1; /* IOSQE_FIXED_FILE */
+
+	return emit_async_submit(id_of(request), LKET_INTERFACE_IO_URING, op,
+				 op && !is_registered ? name_descriptor(task, request->cqe.fd) : 0);
+}
+
+PROGRAM("tp_btf/io_uring_submit_req", async_submit)
+{
+	return submit_to_io_uring((void *)arguments[0]);
+}
+
+PROGRAM("tp_btf/io_uring_submit_sqe", async_submit_by_old_name)
+{
+	return submit_to_io_uring((void *)arguments[0]);
+}
+
+INLINE int submit_to_aio(struct kiocb *request, u8 op)
+{
+	if (!is_traced(current_task()))
+		return 0;
+	return emit_async_submit(id_of(request), LKET_INTERFACE_AIO, op,
+				 name_file(address_of(request->ki_filp)));
+}
+
+PROGRAM("fentry/aio_read", async_submit_aio_read)
+{
+	return submit_to_aio((void *)arguments[0], LKET_ASYNC_OP_READ);
+}
+
+PROGRAM("fentry/aio_write", async_submit_aio_write)
+{
+	return submit_to_aio((void *)arguments[0], LKET_ASYNC_OP_WRITE);
+}
+
+INLINE int emit_async_complete(u64 address, s64 result)
+{
+	if (address)
+		EMIT(ASYNC_COMPLETE, async_complete, in_any_context(),
+		     event->io = id_of_address(address), event->ret = result);
+	return 0;
+}
+
+/* The hook's other arguments differ between kernels, but the request has its result too. */
+PROGRAM("tp_btf/io_uring_complete", async_complete)
+{
+	u64 request = as_number(arguments[1]);
+
+	return emit_async_complete(request, BPF_CORE_READ((struct io_kiocb *)request, cqe.res));
+}
+
+PROGRAM("fentry/aio_complete_rw", async_complete_aio)
+{
+	return emit_async_complete(address_of((void *)arguments[0]), arguments[1]);
+}

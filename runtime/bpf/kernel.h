@@ -1,0 +1,281 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The kernel as the BPF programs see it, and all that differs between kernels. Only the members
+ * that are used are declared; libbpf finds their real offsets in the running kernel's BTF. A type
+ * with a suffix after three underscores is another shape of the same type.
+ */
+#ifndef LKET_KERNEL_H
+#define LKET_KERNEL_H
+
+#include <linux/bpf.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_endian.h>
+#include <bpf/bpf_helpers.h>
+
+#include "bpf/shared.h"
+
+typedef __u8 u8;
+typedef __u16 u16;
+typedef __u32 u32;
+typedef __u64 u64;
+typedef __s64 s64;
+
+#define INLINE static __always_inline
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define READ_ONCE(place) (*(volatile typeof(place) *)&(place))
+
+/* clang-format off */
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct thread_info { unsigned long flags; u32 status; u32 cpu; int preempt_count; };
+struct rq { int unused; };
+struct cfs_rq { struct rq *rq; };
+struct sched_entity { struct cfs_rq *cfs_rq; };
+struct upid { int nr; };
+struct pid { unsigned int level; struct upid numbers[1]; };
+struct qstr { u64 hash_len; const unsigned char *name; };
+struct hlist_bl_node { struct hlist_bl_node **pprev; };
+struct dentry_operations { char *(*d_dname)(void); };
+struct dentry {
+	struct hlist_bl_node d_hash;
+	struct dentry *d_parent;
+	struct qstr d_name;
+	const struct dentry_operations *d_op;
+};
+struct vfsmount { struct dentry *mnt_root; };
+struct mount { struct mount *mnt_parent; struct dentry *mnt_mountpoint; struct vfsmount mnt; };
+struct path { struct vfsmount *mnt; struct dentry *dentry; };
+struct fs_struct { struct path root; };
+struct super_block { u32 s_dev; unsigned long s_magic; struct block_device *s_bdev; };
+struct inode { unsigned short i_mode; struct super_block *i_sb; unsigned long i_ino; };
+struct address_space { struct inode *host; };
+struct file { struct path f_path; struct inode *f_inode; const struct file_operations *f_op; };
+struct fdtable { unsigned int max_fds; struct file **fd; };
+struct files_struct { struct fdtable *fdt; };
+struct mm_struct { unsigned long task_size; };
+struct vm_area_struct { unsigned long vm_start, vm_end; struct mm_struct *vm_mm; struct file *vm_file; };
+struct task_struct {
+	struct thread_info thread_info;
+	unsigned int __state;
+	int pid, tgid, prio, on_cpu, exit_code, pagefault_disabled;
+	unsigned in_iowait : 1;
+	struct sched_entity se;
+	struct task_struct *real_parent;
+	struct pid *thread_pid;
+	u64 start_time;
+	char comm[16];
+	struct mm_struct *mm;
+	struct fs_struct *fs;
+	struct files_struct *files;
+	struct bio_list *bio_list;
+};
+struct linux_binprm { const char *filename; };
+struct kernel_siginfo { int si_code; };
+struct sigaction { void (*sa_handler)(int); };
+struct k_sigaction { struct sigaction sa; };
+struct net_device { char name[16]; };
+struct sk_buff { struct net_device *dev; unsigned int len, truesize; u16 protocol; };
+
+struct elevator_type { const char *elevator_name; };
+struct elevator_queue { struct elevator_type *type; };
+struct blk_mq_ops { int (*get_budget)(void); };
+struct request_queue {
+	void *queuedata;
+	struct elevator_queue *elevator;
+	const struct blk_mq_ops *mq_ops;
+	struct gendisk *disk;
+	unsigned long nr_requests;
+};
+struct gendisk { char disk_name[32]; struct block_device *part0; struct request_queue *queue; u64 diskseq; };
+struct block_device { struct gendisk *bd_disk; u32 bd_dev; u8 bd_partno; };
+typedef struct { int counter; } atomic_t;
+struct block_device___flags { atomic_t __bd_flags; };
+struct page { int unused; };
+struct folio { struct address_space *mapping; };
+struct bio_vec { struct page *bv_page; };
+struct bvec_iter { u64 bi_sector; unsigned int bi_size; };
+struct kernfs_node { struct kernfs_node *parent; const char *name; u64 id; };
+struct kernfs_node___rcu { struct kernfs_node *__parent; };
+struct cgroup { struct kernfs_node *kn; };
+struct cgroup_subsys_state { struct cgroup *cgroup; };
+struct blkcg { struct cgroup_subsys_state css; };
+struct blkcg_gq { struct blkcg *blkcg; };
+struct bio {
+	struct bio *bi_next;
+	struct block_device *bi_bdev;
+	u32 bi_opf;
+	u8 bi_status;
+	unsigned short bi_vcnt;
+	struct bvec_iter bi_iter;
+	void *bi_private;
+	struct blkcg_gq *bi_blkg;
+	struct bio_vec *bi_io_vec;
+};
+enum mq_rq_state { MQ_RQ_IDLE };
+struct request {
+	struct request_queue *q;
+	u32 cmd_flags, rq_flags;
+	unsigned int __data_len;
+	u64 __sector;
+	struct bio *bio;
+	enum mq_rq_state state;
+};
+enum req_op { REQ_OP_ZONE_APPEND };
+enum req_flag_bits { __REQ_SYNC, __REQ_META, __REQ_FUA, __REQ_PREFLUSH, __REQ_RAHEAD };
+enum rqf_flags { __RQF_FLUSH_SEQ };
+enum pageflags { PG_locked, PG_writeback };
+
+struct Scsi_Host { unsigned int host_no; };
+enum scsi_device_state { SDEV_CREATED = 1 };
+enum dma_data_direction { DMA_BIDIRECTIONAL };
+struct scsi_device { struct Scsi_Host *host; unsigned int id, channel; u64 lun; enum scsi_device_state sdev_state; };
+struct sg_table { struct scatterlist *sgl; };
+struct scsi_data_buffer { struct sg_table table; unsigned length; };
+struct scsi_cmnd {
+	struct scsi_device *device;
+	enum dma_data_direction sc_data_direction;
+	unsigned char cmnd[32];
+	struct scsi_data_buffer sdb;
+	unsigned char *sense_buffer;
+	int result;
+};
+
+struct journal_s { struct block_device *j_fs_dev; };
+struct transaction_s { unsigned int t_tid; };
+struct io_cqe { int res, fd; };
+struct io_kiocb { u8 opcode; u64 flags; struct io_cqe cqe; };
+struct kiocb { struct file *ki_filp; };
+
+struct seq_file;
+struct bpf_iter_meta { struct seq_file *seq; };
+struct bpf_iter__task { struct bpf_iter_meta *meta; struct task_struct *task; };
+
+#ifdef __TARGET_ARCH_x86
+struct pt_regs { unsigned long bp, bx, r10, r9, r8, cx, dx, si, di, orig_ax; };
+#else
+struct pt_regs { u64 regs[31]; u64 orig_x0; int syscallno; };
+#endif
+
+#pragma clang attribute pop
+/* clang-format on */
+
+#ifdef __TARGET_ARCH_x86
+#define X32_SYSCALL_BIT 0x40000000
+
+/* The ABI belongs to the call: a 64-bit program can use `int 0x80`. */
+INLINE u32 in_compat_call(struct task_struct *task)
+{
+	return task->thread_info.status >> 1 & 1; /* TS_COMPAT */
+}
+
+INLINE u16 syscall_id(u32 compat, u32 number)
+{
+	u16 abi = LKET_ABI_X86_64 + compat;
+
+	if (unlikely(number >= LKET_NO_SYSCALL)) {
+		if (!compat && (number ^ X32_SYSCALL_BIT) < LKET_NO_SYSCALL)
+			return LKET_SYSCALL(LKET_ABI_X32, number & LKET_NO_SYSCALL);
+		return LKET_SYSCALL(abi, LKET_NO_SYSCALL);
+	}
+	return LKET_SYSCALL(abi, number);
+}
+
+INLINE bool is_exec(u32 compat, u32 number)
+{
+	return compat ? LKET_I386_IS_EXEC(number) : LKET_X86_64_IS_EXEC(number);
+}
+
+INLINE u32 syscall_number(struct pt_regs *registers)
+{
+	return registers->orig_ax;
+}
+
+/* The barriers keep each read a plain one, at a fixed offset. */
+INLINE void read_arguments(struct pt_regs *registers, u32 compat, u64 *to)
+{
+	if (compat) {
+		to[0] = (u32)registers->bx, to[1] = (u32)registers->cx, to[2] = (u32)registers->dx;
+		to[3] = (u32)registers->si, to[4] = (u32)registers->di, to[5] = (u32)registers->bp;
+		asm volatile("" : : "r"(compat) : "memory");
+	} else {
+		to[0] = registers->di, to[1] = registers->si, to[2] = registers->dx;
+		to[3] = registers->r10, to[4] = registers->r8, to[5] = registers->r9;
+		asm volatile("" ::: "memory");
+	}
+}
+#else
+INLINE u32 in_compat_call(struct task_struct *task)
+{
+	return task->thread_info.flags >> 22 & 1; /* TIF_32BIT */
+}
+
+INLINE u16 syscall_id(u32 compat, u32 number)
+{
+	return LKET_SYSCALL(LKET_ABI_ARM64 + compat, number < LKET_NO_SYSCALL ? number : LKET_NO_SYSCALL);
+}
+
+INLINE bool is_exec(u32 compat, u32 number)
+{
+	return LKET_ARM64_IS_EXEC(number);
+}
+
+INLINE u32 syscall_number(struct pt_regs *registers)
+{
+	return registers->syscallno;
+}
+
+INLINE void read_arguments(struct pt_regs *registers, u32 compat, u64 *to)
+{
+	to[0] = registers->orig_x0, to[1] = registers->regs[1], to[2] = registers->regs[2];
+	to[3] = registers->regs[3], to[4] = registers->regs[4], to[5] = registers->regs[5];
+}
+#endif
+
+INLINE u32 partition_number(struct block_device *device)
+{
+	if (bpf_core_field_exists(device->bd_partno))
+		return BPF_CORE_READ(device, bd_partno);
+	return BPF_CORE_READ((struct block_device___flags *)device, __bd_flags.counter) & 0xFF;
+}
+
+INLINE bool is_flush_step(u32 request_flags)
+{
+	if (bpf_core_enum_value_exists(enum rqf_flags, __RQF_FLUSH_SEQ))
+		return request_flags >> bpf_core_enum_value(enum rqf_flags, __RQF_FLUSH_SEQ) & 1;
+	return request_flags >> 4 & 1;
+}
+
+INLINE struct kernfs_node *node_parent(struct kernfs_node *node)
+{
+	if (bpf_core_field_exists(node->parent))
+		return BPF_CORE_READ(node, parent);
+	return BPF_CORE_READ((struct kernfs_node___rcu *)node, __parent);
+}
+
+/*
+ * The file whose cache the page belongs to, if this is I/O on that cache. Direct I/O may use the
+ * pages of some other mapped file as its buffer, but neither locks them nor marks them.
+ */
+INLINE struct inode *inode_under_io(struct page *page)
+{
+	u64 words[2], under_io = 1ull << bpf_core_enum_value(enum pageflags, PG_locked) |
+				 1ull << bpf_core_enum_value(enum pageflags, PG_writeback);
+
+	/* Every page begins with its flags, and a tail page goes on with a link to its head. */
+	if (bpf_probe_read_kernel(words, sizeof(words), page))
+		return NULL;
+	if (words[1] & 1) {
+		/* In some kernels the link is a mask. */
+		page = (void *)(((words[1] - 1) & 0xFFFFFFFF00000000ull) == 0xFFFFFFFF00000000ull
+					? (u64)page & (words[1] - 1)
+					: words[1] - 1);
+		bpf_probe_read_kernel(words, sizeof(words), page);
+	}
+	struct address_space *mapping = BPF_CORE_READ((struct folio *)page, mapping);
+
+	return words[0] & under_io && !((u64)mapping & 3) ? BPF_CORE_READ(mapping, host) : NULL;
+}
+
+#endif

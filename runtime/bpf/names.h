@@ -1,0 +1,341 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Names the devices, files, cgroups and stacks that events refer to by number, before their first
+ * use and again when they change.
+ */
+#ifndef LKET_BPF_NAMES_H
+#define LKET_BPF_NAMES_H
+
+#include <linux/magic.h>
+
+#include "bpf/tasks.h"
+
+#define LONGEST_COMPONENT 255
+#define MAX_COMPONENTS 2048
+
+INLINE u64 *device_slot(u32 number)
+{
+	return &tables.device_signatures[lket_mix(0, number) % SMALL_SLOTS];
+}
+
+INLINE u64 device_signature(u32 number, u64 generation, u64 elevator, u32 depth)
+{
+	return lket_mix(lket_mix(generation, elevator), (u64)depth << 32 | number);
+}
+
+/* Returns the number of the block device at `address`. */
+__noinline u32 name_device(u64 address)
+{
+	struct block_device *device = (void *)address;
+	struct gendisk *disk = BPF_CORE_READ(device, bd_disk);
+	struct request_queue *queue = BPF_CORE_READ(disk, queue);
+	struct elevator_queue *elevator = BPF_CORE_READ(queue, elevator);
+	u32 number = BPF_CORE_READ(device, bd_dev), depth = 0;
+	char none[] = "none";
+
+	bpf_core_read(&depth, sizeof(depth), &queue->nr_requests);
+	u64 signature = device_signature(number, BPF_CORE_READ(disk, diskseq), (u64)elevator, depth);
+
+	if (!number || *device_slot(number) == signature)
+		return number;
+	u32 level = claim_scratch(0);
+	struct scratch *scratch = scratch_at(level);
+
+	if (!scratch)
+		return number;
+	struct lket_device *record = (void *)scratch->record;
+
+	record->device = number;
+	record->disk = BPF_CORE_READ(disk, part0, bd_dev);
+	record->depth = BPF_CORE_READ(queue, mq_ops) ? depth : 0;
+	record->partition = partition_number(device);
+	u32 size = put_kernel_text(level, sizeof(*record), (u64)disk->disk_name, 32);
+
+	size = put_kernel_text(level, size,
+			       elevator ? (u64)BPF_CORE_READ(elevator, type, elevator_name)
+					: address_of(none),
+			       32);
+	if (send_scratch(level, LKET_ID_DEVICE, size, LKET_NO_TID, 0))
+		*device_slot(number) = signature;
+	return number;
+}
+
+/* The same for a whole disk, with plain loads while nothing has changed. */
+INLINE u32 name_disk(struct gendisk *disk)
+{
+	u32 number = disk->part0->bd_dev;
+	u64 signature = device_signature(number, disk->diskseq, address_of(disk->queue->elevator),
+					 disk->queue->nr_requests);
+
+	if (unlikely(number && *device_slot(number) != signature))
+		name_device(address_of(disk->part0));
+	return number;
+}
+
+/* A path is built backwards, from the end of the scratch space's second third. */
+#define PATH_END (2 * LKET_MAX_PATH)
+
+struct walk {
+	u64 level;
+	u64 start; /* of what has been built */
+	u64 node, mount, root_node, root_mount;
+	u64 complete;
+};
+
+INLINE bool prepend(struct walk *walk, const void *name, u64 length)
+{
+	struct scratch *scratch = scratch_at(walk->level);
+	u64 start = walk->start - length - 1;
+
+	barrier_var(start);
+	if (!scratch || length > LONGEST_COMPONENT || start <= PATH_END - LKET_MAX_PATH ||
+	    start > PATH_END)
+		return false;
+	scratch->record[start] = '/';
+	walk->start = start;
+	barrier_var(length); /* or the compiler drops the mask that the verifier needs */
+	return !bpf_probe_read_kernel(scratch->record + start + 1, length & LONGEST_COMPONENT, name);
+}
+
+static long step_to_parent(u32 index, struct walk *walk)
+{
+	struct dentry *entry = (void *)walk->node, *parent = BPF_CORE_READ(entry, d_parent);
+	struct vfsmount *visible = (void *)walk->mount;
+	struct mount *mount = (void *)visible - bpf_core_field_offset(struct mount, mnt);
+
+	if (walk->node == walk->root_node && walk->mount == walk->root_mount)
+		return walk->complete = true;
+	if (entry == BPF_CORE_READ(visible, mnt_root)) {
+		struct mount *above = BPF_CORE_READ(mount, mnt_parent);
+
+		walk->node = (u64)BPF_CORE_READ(mount, mnt_mountpoint);
+		walk->mount = (u64)above + bpf_core_field_offset(struct mount, mnt);
+		return walk->complete = above == mount;
+	}
+	walk->node = (u64)parent;
+	walk->complete = entry == parent;
+	return !prepend(walk, BPF_CORE_READ(entry, d_name.name),
+			BPF_CORE_READ(entry, d_name.hash_len) >> 32) ||
+	       entry == parent;
+}
+
+/* Returns the address of the text, or 0. */
+INLINE u64 finish_walk(struct walk *walk, struct scratch *scratch)
+{
+	if (walk->start == PATH_END)
+		prepend(walk, scratch, 0);
+	return walk->complete ? address_of(scratch->record) + walk->start : 0;
+}
+
+/* What the kernel's d_path() would give, which a tracing program may not call. */
+__noinline u64 build_path(u32 level, u64 address)
+{
+	struct file *file = (void *)address;
+	struct dentry *entry = BPF_CORE_READ(file, f_path.dentry);
+	struct vfsmount *mount = BPF_CORE_READ(file, f_path.mnt);
+	struct scratch *scratch = scratch_at(level);
+	struct task_struct *task = current_task();
+	bool is_root = entry == BPF_CORE_READ(entry, d_parent);
+	bool is_pseudo = is_root && BPF_CORE_READ(entry, d_op, d_dname) &&
+			 entry != BPF_CORE_READ(mount, mnt_root);
+
+	if (!scratch)
+		return 0;
+	char *end = (char *)scratch->record + PATH_END;
+	u64 magic = is_pseudo ? BPF_CORE_READ(file, f_inode, i_sb, s_magic) : 0;
+
+	if (magic == PIPEFS_MAGIC || magic == SOCKFS_MAGIC || magic == ANON_INODE_FS_MAGIC) {
+		u64 inode = BPF_CORE_READ(file, f_inode, i_ino);
+		u64 name = (u64)BPF_CORE_READ(entry, d_name.name);
+		static const char pipe[] = "pipe:[%lu]", socket[] = "socket:[%lu]",
+				  other[] = "anon_inode:%s";
+
+		if (magic == PIPEFS_MAGIC)
+			bpf_snprintf(end, 64, pipe, &inode, sizeof(inode));
+		else if (magic == SOCKFS_MAGIC)
+			bpf_snprintf(end, 64, socket, &inode, sizeof(inode));
+		else
+			bpf_snprintf(end, 64, other, &name, sizeof(name));
+		return address_of(end);
+	}
+	struct walk walk = { .level = level,
+			     .start = PATH_END,
+			     .node = (u64)entry,
+			     .mount = (u64)mount,
+			     .root_node = address_of(task->fs->root.dentry),
+			     .root_mount = address_of(task->fs->root.mnt) };
+
+	__builtin_memcpy(end, " (deleted)", sizeof(" (deleted)"));
+	if (!is_pseudo && (is_root || BPF_CORE_READ(entry, d_hash.pprev)))
+		*end = '\0';
+	bpf_loop(MAX_COMPONENTS, step_to_parent, &walk, 0);
+	return finish_walk(&walk, scratch);
+}
+
+/* `file` is 0 for an inode whose path is not known, or is none of the trace's business. */
+INLINE int announce_file(u64 id, u64 inode_address, u64 file, u64 signature)
+{
+	struct inode *inode = (void *)inode_address;
+	struct block_device *device = BPF_CORE_READ(inode, i_sb, s_bdev);
+
+	if (device)
+		name_device((u64)device);
+	u32 level = claim_scratch(0);
+	struct scratch *scratch = scratch_at(level);
+
+	if (!scratch)
+		return 0;
+	struct lket_file *record = (void *)scratch->record;
+	u32 size = put_kernel_text(level, sizeof(*record), file ? build_path(level, file) : 0,
+				   LKET_MAX_PATH);
+
+	record->file = id;
+	record->device = BPF_CORE_READ(inode, i_sb, s_dev);
+	record->inode = BPF_CORE_READ(inode, i_ino);
+	record->type = BPF_CORE_READ(inode, i_mode) >> 12;
+	if (send_scratch(level, LKET_ID_FILE, size, LKET_NO_TID, 0)) {
+		tables.file_ids[id % FILE_SLOTS] = id;
+		tables.file_signatures[id % FILE_SLOTS] = signature;
+	}
+	return 0;
+}
+
+/* These three return the file's id, or 0 if there is none. */
+__noinline u64 name_inode(u64 address)
+{
+	struct inode *inode = (void *)address;
+	u64 id = lket_file_id(BPF_CORE_READ(inode, i_sb, s_dev), BPF_CORE_READ(inode, i_ino));
+
+	if (address && tables.file_ids[id % FILE_SLOTS] != id)
+		announce_file(id, address, 0, 0);
+	return address ? id : 0;
+}
+
+__noinline u64 name_file(u64 address)
+{
+	struct file *file = (void *)address;
+	struct inode *inode = address ? BPF_CORE_READ(file, f_inode) : NULL;
+
+	if (!inode)
+		return 0;
+	struct dentry *entry = BPF_CORE_READ(file, f_path.dentry);
+	/* Event and timer descriptors, among others, share one inode that has no type. */
+	u64 id = lket_file_id(BPF_CORE_READ(inode, i_sb, s_dev),
+			      BPF_CORE_READ(inode, i_mode) >> 12
+				      ? BPF_CORE_READ(inode, i_ino)
+				      : id_of_address((u64)BPF_CORE_READ(file, f_op)));
+	u64 signature = lket_mix(lket_mix(id + !BPF_CORE_READ(entry, d_hash.pprev),
+					  BPF_CORE_READ(entry, d_name.hash_len)),
+				 (u64)BPF_CORE_READ(entry, d_parent) ^
+					 (u64)BPF_CORE_READ(file, f_path.mnt));
+
+	if (tables.file_signatures[id % FILE_SLOTS] != signature)
+		announce_file(id, (u64)inode, address, signature);
+	return id;
+}
+
+INLINE u64 name_descriptor(struct task_struct *task, u32 fd)
+{
+	struct fdtable *table = task->files->fdt;
+	u64 file = 0;
+
+	if (fd < table->max_fds)
+		bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + fd);
+	return name_file(file);
+}
+
+static long step_to_parent_cgroup(u32 index, struct walk *walk)
+{
+	struct kernfs_node *node = (void *)walk->node;
+	struct scratch *scratch = scratch_at(walk->level);
+
+	walk->node = (u64)node_parent(node);
+	walk->complete = !walk->node;
+	if (!scratch || !walk->node)
+		return true;
+	long size = bpf_probe_read_kernel_str(scratch->record, LONGEST_COMPONENT + 1,
+					      BPF_CORE_READ(node, name));
+
+	return !prepend(walk, scratch->record, size - 1);
+}
+
+__noinline int announce_cgroup(u64 id, u64 node)
+{
+	struct walk walk = { .level = claim_scratch(0), .start = PATH_END, .node = node };
+	u32 level = walk.level;
+	struct scratch *scratch = scratch_at(level);
+
+	if (!scratch)
+		return 0;
+	struct lket_cgroup *record = (void *)scratch->record;
+
+	scratch->record[PATH_END] = '\0';
+	bpf_loop(MAX_COMPONENTS, step_to_parent_cgroup, &walk, 0);
+	u32 size = put_kernel_text(level, sizeof(*record), finish_walk(&walk, scratch), LKET_MAX_PATH);
+
+	record->cgroup = id;
+	if (send_scratch(level, LKET_ID_CGROUP, size, LKET_NO_TID, 0))
+		tables.named_cgroups[id % SMALL_SLOTS] = id;
+	return 0;
+}
+
+INLINE u64 name_cgroup_of(struct bio *bio)
+{
+	if (!bpf_core_field_exists(bio->bi_blkg))
+		return 0;
+	struct kernfs_node *node = bio->bi_blkg->blkcg->css.cgroup->kn;
+	u64 id = node->id;
+
+	if (unlikely(id && tables.named_cgroups[id % SMALL_SLOTS] != id))
+		announce_cgroup(id, address_of(node));
+	return id;
+}
+
+#define LONGEST_FUNCTION 96
+
+static long append_function(u32 index, struct walk *walk)
+{
+	static const char format[] = "%ps;";
+	struct scratch *scratch = scratch_at(walk->level);
+	u64 at = walk->start, frame = index;
+
+	barrier_var(frame);
+	if (!scratch || frame >= LKET_STACK_DEPTH || at > LKET_MAX_PATH)
+		return true;
+	long size = bpf_snprintf((char *)scratch->record + at, LONGEST_FUNCTION, format,
+				 &scratch->work[frame], sizeof(u64));
+
+	/* A name that is too long is left out, and so is an address that has none. */
+	if (size > 1 && size <= LONGEST_FUNCTION && scratch->record[at] != '0')
+		walk->start = at + size - 1;
+	return false;
+}
+
+/* Names the `bytes` of addresses in the scratch's `work`, and frees it. Returns 0 if it cannot. */
+__noinline u64 name_stack(u32 level, long bytes)
+{
+	struct scratch *scratch = scratch_at(level);
+	struct walk walk = { .level = level, .start = sizeof(struct lket_stack) + 2 };
+	u64 id = settings.key[0];
+
+	if (!scratch)
+		return 0;
+	/* The helpers that take a stack fill the rest with zeros. */
+	for (int i = 0; i < LKET_STACK_DEPTH; i++)
+		id = lket_mix(id, scratch->work[i]);
+	id = bytes > 0 ? id_of_address(id) : 0;
+	if (!id || tables.named_stacks[id % SMALL_SLOTS] == id) {
+		READ_ONCE(scratch->taken) = 0;
+		return id;
+	}
+	struct lket_stack *record = (void *)scratch->record;
+
+	bpf_loop(bytes / sizeof(u64), append_function, &walk, 0);
+	record->stack = id;
+	*(u16 *)(record + 1) = walk.start - sizeof(*record) - 2;
+	if (send_scratch(level, LKET_ID_STACK, walk.start, LKET_NO_TID, 0))
+		tables.named_stacks[id % SMALL_SLOTS] = id;
+	return id;
+}
+
+#endif

@@ -1,0 +1,242 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Writes records into this CPU's ring. shared.h explains the protocol. */
+#ifndef LKET_RING_H
+#define LKET_RING_H
+
+#include "bpf/kernel.h"
+#include "translate.h"
+
+const volatile struct settings settings SEC(".rodata.settings");
+struct tables tables;
+
+/* The recorder sets the size and the number of these. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(key_size, sizeof(u32));
+	__uint(value_size, 8);
+	__uint(max_entries, 1);
+} rings SEC(".maps");
+
+/* Carries no data: it only wakes the recorder, each time a ring has filled by a quarter. */
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 65536);
+} doorbell SEC(".maps");
+
+#define RESERVE_TRIES 6
+
+INLINE struct task_struct *current_task(void)
+{
+	return bpf_get_current_task_btf();
+}
+
+/*
+ * The verifier allows no arithmetic on a pointer, but the distance between two is a number. This is
+ * only for pointers to structures: others are numbers already in some kernels.
+ */
+INLINE u64 address_of(const void *pointer)
+{
+	u64 address = (u64)pointer;
+
+	asm volatile("%0 -= %1" : "+r"(address) : "r"(&tables));
+	return address + (u64)READ_ONCE(tables.own_address);
+}
+
+/* Slower, but takes any word. */
+INLINE u64 as_number(u64 word)
+{
+	u64 number;
+
+	bpf_probe_read_kernel(&number, sizeof(number), &word);
+	return number;
+}
+
+INLINE u64 id_of_address(u64 address)
+{
+	return lket_opaque_id(address, settings.key[0], settings.key[1]);
+}
+
+#define id_of(pointer) id_of_address(address_of(pointer))
+
+INLINE struct ring *this_ring(void)
+{
+	u32 cpu = bpf_get_smp_processor_id();
+
+	return bpf_map_lookup_elem(&rings, &cpu);
+}
+
+/* A record being written. */
+struct slot {
+	struct ring *ring;
+	u64 state; /* as it was before */
+	u64 time;
+};
+
+INLINE bool is_full(struct ring *ring, u64 state, u64 next)
+{
+	return (u32)state || next - READ_ONCE(ring->consumed) > settings.ring_size << RING_POSITION_SHIFT;
+}
+
+/*
+ * The uncommon ways of reserving, as a function that is verified once. Returns the state before
+ * the reservation, or one that is closed.
+ */
+__noinline u64 reserve_slowly(u32 size, u32 events, u64 *time)
+{
+	struct ring *ring = this_ring();
+
+	if (!ring || !time)
+		return RING_CLOSED;
+	for (int try = 0; try < RESERVE_TRIES; try++) {
+		u64 state = READ_ONCE(ring->state), next = state + ((u64)size << RING_POSITION_SHIFT);
+		bool full = is_full(ring, state, next);
+
+		*time = bpf_ktime_get_ns();
+		if ((u32)state == ~0u)
+			break;
+		if (full)
+			next = (state | RING_CLOSED) + events * RING_ONE_LOST;
+		if (__sync_val_compare_and_swap(&ring->state, state, next) == state)
+			return state | full;
+	}
+	__sync_fetch_and_add(&ring->given_up, events);
+	return RING_CLOSED;
+}
+
+/* `events` is 1 for an event and 0 for a name. Returns NULL if there is no room. */
+INLINE void *reserve(struct slot *slot, u32 size, u32 events)
+{
+	struct ring *ring = slot->ring = this_ring();
+
+	if (!ring)
+		return NULL;
+	u64 state = READ_ONCE(ring->state), next = state + ((u64)size << RING_POSITION_SHIFT);
+
+	slot->time = bpf_ktime_get_ns();
+	if (unlikely(is_full(ring, state, next) ||
+		     __sync_val_compare_and_swap(&ring->state, state, next) != state)) {
+		u64 time = 0;
+
+		state = reserve_slowly(size, events, &time);
+		if (state & RING_CLOSED)
+			return NULL;
+		slot->time = time;
+	}
+	slot->state = state;
+	return ring->data + (state >> RING_POSITION_SHIFT & (settings.ring_size - 1));
+}
+
+INLINE void stamp(struct slot *slot, struct lket_record *record, u16 id, u32 size, u32 task)
+{
+	*(u64 *)record = (u64)task << 32 | size << 16 | size;
+	*((u64 *)record + 1) = slot->time << 16 | id;
+}
+
+INLINE void commit(struct slot *slot, u32 size)
+{
+	u64 position = slot->state >> RING_POSITION_SHIFT;
+
+	/* The form with a result is the one that orders memory on every architecture. */
+	u64 before = __sync_fetch_and_add(&slot->ring->committed, size);
+
+	asm volatile("" : : "r"(before));
+	if (unlikely((position ^ (position + size)) >= settings.ring_size / 4)) {
+		u64 nothing = 0;
+
+		bpf_ringbuf_output(&doorbell, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
+	}
+}
+
+/* Space in which to build a record whose size is not known beforehand. */
+#define SCRATCH_SIZE (3 * LKET_MAX_PATH)
+#define SCRATCH_LEVELS 4
+
+struct scratch {
+	u64 taken;
+	u64 work[LKET_STACK_DEPTH];
+	u8 record[SCRATCH_SIZE];
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__type(key, u32);
+	__type(value, struct scratch);
+	__uint(max_entries, SCRATCH_LEVELS);
+} scratches SEC(".maps");
+
+/* Interrupts and preemption can bring several writers to one CPU at once. */
+__noinline u32 claim_scratch(u32 events)
+{
+	for (u32 level = 0; level < SCRATCH_LEVELS; level++) {
+		u32 key = level;
+		struct scratch *scratch = bpf_map_lookup_elem(&scratches, &key);
+
+		if (scratch && !__sync_val_compare_and_swap(&scratch->taken, 0, 1))
+			return level;
+	}
+	struct ring *ring = this_ring();
+
+	if (ring)
+		__sync_fetch_and_add(&ring->given_up, events);
+	return SCRATCH_LEVELS;
+}
+
+INLINE struct scratch *scratch_at(u32 level)
+{
+	return bpf_map_lookup_elem(&scratches, &level);
+}
+
+/* Copies the record to the ring and frees the scratch space. Returns whether there was room. */
+__noinline int send_scratch(u32 level, u32 id, u64 size, u32 task, u32 events)
+{
+	struct scratch *scratch = scratch_at(level);
+	struct slot slot;
+
+	if (!scratch || size > SCRATCH_SIZE)
+		return false;
+	void *record = reserve(&slot, size, events);
+
+	if (record) {
+		bpf_probe_read_kernel(record, size, scratch->record);
+		stamp(&slot, record, id, size, task);
+		commit(&slot, size);
+	}
+	READ_ONCE(scratch->taken) = 0;
+	return record != NULL;
+}
+
+#define TEXT_FROM_USER 1
+#define TEXT_UNREAD (1u << 31)
+
+/*
+ * Appends a TEXT field of at most `limit` bytes, which is NULL if the string cannot be read.
+ * Returns the record's new size, with TEXT_UNREAD added if a string that was given was not read.
+ */
+__noinline u32 put_text(u32 level, u64 size, u64 address, u64 limit, u32 from_user)
+{
+	struct scratch *scratch = scratch_at(level);
+
+	if (!scratch || size > SCRATCH_SIZE - LKET_MAX_PATH - 8 || limit > LKET_MAX_PATH)
+		return size;
+	u8 *field = scratch->record + size;
+	long read = !address ? -1
+		    : from_user ? bpf_probe_read_user_str(field + 2, limit + 2, (void *)address)
+				: bpf_probe_read_kernel_str(field + 2, limit + 2, (void *)address);
+
+	if (read <= 0) {
+		*(u16 *)field = LKET_LENGTH_NULL;
+		return (size + 2) | (address ? TEXT_UNREAD : 0);
+	}
+	u32 length = (u64)read - 1 < limit ? read - 1 : limit;
+
+	*(u16 *)field = length | (length == LKET_MAX_PATH ? LKET_LENGTH_CUT : 0);
+	return size + 2 + length;
+}
+
+INLINE u32 put_kernel_text(u32 level, u32 size, u64 address, u32 limit)
+{
+	return put_text(level, size, address, limit, false) & ~TEXT_UNREAD;
+}
+
+#endif

@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the BPF programs and `lket record` both see. */
+#ifndef LKET_SHARED_H
+#define LKET_SHARED_H
+
+#include "events.h"
+#include "syscall_table.h"
+
+/*
+ * One CPU's buffer. A writer reads `state`, reads the clock, and moves the position on with a
+ * compare-and-swap. If anything came between, it starts again, so records are in time order even
+ * when interrupts nest. It then fills its record and adds the size to `committed`. Whenever that
+ * equals the position, everything before is whole.
+ *
+ * A record that begins near the end runs on into the slack, so none wraps.
+ *
+ * `state` is position << 34 | epoch << 32 | lost << 1 | closed. A full ring closes, and counts
+ * what it loses until the reader has emptied it. The reader changes the epoch to make any writer
+ * that has read the clock already read it again, which lets it promise a horizon.
+ */
+struct ring {
+	__u64 state;
+	__u64 committed;
+	__u64 given_up; /* events lost for want of a turn or of scratch space */
+	__u64 unused[5];
+	__u64 consumed; /* a position << 34, on a cache line that only the reader writes */
+	__u64 unused_too[7];
+	__u8 data[];
+};
+
+#define RING_POSITION_SHIFT 34
+#define RING_POSITION_MASK ((1u << 30) - 1)
+#define RING_EPOCH (1ull << 32)
+#define RING_CLOSED 1
+#define RING_ONE_LOST 2
+#define RING_SLACK (4 * LKET_MAX_PATH)
+#define RING_SMALLEST (64 << 10)
+#define RING_LARGEST (256 << 20)
+
+enum scope {
+	SCOPE_UNDECIDED,
+	SCOPE_TRACED,
+	SCOPE_UNTRACED,
+	SCOPE_TRACER,
+	SCOPE_TRACED_FROM_EXEC, /* the command, while it still runs the recorder's code */
+};
+
+/* In a call's roles: --syscall leaves it out. */
+#define ROLES_UNWANTED (1u << 31)
+
+#define MAX_DEVICE_FILTERS 16
+
+/* A disk, or the part of it that a partition covers. */
+struct device_filter {
+	__u64 first_sector, end_sector;
+	__u32 disk;
+};
+
+/* Fixed before loading, so that the verifier removes the code that is not needed. */
+struct settings {
+	__u64 key[2];
+	__u64 ring_size;
+	__s64 preempt_count_offset; /* from a CPU's run queue; 0 if unknown */
+	__u32 hardirq_mask;
+	__u32 device_filter_count;
+	__u8 all_processes, by_cgroup, by_syscall;
+	struct device_filter devices[MAX_DEVICE_FILTERS];
+};
+
+#define TASK_SLOTS 65536
+#define FILE_SLOTS 8192
+#define SMALL_SLOTS 4096
+
+/* The tables by slot remember one key each. A collision costs a repeated record. */
+struct tables {
+	__u8 scopes[LKET_MAX_TIDS];
+	__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1]; /* native, compat; the last is for any other */
+	__u32 named_tasks[TASK_SLOTS];
+	__u32 paths_owed[SMALL_SLOTS];
+	__u64 slept_at[TASK_SLOTS];
+	__u64 file_ids[FILE_SLOTS];
+	__u64 file_signatures[FILE_SLOTS];
+	__u64 dirtiers[FILE_SLOTS];
+	__u64 device_signatures[SMALL_SLOTS];
+	__u64 named_stacks[SMALL_SLOTS];
+	__u64 named_cgroups[SMALL_SLOTS];
+	void *own_address;
+};
+
+/* What the task iterator yields. */
+struct listed_task {
+	__u64 started;
+	__u32 tid, pid, ppid;
+	__u32 local_tid; /* in the recorder's pid namespace */
+	char comm[16];
+};
+
+#endif

@@ -1,0 +1,251 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The process, tskdispatch, pagefault and signal groups, and what keeps the task tables right. */
+#include "bpf/names.h"
+
+/* Runs once, before any other program, in the recorder's own process. */
+SEC("iter/task") int list_tasks(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	struct listed_task listed = { 0 };
+
+	tables.own_address = &tables;
+	if (!task)
+		return 0;
+	u64 number = address_of(task->thread_pid) + bpf_core_field_offset(struct pid, numbers) +
+		     current_task()->thread_pid->level * (u64)bpf_core_type_size(struct upid);
+
+	listed.local_tid = BPF_CORE_READ((struct upid *)number, nr);
+	listed.started = task->start_time;
+	listed.tid = task->pid;
+	listed.pid = task->tgid;
+	listed.ppid = task->real_parent->tgid;
+	bpf_probe_read_kernel_str(listed.comm, sizeof(listed.comm), task->comm);
+	bpf_seq_write(context->meta->seq, &listed, sizeof(listed));
+	return 0;
+}
+
+PROGRAM("tp_btf/task_newtask", follow_new_task)
+{
+	struct task_struct *child = (void *)arguments[0];
+
+	*named_slot(child->pid) = 0;
+	*scope_of(child->pid) = settings.all_processes || task_scope(current_task()) == SCOPE_TRACED
+					? SCOPE_TRACED
+					: SCOPE_UNTRACED;
+	return 0;
+}
+
+/* The hook runs before the name is stored. Only a task that has been named needs the new one. */
+PROGRAM("tp_btf/task_rename", follow_rename)
+{
+	struct task_struct *task = (void *)arguments[0];
+
+	if (*named_slot(task->pid) == task->pid)
+		announce_task(address_of(task), as_number(arguments[1]));
+	return 0;
+}
+
+PROGRAM("tp_btf/sched_process_exec", follow_exec)
+{
+	scope_on_exec(current_task());
+	return 0;
+}
+
+PROGRAM("tp_btf/sched_process_exec", process_execve)
+{
+	struct task_struct *task = current_task();
+	struct linux_binprm *program = (void *)arguments[2];
+	u64 path = is_traced(task) ? (u64)BPF_CORE_READ(program, filename) : 0;
+	u32 old_tid = arguments[1];
+
+	EMIT_WITH_TEXT(PROCESS_EXECVE, process_execve, in_task(task), event->old_tid = old_tid,
+		       size = put_kernel_text(level, size, path, LKET_MAX_PATH));
+	return 0;
+}
+
+PROGRAM("tp_btf/sched_process_fork", process_fork)
+{
+	struct task_struct *child = (void *)arguments[1];
+
+	name_task(child);
+	EMIT(PROCESS_FORK, process_fork, in_task(current_task()), event->child_tid = child->pid,
+	     event->child_pid = child->tgid);
+	return 0;
+}
+
+PROGRAM("tp_btf/sched_process_exit", process_exit)
+{
+	struct task_struct *task = current_task();
+
+	EMIT(PROCESS_EXIT, process_exit, in_task(task), lket_fill_exit(event, task->exit_code));
+	return 0;
+}
+
+PROGRAM("tp_btf/task_rename", process_rename)
+{
+	struct task_struct *task = (void *)arguments[0];
+	u64 name = as_number(arguments[1]);
+
+	if (*named_slot(task->pid) != task->pid)
+		announce_task(address_of(task), name);
+	EMIT_WITH_TEXT(PROCESS_RENAME, process_rename, in_task(current_task()),
+		       event->task_tid = task->pid,
+		       size = put_kernel_text(level, size, address_of(task->comm), 15),
+		       size = put_kernel_text(level, size, name, 15));
+	return 0;
+}
+
+INLINE u64 *slept_at(u32 tid)
+{
+	return &tables.slept_at[(u64)tid % TASK_SLOTS];
+}
+
+PROGRAM("tp_btf/sched_switch", tskdispatch_ctxswitch)
+{
+	struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
+	u32 previous_tid = previous->pid, next_tid = next->pid;
+
+	/* The recorder waking on an idle CPU would keep the trace growing by itself. */
+	if ((!previous_tid || is_tracer(previous)) && (!next_tid || is_tracer(next)))
+		return 0;
+	/* A pending signal keeps a task runnable after the scheduler has read its state. */
+	u8 state = lket_task_state_of((bool)arguments[0] || !previous->__state, arguments[3]);
+
+	name_task(next);
+	EMIT(TSKDISPATCH_CTXSWITCH, tskdispatch_ctxswitch, in_task(previous),
+	     event->prev_tid = previous_tid, event->prev_state = state,
+	     event->iowait = BPF_CORE_READ_BITFIELD(previous, in_iowait),
+	     event->prev_prio = previous->prio, event->next_tid = next_tid,
+	     event->next_prio = next->prio, *slept_at(previous_tid) = slot.time);
+	return 0;
+}
+
+PROGRAM("tp_btf/sched_switch", tskdispatch_cpuidle)
+{
+	struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
+
+	if (!next->pid && !is_tracer(previous))
+		EMIT(TSKDISPATCH_CPUIDLE, tskdispatch_cpuidle, in_task(previous),
+		     event->prev_tid = previous->pid);
+	return 0;
+}
+
+INLINE bool deserves_stacks(struct task_struct *task)
+{
+	if (lket_task_state_of(false, task->__state) != LKET_TASK_STATE_UNINTERRUPTIBLE &&
+	    task_scope(task) != SCOPE_TRACED)
+		return false;
+	return !BPF_CORE_READ_BITFIELD(task, on_cpu) &&
+	       (task->bio_list || bpf_ktime_get_ns() - *slept_at(task->pid) >= LKET_LONG_SLEEP_NS);
+}
+
+#define NAME_STACK(take, from)                                                                     \
+	({                                                                                         \
+		u32 level = claim_scratch(0);                                                      \
+		struct scratch *scratch = scratch_at(level);                                       \
+                                                                                                   \
+		scratch ? name_stack(level, take(from, scratch->work, sizeof(scratch->work), 0)) : 0; \
+	})
+
+INLINE void emit_wakeup(struct task_struct *task, u64 slept_in, u64 woken_by)
+{
+	name_task(task);
+	EMIT(TSKDISPATCH_WAKEUP, tskdispatch_wakeup, in_any_context(), event->target_tid = task->pid,
+	     event->target_prio = task->prio, event->target_cpu = task->thread_info.cpu,
+	     event->slept_in = slept_in, event->woken_by = woken_by,
+	     event->present = (slept_in ? LKET_TSKDISPATCH_WAKEUP_HAS_SLEPT_IN : 0) |
+			      (woken_by ? LKET_TSKDISPATCH_WAKEUP_HAS_WOKEN_BY : 0));
+}
+
+PROGRAM("tp_btf/sched_waking", tskdispatch_wakeup)
+{
+	struct task_struct *task = (void *)arguments[0];
+	u64 slept_in = 0, woken_by = 0;
+
+	if (is_tracer(task))
+		return 0;
+	if (deserves_stacks(task)) {
+		slept_in = NAME_STACK(bpf_get_task_stack, task);
+		if (!BPF_CORE_READ_BITFIELD(task, in_iowait))
+			woken_by = NAME_STACK(bpf_get_stack, arguments);
+	}
+	emit_wakeup(task, slept_in, woken_by);
+	return 0;
+}
+
+PROGRAM("tp_btf/sched_wakeup_new", tskdispatch_wakeup_new)
+{
+	emit_wakeup((void *)arguments[0], 0, 0);
+	return 0;
+}
+
+INLINE int emit_fault(u64 *arguments, bool by_kernel)
+{
+	struct task_struct *task = current_task();
+	u64 address = arguments[0], error_code = arguments[2];
+
+	/* The kernel's own addresses and its probing reads, ours too, are not the task's faults. */
+	if (by_kernel && ((s64)address < 0 || task->pagefault_disabled))
+		return 0;
+	if (is_traced(task))
+		EMIT(PAGEFAULT, pagefault, in_task(task), event->address = address,
+		     event->write = error_code >> 1 & 1, event->kernel = by_kernel);
+	return 0;
+}
+
+PROGRAM("tp_btf/page_fault_user", pagefault)
+{
+	return emit_fault(arguments, false);
+}
+
+PROGRAM("tp_btf/page_fault_kernel", pagefault_by_kernel)
+{
+	return emit_fault(arguments, true);
+}
+
+PROGRAM("fexit/handle_mm_fault", pagefault_end)
+{
+	struct task_struct *task = current_task();
+	struct vm_area_struct *area = (void *)arguments[0];
+	u64 address = arguments[1], file = 0;
+	u32 outcome = arguments[4];
+
+	/* With no registers, the kernel is pinning pages and there was no fault. */
+	if (!address_of((void *)arguments[3]) || !is_traced(task))
+		return 0;
+	/* A fault that waited has let go of the area, which may be another by now. */
+	if (address_of(area->vm_mm) == address_of(task->mm) && address >= area->vm_start &&
+	    address < area->vm_end)
+		file = name_file(address_of(area->vm_file));
+	EMIT(PAGEFAULT_END, pagefault_end, in_task(task),
+	     lket_fill_fault_end(event, address, outcome, file));
+	return 0;
+}
+
+PROGRAM("tp_btf/signal_generate", signal_send)
+{
+	struct task_struct *target = (void *)arguments[2];
+	u8 signal = arguments[0];
+
+	if (is_tracer(target))
+		return 0;
+	name_task(target);
+	EMIT(SIGNAL_SEND, signal_send, in_any_context(), event->signal = signal,
+	     event->target_tid = target->pid);
+	return 0;
+}
+
+PROGRAM("tp_btf/signal_deliver", signal_deliver)
+{
+	struct task_struct *task = current_task();
+	u64 info = as_number(arguments[1]), action = as_number(arguments[2]);
+	/* The addresses 0 and 1 stand for SI_USER and SI_KERNEL. */
+	int code = info > 1 ? BPF_CORE_READ((struct kernel_siginfo *)info, si_code) : info * 0x80;
+	u64 handler = (u64)BPF_CORE_READ((struct k_sigaction *)action, sa.sa_handler);
+	u8 signal = arguments[0];
+
+	if (!is_tracer(task))
+		EMIT(SIGNAL_DELIVER, signal_deliver, in_task(task), event->signal = signal,
+		     event->code = code, event->disposition = lket_disposition_of(handler));
+	return 0;
+}

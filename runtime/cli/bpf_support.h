@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What `lket list` and `lket doctor` ask of the BPF recorder, which a build may be without. */
+#ifndef LKET_BPF_SUPPORT_H
+#define LKET_BPF_SUPPORT_H
+
+#include "common/catalog.h"
+
+/* Sets, for each event, why this kernel cannot give it, or NULL. The caller frees those. */
+bool bpf_find_lacks(char *lacks[CATALOG_SIZE], struct error *error);
+
+/* Loads the programs that always run, without attaching them. */
+bool bpf_try_loading(struct error *error);
+
+#endif

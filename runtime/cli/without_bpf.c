@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Stands in for runtime/record in a build that found no clang or no libbpf. */
+#include "cli/bpf_support.h"
+#include "cli/commands.h"
+#include "config.h"
+
+#ifndef HAVE_BPF
+bool bpf_try_loading(struct error *error)
+{
+	return fail(error, "this lket was built without BPF; install clang and libbpf-dev, and build it "
+			   "again");
+}
+
+bool bpf_find_lacks(char *lacks[CATALOG_SIZE], struct error *error)
+{
+	return bpf_try_loading(error);
+}
+
+int record_command(int count, char **arguments)
+{
+	struct error error;
+
+	bpf_try_loading(&error);
+	say("%s", error.text);
+	return 1;
+}
+#endif

@@ -1,0 +1,245 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "record/drain.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
+#define SWAP(place, expected, value)                                                               \
+	__atomic_compare_exchange_n(&(place), expected, value, false, __ATOMIC_SEQ_CST,            \
+				    __ATOMIC_ACQUIRE)
+
+#define EPOCH_BITS (3 * RING_EPOCH)
+#define LOSS_BITS (RING_EPOCH - 1)
+#define LOOKS_FOR_WHOLE 2000
+#define FINISH_TRIES 2000
+
+struct cpu_reader {
+	struct ring *ring;
+	struct stream stream;
+	uint32_t position;
+	uint64_t given_up;
+};
+
+void drain_prepare(struct drain *drain, struct programs *programs, struct sink *sink,
+		   uint64_t ring_size)
+{
+	*drain = (struct drain){ .programs = programs,
+				 .sink = sink,
+				 .ring_size = ring_size,
+				 .readers = xcalloc(programs->cpus, sizeof(*drain->readers)) };
+	for (uint32_t cpu = 0; cpu < programs->cpus; cpu++) {
+		drain->readers[cpu].ring = programs_ring(programs, cpu);
+		drain->readers[cpu].stream.cpu = cpu;
+		drain->readers[cpu].ring->state = RING_CLOSED;
+	}
+}
+
+void drain_start(struct drain *drain)
+{
+	vector_for_each(hook, &drain->programs->hooks)
+		hook_new_misses(hook);
+	drain->misses_checked = kernel_now();
+	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++) {
+		drain->readers[cpu].stream.floor = drain->misses_checked;
+		drain->readers[cpu].given_up = LOAD(drain->readers[cpu].ring->given_up);
+		STORE(drain->readers[cpu].ring->state, RING_EPOCH);
+	}
+}
+
+void drain_free(struct drain *drain)
+{
+	free(drain->readers);
+}
+
+static uint32_t position_of(uint64_t state)
+{
+	return (uint32_t)(state >> RING_POSITION_SHIFT);
+}
+
+static void change_epoch(struct ring *ring)
+{
+	__u64 state = LOAD(ring->state), next;
+
+	do
+		next = (state & ~EPOCH_BITS) | ((state + RING_EPOCH) & EPOCH_BITS);
+	while (!SWAP(ring->state, &state, next));
+}
+
+/* Waits a little for a moment at which no record is half written. */
+static bool find_whole_state(struct ring *ring, uint64_t *state)
+{
+	for (int look = 0; look < LOOKS_FOR_WHOLE; look++) {
+		uint32_t committed = LOAD(ring->committed) & RING_POSITION_MASK;
+
+		*state = LOAD(ring->state);
+		if (position_of(*state) == committed)
+			return true;
+	}
+	return false;
+}
+
+static void release(struct drain *drain, struct cpu_reader *reader)
+{
+	sink_flush(drain->sink);
+	STORE(reader->ring->consumed, (uint64_t)reader->position << RING_POSITION_SHIFT);
+}
+
+/* Writes the records straight from the ring. */
+static void write_records(struct drain *drain, struct cpu_reader *reader, uint32_t end)
+{
+	while (reader->position != end) {
+		size_t offset = reader->position & (drain->ring_size - 1), size = 0;
+		size_t limit = MIN((end - reader->position) & RING_POSITION_MASK,
+				   MIN(drain->ring_size - offset, PACKET_PAYLOAD));
+		const __u8 *payload = reader->ring->data + offset;
+		const struct lket_record *record;
+		uint64_t events = 0;
+
+		do {
+			record = (const void *)(payload + size);
+			events += LKET_ID_GROUP(record->stamp) != LKET_ID_GROUP(LKET_ID_DESCRIBE);
+			size += record->total_size;
+		} while (size < limit);
+		bool is_full = sink_add_packet(drain->sink, &reader->stream, payload, size);
+
+		drain->sink->events += events;
+		reader->stream.floor = lket_record_time(record, reader->stream.floor);
+		reader->position = (reader->position + size) & RING_POSITION_MASK;
+		if (is_full)
+			release(drain, reader);
+	}
+	release(drain, reader);
+}
+
+static void write_loss(struct drain *drain, struct cpu_reader *reader, uint64_t count, uint64_t until)
+{
+	struct lket_loss loss;
+
+	fill_loss(&loss, LKET_LOSS_REASON_BUFFER_FULL, count, reader->stream.floor, until, 0);
+	reader->stream.dropped += count;
+	drain->sink->lost += count;
+	sink_add_packet(drain->sink, &reader->stream, &loss, sizeof(loss));
+	sink_flush(drain->sink);
+}
+
+/* The ring is closed and empty. No loss can fall between the clock and the swap. */
+static void reopen(struct drain *drain, struct cpu_reader *reader)
+{
+	__u64 state = LOAD(reader->ring->state), now;
+
+	do
+		now = kernel_now();
+	while (!SWAP(reader->ring->state, &state, state & ~LOSS_BITS));
+	if ((state & LOSS_BITS) / RING_ONE_LOST)
+		write_loss(drain, reader, (state & LOSS_BITS) / RING_ONE_LOST, now);
+}
+
+static void drain_ring(struct drain *drain, struct cpu_reader *reader, uint64_t now)
+{
+	uint64_t state;
+
+	change_epoch(reader->ring);
+	if (!find_whole_state(reader->ring, &state))
+		return;
+	write_records(drain, reader, position_of(state));
+	if (state & RING_CLOSED)
+		reopen(drain, reader);
+	reader->stream.floor = MAX(reader->stream.floor, now);
+}
+
+/* All we know of these is that they happened since the last look. */
+static void write_skips(struct drain *drain, uint64_t count, uint16_t event)
+{
+	struct sink *sink = drain->sink;
+
+	if (!count)
+		return;
+	struct lket_loss *loss = sink_record(sink, LKET_ID_LOSS, sizeof(*loss), drain->misses_checked);
+
+	fill_loss(loss, LKET_LOSS_REASON_SKIPPED, count, sink->own_latest, kernel_now(), event);
+	sink->own.dropped += count;
+	sink->lost += count;
+}
+
+static void count_skips(struct drain *drain, uint64_t now)
+{
+	vector_for_each(hook, &drain->programs->hooks)
+		write_skips(drain, hook_new_misses(hook), hook->event ? hook->event->id : 0);
+	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++) {
+		struct cpu_reader *reader = &drain->readers[cpu];
+		uint64_t given_up = LOAD(reader->ring->given_up);
+
+		write_skips(drain, given_up - reader->given_up, 0);
+		reader->given_up = given_up;
+	}
+	if (drain->sink->own_used)
+		sink_send_own(drain->sink);
+	drain->misses_checked = now;
+}
+
+void drain_rings(struct drain *drain, bool is_tick)
+{
+	struct sink *sink = drain->sink;
+	uint64_t now = kernel_now(), horizon = now;
+
+	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++) {
+		drain_ring(drain, &drain->readers[cpu], now);
+		horizon = MIN(horizon, drain->readers[cpu].stream.floor);
+	}
+	if (!is_tick)
+		return;
+	count_skips(drain, now);
+	sink->horizon = sink->own.floor = horizon;
+	if (sink->bytes != drain->bytes_announced) {
+		sink_send_own(sink);
+		/* A record newer than the horizon needs another. */
+		drain->bytes_announced = sink->bytes;
+		for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++)
+			if (drain->readers[cpu].stream.floor > horizon)
+				drain->bytes_announced = 0;
+	}
+}
+
+void drain_finish(struct drain *drain)
+{
+	struct sink *sink = drain->sink;
+	uint32_t cpus = drain->programs->cpus, streams = 0;
+	AUTO_FREE uint64_t *last_states = xcalloc(cpus, sizeof(*last_states));
+	uint64_t state;
+
+	for (uint32_t cpu = 0; cpu < cpus; cpu++)
+		last_states[cpu] =
+			__atomic_fetch_or(&drain->readers[cpu].ring->state, RING_CLOSED, __ATOMIC_SEQ_CST);
+	uint64_t now = kernel_now();
+
+	count_skips(drain, now);
+	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
+		struct cpu_reader *reader = &drain->readers[cpu];
+
+		for (int try = 0; !find_whole_state(reader->ring, &state); try++) {
+			if (try == FINISH_TRIES) {
+				error_set(&sink->error, "CPU %u never finished a record", cpu);
+				return;
+			}
+			usleep(1000);
+		}
+		write_records(drain, reader, position_of(state));
+		if ((last_states[cpu] & LOSS_BITS) / RING_ONE_LOST)
+			write_loss(drain, reader, (last_states[cpu] & LOSS_BITS) / RING_ONE_LOST, now);
+	}
+	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
+		if (!drain->readers[cpu].stream.packets)
+			continue;
+		struct lket_stream_count *count =
+			sink_record(sink, LKET_ID_STREAM_COUNT, sizeof(*count), now);
+
+		count->cpu = cpu;
+		count->packets = drain->readers[cpu].stream.packets;
+		streams++;
+	}
+	((struct lket_end *)sink_record(sink, LKET_ID_END, sizeof(struct lket_end), now))->streams =
+		streams;
+	sink_send_own(sink);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Moves records from the CPUs' rings to the trace, and accounts for those that were lost. */
+#ifndef LKET_DRAIN_H
+#define LKET_DRAIN_H
+
+#include "record/programs.h"
+#include "record/sink.h"
+
+struct cpu_reader;
+
+struct drain {
+	struct programs *programs;
+	struct sink *sink;
+	uint64_t ring_size;
+	struct cpu_reader *readers;
+	uint64_t misses_checked;
+	uint64_t bytes_announced; /* the size of the trace when the horizon last covered all of it */
+};
+
+/* Keeps the rings closed, so that the trace does not begin with only some programs attached. */
+void drain_prepare(struct drain *drain, struct programs *programs, struct sink *sink,
+		   uint64_t ring_size);
+void drain_start(struct drain *drain);
+
+/* Empties the rings. A tick also counts skipped programs, and moves the horizon. */
+void drain_rings(struct drain *drain, bool is_tick);
+
+/* Closes the rings, empties them, and ends the trace. */
+void drain_finish(struct drain *drain);
+void drain_free(struct drain *drain);
+
+#endif

@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "record/filters.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "common/parse.h"
+#include "common/syscalls.h"
+#include "record/devices.h"
+
+#ifdef __x86_64__
+#define NATIVE_ABI LKET_ABI_X86_64
+static const __u32 known_roles[2][LKET_SYSCALL_TABLE_SIZE + 1] = { { LKET_X86_64_ROLES },
+								   { LKET_I386_ROLES } };
+#else
+#define NATIVE_ABI LKET_ABI_ARM64
+static const __u32 known_roles[2][LKET_SYSCALL_TABLE_SIZE + 1] = { { LKET_ARM64_ROLES } };
+#endif
+
+static bool want_matches(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1], const char *pattern,
+			 struct error *error)
+{
+	struct suggestion suggestion = { .typed = pattern };
+	bool found = false;
+
+	for (int compat = 0; compat <= 1; compat++) {
+		for (int number = 0; number < LKET_SYSCALL_TABLE_SIZE; number++) {
+			const char *name = syscall_name(LKET_SYSCALL(NATIVE_ABI + compat, number));
+
+			if (name)
+				suggestion_offer(&suggestion, name);
+			if (!name || fnmatch(pattern, name, FNM_CASEFOLD))
+				continue;
+			roles[compat][number] &= ~ROLES_UNWANTED;
+			/* Its return has lost its number. */
+			if (strstr(name, "sigreturn"))
+				roles[compat][LKET_SYSCALL_TABLE_SIZE] = 0;
+			found = true;
+		}
+	}
+	return found || fail(error, "there is no syscall \"%s\"%s", pattern, suggestion.text);
+}
+
+bool filters_fill_roles(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1], const string_list *patterns,
+			struct error *error)
+{
+	for (int compat = 0; compat <= 1; compat++)
+		for (int number = 0; number <= LKET_SYSCALL_TABLE_SIZE; number++)
+			roles[compat][number] =
+				known_roles[compat][number] | (patterns->count ? ROLES_UNWANTED : 0);
+	vector_for_each(pattern, patterns)
+		if (!want_matches(roles, *pattern, error))
+			return false;
+	return true;
+}
+
+static char *sysfs_folder(const char *name)
+{
+	struct stat status;
+
+	if (strchr(name, '/') && !stat(name, &status) && S_ISBLK(status.st_mode))
+		return xasprintf("/sys/dev/block/%u:%u", major(status.st_rdev), minor(status.st_rdev));
+	return xasprintf(strchr(name, ':') ? "/sys/dev/block/%s" : BLOCK_DEVICES "/%s", name);
+}
+
+bool filters_find_devices(struct settings *settings, const string_list *names, struct error *error)
+{
+	if (names->count > MAX_DEVICE_FILTERS)
+		return fail(error, "--device takes at most %d devices", MAX_DEVICE_FILTERS);
+	vector_for_each(name, names) {
+		AUTO_FREE char *folder = sysfs_folder(*name);
+		struct block_device device;
+
+		if (!block_device_read(&device, folder))
+			return fail(error, "there is no block device \"%s\"; lsblk lists them", *name);
+		settings->devices[settings->device_filter_count++] = (struct device_filter){
+			.disk = device.disk,
+			.first_sector = device.first_sector,
+			.end_sector = device.partition ? device.first_sector + device.sectors : UINT64_MAX,
+		};
+	}
+	return true;
+}
+
+int filters_open_cgroup(const char *path, struct error *error)
+{
+	static const char *const roots[] = { "", "/sys/fs/cgroup/", "/sys/fs/cgroup/unified/" };
+	struct statfs system;
+
+	for (size_t i = 0; i < ARRAY_SIZE(roots); i++) {
+		AUTO_FREE char *folder = xasprintf("%s%s", roots[i], path);
+
+		if (!statfs(folder, &system) && system.f_type == CGROUP2_SUPER_MAGIC) {
+			int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+			if (fd >= 0)
+				return fd;
+		}
+	}
+	error_set(error, "there is no cgroup \"%s\" in the cgroup2 file system", path);
+	return -1;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns the names given to --syscall, --device and --cgroup into what the programs compare. */
+#ifndef LKET_FILTERS_H
+#define LKET_FILTERS_H
+
+#include "bpf/shared.h"
+#include "common/memory.h"
+#include "common/message.h"
+
+/* Fills in every call's roles, and marks the calls that no pattern matches. */
+bool filters_fill_roles(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1], const string_list *patterns,
+			struct error *error);
+
+bool filters_find_devices(struct settings *settings, const string_list *names, struct error *error);
+
+/* Returns a descriptor, or -1. */
+int filters_open_cgroup(const char *path, struct error *error);
+
+#endif

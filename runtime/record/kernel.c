@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "record/kernel.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <linux/capability.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/files.h"
+#include "common/memory.h"
+
+#define BTF_FOLDER "/sys/kernel/btf"
+
+/* Hooks that may be in a module, by the start of their names. */
+static const struct {
+	const char *prefix, *module;
+} modular[] = { { "scsi_", "scsi_mod" }, { "jbd2_", "jbd2" } };
+
+struct kernel {
+	struct btf *btf;
+	struct btf *modules[ARRAY_SIZE(modular)];
+};
+
+struct kernel *kernel_open(struct error *error)
+{
+	libbpf_set_print(NULL);
+	struct btf *btf = btf__parse_raw(BTF_FOLDER "/vmlinux");
+
+	if (!btf) {
+		error_set(error, "cannot read " BTF_FOLDER "/vmlinux (%m); mount /sys, boot a kernel "
+				 "built with CONFIG_DEBUG_INFO_BTF, or use `lket stap`");
+		return NULL;
+	}
+	struct kernel *kernel = NEW(struct kernel);
+
+	kernel->btf = btf;
+	for (size_t i = 0; i < ARRAY_SIZE(modular); i++) {
+		AUTO_FREE char *path = xasprintf(BTF_FOLDER "/%s", modular[i].module);
+
+		kernel->modules[i] = btf__parse_raw_split(path, btf);
+	}
+	return kernel;
+}
+
+void kernel_close(struct kernel *kernel)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(modular); i++)
+		btf__free(kernel->modules[i]);
+	btf__free(kernel->btf);
+	free(kernel);
+}
+
+bool kernel_check_privilege(struct error *error)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[2] = { 0 };
+
+	syscall(SYS_capget, &header, sets);
+	uint64_t held = (uint64_t)sets[1].effective << 32 | sets[0].effective;
+
+	return held >> CAP_SYS_ADMIN & 1 || (held >> CAP_BPF & 1 && held >> CAP_PERFMON & 1) ||
+	       fail(error, "recording needs root, or CAP_BPF and CAP_PERFMON; run it with sudo");
+}
+
+/* Some kernels have tracepoints for BPF but no function probes. An empty program tells quickly. */
+static char *function_probe_refusal(int function)
+{
+	static const struct bpf_insn return_zero[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
+						       { .code = BPF_JMP | BPF_EXIT } };
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = BPF_TRACE_FENTRY,
+		    .attach_btf_id = (uint32_t)function);
+	struct error unprivileged;
+
+	if (!kernel_check_privilege(&unprivileged))
+		return NULL;
+	int fd = bpf_prog_load(BPF_PROG_TYPE_TRACING, "lket_empty", "GPL", return_zero,
+			       ARRAY_SIZE(return_zero), &options);
+
+	if (fd < 0)
+		return xasprintf("the kernel refuses function probes (%m)");
+	close(fd);
+	return NULL;
+}
+
+char *kernel_lacks(struct kernel *kernel, const char *section)
+{
+	const char *hook = strchr(section, '/') + 1;
+	bool is_tracepoint = !strncmp(section, "tp_btf/", strlen("tp_btf/"));
+	AUTO_FREE char *name = xasprintf("%s%s", is_tracepoint ? "btf_trace_" : "", hook);
+	unsigned kind = is_tracepoint ? BTF_KIND_TYPEDEF : BTF_KIND_FUNC;
+	const struct btf *btf = kernel->btf;
+	const char *unloaded = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(modular); i++) {
+		if (strncmp(hook, modular[i].prefix, strlen(modular[i].prefix)) != 0)
+			continue;
+		if (kernel->modules[i])
+			btf = kernel->modules[i];
+		else
+			unloaded = modular[i].module;
+	}
+	int id = btf__find_by_name_kind(btf, name, kind);
+
+	if (id > 0)
+		return is_tracepoint ? NULL : function_probe_refusal(id);
+	if (unloaded)
+		return xasprintf("%s is neither built in nor loaded", unloaded);
+	return xasprintf("the kernel has no %s %s", is_tracepoint ? "tracepoint" : "function", hook);
+}
+
+/* -1 if there is no such variable, or no such member of it. */
+static int64_t per_cpu_offset(const struct btf *btf, const struct btf_type *section,
+			      const char *variable, const char *member)
+{
+	for (int i = 0; i < btf_vlen(section); i++) {
+		const struct btf_var_secinfo *placed = &btf_var_secinfos(section)[i];
+		const struct btf_type *type = btf__type_by_id(btf, placed->type);
+		int64_t offset = placed->offset;
+
+		if (strcmp(btf__name_by_offset(btf, type->name_off), variable) != 0)
+			continue;
+		if (!member)
+			return offset;
+		/* The member is in the first of some nested unions and structs without names. */
+		for (type = btf__type_by_id(btf, type->type); btf_is_composite(type) && btf_vlen(type);
+		     type = btf__type_by_id(btf, btf_members(type)->type))
+			for (int j = 0; j < btf_vlen(type); j++)
+				if (!strcmp(btf__name_by_offset(btf, btf_members(type)[j].name_off), member))
+					return offset + btf_member_bit_offset(type, j) / 8;
+	}
+	return -1;
+}
+
+void kernel_find_preempt_count(const struct kernel *kernel, struct settings *settings)
+{
+	const struct btf *btf = kernel->btf;
+	int id = btf__find_by_name_kind(btf, ".data..percpu", BTF_KIND_DATASEC);
+
+	settings->hardirq_mask = 0x00FF0000;
+	if (id <= 0)
+		return;
+	const struct btf_type *section = btf__type_by_id(btf, id);
+	int64_t queue = per_cpu_offset(btf, section, "runqueues", NULL);
+	int64_t count = per_cpu_offset(btf, section, "__preempt_count", NULL);
+
+	if (count < 0)
+		count = per_cpu_offset(btf, section, "pcpu_hot", "preempt_count");
+	if (queue >= 0 && count >= 0)
+		settings->preempt_count_offset = count - queue;
+	/* Kernels that count how often interrupts are disabled keep that count where hard irqs were. */
+	if (per_cpu_offset(btf, section, "local_interrupt_disable_state", NULL) >= 0)
+		settings->hardirq_mask = 0x7F000000;
+}
+
+static int64_t time_namespace_offset(void)
+{
+	AUTO_FREE char *line = read_line("/proc/self/timens_offsets");
+	char *at = line ? strchr(line, ' ') : NULL;
+
+	if (!at)
+		return 0;
+	int64_t seconds = strtoll(at, &at, 10);
+
+	return seconds * 1000000000 + strtoll(at, NULL, 10);
+}
+
+uint64_t kernel_now(void)
+{
+	static int64_t offset = INT64_MIN;
+	struct timespec now;
+
+	if (offset == INT64_MIN)
+		offset = time_namespace_offset();
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)(now.tv_sec * 1000000000 + now.tv_nsec - offset);
+}

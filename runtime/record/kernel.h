@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the running kernel offers, as its BTF and our privileges tell. */
+#ifndef LKET_RECORD_KERNEL_H
+#define LKET_RECORD_KERNEL_H
+
+#include <stdint.h>
+
+#include "bpf/shared.h"
+#include "common/message.h"
+
+struct kernel;
+
+/* Both fail with one line that names the cure. */
+struct kernel *kernel_open(struct error *error);
+bool kernel_check_privilege(struct error *error);
+
+void kernel_close(struct kernel *kernel);
+
+/* NULL if a program of that section can be attached. Otherwise why not, for the caller to free. */
+char *kernel_lacks(struct kernel *kernel, const char *section);
+
+/* Sets how a program tells whether it runs in an interrupt. */
+void kernel_find_preempt_count(const struct kernel *kernel, struct settings *settings);
+
+/* CLOCK_MONOTONIC as the programs read it, whatever time namespace we are in. */
+uint64_t kernel_now(void);
+
+#endif

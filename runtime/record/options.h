@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The command line of `lket record`. */
+#ifndef LKET_RECORD_OPTIONS_H
+#define LKET_RECORD_OPTIONS_H
+
+#include "common/catalog.h"
+
+struct record_options {
+	const char *output;
+	bool selected[CATALOG_SIZE];
+	uint64_t duration_ns; /* 0: no limit */
+	uint64_t buffer_size; /* 0: the default */
+
+	char **command;
+	VECTOR(uint32_t) pids;
+	bool all_processes;
+	bool drops_privilege;
+	const char *user; /* NULL: whoever ran sudo */
+
+	string_list syscalls, devices;
+	const char *cgroup;
+
+	bool quiet;
+	bool answered; /* --help: there is nothing more to do */
+};
+
+bool record_options_parse(struct record_options *options, int count, char **arguments,
+			  struct error *error);
+void record_options_free(struct record_options *options);
+
+#endif

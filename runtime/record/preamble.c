@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "record/preamble.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "record/devices.h"
+
+bool list_tasks(struct programs *programs, task_list *tasks, struct error *error)
+{
+	int fd = programs_list_tasks(programs, error);
+	struct listed_task batch[256];
+	ssize_t got;
+
+	if (fd < 0)
+		return false;
+	while ((got = read(fd, batch, sizeof(batch))) > 0 || (got < 0 && errno == EAGAIN))
+		for (ssize_t i = 0; i < got / (ssize_t)sizeof(*batch); i++)
+			vector_push(tasks, batch[i]);
+	if (got < 0)
+		error_set(error, "cannot list the kernel's tasks: %m");
+	close(fd);
+	return !got;
+}
+
+uint32_t process_of(const task_list *tasks, uint32_t local_tid)
+{
+	vector_for_each(task, tasks)
+		if (task->local_tid == local_tid)
+			return task->pid;
+	return 0;
+}
+
+static void write_header(struct sink *sink, uint64_t started, uint32_t target)
+{
+	struct lket_begin *begin = sink_record(sink, LKET_ID_BEGIN, sizeof(*begin), 0);
+	struct utsname system;
+	struct timespec real;
+
+	uname(&system);
+	clock_gettime(CLOCK_REALTIME, &real);
+	begin->realtime_offset = real.tv_sec * 1000000000 + real.tv_nsec - (int64_t)kernel_now();
+	begin->started = started;
+	begin->cpus = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN);
+	begin->target = target;
+	sink_put_string(sink, "bpf");
+	sink_put_string(sink, system.nodename);
+	sink_put_string(sink, system.release);
+	sink_put_string(sink, system.machine);
+}
+
+static void write_descriptions(struct sink *sink, const struct programs *programs)
+{
+	for (const struct catalog_event *event = catalog; event < catalog + CATALOG_SIZE; event++) {
+		if (!programs_offer(programs, event))
+			continue;
+		struct lket_describe *record = sink_record(sink, LKET_ID_DESCRIBE, sizeof(*record), 0);
+
+		record->event = event->id;
+		sink_put_string(sink, event->name);
+		sink_put_string(sink, event->types);
+		sink_put_string(sink, event->names);
+		sink_put_string(sink, event->hints);
+	}
+	vector_for_each(hook, &programs->hooks) {
+		if (!hook->wanted || !hook->lack)
+			continue;
+		sink_record(sink, LKET_ID_MISSING, sizeof(struct lket_missing), 0);
+		sink_put_string(sink, hook->event->name);
+		sink_put_string(sink, hook->lack);
+	}
+}
+
+static void write_task(struct sink *sink, const struct listed_task *task)
+{
+	struct lket_task *name = sink_record(sink, LKET_ID_TASK, sizeof(*name), 0);
+
+	name->tid = task->tid;
+	name->pid = task->pid;
+	name->ppid = task->ppid;
+	name->started = task->started;
+	sink_put_text(sink, task->comm);
+	struct lket_process_snapshot *event =
+		sink_record(sink, LKET_ID_PROCESS_SNAPSHOT, sizeof(*event), 0);
+
+	event->header.task = event->task_tid = task->tid;
+	sink->events++;
+}
+
+static void write_devices(struct sink *sink)
+{
+	DIR *folder = opendir(BLOCK_DEVICES);
+	struct block_device device;
+
+	if (!folder)
+		return;
+	for (struct dirent *entry; (entry = readdir(folder));) {
+		AUTO_FREE char *path = xasprintf(BLOCK_DEVICES "/%s", entry->d_name);
+
+		if (!block_device_read(&device, path))
+			continue;
+		struct lket_device *record = sink_record(sink, LKET_ID_DEVICE, sizeof(*record), 0);
+
+		record->device = device.number;
+		record->disk = device.disk;
+		record->depth = device.depth;
+		record->partition = device.partition;
+		sink_put_text(sink, device.disk_name);
+		sink_put_text(sink, device.scheduler);
+	}
+	closedir(folder);
+}
+
+void write_preamble(struct sink *sink, const struct programs *programs, const task_list *tasks,
+		    uint32_t target)
+{
+	/* Twice, so that damage to one packet cannot make the whole trace unreadable. */
+	for (int copy = 0; copy < 2; copy++) {
+		write_header(sink, sink->horizon, target);
+		write_descriptions(sink, programs);
+		sink_send_own(sink);
+	}
+	write_devices(sink);
+	vector_for_each(task, tasks)
+		write_task(sink, task);
+	sink_send_own(sink);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The start of a trace: its header, the descriptions, and the tasks and devices that exist. */
+#ifndef LKET_PREAMBLE_H
+#define LKET_PREAMBLE_H
+
+#include "record/programs.h"
+#include "record/sink.h"
+
+typedef VECTOR(struct listed_task) task_list;
+
+/* Those of our pid namespace. Others are named when they first do something. */
+bool list_tasks(struct programs *programs, task_list *tasks, struct error *error);
+
+/* The process, as the kernel numbers it, of a thread as we number it. 0 if there is none. */
+uint32_t process_of(const task_list *tasks, uint32_t local_tid);
+
+/* `target` is 0 if all processes are traced. */
+void write_preamble(struct sink *sink, const struct programs *programs, const task_list *tasks,
+		    uint32_t target);
+
+#endif

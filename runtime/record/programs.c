@@ -1,0 +1,258 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "record/programs.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#define OLD_NAME "_by_old_name"
+#define TASK_LISTER "list_tasks"
+
+asm(".pushsection .rodata; .balign 8; bpf_object_start: .incbin \"record.bpf.o\"; bpf_object_end:;"
+    ".popsection");
+extern const char bpf_object_start[], bpf_object_end[];
+
+static int print_to_stderr(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, arguments);
+}
+
+static struct bpf_object *open_object(void)
+{
+	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "lket");
+
+	libbpf_set_print(getenv("LKET_DEBUG") ? print_to_stderr : NULL);
+	return bpf_object__open_mem(bpf_object_start, (size_t)(bpf_object_end - bpf_object_start),
+				    &options);
+}
+
+/* The event with the longest name that the program's begins with. */
+static const struct catalog_event *event_of(const char *program)
+{
+	const struct catalog_event *best = NULL;
+
+	for (const struct catalog_event *event = catalog; event < catalog + CATALOG_SIZE; event++) {
+		size_t i = 0;
+
+		while (event->name[i] && program[i] == (event->name[i] == '.' ? '_' : event->name[i]))
+			i++;
+		if (!event->name[i] && (!best || i > strlen(best->name)))
+			best = event;
+	}
+	return best;
+}
+
+static struct hook *find_hook(const struct programs *programs, const char *name)
+{
+	vector_for_each(hook, &programs->hooks)
+		if (!strcmp(hook->name, name))
+			return hook;
+	return NULL;
+}
+
+/* Of a renamed hook, a kernel has one name. The other is no lack. */
+static void choose_between_names(struct programs *programs)
+{
+	vector_for_each(hook, &programs->hooks) {
+		AUTO_FREE char *old_name = xasprintf("%s" OLD_NAME, hook->name);
+		struct hook *old = find_hook(programs, old_name);
+
+		if (old)
+			(hook->lack && !old->lack ? hook : old)->wanted = false;
+	}
+}
+
+/* These hooks are the block layer's, but read a SCSI command. */
+static const char *section_needed(const struct hook *hook, const struct bpf_program *program)
+{
+	const char *section = bpf_program__section_name(program);
+
+	return hook->event && !strcmp(hook->event->group, "scsi") && !strstr(section, "/scsi_")
+		       ? "tp_btf/scsi_dispatch_cmd_start"
+		       : section;
+}
+
+void programs_survey(struct programs *programs, struct kernel *kernel,
+		     const bool selected[CATALOG_SIZE])
+{
+	struct bpf_program *program;
+
+	*programs = (struct programs){ .object = open_object(),
+				       .cpus = (uint32_t)MAX(libbpf_num_possible_cpus(), 1) };
+	if (!programs->object)
+		return;
+	bpf_object__for_each_program(program, programs->object) {
+		struct hook hook = { .name = xstrdup(bpf_program__name(program)) };
+
+		hook.event = event_of(hook.name);
+		hook.wanted = !hook.event || selected[hook.event - catalog];
+		if (hook.event && hook.wanted)
+			hook.lack = kernel_lacks(kernel, section_needed(&hook, program));
+		vector_push(&programs->hooks, hook);
+	}
+	choose_between_names(programs);
+}
+
+static bool can_run(const struct hook *hook)
+{
+	return hook->wanted && !hook->lack;
+}
+
+/* Loads what always runs, and the events' programs from `first` up to `end`. Returns 0 or -errno. */
+static int load_range(struct programs *programs, const struct settings *settings, size_t first,
+		      size_t end)
+{
+	if (!programs->object || programs->ring_stride) {
+		bpf_object__close(programs->object);
+		programs->object = open_object();
+	}
+	if (!programs->object)
+		return -errno;
+	struct bpf_map *rings = bpf_object__find_map_by_name(programs->object, "rings");
+
+	programs->ring_stride = sizeof(struct ring) + settings->ring_size + RING_SLACK;
+	bpf_map__set_value_size(rings, (uint32_t)programs->ring_stride);
+	bpf_map__set_max_entries(rings, programs->cpus);
+	bpf_map__set_initial_value(bpf_object__find_map_by_name(programs->object, ".rodata.settings"),
+				   settings, sizeof(*settings));
+	for (size_t i = 0; i < programs->hooks.count; i++) {
+		struct hook *hook = &programs->hooks.items[i];
+
+		hook->program = bpf_object__find_program_by_name(programs->object, hook->name);
+		bpf_program__set_autoload(hook->program,
+					  can_run(hook) && (!hook->event || (i >= first && i < end)));
+	}
+	return bpf_object__load(programs->object);
+}
+
+/* One refused program fails them all, so find it by halving. */
+static void find_refused(struct programs *programs, const struct settings *settings, size_t first,
+			 size_t end)
+{
+	int status = load_range(programs, settings, first, end);
+
+	if (status && end - first > 1) {
+		find_refused(programs, settings, first, (first + end) / 2);
+		find_refused(programs, settings, (first + end) / 2, end);
+	} else if (status && !programs->hooks.items[first].lack) {
+		programs->hooks.items[first].lack =
+			xasprintf("the kernel refused its program (%s)", strerror(-status));
+	}
+}
+
+static bool explain_load_failure(int status, struct error *error)
+{
+	if (status == -ENOMEM || status == -E2BIG)
+		return fail(error, "not enough memory for the buffers; try a smaller --buffer");
+	if (status == -EPERM)
+		return fail(error, "the kernel does not permit BPF tracing here; run as root outside any "
+				   "container or lockdown, and raise `ulimit -l`");
+	return fail(error, "the kernel refused the BPF programs (%s); they need Linux 6.1 or later "
+			   "with CONFIG_BPF_EVENTS, and LKET_DEBUG=1 shows why",
+		    strerror(-status));
+}
+
+static int map_fd(const struct programs *programs, const char *name)
+{
+	return bpf_object__find_map_fd_by_name(programs->object, name);
+}
+
+static void *map_memory(const struct programs *programs, const char *name, size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, map_fd(programs, name), 0);
+
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+bool programs_load(struct programs *programs, const struct settings *settings, int cgroup_fd,
+		   struct error *error)
+{
+	size_t count = programs->hooks.count;
+	int status = load_range(programs, settings, 0, count);
+
+	if (status && !load_range(programs, settings, 0, 0)) {
+		find_refused(programs, settings, 0, count);
+		status = load_range(programs, settings, 0, count);
+	}
+	if (status)
+		return explain_load_failure(status, error);
+	programs->doorbell_fd = map_fd(programs, "doorbell");
+	programs->tables = map_memory(programs, ".bss", sizeof(struct tables));
+	programs->rings = map_memory(programs, "rings", programs->cpus * programs->ring_stride);
+	if (!programs->tables || !programs->rings)
+		return fail(error, "cannot map the buffers (%m); try a smaller --buffer");
+	if (cgroup_fd >= 0 &&
+	    bpf_map_update_elem(map_fd(programs, "traced_cgroup"), &(uint32_t){ 0 }, &cgroup_fd, 0))
+		return fail(error, "--cgroup: that is not a folder of the cgroup2 file system");
+	return true;
+}
+
+int programs_list_tasks(struct programs *programs, struct error *error)
+{
+	struct bpf_link *link = bpf_program__attach(find_hook(programs, TASK_LISTER)->program);
+	int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
+
+	if (fd < 0)
+		error_set(error, "cannot list the kernel's tasks: %m");
+	bpf_link__destroy(link);
+	return fd;
+}
+
+/* What keeps the tables right comes first: on a shared tracepoint, programs run in this order. */
+bool programs_attach(struct programs *programs, struct error *error)
+{
+	for (int of_events = 0; of_events <= 1; of_events++) {
+		vector_for_each(hook, &programs->hooks) {
+			if (!can_run(hook) || !!hook->event != of_events ||
+			    !strcmp(hook->name, TASK_LISTER))
+				continue;
+			hook->link = bpf_program__attach(hook->program);
+			if (!hook->link && !hook->event)
+				return fail(error, "cannot attach to %s: %m",
+					    bpf_program__section_name(hook->program));
+			if (!hook->link)
+				hook->lack = xasprintf("cannot attach to %s (%m)",
+						       bpf_program__section_name(hook->program));
+		}
+	}
+	return true;
+}
+
+void programs_free(struct programs *programs)
+{
+	vector_for_each(hook, &programs->hooks) {
+		bpf_link__destroy(hook->link);
+		free(hook->name);
+		free(hook->lack);
+	}
+	if (programs->tables)
+		munmap(programs->tables, sizeof(struct tables));
+	if (programs->rings)
+		munmap(programs->rings, programs->cpus * programs->ring_stride);
+	bpf_object__close(programs->object);
+	free(programs->hooks.items);
+	*programs = (struct programs){ 0 };
+}
+
+bool programs_offer(const struct programs *programs, const struct catalog_event *event)
+{
+	vector_for_each(hook, &programs->hooks)
+		if (hook->event == event && can_run(hook))
+			return true;
+	return event->id == LKET_ID_PROCESS_SNAPSHOT;
+}
+
+uint64_t hook_new_misses(struct hook *hook)
+{
+	struct bpf_prog_info info = { 0 };
+	uint32_t size = sizeof(info);
+	uint64_t before = hook->misses;
+
+	if (hook->link && !bpf_obj_get_info_by_fd(bpf_program__fd(hook->program), &info, &size))
+		hook->misses = info.recursion_misses;
+	return hook->misses - before;
+}

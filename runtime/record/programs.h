@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The embedded BPF programs: chooses those that are wanted and possible, loads and attaches them. */
+#ifndef LKET_PROGRAMS_H
+#define LKET_PROGRAMS_H
+
+#include "common/catalog.h"
+#include "record/kernel.h"
+
+/* One program, and the place in the kernel where it runs. */
+struct hook {
+	char *name;
+	const struct catalog_event *event; /* NULL for one that always runs */
+	bool wanted;
+	char *lack; /* why it cannot run, or NULL */
+	struct bpf_program *program;
+	struct bpf_link *link;
+	uint64_t misses; /* as last reported */
+};
+
+struct programs {
+	VECTOR(struct hook) hooks;
+	struct bpf_object *object;
+	struct tables *tables;
+	char *rings;
+	size_t ring_stride;
+	uint32_t cpus; /* all that can ever be online */
+	int doorbell_fd;
+};
+
+/* Lists the hooks of the selected events, and notes which of them the kernel lacks. */
+void programs_survey(struct programs *programs, struct kernel *kernel,
+		     const bool selected[CATALOG_SIZE]);
+
+/* `cgroup_fd` may be -1. An event's program that the kernel refuses becomes a lack. */
+bool programs_load(struct programs *programs, const struct settings *settings, int cgroup_fd,
+		   struct error *error);
+
+/* Returns a descriptor to read a struct listed_task from for each task, or -1. */
+int programs_list_tasks(struct programs *programs, struct error *error);
+
+bool programs_attach(struct programs *programs, struct error *error);
+void programs_free(struct programs *programs);
+
+/* Whether any hook of the event can run. */
+bool programs_offer(const struct programs *programs, const struct catalog_event *event);
+
+/* How often the kernel has skipped the hook, because it was running already, since last asked. */
+uint64_t hook_new_misses(struct hook *hook);
+
+static inline struct ring *programs_ring(const struct programs *programs, uint32_t cpu)
+{
+	return (struct ring *)(programs->rings + cpu * programs->ring_stride);
+}
+
+#endif

@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "record/session.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "record/filters.h"
+#include "record/preamble.h"
+
+/* A CPU that does nothing but syscalls fills 32 MiB in a tenth of a second. */
+#define DEFAULT_RING (32 << 20)
+#define SMALLEST_DEFAULT_RING (2 << 20)
+#define DEFAULT_TOTAL (256 << 20)
+
+static uint64_t default_ring_size(uint32_t cpus)
+{
+	uint64_t size = DEFAULT_RING;
+
+	while (size > SMALLEST_DEFAULT_RING && size * cpus > DEFAULT_TOTAL)
+		size /= 2;
+	return size;
+}
+
+static bool load(struct session *session, struct settings *settings, struct error *error)
+{
+	const struct record_options *options = session->options;
+	struct kernel *kernel = kernel_check_privilege(error) ? kernel_open(error) : NULL;
+
+	if (!kernel)
+		return false;
+	programs_survey(&session->programs, kernel, options->selected);
+	kernel_find_preempt_count(kernel, settings);
+	kernel_close(kernel);
+	settings->ring_size =
+		options->buffer_size ? options->buffer_size : default_ring_size(session->programs.cpus);
+	if (getrandom(settings->key, sizeof(settings->key), 0) < 0)
+		return fail(error, "cannot get random numbers: %m");
+	int cgroup_fd = options->cgroup ? filters_open_cgroup(options->cgroup, error) : -1;
+
+	if (options->cgroup && cgroup_fd < 0)
+		return false;
+	bool loaded = programs_load(&session->programs, settings, cgroup_fd, error);
+
+	if (cgroup_fd >= 0)
+		close(cgroup_fd);
+	return loaded;
+}
+
+/* Sets `*target` to the first traced process, unless all are. */
+static bool set_scopes(struct session *session, const task_list *tasks, uint32_t *target,
+		       struct error *error)
+{
+	__u8 *scopes = session->programs.tables->scopes;
+
+	vector_for_each(pid, &session->options->pids) {
+		uint32_t process = process_of(tasks, *pid);
+
+		if (!process)
+			return fail(error, "there is no process %u", *pid);
+		scopes[process] = SCOPE_TRACED;
+		*target = *target ? *target : process;
+		vector_for_each(task, tasks)
+			if (task->tid == process)
+				vector_push(&session->target_fds,
+					    (int)syscall(SYS_pidfd_open, task->local_tid, 0));
+	}
+	if (session->command.pid) {
+		uint32_t process = process_of(tasks, (uint32_t)session->command.pid);
+
+		scopes[process] = SCOPE_TRACED_FROM_EXEC;
+		*target = session->options->all_processes ? 0 : process;
+	}
+	scopes[process_of(tasks, (uint32_t)getpid())] = SCOPE_TRACER;
+	scopes[0] = SCOPE_UNTRACED;
+	return true;
+}
+
+/* One line for each cause, with the events that it takes away. */
+static void tell_lacks(const struct programs *programs)
+{
+	const struct hook *first = programs->hooks.items, *end = first + programs->hooks.count;
+
+	for (const struct hook *hook = first; hook < end; hook++) {
+		AUTO_FREE char *events = NULL;
+
+		for (const struct hook *other = first; hook->wanted && hook->lack && other < end; other++) {
+			if (!other->wanted || !other->lack || strcmp(other->lack, hook->lack) != 0)
+				continue;
+			if (other < hook)
+				break;
+			if (events && strstr(events, other->event->name))
+				continue;
+			AUTO_FREE char *so_far = events;
+
+			events = xasprintf("%s%s%s%s", so_far ? so_far : "", so_far ? ", " : "",
+					   programs_offer(programs, other->event) ? "part of " : "",
+					   other->event->name);
+		}
+		if (events)
+			say("not recording %s: %s", events, hook->lack);
+	}
+}
+
+static bool begin_trace(struct session *session, const task_list *tasks, uint32_t target,
+			struct error *error)
+{
+	const struct record_options *options = session->options;
+	struct sink *sink = &session->sink;
+	pid_t named_after = session->command.pid ? session->command.pid
+			    : options->pids.count ? (pid_t)options->pids.items[0]
+						  : getpid();
+
+	session->started = kernel_now();
+	if (sink_open(sink, options->output, (uint32_t)named_after, session->started)) {
+		tell_lacks(&session->programs);
+		drain_start(&session->drain);
+		write_preamble(sink, &session->programs, tasks, target);
+	}
+	*error = sink->error;
+	return !*error->text;
+}
+
+bool session_start(struct session *session, struct error *error)
+{
+	const struct record_options *options = session->options;
+	struct settings settings = { .all_processes = options->all_processes,
+				     .by_cgroup = options->cgroup != NULL,
+				     .by_syscall = options->syscalls.count > 0 };
+	__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1];
+	task_list tasks = { 0 };
+	uint32_t target = 0;
+
+	if (!filters_fill_roles(roles, &options->syscalls, error) ||
+	    !filters_find_devices(&settings, &options->devices, error) ||
+	    !load(session, &settings, error))
+		return false;
+	memcpy(session->programs.tables->roles, roles, sizeof(roles));
+	drain_prepare(&session->drain, &session->programs, &session->sink, settings.ring_size);
+	bool started = list_tasks(&session->programs, &tasks, error) &&
+		       set_scopes(session, &tasks, &target, error) &&
+		       programs_attach(&session->programs, error) &&
+		       begin_trace(session, &tasks, target, error);
+
+	free(tasks.items);
+	return started;
+}
+
+void session_free(struct session *session)
+{
+	vector_for_each(fd, &session->target_fds)
+		close(*fd);
+	free(session->target_fds.items);
+	drain_free(&session->drain);
+	programs_free(&session->programs);
+	free(session->sink.name);
+	free(session);
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One recording, from loading the programs to the last packet. */
+#ifndef LKET_SESSION_H
+#define LKET_SESSION_H
+
+#include "record/command.h"
+#include "record/drain.h"
+
+struct session {
+	const struct record_options *options;
+	struct programs programs;
+	struct sink sink;
+	struct drain drain;
+	struct command command;
+	VECTOR(int) target_fds; /* readable once a process of -p has ended */
+	uint64_t started;
+};
+
+/* On return, events are being recorded. The command, if any, has been forked but still waits. */
+bool session_start(struct session *session, struct error *error);
+void session_free(struct session *session);
+
+#endif

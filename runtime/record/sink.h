@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The trace being written: its file, its streams, and the records that the recorder itself makes. */
+#ifndef LKET_SINK_H
+#define LKET_SINK_H
+
+#include <stdint.h>
+#include <sys/uio.h>
+
+#include "common/message.h"
+#include "events.h"
+
+#define PACKET_PAYLOAD (60 << 10)
+#define PACKETS_IN_BATCH 16
+
+struct stream {
+	uint32_t cpu;
+	uint64_t packets, dropped;
+	uint64_t floor; /* nothing that is still to be written is older */
+};
+
+struct sink {
+	char *name;
+	int fd;
+	struct error error; /* once set, nothing more is written */
+	uint64_t trace, horizon;
+	uint64_t events, lost, bytes;
+
+	struct lket_packet headers[PACKETS_IN_BATCH];
+	struct iovec pieces[2 * PACKETS_IN_BATCH];
+	size_t batched;
+
+	struct stream own;
+	uint64_t own_latest;
+	struct lket_record *last;
+	size_t own_used;
+	char own_payload[PACKET_PAYLOAD + 8 * LKET_MAX_PATH];
+};
+
+/* Expands %p and %t in `path`. The file is new, private, and belongs to whoever ran sudo. */
+bool sink_open(struct sink *sink, const char *path, uint32_t pid, uint64_t started);
+bool sink_close(struct sink *sink);
+
+/* `payload` has to stay as it is until sink_flush(). Returns whether the batch is now full. */
+bool sink_add_packet(struct sink *sink, struct stream *stream, const void *payload, size_t size);
+void sink_flush(struct sink *sink);
+
+/* Starts a zeroed record in the recorder's own stream. Its time is no earlier than the last one's. */
+void *sink_record(struct sink *sink, uint16_t id, size_t size, uint64_t time);
+void sink_put_string(struct sink *sink, const char *text);
+void sink_put_text(struct sink *sink, const char *text);
+
+/* Writes those records, as one packet even if there are none. */
+void sink_send_own(struct sink *sink);
+
+/* `event` is 0 if events of any type may be among those lost. */
+void fill_loss(struct lket_loss *loss, uint8_t reason, uint64_t count, uint64_t since, uint64_t until,
+	       uint16_t event);
+
+#endif
