@@ -9,21 +9,24 @@ struct conversion {
 	bool partial, usable;
 };
 
-static void pass_call(void *context, const struct call *call)
-{
-	struct conversion *conversion = context;
+/* Defines a listener's function that hands on the results for which `condition` holds. */
+#define PASS_ON(kind, condition)                                                                   \
+	static void pass_##kind(void *context, const struct kind *result)                          \
+	{                                                                                          \
+		struct conversion *conversion = context;                                           \
+		struct filter *filter = conversion->filter;                                        \
+                                                                                                   \
+		if (condition)                                                                     \
+			NOTIFY(&conversion->output->results, kind, result);                        \
+	}
 
-	if (filter_passes_call(conversion->filter, call))
-		NOTIFY(&conversion->output->results, call, call);
-}
-
-static void pass_task(void *context, const struct task *task)
-{
-	struct conversion *conversion = context;
-
-	if (filter_passes_task(conversion->filter, &task->is))
-		NOTIFY(&conversion->output->results, task, task);
-}
+PASS_ON(call, filter_passes_call(filter, result))
+PASS_ON(request, filter_passes_transfer(filter, &result->is, LKET_ID_IOSCHEDULER_ELV_NEXT_REQUEST))
+PASS_ON(layer, filter_passes_transfer(filter, &result->is, LKET_ID_BLOCK_QUEUE))
+PASS_ON(command, filter_passes_transfer(filter, &result->is, LKET_ID_SCSI_IODISPATCHING))
+PASS_ON(operation, filter_passes_operation(filter, result))
+PASS_ON(unpaired, filter)
+PASS_ON(task, filter_passes_task(filter, &result->is))
 
 static struct listener listener_for(struct conversion *conversion)
 {
@@ -32,8 +35,13 @@ static struct listener listener_for(struct conversion *conversion)
 	if (!conversion->filter->narrows)
 		return *wanted;
 	return (struct listener){ .context = conversion,
-				  .call = wanted->call ? pass_call : NULL,
-				  .task = wanted->task ? pass_task : NULL };
+				  .call = pass_call,
+				  .request = pass_request,
+				  .layer = pass_layer,
+				  .command = pass_command,
+				  .operation = wanted->operation ? pass_operation : NULL,
+				  .unpaired = pass_unpaired,
+				  .task = pass_task };
 }
 
 static void convert_trace(struct conversion *conversion, struct trace *trace)

@@ -255,3 +255,36 @@ bool filter_passes_call(struct filter *filter, const struct call *call)
 	       filter_passes_task(filter, &call->task) &&
 	       (!filter->devices.count || passes_file(filter, call->file_id));
 }
+
+bool filter_passes_transfer(struct filter *filter, const struct transfer *transfer, uint16_t event)
+{
+	return passes_id(filter, event) && passes_time(filter, transfer->start, transfer->start) &&
+	       passes_duration(filter, number_if(transfer->timed, transfer->end - transfer->start)) &&
+	       filter_passes_task(filter, &transfer->submitter) &&
+	       (!filter->devices.count || passes_device(filter, transfer->device) ||
+		passes_device(filter, transfer->partition));
+}
+
+/* A device file's own device is that of /dev, so its name counts too. */
+static bool operation_touches_device(const struct filter *filter, const struct operation *operation)
+{
+	vector_for_each(item, &filter->devices)
+		if (operation->path && !strncmp(operation->path->bytes, "/dev/", 5) &&
+		    name_matches(*item + (strncmp(*item, "/dev/", 5) ? 0 : 5), operation->path->bytes + 5))
+			return true;
+	return passes_device(filter, operation->devices[0]) || passes_device(filter, operation->devices[1]);
+}
+
+bool filter_passes_operation(struct filter *filter, const struct operation *operation)
+{
+	static const uint16_t events[] = { [OPERATION_SYSCALL] = LKET_ID_SYSCALL_ENTRY,
+					   [OPERATION_FAULT] = LKET_ID_PAGEFAULT,
+					   [OPERATION_ASYNC] = LKET_ID_ASYNC_SUBMIT };
+
+	return passes_id(filter, events[operation->kind]) &&
+	       passes_time(filter, operation->start, operation->start) &&
+	       in_ranges(&filter->cpus, true, operation->cpu) &&
+	       passes_duration(filter, duration_of(operation->start, operation->end)) &&
+	       filter_passes_task(filter, &operation->task) &&
+	       (!filter->devices.count || operation_touches_device(filter, operation));
+}

@@ -43,6 +43,10 @@ bool filter_check_events(const struct filter *filter, struct error *error);
 bool filter_passes_event(struct filter *filter, const struct event *event,
 			 const struct notes *notes);
 bool filter_passes_call(struct filter *filter, const struct call *call);
+
+/* `event` is the id of the event that -e has to select. */
+bool filter_passes_transfer(struct filter *filter, const struct transfer *transfer, uint16_t event);
+bool filter_passes_operation(struct filter *filter, const struct operation *operation);
 bool filter_passes_task(const struct filter *filter, const struct identity *task);
 
 #endif

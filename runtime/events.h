@@ -425,6 +425,7 @@ struct lket_ioscheduler_elv_add_request {
 
 #define LKET_ID_IOSCHEDULER_ELV_COMPLETED_REQUEST LKET_ID(4, 3)
 #define LKET_IOSCHEDULER_ELV_COMPLETED_REQUEST_HAS_SECTOR 1
+#define LKET_IOSCHEDULER_ELV_COMPLETED_REQUEST_HAS_BIO 2
 struct lket_ioscheduler_elv_completed_request {
 	struct lket_record header;
 	__u8 present;
@@ -436,6 +437,7 @@ struct lket_ioscheduler_elv_completed_request {
 	__u32 bytes;
 	__u32 remaining;
 	__s16 error;
+	__u64 bio;
 } LKET_PACKED;
 
 #define LKET_ID_TSKDISPATCH_CTXSWITCH LKET_ID(5, 1)
@@ -863,7 +865,7 @@ struct lket_async_complete {
 	X(LKET_ID_PROCESS_RENAME, "process.rename", "process", "UINT32:TEXT:TEXT", "task_tid:old_name:new_name", "::", "A thread gets a new name.") \
 	X(LKET_ID_IOSCHEDULER_ELV_NEXT_REQUEST, "ioscheduler.elv_next_request", "ioscheduler", "PRESENT:UINT64:UINT32:SAME:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT64?", "present:request:device:major:minor:elevator:op:flags:sector:bytes:bio", ":id:device:major:minor:scheduler:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::id", "A request is handed to the driver.") \
 	X(LKET_ID_IOSCHEDULER_ELV_ADD_REQUEST, "ioscheduler.elv_add_request", "ioscheduler", "PRESENT:UINT64:UINT32:SAME:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT64?", "present:request:device:major:minor:elevator:op:flags:sector:bytes:bio", ":id:device:major:minor:scheduler:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::id", "A request is queued in the I/O scheduler.") \
-	X(LKET_ID_IOSCHEDULER_ELV_COMPLETED_REQUEST, "ioscheduler.elv_completed_request", "ioscheduler", "PRESENT:UINT64:UINT32:SAME:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32:INT16", "present:request:device:major:minor:elevator:op:flags:sector:bytes:remaining:error", ":id:device:major:minor:scheduler:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced)::::errno", "All or part of a request is complete.") \
+	X(LKET_ID_IOSCHEDULER_ELV_COMPLETED_REQUEST, "ioscheduler.elv_completed_request", "ioscheduler", "PRESENT:UINT64:UINT32:SAME:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32:INT16:UINT64?", "present:request:device:major:minor:elevator:op:flags:sector:bytes:remaining:error:bio", ":id:device:major:minor:scheduler:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced)::::errno:id", "All or part of a request is complete.") \
 	X(LKET_ID_TSKDISPATCH_CTXSWITCH, "tskdispatch.ctxswitch", "tskdispatch", "UINT32:SAME:UINT8:UINT8:INT16:UINT32:SAME:SAME:INT16", "prev_tid:prev_pid:prev_state:iowait:prev_prio:next_tid:next_pid:next_comm:next_prio", ":pid:enum(0=runnable,1=sleeping,2=uninterruptible,3=stopped,4=dead,5=idle)::::pid:comm:", "A CPU switches from one task to another.") \
 	X(LKET_ID_TSKDISPATCH_CPUIDLE, "tskdispatch.cpuidle", "tskdispatch", "UINT32", "prev_tid", "", "A CPU has nothing left to run.") \
 	X(LKET_ID_TSKDISPATCH_WAKEUP, "tskdispatch.wakeup", "tskdispatch", "UINT32:SAME:INT16:UINT16:PRESENT:UINT64?:UINT64?", "target_tid:target_comm:target_prio:target_cpu:present:slept_in:woken_by", ":comm::::stack:stack", "A task is woken, or a new one is started.") \

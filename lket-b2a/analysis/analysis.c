@@ -1,9 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "analysis/analysis.h"
 
+#include "analysis/async.h"
+#include "analysis/bios.h"
 #include "analysis/calls.h"
+#include "analysis/journal.h"
+#include "analysis/operations.h"
+#include "analysis/requests.h"
+#include "analysis/scheduling.h"
+#include "analysis/scsi.h"
 
-static const struct handler *const handler_lists[] = { call_handlers };
+/* The stretches that all threads together may remember, beyond a few each. */
+#define HISTORY_ROOM (256 << 10)
+
+static const struct {
+	const struct handler *handlers;
+	bool only_explains;
+} parts[] = {
+	{ call_handlers },
+	{ bio_handlers },
+	{ request_handlers },
+	{ scsi_handlers },
+	{ scheduling_handlers, true },
+	{ journal_handlers, true },
+	{ async_handlers, true },
+	{ fault_handlers, true },
+};
 
 struct thread *thread_create(struct task *task)
 {
@@ -21,6 +43,13 @@ static void forget_task(void *context, struct task *task)
 
 	if (thread) {
 		calls_abandon(analysis, thread);
+		tally_free(&thread->call_time);
+		tally_free(&thread->fault_time);
+		history_free(&thread->history, &analysis->history_room);
+		text_release(thread->held.blame);
+		bio_release(thread->last_ended);
+		async_release(thread->submitting);
+		journal_destroy(thread->journal);
 		free(thread);
 		task->analysis = NULL;
 	}
@@ -34,18 +63,22 @@ struct analysis *analysis_create(struct trace *trace, const struct listener *lis
 
 	analysis->trace = trace;
 	analysis->listener = *listener;
+	analysis->explains = listener->operation;
+	analysis->files = xcalloc(FILE_MEMORY_SLOTS, sizeof(*analysis->files));
+	analysis->history_room = HISTORY_ROOM;
 	trace->tasks.on_forget = forget_task;
 	trace->tasks.context = analysis;
 	return analysis;
 }
 
-static struct binding bind(const struct event_type *type)
+static struct binding bind(const struct analysis *analysis, const struct event_type *type)
 {
 	struct binding binding = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(handler_lists); i++)
-		for (const struct handler *handler = handler_lists[i]; handler->event; handler++)
-			if (!strcmp(handler->event, type->name))
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		for (const struct handler *handler = parts[i].handlers; handler->event; handler++)
+			if (!strcmp(handler->event, type->name) &&
+			    (analysis->explains || !parts[i].only_explains))
 				binding.handler = handler;
 	for (size_t i = 0; binding.handler && i < MAX_HANDLER_FIELDS; i++) {
 		const char *name = binding.handler->fields[i];
@@ -61,7 +94,7 @@ const struct notes *analysis_feed(struct analysis *analysis, struct event *event
 {
 	while (analysis->bindings.count <= event->type->index)
 		vector_push(&analysis->bindings,
-			    bind(analysis->trace->types.items[analysis->bindings.count]));
+			    bind(analysis, analysis->trace->types.items[analysis->bindings.count]));
 	const struct binding *binding = &analysis->bindings.items[event->type->index];
 
 	analysis->notes = (struct notes){ 0 };
@@ -76,6 +109,11 @@ void analysis_finish(struct analysis *analysis)
 {
 	tasks_forget_all(&analysis->trace->tasks);
 	forget_task(analysis, &analysis->trace->tasks.no_task);
+	scsi_finish(analysis);
+	requests_finish(analysis);
+	bios_finish(analysis);
+	async_finish(analysis);
+	NOTIFY(&analysis->listener, unpaired, &analysis->unpaired);
 }
 
 void analysis_destroy(struct analysis *analysis)
@@ -84,6 +122,14 @@ void analysis_destroy(struct analysis *analysis)
 	analysis_finish(analysis);
 	analysis->trace->tasks.on_forget = NULL;
 	map_free(&analysis->executing, NULL);
+	map_free(&analysis->stack_kinds, free);
+	disks_free(analysis);
+	cpus_free(analysis);
+	for (size_t i = 0; i < FILE_MEMORY_SLOTS; i++)
+		bio_release(analysis->files[i].last_ended);
+	free(analysis->files);
+	story_free(&analysis->story);
+	blames_free(&analysis->blames);
 	free(analysis->bindings.items);
 	free(analysis);
 }

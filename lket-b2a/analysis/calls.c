@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "analysis/calls.h"
 
+#include "analysis/operations.h"
+#include "analysis/scheduling.h"
 #include "common/syscalls.h"
 
 static bool is_named(uint16_t syscall, const char *prefix)
@@ -27,7 +29,11 @@ static void report(struct analysis *analysis, struct thread *thread)
 
 	if (map_get(&analysis->executing, call->task.pid) == thread)
 		map_remove(&analysis->executing, call->task.pid);
+	analysis->unpaired.syscalls += call->start ? !call->end && !is_named(call->syscall, "exit")
+						   : is_recorded(analysis, LKET_ID_SYSCALL_ENTRY);
 	NOTIFY(&analysis->listener, call, call);
+	if (analysis->explains)
+		operations_end_call(analysis, thread);
 	text_release(call->file);
 	text_release(call->path);
 	text_release(call->path2);
@@ -81,7 +87,10 @@ static void on_entry(struct analysis *analysis, struct fields fields)
 	if (file) {
 		call->file = text_hold(file->path);
 		call->file_type = file->type;
+		call->file_device = file->device;
 	}
+	if (analysis->explains)
+		operations_begin(analysis, thread, &thread->call_time, fields.event);
 	if (call->task.known && is_exec(call->syscall))
 		map_put(&analysis->executing, call->task.pid, thread);
 }
@@ -98,6 +107,7 @@ static void adopt_exec(struct analysis *analysis, struct thread *leader)
 	leader->call = caller->call;
 	leader->in_call = true;
 	caller->in_call = false;
+	tally_clear(&caller->call_time);
 }
 
 /* After sigreturn the kernel no longer knows the number, and after an exec it says execve. */
@@ -146,6 +156,8 @@ static void on_return(struct analysis *analysis, struct fields fields)
 		call->path2 = text_create(*field_value(fields, PATH2));
 	call->end = fields.event->ts;
 	call->result = *field_value(fields, RESULT);
+	if (analysis->explains)
+		scheduling_saw_running(analysis, thread, fields.event);
 	analysis->notes.duration = duration_of(call->start, call->end);
 	report(analysis, thread);
 }

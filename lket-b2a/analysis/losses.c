@@ -5,9 +5,9 @@
 
 static bool concerns(const struct event_type *type, enum subject subject)
 {
-	static const char *const groups[SUBJECT_COUNT][4] = {
-		[SUBJECT_SYSCALLS] = { "syscall" },
-		[SUBJECT_BLOCK] = { "block", "ioscheduler", "scsi" },
+	static const char *const groups[SUBJECT_COUNT][6] = {
+		[SUBJECT_SYSCALLS] = { "syscall", "pagefault*", "async" },
+		[SUBJECT_BLOCK] = { "block", "ioscheduler", "scsi", "journal", "writeback" },
 		[SUBJECT_SCHEDULING] = { "tskdispatch" },
 	};
 

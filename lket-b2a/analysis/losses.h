@@ -25,4 +25,11 @@ static inline bool losses_since(const struct losses *losses, enum subject subjec
 	return losses->until[subject] && losses->until[subject] >= since;
 }
 
+static inline bool any_loss_since(const struct losses *losses, uint64_t since)
+{
+	return losses_since(losses, SUBJECT_SYSCALLS, since) ||
+	       losses_since(losses, SUBJECT_BLOCK, since) ||
+	       losses_since(losses, SUBJECT_SCHEDULING, since);
+}
+
 #endif

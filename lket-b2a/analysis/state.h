@@ -3,10 +3,11 @@
 #ifndef LKET_STATE_H
 #define LKET_STATE_H
 
+#include "analysis/blame.h"
 #include "analysis/losses.h"
-#include "analysis/results.h"
+#include "analysis/story.h"
 
-#define MAX_HANDLER_FIELDS 16
+#define MAX_HANDLER_FIELDS 20
 
 struct analysis;
 
@@ -39,11 +40,49 @@ struct binding {
 	uint8_t indexes[MAX_HANDLER_FIELDS];
 };
 
+enum thread_state {
+	THREAD_UNSEEN,
+	THREAD_RUNNING,
+	THREAD_RUNNABLE,
+	THREAD_ASLEEP,
+};
+
 struct thread {
 	struct task *task;
+
 	bool in_call;
 	bool has_called;
 	struct call call;
+	struct tally call_time;
+
+	bool fault_is_major;
+	struct tally fault_time;
+
+	enum thread_state state;
+	uint64_t since;
+	bool in_iowait, is_uninterruptible;
+	bool woken_early;  /* before it had left its CPU */
+	uint32_t left_cpu; /* where it was preempted, or LKET_NO_CPU */
+	struct history history;
+
+	uint32_t submits_to;	/* the disk of its latest bio */
+	struct share held;	/* why its latest wait for a request happened */
+	uint64_t held_until;
+	struct bio *last_ended; /* of the bios that it submitted */
+	struct async *submitting;
+	struct journal *journal; /* if it is a journal's thread */
+};
+
+/* The parent of every kernel thread. */
+#define KTHREADD 2
+
+#define FILE_MEMORY_SLOTS 8192
+
+/* What is remembered of a file, until another takes its slot. */
+struct file_memory {
+	uint64_t id;
+	struct identity dirtier;
+	struct bio *last_ended;
 };
 
 struct analysis {
@@ -51,9 +90,49 @@ struct analysis {
 	struct listener listener;
 	VECTOR(struct binding) bindings; /* by the type's index */
 	struct notes notes;
+	struct identity owner; /* what the notes point to */
 	struct losses losses;
+	struct unpaired unpaired;
+	bool explains; /* someone listens for operations */
+
 	struct map executing; /* threads in an exec, by pid */
+	struct map bios, requests, commands, asyncs; /* in flight, by id */
+	struct map disks, stack_kinds;
+	VECTOR(struct cpu *) cpus;
+	struct file_memory *files;
+	struct blames blames;
+	struct story story; /* for one explanation at a time */
+	size_t history_room;
+	uint64_t operations;
+	uint8_t call_classes[1 << 16];
+
+	/* The request that ended last, for events that the same completion fires later. */
+	uint64_t last_request;
+	struct identity last_submitter;
 };
+
+static inline struct file_memory *remember_file(struct analysis *analysis, uint64_t id)
+{
+	return &analysis->files[id % FILE_MEMORY_SLOTS];
+}
+
+static inline void note_owner(struct analysis *analysis, const struct identity *owner)
+{
+	analysis->owner = *owner;
+	analysis->notes.owner = &analysis->owner;
+}
+
+#define EVENTS_LOST "events were lost"
+
+static inline struct share because_unknown(struct analysis *analysis, const char *reason)
+{
+	return because(CAUSE_UNKNOWN, blame_join(&analysis->blames, reason, NULL, NULL, NULL));
+}
+
+static inline bool is_recorded(const struct analysis *analysis, uint16_t id)
+{
+	return analysis->trace->by_id[id];
+}
 
 struct thread *thread_create(struct task *task);
 

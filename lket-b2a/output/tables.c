@@ -16,8 +16,15 @@ enum fixed_table {
 	DEVICES,
 	LOSSES,
 	SYSCALLS,
+	BLOCK_REQUESTS,
+	BLOCK_LAYERS,
+	SCSI_COMMANDS,
+	OPERATIONS,
+	CAUSES,
 	FIXED_TABLES
 };
+
+#define TRANSFER_COLUMNS "ts dur device$ major minor partition$ op$ sector bytes pid tid comm$ path$ cgroup$ "
 
 /* A column is a signed integer, unless its name ends in $ for text or + for unsigned. */
 static const struct {
@@ -25,7 +32,7 @@ static const struct {
 } fixed_tables[FIXED_TABLES] = {
 	[TRACES] = { "traces",
 		     "host$ kernel$ machine$ recorder$ cpus target_pid start_ts end_ts "
-		     "realtime_offset events lost complete",
+		     "realtime_offset events lost complete unpaired",
 		     "" },
 	[EVENT_TYPES] = { "event_types", "name$ table_name$ group_id hook_id events", "" },
 	[EVENT_FIELDS] = { "event_fields", "event$ name$ column_name$ type$ hint$ added", "" },
@@ -37,13 +44,23 @@ static const struct {
 		       "flags "
 		       "path$ path2$",
 		       "name dur" },
+	[BLOCK_REQUESTS] = { "block_requests",
+			     TRANSFER_COLUMNS "request queue_ns retry_ns device_ns attempts bios error",
+			     "ts" },
+	[BLOCK_LAYERS] = { "block_layers", TRANSFER_COLUMNS "lower_device$ error", "" },
+	[SCSI_COMMANDS] = { "scsi_commands",
+			    TRANSFER_COLUMNS "request host channel target lun+ opcode$ outcome$ result "
+					     "status$ host_status$ sense_key$ asc ascq",
+			    "request" },
+	[OPERATIONS] = { "operations", "id kind$ name$ ts dur pid tid comm$ path$ ret device$ is_io",
+			 "id dur" },
+	[CAUSES] = { "causes", "operation_id cause$ ns blame$", "operation_id" },
 };
 
 #define EVENT_COLUMNS "ts cpu pid tid ppid comm$ context$"
 
 /* Kept for results, so that no event's table takes the name. */
-static const char *const reserved_names[] = { "block_requests", "scsi_commands", "spans",
-					      "operations", "causes" };
+static const char *const reserved_names[] = { "spans" };
 
 struct tables {
 	struct trace *trace;
@@ -51,6 +68,7 @@ struct tables {
 	struct table fixed[FIXED_TABLES];
 	struct table *of_type[MAX_EVENT_TYPES];
 	struct map names_taken;
+	uint64_t unpaired;
 	struct value cells[MAX_COLUMNS];
 	struct scratch scratch[MAX_COLUMNS];
 };
@@ -196,6 +214,82 @@ static void add_call(void *context, const struct call *call)
 		text_as_value(call->path2));
 }
 
+#define TRANSFER_CELLS(tables, is)                                                                 \
+	time_value((is)->start), number_if((is)->timed, (is)->end - (is)->start),                  \
+		present_device((tables)->trace, (is)->device, &(tables)->scratch[0]),              \
+		number_if((is)->device, LKET_DEVICE_MAJOR((is)->device)),                          \
+		number_if((is)->device, LKET_DEVICE_MINOR((is)->device)),                          \
+		present_device((tables)->trace, (is)->partition, &(tables)->scratch[1]),           \
+		string_value(op_name((is)->op)), (is)->sector, signed_value((is)->bytes),          \
+		identity_pid(&(is)->submitter), identity_tid(&(is)->submitter),                    \
+		identity_comm(&(is)->submitter), text_as_value((is)->path),                        \
+		text_as_value((is)->cgroup)
+
+static struct value error_of(const struct transfer *transfer)
+{
+	return transfer->end ? signed_value(transfer->error) : NULL_VALUE;
+}
+
+static void add_request(void *context, const struct request *request)
+{
+	struct tables *tables = context;
+	const struct transfer *is = &request->is;
+
+	ADD_ROW(tables, BLOCK_REQUESTS, TRANSFER_CELLS(tables, is), signed_value((int64_t)request->id),
+		number_if(is->timed, request->first_issue - is->start),
+		number_if(is->timed, request->last_issue - request->first_issue),
+		number_if(is->timed, is->end - request->last_issue), signed_value(request->attempts),
+		number_if(request->bios, request->bios), error_of(is));
+}
+
+static void add_layer(void *context, const struct layer *layer)
+{
+	struct tables *tables = context;
+
+	ADD_ROW(tables, BLOCK_LAYERS, TRANSFER_CELLS(tables, &layer->is),
+		present_device(tables->trace, layer->lower_device, &tables->scratch[2]),
+		error_of(&layer->is));
+}
+
+static void add_command(void *context, const struct command *command)
+{
+	struct tables *tables = context;
+
+	ADD_ROW(tables, SCSI_COMMANDS, TRANSFER_CELLS(tables, &command->is),
+		signed_value((int64_t)command->request), unsigned_value(command->host),
+		unsigned_value(command->channel), unsigned_value(command->target),
+		unsigned_value(command->lun), command->opcode, string_value(command->outcome),
+		command->result, command->status, command->host_status, command->sense_key,
+		command->asc, command->ascq);
+}
+
+static void add_operation(void *context, const struct operation *operation)
+{
+	struct tables *tables = context;
+	struct value id = signed_value((int64_t)operation->id);
+	char blame[BLAME_SIZE];
+
+	if (!operation->id)
+		return;
+	ADD_ROW(tables, OPERATIONS, id, string_value(operation_kind_names[operation->kind]),
+		string_value(*operation->name ? operation->name : NULL), time_value(operation->start),
+		duration_of(operation->start, operation->end), identity_pid(&operation->task),
+		identity_tid(&operation->task), identity_comm(&operation->task),
+		text_as_value(operation->path), operation->result,
+		present_device(tables->trace, operation->devices[1], tables->scratch),
+		signed_value(operation->is_io));
+	for (size_t i = 0; i < operation->share_count; i++)
+		ADD_ROW(tables, CAUSES, id, string_value(cause_names[operation->shares[i].cause]),
+			signed_value((int64_t)operation->shares[i].ns),
+			share_blame(&operation->shares[i], blame));
+}
+
+static void count_unpaired(void *context, const struct unpaired *unpaired)
+{
+	((struct tables *)context)->unpaired =
+		unpaired->syscalls + unpaired->block + unpaired->scsi + unpaired->async;
+}
+
 static void add_task(void *context, const struct task *task)
 {
 	struct tables *tables = context;
@@ -221,8 +315,14 @@ struct tables *tables_create(struct output *output, struct row_sink sink)
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(reserved_names); i++)
 		map_put(&tables->names_taken, name_key(reserved_names[i]), tables);
-	output->results =
-		(struct listener){ .context = tables, .call = add_call, .task = add_task };
+	output->results = (struct listener){ .context = tables,
+					     .call = add_call,
+					     .request = add_request,
+					     .layer = add_layer,
+					     .command = add_command,
+					     .operation = add_operation,
+					     .unpaired = count_unpaired,
+					     .task = add_task };
 	return tables;
 }
 
@@ -274,7 +374,7 @@ void tables_finish(struct tables *tables)
 		number_if(trace->has_header, (uint64_t)trace->realtime_offset),
 		signed_value((int64_t)trace->events),
 		signed_value((int64_t)(trace->dropped + trace->skipped)),
-		signed_value(trace_is_whole(trace)));
+		signed_value(trace_is_whole(trace)), signed_value((int64_t)tables->unpaired));
 }
 
 static void retire(struct tables *tables, struct table *table)

@@ -5,10 +5,12 @@
 
 #include <stdlib.h>
 
+#include "common/map.h"
 #include "common/memory.h"
 #include "format/value.h"
 
 struct text {
+	uint64_t key; /* 0 until text_key() is asked */
 	uint32_t holders;
 	uint32_t size;
 	bool cut;
@@ -45,6 +47,14 @@ static inline void text_replace(struct text **place, struct text *text)
 {
 	text_release(*place);
 	*place = text;
+}
+
+/* Equal for equal texts, and 0 for NULL. */
+static inline uint64_t text_key(struct text *text)
+{
+	if (text && !text->key)
+		text->key = map_text_key(0, text->bytes, text->size) | 1;
+	return text ? text->key : 0;
 }
 
 static inline struct value text_as_value(const struct text *text)

@@ -89,7 +89,8 @@ REQUEST_PROGRAM("block_rq_insert", IOSCHEDULER_ELV_ADD_REQUEST, ioscheduler_elv_
 REQUEST_PROGRAM("block_rq_complete", IOSCHEDULER_ELV_COMPLETED_REQUEST,
 		ioscheduler_elv_completed_request, event->bytes = completed_bytes(&io, arguments[2]),
 		event->remaining = io.bytes - event->bytes,
-		event->error = lket_block_error(arguments[1]))
+		event->error = lket_block_error(arguments[1]),
+		FILL_FIRST_BIO(IOSCHEDULER_ELV_COMPLETED_REQUEST))
 
 REQUEST_PROGRAM("block_rq_merge", BLOCK_ABSORB, block_absorb, (void)0)
 

@@ -224,11 +224,12 @@ __noinline u32 put_text(u32 level, u64 size, u64 address, u64 limit, u32 from_us
 		    : from_user ? bpf_probe_read_user_str(field + 2, limit + 2, (void *)address)
 				: bpf_probe_read_kernel_str(field + 2, limit + 2, (void *)address);
 
-	if (read <= 0) {
+	if (read < 0) {
 		*(u16 *)field = LKET_LENGTH_NULL;
 		return (size + 2) | (address ? TEXT_UNREAD : 0);
 	}
-	u32 length = (u64)read - 1 < limit ? read - 1 : limit;
+	/* The count takes in the NUL, except that some kernels give 0 for an empty string. */
+	u32 length = !read ? 0 : (u64)read - 1 < limit ? read - 1 : limit;
 
 	*(u16 *)field = length | (length == LKET_MAX_PATH ? LKET_LENGTH_CUT : 0);
 	return size + 2 + length;

@@ -10,14 +10,6 @@ from support.paths import SOURCE, WORKLOAD
 from support.recorders import workload
 
 SCSI_EVENTS = ("ioentry", "iodispatching", "iodone", "iocompleted")
-
-
-def on_disk(name, *arguments):
-    """A command, for a script that has linked ./disk to the device."""
-    return workload(name, "disk", *arguments)
-
-
-LINK = "ln -s /dev/$disk disk"
 TELL_NUMBERS = """
 echo major $((0x$(stat -c %t /dev/$disk))); echo minor $((0x$(stat -c %T /dev/$disk)))
 echo host $(basename $(readlink /sys/block/$disk/device) | cut -d: -f1)"""
@@ -25,8 +17,8 @@ echo host $(basename $(readlink /sys/block/$disk/device) | cut -d: -f1)"""
 
 @pytest.mark.parametrize("scheduler", ["none", "mq-deadline"])
 def test_a_thousand_direct_reads(recorder, scheduler):
-    recording = recorder.record(on_disk("reads", 1000, 4096),
-                                before=scsi_disk("delay=0", scheduler) + LINK + TELL_NUMBERS)
+    recording = recorder.record(workload("reads", "disk", 1000, 4096),
+                                before=scsi_disk("delay=0", scheduler) + TELL_NUMBERS)
     database, told = recording.whole, recording.told
     sectors = [16 * i for i in range(1000)]
     assert database.rows("SELECT offset / 512, size, ret, path FROM syscalls "
@@ -53,8 +45,8 @@ def test_a_thousand_direct_reads(recorder, scheduler):
 
 
 def test_flushes_discards_and_passthrough_are_not_reads_or_writes(recorder):
-    database = recorder.record(on_disk("other-operations"),
-                               before=scsi_disk("lbpu=1") + LINK).whole
+    database = recorder.record(workload("other-operations", "disk"),
+                               before=scsi_disk("lbpu=1")).whole
     commands = database.rows("SELECT op, opcode, sector, bytes FROM scsi_iodispatching")
     assert commands[0] == ("write", "WRITE_10", 128, 8192)
     assert set(commands[1:-2]) == {("flush", "SYNCHRONIZE_CACHE", None, 0)}
@@ -64,8 +56,8 @@ def test_flushes_discards_and_passthrough_are_not_reads_or_writes(recorder):
 
 
 def test_a_medium_error_has_its_sense_data(recorder):
-    recording = recorder.record(on_disk("reads", 1, 4096, 0x1230 * 512),
-                                before=scsi_disk("opts=2") + LINK)
+    recording = recorder.record(workload("reads", "disk", 1, 4096, 0x1230 * 512),
+                                before=scsi_disk("opts=2"))
     assert recording.told["failed"] == 1
     assert recording.whole.one("SELECT DISTINCT status, sense_key, asc FROM scsi_iodone") == \
         ("check_condition", "medium_error", 0x11)

@@ -1,14 +1,14 @@
 """Shell that makes block devices in the guest, and removes them when the script ends."""
 
 CLEAN_UP = """
-undo=
+undo=${undo-}
 trap 'set +e; cd /; eval "$undo"' EXIT
 later() { undo="$*; $undo"; }
 """
 
 
 def scsi_disk(parameters="", scheduler="none"):
-    """Sets $disk to its name."""
+    """Sets $disk to its name, and links ./disk to it."""
     return f"""{CLEAN_UP}
 modprobe sd_mod
 modprobe scsi_debug dev_size_mb=64 {parameters}
@@ -17,14 +17,51 @@ until disk=$(ls /sys/bus/pseudo/drivers/scsi_debug/adapter*/host*/target*/*/bloc
     [ -e /sys/block/$disk/queue/scheduler ]; do sleep 0.1; done
 sleep 0.3
 echo {scheduler} > /sys/block/$disk/queue/scheduler
+ln -sf /dev/$disk disk
 """
 
 
 def null_disk(parameters="", scheduler="none"):
-    """Sets $disk to its name."""
+    """Sets $disk to its name, and links ./disk to it."""
     return f"""{CLEAN_UP}
 modprobe null_blk gb=1 {parameters}
-later rmmod null_blk
+later 'for try in 1 2 3 4 5; do rmmod null_blk && break; sleep 1; done'
 disk=nullb0
 echo {scheduler} > /sys/block/$disk/queue/scheduler
+ln -sf /dev/$disk disk
+"""
+
+
+def slow_disk(ms, parameters="", scheduler="none"):
+    return null_disk(f"irqmode=2 completion_nsec={ms * 1_000_000} {parameters}", scheduler)
+
+
+def mapped(name, table):
+    """A device-mapper device, to which ./disk then links. The table may use $below."""
+    return f"""
+modprobe -a dm_mod dm_delay
+below=$(readlink disk)
+dmsetup create --noudevsync {name} --table "{table}"
+later dmsetup remove --noudevsync --retry {name}
+ln -sf /dev/dm-$(dmsetup info -c --noheadings -o minor {name}) disk
+"""
+
+
+def ext4(options="defaults"):
+    """Mounts a new file system on ./disk at ./mnt."""
+    return f"""
+modprobe -a ext4 crc32c_generic
+mkfs.ext4 -q -F -b 4096 -E lazy_itable_init=0,lazy_journal_init=0,nodiscard -N 256 -J size=4 disk 64M
+mkdir mnt
+mount -o {options} disk mnt
+later umount "$PWD/mnt"
+"""
+
+
+def in_background(command):
+    return f"""
+{command} > /dev/null &
+later "kill -KILL $!; wait $! 2>/dev/null"
+echo hog $!
+sleep 0.3
 """

@@ -72,9 +72,9 @@ class Tapset(Recorder):
         return shlex.quote(compile_script(self.machine.kernel.release, script, *flags))
 
     def command_line(self, command=None, pid=None, output="trace", small_buffer=False,
-                     only_syscalls=False, module=None):
-        if only_syscalls:
-            module = self.module(EXAMPLES / "disk-io.stp")
+                     only_syscalls=False, events="all", module=None):
+        if only_syscalls or events == "default":
+            module = self.module(EXAMPLES / ("disk-io.stp" if only_syscalls else "slow-io.stp"))
         scope = f"-c {shlex.quote(command)}" if command else f"-x {pid}" if pid else ""
         return (f"staprun {'' if output == '-' else '-o ' + output} {'-b 1' * small_buffer} "
                 f"{scope} {module or self.module()}")

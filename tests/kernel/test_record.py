@@ -1,0 +1,177 @@
+"""What only `lket record` has: its options, its filters, and its manners."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from support.devices import null_disk, scsi_disk
+from support.paths import LKET
+from support.recorders import Bpf, workload
+
+RECORD = f"{LKET} record"
+
+
+def test_both_recorders_give_the_same_rows(tapset):
+    job = "; ".join([workload("files", "/run"), workload("awkward-paths", "/run"), workload("udp"),
+                     workload("signals"), workload("reads", "disk", 3, 8192),
+                     workload("other-operations", "disk")])
+    varying = {"trace_id", "ts", "cpu", "pid", "tid", "ppid", "context", "request", "bio", "buffer",
+               "host", "child_tid", "child_pid", "old_tid", "task_tid", "target_tid"}
+    tables = {"syscall_entry": "comm = 'workload' AND fd IS NOT 1",
+              "syscall_return": "comm = 'workload' AND (ret < 0 OR name LIKE 'p%64')",
+              "process_execve": "path NOT NULL", "process_exit": "comm = 'workload'",
+              "signal_deliver": "comm = 'workload' AND signal = 'SIGUSR1'",
+              "netdev_receive": "1", "netdev_transmit": "1", "block_queue": "1", "block_getrq": "1"}
+    for table in ("ioscheduler_elv_next_request", "ioscheduler_elv_completed_request", "scsi_ioentry",
+                  "scsi_iodispatching", "scsi_iodone", "scsi_iocompleted"):
+        tables[table] = "1"
+
+    def rows_of(recorder):
+        database = recorder.record("sh job", scsi_disk("lbpu=1") + f"""
+            modprobe jbd2; rm -f /run/holder; echo '{job}' > job""").whole
+        found = {"described": database.rows("SELECT event, name, type, hint FROM event_fields")}
+        for table, where in tables.items():
+            # Who happens to run a request's events is the kernel's choice.
+            skipped = varying | ({"comm"} if table.startswith(("io", "scsi")) else set())
+            columns = [f'"{name}"' for name in database.column(
+                f"SELECT name FROM pragma_table_info('{table}')") if name not in skipped]
+            found[table] = [re.sub(r"\[\d+\]", "[]", repr(row)) for row in database.rows(
+                f"SELECT {', '.join(columns)} FROM {table} WHERE {where}")]
+            assert found[table], table
+        return found
+
+    from_tapset, from_bpf = rows_of(tapset), rows_of(Bpf(tapset.machine))
+    for table in from_tapset:
+        assert from_tapset[table] == from_bpf[table], table
+
+
+def test_recorded_plus_lost_is_exactly_what_was_emitted(bpf):
+    recording = bpf.capture(f"""
+        mkfifo pipe go
+        (read < go; cat) < pipe > trace &
+        {bpf.command_line(f'sh -c "{workload("storm", 50_000, 2)}; echo > go"', output='-',
+                          small_buffer=True, only_syscalls=True, options='--syscall getppid')} > pipe
+        wait""")
+    shell = recording.db.rows("SELECT cpu FROM syscall_entry WHERE comm = 'sh'")
+    for cpu in (0, 1):
+        lost, entries, returns = (recording.db.one(f"SELECT {what} WHERE cpu = ?", cpu) for what in (
+            "sum(count) FROM losses", "count(*) FROM syscall_entry", "count(*) FROM syscall_return"))
+        assert lost > 0 and lost + entries + returns == 100_000 + 2 * shell.count((cpu,))
+    assert f"{recording.db.one('SELECT lost FROM traces')} lost" in recording.result.stderr
+
+
+def test_a_small_buffer_wraps_under_interrupts(bpf):
+    recording = bpf.record(workload("reads", "disk", 3000, 4096), null_disk(
+        "irqmode=2 completion_nsec=200000"), small_buffer=True, events="default")
+    assert "too late" not in recording.converter.warnings
+    if not recording.db.one("SELECT lost FROM traces"):
+        assert recording.db.one("SELECT count(dur) FROM block_requests") == 3000
+    assert recording.db.one("SELECT count(dur) FROM block_requests") > 1000
+
+
+def test_a_cpu_that_comes_online_is_recorded(bpf):
+    online = "/sys/devices/system/cpu/cpu1/online"
+    recording = bpf.record("sh late", f"""
+        echo 0 > {online}; trap 'echo 1 > {online}' EXIT
+        echo 'echo 1 > {online}; {workload('storm', 1000, 2)}' > late""", only_syscalls=True)
+    assert recording.whole.rows("SELECT cpu, count(*) FROM syscalls WHERE name = 'getppid' AND "
+                                "comm = 'workload' GROUP BY cpu") == [(0, 1000), (1, 1000)]
+
+
+def test_filters_in_the_kernel(bpf):
+    reads = [workload("reads", name, count, 4096)
+             for name, count in (("/dev/sda1", 1), ("/dev/sda2", 2), ("/dev/nullb0", 3))]
+    recording = bpf.record("sh job", null_disk() + scsi_disk("num_parts=2") + f"""
+        mkdir /sys/fs/cgroup/wanted; later rmdir /sys/fs/cgroup/wanted
+        echo '{reads[0]}; {reads[1]}; echo $$ > /sys/fs/cgroup/wanted/cgroup.procs; {reads[2]}' > job
+        """, options="--device sda2 --syscall 'pread*, fsync' --cgroup /wanted")
+    database = recording.whole
+    assert database.rows("SELECT name, path FROM syscalls") == [("pread64", "/dev/nullb0")] * 3
+    assert database.rows("SELECT device, partition FROM block_requests") == [("sda", "sda2")] * 2
+    assert database.one("SELECT count(*) FROM scsi_iodone") == 2
+    assert database.rows("SELECT name, disk, scheduler, depth FROM devices WHERE name = 'nullb0'") == \
+        [("nullb0", "nullb0", "none", 64)]
+
+
+def test_a_hook_that_the_kernel_lacks_is_told_once(bpf):
+    recording = bpf.record("true", "rmmod ext4 jbd2 2>/dev/null || true", f"{LKET} list journal")
+    assert recording.result.stderr.count("jbd2 is neither built in nor loaded") == 1
+    assert "unavailable: jbd2" in recording.result.stdout
+    assert re.search("unavailable +journal.start", recording.converter.run("-F", "info",
+                                                                           *recording.files))
+
+
+def test_a_kernel_without_btf_gets_one_line(bpf):
+    result = bpf.capture(f"unshare -m sh -c 'mount -t tmpfs none /sys/kernel/btf; {RECORD} -- true'",
+                         check=False).result
+    assert result.returncode == 1
+    assert result.stderr.count("\n") == 1 and "CONFIG_DEBUG_INFO_BTF" in result.stderr
+
+
+@pytest.mark.parametrize("signal", ["INT", "TERM"])
+def test_a_signal_leaves_a_complete_trace(bpf_here, signal):
+    recording = bpf_here.capture(f"""
+        set -m
+        {bpf_here.command_line('sleep 60', only_syscalls=True)} &
+        until [ -s trace ]; do sleep 0.1; done; sleep 0.3
+        kill -{signal} $!; wait $! || echo status $?""")
+    assert recording.told["status"] == {"INT": 130, "TERM": 143}[signal]
+    assert recording.db.one("SELECT complete FROM traces") == 1
+
+
+def test_exit_status_duration_and_names(bpf_here):
+    recording = bpf_here.capture(f"""
+        {RECORD} -e syscall -o 'trace-%p' -- {workload('exit', 42)} || echo status $?
+        {RECORD} -e syscall -o 'other-%t' --duration 200ms -- sleep 60; ls other-2*-* >&2
+        {RECORD} -o none -- no-such-command || echo missing $?; [ ! -e none ]""")
+    assert (recording.told["status"], recording.told["missing"]) == (42, 127)
+    assert recording.files[0].name == f"trace-{recording.told['pid']}"
+    assert f"next: lket-b2a -F latency {recording.files[0].name}" in recording.result.stderr
+
+
+def test_the_trace_is_private_and_the_callers(bpf_here):
+    recording = bpf_here.capture(f"""
+        echo precious > victim; ln -s victim planted; ln victim trace
+        {RECORD} -o planted -- true || echo refused $?
+        SUDO_UID=65534 SUDO_GID=65534 {RECORD} -e syscall -o trace --user -- id -u >&2
+        {RECORD} -q -e syscall -o /dev/null --user daemon -- id -un >&2
+        grep -q precious victim""")
+    status = recording.files[0].stat()
+    assert (status.st_mode & 0o777, status.st_uid) == (0o600, 65534)
+    assert recording.told["refused"] == 1 and "symbolic link" in recording.result.stderr
+    assert "\n65534\n" in recording.result.stderr and "\ndaemon\n" in recording.result.stderr
+
+
+def test_without_privilege_one_line_names_the_cure(bpf_here):
+    result = bpf_here.capture(f"setpriv --bounding-set -bpf,-perfmon,-sys_admin {RECORD} -- true",
+                              check=False).result
+    assert result.returncode == 1 and result.stderr.count("\n") == 1 and "sudo" in result.stderr
+
+
+def test_a_terminal_shows_progress_and_gets_no_trace(bpf_here, tmp_path):
+    def on_terminal(*arguments):
+        ours, theirs = os.openpty()
+        subprocess.run([LKET, "record", "-e", "syscall", *arguments], stdout=theirs, stderr=theirs,
+                       cwd=tmp_path)
+        os.close(theirs)
+        with open(ours, "rb", buffering=0) as terminal:
+            return terminal.read(65536).decode()
+
+    assert re.search(r"\d+ events, .* 0 lost, in [\d.]+ s\x1b\[K\r", on_terminal("--", "sleep", "1"))
+    assert "a trace is binary" in on_terminal("-o", "-", "--", "true")
+
+
+@pytest.mark.parametrize("arguments, complaint", [
+    ([], "say what to trace"),
+    (["-e", "sycall", "--", "true"], "did you mean syscall?"),
+    (["--buffer", "1K", "--", "true"], "between 64K and 256M"),
+    (["--duration", "soon", "--", "true"], "is not a time"),
+    (["--syscall", "fsynk", "--", "true"], "did you mean fsync?"),
+    (["--device", "nosuch", "--", "true"], 'no block device "nosuch"'),
+])
+def test_bad_options(bpf_here, tmp_path, arguments, complaint):
+    result = subprocess.run([LKET, "record", *arguments], capture_output=True, text=True, cwd=tmp_path)
+    assert result.returncode in (1, 2) and complaint in result.stderr
+    assert not list(tmp_path.iterdir())
