@@ -1,7 +1,7 @@
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers -Wno-format-nonliteral $(WERROR)
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/runtime -I$(srcdir)/lket-b2a $(SQLITE_CFLAGS) $(BPF_CFLAGS) \
-	-DTAPSET_FOLDER='"$(tapsetdir)"'
+	-DTAPSET_FOLDER='"$(tapsetdir)"' -DREPORT_FOLDER='"$(srcdir)/lket-b2a/report"'
 AM_CFLAGS = -std=gnu11 -fno-strict-aliasing $(WARNINGS)
 
 bin_PROGRAMS = bin/lket bin/lket-b2a
@@ -14,6 +14,9 @@ bin_lket_SOURCES = $(cli_sources)
 bin_lket_LDADD = libcommon.a
 bin_lket_b2a_SOURCES = $(converter_sources)
 bin_lket_b2a_LDADD = libcommon.a $(SQLITE_LIBS)
+
+lket-b2a/output/html.$(OBJEXT) lket-b2a/output/tests_lket_b2a_sanitized-html.$(OBJEXT): \
+	$(report_assets)
 
 if HAVE_BPF
 bin_lket_SOURCES += $(record_sources)
@@ -34,7 +37,8 @@ dist_man_MANS = $(man_pages)
 dist_doc_DATA = README.md $(manual_pages)
 exampledir = $(docdir)/examples
 dist_example_DATA = $(example_files)
-EXTRA_DIST = bootstrap .clang-format .clang-tidy setup.cfg $(bpf_files) $(catalog_files) $(test_files)
+EXTRA_DIST = bootstrap .clang-format .clang-tidy setup.cfg $(bpf_files) $(report_assets) \
+	$(catalog_files) $(test_files)
 
 # lket looks for the tapset at ../share/lket/tapset, here as when installed.
 all-local:
@@ -55,7 +59,8 @@ tests_lket_b2a_sanitized_CFLAGS = $(AM_CFLAGS) -fsanitize=address,undefined -fno
 tests_lket_b2a_sanitized_LDADD = $(SQLITE_LIBS)
 
 check-local:
-	LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest "$(srcdir)/tests" $(PYTEST_FLAGS)
+	LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -n 2 --dist loadgroup "$(srcdir)/tests" \
+		$(PYTEST_FLAGS)
 
 lint: all
 	PYTHON="$(PYTHON)" "$(srcdir)/tests/lint" "$(abs_builddir)"

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 
 import pytest
@@ -13,6 +14,15 @@ from support.recorders import Bpf, Tapset, ThisMachine
 def unavailable(reason):
     """A test that did not run has not passed, and CI must not pretend that it has."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that use one recorder go to one worker, to share its guest and its compiled modules."""
+    for item in items:
+        recorder = re.search(r"(tapset|bpf)-6[.\d]+", item.name)
+        if recorder or "tapset" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group(recorder[0] if recorder else "tapset-6.1"))
 
 
 @pytest.fixture(params=[B2A, B2A_SANITIZED], ids=["plain", "sanitized"])

@@ -37,7 +37,8 @@ struct output_format {
 	void (*idle)(struct output *output); /* the input has paused */
 };
 
-extern const struct output_format text_format, jsonl_format, sqlite_format, info_format;
+extern const struct output_format text_format, jsonl_format, sqlite_format, latency_format,
+	html_format, info_format;
 
 static inline bool output_failed(const struct output *output)
 {

@@ -4,7 +4,6 @@ import re
 import shutil
 import socket
 import subprocess
-import sys
 from pathlib import Path
 
 from . import kernels
@@ -14,16 +13,7 @@ KERNEL_TROUBLE = re.compile(
     r"Call Trace:|detected stall|soft lockup|blocked for more than).*")
 
 
-# While one CPU patches kernel code, QEMU may have another run a breakpoint that is gone already.
-# The dump shows it: the byte before the one marked is no longer cc.
-STALE_BREAKPOINT = re.compile(r"int3: 0000 \[#1\](?:(?!Code:)[^\0])*Code:[^<]* (?!cc)\w\w <")
-
-
 class GuestError(Exception):
-    pass
-
-
-class EmulatorFault(GuestError):
     pass
 
 
@@ -33,36 +23,22 @@ class Guest:
         self.kernel = kernels.fetch(series)
         self.share = Path(share).resolve()
         self.console = self.share / "console.log"
+        self.console_checked = 0
         self.jobs = 0
         self.share.mkdir(parents=True, exist_ok=True)
         (self.share / ".share-path").write_text(str(self.share))
         (self.share / ".modules-path").write_text(str(self.kernel.modules))
         shutil.copy(Path(__file__).with_name("agent"), self.share / ".agent")
 
+        self.port, their_port = socket.socketpair()
+        # With a thread for each CPU, QEMU 7.2 sometimes runs code that another CPU has just patched
+        # away, and the kernel patches code whenever a probe is attached.
         accelerator = ["-accel", "kvm", "-cpu", "host"] if kvm else \
-            ["-accel", "tcg", "-cpu", "Nehalem,+rdtscp,check=off"]
+            ["-accel", "tcg,thread=single", "-cpu", "Nehalem,+rdtscp,check=off"]
         if count_instructions:
             accelerator += ["-icount", "shift=0,sleep=off"]
-        self.hardware = [*accelerator, "-smp", str(cpus), "-m", str(memory_mb)]
-        self.despite_the_emulator(lambda: None, running=False)
-
-    def despite_the_emulator(self, action, running=True, tries=3):
-        try:
-            if not running:
-                self.boot()
-            return action()
-        except EmulatorFault:
-            if tries == 1:
-                raise
-            print("QEMU ran stale code; booting again", file=sys.stderr)
-            return self.despite_the_emulator(action, False, tries - 1)
-
-    def boot(self):
-        self.console.write_text("")
-        self.console_checked = 0
-        self.port, their_port = socket.socketpair()
         self.process = subprocess.Popen(
-            ["qemu-system-x86_64", *self.hardware,
+            ["qemu-system-x86_64", *accelerator, "-smp", str(cpus), "-m", str(memory_mb),
              "-nodefaults", "-display", "none", "-no-reboot", "-nic", "none",
              "-kernel", self.kernel.image, "-initrd", self.kernel.initramfs,
              "-append", "console=ttyS0 loglevel=5 panic=-1 oops=panic tsc=reliable mitigations=off "
@@ -108,20 +84,16 @@ class Guest:
         if line and not KERNEL_TROUBLE.search(console):
             return line.strip()
         self.stop()
-        kind = EmulatorFault if STALE_BREAKPOINT.search(console) else GuestError
-        raise kind(f"{'kernel trouble' if line else problem} during {during}:\n{console[-6000:]}")
+        raise GuestError(f"{'kernel trouble' if line else problem} during {during}:\n"
+                         f"{console[-6000:]}")
 
     def run(self, script, timeout=300, check=True):
         """Runs a bash script as root."""
         self.jobs += 1
         job = self.share / f"job{self.jobs}"
         job.with_suffix(".sh").write_text(script)
-
-        def start_and_wait():
-            self.port.sendall(f"{job.name}\n".encode())
-            return int(self.reply(script, timeout))
-
-        status = self.despite_the_emulator(start_and_wait)
+        self.port.sendall(f"{job.name}\n".encode())
+        status = int(self.reply(script, timeout))
         out, err = (job.with_suffix(end).read_text(errors="replace") for end in (".out", ".err"))
         if check and status:
             raise GuestError(f"status {status} from:\n{script}\n{out}{err}")

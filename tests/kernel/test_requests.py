@@ -31,20 +31,22 @@ def test_each_read_is_one_row_and_belongs_to_its_submitter(recorder, scheduler):
 
 def test_a_large_read_is_split(recorder):
     database = record(recorder, workload("reads", "disk", 1, 1 << 20),
-                      slow_disk(2) + "echo 128 > /sys/block/$disk/queue/max_sectors_kb").whole
+                      slow_disk(2, "max_sectors=4096") +
+                      "echo 128 > /sys/block/$disk/queue/max_sectors_kb").whole
     assert database.rows("SELECT sector, bytes, comm FROM block_requests ORDER BY sector") == \
         [(256 * i, 128 << 10, "workload") for i in range(8)]
     assert database.one("SELECT unpaired FROM traces") == 0
 
 
 def test_a_completion_in_pieces_is_one_row(recorder):
-    """The disk is made to transfer half of a request, and is asked for the rest."""
+    """The disk transfers only half of every second command, and is asked for the rest."""
     control = "/sys/bus/pseudo/drivers/scsi_debug"
-    database = record(recorder, workload("reads", "disk", 1, 65536), scsi_disk() + f"""
-        echo 0x100 > {control}/opts; echo 1 > {control}/every_nth""").whole
-    pieces = database.column("SELECT bytes FROM ioscheduler_elv_completed_request")
-    assert len(pieces) > 1 and sum(pieces) == 65536
-    assert database.one("SELECT sector, bytes, error FROM block_requests") == (0, 65536, 0)
+    database = record(recorder, workload("reads", "disk", 2, 65536), scsi_disk() + f"""
+        echo 0x100 > {control}/opts; echo 2 > {control}/every_nth""").whole
+    assert database.column("SELECT bytes FROM ioscheduler_elv_completed_request") == \
+        [65536, 32768, 32768]
+    assert database.rows("SELECT sector, bytes, error FROM block_requests") == \
+        [(0, 65536, 0), (256, 65536, 0)]
 
 
 def test_a_write_with_a_flush_is_one_row(recorder):

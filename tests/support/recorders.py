@@ -51,7 +51,7 @@ class Recorder:
     def __init__(self, machine):
         self.machine = machine
 
-    def capture(self, script, check=True, timeout=120):
+    def capture(self, script, check=True, timeout=90):
         """Runs a script that leaves files named trace* in its working folder."""
         folder = self.machine.share / f"recording{next(numbers)}"
         folder.mkdir()
@@ -96,7 +96,7 @@ class ThisMachine:
     def __init__(self, share):
         self.share = share
 
-    def run(self, script, timeout=120, check=True):
+    def run(self, script, timeout=90, check=True):
         result = subprocess.run(["bash", "-c", script], stdin=subprocess.DEVNULL, timeout=timeout,
                                 capture_output=True, text=True, errors="replace")
         assert not check or result.returncode == 0, result.stdout + result.stderr

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The base of the outputs that show a summary of each trace. */
+#ifndef LKET_REPORT_OUTPUT_H
+#define LKET_REPORT_OUTPUT_H
+
+#include "output/writer.h"
+#include "report/verdict.h"
+
+struct report_output {
+	struct writer writer;
+	struct summary *summary;
+	size_t traces; /* written so far */
+};
+
+static const unsigned report_permilles[] = { 500, 900, 990, 999, 1000 };
+
+static inline struct output *report_create(const struct output_options *options)
+{
+	return writer_create(sizeof(struct report_output), options);
+}
+
+static inline void report_event(struct output *output, const struct event *event,
+				const struct notes *notes)
+{
+	if (event->loss)
+		summary_add_loss(((struct report_output *)output)->summary, event->loss);
+}
+
+#endif

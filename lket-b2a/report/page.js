@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+// Lays the report out.
+const CAUSE_COLOURS = {
+  running: "#59a14f", runqueue: "#a6cf7a", throttle: "#b07aa1", tag: "#edc948", queue: "#f28e2b",
+  stacked: "#76b7b2", device: "#4e79a7", retry: "#e15759", journal: "#9c755f", sleep: "#bab0ac",
+  unknown: "#59606b",
+};
+const DEVICE_COLOURS = ["#4e79a7", "#f28e2b", "#59a14f", "#e15759", "#b07aa1", "#76b7b2"];
+
+// Control characters would be invisible, and could turn the text around.
+const visible = text => String(text ?? "").replace(/[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g,
+  character => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`);
+
+const section = (title, ...content) => make("section", {}, make("h2", {}, title), content);
+const aside = text => make("span", {class: "soft"}, text);
+const numeric = (title, value, format) => ({title, value, kind: "number", show: row => format(value(row))});
+const textual = (title, value, kind = "") => ({title, value, kind, show: row => visible(value(row))});
+
+function makeOpenable(line, span, details) {
+  const toggle = () => {
+    const open = line.getAttribute("aria-expanded") == "true";
+    line.setAttribute("aria-expanded", !open);
+    if (open) line.nextSibling.remove();
+    else line.after(make("tr", {class: "details"}, make("td", {colspan: span}, details())));
+  };
+  Object.assign(line, {className: "opens", tabIndex: 0, onclick: toggle,
+                       onkeydown: event => event.key == "Enter" && toggle()});
+  line.setAttribute("aria-expanded", false);
+}
+
+// A click on a heading sorts by it. With `details`, a click on a row opens it.
+function table(columns, rows, {shown = 10, details} = {}) {
+  const body = make("tbody"), more = make("button", {class: "more"}, `Show all ${rows.length}`);
+  const fill = () => {
+    more.hidden = shown >= rows.length;
+    body.replaceChildren(...rows.slice(0, shown).map(row => {
+      const line = make("tr", {}, columns.map(column => make("td", {class: column.kind}, column.show(row))));
+      if (details) makeOpenable(line, columns.length, () => details(row));
+      return line;
+    }));
+  };
+  const headings = columns.map(column => {
+    const heading = make("th", {class: column.kind}, make("button", {}, column.title));
+    heading.onclick = () => {
+      const sign = heading.getAttribute("aria-sort") == "descending" ? 1 : -1;
+      headings.forEach(other => other.removeAttribute("aria-sort"));
+      heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+      const key = row => column.value(row) ?? "";
+      rows = [...rows].sort((a, b) => sign * ((key(a) > key(b)) - (key(a) < key(b))));
+      fill();
+    };
+    return heading;
+  });
+  more.onclick = () => { shown = Infinity; fill(); };
+  fill();
+  return [make("table", {}, make("thead", {}, make("tr", {}, headings)), body), more];
+}
+
+class Report {
+  constructor(data) {
+    this.data = data;
+  }
+
+  nameOf(share) {
+    return this.data.causeNames[share.cause];
+  }
+
+  colourOf(share) {
+    return CAUSE_COLOURS[this.nameOf(share)];
+  }
+
+  causeColumn(title, shareOf) {
+    return {title, kind: "tight", value: row => this.nameOf(shareOf(row)),
+            show: row => [swatch(this.colourOf(shareOf(row))), this.nameOf(shareOf(row))]};
+  }
+
+  describe(share) {
+    return `${this.nameOf(share)}, ${duration(share.ns)}${share.blame ? `: ${visible(share.blame)}` : ""}`;
+  }
+
+  bar(shares, whole, kind = "") {
+    return make("div", {class: `bar ${kind}`}, shares.map(share => make("span", {
+      style: `width:${100 * share.ns / whole}%;background:${this.colourOf(share)}`,
+      title: this.describe(share),
+    })));
+  }
+
+  shareTable(shares, whole) {
+    return table([numeric("Time", row => row.ns, duration), numeric("Share", row => row.ns / whole, percent),
+                  this.causeColumn("Cause", row => row), textual("Blame", row => row.blame)],
+                 shares, {shown: 8});
+  }
+
+  header() {
+    const {data} = this, {operations} = data;
+    const when = data.startedMs !== null && new Date(data.startedMs).toJSON()?.slice(0, 19).replace("T", " ");
+    const tile = (name, value) => make("div", {class: "tile"}, aside(name), make("b", {}, value));
+    return [
+      make("p", {class: "soft"}, ["Slow I/O report", visible(data.host), visible(data.kernel),
+        when && `${when} UTC`, duration(data.ns), `${count(data.events)} events`].filter(Boolean).join(" \u00b7 ")),
+      make("h1", {}, visible(data.findings[0])),
+      data.findings.slice(1).map(finding => make("p", {class: "also"}, visible(finding))),
+      data.losses.length > 0 && make("p", {class: "warning"},
+        "Events are missing from this trace. The charts shade those stretches red."),
+      operations.count > 0 && make("div", {class: "tiles"}, tile("I/O operations", count(operations.count)),
+        ["median", "p90", "p99", "p99.9", "slowest"].map(
+          (name, index) => tile(name, duration(operations.percentiles[index])))),
+    ];
+  }
+
+  causes() {
+    const {data} = this, whole = data.operations.total;
+    const causes = data.causes.map((ns, cause) => ({ns, cause})).filter(share => share.ns);
+    const unblamed = causes.map(({ns, cause}) => ({
+      cause, ns: ns - sum(data.blames.filter(share => share.cause == cause).map(share => share.ns)),
+    })).filter(share => share.ns > 0);
+    const longestFirst = shares => shares.sort((a, b) => b.ns - a.ns);
+    return section("Where the time went", this.bar(longestFirst(causes), whole, "tall"),
+                   this.shareTable(longestFirst([...data.blames, ...unblamed]), whole));
+  }
+
+  overTime() {
+    const {data} = this, plain = value => `${+value.toPrecision(3)}`;
+    // The last column is only partly inside the trace.
+    const perNs = values => values.map((value, column) => value / Math.max(
+      Math.min(data.columnNs, data.ns - column * data.columnNs), data.columnNs / 4));
+    const causes = data.causesOverTime.map((values, cause) => ({
+      name: this.nameOf({cause}), colour: this.colourOf({cause}), values: perNs(values),
+    })).filter(series => sum(series.values));
+    const busiest = data.devices.sort((a, b) => b.total - a.total).slice(0, DEVICE_COLOURS.length);
+    const ofDevices = values => busiest.map((device, index) => ({
+      name: visible(device.name ?? "(no disk)"), colour: DEVICE_COLOURS[index], values: values(device),
+    }));
+    return (causes.length > 0 || busiest.length > 0) && section("Over time",
+      causes.length > 0 && [
+        make("h3", {}, "Latency of operations", aside("by when they ended; darker is more")), heatMap(data),
+        make("h3", {}, "Operations in progress", aside("by cause")), valueChart(data, causes, plain, true)],
+      busiest.length > 0 && [
+        make("h3", {}, "Queue depth", aside("mean requests in flight, of all processes")),
+        valueChart(data, ofDevices(device => perNs(device.busy)), plain),
+        make("h3", {}, "Throughput"),
+        valueChart(data, ofDevices(device => perNs(device.bytes).map(value => 1e9 * value)), rate)]);
+  }
+
+  // One lane for each cause, with the operation's stretches in their order.
+  timeline(operation) {
+    const lanes = [...new Set(operation.steps.map(step => step.cause))], height = 22 * lanes.length;
+    const x = ns => AXIS_WIDTH + (CHART_WIDTH - AXIS_WIDTH) * ns / Math.max(operation.ns, 1);
+    const step = tickStep(Math.max(operation.ns, 10), 8), ticks = [];
+    let at = 0;
+    for (let ns = 0; ns < operation.ns * 0.98; ns += step)
+      ticks.push(label(x(ns), height + 14, "middle", ns ? duration(ns) : "0"));
+    const stretches = operation.steps.map(stretch => make("rect", {
+      x: Math.min(x(at), CHART_WIDTH - 2), width: Math.max(x(at += stretch.ns) - x(at - stretch.ns), 2),
+      y: 22 * lanes.indexOf(stretch.cause) + 3, height: 16, fill: this.colourOf(stretch),
+    }, make("title", {}, this.describe(stretch))));
+    return [make("svg", {viewBox: `0 0 ${CHART_WIDTH} ${height + 22}`},
+                 lanes.map((cause, lane) => level(22 * lane + 11, this.nameOf({cause}))), stretches, ticks),
+            at < operation.ns && make("p", {class: "soft"}, "Only its first steps are drawn. The table has all."),
+            this.shareTable(operation.shares, operation.ns)];
+  }
+
+  slowest() {
+    const rows = this.data.slowest.filter(operation => operation.shares.length);
+    return section(["The slowest operations", aside("click a row for its timeline, or a heading to sort")],
+      table([numeric("Duration", row => row.ns, duration),
+             numeric("At", row => row.start, ns => `${(ns / 1e9).toFixed(3)} s`),
+             textual("Operation", row => row.name, "tight"),
+             textual("Thread", row => `${row.comm ?? "?"}[${row.tid}]`, "tight"),
+             textual("File", row => row.path), this.causeColumn("Mostly", row => row.shares[0]),
+             {title: "Causes", kind: "", value: row => row.shares[0].ns / row.ns,
+              show: row => this.bar(row.shares, row.ns)}],
+            rows, {details: row => this.timeline(row)}));
+  }
+
+  distributions() {
+    const {data} = this;
+    const histograms = [["I/O operations", data.operations], ["Block requests", data.requests]];
+    const figures = [numeric("Count", row => row.count, count),
+      ...["p50", "p90", "p99", "p99.9", "Max"].map((name, i) => numeric(name, row => row.percentiles[i], duration)),
+      numeric("Total", row => row.total, duration)];
+    return data.operations.count + data.requests.count > 0 && section("Distributions",
+      make("div", {class: "pair"}, histograms.map(([title, times]) =>
+        times.count > 0 && make("div", {}, make("h3", {}, title), histogram(times)))),
+      data.tables.map(({title, rows, more, note}) => rows.length > 0 && make("div", {style: "margin-top:14px"},
+        table([textual(title, row => row.name), ...figures], rows, {details: row => make("div", {class: "pair"},
+          histogram(row), make("div"))}),
+        more > 0 && make("p", {class: "soft"}, `and ${count(more)} more`), note && aside(note))));
+  }
+
+  notes() {
+    const {errors, caveats, losses} = this.data;
+    return section("Errors and limits",
+      errors.length ? table([numeric("Count", row => row.count, count), textual("Error", row => row.name)], errors)
+                    : make("p", {}, "No errors."),
+      !losses.length && make("p", {}, "No events were lost."),
+      caveats.map(caveat => make("p", {class: "soft"}, visible(caveat))));
+  }
+}
+
+function showReport(data) {
+  const report = new Report(data), explained = data.operations.count > 0;
+  document.body.append(make("main", {}, report.header(), explained && report.causes(), report.overTime(),
+                            explained && report.slowest(), report.distributions(), report.notes()));
+}
