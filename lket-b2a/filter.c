@@ -259,7 +259,8 @@ bool filter_passes_call(struct filter *filter, const struct call *call)
 bool filter_passes_transfer(struct filter *filter, const struct transfer *transfer, uint16_t event)
 {
 	return passes_id(filter, event) && passes_time(filter, transfer->start, transfer->start) &&
-	       passes_duration(filter, number_if(transfer->timed, transfer->end - transfer->start)) &&
+	       passes_duration(filter,
+			       number_if(transfer->timed, transfer->end - transfer->start)) &&
 	       filter_passes_task(filter, &transfer->submitter) &&
 	       (!filter->devices.count || passes_device(filter, transfer->device) ||
 		passes_device(filter, transfer->partition));
@@ -270,9 +271,11 @@ static bool operation_touches_device(const struct filter *filter, const struct o
 {
 	vector_for_each(item, &filter->devices)
 		if (operation->path && !strncmp(operation->path->bytes, "/dev/", 5) &&
-		    name_matches(*item + (strncmp(*item, "/dev/", 5) ? 0 : 5), operation->path->bytes + 5))
+		    name_matches(*item + (strncmp(*item, "/dev/", 5) ? 0 : 5),
+				 operation->path->bytes + 5))
 			return true;
-	return passes_device(filter, operation->devices[0]) || passes_device(filter, operation->devices[1]);
+	return passes_device(filter, operation->devices[0]) ||
+	       passes_device(filter, operation->devices[1]);
 }
 
 bool filter_passes_operation(struct filter *filter, const struct operation *operation)

@@ -21,7 +21,7 @@ static void on_signal(int number)
 		interrupts_to_ignore = 0;
 		return;
 	}
-	destination_remove_unfinished();
+	destination_remove_unfinished(); /* NOLINT(bugprone-signal-handler): it only unlinks */
 	signal(number, SIG_DFL);
 	raise(number);
 }

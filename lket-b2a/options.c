@@ -9,8 +9,9 @@
 #include "common/parse.h"
 #include "config.h"
 
-static const struct output_format *const formats[] = { &text_format, &jsonl_format, &sqlite_format, &latency_format, &html_format,
-						       &info_format };
+static const struct output_format *const formats[] = { &text_format,   &jsonl_format,
+						       &sqlite_format, &latency_format,
+						       &html_format,   &info_format };
 
 enum {
 	FILTER = 256,

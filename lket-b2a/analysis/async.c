@@ -40,7 +40,13 @@ static void abandon(struct analysis *analysis, struct async *async)
 	close_async(async);
 }
 
-enum { IO, INTERFACE, RESULT = INTERFACE, OP, FILE_ID };
+enum {
+	IO,
+	INTERFACE,
+	RESULT = INTERFACE,
+	OP,
+	FILE_ID
+};
 
 static void on_submit(struct analysis *analysis, struct fields fields)
 {
@@ -87,7 +93,8 @@ static void retell(struct analysis *analysis, struct task *task, uint64_t until,
 static void tell(struct analysis *analysis, const struct async *async, const struct event *end)
 {
 	struct task *submitter = map_get(&analysis->trace->tasks.by_tid, async->task.tid);
-	struct task *finisher = end->context == LKET_IN_TASK && end->task->is.tid ? end->task : NULL;
+	struct task *finisher =
+		end->context == LKET_IN_TASK && end->task->is.tid ? end->task : NULL;
 	const struct bio *bio = async->last_ended;
 	struct story *story = &analysis->story;
 
@@ -99,11 +106,13 @@ static void tell(struct analysis *analysis, const struct async *async, const str
 		io_story_tell(analysis, bio, finisher ? bio->is.end : end->ts);
 		retell(analysis, finisher, end->ts, unchanged);
 	} else if (finisher) {
-		bool did_the_work = finisher != submitter || thread_of(finisher)->submitting == async;
+		bool did_the_work =
+			finisher != submitter || thread_of(finisher)->submitting == async;
 
 		retell(analysis, finisher, end->ts, did_the_work ? unchanged : without_running);
 	} else {
-		story_tell(story, end->ts, because_unknown(analysis, "its I/O is not in the trace"));
+		story_tell(story, end->ts,
+			   because_unknown(analysis, "its I/O is not in the trace"));
 	}
 }
 

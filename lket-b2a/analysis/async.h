@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Asynchronous I/Os. Each owns the bios that its thread submits until it turns to something else. */
+/* Asynchronous I/Os. Each owns the bios that its thread submits until it turns to something else.
+ */
 #ifndef LKET_ASYNC_H
 #define LKET_ASYNC_H
 

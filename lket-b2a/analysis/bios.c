@@ -136,7 +136,11 @@ static struct text *path_of(struct analysis *analysis, uint64_t id)
 		       : blame_word(&analysis->blames, present_file(analysis->trace, id, &scratch));
 }
 
-enum { PARTITION = IO_MORE, FILE_ID, CGROUP };
+enum {
+	PARTITION = IO_MORE,
+	FILE_ID,
+	CGROUP
+};
 
 /* The page says which file cached I/O is for, and the operation says it for direct I/O. */
 static void find_owner(struct analysis *analysis, struct bio *bio, struct fields fields)
@@ -148,10 +152,10 @@ static void find_owner(struct analysis *analysis, struct bio *bio, struct fields
 	bio->is.cgroup =
 		text_hold(map_get(&analysis->trace->objects.cgroups, field_number(fields, CGROUP)));
 	bio->async = async_hold(thread->submitting);
-	bio->file = cached		? cached
-		    : bio->async	? bio->async->file
+	bio->file = cached	      ? cached
+		    : bio->async      ? bio->async->file
 		    : thread->in_call ? thread->call.file_id
-					: 0;
+				      : 0;
 	if (bio->file)
 		bio->is.path = path_of(analysis, bio->file);
 	const struct file_memory *file = remember_file(analysis, cached);
@@ -221,7 +225,9 @@ static void on_placed(struct analysis *analysis, struct fields fields)
 	note_owner(analysis, &bio->is.submitter);
 }
 
-enum { PARENT = IO_MORE };
+enum {
+	PARENT = IO_MORE
+};
 
 static void on_split(struct analysis *analysis, struct fields fields)
 {
@@ -229,7 +235,8 @@ static void on_split(struct analysis *analysis, struct fields fields)
 
 	/* A layer's children are found by sector, however it is cut up. */
 	if (!parent || parent->is_layer || parent->id == field_number(fields, IO_ID) ||
-	    parent->depth == DEEPEST_STACK || !makes_requests(analysis, (uint32_t)field_number(fields, IO_DEVICE)))
+	    parent->depth == DEEPEST_STACK ||
+	    !makes_requests(analysis, (uint32_t)field_number(fields, IO_DEVICE)))
 		return;
 	struct bio *piece = begin(analysis, fields);
 
@@ -250,12 +257,14 @@ static bool covers(const struct bio *upper, const struct transfer *lower, uint64
 {
 	if (!lower->bytes)
 		return upper->flags & LKET_IO_PREFLUSH;
-	return upper->is.sector.kind && upper->is.op == lower->op && sector >= upper->is.sector.number &&
+	return upper->is.sector.kind && upper->is.op == lower->op &&
+	       sector >= upper->is.sector.number &&
 	       sector - upper->is.sector.number < upper->is.bytes / SECTOR_SIZE;
 }
 
 /* Prefers one that has been passed down just as far as this. Most are the oldest or the newest. */
-static struct bio *find_upper(const struct disk *disk, const struct transfer *lower, uint64_t sector)
+static struct bio *find_upper(const struct disk *disk, const struct transfer *lower,
+			      uint64_t sector)
 {
 	struct bio *ends[] = { disk->oldest, disk->newest }, *fallback = NULL;
 
@@ -272,7 +281,10 @@ static struct bio *find_upper(const struct disk *disk, const struct transfer *lo
 	return fallback;
 }
 
-enum { FROM_DEVICE = IO_MORE, FROM_SECTOR };
+enum {
+	FROM_DEVICE = IO_MORE,
+	FROM_SECTOR
+};
 
 static void on_remap(struct analysis *analysis, struct fields fields)
 {
@@ -335,10 +347,8 @@ void bio_end(struct analysis *analysis, struct bio *bio, const struct event *eve
 	struct bio *parent = bio->parent;
 
 	bio->is.error = bio->is.error ? bio->is.error : error;
-	if (--bio->unended) {
-		bio_release(bio);
+	if (--bio->unended)
 		return;
-	}
 	bio->is.end = event->ts;
 	bio->is.timed = !losses_since(&analysis->losses, SUBJECT_BLOCK,
 				      bio->is.start ? bio->is.start : bio->queued);
@@ -351,12 +361,13 @@ void bio_end(struct analysis *analysis, struct bio *bio, const struct event *eve
 		bio_replace(&parent->ends_with, bio);
 	if (parent && bio->is_piece)
 		bio_end(analysis, parent, event, error);
-	else
-		bio_release(parent);
-	bio_release(bio);
+	bio_release(parent);
 }
 
-enum { COMPLETED_DEVICE = 1, ERROR };
+enum {
+	COMPLETED_DEVICE = 1,
+	ERROR
+};
 
 static void on_complete(struct analysis *analysis, struct fields fields)
 {
@@ -366,7 +377,7 @@ static void on_complete(struct analysis *analysis, struct fields fields)
 		analysis->unpaired.block++;
 		return;
 	}
-	bio_end(analysis, bio_hold(bio), fields.event, (int)field_number(fields, ERROR));
+	bio_end(analysis, bio, fields.event, (int)field_number(fields, ERROR));
 	note_owner(analysis, &bio->is.submitter);
 	if (bio->is_layer) {
 		struct layer layer = { bio->is, bio->ends_with ? bio->ends_with->is.device : 0 };
@@ -386,7 +397,9 @@ void bios_finish(struct analysis *analysis)
 }
 
 const struct handler bio_handlers[] = {
-	{ "block.throttle", on_throttle, { "bio", TRANSFER_FIELDS, "partition", "file", "cgroup" } },
+	{ "block.throttle",
+	  on_throttle,
+	  { "bio", TRANSFER_FIELDS, "partition", "file", "cgroup" } },
 	{ "block.queue", on_queue, { "bio", TRANSFER_FIELDS, "partition", "file", "cgroup" } },
 	{ "block.getrq", on_placed, { "bio" } },
 	{ "block.merge", on_placed, { "bio" } },

@@ -33,8 +33,8 @@ struct bio {
 	struct carriage carriage;
 
 	struct bio *parent;
-	bool is_piece;	    /* of its parent, as opposed to below it */
-	uint32_t unended;   /* itself and its pieces */
+	bool is_piece;	       /* of its parent, as opposed to below it */
+	uint32_t unended;      /* itself and its pieces */
 	struct bio *ends_with; /* the child that ended last, if that decided */
 
 	bool is_layer, has_children;
@@ -68,14 +68,22 @@ const struct bio *bios_find(const struct analysis *analysis, uint64_t id);
 /* For a request whose bios the trace does not show. */
 struct bio *bio_stand_in(const struct transfer *request);
 
-/* Takes over the caller's hold. */
+/* Its own part is over. The whole is when its pieces are too. */
 void bio_end(struct analysis *analysis, struct bio *bio, const struct event *event, int error);
 
 void bios_finish(struct analysis *analysis);
 
 /* The fields that events of bios, requests and commands begin their lists with. */
 #define TRANSFER_FIELDS "device", "op", "flags", "sector", "bytes"
-enum { IO_ID, IO_DEVICE, IO_OP, IO_FLAGS, IO_SECTOR, IO_BYTES, IO_MORE };
+enum {
+	IO_ID,
+	IO_DEVICE,
+	IO_OP,
+	IO_FLAGS,
+	IO_SECTOR,
+	IO_BYTES,
+	IO_MORE
+};
 
 struct transfer transfer_of(struct fields fields);
 

@@ -75,7 +75,8 @@ struct text *blame_number(struct blames *blames, uint64_t number)
 	char digits[24];
 
 	return text ? text
-		    : keep(blames, key, text_value(digits, (size_t)sprintf(digits, "%" PRIu64, number)));
+		    : keep(blames, key,
+			   text_value(digits, (size_t)sprintf(digits, "%" PRIu64, number)));
 }
 
 struct text *blame_task(struct blames *blames, const struct identity *task)

@@ -42,10 +42,14 @@ void disk_note_ending(struct analysis *analysis, uint32_t number, uint64_t time,
 
 	if (disk->count++ >= disk->capacity)
 		text_release(ending->culprit);
-	*ending = (struct ending){ time, blame_task(&analysis->blames, culprit) };
+	ending->time = time;
+	ending->culprit = culprit->has_tid ? blame_task(&analysis->blames, culprit)
+					   : blame_word(&analysis->blames,
+							string_value("an unseen submitter"));
 }
 
-struct share disk_main_user(struct analysis *analysis, uint32_t number, uint64_t since, uint64_t until)
+struct share disk_main_user(struct analysis *analysis, uint32_t number, uint64_t since,
+			    uint64_t until)
 {
 	const struct disk *disk = disk_of(analysis, number);
 	struct share users[USERS_COUNTED + 1] = { 0 }, *most = users;
@@ -57,7 +61,7 @@ struct share disk_main_user(struct analysis *analysis, uint32_t number, uint64_t
 
 		if (ending->time < since)
 			break;
-		if (ending->time > until || !ending->culprit)
+		if (ending->time > until)
 			continue;
 		while (user < users + count && text_key(user->blame) != text_key(ending->culprit))
 			user++;

@@ -28,7 +28,8 @@ void disk_note_ending(struct analysis *analysis, uint32_t number, uint64_t time,
 		      const struct identity *culprit);
 
 /* Who had the most I/Os end between the two times, and how many. No blame if none did. */
-struct share disk_main_user(struct analysis *analysis, uint32_t number, uint64_t since, uint64_t until);
+struct share disk_main_user(struct analysis *analysis, uint32_t number, uint64_t since,
+			    uint64_t until);
 
 /* Blames a wait for the disk on its main user, or else on the disk alone. */
 struct share disk_blame_wait(struct analysis *analysis, enum cause cause, uint32_t number,

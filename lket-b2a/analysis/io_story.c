@@ -21,8 +21,9 @@ static void tell_queued(struct analysis *analysis, const struct bio *bio, uint64
 	struct story *story = &analysis->story;
 
 	if (MIN(until, story->end) > story->at)
-		story_tell(story, until,
-			   disk_blame_wait(analysis, CAUSE_QUEUE, bio->is.device, story->at, until));
+		story_tell(
+			story, until,
+			disk_blame_wait(analysis, CAUSE_QUEUE, bio->is.device, story->at, until));
 }
 
 static void tell_retried(struct analysis *analysis, const struct bio *bio, uint64_t until)
@@ -77,8 +78,10 @@ void io_story_tell(struct analysis *analysis, const struct bio *bio, uint64_t un
 		story_tell(story, until, on_device(analysis, CAUSE_STACKED, bio));
 	} else if (bio->carriage.end) {
 		tell_carriage(analysis, bio, until);
-	} else if (bio->is_layer && !bio->has_children && is_recorded(analysis, LKET_ID_BLOCK_REMAP)) {
-		/* It did the work itself, as a RAM disk does, or in ways that it does not report. */
+	} else if (bio->is_layer && !bio->has_children &&
+		   is_recorded(analysis, LKET_ID_BLOCK_REMAP)) {
+		/* It did the work itself, as a RAM disk does, or in ways that it does not report.
+		 */
 		story_tell(story, until, on_device(analysis, CAUSE_DEVICE, bio));
 	} else {
 		story_tell(story, until,

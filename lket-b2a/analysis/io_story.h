@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Tells where the time of an ended bio went, through every layer, along the path that ended last. */
+/* Tells where the time of an ended bio went, through every layer, along the path that ended last.
+ */
 #ifndef LKET_IO_STORY_H
 #define LKET_IO_STORY_H
 

@@ -31,9 +31,8 @@ void journal_note_write(struct analysis *analysis, struct journal *journal, cons
 	if (!bio->file || bio->file != journal->flushing)
 		return;
 	bool dirtier_is_known = bio->culprit.tid != bio->is.submitter.tid;
-	struct text *owner = dirtier_is_known
-				     ? blame_task(&analysis->blames, &bio->culprit)
-				     : text_hold(bio->is.path);
+	struct text *owner = dirtier_is_known ? blame_task(&analysis->blames, &bio->culprit)
+					      : text_hold(bio->is.path);
 
 	for (struct flushed *other = place; other < journal->flushed + OWNERS_COUNTED; other++) {
 		if (text_key(other->owner) == text_key(owner)) {
@@ -59,7 +58,8 @@ static struct text *main_owner(const struct journal *journal, uint64_t since)
 
 	for (const struct flushed *flushed = journal->flushed;
 	     flushed < journal->flushed + OWNERS_COUNTED; flushed++)
-		if (flushed->owner && flushed->latest >= from && (!most || flushed->bytes > most->bytes))
+		if (flushed->owner && flushed->latest >= from &&
+		    (!most || flushed->bytes > most->bytes))
 			most = flushed;
 	return most ? text_hold(most->owner) : NULL;
 }
@@ -85,13 +85,15 @@ struct text *journal_blame(struct analysis *analysis, const struct thread *waker
 {
 	const struct journal *journal = waker ? waker->journal : NULL;
 	struct blames *blames = &analysis->blames;
-	uint32_t number = journal ? journal->device : sleeper->in_call ? sleeper->call.file_device : 0;
+	uint32_t number = journal	     ? journal->device
+			  : sleeper->in_call ? sleeper->call.file_device
+					     : 0;
 	struct text *device = blame_device(blames, analysis->trace, number);
 	struct text *culprit = journal ? main_owner(journal, sleeper->since) : NULL;
 
 	if (culprit)
-		return blame_join(blames, "a commit on %, which flushes the data of %", device, culprit,
-				  NULL);
+		return blame_join(blames, "a commit on %, which flushes the data of %", device,
+				  culprit, NULL);
 	culprit = journal ? main_obstacle(waker, sleeper->since) : NULL;
 	if (culprit)
 		return blame_join(blames, "a commit on %, behind %", device, culprit, NULL);

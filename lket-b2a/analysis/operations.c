@@ -64,7 +64,8 @@ enum call_class {
 
 static bool is_among(struct value name, const char *prefixes)
 {
-	for (size_t size; (size = strcspn(prefixes, " ")); prefixes += size + (prefixes[size] == ' '))
+	for (size_t size; (size = strcspn(prefixes, " "));
+	     prefixes += size + (prefixes[size] == ' '))
 		if (name.size >= size && !memcmp(name.text, prefixes, size))
 			return true;
 	return false;
@@ -76,9 +77,10 @@ static enum call_class class_of(struct analysis *analysis, uint16_t syscall, str
 
 	if (*class)
 		return *class;
-	if (is_among(name, "io_ poll ppoll select pselect _newselect epoll_ futex wait vfork clone pause "
-			   "nanosleep clock_nanosleep rt_sig sched_ sem msg mq_ accept connect recv "
-			   "sendto sendm flock fcntl restart_syscall"))
+	if (is_among(name,
+		     "io_ poll ppoll select pselect _newselect epoll_ futex wait vfork clone pause "
+		     "nanosleep clock_nanosleep rt_sig sched_ sem msg mq_ accept connect recv "
+		     "sendto sendm flock fcntl restart_syscall"))
 		*class = ONLY_WAITS;
 	else if (is_among(name, "read pread write pwrite fsync fdatasync sync fallocate ftruncate "
 				"copy_file_range sendfile splice getdents"))
@@ -118,7 +120,8 @@ void operations_end_call(struct analysis *analysis, struct thread *thread)
 			time->start = time->at = call->start;
 		add_last_stretch(analysis, thread, time, call->end);
 		if (name.kind)
-			memcpy(operation.name, name.text, MIN(name.size, sizeof(operation.name) - 1));
+			memcpy(operation.name, name.text,
+			       MIN(name.size, sizeof(operation.name) - 1));
 		operation.is_io = class != ONLY_WAITS &&
 				  ((class == MOVES_DATA && is_on_storage(call->file_type)) ||
 				   waited_for_storage(time));
@@ -135,7 +138,11 @@ static void on_fault(struct analysis *analysis, struct fields fields)
 	thread->fault_is_major = false;
 }
 
-enum { MAJOR, RETRY, FILE_ID };
+enum {
+	MAJOR,
+	RETRY,
+	FILE_ID
+};
 
 static void on_fault_end(struct analysis *analysis, struct fields fields)
 {

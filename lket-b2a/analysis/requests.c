@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "analysis/requests.h"
 
-enum { BIO = IO_MORE, REMAINING, ERROR };
+enum {
+	BIO = IO_MORE,
+	REMAINING,
+	ERROR
+};
 
 static void destroy(struct open_request *open)
 {
@@ -28,8 +32,10 @@ static struct open_request *begin(struct analysis *analysis, struct fields field
 {
 	struct open_request *open = NEW(struct open_request);
 	const struct event *event = fields.event;
-	bool bios_are_known = field_value(fields, BIO)->kind && is_recorded(analysis, LKET_ID_BLOCK_QUEUE);
-	const struct bio *bio = bios_are_known ? bios_find(analysis, field_number(fields, BIO)) : NULL;
+	bool bios_are_known =
+		field_value(fields, BIO)->kind && is_recorded(analysis, LKET_ID_BLOCK_QUEUE);
+	const struct bio *bio =
+		bios_are_known ? bios_find(analysis, field_number(fields, BIO)) : NULL;
 	struct transfer *is = &open->result.is;
 
 	open->result.id = field_number(fields, IO_ID);
@@ -39,7 +45,8 @@ static struct open_request *begin(struct analysis *analysis, struct fields field
 		transfer_inherit(is, &bio->is);
 	else if (is->op == LKET_OP_FLUSH)
 		is->submitter = disk_of(analysis, is->device)->flush_wanted_by;
-	else if (event->context == LKET_IN_TASK && (!bios_are_known || is->op == LKET_OP_PASSTHROUGH))
+	else if (event->context == LKET_IN_TASK &&
+		 (!bios_are_known || is->op == LKET_OP_PASSTHROUGH))
 		is->submitter = event->task->is; /* a request is first seen in its submitter */
 	open->start_seen |= is->op == LKET_OP_PASSTHROUGH;
 	abandon(analysis, map_put(&analysis->requests, open->result.id, open));
@@ -103,7 +110,9 @@ static void on_issue(struct analysis *analysis, struct fields fields)
 	note_owner(analysis, &request->is.submitter);
 }
 
-enum { MEMBER = 1 };
+enum {
+	MEMBER = 1
+};
 
 /* Its program may run before or after that of the issue. */
 static void on_member(struct analysis *analysis, struct fields fields)
@@ -144,7 +153,8 @@ static void on_absorb(struct analysis *analysis, struct fields fields)
 	destroy(open);
 }
 
-static void end_bios(struct analysis *analysis, struct open_request *open, const struct event *event)
+static void end_bios(struct analysis *analysis, struct open_request *open,
+		     const struct event *event)
 {
 	struct request *request = &open->result;
 
@@ -154,22 +164,25 @@ static void end_bios(struct analysis *analysis, struct open_request *open, const
 	if (!open->bios.count && analysis->explains)
 		vector_push(&open->bios, bio_stand_in(&request->is));
 	if (open->bios.count)
-		disk_note_ending(analysis, request->is.device, event->ts, &open->bios.items[0]->culprit);
+		disk_note_ending(analysis, request->is.device, event->ts,
+				 &open->bios.items[0]->culprit);
 	vector_for_each(bio, &open->bios) {
 		(*bio)->carriage = open->carriage;
 		text_hold(open->carriage.trouble);
 		bio_end(analysis, *bio, event, request->is.error);
 	}
-	open->bios.count = 0;
 }
 
-/* A bio that only asks for a cache flush is never issued. The disk's flush request does its work. */
+/* A bio that only asks for a cache flush is never issued. The disk's flush request does its work.
+ */
 static void end_unissued(struct analysis *analysis, struct fields fields)
 {
-	struct bio *bio =
-		field_value(fields, BIO)->kind ? bios_take(analysis, field_number(fields, BIO)) : NULL;
+	struct bio *bio = field_value(fields, BIO)->kind
+				  ? bios_take(analysis, field_number(fields, BIO))
+				  : NULL;
 	const struct disk *disk = disk_of(analysis, (uint32_t)field_number(fields, IO_DEVICE));
-	bool is_flush = !field_number(fields, IO_BYTES) && field_number(fields, IO_OP) == LKET_OP_WRITE;
+	bool is_flush =
+		!field_number(fields, IO_BYTES) && field_number(fields, IO_OP) == LKET_OP_WRITE;
 
 	if (!bio) {
 		analysis->unpaired.block += !is_flush;
@@ -180,6 +193,7 @@ static void end_unissued(struct analysis *analysis, struct fields fields)
 	bio->carriage = (struct carriage){ issued, issued, fields.event->ts };
 	note_owner(analysis, &bio->is.submitter);
 	bio_end(analysis, bio, fields.event, (int)field_number(fields, ERROR));
+	bio_release(bio);
 }
 
 static void on_complete(struct analysis *analysis, struct fields fields)

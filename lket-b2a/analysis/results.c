@@ -21,8 +21,8 @@ struct value share_blame(const struct share *share, char buffer[BLAME_SIZE])
 
 const char *op_name(uint8_t op)
 {
-	static const char *const names[] = { "read",	     "write",	    "flush",
-					     "discard",	     "secure_erase", "write_zeroes",
+	static const char *const names[] = { "read",	    "write",	    "flush",
+					     "discard",	    "secure_erase", "write_zeroes",
 					     "zone_append", "zone",	    "passthrough" };
 
 	return op < ARRAY_SIZE(names) ? names[op] : NULL;

@@ -70,13 +70,16 @@ struct share scheduling_running(struct analysis *analysis, const struct thread *
 	return because(CAUSE_RUNNING, NULL);
 }
 
-void scheduling_saw_running(struct analysis *analysis, struct thread *thread, const struct event *event)
+void scheduling_saw_running(struct analysis *analysis, struct thread *thread,
+			    const struct event *event)
 {
-	forget_ended_io(event->cpu < analysis->cpus.count ? analysis->cpus.items[event->cpu] : NULL);
+	forget_ended_io(event->cpu < analysis->cpus.count ? analysis->cpus.items[event->cpu]
+							  : NULL);
 	thread->woken_early = false;
 	/* After a loss, a fresh start lets what follows be explained again. */
 	if (thread->state != THREAD_RUNNING || any_loss_since(&analysis->losses, thread->since))
-		move_on_because(analysis, thread, event->ts, unknown(analysis, thread), THREAD_RUNNING);
+		move_on_because(analysis, thread, event->ts, unknown(analysis, thread),
+				THREAD_RUNNING);
 }
 
 void scheduling_retell(struct analysis *analysis, const struct thread *thread, uint64_t until,
@@ -92,7 +95,8 @@ void scheduling_retell(struct analysis *analysis, const struct thread *thread, u
 	story_tell(story, MIN(at, until), forgotten);
 	while (age--) {
 		at += history_at(history, age)->ns;
-		story_tell(story, MIN(at, until), change(context, share_hold(*history_at(history, age))));
+		story_tell(story, MIN(at, until),
+			   change(context, share_hold(*history_at(history, age))));
 	}
 	story_tell(story, until, change(context, scheduling_running(analysis, thread)));
 }
@@ -106,9 +110,10 @@ static const struct identity *main_holder(const struct cpu *cpu, uint64_t since)
 
 	for (uint64_t age = 1; age <= kept; age++) {
 		const __typeof__(*cpu->ran) *run = &cpu->ran[(cpu->switches - age) % SWITCHES_KEPT];
-		uint64_t from = age < kept ? cpu->ran[(cpu->switches - age - 1) % SWITCHES_KEPT].until
-			      : kept < SWITCHES_KEPT ? since
-						     : run->until;
+		uint64_t from = age < kept
+					? cpu->ran[(cpu->switches - age - 1) % SWITCHES_KEPT].until
+				: kept < SWITCHES_KEPT ? since
+						       : run->until;
 		size_t i = 0;
 
 		if (run->until <= since)
@@ -135,18 +140,25 @@ static struct share waited_for_cpu(struct analysis *analysis, const struct threa
 	const struct identity *holder = main_holder(cpu_of(analysis, number), thread->since);
 
 	/* It may have waited on the CPU that preempted it, until an idle one took it over. */
-	if ((!holder || !holder->tid) && thread->left_cpu != LKET_NO_CPU && thread->left_cpu != number) {
+	if ((!holder || !holder->tid) && thread->left_cpu != LKET_NO_CPU &&
+	    thread->left_cpu != number) {
 		number = thread->left_cpu;
 		holder = &cpu_of(analysis, number)->current;
 	}
 	if (!holder || !holder->tid)
-		return because(CAUSE_RUNQUEUE,
-			       blame_join(blames, "CPU %", blame_number(blames, number), NULL, NULL));
-	return because(CAUSE_RUNQUEUE, blame_join(blames, "CPU %, held by %", blame_number(blames, number),
-						  blame_task(blames, holder), NULL));
+		return because(
+			CAUSE_RUNQUEUE,
+			blame_join(blames, "CPU %", blame_number(blames, number), NULL, NULL));
+	return because(CAUSE_RUNQUEUE,
+		       blame_join(blames, "CPU %, held by %", blame_number(blames, number),
+				  blame_task(blames, holder), NULL));
 }
 
-enum { PREV_STATE, IOWAIT, NEXT_TID };
+enum {
+	PREV_STATE,
+	IOWAIT,
+	NEXT_TID
+};
 
 static void switch_out(struct analysis *analysis, struct thread *thread, struct fields fields)
 {
@@ -197,7 +209,11 @@ static void on_switch(struct analysis *analysis, struct fields fields)
 		switch_in(analysis, thread_of(next), event);
 }
 
-enum { TARGET_TID, SLEPT_IN, WOKEN_BY };
+enum {
+	TARGET_TID,
+	SLEPT_IN,
+	WOKEN_BY
+};
 
 static void on_wakeup(struct analysis *analysis, struct fields fields)
 {

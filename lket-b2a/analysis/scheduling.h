@@ -27,7 +27,8 @@ struct cpu *cpu_of(struct analysis *analysis, uint32_t number);
 void cpus_free(struct analysis *analysis);
 
 /* The event shows that the thread is on a CPU, whatever was believed. */
-void scheduling_saw_running(struct analysis *analysis, struct thread *thread, const struct event *event);
+void scheduling_saw_running(struct analysis *analysis, struct thread *thread,
+			    const struct event *event);
 
 /* Why a thread that is believed to be running was doing so: unknown if a switch may be missing. */
 struct share scheduling_running(struct analysis *analysis, const struct thread *thread);

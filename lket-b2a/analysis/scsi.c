@@ -4,7 +4,19 @@
 #include "analysis/requests.h"
 #include "reader/present.h"
 
-enum { HOST = IO_MORE, CHANNEL, TARGET, LUN, OPCODE, RESULT, STATUS, HOST_STATUS, SENSE_KEY, ASC, ASCQ };
+enum {
+	HOST = IO_MORE,
+	CHANNEL,
+	TARGET,
+	LUN,
+	OPCODE,
+	RESULT,
+	STATUS,
+	HOST_STATUS,
+	SENSE_KEY,
+	ASC,
+	ASCQ
+};
 
 struct open_command {
 	struct command result;
@@ -87,7 +99,8 @@ static void end(struct analysis *analysis, struct fields fields, struct command 
 	command->is.end = fields.event->ts;
 	command->is.timed = command->is.end >= command->is.start &&
 			    !losses_since(&analysis->losses, SUBJECT_BLOCK, command->is.start);
-	analysis->notes.duration = number_if(command->is.timed, command->is.end - command->is.start);
+	analysis->notes.duration =
+		number_if(command->is.timed, command->is.end - command->is.start);
 	report(analysis, open);
 }
 
@@ -120,12 +133,14 @@ static void on_timeout(struct analysis *analysis, struct fields fields)
 
 static void on_refused(struct analysis *analysis, struct fields fields)
 {
-	end(analysis, fields, (struct command){ .outcome = "refused" }, string_value("adapter busy"));
+	end(analysis, fields, (struct command){ .outcome = "refused" },
+	    string_value("adapter busy"));
 }
 
 static void on_other(struct analysis *analysis, struct fields fields)
 {
-	if (!note_request(analysis, fields) && analysis->last_request == field_number(fields, IO_ID))
+	if (!note_request(analysis, fields) &&
+	    analysis->last_request == field_number(fields, IO_ID))
 		note_owner(analysis, &analysis->last_submitter);
 }
 

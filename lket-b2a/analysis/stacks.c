@@ -37,9 +37,10 @@ static bool begins_with(const char *function, const char *prefix)
 
 static bool is_plumbing(const char *function)
 {
-	static const char *const prefixes[] = { "wake_up",   "default_wake", "autoremove_wake", "swake",
-						"schedule",  "io_schedule",  "pollwake",	"complete",
-						"woken_wake", "wait_woken",  "ep_autoremove" };
+	static const char *const prefixes[] = { "wake_up",    "default_wake", "autoremove_wake",
+						"swake",      "schedule",     "io_schedule",
+						"pollwake",   "complete",     "woken_wake",
+						"wait_woken", "ep_autoremove" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
 		if (begins_with(function + strspn(function, "_"), prefixes[i]))

@@ -65,8 +65,8 @@ struct thread {
 	uint32_t left_cpu; /* where it was preempted, or LKET_NO_CPU */
 	struct history history;
 
-	uint32_t submits_to;	/* the disk of its latest bio */
-	struct share held;	/* why its latest wait for a request happened */
+	uint32_t submits_to; /* the disk of its latest bio */
+	struct share held;   /* why its latest wait for a request happened */
 	uint64_t held_until;
 	struct bio *last_ended; /* of the bios that it submitted */
 	struct async *submitting;
@@ -95,7 +95,7 @@ struct analysis {
 	struct unpaired unpaired;
 	bool explains; /* someone listens for operations */
 
-	struct map executing; /* threads in an exec, by pid */
+	struct map executing;			     /* threads in an exec, by pid */
 	struct map bios, requests, commands, asyncs; /* in flight, by id */
 	struct map disks, stack_kinds;
 	VECTOR(struct cpu *) cpus;

@@ -14,7 +14,8 @@ static void clear(share_list *list)
 
 static bool is_same(const struct share *a, const struct share *b)
 {
-	return a->cause == b->cause && (a->blame == b->blame || text_key(a->blame) == text_key(b->blame));
+	return a->cause == b->cause &&
+	       (a->blame == b->blame || text_key(a->blame) == text_key(b->blame));
 }
 
 static void absorb(struct share *sum, const struct share *share)
@@ -88,7 +89,8 @@ void history_add(struct history *history, const struct story *story, size_t *roo
 	vector_for_each(stretch, &story->stretches) {
 		if (history->count == history->capacity)
 			grow(history, room);
-		struct share *place = &history->stretches[history->next++ & (history->capacity - 1)];
+		struct share *place =
+			&history->stretches[history->next++ & (history->capacity - 1)];
 
 		if (history->count == history->capacity)
 			text_release(place->blame);

@@ -19,7 +19,8 @@ struct story {
 void story_begin(struct story *story, uint64_t start, uint64_t end);
 void story_free(struct story *story);
 
-/* Explains what is still untold before `until`, if anything is. Takes over the hold on the blame. */
+/* Explains what is still untold before `until`, if anything is. Takes over the hold on the blame.
+ */
 void story_tell(struct story *story, uint64_t until, struct share why);
 
 static inline struct share because(enum cause cause, struct text *blame)

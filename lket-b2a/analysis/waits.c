@@ -24,8 +24,9 @@ static struct share plain_sleep(const struct wait *wait)
 
 	if (!what && wait->wakeup->context != LKET_IN_UNKNOWN)
 		what = blame_word(blames, string_value("an interrupt"));
-	return because(CAUSE_SLEEP, where ? blame_join(blames, "in %, woken by %", where, what, NULL)
-					  : blame_join(blames, "woken by %", what, NULL, NULL));
+	return because(CAUSE_SLEEP,
+		       where ? blame_join(blames, "in %, woken by %", where, what, NULL)
+			     : blame_join(blames, "woken by %", what, NULL, NULL));
 }
 
 /* The other task's waits for I/O or a CPU are ours too. While it ran or slept, we waited for it. */
@@ -68,11 +69,12 @@ static struct share throttled_by_dirty_pages(struct wait *wait)
 	if (!device)
 		return because(CAUSE_THROTTLE, blame_word(blames, string_value("dirty pages")));
 	struct text *name = text_hold(device->name);
-	struct share ahead = disk_main_user(analysis, device->disk, thread->since, wait->wakeup->ts);
+	struct share ahead =
+		disk_main_user(analysis, device->disk, thread->since, wait->wakeup->ts);
 
 	return because(CAUSE_THROTTLE,
-		       ahead.blame ? blame_join(blames, "dirty pages, while % writes those of %", name,
-						ahead.blame, NULL)
+		       ahead.blame ? blame_join(blames, "dirty pages, while % writes those of %",
+						name, ahead.blame, NULL)
 				   : blame_join(blames, "dirty pages for %", name, NULL, NULL));
 }
 
@@ -85,21 +87,25 @@ static struct share explain_by_place(struct wait *wait)
 
 	switch (wait->slept_in->meaning) {
 	case STACK_TAG:
-		return hold_up_submission(wait, disk_blame_wait(analysis, CAUSE_TAG, thread->submits_to,
-								thread->since, wait->wakeup->ts));
+		return hold_up_submission(wait,
+					  disk_blame_wait(analysis, CAUSE_TAG, thread->submits_to,
+							  thread->since, wait->wakeup->ts));
 	case STACK_BLOCK_THROTTLE:
 		return hold_up_submission(
-			wait, because(CAUSE_THROTTLE,
-				      blame_join(blames, "% on %",
-						 blame_word(blames, string_value(wait->slept_in->label)),
-						 blame_device(blames, analysis->trace, thread->submits_to),
-						 NULL)));
+			wait,
+			because(CAUSE_THROTTLE,
+				blame_join(
+					blames, "% on %",
+					blame_word(blames, string_value(wait->slept_in->label)),
+					blame_device(blames, analysis->trace, thread->submits_to),
+					NULL)));
 	case STACK_DIRTY_THROTTLE:
 		return throttled_by_dirty_pages(wait);
 	case STACK_JOURNAL:
 		return because(CAUSE_JOURNAL, journal_blame(analysis, wait->waker, thread));
 	default:
-		/* A short wait has no stack, but a journal's thread wakes others only from a commit. */
+		/* A short wait has no stack, but a journal's thread wakes others only from a
+		 * commit. */
 		if (wait->waker && wait->waker->journal && thread->is_uninterruptible &&
 		    !wait->slept_in->function.kind)
 			return because(CAUSE_JOURNAL, journal_blame(analysis, wait->waker, thread));
@@ -146,8 +152,12 @@ void waits_explain(struct analysis *analysis, struct thread *thread, const struc
 {
 	struct story *story = &analysis->story;
 	bool by_task = wakeup->context == LKET_IN_TASK && wakeup->task->is.tid;
-	struct wait wait = { analysis, thread, wakeup, stack_kind_of(analysis, slept_in),
-			     stack_kind_of(analysis, woken_by), by_task ? thread_of(wakeup->task) : NULL };
+	struct wait wait = { analysis,
+			     thread,
+			     wakeup,
+			     stack_kind_of(analysis, slept_in),
+			     stack_kind_of(analysis, woken_by),
+			     by_task ? thread_of(wakeup->task) : NULL };
 
 	if (any_loss_since(&analysis->losses, thread->since)) {
 		story_tell(story, story->end, because_unknown(analysis, EVENTS_LOST));
@@ -167,8 +177,9 @@ void waits_explain(struct analysis *analysis, struct thread *thread, const struc
 		io_story_tell(analysis, bio, wait.waker ? bio->is.end : story->end);
 		thread->call_time.device = thread->fault_time.device = io_story_device(bio);
 	} else if (thread->in_iowait && (!wait.waker || !records_block_layer(analysis))) {
-		story_tell(story, story->end,
-			   because_unknown(analysis, "it waited for an I/O that is not in the trace"));
+		story_tell(
+			story, story->end,
+			because_unknown(analysis, "it waited for an I/O that is not in the trace"));
 	}
 	follow_waker(&wait);
 }

@@ -19,7 +19,8 @@ EMBED(report_page, "page.js");
 
 static void begin_trace(struct output *output)
 {
-	((struct report_output *)output)->summary = summary_create(output->trace, true, &output->results);
+	((struct report_output *)output)->summary =
+		summary_create(output->trace, true, &output->results);
 }
 
 /* Writes `before`, then the value. A < is escaped too, so that no name can end the script. */
@@ -43,7 +44,8 @@ static void put_count(struct writer *writer, const char *before, uint64_t number
 }
 
 /* JavaScript allows a comma after a list's last item, which saves keeping track of the first. */
-static void put_series(struct writer *writer, const char *before, const uint64_t *series, size_t count)
+static void put_series(struct writer *writer, const char *before, const uint64_t *series,
+		       size_t count)
 {
 	writer_printf(writer, "%s[", before);
 	for (size_t i = 0; i < count; i++)
@@ -87,7 +89,8 @@ static void put_tables(struct writer *writer, const struct summary *summary)
 		put(writer, "{title:", string_value(dimension_titles[dimension]));
 		put_count(writer, ",more:", rows.count - MIN(rows.count, ROWS_SHOWN));
 		put(writer, ",note:",
-		    text_as_value(summary->by[dimension].pool ? summary->by[dimension].pool->name : NULL));
+		    text_as_value(summary->by[dimension].pool ? summary->by[dimension].pool->name
+							      : NULL));
 		writer_printf(writer, ",rows:[");
 		for (size_t i = 0; i < MIN(rows.count, ROWS_SHOWN); i++) {
 			put(writer, "{name:", text_as_value(rows.items[i]->name));
@@ -103,7 +106,8 @@ static void put_tables(struct writer *writer, const struct summary *summary)
 
 static void put_blames_and_errors(struct writer *writer, const struct summary *summary)
 {
-	group_list blames = groups_sorted(&summary->blames), errors = groups_sorted(&summary->errors);
+	group_list blames = groups_sorted(&summary->blames),
+		   errors = groups_sorted(&summary->errors);
 
 	writer_printf(writer, "blames:[");
 	for (size_t i = 0; i < MIN(blames.count - !!summary->blames.pool, ROWS_SHOWN); i++) {
@@ -124,7 +128,8 @@ static void put_blames_and_errors(struct writer *writer, const struct summary *s
 	free(errors.items);
 }
 
-static void put_shares(struct writer *writer, const char *key, const struct share *shares, size_t count)
+static void put_shares(struct writer *writer, const char *key, const struct share *shares,
+		       size_t count)
 {
 	char blame[BLAME_SIZE];
 
@@ -186,7 +191,8 @@ static void put_timeline(struct writer *writer, const struct summary *summary)
 	}
 	writer_printf(writer, "],losses:[");
 	vector_for_each(loss, &summary->losses)
-		writer_printf(writer, "[%" PRIu64 ",%" PRIu64 "],", since_start(summary->trace, loss->since),
+		writer_printf(writer, "[%" PRIu64 ",%" PRIu64 "],",
+			      since_start(summary->trace, loss->since),
 			      since_start(summary->trace, loss->until));
 	writer_printf(writer, "],\n");
 }
@@ -216,7 +222,8 @@ static void end_trace(struct output *output)
 	put(writer, "<script>\nshowReport({host:", string_value(trace->host));
 	put(writer, ",kernel:", string_value(trace->kernel));
 	put(writer, ",startedMs:",
-	    number_if(trace->has_header, (trace->started + (uint64_t)trace->realtime_offset) / 1000000));
+	    number_if(trace->has_header,
+		      (trace->started + (uint64_t)trace->realtime_offset) / 1000000));
 	put_count(writer, ",ns:", since_start(trace, trace->latest));
 	put_count(writer, ",events:", trace->events);
 	put_count(writer, ",lost:", trace->dropped + trace->skipped);

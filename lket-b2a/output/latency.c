@@ -13,7 +13,8 @@
 
 static void begin_trace(struct output *output)
 {
-	((struct report_output *)output)->summary = summary_create(output->trace, false, &output->results);
+	((struct report_output *)output)->summary =
+		summary_create(output->trace, false, &output->results);
 }
 
 static void write_time(struct writer *writer, uint64_t ns, int width)
@@ -42,18 +43,21 @@ static void write_causes(struct writer *writer, const struct summary *summary)
 		int cause = -1, named = 0;
 
 		for (int other = 0; other < CAUSE_COUNT; other++)
-			if (!shown[other] && summary->causes[other] > (cause < 0 ? 0 : summary->causes[cause]))
+			if (!shown[other] &&
+			    summary->causes[other] > (cause < 0 ? 0 : summary->causes[cause]))
 				cause = other;
 		if (cause < 0)
 			break;
 		shown[cause] = true;
 		write_time(writer, summary->causes[cause], 10);
 		writer_printf(writer, " %5.1f%%  %-9s",
-			      100.0 * (double)summary->causes[cause] / (double)summary->operations.total,
+			      100.0 * (double)summary->causes[cause] /
+				      (double)summary->operations.total,
 			      cause_names[cause]);
 		vector_for_each(blame, &blames) {
-			if (((*blame)->tag & ~BLAME_IS_AHEAD) != cause || *blame == summary->blames.pool ||
-			    named == BLAMES_SHOWN || (named && (*blame)->weight < summary->causes[cause] / 10))
+			if (((*blame)->tag & ~BLAME_IS_AHEAD) != cause ||
+			    *blame == summary->blames.pool || named == BLAMES_SHOWN ||
+			    (named && (*blame)->weight < summary->causes[cause] / 10))
 				continue;
 			AUTO_FREE char *words = verdict_blame(*blame);
 
@@ -66,20 +70,22 @@ static void write_causes(struct writer *writer, const struct summary *summary)
 	free(blames.items);
 }
 
-static void write_table(struct writer *writer, const struct summary *summary, enum dimension dimension)
+static void write_table(struct writer *writer, const struct summary *summary,
+			enum dimension dimension)
 {
 	group_list rows = summary_rows(summary, dimension);
 	size_t shown = MIN(rows.count, dimension == BY_PHASE ? PHASE_ROWS_SHOWN : ROWS_SHOWN);
 
 	if (shown)
-		writer_printf(writer, "\n%9s%9s%9s%9s%9s%9s%10s  %s\n", "count", "p50", "p90", "p99",
-			      "p99.9", "max", "total", dimension_titles[dimension]);
+		writer_printf(writer, "\n%9s%9s%9s%9s%9s%9s%10s  %s\n", "count", "p50", "p90",
+			      "p99", "p99.9", "max", "total", dimension_titles[dimension]);
 	for (size_t i = 0; i < shown; i++) {
 		const struct group *row = rows.items[i];
 
 		writer_printf(writer, "%9" PRIu64, row->count);
 		for (size_t j = 0; j < ARRAY_SIZE(report_permilles); j++)
-			write_time(writer, distribution_percentile(row->times, report_permilles[j]), 9);
+			write_time(writer, distribution_percentile(row->times, report_permilles[j]),
+				   9);
 		write_time(writer, row->weight, 10);
 		write_line(writer, "  ", row->name->bytes);
 	}
@@ -90,7 +96,8 @@ static void write_table(struct writer *writer, const struct summary *summary, en
 	free(rows.items);
 }
 
-static void write_histogram(struct writer *writer, const char *title, const struct distribution *times)
+static void write_histogram(struct writer *writer, const char *title,
+			    const struct distribution *times)
 {
 	static const char bar[BAR_WIDTH + 1] = "########################################";
 	uint64_t most = 0;
@@ -152,7 +159,8 @@ static void write_errors(struct writer *writer, const struct summary *summary)
 		write_line(writer, "  ", errors.items[i]->name->bytes);
 	}
 	if (errors.count > 2 * ROWS_SHOWN)
-		writer_printf(writer, "%11sand %zu more kinds\n", "", errors.count - 2 * ROWS_SHOWN);
+		writer_printf(writer, "%11sand %zu more kinds\n", "",
+			      errors.count - 2 * ROWS_SHOWN);
 	free(errors.items);
 }
 

@@ -24,7 +24,8 @@ enum fixed_table {
 	FIXED_TABLES
 };
 
-#define TRANSFER_COLUMNS "ts dur device$ major minor partition$ op$ sector bytes pid tid comm$ path$ cgroup$ "
+#define TRANSFER_COLUMNS                                                                           \
+	"ts dur device$ major minor partition$ op$ sector bytes pid tid comm$ path$ cgroup$ "
 
 /* A column is a signed integer, unless its name ends in $ for text or + for unsigned. */
 static const struct {
@@ -45,15 +46,17 @@ static const struct {
 		       "path$ path2$",
 		       "name dur" },
 	[BLOCK_REQUESTS] = { "block_requests",
-			     TRANSFER_COLUMNS "request queue_ns retry_ns device_ns attempts bios error",
+			     TRANSFER_COLUMNS
+			     "request queue_ns retry_ns device_ns attempts bios error",
 			     "ts" },
 	[BLOCK_LAYERS] = { "block_layers", TRANSFER_COLUMNS "lower_device$ error", "" },
 	[SCSI_COMMANDS] = { "scsi_commands",
-			    TRANSFER_COLUMNS "request host channel target lun+ opcode$ outcome$ result "
-					     "status$ host_status$ sense_key$ asc ascq",
+			    TRANSFER_COLUMNS
+			    "request host channel target lun+ opcode$ outcome$ result "
+			    "status$ host_status$ sense_key$ asc ascq",
 			    "request" },
-	[OPERATIONS] = { "operations", "id kind$ name$ ts dur pid tid comm$ path$ ret device$ is_io",
-			 "id dur" },
+	[OPERATIONS] = { "operations",
+			 "id kind$ name$ ts dur pid tid comm$ path$ ret device$ is_io", "id dur" },
 	[CAUSES] = { "causes", "operation_id cause$ ns blame$", "operation_id" },
 };
 
@@ -235,11 +238,13 @@ static void add_request(void *context, const struct request *request)
 	struct tables *tables = context;
 	const struct transfer *is = &request->is;
 
-	ADD_ROW(tables, BLOCK_REQUESTS, TRANSFER_CELLS(tables, is), signed_value((int64_t)request->id),
+	ADD_ROW(tables, BLOCK_REQUESTS, TRANSFER_CELLS(tables, is),
+		signed_value((int64_t)request->id),
 		number_if(is->timed, request->first_issue - is->start),
 		number_if(is->timed, request->last_issue - request->first_issue),
-		number_if(is->timed, is->end - request->last_issue), signed_value(request->attempts),
-		number_if(request->bios, request->bios), error_of(is));
+		number_if(is->timed, is->end - request->last_issue),
+		signed_value(request->attempts), number_if(request->bios, request->bios),
+		error_of(is));
 }
 
 static void add_layer(void *context, const struct layer *layer)
@@ -272,10 +277,10 @@ static void add_operation(void *context, const struct operation *operation)
 	if (!operation->id)
 		return;
 	ADD_ROW(tables, OPERATIONS, id, string_value(operation_kind_names[operation->kind]),
-		string_value(*operation->name ? operation->name : NULL), time_value(operation->start),
-		duration_of(operation->start, operation->end), identity_pid(&operation->task),
-		identity_tid(&operation->task), identity_comm(&operation->task),
-		text_as_value(operation->path), operation->result,
+		string_value(*operation->name ? operation->name : NULL),
+		time_value(operation->start), duration_of(operation->start, operation->end),
+		identity_pid(&operation->task), identity_tid(&operation->task),
+		identity_comm(&operation->task), text_as_value(operation->path), operation->result,
 		present_device(tables->trace, operation->devices[1], tables->scratch),
 		signed_value(operation->is_io));
 	for (size_t i = 0; i < operation->share_count; i++)

@@ -96,5 +96,6 @@ void objects_name_stack(struct objects *objects, uint64_t id, struct value funct
 		to = (char *)memmove(to, from, name) + name;
 		from += whole + (from[whole] == ';');
 	}
-	name_text(&objects->stacks, id, to != all ? text_value(all, (size_t)(to - all)) : NULL_VALUE);
+	name_text(&objects->stacks, id,
+		  to != all ? text_value(all, (size_t)(to - all)) : NULL_VALUE);
 }

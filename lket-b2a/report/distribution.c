@@ -47,8 +47,8 @@ uint64_t distribution_percentile(const struct distribution *distribution, unsign
 
 	for (int octave = 0; rank < distribution->count && octave < OCTAVES; octave++) {
 		for (uint64_t i = 0; distribution->octaves[octave] && i < BUCKETS_IN_OCTAVE; i++) {
-			uint64_t middle =
-				((2 * (BUCKETS_IN_OCTAVE + i) + 1) << octave) / (2 * BUCKETS_IN_OCTAVE);
+			uint64_t middle = ((2 * (BUCKETS_IN_OCTAVE + i) + 1) << octave) /
+					  (2 * BUCKETS_IN_OCTAVE);
 
 			if ((seen += distribution->octaves[octave][i]) >= rank)
 				return MAX(distribution->least, MIN(middle, distribution->most));

@@ -67,7 +67,8 @@ static void pool_lighter_half(struct groups *groups)
 		groups->pool->weight += group->weight;
 		if (group->times)
 			distribution_merge(times_of(groups->pool), group->times);
-		map_remove(&groups->by_key, map_text_key(group->tag, group->name->bytes, group->name->size));
+		map_remove(&groups->by_key,
+			   map_text_key(group->tag, group->name->bytes, group->name->size));
 		destroy(group);
 	}
 	free(list.items);

@@ -52,7 +52,8 @@ static void start_with_device(struct label_builder *label, const struct summary 
 	struct scratch scratch;
 
 	label->size = 0;
-	with(label, device ? present_device(summary->trace, device, &scratch) : string_value("(no disk)"));
+	with(label,
+	     device ? present_device(summary->trace, device, &scratch) : string_value("(no disk)"));
 	with_string(label, " ");
 }
 
@@ -95,7 +96,8 @@ static const struct share *copy_shares(struct share *to, const struct share *fro
 static void keep_if_slow(struct summary *summary, const struct operation *operation)
 {
 	if (summary->slowest.count == SLOWEST_KEPT) {
-		if (length_of(operation) <= length_of(&summary->slowest.items[SLOWEST_KEPT - 1]->is))
+		if (length_of(operation) <=
+		    length_of(&summary->slowest.items[SLOWEST_KEPT - 1]->is))
 			return;
 		release_operation(summary->slowest.items[--summary->slowest.count]);
 	}
@@ -140,13 +142,15 @@ static void add_operation(void *context, const struct operation *operation)
 		summary->causes[share->cause] += share->ns;
 		if (share->blame)
 			groups_add_weight(&summary->blames, text_as_value(share->blame),
-					  share->cause | (share->requests ? BLAME_IS_AHEAD : 0), share->ns);
+					  share->cause | (share->requests ? BLAME_IS_AHEAD : 0),
+					  share->ns);
 	}
 	if (errno_name((int64_t)operation->result.number)) {
 		label.size = 0;
 		with_string(&label, operation->name);
 		count_error(summary, &label, " failed with ",
-			    string_value(errno_name((int64_t)operation->result.number)), &operation->task);
+			    string_value(errno_name((int64_t)operation->result.number)),
+			    &operation->task);
 	}
 	keep_if_slow(summary, operation);
 	if (timeline_of(summary))
@@ -165,8 +169,8 @@ static void add_transfer(struct summary *summary, const struct transfer *transfe
 	if (transfer->timed && timeline_of(summary))
 		timeline_add_transfer(summary->timeline, transfer);
 	if (transfer->error)
-		count_error(summary, &label, " failed with ", string_value(errno_name(transfer->error)),
-			    &transfer->submitter);
+		count_error(summary, &label, " failed with ",
+			    string_value(errno_name(transfer->error)), &transfer->submitter);
 }
 
 static void add_layer(void *context, const struct layer *layer)
@@ -212,10 +216,11 @@ static void add_command(void *context, const struct command *command)
 	start_with_device(&label, context, command->is.device);
 	with(&label, command->opcode);
 	count_error(context, &label, " ended in ",
-		    !command->result.kind	  ? string_value(*command->outcome == 'r' ? "a refusal" : "a timeout")
-		    : command->sense_key.kind	  ? command->sense_key
+		    !command->result.kind
+			    ? string_value(*command->outcome == 'r' ? "a refusal" : "a timeout")
+		    : command->sense_key.kind	   ? command->sense_key
 		    : command->result.number >> 16 ? command->host_status
-						  : command->status,
+						   : command->status,
 		    &command->is.submitter);
 }
 
@@ -276,7 +281,8 @@ static int in_order_of_phases(const void *a, const void *b)
 	if (by_device)
 		return by_device;
 	const char *first_at = memmem(order, sizeof(order), first + stem, strnlen(first + stem, 4));
-	const char *second_at = memmem(order, sizeof(order), second + stem, strnlen(second + stem, 4));
+	const char *second_at =
+		memmem(order, sizeof(order), second + stem, strnlen(second + stem, 4));
 
 	return first_at && second_at ? (int)(first_at - second_at) : strcmp(first, second);
 }

@@ -6,7 +6,14 @@
 #include "report/groups.h"
 #include "report/timeline.h"
 
-enum dimension { BY_DEVICE, BY_OPERATION, BY_PROCESS, BY_FILE, BY_PHASE, DIMENSIONS };
+enum dimension {
+	BY_DEVICE,
+	BY_OPERATION,
+	BY_PROCESS,
+	BY_FILE,
+	BY_PHASE,
+	DIMENSIONS
+};
 
 extern const char *const dimension_titles[DIMENSIONS];
 

@@ -42,14 +42,15 @@ size_t timeline_column(struct timeline *timeline, uint64_t ts)
 }
 
 /* Shares `amount` out among the columns from `start` to `end`, by how much of each they cover. */
-static void spread(struct timeline *timeline, uint64_t series[COLUMNS], uint64_t start, uint64_t end,
-		   uint64_t amount)
+static void spread(struct timeline *timeline, uint64_t series[COLUMNS], uint64_t start,
+		   uint64_t end, uint64_t amount)
 {
 	size_t last = timeline_column(timeline, end);
 
 	for (size_t column = timeline_column(timeline, start); column < last; column++) {
 		uint64_t edge = timeline->start + ((uint64_t)(column + 1) << timeline->width_bits);
-		uint64_t part = (uint64_t)((unsigned __int128)amount * (edge - start) / (end - start));
+		uint64_t part =
+			(uint64_t)((unsigned __int128)amount * (edge - start) / (end - start));
 
 		series[column] += part;
 		amount -= part;
@@ -82,11 +83,13 @@ void timeline_add_transfer(struct timeline *timeline, const struct transfer *tra
 	if (!series && timeline->devices.count == MAX_CHARTED_DEVICES)
 		return;
 	if (!series) {
-		vector_push(&timeline->devices, (struct device_series){ .device = transfer->device });
+		vector_push(&timeline->devices,
+			    (struct device_series){ .device = transfer->device });
 		series = &timeline->devices.items[timeline->devices.count - 1];
 	}
 	series->total_busy += transfer->end - transfer->start;
-	spread(timeline, series->busy, transfer->start, transfer->end, transfer->end - transfer->start);
+	spread(timeline, series->busy, transfer->start, transfer->end,
+	       transfer->end - transfer->start);
 	if (transfer->op == LKET_OP_READ || transfer->op == LKET_OP_WRITE)
 		series->bytes[column] += transfer->bytes;
 }

@@ -44,7 +44,8 @@ static char *main_finding(const struct summary *summary, enum cause cause)
 	const struct group *top = NULL;
 
 	vector_for_each(blame, &blames)
-		if (!top && *blame != summary->blames.pool && ((*blame)->tag & ~BLAME_IS_AHEAD) == cause)
+		if (!top && *blame != summary->blames.pool &&
+		    ((*blame)->tag & ~BLAME_IS_AHEAD) == cause)
 			top = *blame;
 	free(blames.items);
 	/* The figure is the blamed one's own, if it is worth naming. */
@@ -61,10 +62,11 @@ void verdict_findings(const struct summary *summary, string_list *sentences)
 	enum cause cause = 0;
 
 	if (!summary->slowest.count) {
-		vector_push(sentences, xstrdup(summary->trace->by_id[LKET_ID_SYSCALL_ENTRY]
-						       ? "There is no I/O of a traced process to explain."
-						       : "No syscalls were recorded, so there is no "
-							 "operation to explain."));
+		vector_push(sentences,
+			    xstrdup(summary->trace->by_id[LKET_ID_SYSCALL_ENTRY]
+					    ? "There is no I/O of a traced process to explain."
+					    : "No syscalls were recorded, so there is no "
+					      "operation to explain."));
 		return;
 	}
 	for (enum cause other = 0; other < CAUSE_COUNT; other++)
@@ -75,7 +77,8 @@ void verdict_findings(const struct summary *summary, string_list *sentences)
 
 	if (!slowest->share_count || share->cause == cause)
 		return;
-	AUTO_FREE char *blame = share->blame ? spell_blame(share->blame->bytes, share->requests) : NULL;
+	AUTO_FREE char *blame =
+		share->blame ? spell_blame(share->blame->bytes, share->requests) : NULL;
 
 	vector_push(sentences, went_to("the slowest operation, though,", share->cause, share->ns,
 				       slowest->end - slowest->start, blame));
@@ -87,22 +90,27 @@ static void add_blind_spots(const struct trace *trace, string_list *sentences)
 		uint16_t event;
 		const char *consequence;
 	} needs[] = {
-		{ LKET_ID_TSKDISPATCH_CTXSWITCH, "tskdispatch.ctxswitch: running cannot be told from waiting" },
+		{ LKET_ID_TSKDISPATCH_CTXSWITCH,
+		  "tskdispatch.ctxswitch: running cannot be told from waiting" },
 		{ LKET_ID_TSKDISPATCH_WAKEUP, "tskdispatch.wakeup: no sleep can be explained" },
-		{ LKET_ID_IOSCHEDULER_ELV_COMPLETED_REQUEST, "ioscheduler: no time on a device can be seen" },
+		{ LKET_ID_IOSCHEDULER_ELV_COMPLETED_REQUEST,
+		  "ioscheduler: no time on a device can be seen" },
 		{ LKET_ID_BLOCK_QUEUE, "block: submitters and stacked devices cannot be seen" },
-		{ LKET_ID_BLOCK_THROTTLE, "block.throttle: time at a cgroup's limit cannot be seen" },
+		{ LKET_ID_BLOCK_THROTTLE,
+		  "block.throttle: time at a cgroup's limit cannot be seen" },
 		{ LKET_ID_PAGEFAULT_END, "pagefault_end: major faults cannot be seen" },
 		{ LKET_ID_ASYNC_SUBMIT, "async: io_uring and aio cannot be seen" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(needs); i++)
 		if (!trace->by_id[needs[i].event])
-			vector_push(sentences, xasprintf("Not recorded: %s.", needs[i].consequence));
+			vector_push(sentences,
+				    xasprintf("Not recorded: %s.", needs[i].consequence));
 	vector_for_each(missing, &trace->missing)
 		if (!strcmp(missing->name, "async.submit") && trace->by_id[LKET_ID_ASYNC_SUBMIT])
-			vector_push(sentences, xasprintf("Some asynchronous I/O cannot be seen: %s.",
-							 missing->reason));
+			vector_push(sentences,
+				    xasprintf("Some asynchronous I/O cannot be seen: %s.",
+					      missing->reason));
 }
 
 void verdict_caveats(const struct summary *summary, string_list *sentences)
@@ -113,20 +121,23 @@ void verdict_caveats(const struct summary *summary, string_list *sentences)
 
 	if (lost)
 		vector_push(sentences,
-			    xasprintf("%" PRIu64 " event%s lost. Time near a loss is `unknown`, and "
+			    xasprintf("%" PRIu64
+				      " event%s lost. Time near a loss is `unknown`, and "
 				      "operations that it cut through are left out.",
 				      lost, lost == 1 ? " was" : "s were"));
 	if (!trace_is_whole(trace))
 		vector_push(sentences, xstrdup("The trace is cut or damaged."));
 	if (unpaired->syscalls + unpaired->block + unpaired->scsi + unpaired->async)
-		vector_push(sentences,
-			    xasprintf("Unpaired, and so not timed: %" PRIu64 " syscall, %" PRIu64
-				      " block, %" PRIu64 " SCSI and %" PRIu64 " asynchronous events.",
-				      unpaired->syscalls, unpaired->block, unpaired->scsi, unpaired->async));
+		vector_push(sentences, xasprintf("Unpaired, and so not timed: %" PRIu64
+						 " syscall, %" PRIu64 " block, %" PRIu64
+						 " SCSI and %" PRIu64 " asynchronous events.",
+						 unpaired->syscalls, unpaired->block,
+						 unpaired->scsi, unpaired->async));
 	add_blind_spots(trace, sentences);
 	if (summary->other_waits)
 		vector_push(sentences,
-			    xasprintf("Left out as not I/O: %" PRIu64 " wait%s in poll, sleep and the "
+			    xasprintf("Left out as not I/O: %" PRIu64
+				      " wait%s in poll, sleep and the "
 				      "like. The SQL table `operations` has them.",
 				      summary->other_waits, PLURAL(summary->other_waits)));
 }

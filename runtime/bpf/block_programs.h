@@ -19,7 +19,12 @@ __noinline int is_filtered_out(u32 disk, u64 sector, u32 has_sector)
 	return true;
 }
 
-#define FLAG(flags, name, NAME) \
+INLINE bool is_flush_step(u32 request_flags)
+{
+	return request_flags >> settings.flush_step_bit & 1;
+}
+
+#define FLAG(flags, name, NAME)                                                                    \
 	(((flags) >> bpf_core_enum_value(enum req_flag_bits, __REQ_##name) & 1) * LKET_IO_##NAME)
 
 /* Completes `io` from its id, sector, size and device. Returns whether it is wanted. */
@@ -33,7 +38,8 @@ __noinline int classify(struct io *io, u32 flags)
 	io->present = lket_has_sector(io->op, io->bytes) * LKET_HAS_SECTOR;
 	if (!io->present)
 		io->sector = 0;
-	return !settings.device_filter_count || !is_filtered_out(io->device, io->sector, io->present);
+	return !settings.device_filter_count ||
+	       !is_filtered_out(io->device, io->sector, io->present);
 }
 
 /* A plain load through a NULL pointer gives 0, so a queue with no disk is device 0. */
@@ -72,8 +78,9 @@ INLINE bool read_bio(struct io *io, struct bio *bio)
 		return 0;                                                                          \
 	}
 
-#define FILL_FIRST_BIO(NAME) \
-	event->bio = id_of(rq->bio), event->present |= address_of(rq->bio) ? LKET_##NAME##_HAS_BIO : 0
+#define FILL_FIRST_BIO(NAME)                                                                       \
+	event->bio = id_of(rq->bio),                                                               \
+	event->present |= address_of(rq->bio) ? LKET_##NAME##_HAS_BIO : 0
 
 INLINE u32 completed_bytes(struct io *io, u32 reported)
 {
@@ -87,7 +94,8 @@ REQUEST_PROGRAM("block_rq_insert", IOSCHEDULER_ELV_ADD_REQUEST, ioscheduler_elv_
 		FILL_FIRST_BIO(IOSCHEDULER_ELV_ADD_REQUEST))
 
 REQUEST_PROGRAM("block_rq_complete", IOSCHEDULER_ELV_COMPLETED_REQUEST,
-		ioscheduler_elv_completed_request, event->bytes = completed_bytes(&io, arguments[2]),
+		ioscheduler_elv_completed_request,
+		event->bytes = completed_bytes(&io, arguments[2]),
 		event->remaining = io.bytes - event->bytes,
 		event->error = lket_block_error(arguments[1]),
 		FILL_FIRST_BIO(IOSCHEDULER_ELV_COMPLETED_REQUEST))
@@ -133,7 +141,8 @@ INLINE int emit_submission(struct bio *bio, u16 id)
 
 	if (!read_bio(&io, bio))
 		return 0;
-	u32 partition = bio->bi_bdev->bd_dev != io.device ? name_device(address_of(bio->bi_bdev)) : 0;
+	u32 partition =
+		bio->bi_bdev->bd_dev != io.device ? name_device(address_of(bio->bi_bdev)) : 0;
 	struct inode *inode = bio->bi_vcnt && io.op <= LKET_OP_WRITE
 				      ? inode_under_io((void *)address_of(bio->bi_io_vec->bv_page))
 				      : NULL;
@@ -142,8 +151,9 @@ INLINE int emit_submission(struct bio *bio, u16 id)
 	io.present |= (partition ? LKET_BLOCK_QUEUE_HAS_PARTITION : 0) |
 		      (file >> 63) * LKET_BLOCK_QUEUE_HAS_FILE |
 		      (cgroup ? LKET_BLOCK_QUEUE_HAS_CGROUP : 0);
-	EMIT(BLOCK_QUEUE, block_queue, in_task(current_task()), event->header.stamp = slot.time << 16 | id,
-	     FILL_IO(bio), event->partition = partition, event->file = file, event->cgroup = cgroup);
+	EMIT(BLOCK_QUEUE, block_queue, in_task(current_task()),
+	     event->header.stamp = slot.time << 16 | id, FILL_IO(bio), event->partition = partition,
+	     event->file = file, event->cgroup = cgroup);
 	return 0;
 }
 
@@ -275,7 +285,8 @@ PROGRAM("tp_btf/scsi_dispatch_cmd_start", scsi_iodispatching)
 		return 0;
 	EMIT_COMMAND(SCSI_IODISPATCHING, scsi_iodispatching, address_of(command),
 		     event->buffer = id_of(command->sdb.table.sgl),
-		     event->present |= command->sdb.length ? LKET_SCSI_IODISPATCHING_HAS_BUFFER : 0);
+		     event->present |=
+		     command->sdb.length ? LKET_SCSI_IODISPATCHING_HAS_BUFFER : 0);
 	return 0;
 }
 

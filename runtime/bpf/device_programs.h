@@ -7,10 +7,11 @@
 	{                                                                                          \
 		struct sk_buff *packet = (void *)arguments[0];                                     \
                                                                                                    \
-		EMIT_WITH_TEXT(NAME, type, in_any_context(), event->length = packet->len,          \
-			       event->protocol = bpf_ntohs(packet->protocol),                      \
-			       event->buffer_size = packet->truesize,                              \
-			       size = put_kernel_text(level, size, address_of(packet->dev->name), 16)); \
+		EMIT_WITH_TEXT(                                                                    \
+			NAME, type, in_any_context(), event->length = packet->len,                 \
+			event->protocol = bpf_ntohs(packet->protocol),                             \
+			event->buffer_size = packet->truesize,                                     \
+			size = put_kernel_text(level, size, address_of(packet->dev->name), 16));   \
 		return 0;                                                                          \
 	}
 

@@ -124,7 +124,6 @@ struct request {
 };
 enum req_op { REQ_OP_ZONE_APPEND };
 enum req_flag_bits { __REQ_SYNC, __REQ_META, __REQ_FUA, __REQ_PREFLUSH, __REQ_RAHEAD };
-enum rqf_flags { __RQF_FLUSH_SEQ };
 enum pageflags { PG_locked, PG_writeback };
 
 struct Scsi_Host { unsigned int host_no; };
@@ -213,7 +212,8 @@ INLINE u32 in_compat_call(struct task_struct *task)
 
 INLINE u16 syscall_id(u32 compat, u32 number)
 {
-	return LKET_SYSCALL(LKET_ABI_ARM64 + compat, number < LKET_NO_SYSCALL ? number : LKET_NO_SYSCALL);
+	return LKET_SYSCALL(LKET_ABI_ARM64 + compat,
+			    number < LKET_NO_SYSCALL ? number : LKET_NO_SYSCALL);
 }
 
 INLINE bool is_exec(u32 compat, u32 number)
@@ -238,13 +238,6 @@ INLINE u32 partition_number(struct block_device *device)
 	if (bpf_core_field_exists(device->bd_partno))
 		return BPF_CORE_READ(device, bd_partno);
 	return BPF_CORE_READ((struct block_device___flags *)device, __bd_flags.counter) & 0xFF;
-}
-
-INLINE bool is_flush_step(u32 request_flags)
-{
-	if (bpf_core_enum_value_exists(enum rqf_flags, __RQF_FLUSH_SEQ))
-		return request_flags >> bpf_core_enum_value(enum rqf_flags, __RQF_FLUSH_SEQ) & 1;
-	return request_flags >> 4 & 1;
 }
 
 INLINE struct kernfs_node *node_parent(struct kernfs_node *node)

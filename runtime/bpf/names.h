@@ -34,7 +34,8 @@ __noinline u32 name_device(u64 address)
 	char none[] = "none";
 
 	bpf_core_read(&depth, sizeof(depth), &queue->nr_requests);
-	u64 signature = device_signature(number, BPF_CORE_READ(disk, diskseq), (u64)elevator, depth);
+	u64 signature =
+		device_signature(number, BPF_CORE_READ(disk, diskseq), (u64)elevator, depth);
 
 	if (!number || *device_slot(number) == signature)
 		return number;
@@ -94,7 +95,8 @@ INLINE bool prepend(struct walk *walk, const void *name, u64 length)
 	scratch->record[start] = '/';
 	walk->start = start;
 	barrier_var(length); /* or the compiler drops the mask that the verifier needs */
-	return !bpf_probe_read_kernel(scratch->record + start + 1, length & LONGEST_COMPONENT, name);
+	return !bpf_probe_read_kernel(scratch->record + start + 1, length & LONGEST_COMPONENT,
+				      name);
 }
 
 static long step_to_parent(u32 index, struct walk *walk)
@@ -271,7 +273,8 @@ __noinline int announce_cgroup(u64 id, u64 node)
 
 	scratch->record[PATH_END] = '\0';
 	bpf_loop(MAX_COMPONENTS, step_to_parent_cgroup, &walk, 0);
-	u32 size = put_kernel_text(level, sizeof(*record), finish_walk(&walk, scratch), LKET_MAX_PATH);
+	u32 size =
+		put_kernel_text(level, sizeof(*record), finish_walk(&walk, scratch), LKET_MAX_PATH);
 
 	record->cgroup = id;
 	if (send_scratch(level, LKET_ID_CGROUP, size, LKET_NO_TID, 0))

@@ -75,7 +75,8 @@ struct slot {
 
 INLINE bool is_full(struct ring *ring, u64 state, u64 next)
 {
-	return (u32)state || next - READ_ONCE(ring->consumed) > settings.ring_size << RING_POSITION_SHIFT;
+	return (u32)state || next - READ_ONCE(ring->consumed) > settings.ring_size
+									<< RING_POSITION_SHIFT;
 }
 
 /*
@@ -89,7 +90,8 @@ __noinline u64 reserve_slowly(u32 size, u32 events, u64 *time)
 	if (!ring || !time)
 		return RING_CLOSED;
 	for (int try = 0; try < RESERVE_TRIES; try++) {
-		u64 state = READ_ONCE(ring->state), next = state + ((u64)size << RING_POSITION_SHIFT);
+		u64 state = READ_ONCE(ring->state),
+		    next = state + ((u64)size << RING_POSITION_SHIFT);
 		bool full = is_full(ring, state, next);
 
 		*time = bpf_ktime_get_ns();
@@ -220,7 +222,7 @@ __noinline u32 put_text(u32 level, u64 size, u64 address, u64 limit, u32 from_us
 	if (!scratch || size > SCRATCH_SIZE - LKET_MAX_PATH - 8 || limit > LKET_MAX_PATH)
 		return size;
 	u8 *field = scratch->record + size;
-	long read = !address ? -1
+	long read = !address	? -1
 		    : from_user ? bpf_probe_read_user_str(field + 2, limit + 2, (void *)address)
 				: bpf_probe_read_kernel_str(field + 2, limit + 2, (void *)address);
 

@@ -62,6 +62,7 @@ struct settings {
 	__u64 ring_size;
 	__s64 preempt_count_offset; /* from a CPU's run queue; 0 if unknown */
 	__u32 hardirq_mask;
+	__u32 flush_step_bit; /* of a request's flags */
 	__u32 device_filter_count;
 	__u8 all_processes, by_cgroup, by_syscall;
 	struct device_filter devices[MAX_DEVICE_FILTERS];

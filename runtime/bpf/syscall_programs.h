@@ -10,7 +10,8 @@ struct call {
 	u64 arguments[8];
 };
 
-#define ARGUMENT(call, roles, role) (call)->arguments[LKET_ROLE_POSITION((u64)(roles), LKET_ROLE_##role)]
+#define ARGUMENT(call, roles, role)                                                                \
+	(call)->arguments[LKET_ROLE_POSITION((u64)(roles), LKET_ROLE_##role)]
 
 INLINE u32 roles_of(u32 compat, u16 syscall)
 {
@@ -32,7 +33,8 @@ INLINE u32 put_paths(u32 level, u32 size, u64 first, u64 second, u32 tid)
 	u32 both = size = put_text(level, size, first, LKET_MAX_PATH, TEXT_FROM_USER);
 
 	if (second)
-		both |= size = put_text(level, size & ~TEXT_UNREAD, second, LKET_MAX_PATH, TEXT_FROM_USER);
+		both |= size =
+			put_text(level, size & ~TEXT_UNREAD, second, LKET_MAX_PATH, TEXT_FROM_USER);
 	if (both & TEXT_UNREAD)
 		*paths_owed(tid) = tid;
 	return size & ~TEXT_UNREAD;
@@ -137,6 +139,7 @@ PROGRAM("tp_btf/sys_exit", syscall_return)
 			read_arguments(registers, compat, call.arguments + 1);
 		return return_with_paths(&call, syscall, roles_of(compat, syscall), result);
 	}
-	EMIT(SYSCALL_RETURN, syscall_return, in_task(task), event->name = syscall, event->ret = result);
+	EMIT(SYSCALL_RETURN, syscall_return, in_task(task), event->name = syscall,
+	     event->ret = result);
 	return 0;
 }

@@ -144,15 +144,17 @@ INLINE bool deserves_stacks(struct task_struct *task)
 		u32 level = claim_scratch(0);                                                      \
 		struct scratch *scratch = scratch_at(level);                                       \
                                                                                                    \
-		scratch ? name_stack(level, take(from, scratch->work, sizeof(scratch->work), 0)) : 0; \
+		scratch ? name_stack(level, take(from, scratch->work, sizeof(scratch->work), 0))   \
+			: 0;                                                                       \
 	})
 
 INLINE void emit_wakeup(struct task_struct *task, u64 slept_in, u64 woken_by)
 {
 	name_task(task);
-	EMIT(TSKDISPATCH_WAKEUP, tskdispatch_wakeup, in_any_context(), event->target_tid = task->pid,
-	     event->target_prio = task->prio, event->target_cpu = task->thread_info.cpu,
-	     event->slept_in = slept_in, event->woken_by = woken_by,
+	EMIT(TSKDISPATCH_WAKEUP, tskdispatch_wakeup, in_any_context(),
+	     event->target_tid = task->pid, event->target_prio = task->prio,
+	     event->target_cpu = task->thread_info.cpu, event->slept_in = slept_in,
+	     event->woken_by = woken_by,
 	     event->present = (slept_in ? LKET_TSKDISPATCH_WAKEUP_HAS_SLEPT_IN : 0) |
 			      (woken_by ? LKET_TSKDISPATCH_WAKEUP_HAS_WOKEN_BY : 0));
 }

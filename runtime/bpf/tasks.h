@@ -32,7 +32,8 @@ __noinline u32 decide_scope(u64 address)
 		u32 pid = BPF_CORE_READ(up, tgid);
 
 		if (!pid || *scope_of(pid))
-			scope = pid && *scope_of(pid) == SCOPE_TRACED ? SCOPE_TRACED : SCOPE_UNTRACED;
+			scope = pid && *scope_of(pid) == SCOPE_TRACED ? SCOPE_TRACED
+								      : SCOPE_UNTRACED;
 	}
 	if (!scope)
 		scope = settings.all_processes ? SCOPE_TRACED : SCOPE_UNTRACED;
@@ -152,7 +153,8 @@ __noinline u32 in_any_context(void)
 		}                                                                                  \
 	} while (0)
 
-#define EMIT(NAME, type, task, ...) EMIT_SIZED(NAME, type, sizeof(struct lket_##type), task, __VA_ARGS__)
+#define EMIT(NAME, type, task, ...)                                                                \
+	EMIT_SIZED(NAME, type, sizeof(struct lket_##type), task, __VA_ARGS__)
 
 /* The same for an event with texts, which the statements append with `level` and `size`. */
 #define EMIT_WITH_TEXT(NAME, type, task, ...)                                                      \

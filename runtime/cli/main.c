@@ -12,7 +12,8 @@ static const struct {
 	const char *name, *arguments, *summary;
 	int (*run)(int count, char **arguments);
 } commands[] = {
-	{ "record", "[OPTIONS] -- COMMAND", "record through BPF; also -p PID or -a", record_command },
+	{ "record", "[OPTIONS] -- COMMAND", "record through BPF; also -p PID or -a",
+	  record_command },
 	{ "stap", "[STAP ARGUMENTS]", "run stap with the tapset, mended where need be",
 	  stap_command },
 	{ "env", "[-r RELEASE]", "print shell exports that mend plain stap", env_command },

@@ -7,8 +7,9 @@
 #ifndef HAVE_BPF
 bool bpf_try_loading(struct error *error)
 {
-	return fail(error, "this lket was built without BPF; install clang and libbpf-dev, and build it "
-			   "again");
+	return fail(error,
+		    "this lket was built without BPF; install clang and libbpf-dev, and build it "
+		    "again");
 }
 
 bool bpf_find_lacks(char *lacks[CATALOG_SIZE], struct error *error)

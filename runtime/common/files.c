@@ -112,7 +112,7 @@ void remove_tree(const char *path)
 
 char *find_program(const char *name)
 {
-	const char *folders = getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin";
+	const char *given = getenv("PATH"), *folders = given ? given : "/usr/bin:/bin";
 	struct stat status;
 
 	do {

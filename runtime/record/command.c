@@ -54,18 +54,20 @@ static int run(const char *path, const struct record_options *options, const str
 	return EXIT_NOT_RUNNABLE;
 }
 
-bool command_fork(struct command *command, const struct record_options *options, const sigset_t *mask,
-		  struct error *error)
+bool command_fork(struct command *command, const struct record_options *options,
+		  const sigset_t *mask, struct error *error)
 {
 	AUTO_FREE char *path = find_program(options->command[0]);
-	const struct passwd *user = options->drops_privilege ? find_user(options->user, error) : NULL;
+	const struct passwd *user =
+		options->drops_privilege ? find_user(options->user, error) : NULL;
 	int ends[2];
 
 	if (options->drops_privilege && !user)
 		return false;
 	if (!path) {
 		command->status = EXIT_NOT_FOUND;
-		return fail(error, "%s: no such command, or it is not executable", options->command[0]);
+		return fail(error, "%s: no such command, or it is not executable",
+			    options->command[0]);
 	}
 	if (pipe2(ends, O_CLOEXEC) || (command->pid = fork()) < 0) {
 		command->pid = 0;

@@ -17,8 +17,8 @@ struct command {
 };
 
 /* `mask` is the signal mask to run it with. */
-bool command_fork(struct command *command, const struct record_options *options, const sigset_t *mask,
-		  struct error *error);
+bool command_fork(struct command *command, const struct record_options *options,
+		  const sigset_t *mask, struct error *error);
 void command_release(struct command *command);
 
 /* Returns whether it has ended. One that was never released ends without running. */

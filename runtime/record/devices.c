@@ -22,7 +22,8 @@ static uint32_t read_device_number(const char *folder)
 	AUTO_FREE char *line = read_line("%s/dev", folder);
 	char *colon = line ? strchr(line, ':') : NULL;
 
-	return colon ? LKET_DEVICE(strtoul(line, NULL, 10), (uint32_t)strtoul(colon + 1, NULL, 10)) : 0;
+	return colon ? LKET_DEVICE(strtoul(line, NULL, 10), (uint32_t)strtoul(colon + 1, NULL, 10))
+		     : 0;
 }
 
 bool block_device_read(struct block_device *device, const char *folder)
@@ -46,6 +47,7 @@ bool block_device_read(struct block_device *device, const char *folder)
 	if (!access(request_queues, F_OK))
 		device->depth = (uint32_t)read_number(disk, "queue/nr_requests");
 	snprintf(device->disk_name, sizeof(device->disk_name), "%s", basename(disk));
-	snprintf(device->scheduler, sizeof(device->scheduler), "%.*s", (int)strcspn(chosen, "]"), chosen);
+	snprintf(device->scheduler, sizeof(device->scheduler), "%.*s", (int)strcspn(chosen, "]"),
+		 chosen);
 	return true;
 }

@@ -113,7 +113,8 @@ static void write_records(struct drain *drain, struct cpu_reader *reader, uint32
 	release(drain, reader);
 }
 
-static void write_loss(struct drain *drain, struct cpu_reader *reader, uint64_t count, uint64_t until)
+static void write_loss(struct drain *drain, struct cpu_reader *reader, uint64_t count,
+		       uint64_t until)
 {
 	struct lket_loss loss;
 
@@ -156,7 +157,8 @@ static void write_skips(struct drain *drain, uint64_t count, uint16_t event)
 
 	if (!count)
 		return;
-	struct lket_loss *loss = sink_record(sink, LKET_ID_LOSS, sizeof(*loss), drain->misses_checked);
+	struct lket_loss *loss =
+		sink_record(sink, LKET_ID_LOSS, sizeof(*loss), drain->misses_checked);
 
 	fill_loss(loss, LKET_LOSS_REASON_SKIPPED, count, sink->own_latest, kernel_now(), event);
 	sink->own.dropped += count;
@@ -210,8 +212,8 @@ void drain_finish(struct drain *drain)
 	uint64_t state;
 
 	for (uint32_t cpu = 0; cpu < cpus; cpu++)
-		last_states[cpu] =
-			__atomic_fetch_or(&drain->readers[cpu].ring->state, RING_CLOSED, __ATOMIC_SEQ_CST);
+		last_states[cpu] = __atomic_fetch_or(&drain->readers[cpu].ring->state, RING_CLOSED,
+						     __ATOMIC_SEQ_CST);
 	uint64_t now = kernel_now();
 
 	count_skips(drain, now);
@@ -227,7 +229,8 @@ void drain_finish(struct drain *drain)
 		}
 		write_records(drain, reader, position_of(state));
 		if ((last_states[cpu] & LOSS_BITS) / RING_ONE_LOST)
-			write_loss(drain, reader, (last_states[cpu] & LOSS_BITS) / RING_ONE_LOST, now);
+			write_loss(drain, reader, (last_states[cpu] & LOSS_BITS) / RING_ONE_LOST,
+				   now);
 	}
 	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
 		if (!drain->readers[cpu].stream.packets)

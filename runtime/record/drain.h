@@ -14,7 +14,8 @@ struct drain {
 	uint64_t ring_size;
 	struct cpu_reader *readers;
 	uint64_t misses_checked;
-	uint64_t bytes_announced; /* the size of the trace when the horizon last covered all of it */
+	uint64_t
+		bytes_announced; /* the size of the trace when the horizon last covered all of it */
 };
 
 /* Keeps the rings closed, so that the trace does not begin with only some programs attached. */

@@ -53,8 +53,8 @@ bool filters_fill_roles(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1], const strin
 {
 	for (int compat = 0; compat <= 1; compat++)
 		for (int number = 0; number <= LKET_SYSCALL_TABLE_SIZE; number++)
-			roles[compat][number] =
-				known_roles[compat][number] | (patterns->count ? ROLES_UNWANTED : 0);
+			roles[compat][number] = known_roles[compat][number] |
+						(patterns->count ? ROLES_UNWANTED : 0);
 	vector_for_each(pattern, patterns)
 		if (!want_matches(roles, *pattern, error))
 			return false;
@@ -66,7 +66,8 @@ static char *sysfs_folder(const char *name)
 	struct stat status;
 
 	if (strchr(name, '/') && !stat(name, &status) && S_ISBLK(status.st_mode))
-		return xasprintf("/sys/dev/block/%u:%u", major(status.st_rdev), minor(status.st_rdev));
+		return xasprintf("/sys/dev/block/%u:%u", major(status.st_rdev),
+				 minor(status.st_rdev));
 	return xasprintf(strchr(name, ':') ? "/sys/dev/block/%s" : BLOCK_DEVICES "/%s", name);
 }
 
@@ -79,11 +80,13 @@ bool filters_find_devices(struct settings *settings, const string_list *names, s
 		struct block_device device;
 
 		if (!block_device_read(&device, folder))
-			return fail(error, "there is no block device \"%s\"; lsblk lists them", *name);
+			return fail(error, "there is no block device \"%s\"; lsblk lists them",
+				    *name);
 		settings->devices[settings->device_filter_count++] = (struct device_filter){
 			.disk = device.disk,
 			.first_sector = device.first_sector,
-			.end_sector = device.partition ? device.first_sector + device.sectors : UINT64_MAX,
+			.end_sector = device.partition ? device.first_sector + device.sectors
+						       : UINT64_MAX,
 		};
 	}
 	return true;

@@ -32,8 +32,9 @@ struct kernel *kernel_open(struct error *error)
 	struct btf *btf = btf__parse_raw(BTF_FOLDER "/vmlinux");
 
 	if (!btf) {
-		error_set(error, "cannot read " BTF_FOLDER "/vmlinux (%m); mount /sys, boot a kernel "
-				 "built with CONFIG_DEBUG_INFO_BTF, or use `lket stap`");
+		error_set(error,
+			  "cannot read " BTF_FOLDER "/vmlinux (%m); mount /sys, boot a kernel "
+			  "built with CONFIG_DEBUG_INFO_BTF, or use `lket stap`");
 		return NULL;
 	}
 	struct kernel *kernel = NEW(struct kernel);
@@ -110,7 +111,8 @@ char *kernel_lacks(struct kernel *kernel, const char *section)
 		return is_tracepoint ? NULL : function_probe_refusal(id);
 	if (unloaded)
 		return xasprintf("%s is neither built in nor loaded", unloaded);
-	return xasprintf("the kernel has no %s %s", is_tracepoint ? "tracepoint" : "function", hook);
+	return xasprintf("the kernel has no %s %s", is_tracepoint ? "tracepoint" : "function",
+			 hook);
 }
 
 /* -1 if there is no such variable, or no such member of it. */
@@ -127,18 +129,19 @@ static int64_t per_cpu_offset(const struct btf *btf, const struct btf_type *sect
 		if (!member)
 			return offset;
 		/* The member is in the first of some nested unions and structs without names. */
-		for (type = btf__type_by_id(btf, type->type); btf_is_composite(type) && btf_vlen(type);
+		for (type = btf__type_by_id(btf, type->type);
+		     btf_is_composite(type) && btf_vlen(type);
 		     type = btf__type_by_id(btf, btf_members(type)->type))
 			for (int j = 0; j < btf_vlen(type); j++)
-				if (!strcmp(btf__name_by_offset(btf, btf_members(type)[j].name_off), member))
+				if (!strcmp(btf__name_by_offset(btf, btf_members(type)[j].name_off),
+					    member))
 					return offset + btf_member_bit_offset(type, j) / 8;
 	}
 	return -1;
 }
 
-void kernel_find_preempt_count(const struct kernel *kernel, struct settings *settings)
+static void find_preempt_count(const struct btf *btf, struct settings *settings)
 {
-	const struct btf *btf = kernel->btf;
 	int id = btf__find_by_name_kind(btf, ".data..percpu", BTF_KIND_DATASEC);
 
 	settings->hardirq_mask = 0x00FF0000;
@@ -152,9 +155,30 @@ void kernel_find_preempt_count(const struct kernel *kernel, struct settings *set
 		count = per_cpu_offset(btf, section, "pcpu_hot", "preempt_count");
 	if (queue >= 0 && count >= 0)
 		settings->preempt_count_offset = count - queue;
-	/* Kernels that count how often interrupts are disabled keep that count where hard irqs were. */
+	/* Kernels that count how often interrupts are disabled keep that count where hard irqs
+	 * were. */
 	if (per_cpu_offset(btf, section, "local_interrupt_disable_state", NULL) >= 0)
 		settings->hardirq_mask = 0x7F000000;
+}
+
+/* Unlike CO-RE, this also looks into enums that have no name. */
+static uint32_t enumerator(const struct btf *btf, const char *name, uint32_t otherwise)
+{
+	for (uint32_t id = 1; id < btf__type_cnt(btf); id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		for (int i = 0; btf_is_enum(type) && i < btf_vlen(type); i++)
+			if (!strcmp(btf__name_by_offset(btf, btf_enum(type)[i].name_off), name))
+				return (uint32_t)btf_enum(type)[i].val;
+	}
+	return otherwise;
+}
+
+void kernel_fill_settings(const struct kernel *kernel, struct settings *settings)
+{
+	find_preempt_count(kernel->btf, settings);
+	/* While it was a macro, it was always bit 4. */
+	settings->flush_step_bit = enumerator(kernel->btf, "__RQF_FLUSH_SEQ", 4);
 }
 
 static int64_t time_namespace_offset(void)

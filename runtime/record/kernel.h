@@ -19,8 +19,8 @@ void kernel_close(struct kernel *kernel);
 /* NULL if a program of that section can be attached. Otherwise why not, for the caller to free. */
 char *kernel_lacks(struct kernel *kernel, const char *section);
 
-/* Sets how a program tells whether it runs in an interrupt. */
-void kernel_find_preempt_count(const struct kernel *kernel, struct settings *settings);
+/* Sets what the programs need to know of this kernel and CO-RE cannot tell them. */
+void kernel_fill_settings(const struct kernel *kernel, struct settings *settings);
 
 /* CLOCK_MONOTONIC as the programs read it, whatever time namespace we are in. */
 uint64_t kernel_now(void);

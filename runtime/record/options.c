@@ -14,7 +14,14 @@
 	"syscall,process,ioscheduler,tskdispatch.ctxswitch,tskdispatch.wakeup,scsi.iodispatching," \
 	"scsi.iodone,scsi.timeout,scsi.refused,pagefault,block,journal,writeback,async"
 
-enum { DURATION = 256, BUFFER, USER, SYSCALL, DEVICE, CGROUP };
+enum {
+	DURATION = 256,
+	BUFFER,
+	USER,
+	SYSCALL,
+	DEVICE,
+	CGROUP
+};
 
 static const struct option known_options[] = {
 	{ "output", required_argument, NULL, 'o' },
@@ -38,8 +45,10 @@ static const char help[] =
 	"\n"
 	"  -p, --pid LIST       these processes, their threads and their descendants\n"
 	"  -a, --all            every process\n"
-	"  -o, --output FILE    default trace.lket; - is standard output; %p is the pid, %t the time\n"
-	"  -e, --events LIST    groups, events or globs; `default` is what the latency report needs\n"
+	"  -o, --output FILE    default trace.lket; - is standard output; %p is the pid, %t the "
+	"time\n"
+	"  -e, --events LIST    groups, events or globs; `default` is what the latency report "
+	"needs\n"
 	"      --duration TIME  stop after this long, such as 10s\n"
 	"      --buffer SIZE    for each CPU, from 64K to 256M\n"
 	"      --user [NAME]    run the command as that user, or as whoever ran sudo\n"

@@ -58,7 +58,8 @@ static void write_descriptions(struct sink *sink, const struct programs *program
 	for (const struct catalog_event *event = catalog; event < catalog + CATALOG_SIZE; event++) {
 		if (!programs_offer(programs, event))
 			continue;
-		struct lket_describe *record = sink_record(sink, LKET_ID_DESCRIBE, sizeof(*record), 0);
+		struct lket_describe *record =
+			sink_record(sink, LKET_ID_DESCRIBE, sizeof(*record), 0);
 
 		record->event = event->id;
 		sink_put_string(sink, event->name);

@@ -38,7 +38,8 @@ static const struct catalog_event *event_of(const char *program)
 	for (const struct catalog_event *event = catalog; event < catalog + CATALOG_SIZE; event++) {
 		size_t i = 0;
 
-		while (event->name[i] && program[i] == (event->name[i] == '.' ? '_' : event->name[i]))
+		while (event->name[i] &&
+		       program[i] == (event->name[i] == '.' ? '_' : event->name[i]))
 			i++;
 		if (!event->name[i] && (!best || i > strlen(best->name)))
 			best = event;
@@ -102,7 +103,8 @@ static bool can_run(const struct hook *hook)
 	return hook->wanted && !hook->lack;
 }
 
-/* Loads what always runs, and the events' programs from `first` up to `end`. Returns 0 or -errno. */
+/* Loads what always runs, and the events' programs from `first` up to `end`. Returns 0 or -errno.
+ */
 static int load_range(struct programs *programs, const struct settings *settings, size_t first,
 		      size_t end)
 {
@@ -117,14 +119,15 @@ static int load_range(struct programs *programs, const struct settings *settings
 	programs->ring_stride = sizeof(struct ring) + settings->ring_size + RING_SLACK;
 	bpf_map__set_value_size(rings, (uint32_t)programs->ring_stride);
 	bpf_map__set_max_entries(rings, programs->cpus);
-	bpf_map__set_initial_value(bpf_object__find_map_by_name(programs->object, ".rodata.settings"),
-				   settings, sizeof(*settings));
+	bpf_map__set_initial_value(
+		bpf_object__find_map_by_name(programs->object, ".rodata.settings"), settings,
+		sizeof(*settings));
 	for (size_t i = 0; i < programs->hooks.count; i++) {
 		struct hook *hook = &programs->hooks.items[i];
 
 		hook->program = bpf_object__find_program_by_name(programs->object, hook->name);
-		bpf_program__set_autoload(hook->program,
-					  can_run(hook) && (!hook->event || (i >= first && i < end)));
+		bpf_program__set_autoload(
+			hook->program, can_run(hook) && (!hook->event || (i >= first && i < end)));
 	}
 	return bpf_object__load(programs->object);
 }
@@ -149,10 +152,12 @@ static bool explain_load_failure(int status, struct error *error)
 	if (status == -ENOMEM || status == -E2BIG)
 		return fail(error, "not enough memory for the buffers; try a smaller --buffer");
 	if (status == -EPERM)
-		return fail(error, "the kernel does not permit BPF tracing here; run as root outside any "
-				   "container or lockdown, and raise `ulimit -l`");
-	return fail(error, "the kernel refused the BPF programs (%s); they need Linux 6.1 or later "
-			   "with CONFIG_BPF_EVENTS, and LKET_DEBUG=1 shows why",
+		return fail(error,
+			    "the kernel does not permit BPF tracing here; run as root outside any "
+			    "container or lockdown, and raise `ulimit -l`");
+	return fail(error,
+		    "the kernel refused the BPF programs (%s); they need Linux 6.1 or later "
+		    "with CONFIG_BPF_EVENTS, and LKET_DEBUG=1 shows why",
 		    strerror(-status));
 }
 
@@ -163,7 +168,8 @@ static int map_fd(const struct programs *programs, const char *name)
 
 static void *map_memory(const struct programs *programs, const char *name, size_t size)
 {
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, map_fd(programs, name), 0);
+	void *memory =
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, map_fd(programs, name), 0);
 
 	return memory == MAP_FAILED ? NULL : memory;
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The embedded BPF programs: chooses those that are wanted and possible, loads and attaches them. */
+/* The embedded BPF programs: chooses those that are wanted and possible, loads and attaches them.
+ */
 #ifndef LKET_PROGRAMS_H
 #define LKET_PROGRAMS_H
 

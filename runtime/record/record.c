@@ -32,9 +32,10 @@ static void print_totals(const struct session *session)
 	const struct sink *sink = &session->sink;
 	bool is_large = sink->bytes >= 1 << 20;
 
-	fprintf(stderr, "lket: %" PRIu64 " events, %.1f %s, %" PRIu64 " lost, in %.1f s", sink->events,
-		(double)sink->bytes / (is_large ? 1 << 20 : 1 << 10), is_large ? "MiB" : "KiB",
-		sink->lost, (double)(kernel_now() - session->started) / 1e9);
+	fprintf(stderr, "lket: %" PRIu64 " events, %.1f %s, %" PRIu64 " lost, in %.1f s",
+		sink->events, (double)sink->bytes / (is_large ? 1 << 20 : 1 << 10),
+		is_large ? "MiB" : "KiB", sink->lost,
+		(double)(kernel_now() - session->started) / 1e9);
 }
 
 static void print_summary(const struct session *session)
@@ -59,7 +60,8 @@ static void take_signal(struct run *run)
 	/* The terminal has sent its signals to the command as well. */
 	if (command->pid && signal.ssi_code != SI_KERNEL)
 		kill(command->pid, (int)signal.ssi_signo);
-	run->stop_at = MIN(run->stop_at, kernel_now() + (command->pid && !run->interrupted) * GRACE_NS);
+	run->stop_at =
+		MIN(run->stop_at, kernel_now() + (command->pid && !run->interrupted) * GRACE_NS);
 	run->interrupted = true;
 }
 

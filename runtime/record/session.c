@@ -32,10 +32,10 @@ static bool load(struct session *session, struct settings *settings, struct erro
 	if (!kernel)
 		return false;
 	programs_survey(&session->programs, kernel, options->selected);
-	kernel_find_preempt_count(kernel, settings);
+	kernel_fill_settings(kernel, settings);
 	kernel_close(kernel);
-	settings->ring_size =
-		options->buffer_size ? options->buffer_size : default_ring_size(session->programs.cpus);
+	settings->ring_size = options->buffer_size ? options->buffer_size
+						   : default_ring_size(session->programs.cpus);
 	if (getrandom(settings->key, sizeof(settings->key), 0) < 0)
 		return fail(error, "cannot get random numbers: %m");
 	int cgroup_fd = options->cgroup ? filters_open_cgroup(options->cgroup, error) : -1;
@@ -86,7 +86,8 @@ static void tell_lacks(const struct programs *programs)
 	for (const struct hook *hook = first; hook < end; hook++) {
 		AUTO_FREE char *events = NULL;
 
-		for (const struct hook *other = first; hook->wanted && hook->lack && other < end; other++) {
+		for (const struct hook *other = first; hook->wanted && hook->lack && other < end;
+		     other++) {
 			if (!other->wanted || !other->lack || strcmp(other->lack, hook->lack) != 0)
 				continue;
 			if (other < hook)
@@ -109,7 +110,7 @@ static bool begin_trace(struct session *session, const task_list *tasks, uint32_
 {
 	const struct record_options *options = session->options;
 	struct sink *sink = &session->sink;
-	pid_t named_after = session->command.pid ? session->command.pid
+	pid_t named_after = session->command.pid  ? session->command.pid
 			    : options->pids.count ? (pid_t)options->pids.items[0]
 						  : getpid();
 

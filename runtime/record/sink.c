@@ -20,7 +20,7 @@ static char *expand(const char *path, uint32_t pid)
 	char *name = xstrdup(""), piece[32];
 
 	for (; *path; path++) {
-		char code = *path == '%' && path[1] && strchr("pt%", path[1]) ? *++path : '\0';
+		int code = *path == '%' && path[1] && strchr("pt%", path[1]) ? *++path : '\0';
 		AUTO_FREE char *so_far = name;
 
 		if (code == 'p')
@@ -50,7 +50,8 @@ static bool create_file(struct sink *sink)
 	bool exists = !lstat(sink->name, &status);
 
 	if (exists && S_ISLNK(status.st_mode))
-		return fail(&sink->error, "%s is a symbolic link; a trace is not written through one",
+		return fail(&sink->error,
+			    "%s is a symbolic link; a trace is not written through one",
 			    sink->name);
 	if (exists && !S_ISREG(status.st_mode)) {
 		sink->fd = open(sink->name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
@@ -167,12 +168,13 @@ void sink_put_text(struct sink *sink, const char *text)
 	memcpy(grow(sink, size), text, size);
 }
 
-void fill_loss(struct lket_loss *loss, uint8_t reason, uint64_t count, uint64_t since, uint64_t until,
-	       uint16_t event)
+void fill_loss(struct lket_loss *loss, uint8_t reason, uint64_t count, uint64_t since,
+	       uint64_t until, uint16_t event)
 {
 	*loss = (struct lket_loss){
 		.header = { sizeof(*loss), sizeof(*loss), LKET_NO_TID, since << 16 | LKET_ID_LOSS },
-		.present = LKET_LOSS_HAS_COUNT | LKET_LOSS_HAS_UNTIL | (event ? LKET_LOSS_HAS_EVENT : 0),
+		.present = LKET_LOSS_HAS_COUNT | LKET_LOSS_HAS_UNTIL |
+			   (event ? LKET_LOSS_HAS_EVENT : 0),
 		.reason = reason,
 		.count = count,
 		.until = until,

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The trace being written: its file, its streams, and the records that the recorder itself makes. */
+/* The trace being written: its file, its streams, and the records that the recorder itself makes.
+ */
 #ifndef LKET_SINK_H
 #define LKET_SINK_H
 
@@ -44,7 +45,8 @@ bool sink_close(struct sink *sink);
 bool sink_add_packet(struct sink *sink, struct stream *stream, const void *payload, size_t size);
 void sink_flush(struct sink *sink);
 
-/* Starts a zeroed record in the recorder's own stream. Its time is no earlier than the last one's. */
+/* Starts a zeroed record in the recorder's own stream. Its time is no earlier than the last one's.
+ */
 void *sink_record(struct sink *sink, uint16_t id, size_t size, uint64_t time);
 void sink_put_string(struct sink *sink, const char *text);
 void sink_put_text(struct sink *sink, const char *text);
@@ -53,7 +55,7 @@ void sink_put_text(struct sink *sink, const char *text);
 void sink_send_own(struct sink *sink);
 
 /* `event` is 0 if events of any type may be among those lost. */
-void fill_loss(struct lket_loss *loss, uint8_t reason, uint64_t count, uint64_t since, uint64_t until,
-	       uint16_t event);
+void fill_loss(struct lket_loss *loss, uint8_t reason, uint64_t count, uint64_t since,
+	       uint64_t until, uint16_t event);
 
 #endif

@@ -49,3 +49,15 @@ def test_a_kernel_warning_fails_the_run(boot, tmp_path):
     with Guest(boot("6.1").series, tmp_path, cpus=1) as guest, \
             pytest.raises(GuestError, match="kernel trouble"):
         guest.run("echo '<4>WARNING: CPU: 0 PID: 1 at planted.c:1' > /dev/kmsg; sleep 0.5")
+
+
+def test_it_builds_and_installs_without_clang(tmp_path):
+    def run(*command):
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    configured = run(SOURCE / "configure", "CLANG=false", "CFLAGS=-O0", f"--prefix={tmp_path}/usr")
+    assert "building without lket record: no clang" in configured.stderr
+    assert run("make", "install").returncode == 0
+    assert "built without BPF" in run("usr/bin/lket", "record", "--", "true").stderr
+    assert f"{tmp_path}/usr/share/lket/tapset" in run("usr/bin/lket", "doctor").stdout
+    assert run("usr/bin/lket-b2a", SOURCE / "tests/fixtures/2.0-bpf.lket").returncode == 0

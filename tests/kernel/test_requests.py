@@ -67,6 +67,7 @@ def test_counts_and_bytes_agree_with_diskstats(recorder):
         echo 'mount -o remount,rw mnt
               for name in a b c; do head -c 1500000 /dev/zero > mnt/$name; done
               mount -o remount,ro mnt
+              dd if=/dev/zero of=disk bs=1M count=2 seek=100 conv=fsync
               for name in a b c; do dd if=mnt/$name of=/dev/null bs=1M iflag=direct; done' > job
         cat /sys/block/$disk/stat""", "cat /sys/block/$disk/stat")
     before, after = ([int(word) for word in line.split()]
@@ -126,6 +127,6 @@ def test_a_tid_that_is_used_again_is_another_task(recorder):
 
 
 def test_a_file_that_was_open_before_the_trace_has_its_path(recorder):
-    recording = record(recorder, "sh -c 'echo hello >&7'", "exec 7> early; mv early renamed")
+    recording = record(recorder, "head -c 5", "echo hello > early; exec < early; mv early renamed")
     assert re.fullmatch("/dev/shm/.*/renamed",
-                        recording.whole.one("SELECT path FROM syscalls WHERE name = 'write'"))
+                        recording.whole.one("SELECT path FROM syscalls WHERE name = 'read' AND fd = 0"))

@@ -53,8 +53,9 @@ def test_slow_device(recorder):
 @pytest.mark.parametrize("scheduler", ["mq-deadline", "bfq"])
 def test_noisy_neighbour(recorder, scheduler):
     before = slow_disk(5, ONE_AT_A_TIME, scheduler) + "echo 64 > /sys/block/$disk/queue/nr_requests"
-    recording = explain(recorder, READS, before + in_background(workload("flood", "disk", 16)),
-                        "pread64")
+    # What the neighbour submitted before the trace began has no owner, so let that drain.
+    recording = explain(recorder, f"sh -c 'sleep 2; {READS}'",
+                        before + in_background(workload("flood", "disk", 16)), "pread64")
     check(recording, "queue", rf"hog\[{recording.told['hog']}\] on nullb0 \({scheduler}\)")
 
 

@@ -1,0 +1,182 @@
+"""Causes, and the report."""
+
+import html
+import os
+import re
+import resource
+import shutil
+import sqlite3
+import subprocess
+
+import pytest
+
+from support.paths import B2A, SOURCE
+from support.scenes import SLEEPING, Scene
+from support.writer import Trace
+
+FUTEX, POLL = 202, 7
+
+
+def causes(b2a, scene, name="pread64"):
+    return b2a.database(scene).rows("SELECT cause, ns, blame FROM causes JOIN operations ON "
+                                    "id = operation_id WHERE name = ?", name)
+
+
+def behind_a_neighbour(**options):
+    scene = Scene(**options)
+    for n in range(3):
+        scene.io(50 + n, 20, 500, 1000 + 20_000 * n, 21_000 + 20_000 * n, cpu=1)
+    scene.read(1000, queue=60_000, retry=7000, device=5000, runqueue=400)
+    return scene
+
+
+def test_every_nanosecond_has_its_cause(b2a):
+    assert causes(b2a, behind_a_neighbour()) == [
+        ("queue", 60_000, "behind 3 requests of backup[20] on sda (mq-deadline)"),
+        ("retry", 7000, "sda"), ("device", 5000, "sda"),
+        ("runqueue", 400, "CPU 0, held by backup[20]"), ("running", 200, None)]
+
+
+def test_requests_at_one_sector_are_paired_by_identity(b2a):
+    scene = Scene()
+    scene.io(1, 10, 100, 200, 9000)
+    scene.io(2, 20, 300, 400, 500)
+    scene.io(2, 10, 600, [700, 800], 1000, error=-5)
+    assert b2a.database(scene).rows("SELECT comm, dur, queue_ns, retry_ns, device_ns, attempts, "
+                                    "error FROM block_requests ORDER BY ts") == [
+        ("db", 8900, 100, 0, 8800, 1, 0), ("backup", 200, 100, 0, 100, 1, 0),
+        ("db", 400, 100, 100, 200, 2, -5)]
+
+
+def test_a_wait_for_a_task_follows_it(b2a):
+    scene = Scene()
+    scene.task(30, "waiter")
+    scene.switch(900, 0, 10)
+    scene.switch(1000, 30, 0, SLEEPING, cpu=1)
+    end = scene.read(2000, device=50_000)
+    scene.wake(end + 10, 30, by=10)
+    scene.switch(end + 30, 0, 30, cpu=1)
+    scene.call(FUTEX, 950, end + 40, tid=30, cpu=1)
+    assert causes(b2a, scene, "futex") == [
+        ("device", 50_000, "sda"), ("sleep", 1210, "woken by db[10]"), ("running", 60, None),
+        ("runqueue", 50, "CPU 0, held by backup[20]"), ("runqueue", 20, "CPU 1")]
+
+
+def test_a_loss_makes_time_unknown(b2a):
+    scene = Scene()
+    scene.read(1000, device=50_000)
+    scene.loss(20_000, 30_000, 4, cpu=1)
+    scene.read(100_000, device=70_000)
+    assert [row[:2] for row in causes(b2a, scene)] == \
+        [("device", 70_000), ("running", 200), ("runqueue", 50)]
+    assert b2a.database(scene).column("SELECT dur FROM block_requests") == [None, 70_000]
+    report = b2a.run("-F", "latency", scene)
+    assert "4 events were lost" in report and "2 syscall" in report
+
+
+def test_time_is_unknown_without_the_schedulers_events(b2a):
+    trace = Trace()
+    trace.call(17, 0, 5_000_000, file=trace.file(1, "/data"))
+    assert [row[:2] for row in causes(b2a, trace)] == [("unknown", 5_000_000)]
+    assert "Not recorded: tskdispatch.ctxswitch" in b2a.run("-F", "latency", trace)
+
+
+def test_an_io_that_the_trace_lacks_is_not_guessed(b2a):
+    scene = Scene()
+    scene.call(17, 1000, 9200, file=scene.data)
+    scene.switch(1100, 10, 0, 2, iowait=1)
+    scene.wake(9000, 10)
+    scene.switch(9100, 0, 10)
+    assert causes(b2a, scene)[0][:2] == ("unknown", 7900)
+
+
+def test_the_report(b2a):
+    scene, at = behind_a_neighbour(), 200_000
+    scene.read(100_000, error=-5)
+    scene.call(POLL, at, at + 10**10)
+    scene.switch(at + 10, 10, 0, SLEEPING)
+    scene.wake(at + 10**10 - 20, 10)
+    scene.switch(at + 10**10 - 10, 0, 10)
+    report = b2a.run("-F", "latency", scene)
+    assert report.startswith("81% of the time in I/O went to waiting in the I/O queue, behind "
+                             "requests of backup[20] on sda (mq-deadline).\n")
+    for part in ("  pread64  db[10]  /data  72.6us", "pread64 failed with EIO, for db[10]",
+                 "sda read failed with EIO", "sda D2C", "Left out as not I/O: 1 wait"):
+        assert part in report
+    assert " poll " not in report.replace("in poll, ", "")
+    assert b2a.run("-F", "latency", "--comm", "nobody", scene).startswith("There is no I/O")
+    assert b2a.run("-F", "latency", "--from", "90us", scene).startswith("80% of the time in I/O "
+                                                                        "went to the device sda.")
+
+
+def test_percentiles_are_within_one_percent(b2a):
+    scene, at = Scene(), 1000
+    for n in range(1, 1001):
+        at = scene.read(at, device=n * 100_000 - 250) + 10
+    row = re.search(r"(?m)^ +1000 +(.*)  pread64$", b2a.run("-F", "latency", scene))[1]
+    assert [float(time) for time in re.findall(r"([\d.]+)ms", row)] == \
+        pytest.approx([50, 90, 99, 99.9, 100], rel=0.01)
+
+
+def test_memory_follows_what_is_in_flight(tmp_path):
+    scene, at = Scene(records_per_packet=500), 1000
+    for _ in range(60_000):
+        at = scene.read(at) + 10
+    (tmp_path / "trace").write_bytes(scene.bytes())
+    limit = 24 << 20
+    report = subprocess.run([B2A, "-F", "latency", "trace"], cwd=tmp_path, check=True, text=True,
+                            stdout=subprocess.PIPE,
+                            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)))
+    assert "Time in 60000 I/O operations" in report.stdout
+
+
+def test_the_html_report_in_a_browser(b2a):
+    hostile = "</script><img src=x onerror=\"document.title='broken'\">\x1b"
+    scene = behind_a_neighbour(comm="<b>db</b>", path=hostile, host=hostile)
+    scene.read(100_000)
+    page = b2a.folder / "report.html"
+    b2a.run("-o", page, scene)
+    assert not re.search(r"""(src|href)=["']?(https?:)?//""", page.read_text())
+    page.write_text(page.read_text() + """<script>
+        const slowest = [...document.querySelectorAll("section")].find(
+            section => section.textContent.startsWith("The slowest"));
+        const durations = () => [...slowest.querySelectorAll(".opens > td:first-child")].map(
+            cell => cell.textContent).join();
+        const before = durations();
+        slowest.querySelector("th").click();
+        slowest.querySelector("th").click();
+        const after = durations();
+        slowest.querySelectorAll(".opens")[1].click();
+        document.body.append(`RESULT ${before};${after};` +
+            `${slowest.querySelectorAll(".details svg rect").length};` +
+            `${document.querySelectorAll("img, h1 b, td b").length};${document.title} END`);
+        </script>""")
+    shown = html.unescape(subprocess.run(
+        [shutil.which("chromium") or "chromium", "--headless", "--disable-gpu", "--no-first-run",
+         "--disable-background-networking", "--disable-component-update", "--disable-sync",
+         *["--no-sandbox"] * (os.geteuid() == 0), f"--user-data-dir={b2a.folder}/profile",
+         "--dump-dom", page.as_uri()], capture_output=True, text=True, timeout=120).stdout)
+    drawn = shown[shown.index("<main>"):]
+    assert re.findall("RESULT (.*) END", drawn)[-1] == \
+        "72.6 \u00b5s,1.25 \u00b5s;1.25 \u00b5s,72.6 \u00b5s;6;0;Slow I/O report"
+    for part in ("behind 3 requests of backup[20]", "Queue depth", "Throughput", "Latency of operations",
+                 hostile.replace("\x1b", "\\x1b")):
+        assert part in drawn
+
+
+@pytest.mark.parametrize("fixture", ["2.0-tapset.lket", "2.0-bpf.lket"])
+def test_released_traces_stay_readable(b2a, fixture):
+    """Both are of 8 direct reads of a SCSI disk, the fourth of which timed out once."""
+    path = SOURCE / "tests/fixtures" / fixture
+    database = b2a.database(path)
+    assert b2a.warnings == ""
+    assert len(b2a.events(path)) == database.one("SELECT events FROM traces")
+    assert database.rows("SELECT sector, attempts, comm FROM block_requests WHERE op = 'read'") == \
+        [(16 * n, 2 if n == 3 else 1, "workload") for n in range(8)]
+    assert "failed attempts on sda: timeout" in b2a.run("-F", "latency", path).split("\n")[0]
+
+    queries = re.findall(r"(?s)```sql\n(.*?)```", (SOURCE / "docs/queries.md").read_text())
+    answers = [sqlite3.connect(database.path).execute(query).fetchall() for query in queries]
+    assert len(answers) == 8 and all(answers)
+    assert answers[0][0][0] == answers[1][0][3] == "retry"
+    assert answers[5] == [("sda", "READ_10", "timeout", None, "workload", 1)]
