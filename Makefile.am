@@ -62,7 +62,10 @@ check-local:
 	LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -n 2 --dist loadgroup "$(srcdir)/tests" \
 		$(PYTEST_FLAGS)
 
+bench: all tests/workload$(EXEEXT)
+	LKET_BUILD="$(abs_builddir)" "$(srcdir)/tests/bench/run"
+
 lint: all
 	PYTHON="$(PYTHON)" "$(srcdir)/tests/lint" "$(abs_builddir)"
 
-.PHONY: generate lint
+.PHONY: bench generate lint

@@ -16,9 +16,10 @@ LKET_INLINE __u64 lket_opaque_id(__u64 address, __u64 key_low, __u64 key_high)
 	return lket_mix(lket_mix(key_low, address) + key_high, key_low) >> 16;
 }
 
-LKET_INLINE __u64 lket_file_id(__u32 device, __u64 inode)
+/* The generation tells apart files that share a number, in turn or in Btrfs subvolumes. */
+LKET_INLINE __u64 lket_file_id(__u32 device, __u32 generation, __u64 inode)
 {
-	return lket_mix(lket_mix(0, device), inode) | 1ull << 63;
+	return lket_mix(lket_mix(0, (__u64)generation << 32 | device), inode) | 1ull << 63;
 }
 
 /* Zone operations are renumbered between kernels, so the caller supplies REQ_OP_ZONE_APPEND. */

@@ -53,14 +53,16 @@ INLINE bool read_request(struct io *io, struct request *rq)
 	return classify(io, rq->cmd_flags);
 }
 
-INLINE bool read_bio(struct io *io, struct bio *bio)
+INLINE bool read_bio_at(struct io *io, struct bio *bio, u64 first_sector)
 {
 	*io = (struct io){ .id = id_of(bio),
-			   .sector = bio->bi_iter.bi_sector,
+			   .sector = first_sector + bio->bi_iter.bi_sector,
 			   .bytes = bio->bi_iter.bi_size };
 	io->device = name_disk(bio->bi_bdev->bd_disk);
 	return classify(io, bio->bi_opf);
 }
+
+#define read_bio(io, bio) read_bio_at(io, bio, 0)
 
 #define FILL_IO(id_field)                                                                          \
 	event->present = io.present, event->id_field = io.id, event->device = io.device,           \
@@ -194,8 +196,9 @@ PROGRAM("tp_btf/block_bio_remap", block_remap)
 	u64 from_sector = arguments[2];
 	struct io io;
 
-	/* From a partition to its disk is no layer. block.queue has both. */
-	if (from_device != bio->bi_bdev->bd_dev && read_bio(&io, bio))
+	/* From a partition to its disk is no layer. That step is still to come. */
+	if (from_device != bio->bi_bdev->bd_dev &&
+	    read_bio_at(&io, bio, bio->bi_bdev->bd_start_sect))
 		EMIT(BLOCK_REMAP, block_remap, in_any_context(), FILL_IO(bio),
 		     event->from_device = from_device, event->from_sector = from_sector);
 	return 0;

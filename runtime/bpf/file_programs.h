@@ -37,7 +37,7 @@ PROGRAM("tp_btf/writeback_dirty_folio", writeback_dirty)
 	if (!mapping)
 		return 0;
 	struct inode *inode = mapping->host;
-	u64 id = lket_file_id(inode->i_sb->s_dev, inode->i_ino);
+	u64 id = lket_file_id(inode->i_sb->s_dev, inode->i_generation, inode->i_ino);
 	u64 *last = &tables.dirtiers[id % FILE_SLOTS], dirtier = id + current_task()->tgid;
 
 	if (*last == dirtier || !name_inode(address_of(inode)))

@@ -49,7 +49,7 @@ struct mount { struct mount *mnt_parent; struct dentry *mnt_mountpoint; struct v
 struct path { struct vfsmount *mnt; struct dentry *dentry; };
 struct fs_struct { struct path root; };
 struct super_block { u32 s_dev; unsigned long s_magic; struct block_device *s_bdev; };
-struct inode { unsigned short i_mode; struct super_block *i_sb; unsigned long i_ino; };
+struct inode { unsigned short i_mode; struct super_block *i_sb; unsigned long i_ino; u32 i_generation; };
 struct address_space { struct inode *host; };
 struct file { struct path f_path; struct inode *f_inode; const struct file_operations *f_op; };
 struct fdtable { unsigned int max_fds; struct file **fd; };
@@ -89,7 +89,7 @@ struct request_queue {
 	unsigned long nr_requests;
 };
 struct gendisk { char disk_name[32]; struct block_device *part0; struct request_queue *queue; u64 diskseq; };
-struct block_device { struct gendisk *bd_disk; u32 bd_dev; u8 bd_partno; };
+struct block_device { u64 bd_start_sect; struct gendisk *bd_disk; u32 bd_dev; u8 bd_partno; };
 typedef struct { int counter; } atomic_t;
 struct block_device___flags { atomic_t __bd_flags; };
 struct page { int unused; };

@@ -206,7 +206,8 @@ INLINE int announce_file(u64 id, u64 inode_address, u64 file, u64 signature)
 __noinline u64 name_inode(u64 address)
 {
 	struct inode *inode = (void *)address;
-	u64 id = lket_file_id(BPF_CORE_READ(inode, i_sb, s_dev), BPF_CORE_READ(inode, i_ino));
+	u64 id = lket_file_id(BPF_CORE_READ(inode, i_sb, s_dev), BPF_CORE_READ(inode, i_generation),
+			      BPF_CORE_READ(inode, i_ino));
 
 	if (address && tables.file_ids[id % FILE_SLOTS] != id)
 		announce_file(id, address, 0, 0);
@@ -222,7 +223,7 @@ __noinline u64 name_file(u64 address)
 		return 0;
 	struct dentry *entry = BPF_CORE_READ(file, f_path.dentry);
 	/* Event and timer descriptors, among others, share one inode that has no type. */
-	u64 id = lket_file_id(BPF_CORE_READ(inode, i_sb, s_dev),
+	u64 id = lket_file_id(BPF_CORE_READ(inode, i_sb, s_dev), BPF_CORE_READ(inode, i_generation),
 			      BPF_CORE_READ(inode, i_mode) >> 12
 				      ? BPF_CORE_READ(inode, i_ino)
 				      : id_of_address((u64)BPF_CORE_READ(file, f_op)));

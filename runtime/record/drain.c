@@ -86,6 +86,20 @@ static void release(struct drain *drain, struct cpu_reader *reader)
 	STORE(reader->ring->consumed, (uint64_t)reader->position << RING_POSITION_SHIFT);
 }
 
+/*
+ * Returns the record's time, which is made no earlier than `latest`. A CPU that stalls through four
+ * epochs with its clock read brings an older one, and 48 bits would put that 78 hours ahead.
+ */
+static uint64_t keep_in_order(struct lket_record *record, uint64_t latest)
+{
+	uint64_t time = lket_record_time(record, latest);
+
+	if (time - latest <= LKET_TIME_MASK / 2)
+		return time;
+	record->stamp = latest << 16 | (uint16_t)record->stamp;
+	return latest;
+}
+
 /* Writes the records straight from the ring. */
 static void write_records(struct drain *drain, struct cpu_reader *reader, uint32_t end)
 {
@@ -93,19 +107,20 @@ static void write_records(struct drain *drain, struct cpu_reader *reader, uint32
 		size_t offset = reader->position & (drain->ring_size - 1), size = 0;
 		size_t limit = MIN((end - reader->position) & RING_POSITION_MASK,
 				   MIN(drain->ring_size - offset, PACKET_PAYLOAD));
-		const __u8 *payload = reader->ring->data + offset;
-		const struct lket_record *record;
-		uint64_t events = 0;
+		__u8 *payload = reader->ring->data + offset;
+		uint64_t events = 0, latest = reader->stream.floor;
 
 		do {
-			record = (const void *)(payload + size);
+			struct lket_record *record = (void *)(payload + size);
+
+			latest = keep_in_order(record, latest);
 			events += LKET_ID_GROUP(record->stamp) != LKET_ID_GROUP(LKET_ID_DESCRIBE);
 			size += record->total_size;
 		} while (size < limit);
 		bool is_full = sink_add_packet(drain->sink, &reader->stream, payload, size);
 
 		drain->sink->events += events;
-		reader->stream.floor = lket_record_time(record, reader->stream.floor);
+		reader->stream.floor = latest;
 		reader->position = (reader->position + size) & RING_POSITION_MASK;
 		if (is_full)
 			release(drain, reader);

@@ -12,7 +12,8 @@ BROKEN = 'typedef typeof(&task_work_cancel) fn;\nlookup("task_work_cancel");\n'
 @pytest.fixture
 def machine(tmp_path):
     files = {
-        "usr/bin/stap": '#!/bin/sh\necho "runtime=$SYSTEMTAP_RUNTIME"; printf "[%s]" "$@"; exit 3\n',
+        "usr/bin/stap": '#!/bin/sh\necho "runtime=$SYSTEMTAP_RUNTIME"\n'
+                        'printf "[%s]" "$@"; exit 3\n',
         "usr/share/systemtap/runtime/runtime.h": "",
         "usr/share/systemtap/runtime/linux/deep.c": "deep",
         "usr/share/systemtap/runtime/stp_task_work.c": BROKEN,
@@ -64,7 +65,8 @@ def test_doctor_names_each_cure(machine):
     for cure in ("apt-get install systemtap", "apt-get install gcc",
                  "apt-get install linux-headers-9.9-none"):
         assert cure in result.stdout
-    assert "lket stap" in lket(machine, "doctor", "-r", machine / "new").stdout.split("task_work")[1]
+    broken = lket(machine, "doctor", "-r", machine / "new").stdout
+    assert "lket stap" in broken.split("task_work")[1]
     assert "stap is not installed" in lket(machine, "stap", path="nowhere").stderr
 
 

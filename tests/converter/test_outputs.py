@@ -165,6 +165,6 @@ def test_a_full_disk_and_a_closed_pipe(b2a):
     path = b2a.as_argument(ticks(20000))
     b2a.run("-o", "/dev/full", path, status=1)
     assert "No space left" in b2a.warnings
-    result = subprocess.run(["bash", "-o", "pipefail", "-c", '"$0" "$1" | head -1', b2a.program, path],
-                            capture_output=True)
+    result = subprocess.run(["bash", "-o", "pipefail", "-c", '"$0" "$1" | head -1', b2a.program,
+                             path], capture_output=True)
     assert (result.returncode, result.stderr) == (0, b"")

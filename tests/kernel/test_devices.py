@@ -68,7 +68,8 @@ def test_network_packets(recorder):
     database = recorder.record(workload("udp")).whole
     for table, headers in (("netdev_transmit", 14 + 20 + 8), ("netdev_receive", 20 + 8)):
         assert database.rows(f"SELECT interface, protocol, length, buffer_size > length, comm "
-                             f"FROM {table}") == [("lo", "IPv4", 333 + headers, 1, WORKLOAD.name)] * 10
+                             f"FROM {table}") == \
+            [("lo", "IPv4", 333 + headers, 1, WORKLOAD.name)] * 10
     assert database.one("SELECT DISTINCT context FROM netdev_receive") == "softirq"
 
 
@@ -89,4 +90,5 @@ def test_cpu_frequency(recorder):
         echo 1000000 > {policy}/scaling_setspeed
         echo 'for khz in 2345000 1000000; do echo $khz > {policy}/scaling_setspeed; done' > change
         """).whole
-    assert database.rows("SELECT target_cpu, khz FROM cpufreq_change") == [(1, 2345000), (1, 1000000)]
+    assert database.rows("SELECT target_cpu, khz FROM cpufreq_change") == \
+        [(1, 2345000), (1, 1000000)]

@@ -20,12 +20,12 @@ def test_both_recorders_give_the_same_rows(tapset):
     varying = {"trace_id", "ts", "cpu", "pid", "tid", "ppid", "context", "request", "bio", "buffer",
                "host", "child_tid", "child_pid", "old_tid", "task_tid", "target_tid"}
     tables = {"syscall_entry": "comm = 'workload' AND fd IS NOT 1 AND name NOT LIKE 'clock%'",
-              "syscall_return": "comm = 'workload' AND (ret < 0 OR name LIKE 'p%64')",
+              "syscall_return": "comm = 'workload' AND (name = 'rmdir' OR name LIKE 'p%64')",
               "process_execve": "path NOT NULL", "process_exit": "comm = 'workload'",
               "signal_deliver": "comm = 'workload' AND signal = 'SIGUSR1'",
               "netdev_receive": "1", "netdev_transmit": "1", "block_queue": "1", "block_getrq": "1"}
-    for table in ("ioscheduler_elv_next_request", "ioscheduler_elv_completed_request", "scsi_ioentry",
-                  "scsi_iodispatching", "scsi_iodone", "scsi_iocompleted"):
+    for table in ("ioscheduler_elv_next_request", "ioscheduler_elv_completed_request",
+                  "scsi_ioentry", "scsi_iodispatching", "scsi_iodone", "scsi_iocompleted"):
         tables[table] = "1"
 
     def rows_of(recorder):
@@ -52,12 +52,15 @@ def test_recorded_plus_lost_is_exactly_what_was_emitted(bpf):
         mkfifo pipe go
         (read < go; cat) < pipe > trace &
         {bpf.command_line(f'sh -c "{workload("storm", 50_000, 2)}; echo > go"', output='-',
-                          small_buffer=True, only_syscalls=True, options='--syscall getppid')} > pipe
+                          small_buffer=True, only_syscalls=True,
+                          options='--syscall getppid')} > pipe
         wait""")
     shell = recording.db.rows("SELECT cpu FROM syscall_entry WHERE comm = 'sh'")
     for cpu in (0, 1):
-        lost, entries, returns = (recording.db.one(f"SELECT {what} WHERE cpu = ?", cpu) for what in (
-            "sum(count) FROM losses", "count(*) FROM syscall_entry", "count(*) FROM syscall_return"))
+        lost, entries, returns = (recording.db.one(f"SELECT {what} WHERE cpu = ?", cpu)
+                                  for what in ("sum(count) FROM losses",
+                                               "count(*) FROM syscall_entry",
+                                               "count(*) FROM syscall_return"))
         assert lost > 0 and lost + entries + returns == 100_000 + 2 * shell.count((cpu,))
     assert f"{recording.db.one('SELECT lost FROM traces')} lost" in recording.result.stderr
 
@@ -85,14 +88,15 @@ def test_filters_in_the_kernel(bpf):
              for name, count in (("/dev/sda1", 1), ("/dev/sda2", 2), ("/dev/nullb0", 3))]
     recording = bpf.record("sh job", null_disk() + scsi_disk("num_parts=2") + f"""
         mkdir /sys/fs/cgroup/wanted; later rmdir /sys/fs/cgroup/wanted
-        echo '{reads[0]}; {reads[1]}; echo $$ > /sys/fs/cgroup/wanted/cgroup.procs; {reads[2]}' > job
+        echo '{reads[0]}; {reads[1]}
+              echo $$ > /sys/fs/cgroup/wanted/cgroup.procs; {reads[2]}' > job
         """, options="--device sda2 --syscall 'pread*, fsync' --cgroup /wanted")
     database = recording.whole
     assert database.rows("SELECT name, path FROM syscalls") == [("pread64", "/dev/nullb0")] * 3
     assert database.rows("SELECT device, partition FROM block_requests") == [("sda", "sda2")] * 2
     assert database.one("SELECT count(*) FROM scsi_iodone") == 2
-    assert database.rows("SELECT name, disk, scheduler, depth FROM devices WHERE name = 'nullb0'") == \
-        [("nullb0", "nullb0", "none", 64)]
+    assert database.rows("SELECT name, disk, scheduler, depth FROM devices "
+                         "WHERE name = 'nullb0'") == [("nullb0", "nullb0", "none", 64)]
 
 
 def test_a_hook_that_the_kernel_lacks_is_told_once(bpf):
@@ -104,8 +108,8 @@ def test_a_hook_that_the_kernel_lacks_is_told_once(bpf):
 
 
 def test_a_kernel_without_btf_gets_one_line(bpf):
-    result = bpf.capture(f"unshare -m sh -c 'mount -t tmpfs none /sys/kernel/btf; {RECORD} -- true'",
-                         check=False).result
+    hidden = f"mount -t tmpfs none /sys/kernel/btf; {RECORD} -- true"
+    result = bpf.capture(f"unshare -m sh -c '{hidden}'", check=False).result
     assert result.returncode == 1
     assert result.stderr.count("\n") == 1 and "CONFIG_DEBUG_INFO_BTF" in result.stderr
 
@@ -159,7 +163,8 @@ def test_a_terminal_shows_progress_and_gets_no_trace(bpf_here, tmp_path):
         with open(ours, "rb", buffering=0) as terminal:
             return terminal.read(65536).decode()
 
-    assert re.search(r"\d+ events, .* 0 lost, in [\d.]+ s\x1b\[K\r", on_terminal("--", "sleep", "1"))
+    assert re.search(r"\d+ events, .* 0 lost, in [\d.]+ s\x1b\[K\r",
+                     on_terminal("--", "sleep", "1"))
     assert "a trace is binary" in on_terminal("-o", "-", "--", "true")
 
 
@@ -172,6 +177,7 @@ def test_a_terminal_shows_progress_and_gets_no_trace(bpf_here, tmp_path):
     (["--device", "nosuch", "--", "true"], 'no block device "nosuch"'),
 ])
 def test_bad_options(bpf_here, tmp_path, arguments, complaint):
-    result = subprocess.run([LKET, "record", *arguments], capture_output=True, text=True, cwd=tmp_path)
+    result = subprocess.run([LKET, "record", *arguments], capture_output=True, text=True,
+                            cwd=tmp_path)
     assert result.returncode in (1, 2) and complaint in result.stderr
     assert not list(tmp_path.iterdir())

@@ -25,7 +25,8 @@ def test_each_read_is_one_row_and_belongs_to_its_submitter(recorder, scheduler):
     assert database.one("SELECT count(*) FROM ioscheduler_elv_completed_request WHERE "
                         "context != 'task'") > 500
     kept = recording.converter.database("--pid", pid, *recording.files)
-    for table in ("ioscheduler_elv_next_request", "ioscheduler_elv_completed_request", "scsi_iodone"):
+    for table in ("ioscheduler_elv_next_request", "ioscheduler_elv_completed_request",
+                  "scsi_iodone"):
         assert kept.one(f"SELECT count(*) FROM {table}") == 1000
 
 
@@ -87,27 +88,32 @@ def test_layers_are_shown_and_bytes_counted_once(recorder):
     assert database.rows("SELECT device, sector, bytes, comm FROM block_requests") == \
         [("nullb0", 5300 + 16 * i, 4096, "workload") for i in range(10)]
     assert database.rows("SELECT device, lower_device, min(sector), count(dur) FROM block_layers "
-                         "GROUP BY device") == [("dm-0", "nullb0", 300, 10), ("dm-1", "dm-0", 0, 10)]
+                         "GROUP BY device") == \
+        [("dm-0", "nullb0", 300, 10), ("dm-1", "dm-0", 0, 10)]
 
 
 def test_wide_minors_and_partitions(recorder):
-    make = "".join(f"""
-        dmsetup create --noudevsync m{minor} -j $(awk '/device-mapper/ {{ print $1 }}' /proc/devices) \
-            -m {minor} --table "0 1000 linear /dev/$disk 0"
-        later dmsetup remove --noudevsync --retry m{minor}
-        echo '{workload('reads', f'/dev/dm-{minor}', count, 4096)}' >> job""" for minor, count in
-        ((34, 2), (290, 3)))
+    make = "; major=$(awk '/device-mapper/ { print $1 }' /proc/devices)"
+    for minor, count in ((34, 2), (290, 3)):
+        make += f"""
+            dmsetup create --noudevsync m{minor} -j $major -m {minor} --table "0 999 linear 8:1 0"
+            later dmsetup remove --noudevsync --retry m{minor}
+            echo '{workload('reads', f'/dev/dm-{minor}', count, 4096)}' >> job"""
     recording = record(recorder, "sh job", scsi_disk("num_parts=2") + f"""
         modprobe dm_mod {make}
         echo '{workload('reads', '/dev/sda2', 4, 4096)}' >> job
+        {mapped('volume', '0 999 linear /dev/sda2 0')}
+        echo '{workload('reads', 'disk', 1, 4096)}' >> job
         echo start $(cat /sys/class/block/sda2/start)""")
     database = recording.whole
     assert database.rows("SELECT minor, count(*) FROM block_layers GROUP BY minor") == \
-        [(34, 2), (290, 3)]
-    assert database.rows("SELECT device, minor, sector FROM block_requests WHERE partition = 'sda2'") \
-        == [("sda", 0, recording.told["start"] + 16 * i) for i in range(4)]
+        [(0, 1), (34, 2), (290, 3)]
+    assert database.column("SELECT sector FROM block_remap")[-1] == recording.told["start"]
+    assert database.rows("SELECT device, minor, sector FROM block_requests "
+                         "WHERE partition = 'sda2'") == \
+        [("sda", 0, recording.told["start"] + 16 * i) for i in (0, 1, 2, 3, 0)]
     assert recording.converter.database("--device", "sda2", *recording.files).one(
-        "SELECT count(*) FROM block_requests") == 4
+        "SELECT count(*) FROM block_requests") == 5
 
 
 def test_stepping_the_wall_clock_changes_no_duration(recorder):
@@ -128,5 +134,5 @@ def test_a_tid_that_is_used_again_is_another_task(recorder):
 
 def test_a_file_that_was_open_before_the_trace_has_its_path(recorder):
     recording = record(recorder, "head -c 5", "echo hello > early; exec < early; mv early renamed")
-    assert re.fullmatch("/dev/shm/.*/renamed",
-                        recording.whole.one("SELECT path FROM syscalls WHERE name = 'read' AND fd = 0"))
+    path = recording.whole.one("SELECT path FROM syscalls WHERE name = 'read' AND fd = 0")
+    assert re.fullmatch("/dev/shm/.*/renamed", path)

@@ -46,13 +46,16 @@ def check(recording, cause, blame, at_least=0.6, where="1"):
 def test_slow_device(recorder):
     recording = explain(recorder, READS, slow_disk(20), "pread64")
     check(recording, "device", "nullb0", 0.8)
-    assert recording.db.rows("SELECT DISTINCT path, device FROM found") == [("/dev/nullb0", "nullb0")]
+    assert recording.db.rows("SELECT DISTINCT path, device FROM found") == \
+        [("/dev/nullb0", "nullb0")]
     assert "the device nullb0" in recording.converter.run("-F", "latency", *recording.files)[:200]
 
 
 @pytest.mark.parametrize("scheduler", ["mq-deadline", "bfq"])
 def test_noisy_neighbour(recorder, scheduler):
     before = slow_disk(5, ONE_AT_A_TIME, scheduler) + "echo 64 > /sys/block/$disk/queue/nr_requests"
+    if scheduler == "bfq":  # or it shields the victim, and there is no fault to find
+        before += "; echo 0 | tee /sys/block/$disk/queue/iosched/{low_latency,slice_idle}"
     # What the neighbour submitted before the trace began has no owner, so let that drain.
     recording = explain(recorder, f"sh -c 'sleep 2; {READS}'",
                         before + in_background(workload("flood", "disk", 16)), "pread64")
@@ -81,14 +84,16 @@ def scsi_fault(options, every_nth):
 
 
 def test_scsi_timeout(recorder):
-    recording = explain(recorder, workload("reads", "disk", 5, 4096), scsi_fault("0x4", 4), "pread64")
+    recording = explain(recorder, workload("reads", "disk", 5, 4096), scsi_fault("0x4", 4),
+                        "pread64")
     check(recording, "retry", "sda: timeout", 0.9)
     assert recording.db.one("SELECT count(*), min(dur) > 1e9 FROM scsi_commands WHERE "
                             "outcome = 'timeout'") == (1, 1)
     assert recording.db.rows("SELECT attempts FROM block_requests WHERE dur > 1e9") == [(2,)]
 
 
-@pytest.mark.parametrize("options, trouble", [("0x8000", "adapter busy"), ("0x10", "aborted_command")])
+@pytest.mark.parametrize("options, trouble", [("0x8000", "adapter busy"),
+                                              ("0x10", "aborted_command")])
 def test_scsi_retries(recorder, options, trouble):
     recording = explain(recorder, READS, scsi_fault(options, 4), "pread64")
     assert recording.db.column("SELECT DISTINCT blame FROM found WHERE cause = 'retry'") == \
@@ -114,7 +119,8 @@ def test_major_faults(recorder):
         dd if=/dev/zero of=mnt/cold bs=1M count=2 oflag=direct status=none"""
     recording = explain(recorder, workload("touch-mapped", "mnt/cold", 10), before, "major fault")
     check(recording, "device", "nullb0", 0.8, where="path LIKE '%/mnt/cold'")
-    assert recording.db.one("SELECT count(DISTINCT id) FROM found WHERE path LIKE '%/mnt/cold'") == 10
+    assert recording.db.one("SELECT count(DISTINCT id) FROM found WHERE path LIKE '%/mnt/cold'") \
+        == 10
 
 
 def test_waiting_for_a_cpu(recorder):
@@ -171,9 +177,10 @@ def test_a_wait_for_another_task_follows_that_task(recorder):
 @pytest.mark.parametrize("engine, name", [
     ("psync", "pread64"), ("io_uring", "io_uring read"), ("libaio", "aio read")])
 def test_durations_agree_with_fio(recorder, engine, name):
-    recording = explain(recorder, f"fio --name=job --filename=disk --direct=1 --rw=randread --thread "
-                        f"--ioengine={engine} --iodepth=4 --io_size=160k --write_lat_log=fio "
-                        "--output=/dev/null", slow_disk(40), name, after="cat fio_lat.1.log")
+    recording = explain(recorder, f"fio --name=job --filename=disk --direct=1 --rw=randread "
+                        f"--thread --ioengine={engine} --iodepth=4 --io_size=160k "
+                        "--write_lat_log=fio --output=/dev/null", slow_disk(40), name,
+                        after="cat fio_lat.1.log")
     logged = [int(line.split(",")[1]) for line in recording.result.stdout.splitlines()]
     ours = recording.db.column("SELECT dur FROM found WHERE path = '/dev/nullb0' GROUP BY id")
     assert len(ours) == len(logged) == 40

@@ -42,7 +42,8 @@ def test_the_abi_belongs_to_the_call(any_recorder):
         recording.told["fd"]) == [("read", "i386", 13, None, 13),
                                   ("pread64", "i386", 14, (1 << 32) + 5, 14),
                                   ("close", "x86_64", None, None, 0)]
-    assert recording.db.one("SELECT name, dur > 0 FROM syscalls WHERE error = 'ENOSYS'") == (None, 1)
+    assert recording.db.one("SELECT name, dur > 0 FROM syscalls WHERE error = 'ENOSYS'") == \
+        (None, 1)
 
 
 def test_a_command_is_traced_from_its_exec_to_its_exit(any_recorder):

@@ -30,8 +30,8 @@ def test_processes(any_recorder):
                         told["orphan"]) == 1
 
     # The exec of a thread that is not the leader.
-    assert database.one("SELECT old_tid, path FROM process_execve WHERE pid = ?", told["execs"]) == \
-        (told["exec_thread"], "/proc/self/exe")
+    assert database.one("SELECT old_tid, path FROM process_execve WHERE pid = ?",
+                        told["execs"]) == (told["exec_thread"], "/proc/self/exe")
     assert database.one("SELECT tid, ret, dur > 0 FROM syscalls WHERE name = 'execve' AND pid = ?",
                         told["execs"]) == (told["exec_thread"], 0, 1)
     assert database.column("SELECT code FROM process_exit WHERE pid = ?", told["execs"])[-1] == 5
@@ -44,8 +44,8 @@ def test_processes(any_recorder):
 def test_signals(any_recorder):
     recording = any_recorder.record(workload("signals"))
     database, pid = recording.whole, recording.told["pid"]
-    assert database.rows("SELECT signal, target_tid, target_comm FROM signal_send WHERE pid = ? AND "
-                         "signal != 'SIGCHLD'", pid) == [("SIGUSR1", pid, "workload")] * 5
+    assert database.rows("SELECT signal, target_tid, target_comm FROM signal_send WHERE pid = ? "
+                         "AND signal != 'SIGCHLD'", pid) == [("SIGUSR1", pid, "workload")] * 5
     assert database.rows("SELECT signal, code, disposition FROM signal_deliver WHERE pid = ? AND "
                          "comm = 'workload'", pid) == [("SIGUSR1", 0, "handled")] * 5
     assert database.one("SELECT count(dur) FROM syscalls WHERE name = 'rt_sigreturn'") == 5
@@ -63,8 +63,8 @@ def test_scheduling(any_recorder):
 
     # The last sleep: off the CPU, woken by a timer 100 ms later, and on again.
     during = f"ts BETWEEN {told['sleep_from']} AND {told['sleep_to']}"
-    slept, prio = database.one(f"""SELECT ts, prev_prio FROM tskdispatch_ctxswitch WHERE {during} AND
-                                   prev_tid = ? AND prev_state = 'sleeping'""", told["pid"])
+    slept, prio = database.one(f"""SELECT ts, prev_prio FROM tskdispatch_ctxswitch WHERE {during}
+                                   AND prev_tid = ? AND prev_state = 'sleeping'""", told["pid"])
     woken, context = database.one(f"""SELECT ts, context FROM tskdispatch_wakeup WHERE {during} AND
                                       target_tid = ?""", told["pid"])
     resumed, name = database.rows(f"""SELECT ts, next_comm FROM tskdispatch_ctxswitch WHERE {during}

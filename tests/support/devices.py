@@ -51,7 +51,7 @@ def ext4(options="defaults"):
     """Mounts a new file system on ./disk at ./mnt."""
     return f"""
 modprobe -a ext4 crc32c_generic
-mkfs.ext4 -q -F -b 4096 -E lazy_itable_init=0,lazy_journal_init=0,nodiscard -N 256 -J size=4 disk 64M
+mkfs.ext4 -qF -b 4096 -E lazy_itable_init=0,lazy_journal_init=0,nodiscard -N 256 -J size=4 disk 64M
 mkdir mnt
 mount -o {options} disk mnt
 later umount "$PWD/mnt"

@@ -55,7 +55,8 @@ class Scene(Trace):
         """Runs for 100 ns, waits, and runs for 100 more. Returns when it ends."""
         issued = start + 100 + queue
         done = issued + retry + device
-        self.io(1, 10, start + 100, [issued, issued + retry] if retry else issued, done, error=error)
+        self.io(1, 10, start + 100, [issued, issued + retry] if retry else issued, done,
+                error=error)
         self.switch(start + 100, 10, 20, UNINTERRUPTIBLE, iowait=1)
         self.wake(done, 10)
         self.switch(done + runqueue, 20, 10)
