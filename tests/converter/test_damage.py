@@ -92,3 +92,14 @@ def test_what_is_no_trace_gets_one_line(b2a, content, complaint):
 def test_unreadable_input(b2a, path, complaint):
     b2a.run(path, status=1)
     assert complaint in b2a.warnings
+
+
+def test_a_negative_interval_is_flagged_and_never_wrapped(b2a):
+    trace = writer.Trace()
+    trace.event("syscall.entry", 1000, name=writer.X86_64)
+    trace.need("syscall.return")
+    # Sorted after the entry, but stamped before it.
+    trace.raw(0, 2000, writer.record(2, 2, START + 900, 10, struct.pack("<Hq", writer.X86_64, 5)))
+    trace.event("tick", 0)
+    assert b2a.database(trace).one("SELECT dur, ret FROM syscalls") == (None, 5)
+    assert "1 record came too late" in b2a.warnings

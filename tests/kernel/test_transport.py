@@ -1,5 +1,6 @@
 """Live pipes and loss."""
 
+from support.devices import null_disk, scsi_disk
 from support.paths import B2A
 from support.recorders import workload
 
@@ -39,3 +40,17 @@ def test_recorded_plus_lost_is_emitted(recorder):
         for since, until in database.rows("SELECT ts, end_ts FROM losses WHERE cpu = ?", cpu):
             assert database.one("SELECT count(*) FROM syscall_entry WHERE cpu = ? AND ts > ? AND "
                                 "ts < ?", cpu, since, until) == 0
+
+
+def test_a_completion_inside_another_is_recorded_or_counted(recorder):
+    """One disk completes in softirqs, and the other's timer interrupts those."""
+    reads = "".join(f"taskset -c 1 {workload('reads', name, 1500, 4096)} & "
+                    for name in ["/dev/sda"] + ["/dev/nullb0"] * 3)
+    recording = recorder.record(
+        "sh job", null_disk("irqmode=2 completion_nsec=300000") + scsi_disk("delay=0") +
+        f"echo '{reads} wait' > job", events="ioscheduler.elv_completed_request")
+    recorded = recording.db.one("SELECT count(*) FROM ioscheduler_elv_completed_request")
+    skipped = recording.db.one("SELECT total(count) FROM losses WHERE reason = 'skipped'")
+    assert recorded + skipped == 6000
+    # The tapset runs with interrupts off. BPF does not, and the kernel skips the inner program.
+    assert (skipped > 0) == (recorder.name == "bpf")
