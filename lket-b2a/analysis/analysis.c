@@ -48,6 +48,7 @@ static void forget_task(void *context, struct task *task)
 		history_free(&thread->history, &analysis->history_room);
 		text_release(thread->held.blame);
 		bio_release(thread->last_ended);
+		bio_release(thread->woken_after);
 		async_release(thread->submitting);
 		journal_destroy(thread->journal);
 		free(thread);

@@ -68,7 +68,8 @@ struct thread {
 	uint32_t submits_to; /* the disk of its latest bio */
 	struct share held;   /* why its latest wait for a request happened */
 	uint64_t held_until;
-	struct bio *last_ended; /* of the bios that it submitted */
+	struct bio *last_ended;	 /* of the bios that it submitted */
+	struct bio *woken_after; /* the I/O that had just ended where it was last woken */
 	struct async *submitting;
 	struct journal *journal; /* if it is a journal's thread */
 };

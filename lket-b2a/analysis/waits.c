@@ -118,18 +118,22 @@ static struct bio *if_ended_during(struct bio *bio, const struct thread *sleeper
 	return bio && bio->is.end >= sleeper->since ? bio : NULL;
 }
 
+static struct bio *just_ended(const struct wait *wait)
+{
+	const struct cpu *cpu = cpu_of(wait->analysis, wait->wakeup->cpu);
+
+	return cpu && cpu->ended_in == wait->wakeup->context ? cpu->last_ended : NULL;
+}
+
 static struct bio *awaited_io(const struct wait *wait)
 {
 	struct thread *thread = wait->thread;
-	const struct cpu *cpu = cpu_of(wait->analysis, wait->wakeup->cpu);
-	struct bio *here = cpu && cpu->ended_in == wait->wakeup->context
-				   ? if_ended_during(cpu->last_ended, thread)
-				   : NULL;
-
-	if (!thread->in_iowait && wait->woken_by->meaning != STACK_COMPLETION)
-		return NULL;
+	struct bio *here = if_ended_during(just_ended(wait), thread);
 	struct bio *own = if_ended_during(thread->last_ended, thread);
 
+	/* Without the kernel's word that it waited for I/O, it takes a worker that its I/O woke. */
+	if (!thread->in_iowait && wait->woken_by->meaning != STACK_COMPLETION)
+		return wait->waker && wait->waker->woken_after == own ? own : NULL;
 	/* Of the bios that one request ends together, the thread's own tells its story best. */
 	if (here)
 		return own && own->is.end == here->is.end ? own : here;
@@ -159,6 +163,10 @@ void waits_explain(struct analysis *analysis, struct thread *thread, const struc
 			     stack_kind_of(analysis, woken_by),
 			     by_task ? thread_of(wakeup->task) : NULL };
 
+	struct bio *ended = just_ended(&wait);
+
+	bio_release(thread->woken_after);
+	thread->woken_after = ended ? bio_hold(ended) : NULL;
 	if (any_loss_since(&analysis->losses, thread->since)) {
 		story_tell(story, story->end, because_unknown(analysis, EVENTS_LOST));
 		return;

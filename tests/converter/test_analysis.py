@@ -181,3 +181,17 @@ def test_released_traces_stay_readable(b2a, fixture):
     assert len(answers) == 8 and all(answers)
     assert answers[0][0][0] == answers[1][0][3] == "retry"
     assert answers[5] == [("sda", "READ_10", "timeout", None, "workload", 2)]
+
+
+def test_an_io_that_a_worker_finishes_off_is_followed(b2a):
+    scene = Scene()
+    scene.task(30, "kworker", ppid=2)
+    scene.switch(500, 30, 0, SLEEPING, cpu=1)
+    scene.call(17, 1000, 9400, file=scene.data)
+    scene.io(1, 10, 1100, 1100, 9000)
+    scene.switch(1100, 10, 0, 2)
+    scene.wake(9000, 30)
+    scene.switch(9100, 0, 30, cpu=1)
+    scene.wake(9200, 10, by=30, cpu=1)
+    scene.switch(9300, 0, 10)
+    assert causes(b2a, scene)[0] == ("device", 7900, "sda")
