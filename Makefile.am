@@ -46,7 +46,7 @@ all-local:
 		$(LN_S) "$(abs_srcdir)/tapset" share/lket/tapset
 
 clean-local:
-	rm -rf share tests/work
+	rm -rf share
 
 generate:
 	$(PYTHON) -B $(srcdir)/runtime/catalog/generate.py

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "common/files.h"
+
 #define OLD_NAME "_by_old_name"
 #define TASK_LISTER "list_tasks"
 
@@ -77,13 +79,23 @@ static const char *section_needed(const struct hook *hook, const struct bpf_prog
 		       : section;
 }
 
+/* The highest number and not the count, because the numbers may have holes. */
+static uint32_t cpu_numbers(void)
+{
+	AUTO_FREE char *list = read_line("/sys/devices/system/cpu/possible");
+	const char *last = list ? list + strlen(list) : NULL;
+
+	while (last && last > list && !strchr(",-", last[-1]))
+		last--;
+	return last ? (uint32_t)strtoul(last, NULL, 10) + 1 : 1;
+}
+
 void programs_survey(struct programs *programs, struct kernel *kernel,
 		     const bool selected[CATALOG_SIZE])
 {
 	struct bpf_program *program;
 
-	*programs = (struct programs){ .object = open_object(),
-				       .cpus = (uint32_t)MAX(libbpf_num_possible_cpus(), 1) };
+	*programs = (struct programs){ .object = open_object(), .cpus = cpu_numbers() };
 	if (!programs->object)
 		return;
 	bpf_object__for_each_program(program, programs->object) {

@@ -117,8 +117,7 @@ def test_a_kernel_without_btf_gets_one_line(bpf):
 @pytest.mark.parametrize("signal", ["INT", "TERM"])
 def test_a_signal_leaves_a_complete_trace(bpf_here, signal):
     recording = bpf_here.capture(f"""
-        set -m
-        {bpf_here.command_line('sleep 60', only_syscalls=True)} &
+        env --default-signal {bpf_here.command_line('sleep 60', only_syscalls=True)} &
         until [ -s trace ]; do sleep 0.1; done; sleep 0.3
         kill -{signal} $!; wait $! || echo status $?""")
     assert recording.told["status"] == {"INT": 130, "TERM": 143}[signal]

@@ -54,17 +54,21 @@ def test_slow_device(recorder):
 @pytest.mark.parametrize("scheduler", ["mq-deadline", "bfq"])
 def test_noisy_neighbour(recorder, scheduler):
     before = slow_disk(5, ONE_AT_A_TIME, scheduler) + "echo 64 > /sys/block/$disk/queue/nr_requests"
+    victim = READS
     if scheduler == "bfq":  # or it shields the victim, and there is no fault to find
         before += "; echo 0 | tee /sys/block/$disk/queue/iosched/{low_latency,slice_idle}"
+        victim = f"ionice -c 3 {workload('reads', 'disk', 3, 4096)}"
     # What the neighbour submitted before the trace began has no owner, so let that drain.
-    recording = explain(recorder, f"sh -c 'sleep 2; {READS}'",
+    recording = explain(recorder, f"sh -c 'sleep 2; {victim}'",
                         before + in_background(workload("flood", "disk", 16)), "pread64")
     check(recording, "queue", rf"hog\[{recording.told['hog']}\] on nullb0 \({scheduler}\)")
 
 
 def test_tag_starvation(recorder):
     before = slow_disk(20, "hw_queue_depth=2") + in_background(workload("flood", "disk", 6))
-    recording = explain(recorder, workload("reads", "disk", 6, 4096), before, "pread64")
+    # One read at a time, or the victim may take back the request that it has just freed.
+    reads = "; sleep 0.1; ".join([workload("reads", "disk", 1, 4096)] * 6)
+    recording = explain(recorder, f"sh -c '{reads}'", before, "pread64")
     check(recording, "tag", rf"hog\[{recording.told['hog']}\] on nullb0 \(none\)", 0.5,
           where="dur = (SELECT max(dur) FROM found)")
 
@@ -115,7 +119,7 @@ def test_scsi_errors_name_their_process(recorder, options, first, sense, error):
 
 
 def test_major_faults(recorder):
-    before = slow_disk(20, "memory_backed=1") + ext4() + """
+    before = slow_disk(40, "memory_backed=1") + ext4() + """
         dd if=/dev/zero of=mnt/cold bs=1M count=2 oflag=direct status=none"""
     recording = explain(recorder, workload("touch-mapped", "mnt/cold", 10), before, "major fault")
     check(recording, "device", "nullb0", 0.8, where="path LIKE '%/mnt/cold'")
@@ -150,11 +154,11 @@ def test_cgroup_limit(recorder):
 
 
 def test_dirty_throttling(recorder):
-    before = slow_disk(10, f"{ONE_AT_A_TIME} memory_backed=1") + ext4() + """
+    before = slow_disk(25, f"{ONE_AT_A_TIME} memory_backed=1") + ext4() + """
         echo 64 > /sys/block/$disk/queue/max_sectors_kb
         sysctl -q vm.dirty_bytes=2000000 vm.dirty_background_bytes=1000000
         later sysctl -q vm.dirty_ratio=20 vm.dirty_background_ratio=10"""
-    recording = explain(recorder, "dd if=/dev/zero of=mnt/big bs=64k count=200", before, "write")
+    recording = explain(recorder, "dd if=/dev/zero of=mnt/big bs=64k count=120", before, "write")
     check(recording, "throttle", "dirty pages, while nullb0 writes those of dd", 0.5)
 
 
