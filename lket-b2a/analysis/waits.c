@@ -7,6 +7,8 @@
 #include "analysis/scheduling.h"
 #include "analysis/stacks.h"
 
+#define WRITEBACK_WINDOW_NS 1000000000
+
 struct wait {
 	struct analysis *analysis;
 	struct thread *thread;
@@ -69,8 +71,9 @@ static struct share throttled_by_dirty_pages(struct wait *wait)
 	if (!device)
 		return because(CAUSE_THROTTLE, blame_word(blames, string_value("dirty pages")));
 	struct text *name = text_hold(device->name);
-	struct share ahead =
-		disk_main_user(analysis, device->disk, thread->since, wait->wakeup->ts);
+	/* The pauses are many, and each may be shorter than one write. */
+	uint64_t since = thread->since - MIN(thread->since, WRITEBACK_WINDOW_NS);
+	struct share ahead = disk_main_user(analysis, device->disk, since, wait->wakeup->ts);
 
 	return because(CAUSE_THROTTLE,
 		       ahead.blame ? blame_join(blames, "dirty pages, while % writes those of %",
