@@ -12,8 +12,9 @@ include $(srcdir)/sources.am
 libcommon_a_SOURCES = $(common_sources)
 bin_lket_SOURCES = $(cli_sources)
 bin_lket_LDADD = libcommon.a
+converter_libraries = $(SQLITE_LIBS) -lm
 bin_lket_b2a_SOURCES = $(converter_sources)
-bin_lket_b2a_LDADD = libcommon.a $(SQLITE_LIBS)
+bin_lket_b2a_LDADD = libcommon.a $(converter_libraries)
 
 lket-b2a/output/html.$(OBJEXT) lket-b2a/output/tests_lket_b2a_sanitized-html.$(OBJEXT): \
 	$(report_assets)
@@ -56,7 +57,7 @@ tests_workload_SOURCES = $(workload_sources)
 tests_workload_LDFLAGS = -static -pthread
 tests_lket_b2a_sanitized_SOURCES = $(converter_sources) $(common_sources)
 tests_lket_b2a_sanitized_CFLAGS = $(AM_CFLAGS) -fsanitize=address,undefined -fno-sanitize-recover=all
-tests_lket_b2a_sanitized_LDADD = $(SQLITE_LIBS)
+tests_lket_b2a_sanitized_LDADD = $(converter_libraries)
 
 check-local:
 	LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -n 2 --dist loadgroup "$(srcdir)/tests" \

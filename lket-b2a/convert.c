@@ -2,10 +2,15 @@
 #include "convert.h"
 
 #include "analysis/analysis.h"
+#include "progress.h"
+
+#define EVENTS_BETWEEN_UPDATES 4096
 
 struct conversion {
 	struct filter *filter;
 	struct output *output;
+	struct progress progress;
+	uint64_t events;
 	bool partial, usable;
 };
 
@@ -63,7 +68,10 @@ static void convert_trace(struct conversion *conversion, struct trace *trace)
 		if (output->format->event &&
 		    (!filter->narrows || filter_passes_event(filter, &event, notes)))
 			output->format->event(output, &event, notes);
+		if (++conversion->events % EVENTS_BETWEEN_UPDATES == 0)
+			progress_update(&conversion->progress, conversion->events);
 	}
+	show_status("");
 	analysis_finish(analysis);
 	if (output->format->end_trace)
 		output->format->end_trace(output);
@@ -91,8 +99,9 @@ enum exit_status convert(struct source *const sources[], size_t count, struct fi
 			 struct output *output)
 {
 	struct conversion conversion = { .filter = filter, .output = output };
-	enum exit_status failure = EXIT_FAILED;
 
+	if (!output->fills_terminal)
+		progress_begin(&conversion.progress, sources, count);
 	for (size_t i = 0; i < count; i++) {
 		sources[i]->on_idle = pause_output;
 		sources[i]->idle_context = output;
@@ -110,10 +119,10 @@ enum exit_status convert(struct source *const sources[], size_t count, struct fi
 	if (!output_failed(output) && !conversion.usable)
 		error_set(&output->error, "nothing usable: the start of the trace is missing");
 	if (!output_failed(output) && !filter_check_events(filter, &output->error))
-		failure = EXIT_USAGE;
+		output->misused = true;
 	output->format->close(output, !output_failed(output));
 	if (!output_failed(output))
 		return conversion.partial ? EXIT_PARTIAL : EXIT_CONVERTED;
 	say("%s", output->error.text);
-	return failure;
+	return output->misused ? EXIT_USAGE : EXIT_FAILED;
 }

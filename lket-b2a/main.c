@@ -7,9 +7,8 @@
 
 #include "convert.h"
 #include "options.h"
+#include "original/upgrade.h"
 #include "output/destination.h"
-
-typedef VECTOR(struct source *) source_list;
 
 static volatile sig_atomic_t interrupts_to_ignore;
 
@@ -21,7 +20,8 @@ static void on_signal(int number)
 		interrupts_to_ignore = 0;
 		return;
 	}
-	destination_remove_unfinished(); /* NOLINT(bugprone-signal-handler): it only unlinks */
+	destination_remove_unfinished(); /* NOLINT(bugprone-signal-handler): it makes only system
+					    calls */
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -100,7 +100,7 @@ static enum exit_status run(struct options *options, source_list *sources)
 	struct error error;
 	bool partial = false;
 
-	if (!open_sources(options, sources, &error) ||
+	if (!open_sources(options, sources, &error) || !upgrade_original(sources, &error) ||
 	    !identify_sources(sources, &partial, &error)) {
 		say("%s", error.text);
 		return EXIT_FAILED;
@@ -112,6 +112,17 @@ static enum exit_status run(struct options *options, source_list *sources)
 
 	output->format->destroy(output);
 	return status == EXIT_CONVERTED && partial ? EXIT_PARTIAL : status;
+}
+
+/* -f and -m together read the trace once for each. */
+static enum exit_status run_again_for_mysql(struct options *options, source_list *sources)
+{
+	vector_for_each(source, sources)
+		source_close(*source);
+	sources->count = 0;
+	options->format = &mysql_client_format;
+	options->output.path = NULL;
+	return run(options, sources);
 }
 
 int main(int count, char **arguments)
@@ -128,6 +139,9 @@ int main(int count, char **arguments)
 		status = EXIT_USAGE;
 	} else if (!options.answered) {
 		status = run(&options, &sources);
+		if (options.to_lket_out && options.to_mysql && status != EXIT_FAILED &&
+		    status != EXIT_USAGE)
+			status = run_again_for_mysql(&options, &sources);
 	}
 	vector_for_each(source, &sources)
 		source_close(*source);

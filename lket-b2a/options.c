@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "options.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
 #include <unistd.h>
@@ -9,19 +10,38 @@
 #include "common/parse.h"
 #include "config.h"
 
-static const struct output_format *const formats[] = { &text_format,   &jsonl_format,
-						       &sqlite_format, &latency_format,
-						       &html_format,   &info_format };
+static const struct output_format *const formats[] = {
+	&text_format,	  &jsonl_format,      &csv_format,     &sqlite_format, &mysql_format,
+	&postgres_format, &clickhouse_format, &latency_format, &html_format,   &ctf_format,
+	&perfetto_format, &info_format,	      &classic_format,
+};
 
 enum {
 	FILTER = 256,
-	APPEND
+	APPEND,
+	TABLE,
+	QUERY,
+	DATABASE,
+	CLUSTER,
+	THIS_SERVER,
+	DEFINE_ONLY,
 };
 
 static const struct option known_options[] = {
 	{ "format", required_argument, NULL, 'F' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "append", no_argument, NULL, APPEND },
+	{ "table", required_argument, NULL, TABLE },
+	{ "query", required_argument, NULL, QUERY },
+	{ "database", required_argument, NULL, DATABASE },
+	{ "cluster", required_argument, NULL, CLUSTER },
+	{ "this-server", no_argument, NULL, THIS_SERVER },
+	{ "define-only", no_argument, NULL, DEFINE_ONLY },
+	{ "lket-out", no_argument, NULL, 'f' },
+	{ "load-mysql", no_argument, NULL, 'm' },
+	{ "show-names", required_argument, NULL, 'n' },
+	{ "show-ids", required_argument, NULL, 'i' },
+	{ "show-appnames", required_argument, NULL, 'a' },
 	{ "events", required_argument, NULL, 'e' },
 	{ "pid", required_argument, NULL, FILTER },
 	{ "tid", required_argument, NULL, FILTER },
@@ -44,6 +64,12 @@ static void print_help(void)
 	       "  -F, --format FORMAT  default: by the extension of OUTPUT, or else text\n"
 	       "  -o, --output OUTPUT  default: standard output\n"
 	       "      --append         add to an existing SQLite database\n"
+	       "      --query SQL      print the answer of SQLite, as a table or with -F csv\n"
+	       "      --table NAME     csv: the table to write\n"
+	       "      --database NAME  mysql, clickhouse: create and use this database\n"
+	       "      --define-only    mysql, postgres, clickhouse: the tables, without rows\n"
+	       "      --cluster NAME   clickhouse: sharded and Distributed tables\n"
+	       "      --this-server    with --cluster: no ON CLUSTER, so no ZooKeeper or Keeper\n"
 	       "\nFormats:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		const char *extension =
@@ -59,6 +85,10 @@ static void print_help(void)
 	       "      --device LIST    sda, /dev/sda or 8:0\n"
 	       "      --from TIME, --to TIME   since the start of the trace, such as 1.5s\n"
 	       "      --slower TIME    only what took at least this long, such as 20ms\n"
+	       "\nAs in the original LKET:\n"
+	       "  -f                   write classic lines to lket.out\n"
+	       "  -m                   load a new database through the MariaDB or MySQL client\n"
+	       "  -n 0|1, -i 0|1, -a 0|1   show event names (1), ids (0), process names (1)\n"
 	       "\nExit status: 0 converted, 1 failed, 2 usage, 3 converted what was whole of a "
 	       "cut\n"
 	       "or damaged trace.\n");
@@ -80,13 +110,14 @@ static bool find_format(struct options *options, const char *name, struct error 
 
 static bool format_by_extension(struct options *options, struct error *error)
 {
-	const char *path = options->output.path;
-	const char *extension = path ? strrchr(basename(path), '.') : NULL;
+	const char *path = options->output.path ? options->output.path : "";
+	const char *extension = strrchr(path, '.');
+	size_t size = extension ? strcspn(extension, "/") : 0;
 
 	options->format = &text_format;
-	if (!extension)
+	if (!extension || extension[size + strspn(extension + size, "/")])
 		return true;
-	AUTO_FREE char *word = xasprintf(" %s ", extension);
+	AUTO_FREE char *word = xasprintf(" %.*s ", (int)size, extension);
 
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		options->format = formats[i];
@@ -94,6 +125,31 @@ static bool format_by_extension(struct options *options, struct error *error)
 			return true;
 	}
 	return fail(error, "no format has the extension %s; choose one with -F", extension);
+}
+
+/* These names go into scripts as they are. */
+static bool take_name(const char *option, const char *value, const char **name, struct error *error)
+{
+	*name = value;
+	for (const char *at = value; *at; at++)
+		if (!isalnum((unsigned char)*at) && !strchr("_-", *at))
+			return fail(error, "--%s takes letters, digits, _ and -, not \"%s\"",
+				    option, value);
+	return *value || fail(error, "--%s needs a name", option);
+}
+
+static bool take_switch(struct options *options, int letter, const char *value, struct error *error)
+{
+	bool on = !strcmp(value, "1");
+
+	options->styles_classic = true;
+	if (letter == 'i')
+		options->output.shows_ids = on;
+	else
+		*(letter == 'n' ? &options->output.hides_names : &options->output.hides_comms) =
+			!on;
+	return on || !strcmp(value, "0") ||
+	       fail(error, "-%c takes 0 or 1, not \"%s\"", letter, value);
 }
 
 static bool apply(void *context, int code, const char *name, const char *value, struct error *error)
@@ -109,6 +165,32 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 	case APPEND:
 		options->output.append = true;
 		return true;
+	case TABLE:
+		options->output.table = value;
+		return true;
+	case QUERY:
+		options->output.query = value;
+		return value[strspn(value, " \t\r\n;")] || fail(error, "--query is empty");
+	case DATABASE:
+		return take_name(name, value, &options->output.database, error);
+	case CLUSTER:
+		return take_name(name, value, &options->output.cluster, error);
+	case THIS_SERVER:
+		options->output.this_server = true;
+		return true;
+	case DEFINE_ONLY:
+		options->output.define_only = true;
+		return true;
+	case 'f':
+		options->to_lket_out = true;
+		return true;
+	case 'm':
+		options->to_mysql = true;
+		return true;
+	case 'n':
+	case 'i':
+	case 'a':
+		return take_switch(options, code, value, error);
 	case 'h':
 		print_help();
 		options->answered = true;
@@ -122,6 +204,69 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 	}
 }
 
+static bool choose_format(struct options *options, struct error *error)
+{
+	struct output_options *output = &options->output;
+
+	if ((options->to_lket_out || options->to_mysql) && (options->format || output->query))
+		return fail(error, "-f and -m choose the format themselves");
+	if (options->to_lket_out) {
+		output->path = output->path ? output->path : "lket.out";
+		options->format = &classic_format;
+	} else if (options->to_mysql) {
+		options->format = &mysql_client_format;
+		return !output->path ||
+		       fail(error, "-m writes no file; for a script, use -F mysql");
+	} else if (!options->format && options->styles_classic) {
+		options->format = &classic_format;
+	} else if (!options->format && output->table) {
+		options->format = &csv_format;
+	}
+	if (!options->format && !format_by_extension(options, error))
+		return false;
+	if (!output->query)
+		return true;
+	output->as_csv = options->format == &csv_format;
+	if (!output->as_csv && options->format != &text_format)
+		return fail(error, "--query answers as text or csv, not as %s",
+			    options->format->name);
+	options->format = &query_format;
+	return true;
+}
+
+static bool check_format_options(const struct options *options, struct error *error)
+{
+	const struct output_options *output = &options->output;
+	const struct output_format *format = options->format;
+	bool is_mysql = format == &mysql_format || options->to_mysql;
+	const struct {
+		bool broken;
+		const char *rule;
+	} rules[] = {
+		{ format == &sqlite_format && !output->path,
+		  "a database needs a file: give -o FILE.db" },
+		{ format == &ctf_format && !output->path, "CTF needs a folder: give -o NAME.ctf" },
+		{ format == &csv_format && !output->table,
+		  "csv holds one table: give --table, such as syscalls or block_requests" },
+		{ output->table && format != &csv_format, "--table is for csv, without --query" },
+		{ output->append && format != &sqlite_format, "--append is for SQLite databases" },
+		{ output->database && !is_mysql && format != &clickhouse_format,
+		  "--database is for mysql and clickhouse" },
+		{ output->cluster && format != &clickhouse_format, "--cluster is for clickhouse" },
+		{ output->define_only && !is_mysql && format != &postgres_format &&
+			  format != &clickhouse_format,
+		  "--define-only is for mysql, postgres and clickhouse" },
+		{ output->this_server && !output->cluster, "--this-server needs --cluster" },
+		{ options->styles_classic && format != &classic_format && !options->to_mysql,
+		  "-n, -i and -a are for -f and the classic format" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
+		if (rules[i].broken)
+			return fail(error, "%s", rules[i].rule);
+	return true;
+}
+
 bool options_parse(struct options *options, int count, char **arguments, struct error *error)
 {
 	if (!arguments_parse(count, arguments, known_options, false, apply, options, error))
@@ -132,11 +277,9 @@ bool options_parse(struct options *options, int count, char **arguments, struct 
 	options->trace_count = (size_t)(count - optind);
 	if (!options->trace_count)
 		return fail(error, "name a trace, or - to read a pipe; see --help");
-	if (!options->format && !format_by_extension(options, error))
-		return false;
-	if (options->format == &sqlite_format && !options->output.path)
-		return fail(error, "a database needs a file: give -o FILE.db");
-	if (options->output.append && options->format != &sqlite_format)
-		return fail(error, "--append is for SQLite databases");
-	return true;
+	for (size_t i = 0; i < options->trace_count; i++)
+		if (options->to_lket_out && options->to_mysql && !strcmp(options->traces[i], "-"))
+			return fail(error,
+				    "-f with -m reads the trace twice, so it cannot be a pipe");
+	return choose_format(options, error) && check_format_options(options, error);
 }

@@ -10,6 +10,8 @@ struct options {
 	const struct output_format *format;
 	struct output_options output;
 	struct filter filter;
+	bool to_lket_out, to_mysql; /* -f and -m */
+	bool styles_classic;	    /* -n, -i or -a */
 	char **traces;
 	size_t trace_count;
 	bool answered; /* --help or --version: there is nothing more to do */

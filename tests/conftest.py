@@ -1,3 +1,4 @@
+import contextlib
 import os
 import re
 import subprocess
@@ -6,6 +7,7 @@ import pytest
 
 from guest import kernels
 from guest.machine import Guest
+from support import servers
 from support.converter import Converter
 from support.paths import B2A, B2A_SANITIZED, LKET
 from support.recorders import Bpf, Tapset, ThisMachine
@@ -23,6 +25,8 @@ def pytest_collection_modifyitems(items):
         recorder = re.search(r"(tapset|bpf)-6[.\d]+", item.name)
         if recorder or "tapset" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group(recorder[0] if recorder else "tapset-6.1"))
+        elif "start_server" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("servers"))
 
 
 @pytest.fixture(params=[B2A, B2A_SANITIZED], ids=["plain", "sanitized"])
@@ -46,6 +50,27 @@ def boot(tmp_path_factory):
     yield guest_of
     for guest in guests.values():
         guest.stop()
+
+
+@pytest.fixture(scope="module")
+def start_server():
+    """Gives the server of a class, with a new database."""
+    with contextlib.ExitStack() as stack:
+        running = {}
+
+        def server_of(kind):
+            if kind not in running:
+                running[kind] = stack.enter_context(kind())
+            running[kind].new_database()
+            return running[kind]
+
+        yield server_of
+
+
+@pytest.fixture(params=[servers.MariaDB, servers.Postgres, servers.ClickHouse],
+                ids=lambda kind: kind.format)
+def server(request, start_server):
+    return start_server(request.param)
 
 
 @pytest.fixture

@@ -75,8 +75,10 @@ struct analysis *analysis_create(struct trace *trace, const struct listener *lis
 static struct binding bind(const struct analysis *analysis, const struct event_type *type)
 {
 	struct binding binding = { 0 };
+	bool is_original = analysis->trace->is_original;
 
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+	/* Of the original events, only syscalls say enough to be paired. */
+	for (size_t i = 0; i < (is_original ? 1 : ARRAY_SIZE(parts)); i++)
 		for (const struct handler *handler = parts[i].handlers; handler->event; handler++)
 			if (!strcmp(handler->event, type->name) &&
 			    (analysis->explains || !parts[i].only_explains))
@@ -84,7 +86,7 @@ static struct binding bind(const struct analysis *analysis, const struct event_t
 	for (size_t i = 0; binding.handler && i < MAX_HANDLER_FIELDS; i++) {
 		const char *name = binding.handler->fields[i];
 
-		binding.indexes[i] = (uint8_t)(!name	      ? NO_FIELD
+		binding.indexes[i] = (uint8_t)(!name || is_original ? NO_FIELD
 					       : *name == '$' ? event_type_text(type, name + 1)
 							      : event_type_number(type, name));
 	}

@@ -65,13 +65,24 @@ enum {
 	FLAGS
 };
 
+static uint16_t syscall_of(const struct analysis *analysis, struct fields fields)
+{
+	const struct value *first = fields.event->values;
+
+	if (!analysis->trace->is_original)
+		return (uint16_t)field_number(fields, NAME);
+	return fields.event->type->own_fields && first->kind == VALUE_TEXT
+		       ? syscall_by_name(first->text, first->size)
+		       : LKET_NO_SYSCALL;
+}
+
 static void on_entry(struct analysis *analysis, struct fields fields)
 {
 	struct thread *thread = thread_of(fields.event->task);
 	struct call *call = &thread->call;
 
 	calls_abandon(analysis, thread);
-	open_call(thread, fields.event, (uint16_t)field_number(fields, NAME));
+	open_call(thread, fields.event, syscall_of(analysis, fields));
 	thread->has_called = true;
 	call->start = fields.event->ts;
 	call->fd = *field_value(fields, FD);
@@ -132,7 +143,7 @@ static void on_return(struct analysis *analysis, struct fields fields)
 {
 	struct thread *thread = thread_of(fields.event->task);
 	struct call *call = &thread->call;
-	uint16_t syscall = (uint16_t)field_number(fields, NAME);
+	uint16_t syscall = syscall_of(analysis, fields);
 	bool succeeded = !field_number(fields, RESULT), is_first = !thread->has_called;
 
 	thread->has_called = true;

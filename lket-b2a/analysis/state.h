@@ -132,7 +132,7 @@ static inline struct share because_unknown(struct analysis *analysis, const char
 
 static inline bool is_recorded(const struct analysis *analysis, uint16_t id)
 {
-	return analysis->trace->by_id[id];
+	return analysis->trace->by_id[id] && !analysis->trace->is_original;
 }
 
 struct thread *thread_create(struct task *task);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A file that appears under its name only when it is complete. */
+/* A file or a folder that appears under its name only when it is complete. */
 #ifndef LKET_DESTINATION_H
 #define LKET_DESTINATION_H
 
@@ -13,6 +13,10 @@ struct destination {
 
 /* A NULL `path` is standard output. */
 bool destination_open(struct destination *destination, const char *path, struct error *error);
+
+/* `fd` is a new folder for plain files. It replaces only an empty one. */
+bool destination_open_folder(struct destination *destination, const char *path,
+			     struct error *error);
 
 /* Gives the file its name, or removes it. It can follow a failed open. */
 bool destination_close(struct destination *destination, bool keep, struct error *error);

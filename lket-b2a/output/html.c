@@ -222,7 +222,7 @@ static void end_trace(struct output *output)
 	put(writer, "<script>\nshowReport({host:", string_value(trace->host));
 	put(writer, ",kernel:", string_value(trace->kernel));
 	put(writer, ",startedMs:",
-	    number_if(trace->has_header,
+	    number_if(trace->has_realtime,
 		      (trace->started + (uint64_t)trace->realtime_offset) / 1000000));
 	put_count(writer, ",ns:", since_start(trace, trace->latest));
 	put_count(writer, ",events:", trace->events);

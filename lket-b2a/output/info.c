@@ -47,6 +47,11 @@ static void write_header(struct writer *writer, const struct trace *trace)
 	char date[64];
 
 	write_named(writer, "recorder", trace->recorder);
+	if (trace->has_realtime && gmtime_r(&started, &broken) &&
+	    strftime(date, sizeof(date), "%F %T UTC", &broken))
+		writer_printf(writer, "started   %s (ts %" PRIu64 ")\n", date, trace->started);
+	if (trace->is_original)
+		return;
 	write_named(writer, "host", trace->host);
 	write_named(writer, "kernel", trace->kernel);
 	write_named(writer, "machine", trace->machine);
@@ -56,8 +61,6 @@ static void write_header(struct writer *writer, const struct trace *trace)
 			      trace->target);
 	else
 		writer_printf(writer, "scope     all processes\n");
-	if (gmtime_r(&started, &broken) && strftime(date, sizeof(date), "%F %T UTC", &broken))
-		writer_printf(writer, "started   %s (ts %" PRIu64 ")\n", date, trace->started);
 }
 
 static void write_totals(struct info *info, const struct trace *trace)
@@ -66,13 +69,16 @@ static void write_totals(struct info *info, const struct trace *trace)
 	struct writer *writer = &info->writer;
 
 	writer_printf(writer, "duration  %.6f s\n", trace_seconds(trace, trace->latest));
-	writer_printf(writer, "size      %" PRIu64 " bytes in %" PRIu64 " packets\n", totals->bytes,
-		      totals->packets);
+	if (!trace->is_original)
+		writer_printf(writer, "size      %" PRIu64 " bytes in %" PRIu64 " packets\n",
+			      totals->bytes, totals->packets);
 	writer_printf(writer, "events    %" PRIu64 "\n", info->events);
 	writer_printf(writer, "lost      %" PRIu64 " dropped, %" PRIu64 " skipped\n",
 		      trace->dropped, trace->skipped);
 	if (trace_is_whole(trace))
 		writer_printf(writer, "state     complete\n");
+	else if (trace->is_original)
+		writer_printf(writer, "state     damaged\n");
 	else
 		writer_printf(writer,
 			      "state     %s: %" PRIu64 " bytes unreadable, %" PRIu64
@@ -125,8 +131,9 @@ static void end_trace(struct output *output)
 	const struct trace *trace = output->trace;
 
 	writer_printf(writer, "%strace     %" PRIu64 "\nformat    %d.%d\n",
-		      info->follows_another ? "\n" : "", trace->id, LKET_MAJOR,
-		      merge_totals(trace->merge)->minor);
+		      info->follows_another ? "\n" : "", trace->id,
+		      trace->is_original ? 1 : LKET_MAJOR,
+		      trace->is_original ? 1 : merge_totals(trace->merge)->minor);
 	if (trace->has_header)
 		write_header(writer, trace);
 	write_totals(info, trace);

@@ -8,6 +8,10 @@
 struct output_options {
 	const char *path; /* NULL for standard output */
 	bool append;
+	const char *table, *query, *database, *cluster; /* NULL if not given */
+	bool this_server, define_only;
+	bool as_csv; /* the answer to `query` */
+	bool hides_names, shows_ids, hides_comms;
 };
 
 /* The first member of each format's own state. Once `error` is set, the conversion stops. */
@@ -16,6 +20,8 @@ struct output {
 	struct trace *trace;	 /* the one being converted */
 	struct listener results; /* what it wants from the analysis */
 	struct error error;
+	bool misused;	     /* the error is one of usage */
+	bool fills_terminal; /* as it goes, which leaves no place for a progress bar */
 };
 
 struct output_format {
@@ -38,7 +44,8 @@ struct output_format {
 };
 
 extern const struct output_format text_format, jsonl_format, sqlite_format, latency_format,
-	html_format, info_format;
+	html_format, info_format, csv_format, query_format, mysql_format, mysql_client_format,
+	postgres_format, clickhouse_format, ctf_format, perfetto_format, classic_format;
 
 static inline bool output_failed(const struct output *output)
 {

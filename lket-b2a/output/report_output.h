@@ -16,7 +16,10 @@ static const unsigned report_permilles[] = { 500, 900, 990, 999, 1000 };
 
 static inline struct output *report_create(const struct output_options *options)
 {
-	return writer_create(sizeof(struct report_output), options);
+	struct output *output = writer_create(sizeof(struct report_output), options);
+
+	output->fills_terminal = false;
+	return output;
 }
 
 static inline void report_event(struct output *output, const struct event *event,

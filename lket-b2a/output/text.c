@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* One line for each event, for people. */
-#include <unistd.h>
-
 #include "format/linux_names.h"
 #include "output/writer.h"
 #include "reader/present.h"
@@ -31,7 +29,7 @@ static void lay_out(struct text_output *text)
 		if (type_is_event(*type))
 			text->event_width = MAX(text->event_width, MIN((int)strlen((*type)->name),
 								       WIDEST_EVENT_COLUMN));
-	if (isatty(text->writer.destination.fd))
+	if (text->writer.is_terminal)
 		writer_printf(&text->writer, "%14s %3s  %*s %*s %-15s %-*s %s\n", "SECONDS", "CPU",
 			      ID_WIDTH, "PID", ID_WIDTH, "TID", "COMM", text->event_width, "EVENT",
 			      "FIELDS");

@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "common/files.h"
 
@@ -12,6 +13,8 @@ void *writer_create(size_t size, const struct output_options *options)
 
 	writer->buffer = xrealloc(NULL, WRITER_FLUSH_SIZE + WRITER_RESERVE_LIMIT);
 	destination_open(&writer->destination, options->path, &writer->output.error);
+	writer->is_terminal = isatty(writer->destination.fd);
+	writer->output.fills_terminal = writer->is_terminal;
 	return writer;
 }
 
@@ -38,6 +41,14 @@ void writer_destroy(struct output *output)
 {
 	free(((struct writer *)output)->buffer);
 	free(output);
+}
+
+void writer_bytes(struct writer *writer, const char *bytes, size_t size)
+{
+	for (size_t part; size; bytes += part, size -= part) {
+		part = MIN(size, WRITER_RESERVE_LIMIT);
+		writer_commit(writer, mempcpy(writer_reserve(writer), bytes, part));
+	}
 }
 
 void writer_printf(struct writer *writer, const char *format, ...)

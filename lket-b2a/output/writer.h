@@ -18,6 +18,7 @@ struct writer {
 	struct destination destination;
 	char *buffer;
 	size_t used;
+	bool is_terminal;
 };
 
 /* Allocates `size` zeroed bytes that begin with a struct writer. */
@@ -49,6 +50,13 @@ static inline char *writer_renew(struct writer *writer, const char *at)
 	return writer_reserve(writer);
 }
 
+/* The style that keeps a name whole, unless it could steer a terminal. */
+static inline enum escape_style writer_data_style(const struct writer *writer)
+{
+	return writer->is_terminal ? ESCAPE_MESSAGE : ESCAPE_DATA;
+}
+
+void writer_bytes(struct writer *writer, const char *bytes, size_t size);
 void writer_printf(struct writer *writer, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 

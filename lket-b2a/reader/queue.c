@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/files.h"
 #include "common/memory.h"
 
 #define MEMORY_BUDGET (16 << 20)
@@ -24,15 +25,10 @@ static void allocate_payload(struct packet_store *store, struct packet *packet)
 static bool spill(struct packet_store *store, struct packet *packet, const char *payload,
 		  struct error *error)
 {
-	const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp";
-
 	if (!store->has_spill_file) {
-		AUTO_FREE char *path = xasprintf("%s/lket-XXXXXX", folder);
-
-		store->spill_fd = mkstemp(path);
+		store->spill_fd = temporary_file(error);
 		if (store->spill_fd < 0)
-			return fail(error, "cannot make a temporary file in %s: %m", folder);
-		unlink(path);
+			return false;
 		store->has_spill_file = true;
 	}
 	if (!store->spilled_packets)
@@ -40,7 +36,7 @@ static bool spill(struct packet_store *store, struct packet *packet, const char 
 	errno = ENOSPC; /* what a short write means */
 	if (pwrite(store->spill_fd, payload, packet->size, (off_t)store->spill_size) !=
 	    packet->size)
-		return fail(error, "cannot write a temporary file in %s: %m", folder);
+		return fail(error, "cannot write a temporary file in %s: %m", temporary_folder());
 	packet->fd = store->spill_fd;
 	packet->offset = store->spill_size;
 	store->spill_size += packet->size;

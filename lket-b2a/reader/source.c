@@ -9,7 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/memory.h"
+#include "common/files.h"
+#include "original/frames.h"
 
 #define FIRST_CAPACITY (32 << 10)
 
@@ -89,7 +90,27 @@ static bool read_more(struct source *source)
 	memcpy(source->first_bytes + source->first_size, source->buffer + source->end, wanted);
 	source->first_size += wanted;
 	source->end += (size_t)got;
+	source->bytes_read += (size_t)got;
 	return true;
+}
+
+void source_sniff(struct source *source)
+{
+	while (source->first_size < OLD_HEADER_SIZE && read_more(source))
+		;
+}
+
+bool source_copy(struct source *source, int fd, size_t *size, struct error *error)
+{
+	do {
+		if (!write_all(fd, source->buffer + source->start, source->end - source->start))
+			return fail(error, "cannot write a temporary file in %s: %m",
+				    temporary_folder());
+		*size += source->end - source->start;
+		source->start = source->end;
+	} while (read_more(source));
+	return !source->read_error ||
+	       fail(error, "cannot read %s: %s", source->name, strerror(source->read_error));
 }
 
 static uint64_t position(const struct source *source)
@@ -197,5 +218,10 @@ bool source_identify(struct source *source, struct error *error)
 		return fail(error, "%s is a trace, but too cut or damaged to hold one whole packet",
 			    source->name);
 	}
+	if (old_begins_with_event(source->first_bytes, source->first_size))
+		return fail(error,
+			    "%s looks like one CPU's file from the original LKET; give the "
+			    "files of all CPUs, since only one has the header",
+			    source->name);
 	return fail(error, "%s is not an LKET trace", source->name);
 }

@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "common/memory.h"
 #include "common/message.h"
 #include "format/packet.h"
 
@@ -13,6 +14,7 @@ struct source {
 	int fd;
 	bool seekable;
 	uint64_t size; /* if seekable */
+	uint64_t bytes_read;
 
 	/* Called before a read that would block. */
 	void (*on_idle)(void *context);
@@ -30,9 +32,11 @@ struct source {
 	char *buffer;
 	size_t capacity, start, end;
 	uint64_t buffer_offset;
-	char first_bytes[32];
+	char first_bytes[256];
 	size_t first_size;
 };
+
+typedef VECTOR(struct source *) source_list;
 
 /* "-" is standard input. */
 struct source *source_open(const char *path, struct error *error);
@@ -40,6 +44,12 @@ struct source *source_open(const char *path, struct error *error);
 /* Takes over `fd`. */
 struct source *source_from_fd(int fd, const char *name);
 void source_close(struct source *source);
+
+/* Reads until `first_bytes` can tell the format. */
+void source_sniff(struct source *source);
+
+/* Writes the whole of a source that has not been peeked at to a temporary file. */
+bool source_copy(struct source *source, int fd, size_t *size, struct error *error);
 
 /* Finds the next packet, which stays current until source_skip(). Returns false at the end. */
 bool source_peek(struct source *source);

@@ -92,6 +92,7 @@ void tasks_name(struct tasks *tasks, uint32_t tid, uint32_t pid, uint32_t ppid, 
 	task->is.pid = pid;
 	task->is.ppid = ppid;
 	task->started = started;
+	task->is.nameless = !comm.kind;
 	task_rename(task, comm);
 }
 

@@ -11,8 +11,9 @@
 /* Who a task is at one moment. Holders of a copy keep the name that it had then. */
 struct identity {
 	uint32_t tid, pid, ppid;
-	bool has_tid; /* some events belong to no task */
-	bool known;   /* the rest is set */
+	bool has_tid;  /* some events belong to no task */
+	bool known;    /* the rest is set */
+	bool nameless; /* but for the name */
 	uint8_t comm_size;
 	char comm[COMM_SIZE + 1];
 };
@@ -77,7 +78,7 @@ static inline struct value identity_ppid(const struct identity *is)
 
 static inline struct value identity_comm(const struct identity *is)
 {
-	return is->known ? text_value(is->comm, is->comm_size) : NULL_VALUE;
+	return is->known && !is->nameless ? text_value(is->comm, is->comm_size) : NULL_VALUE;
 }
 
 #endif

@@ -82,6 +82,11 @@ static const char *string_of(const struct value *value)
 	return value->kind == VALUE_TEXT ? value->text : "";
 }
 
+static char *copy_of(const struct value *value)
+{
+	return value->kind ? xstrdup(string_of(value)) : NULL;
+}
+
 static void absorb_description(struct trace *trace, uint16_t kind, const struct value *values)
 {
 	uint16_t id = (uint16_t)values[0].number;
@@ -109,10 +114,12 @@ static void absorb_header(struct trace *trace, const struct value *values)
 	trace->realtime_offset = (int64_t)values[1].number;
 	trace->cpus = (uint32_t)values[2].number;
 	trace->target = (uint32_t)values[3].number;
-	trace->recorder = xstrdup(string_of(&values[4]));
-	trace->host = xstrdup(string_of(&values[5]));
-	trace->kernel = xstrdup(string_of(&values[6]));
-	trace->machine = xstrdup(string_of(&values[7]));
+	trace->recorder = copy_of(&values[4]);
+	trace->host = copy_of(&values[5]);
+	trace->kernel = copy_of(&values[6]);
+	trace->machine = copy_of(&values[7]);
+	trace->has_realtime = trace->realtime_offset != INT64_MIN;
+	trace->is_original = !strncmp(string_of(&values[4]), "original", 8);
 }
 
 static void absorb_device(struct trace *trace, const struct value *values)
@@ -213,6 +220,7 @@ static void note_loss(struct trace *trace, struct event *event, uint64_t since)
 	if (loss->count.kind)
 		*(loss->reason == LKET_LOSS_REASON_SKIPPED ? &trace->skipped : &trace->dropped) +=
 			loss->count.number;
+	trace->has_holes |= loss->reason == LKET_LOSS_REASON_DAMAGED;
 	event->loss = loss;
 }
 
@@ -315,7 +323,7 @@ static inline bool read_record(struct trace *trace, const struct lket_record *re
 		return true;
 	}
 	trace->events++;
-	if (LKET_ID_GROUP(id) == LKET_ID_GROUP(LKET_ID_PROCESS_EXIT))
+	if (LKET_ID_GROUP(id) == LKET_ID_GROUP(LKET_ID_PROCESS_EXIT) && !trace->is_original)
 		follow_process(trace, event);
 	return true;
 }
@@ -346,7 +354,7 @@ bool trace_is_whole(const struct trace *trace)
 {
 	const struct merge_totals *totals = merge_totals(trace->merge);
 
-	return totals->ended && !totals->damaged_bytes && !trace->missing_packets &&
+	return totals->ended && !totals->damaged_bytes && !trace->has_holes &&
 	       !trace->undescribed && !trace->undecodable && !*trace->error.text;
 }
 

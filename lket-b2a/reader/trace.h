@@ -42,9 +42,10 @@ struct missing_event {
 struct trace {
 	uint64_t id;
 	uint64_t started, latest;
-	bool has_header; /* the next six are set */
+	bool has_header, has_realtime;
+	bool is_original; /* its events only share their names with ours */
 	int64_t realtime_offset;
-	uint32_t cpus, target;
+	uint32_t cpus, target; /* 0 if unknown, and for all */
 	char *recorder, *host, *kernel, *machine;
 
 	VECTOR(struct event_type *) types;
@@ -55,6 +56,7 @@ struct trace {
 	uint64_t events;
 	uint64_t dropped, skipped; /* by the recorder */
 	uint64_t missing_packets, gaps;
+	bool has_holes; /* it says itself that it is damaged */
 	uint64_t undescribed, undecodable;
 	uint16_t first_undescribed;
 

@@ -55,7 +55,8 @@ char *escape(char *to, const char *text, size_t size, enum escape_style style)
 		}
 		uint32_t character;
 		size_t length = decode(at, (size_t)(end - at), &character);
-		bool ambiguous = *at == '\\' && at + 1 < end && at[1] == 'x';
+		bool ambiguous =
+			style != ESCAPE_AGAIN && *at == '\\' && at + 1 < end && at[1] == 'x';
 
 		if (!length || (for_terminal ? steers_terminal(character) : !*at || ambiguous)) {
 			to = put_hex(to, style == ESCAPE_JSON ? "\\\\x" : "\\x", *at++, 2);

@@ -17,6 +17,8 @@ enum escape_style {
 	ESCAPE_DATA,
 	/* ESCAPE_DATA as the inside of a JSON string, with no raw control character. */
 	ESCAPE_JSON,
+	/* For text that has been through ESCAPE_DATA: only NUL and what is not UTF-8. */
+	ESCAPE_AGAIN,
 };
 
 #define ESCAPED_SIZE(size) (6 * (size_t)(size) + 1)

@@ -128,3 +128,22 @@ char *find_program(const char *name)
 	} while (*folders++);
 	return NULL;
 }
+
+const char *temporary_folder(void)
+{
+	const char *folder = getenv("TMPDIR");
+
+	return folder && *folder ? folder : "/var/tmp";
+}
+
+int temporary_file(struct error *error)
+{
+	AUTO_FREE char *path = xasprintf("%s/lket-XXXXXX", temporary_folder());
+	int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd < 0)
+		error_set(error, "cannot make a temporary file in %s: %m", temporary_folder());
+	else
+		unlink(path);
+	return fd;
+}

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "common/message.h"
+
 /* The whole file with a NUL after it, or NULL. `size` may be NULL. */
 char *read_file(const char *path, size_t *size);
 
@@ -16,6 +18,12 @@ char *read_line(const char *path_format, ...) __attribute__((format(printf, 1, 2
 bool write_all(int fd, const void *bytes, size_t size);
 bool write_file(const char *path, const void *bytes, size_t size);
 bool make_folders(const char *path);
+
+/* TMPDIR, or else a folder on disk. */
+const char *temporary_folder(void);
+
+/* Returns the descriptor of a file with no name there, or -1. */
+int temporary_file(struct error *error);
 
 bool file_contains(const char *path, const char *text);
 void remove_tree(const char *path);

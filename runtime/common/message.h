@@ -20,6 +20,9 @@ void error_set(struct error *error, const char *format, ...) __attribute__((form
 /* One line on standard error, after the program's name. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* A line for a terminal, which the next one replaces. "" removes it. */
+void show_status(const char *line);
+
 #define PLURAL(count) ((count) == 1 ? "" : "s")
 
 #endif

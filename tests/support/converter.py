@@ -48,10 +48,10 @@ class Converter:
         path.write_bytes(argument.bytes() if isinstance(argument, Trace) else argument)
         return str(path)
 
-    def run(self, *arguments, status=0, **options):
+    def run(self, *arguments, status=0, environment=None, **options):
         result = subprocess.run([self.program, *map(self.as_argument, arguments)],
-                                capture_output=True, env=ENVIRONMENT, cwd=self.folder, timeout=60,
-                                **options)
+                                capture_output=True, env=ENVIRONMENT | (environment or {}),
+                                cwd=self.folder, timeout=60, **options)
         self.warnings = result.stderr.decode()
         assert result.returncode in (status if isinstance(status, tuple) else (status,)), \
             self.warnings

@@ -62,3 +62,23 @@ class Scene(Trace):
         self.switch(done + runqueue, 20, 10)
         self.call(PREAD, start, done + runqueue + 100, ret=error or 4096, fd=3, file=self.data)
         return done + runqueue + 100
+
+
+AWKWARD_TEXTS = [b"it's \"so\"; -- \\", b"\xff\xfe\0\\x41", b"a\tb\r\nc\x1a", b"\\N", b"NULL", b"",
+                 b"\\.", "\U0001F600é ".encode(), b"=1+1", b"'; DROP TABLE traces; $$ /*",
+                 b"\xff" * 30000, None]
+
+
+def awkward(**options):
+    """Every name and value that SQL, CSV or a viewer might choke on."""
+    trace = Trace(host="o'host", **options)
+    trace.task(10, b"\xff'\n\\")
+    trace.describe("table", "order:UINT64 Select:INT64 select:TEXT ts:INT8 xmin:INT8 a-b:BYTES")
+    trace.describe("pg_class", "db_row_id:INT8")
+    trace.describe("table.local", "")
+    for ts, text in enumerate(AWKWARD_TEXTS):
+        trace.event("table", ts + 1, order=2**64 - 1, Select=-2**63, select=text,
+                    **{"a-b": text and text[:40]})
+    trace.event("pg_class", 100, tid=99, added=b"\0\xff'")
+    trace.event("table.local", 101)
+    return trace

@@ -8,7 +8,8 @@
 
 #include "output/output.h"
 
-#define MAX_IDENTIFIER 60
+/* With the suffix of an index, a name still fits the 63 bytes of PostgreSQL. */
+#define MAX_IDENTIFIER 56
 #define MAX_COLUMNS (MAX_VALUES + 16)
 
 struct column {
@@ -20,6 +21,7 @@ struct table {
 	char name[MAX_IDENTIFIER + 1];
 	VECTOR(struct column) columns; /* the first is trace_id */
 	const char *indexed; /* columns that queries look rows up by, with spaces between */
+	size_t fields;	     /* of its event */
 	bool declared;
 	void *sink; /* the sink's own state */
 };
@@ -39,9 +41,12 @@ struct tables;
 
 /* Sets `output->results`. */
 struct tables *tables_create(struct output *output, struct row_sink sink);
+
+/* Declares the table of every type known so far, for sinks that cannot do so among the rows. */
+void tables_declare_all(struct tables *tables);
 void tables_add_event(struct tables *tables, const struct event *event);
 
-/* Adds the rows that describe the trace, and declares the tables that stayed empty. */
+/* Declares the tables that stayed empty, and describes the trace. The row of `traces` is last. */
 void tables_finish(struct tables *tables);
 void tables_destroy(struct tables *tables);
 

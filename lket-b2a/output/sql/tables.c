@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "output/tables.h"
+#include "output/sql/tables.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdio.h>
 
 #include "common/syscalls.h"
@@ -63,7 +64,14 @@ static const struct {
 #define EVENT_COLUMNS "ts cpu pid tid ppid comm$ context$"
 
 /* Kept for results, so that no event's table takes the name. */
-static const char *const reserved_names[] = { "spans" };
+static const char *const reserved_names[] = { "spans", "device_latency", "syscall_latency",
+					      "operation_latency" };
+
+/* Ours, and those that PostgreSQL and InnoDB give every table. */
+static const char *const reserved_columns[] = { "undecoded",   "tableoid",  "xmin",
+						"xmax",	       "cmin",	    "cmax",
+						"ctid",	       "db_row_id", "db_trx_id",
+						"db_roll_ptr", "fts_doc_id" };
 
 struct tables {
 	struct trace *trace;
@@ -94,8 +102,9 @@ static void take_identifier(char *name, const char *wanted, struct map *taken)
 	};
 	size_t size = 0;
 
-	/* SQLite keeps names that begin with sqlite_ for itself. */
-	if (!isalpha((unsigned char)*wanted) || !strncasecmp(wanted, "sqlite", 6))
+	/* SQLite and PostgreSQL keep names that begin so for themselves. */
+	if (!isalpha((unsigned char)*wanted) || !strncasecmp(wanted, "sqlite", 6) ||
+	    !fnmatch("pg[!a-z0-9]*", wanted, FNM_CASEFOLD))
 		size = (size_t)sprintf(name, "x_");
 	for (; *wanted && size < MAX_IDENTIFIER - SUFFIX_ROOM; wanted++)
 		name[size++] = isalnum((unsigned char)*wanted) ? (char)tolower(*wanted) : '_';
@@ -146,18 +155,42 @@ static void add_row(struct tables *tables, struct table *table, const struct val
 	add_row(tables, &(tables)->fixed[which],                                                   \
 		(struct value[]){ signed_value((int64_t)(tables)->trace->id), __VA_ARGS__ })
 
+static void retire(struct tables *tables, struct table *table)
+{
+	if (table->declared && tables->sink.retire)
+		tables->sink.retire(tables->sink.context, table);
+	free(table->columns.items);
+	memset(&table->columns, 0, sizeof(table->columns));
+	table->declared = false;
+}
+
+/* On a cluster, T_local holds the shards of T. */
+static void name_event_table(struct tables *tables, struct table *table, const char *event)
+{
+	do
+		take_identifier(table->name, event, &tables->names_taken);
+	while (!fnmatch("*_local", table->name, 0));
+}
+
 static struct table *table_of(struct tables *tables, const struct event_type *type)
 {
 	struct table *table = tables->of_type[type->index];
 	struct map taken = { 0 };
 
-	if (table)
+	if (table && table->fields == type->fields.count)
 		return table;
-	table = tables->of_type[type->index] = NEW(struct table);
-	table->indexed = event_type_number(type, "request") != NO_FIELD ? "request" : "";
-	take_identifier(table->name, type->name, &tables->names_taken);
+	if (table) {
+		/* It has no rows yet: a type gains fields only before its first event. */
+		retire(tables, table);
+	} else {
+		table = tables->of_type[type->index] = NEW(struct table);
+		table->indexed = event_type_number(type, "request") != NO_FIELD ? "request" : "";
+		name_event_table(tables, table, type->name);
+	}
+	table->fields = type->fields.count;
 	add_listed_columns(table, EVENT_COLUMNS, &taken);
-	map_put(&taken, name_key("undecoded"), &taken);
+	for (size_t i = 0; i < ARRAY_SIZE(reserved_columns); i++)
+		map_put(&taken, name_key(reserved_columns[i]), &taken);
 	vector_for_each(field, &type->fields)
 		if (field_is_shown(field))
 			add_column(table, field->name, field_kind(field), &taken);
@@ -336,7 +369,6 @@ static void add_type(struct tables *tables, const struct event_type *type)
 	struct table *table = table_of(tables, type);
 	size_t column = table->columns.count - 1;
 
-	declare(tables, table);
 	ADD_ROW(tables, EVENT_TYPES, string_value(type->name), string_value(table->name),
 		signed_value(LKET_ID_GROUP(type->id)), signed_value(LKET_ID_HOOK(type->id)),
 		signed_value((int64_t)type->count));
@@ -361,32 +393,33 @@ static void add_device(struct tables *tables, const struct device *device)
 		text_as_value(device->scheduler), number_if(device->depth, device->depth));
 }
 
+void tables_declare_all(struct tables *tables)
+{
+	for (size_t i = 0; i < FIXED_TABLES; i++)
+		declare(tables, &tables->fixed[i]);
+	vector_for_each(type, &tables->trace->types)
+		if (type_is_event(*type) && (*type)->id != LKET_ID_LOSS)
+			declare(tables, table_of(tables, *type));
+}
+
 void tables_finish(struct tables *tables)
 {
 	const struct trace *trace = tables->trace;
 
+	tables_declare_all(tables);
 	vector_for_each(type, &trace->types)
 		if (!type_is_control(*type) || ((*type)->id == LKET_ID_PRINT && (*type)->count))
 			add_type(tables, *type);
 	map_for_each(slot, &trace->objects.devices)
 		add_device(tables, slot->value);
-	for (size_t i = 0; i < FIXED_TABLES; i++)
-		declare(tables, &tables->fixed[i]);
 	ADD_ROW(tables, TRACES, string_value(trace->host), string_value(trace->kernel),
 		string_value(trace->machine), string_value(trace->recorder),
-		number_if(trace->has_header, trace->cpus), number_if(trace->target, trace->target),
+		number_if(trace->cpus, trace->cpus), number_if(trace->target, trace->target),
 		time_value(trace->started), time_value(trace->latest),
-		number_if(trace->has_header, (uint64_t)trace->realtime_offset),
+		number_if(trace->has_realtime, (uint64_t)trace->realtime_offset),
 		signed_value((int64_t)trace->events),
 		signed_value((int64_t)(trace->dropped + trace->skipped)),
 		signed_value(trace_is_whole(trace)), signed_value((int64_t)tables->unpaired));
-}
-
-static void retire(struct tables *tables, struct table *table)
-{
-	if (table->declared)
-		tables->sink.retire(tables->sink.context, table);
-	free(table->columns.items);
 }
 
 void tables_destroy(struct tables *tables)

@@ -4,7 +4,8 @@
 #include <stdarg.h>
 #include <sys/stat.h>
 
-#include "output/tables.h"
+#include "output/sql/query.h"
+#include "output/sql/tables.h"
 #include "output/writer.h"
 
 #define APPLICATION_ID 0x4C4B4554 /* "LKET" */
@@ -15,6 +16,7 @@ struct database {
 	struct output output;
 	sqlite3 *connection;
 	const char *path;
+	struct output_options options;
 	bool is_new;
 	struct destination destination; /* if it is new */
 	struct tables *tables;
@@ -219,6 +221,20 @@ static struct output *create(const struct output_options *options)
 	return &database->output;
 }
 
+/* SQLite removes a database with no name by itself. */
+static struct output *create_for_query(const struct output_options *options)
+{
+	struct database *database = NEW(struct database);
+
+	database->options = *options;
+	database->path = "the temporary database";
+	check(database, sqlite3_open_v2("", &database->connection,
+					SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
+	run(database, "PRAGMA journal_mode = OFF");
+	run(database, "BEGIN");
+	return &database->output;
+}
+
 /* A trace that is loaded again replaces its earlier rows. */
 static void remove_earlier_rows(struct database *database, long long trace)
 {
@@ -271,6 +287,35 @@ static void end_trace(struct output *output)
 	tables_destroy(database->tables);
 }
 
+/* Percentiles by nearest rank, in SQL that any sqlite3 can run. */
+static void create_latency_view(struct database *database, const char *name, const char *table,
+				const char *keys)
+{
+#define PERCENTILE(permille) "min(CASE WHEN place * 1000 >= total * " #permille " THEN dur END)"
+	run(database,
+	    "CREATE VIEW IF NOT EXISTS %s AS SELECT host, %s, count(*) AS count, " PERCENTILE(500) " AS p50, " PERCENTILE(
+		    900) " AS p90, " PERCENTILE(990) " AS p99, " PERCENTILE(999) " AS p999, "
+										 "max(dur) AS max "
+										 "FROM (SELECT "
+										 "host, %s, dur, "
+										 "row_number() "
+										 "OVER (PARTITION "
+										 "BY host, %s "
+										 "ORDER BY dur) "
+										 "AS place, "
+										 "count(*) OVER "
+										 "(PARTITION BY "
+										 "host, %s) AS "
+										 "total "
+										 "FROM %s JOIN "
+										 "traces USING "
+										 "(trace_id) WHERE "
+										 "dur IS NOT NULL) "
+										 "GROUP BY host, "
+										 "%s",
+	    name, keys, keys, keys, keys, table, keys);
+}
+
 static void close_database(struct output *output, bool keep)
 {
 	struct database *database = (struct database *)output;
@@ -278,8 +323,13 @@ static void close_database(struct output *output, bool keep)
 	if (keep) {
 		vector_for_each(statement, &database->index_statements)
 			run(database, "%s", *statement);
+		create_latency_view(database, "device_latency", "block_requests", "device");
+		create_latency_view(database, "syscall_latency", "syscalls", "name");
+		create_latency_view(database, "operation_latency", "operations", "kind, name");
 		run(database, "COMMIT");
 	}
+	if (database->options.query && !output_failed(output))
+		query_answer(database->connection, &database->options, output);
 	sqlite3_close(database->connection);
 	if (database->is_new)
 		destination_close(&database->destination, keep && !output_failed(output),
@@ -300,6 +350,16 @@ const struct output_format sqlite_format = {
 	.extensions = " .db .sqlite .sqlite3 ",
 	.summary = "a database with a table for each event",
 	.create = create,
+	.close = close_database,
+	.destroy = destroy,
+	.begin_trace = begin_trace,
+	.event = add_event,
+	.end_trace = end_trace,
+};
+
+const struct output_format query_format = {
+	.name = "sqlite",
+	.create = create_for_query,
 	.close = close_database,
 	.destroy = destroy,
 	.begin_trace = begin_trace,

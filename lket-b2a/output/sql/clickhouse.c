@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A script for clickhouse-client. There are no transactions, so each trace is a partition that can
+ * be dropped whole. On a cluster, T_local holds a server's share and T is Distributed over them.
+ */
+#include "output/sql/script.h"
+
+/* 18.16 has no way to raise an error with a message, but it quotes a text that is no number. */
+#define FAIL_UNLESS(condition) "SELECT toUInt8(if(" condition ", '0', 'lket-b2a: "
+
+static bool is_for_all_servers(const struct script *script)
+{
+	return script->options.cluster && !script->options.this_server;
+}
+
+static const char *database_of(const struct script *script)
+{
+	return script->options.database ? script->options.database : "default";
+}
+
+static void write_scope(struct script *script)
+{
+	if (is_for_all_servers(script))
+		script_printf(script, " ON CLUSTER `%s`", script->options.cluster);
+}
+
+static void write_target(struct script *script, const char *verb, const struct table *table,
+			 bool is_store)
+{
+	script_printf(script, "%s ", verb);
+	if (script->options.cluster)
+		script_printf(script, "`%s`.", database_of(script));
+	script_printf(script, "`%s%s`", table->name,
+		      is_store && script->options.cluster ? "_local" : "");
+	write_scope(script);
+}
+
+static void begin_script(struct script *script)
+{
+	script_printf(script, "-- Load with: clickhouse-client --multiquery < this\n");
+	if (script->options.cluster)
+		script_printf(script, "SET insert_distributed_sync = 1;\n");
+	if (script->options.database) {
+		script_printf(script, "CREATE DATABASE IF NOT EXISTS `%s`", database_of(script));
+		write_scope(script);
+		script_printf(script, ";\nUSE `%s`;\n", database_of(script));
+	} else if (script->options.cluster) {
+		script_printf(
+			script,
+			FAIL_UNLESS(
+				"materialize(currentDatabase()) = 'default'") "on a cluster, name "
+									      "the database with "
+									      "--database')) "
+									      "FORMAT Null;\n");
+	}
+}
+
+/* 18.16 cannot add a column only if it is missing, so the load stops before it changes a row. */
+static void check_columns(struct script *script, const struct table *table)
+{
+	script_printf(
+		script,
+		FAIL_UNLESS("count() = %zu") "first add the missing ones of these columns to %s: ",
+		table->columns.count, table->name);
+	script_column_definitions(script, table);
+	script_printf(script,
+		      "')) FROM system.columns WHERE database = currentDatabase() "
+		      "AND table = '%s' AND name IN (",
+		      table->name);
+	script_column_strings(script, table);
+	script_printf(script, ") FORMAT Null;\n");
+}
+
+static void define(struct script *script, const struct table *table)
+{
+	write_target(script, "CREATE TABLE IF NOT EXISTS", table, true);
+	script_printf(script, " (");
+	script_column_definitions(script, table);
+	script_printf(script, ") ENGINE = MergeTree() PARTITION BY trace_id ORDER BY trace_id;\n");
+	if (script->options.cluster) {
+		write_target(script, "CREATE TABLE IF NOT EXISTS", table, false);
+		script_printf(script, " (");
+		script_column_definitions(script, table);
+		script_printf(
+			script,
+			") ENGINE = Distributed('%s', '%s', '%s_local', intHash64(trace_id));\n",
+			script->options.cluster, database_of(script), table->name);
+	}
+	check_columns(script, table);
+}
+
+static void begin_load(struct script *script)
+{
+	script_printf(script, "-- trace %lld\n", script->trace_id);
+}
+
+/* Without a coordinator a script cannot reach the other servers' partitions. */
+static void clear(struct script *script, const struct table *table)
+{
+	write_target(script, "ALTER TABLE", table, true);
+	script_printf(script, " DROP PARTITION %lld;\n", script->trace_id);
+	if (script->options.this_server)
+		script_printf(script,
+			      FAIL_UNLESS("count() = 0") "another server still has "
+							 "rows of this trace in %s_local; load it "
+							 "there')) FROM `%s` "
+							 "WHERE trace_id = %lld FORMAT Null;\n",
+			      table->name, table->name, script->trace_id);
+}
+
+static const struct dialect dialect = {
+	.quote = '`',
+	.id_type = "Int64",
+	.types = { [VALUE_SIGNED] = "Nullable(Int64)",
+		   [VALUE_UNSIGNED] = "Nullable(UInt64)",
+		   [VALUE_TEXT] = "Nullable(String)",
+		   [VALUE_BYTES] = "Nullable(String)" },
+	.batch_size = 8 << 20,
+	.null = "NULL",
+	.row_start = "(",
+	.cell_gap = ",",
+	.row_end = ")",
+	.row_gap = ",", /* the client ends an INSERT at the end of its line */
+	.batch_end = ";\n",
+	.text_quote = "'",
+	.bytes_start = "'",
+	.byte_start = "\\x",
+	.batch_verb = "INSERT INTO",
+	.batch_start = "VALUES ",
+	.begin_script = begin_script,
+	.define = define,
+	.begin_load = begin_load,
+	.clear = clear,
+	.end_load = "",
+};
+
+static struct output *create(const struct output_options *options)
+{
+	return script_create(sizeof(struct script), &dialect, options);
+}
+
+const struct output_format clickhouse_format = {
+	.name = "clickhouse",
+	.extensions = "",
+	.summary = "a script for clickhouse-client --multiquery",
+	.create = create,
+	.close = script_close,
+	SCRIPT_FUNCTIONS,
+};

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A bar on the terminal, for a conversion that takes a while. */
+#ifndef LKET_PROGRESS_H
+#define LKET_PROGRESS_H
+
+#include "reader/source.h"
+
+struct progress {
+	struct source *const *sources;
+	size_t count;
+	bool enabled;
+	double next; /* when to draw, in seconds */
+};
+
+void progress_begin(struct progress *progress, struct source *const sources[], size_t count);
+void progress_update(struct progress *progress, uint64_t events);
+
+#endif
