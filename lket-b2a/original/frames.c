@@ -156,7 +156,7 @@ static bool follows_on(const struct old_record *last, const struct old_record *n
 /* A frame of 2006 has no length: it ends in a NUL, but a further record may begin with one too. */
 static bool ends_2006_frame(const struct old_layout *layout, const struct old_file *file)
 {
-	struct old_record next;
+	struct old_record next = { 0 };
 
 	if (file->at == file->size || file->bytes[file->at])
 		return file->at == file->size;
@@ -170,7 +170,7 @@ static bool is_confirmed(const struct old_layout *layout, const struct old_file 
 			 const struct old_record *record)
 {
 	size_t end = (size_t)(record->end - file->bytes) + (layout->year == 2006);
-	struct old_record next;
+	struct old_record next = { 0 };
 
 	/* Bytes that are out of step often look like a total of 0. */
 	if (record->lacks_total)

@@ -65,6 +65,16 @@ static void write_largest_batch(struct script *script)
 	write_batch(script, largest);
 }
 
+static void define(struct script *script, const struct table *table)
+{
+	uint64_t shape = map_text_key(0, table->name, strlen(table->name));
+
+	vector_for_each(column, &table->columns)
+		shape = map_text_key(shape, column->name, strlen(column->name));
+	if (!map_put(&script->defined, shape, script))
+		script->dialect->define(script, table);
+}
+
 static void declare(void *context, struct table *table)
 {
 	struct script *script = context;
@@ -73,20 +83,22 @@ static void declare(void *context, struct table *table)
 		table->sink = NEW(struct buffer);
 		vector_push(&script->declared, table);
 	}
-	uint64_t shape = map_text_key(0, table->name, strlen(table->name));
-
-	vector_for_each(column, &table->columns)
-		shape = map_text_key(shape, column->name, strlen(column->name));
-	if (!map_put(&script->defined, shape, script))
-		script->dialect->define(script, table);
-	if (script->loading)
+	if (script->loading) {
+		define(script, table);
 		script->dialect->clear(script, table);
+	}
 }
 
-/* By the first row the trace has described its events. */
+/* Put off until a batch is due, by when the trace has described its events in full. */
 static void begin_load(struct script *script)
 {
+	if (script->loading)
+		return;
 	tables_declare_all(script->tables);
+	vector_for_each(table, &script->declared)
+		define(script, *table);
+	if (script->options.define_only)
+		return;
 	script->dialect->begin_load(script);
 	vector_for_each(table, &script->declared)
 		script->dialect->clear(script, *table);
@@ -112,10 +124,10 @@ static char *put_text(struct script *script, char *at, struct value cell)
 	char *end = put_escaped(text, cell, writer_data_style(&script->writer));
 
 	for (at = stpcpy(at, script->dialect->text_quote); text < end; text++) {
-		char letter = *text == '\n'   ? 'n'
-			      : *text == '\r' ? 'r'
-			      : *text == '\t' ? 't'
-					      : *text;
+		char letter = (char)(*text == '\n'   ? 'n'
+				     : *text == '\r' ? 'r'
+				     : *text == '\t' ? 't'
+						     : *text);
 
 		if (letter != *text || letter == '\\' || letter == '\'')
 			*at++ = '\\';
@@ -149,8 +161,6 @@ static void add_row(void *context, struct table *table, const struct value cells
 
 	if (script->options.define_only)
 		return;
-	if (!script->loading)
-		begin_load(script);
 	if (batch->size)
 		buffer_add_string(batch, dialect->row_gap);
 	else
@@ -163,10 +173,10 @@ static void add_row(void *context, struct table *table, const struct value cells
 	}
 	buffer_add_string(batch, dialect->row_end);
 	script->batched += batch->size - size_before;
-	if (batch->size >= dialect->batch_size)
-		write_batch(script, table);
-	else if (script->batched >= ALL_BATCHES_SIZE)
+	if (batch->size >= dialect->batch_size || script->batched >= ALL_BATCHES_SIZE) {
+		begin_load(script);
 		write_largest_batch(script);
+	}
 }
 
 void script_begin_trace(struct output *output)
@@ -191,6 +201,7 @@ void script_end_trace(struct output *output)
 	struct script *script = (struct script *)output;
 
 	tables_finish(script->tables);
+	begin_load(script);
 	vector_for_each(table, &script->declared) {
 		if (!strcmp((*table)->name, "traces"))
 			script->ending = *(struct buffer *)(*table)->sink;
