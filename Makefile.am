@@ -5,23 +5,23 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/runtime -I$(srcdir)/lket-b2a $(SQLITE_CF
 AM_CFLAGS = -std=gnu11 -fno-strict-aliasing $(WARNINGS)
 
 bin_PROGRAMS = bin/lket bin/lket-b2a
-noinst_LIBRARIES = libcommon.a
+noinst_LIBRARIES = libcommon.a libsymbols.a
 
 include $(srcdir)/sources.am
 
 libcommon_a_SOURCES = $(common_sources)
+libsymbols_a_SOURCES = $(symbol_sources)
 bin_lket_SOURCES = $(cli_sources)
-bin_lket_LDADD = libcommon.a
-converter_libraries = $(SQLITE_LIBS) -lm
+bin_lket_LDADD = libsymbols.a libcommon.a
+converter_libraries = $(SQLITE_LIBS) $(ELFUTILS_LIBS) -liberty -lm
 bin_lket_b2a_SOURCES = $(converter_sources)
-bin_lket_b2a_LDADD = libcommon.a $(converter_libraries)
+bin_lket_b2a_LDADD = libsymbols.a libcommon.a $(converter_libraries)
 
-lket-b2a/output/html.$(OBJEXT) lket-b2a/output/tests_lket_b2a_sanitized-html.$(OBJEXT): \
-	$(report_assets)
+$(bin_lket_b2a_OBJECTS) $(tests_lket_b2a_sanitized_OBJECTS): $(report_assets)
 
 if HAVE_BPF
 bin_lket_SOURCES += $(record_sources)
-bin_lket_LDADD += $(BPF_LIBS)
+bin_lket_LDADD += $(BPF_LIBS) -liberty
 CLEANFILES = record.bpf.o
 
 runtime/record/programs.$(OBJEXT): record.bpf.o
@@ -34,6 +34,7 @@ endif
 
 tapsetdir = $(pkgdatadir)/tapset
 dist_tapset_DATA = $(tapset_files)
+include_HEADERS = $(header_files)
 dist_man_MANS = $(man_pages)
 dist_doc_DATA = README.md $(manual_pages)
 exampledir = $(docdir)/examples
@@ -55,7 +56,7 @@ generate:
 check_PROGRAMS = tests/workload tests/lket-b2a-sanitized
 tests_workload_SOURCES = $(workload_sources)
 tests_workload_LDFLAGS = -static -pthread
-tests_lket_b2a_sanitized_SOURCES = $(converter_sources) $(common_sources)
+tests_lket_b2a_sanitized_SOURCES = $(converter_sources) $(symbol_sources) $(common_sources)
 tests_lket_b2a_sanitized_CFLAGS = $(AM_CFLAGS) -fsanitize=address,undefined -fno-sanitize-recover=all
 tests_lket_b2a_sanitized_LDADD = $(converter_libraries)
 

@@ -15,6 +15,9 @@ AC_SYS_LARGEFILE
 PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.25])
 
+PKG_CHECK_MODULES([ELFUTILS], [libdw libelf])
+AC_CHECK_LIB([iberty], [cplus_demangle_v3], [:], [AC_MSG_ERROR([libiberty was not found])])
+
 dnl `lket record` needs clang and libbpf. Everything else builds without them.
 AC_ARG_ENABLE([bpf], [AS_HELP_STRING([--disable-bpf], [build without lket record])])
 AC_ARG_VAR([CLANG], [the compiler of the BPF programs])
@@ -22,7 +25,7 @@ AC_CHECK_PROGS([CLANG], [clang])
 AS_CASE([$host_cpu], [x86_64], [BPF_ARCH=x86], [aarch64], [BPF_ARCH=arm64])
 AC_SUBST([BPF_ARCH])
 AC_SUBST([MULTIARCH], [`$CC -print-multiarch 2>/dev/null`])
-PKG_CHECK_MODULES([BPF], [libbpf >= 1.0], [], [bpf_lack="libbpf 1.0 or later was not found"])
+PKG_CHECK_MODULES([BPF], [libbpf >= 1.1 libdw], [], [bpf_lack="libbpf 1.1 or later was not found"])
 AS_IF([test -z "$CLANG" || ! $CLANG -target bpf -c -x c -o /dev/null /dev/null 2>/dev/null],
       [bpf_lack="no clang that compiles BPF was found"])
 AS_IF([test -z "$BPF_ARCH"], [bpf_lack="$host_cpu is not supported"])
@@ -32,9 +35,9 @@ AM_CONDITIONAL([HAVE_BPF], [test -z "$bpf_lack"])
 AS_IF([test -z "$bpf_lack"], [
 	AC_DEFINE([HAVE_BPF], [1], [Whether lket record is built])
 	dnl Linked in where possible, so that the one binary can be copied to another machine.
-	AC_MSG_CHECKING([whether libbpf can be linked statically])
+	AC_MSG_CHECKING([whether libbpf and elfutils can be linked statically])
 	saved_LIBS=$LIBS
-	LIBS="-Wl,-Bstatic `$PKG_CONFIG --static --libs libbpf` -Wl,-Bdynamic"
+	LIBS="-Wl,-Bstatic `$PKG_CONFIG --static --libs libbpf libdw | sed s/-lpthread//` -Wl,-Bdynamic"
 	AC_LINK_IFELSE([AC_LANG_CALL([], [bpf_object__open_mem])],
 		       [AC_MSG_RESULT([yes]); BPF_LIBS=$LIBS], [AC_MSG_RESULT([no])])
 	LIBS=$saved_LIBS

@@ -2,11 +2,13 @@
 #include "convert.h"
 
 #include "analysis/analysis.h"
+#include "analysis/span_roles.h"
 #include "progress.h"
 
 #define EVENTS_BETWEEN_UPDATES 4096
 
 struct conversion {
+	struct reading *reading;
 	struct filter *filter;
 	struct output *output;
 	struct progress progress;
@@ -30,6 +32,7 @@ PASS_ON(request, filter_passes_transfer(filter, &result->is, LKET_ID_IOSCHEDULER
 PASS_ON(layer, filter_passes_transfer(filter, &result->is, LKET_ID_BLOCK_QUEUE))
 PASS_ON(command, filter_passes_transfer(filter, &result->is, LKET_ID_SCSI_IODISPATCHING))
 PASS_ON(operation, filter_passes_operation(filter, result))
+PASS_ON(span, filter_passes_span(filter, result))
 PASS_ON(unpaired, filter)
 PASS_ON(task, filter_passes_task(filter, &result->is))
 
@@ -45,6 +48,7 @@ static struct listener listener_for(struct conversion *conversion)
 				  .layer = pass_layer,
 				  .command = pass_command,
 				  .operation = wanted->operation ? pass_operation : NULL,
+				  .span = pass_span,
 				  .unpaired = pass_unpaired,
 				  .task = pass_task };
 }
@@ -56,11 +60,13 @@ static void convert_trace(struct conversion *conversion, struct trace *trace)
 	struct event event;
 
 	output->trace = trace;
+	trace->code.folders = &conversion->reading->symbol_folders;
 	filter_begin_trace(filter, trace);
 	if (output->format->begin_trace)
 		output->format->begin_trace(output);
 	struct listener listener = listener_for(conversion);
-	struct analysis *analysis = analysis_create(trace, &listener);
+	struct analysis *analysis =
+		analysis_create(trace, &listener, &conversion->reading->span_rules);
 
 	while (!output_failed(output) && trace_next(trace, &event)) {
 		const struct notes *notes = analysis_feed(analysis, &event);
@@ -68,6 +74,8 @@ static void convert_trace(struct conversion *conversion, struct trace *trace)
 		if (output->format->event &&
 		    (!filter->narrows || filter_passes_event(filter, &event, notes)))
 			output->format->event(output, &event, notes);
+		else if (output->format->hidden_event)
+			output->format->hidden_event(output, &event);
 		if (++conversion->events % EVENTS_BETWEEN_UPDATES == 0)
 			progress_update(&conversion->progress, conversion->events);
 	}
@@ -95,10 +103,11 @@ static void pause_output(void *context)
 		output->format->idle(output);
 }
 
-enum exit_status convert(struct source *const sources[], size_t count, struct filter *filter,
+enum exit_status convert(struct source *const sources[], size_t count, struct reading *reading,
 			 struct output *output)
 {
-	struct conversion conversion = { .filter = filter, .output = output };
+	struct filter *filter = &reading->filter;
+	struct conversion conversion = { .reading = reading, .filter = filter, .output = output };
 
 	if (!output->fills_terminal)
 		progress_begin(&conversion.progress, sources, count);
@@ -118,11 +127,19 @@ enum exit_status convert(struct source *const sources[], size_t count, struct fi
 	}
 	if (!output_failed(output) && !conversion.usable)
 		error_set(&output->error, "nothing usable: the start of the trace is missing");
-	if (!output_failed(output) && !filter_check_events(filter, &output->error))
+	if (!output_failed(output) && (!filter_check_events(filter, &output->error) ||
+				       !span_rules_check(&reading->span_rules, &output->error)))
 		output->misused = true;
 	output->format->close(output, !output_failed(output));
 	if (!output_failed(output))
 		return conversion.partial ? EXIT_PARTIAL : EXIT_CONVERTED;
 	say("%s", output->error.text);
 	return output->misused ? EXIT_USAGE : EXIT_FAILED;
+}
+
+void reading_free(struct reading *reading)
+{
+	filter_free(&reading->filter);
+	span_rules_free(&reading->span_rules);
+	string_list_free(&reading->symbol_folders);
 }

@@ -13,8 +13,17 @@ enum exit_status {
 	EXIT_PARTIAL,
 };
 
+/* What decides the results, whatever the output. */
+struct reading {
+	struct filter filter;
+	span_rule_list span_rules;
+	string_list symbol_folders;
+};
+
+void reading_free(struct reading *reading);
+
 /* Converts every trace in the sources, which have been peeked at, and closes the output. */
-enum exit_status convert(struct source *const sources[], size_t count, struct filter *filter,
+enum exit_status convert(struct source *const sources[], size_t count, struct reading *reading,
 			 struct output *output);
 
 #endif

@@ -284,10 +284,23 @@ bool filter_passes_operation(struct filter *filter, const struct operation *oper
 					   [OPERATION_FAULT] = LKET_ID_PAGEFAULT,
 					   [OPERATION_ASYNC] = LKET_ID_ASYNC_SUBMIT };
 
-	return passes_id(filter, events[operation->kind]) &&
+	return passes_id(filter, operation->kind == OPERATION_SPAN ? operation->event
+								   : events[operation->kind]) &&
 	       passes_time(filter, operation->start, operation->start) &&
 	       in_ranges(&filter->cpus, true, operation->cpu) &&
 	       passes_duration(filter, duration_of(operation->start, operation->end)) &&
 	       filter_passes_task(filter, &operation->task) &&
 	       (!filter->devices.count || operation_touches_device(filter, operation));
+}
+
+bool filter_passes_span(struct filter *filter, const struct span *span)
+{
+	uint64_t ts = span->start ? span->start : span->end;
+
+	return passes_id(filter, span->event) && passes_time(filter, ts, ts) &&
+	       in_ranges(&filter->cpus, true, span->cpu) &&
+	       passes_duration(filter, duration_of(span->start, span->end)) &&
+	       filter_passes_task(filter, &span->task) &&
+	       (!filter->devices.count ||
+		(span->operation && operation_touches_device(filter, span->operation)));
 }

@@ -47,6 +47,7 @@ bool filter_passes_call(struct filter *filter, const struct call *call);
 /* `event` is the id of the event that -e has to select. */
 bool filter_passes_transfer(struct filter *filter, const struct transfer *transfer, uint16_t event);
 bool filter_passes_operation(struct filter *filter, const struct operation *operation);
+bool filter_passes_span(struct filter *filter, const struct span *span);
 bool filter_passes_task(const struct filter *filter, const struct identity *task);
 
 #endif

@@ -108,7 +108,8 @@ static enum exit_status run(struct options *options, source_list *sources)
 	struct output *output = options->format->create(&options->output);
 
 	output->format = options->format;
-	enum exit_status status = convert(sources->items, sources->count, &options->filter, output);
+	enum exit_status status =
+		convert(sources->items, sources->count, &options->reading, output);
 
 	output->format->destroy(output);
 	return status == EXIT_CONVERTED && partial ? EXIT_PARTIAL : status;
@@ -146,6 +147,6 @@ int main(int count, char **arguments)
 	vector_for_each(source, &sources)
 		source_close(*source);
 	free(sources.items);
-	filter_free(&options.filter);
+	reading_free(&options.reading);
 	return (int)status;
 }

@@ -6,14 +6,15 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "analysis/span_roles.h"
 #include "common/arguments.h"
 #include "common/parse.h"
 #include "config.h"
 
 static const struct output_format *const formats[] = {
-	&text_format,	  &jsonl_format,      &csv_format,     &sqlite_format, &mysql_format,
-	&postgres_format, &clickhouse_format, &latency_format, &html_format,   &ctf_format,
-	&perfetto_format, &info_format,	      &classic_format,
+	&text_format,	  &jsonl_format,      &csv_format,	  &sqlite_format, &mysql_format,
+	&postgres_format, &clickhouse_format, &latency_format,	  &html_format,	  &ctf_format,
+	&perfetto_format, &folded_format,     &flamegraph_format, &info_format,	  &classic_format,
 };
 
 enum {
@@ -25,6 +26,9 @@ enum {
 	CLUSTER,
 	THIS_SERVER,
 	DEFINE_ONLY,
+	SPAN,
+	SYMBOLS,
+	WEIGHT,
 };
 
 static const struct option known_options[] = {
@@ -37,6 +41,9 @@ static const struct option known_options[] = {
 	{ "cluster", required_argument, NULL, CLUSTER },
 	{ "this-server", no_argument, NULL, THIS_SERVER },
 	{ "define-only", no_argument, NULL, DEFINE_ONLY },
+	{ "span", required_argument, NULL, SPAN },
+	{ "symbols", required_argument, NULL, SYMBOLS },
+	{ "weight", required_argument, NULL, WEIGHT },
 	{ "lket-out", no_argument, NULL, 'f' },
 	{ "load-mysql", no_argument, NULL, 'm' },
 	{ "show-names", required_argument, NULL, 'n' },
@@ -70,6 +77,10 @@ static void print_help(void)
 	       "      --define-only    mysql, postgres, clickhouse: the tables, without rows\n"
 	       "      --cluster NAME   clickhouse: sharded and Distributed tables\n"
 	       "      --this-server    with --cluster: no ON CLUSTER, so no ZooKeeper or Keeper\n"
+	       "      --span NAME=BEGIN,END[,FIELD]   pair these events, by thread or by the "
+	       "field\n"
+	       "      --symbols FOLDER where the traced programs or their debug files are\n"
+	       "      --weight WHAT    folded, flamegraph: count, bytes, off-cpu or a field\n"
 	       "\nFormats:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		const char *extension =
@@ -181,6 +192,15 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 	case DEFINE_ONLY:
 		options->output.define_only = true;
 		return true;
+	case SPAN:
+		return span_rule_add(&options->reading.span_rules, value, error);
+	case SYMBOLS:
+		vector_push(&options->reading.symbol_folders, xstrdup(value));
+		return !access(value, X_OK) ||
+		       fail(error, "--symbols: cannot look into %s: %m", value);
+	case WEIGHT:
+		options->output.weight = value;
+		return true;
 	case 'f':
 		options->to_lket_out = true;
 		return true;
@@ -200,7 +220,7 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 		options->answered = true;
 		return true;
 	default:
-		return filter_add(&options->filter, name, value, error);
+		return filter_add(&options->reading.filter, name, value, error);
 	}
 }
 
@@ -249,6 +269,8 @@ static bool check_format_options(const struct options *options, struct error *er
 		{ format == &csv_format && !output->table,
 		  "csv holds one table: give --table, such as syscalls or block_requests" },
 		{ output->table && format != &csv_format, "--table is for csv, without --query" },
+		{ output->weight && format != &folded_format && format != &flamegraph_format,
+		  "--weight is for folded and flamegraph" },
 		{ output->append && format != &sqlite_format, "--append is for SQLite databases" },
 		{ output->database && !is_mysql && format != &clickhouse_format,
 		  "--database is for mysql and clickhouse" },

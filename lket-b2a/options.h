@@ -3,13 +3,12 @@
 #ifndef LKET_OPTIONS_H
 #define LKET_OPTIONS_H
 
-#include "filter.h"
-#include "output/output.h"
+#include "convert.h"
 
 struct options {
 	const struct output_format *format;
 	struct output_options output;
-	struct filter filter;
+	struct reading reading;
 	bool to_lket_out, to_mysql; /* -f and -m */
 	bool styles_classic;	    /* -n, -i or -a */
 	char **traces;

@@ -327,6 +327,16 @@ struct lket_cgroup {
 	/* then TEXT path */
 } LKET_PACKED;
 
+#define LKET_ID_BINARY LKET_ID(1, 14)
+struct lket_binary {
+	struct lket_record header;
+	__u32 binary;
+	__u32 pid;
+	__u64 inode;
+	/* then BYTES build_id */
+	/* then TEXT path */
+} LKET_PACKED;
+
 #define LKET_ID_SYSCALL_ENTRY LKET_ID(2, 1)
 #define LKET_SYSCALL_ENTRY_HAS_FD 1
 #define LKET_SYSCALL_ENTRY_HAS_FILE 2
@@ -853,7 +863,8 @@ struct lket_async_complete {
 	X(LKET_ID_PRINT, "lket.print", "lket", "TEXT", "text", "", "") \
 	X(LKET_ID_MISSING, "lket.missing", "lket", "STRING:STRING", "name:reason", ":", "") \
 	X(LKET_ID_STACK, "lket.stack", "lket", "UINT64:TEXT", "stack:functions", ":", "") \
-	X(LKET_ID_CGROUP, "lket.cgroup", "lket", "UINT64:TEXT", "cgroup:path", ":", "")
+	X(LKET_ID_CGROUP, "lket.cgroup", "lket", "UINT64:TEXT", "cgroup:path", ":", "") \
+	X(LKET_ID_BINARY, "lket.binary", "lket", "UINT32:UINT32:UINT64:BYTES:TEXT", "binary:pid:inode:build_id:path", "::::", "")
 
 #define LKET_EVENTS(X) \
 	X(LKET_ID_SYSCALL_ENTRY, "syscall.entry", "syscall", "UINT16:SAME:SAME:PRESENT:INT32?:UINT64?:UINT64?:INT64?:UINT32?:TEXT:TEXT", "name:nr:abi:present:fd:file:size:offset:flags:path:path2", "syscall:syscall_number:syscall_abi:::file:::syscall_flags::", "A task enters a system call.") \

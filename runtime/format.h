@@ -74,6 +74,18 @@ struct lket_record {
 #define LKET_LENGTH_CUT 0x8000
 #define LKET_LENGTH_MASK 0x7FFF
 
+/* A frame of a user stack. Binary 0 is memory with no file, whose offset means nothing. */
+#define LKET_FRAME(binary, offset) ((__u64)(binary) << 32 | (__u32)(offset))
+#define LKET_FRAME_BINARY(frame) ((__u32)((frame) >> 32))
+#define LKET_FRAME_OFFSET(frame) ((__u32)(frame))
+#define LKET_FRAME_ANONYMOUS 1
+#define LKET_FRAME_UNKNOWN 2
+#define LKET_FRAME_TOO_DEEP 3
+#define LKET_BUILD_ID_SIZE 20
+
+/* In the id of a kernel stack that was asked for, and so is kept in full. */
+#define LKET_WHOLE_STACK (1ull << 48)
+
 /* Devices are numbered as inside the kernel. */
 #define LKET_DEVICE(major, minor) ((__u32)(major) << 20 | (minor))
 #define LKET_DEVICE_MAJOR(device) ((__u32)(device) >> 20)

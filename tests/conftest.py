@@ -110,6 +110,11 @@ def bpf(request):
     return make_recorder(request)
 
 
+@pytest.fixture(params=["bpf-6.1", "bpf-6.12", "bpf-here"])
+def any_bpf(request):
+    return make_recorder(request)
+
+
 @pytest.fixture(params=["bpf-here"])
 def bpf_here(request):
     return make_recorder(request)

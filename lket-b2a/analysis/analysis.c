@@ -9,6 +9,7 @@
 #include "analysis/requests.h"
 #include "analysis/scheduling.h"
 #include "analysis/scsi.h"
+#include "analysis/spans.h"
 
 /* The stretches that all threads together may remember, beyond a few each. */
 #define HISTORY_ROOM (256 << 10)
@@ -43,6 +44,7 @@ static void forget_task(void *context, struct task *task)
 
 	if (thread) {
 		calls_abandon(analysis, thread);
+		spans_abandon(analysis, thread);
 		tally_free(&thread->call_time);
 		tally_free(&thread->fault_time);
 		history_free(&thread->history, &analysis->history_room);
@@ -58,7 +60,8 @@ static void forget_task(void *context, struct task *task)
 		NOTIFY(&analysis->listener, task, task);
 }
 
-struct analysis *analysis_create(struct trace *trace, const struct listener *listener)
+struct analysis *analysis_create(struct trace *trace, const struct listener *listener,
+				 span_rule_list *rules)
 {
 	struct analysis *analysis = NEW(struct analysis);
 
@@ -66,6 +69,7 @@ struct analysis *analysis_create(struct trace *trace, const struct listener *lis
 	analysis->listener = *listener;
 	analysis->explains = listener->operation;
 	analysis->files = xcalloc(FILE_MEMORY_SLOTS, sizeof(*analysis->files));
+	analysis->spans = spans_create(rules);
 	analysis->history_room = HISTORY_ROOM;
 	trace->tasks.on_forget = forget_task;
 	trace->tasks.context = analysis;
@@ -98,13 +102,15 @@ const struct notes *analysis_feed(struct analysis *analysis, struct event *event
 	while (analysis->bindings.count <= event->type->index)
 		vector_push(&analysis->bindings,
 			    bind(analysis, analysis->trace->types.items[analysis->bindings.count]));
-	const struct binding *binding = &analysis->bindings.items[event->type->index];
+	struct binding *binding = &analysis->bindings.items[event->type->index];
 
 	analysis->notes = (struct notes){ 0 };
 	if (event->loss)
 		losses_add(&analysis->losses, event->loss);
 	else if (binding->handler)
 		binding->handler->handle(analysis, (struct fields){ event, binding->indexes });
+	if (!event->loss && (!binding->has_roles || binding->opens || binding->closes))
+		spans_feed(analysis, binding, event);
 	return &analysis->notes;
 }
 
@@ -112,6 +118,7 @@ void analysis_finish(struct analysis *analysis)
 {
 	tasks_forget_all(&analysis->trace->tasks);
 	forget_task(analysis, &analysis->trace->tasks.no_task);
+	spans_finish(analysis);
 	scsi_finish(analysis);
 	requests_finish(analysis);
 	bios_finish(analysis);

@@ -10,7 +10,8 @@
 
 struct analysis;
 
-struct analysis *analysis_create(struct trace *trace, const struct listener *listener);
+struct analysis *analysis_create(struct trace *trace, const struct listener *listener,
+				 span_rule_list *rules);
 
 /* May complete the event: a return whose number the kernel has lost gets its entry's. */
 const struct notes *analysis_feed(struct analysis *analysis, struct event *event);

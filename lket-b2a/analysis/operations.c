@@ -3,6 +3,7 @@
 
 #include "analysis/async.h"
 #include "analysis/scheduling.h"
+#include "analysis/spans.h"
 #include "reader/present.h"
 
 /* An operation that only ran is still worth a row if it ran this long. */
@@ -30,7 +31,8 @@ static void sort_by_time(share_list *shares)
 
 void operations_report(struct analysis *analysis, struct operation *operation, struct tally *time)
 {
-	bool waited = operation->kind != OPERATION_SYSCALL || time->at - time->start >= SLOW_NS;
+	bool waited = operation->kind == OPERATION_FAULT || operation->kind == OPERATION_ASYNC ||
+		      time->at - time->start >= SLOW_NS;
 
 	vector_for_each(share, &time->shares)
 		waited |= share->cause != CAUSE_RUNNING &&
@@ -45,6 +47,15 @@ void operations_report(struct analysis *analysis, struct operation *operation, s
 	operation->steps = time->steps.items;
 	operation->step_count = time->steps.count;
 	NOTIFY(&analysis->listener, operation, operation);
+}
+
+static void report_in_thread(struct analysis *analysis, struct thread *thread,
+			     struct operation *operation, struct tally *time)
+{
+	operation->span_id = thread->spans.count ? spans_innermost(thread) : 0;
+	operations_report(analysis, operation, time);
+	if (operation->span_id)
+		spans_add_operation(thread, operation);
 }
 
 static void add_last_stretch(struct analysis *analysis, const struct thread *thread,
@@ -125,7 +136,7 @@ void operations_end_call(struct analysis *analysis, struct thread *thread)
 		operation.is_io = class != ONLY_WAITS &&
 				  ((class == MOVES_DATA && is_on_storage(call->file_type)) ||
 				   waited_for_storage(time));
-		operations_report(analysis, &operation, time);
+		report_in_thread(analysis, thread, &operation, time);
 	}
 	tally_clear(time);
 }
@@ -168,7 +179,7 @@ static void on_fault_end(struct analysis *analysis, struct fields fields)
 					       .is_io = !thread->in_call };
 
 		add_last_stretch(analysis, thread, time, fields.event->ts);
-		operations_report(analysis, &operation, time);
+		report_in_thread(analysis, thread, &operation, time);
 		analysis->notes.duration = duration_of(time->start, fields.event->ts);
 	}
 	tally_clear(time);

@@ -8,7 +8,7 @@ const char *const cause_names[CAUSE_COUNT] = {
 	"device",  "retry",    "journal",  "sleep", "unknown",
 };
 
-const char *const operation_kind_names[] = { "syscall", "fault", "async" };
+const char *const operation_kind_names[] = { "syscall", "fault", "async", "span" };
 
 struct value share_blame(const struct share *share, char buffer[BLAME_SIZE])
 {

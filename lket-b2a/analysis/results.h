@@ -100,6 +100,7 @@ enum operation_kind {
 	OPERATION_SYSCALL,
 	OPERATION_FAULT,
 	OPERATION_ASYNC,
+	OPERATION_SPAN,
 };
 
 extern const char *const operation_kind_names[];
@@ -110,7 +111,9 @@ extern const char *const operation_kind_names[];
 struct operation {
 	uint64_t id; /* from 1 if it waited or was slow, else 0 */
 	enum operation_kind kind;
-	char name[32];
+	char name[LKET_MAX_NAME + 1];
+	uint16_t event;	  /* that began it, if it is a span */
+	uint64_t span_id; /* of the span that it is, or the innermost that it is in; or 0 */
 	uint64_t start, end;
 	struct identity task;
 	uint32_t cpu;
@@ -125,9 +128,39 @@ struct operation {
 	size_t step_count;
 };
 
+/* From an application's event to the one that answers it. */
+struct span {
+	uint64_t id, parent_id; /* the latter is 0 for none */
+	uint16_t event;
+	struct text *name, *provider;
+	struct text *text; /* the first string among its fields */
+	uint64_t start, end;
+	struct identity task;
+	uint32_t cpu, end_tid, depth;
+	struct value key, result;
+	bool nests; /* it began and ended in one thread, outside any call, and after all within it
+		     */
+
+	const struct operation *operation; /* NULL unless it is timed and causes are wanted */
+	struct {
+		char name[32];
+		struct text *path;
+		uint64_t ns; /* 0 if nothing in it waited */
+	} longest_wait;
+};
+
+/* --span: two events that pair up although their names do not say so. */
+struct span_rule {
+	char *name, *begin, *end;
+	char *begin_key, *end_key; /* fields that are equal in a pair; NULL to pair by thread */
+	bool was_used[2];	   /* to close, to open */
+};
+
+typedef VECTOR(struct span_rule) span_rule_list;
+
 /* Events whose other half is not in the trace. A few are usual, at its start and its end. */
 struct unpaired {
-	uint64_t syscalls, block, scsi, async;
+	uint64_t syscalls, block, scsi, async, spans;
 };
 
 /* What is known of an event beyond its own fields. */
@@ -144,6 +177,7 @@ struct listener {
 	void (*layer)(void *context, const struct layer *layer);
 	void (*command)(void *context, const struct command *command);
 	void (*operation)(void *context, const struct operation *operation);
+	void (*span)(void *context, const struct span *span);
 	void (*unpaired)(void *context, const struct unpaired *unpaired); /* once, at the end */
 	void (*task)(void *context, const struct task *task);
 };

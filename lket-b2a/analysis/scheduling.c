@@ -2,6 +2,7 @@
 #include "analysis/scheduling.h"
 
 #include "analysis/bios.h"
+#include "analysis/spans.h"
 #include "analysis/waits.h"
 
 struct cpu *cpu_of(struct analysis *analysis, uint32_t number)
@@ -49,6 +50,7 @@ static void move_on(struct analysis *analysis, struct thread *thread, enum threa
 		history_add(&thread->history, story, &analysis->history_room);
 		tally_add(&thread->call_time, story);
 		tally_add(&thread->fault_time, story);
+		spans_add_story(thread, story);
 	}
 	thread->state = state;
 	thread->since = story->end;

@@ -38,6 +38,8 @@ struct handler {
 struct binding {
 	const struct handler *handler;
 	uint8_t indexes[MAX_HANDLER_FIELDS];
+	bool has_roles; /* it is known what the type does for spans */
+	struct span_role *opens, *closes;
 };
 
 enum thread_state {
@@ -57,6 +59,8 @@ struct thread {
 
 	bool fault_is_major;
 	struct tally fault_time;
+
+	VECTOR(struct open_span *) spans; /* oldest first */
 
 	enum thread_state state;
 	uint64_t since;
@@ -99,6 +103,7 @@ struct analysis {
 	struct map executing;			     /* threads in an exec, by pid */
 	struct map bios, requests, commands, asyncs; /* in flight, by id */
 	struct map disks, stack_kinds;
+	struct spans *spans;
 	VECTOR(struct cpu *) cpus;
 	struct file_memory *files;
 	struct blames blames;

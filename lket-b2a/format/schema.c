@@ -23,6 +23,7 @@ static const char *const hint_names[] = {
 	[HINT_ID] = "id",
 	[HINT_ERRNO] = "errno",
 	[HINT_TIME] = "time",
+	[HINT_WEIGHT] = "weight",
 	[HINT_SYSCALL_FLAGS] = "syscall_flags",
 	[HINT_SYSCALL_NUMBER] = "syscall_number",
 	[HINT_MAJOR] = "major",
@@ -107,6 +108,8 @@ static void parse_hint(struct field *field)
 	for (size_t i = 0; is_integer(field) && i < ARRAY_SIZE(hint_names); i++)
 		if (strlen(hint_names[i]) == size && !memcmp(field->hint_text, hint_names[i], size))
 			field->hint = (enum hint)i;
+	if (field->type == FIELD_STACK && !strcmp(field->hint_text, "code"))
+		field->hint = HINT_CODE;
 	parse_labels(field, field->hint_text + size);
 }
 
@@ -183,6 +186,11 @@ void event_type_destroy(struct event_type *type)
 	free(type->fields.items);
 	free(type->name);
 	free(type);
+}
+
+size_t event_type_field(const struct event_type *type, const char *name)
+{
+	return find_field(type, name, type->fields.count);
 }
 
 size_t event_type_number(const struct event_type *type, const char *name)

@@ -26,6 +26,7 @@ enum hint {
 	HINT_ID,
 	HINT_ERRNO,
 	HINT_TIME,
+	HINT_WEIGHT,
 	HINT_SYSCALL_FLAGS,
 	HINT_SYSCALL_NUMBER,
 	HINT_MAJOR,
@@ -43,6 +44,7 @@ enum hint {
 	HINT_FILE,
 	HINT_STACK,
 	HINT_CGROUP,
+	HINT_CODE, /* of a STACK */
 };
 
 #define MAX_LABELS 256
@@ -92,6 +94,9 @@ void event_type_destroy(struct event_type *type);
 /* The index of one of the event's own fields if it yields that sort of value, or NO_FIELD. */
 size_t event_type_number(const struct event_type *type, const char *name);
 size_t event_type_text(const struct event_type *type, const char *name);
+
+/* The index of any field, own or added, or NO_FIELD. */
+size_t event_type_field(const struct event_type *type, const char *name);
 
 /* The kind of value that readers of the field see, its hint applied. */
 enum value_kind field_kind(const struct field *field);

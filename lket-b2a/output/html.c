@@ -2,16 +2,12 @@
 /* The slow-I/O report as one HTML file: the summary as JSON, and a script that draws it. */
 #include <inttypes.h>
 
+#include "output/asset.h"
 #include "output/json.h"
 #include "output/report_output.h"
 #include "reader/present.h"
 
 #define ROWS_SHOWN 50
-
-#define EMBED(symbol, file)                                                                        \
-	asm(".pushsection .rodata; " #symbol ": .incbin \"" REPORT_FOLDER "/" file "\"; .byte 0;"  \
-	    ".popsection");                                                                        \
-	extern const char symbol[]
 
 EMBED(report_style, "page.css");
 EMBED(report_charts, "charts.js");
@@ -146,18 +142,19 @@ static uint64_t since_start(const struct trace *trace, uint64_t ts)
 	return MIN(ts, trace->latest) - MIN(MIN(ts, trace->latest), trace->started);
 }
 
-static void put_slowest(struct writer *writer, const struct summary *summary)
+static void put_slowest(struct writer *writer, const char *key, const slowest_list *slowest)
 {
-	writer_printf(writer, "slowest:[");
-	vector_for_each(kept, &summary->slowest) {
+	writer_printf(writer, "%s:[", key);
+	vector_for_each(kept, slowest) {
 		const struct operation *operation = &(*kept)->is;
 
 		put(writer, "{name:", string_value(operation->name));
 		put(writer, ",comm:", identity_comm(&operation->task));
 		put(writer, ",tid:", identity_tid(&operation->task));
 		put(writer, ",path:", text_as_value(operation->path));
+		put(writer, ",longestWait:", string_value((*kept)->longest_wait));
 		put(writer, ",result:", operation->result);
-		put_count(writer, ",start:", since_start(summary->trace, operation->start));
+		put_count(writer, ",start:", since_start(writer->output.trace, operation->start));
 		put_count(writer, ",ns:", operation->end - operation->start);
 		put_shares(writer, "shares", operation->shares, operation->share_count);
 		put_shares(writer, "steps", operation->steps, operation->step_count);
@@ -240,7 +237,8 @@ static void end_trace(struct output *output)
 	writer_printf(writer, "},\n");
 	put_tables(writer, summary);
 	put_blames_and_errors(writer, summary);
-	put_slowest(writer, summary);
+	put_slowest(writer, "slowest", &summary->slowest);
+	put_slowest(writer, "spans", &summary->slowest_spans);
 	put_timeline(writer, summary);
 	writer_printf(writer, "});\n</script>\n");
 	summary_destroy(report->summary);

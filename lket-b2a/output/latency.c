@@ -124,7 +124,9 @@ static void write_operation(struct writer *writer, const struct trace *trace,
 	uint64_t rest = operation->end - operation->start;
 	char blame[BLAME_SIZE];
 
-	writer_printf(writer, "\n  %s  ", operation->name);
+	writer_printf(writer, "\n  ");
+	writer_name(writer, string_value(operation->name), 0);
+	writer_printf(writer, "  ");
 	writer_name(writer, identity_comm(&operation->task), 0);
 	writer_printf(writer, "[%u]  ", operation->task.tid);
 	if (operation->path) {
@@ -146,6 +148,18 @@ static void write_operation(struct writer *writer, const struct trace *trace,
 	if (rest) {
 		write_time(writer, rest, 12);
 		writer_printf(writer, "  in smaller shares\n");
+	}
+}
+
+static void write_slowest(struct writer *writer, const char *title, const slowest_list *slowest)
+{
+	if (slowest->count)
+		writer_printf(writer, "\n%s\n", title);
+	for (size_t i = 0; i < MIN(slowest->count, SLOWEST_SHOWN); i++) {
+		write_operation(writer, writer->output.trace, &slowest->items[i]->is);
+		if (slowest->items[i]->longest_wait)
+			write_line(writer,
+				   "    its longest wait: ", slowest->items[i]->longest_wait);
 	}
 }
 
@@ -190,10 +204,8 @@ static void end_trace(struct output *output)
 		write_table(writer, summary, dimension);
 	write_histogram(writer, "I/O operations by duration", &summary->operations);
 	write_histogram(writer, "Block requests by duration", &summary->requests);
-	if (summary->slowest.count)
-		writer_printf(writer, "\nThe slowest operations\n");
-	for (size_t i = 0; i < MIN(summary->slowest.count, SLOWEST_SHOWN); i++)
-		write_operation(writer, output->trace, &summary->slowest.items[i]->is);
+	write_slowest(writer, "The slowest spans", &summary->slowest_spans);
+	write_slowest(writer, "The slowest operations", &summary->slowest);
 	write_errors(writer, summary);
 	if (!summary->losses.count)
 		writer_printf(writer, "No events were lost.\n");

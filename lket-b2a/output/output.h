@@ -8,7 +8,7 @@
 struct output_options {
 	const char *path; /* NULL for standard output */
 	bool append;
-	const char *table, *query, *database, *cluster; /* NULL if not given */
+	const char *table, *query, *database, *cluster, *weight; /* NULL if not given */
 	bool this_server, define_only;
 	bool as_csv; /* the answer to `query` */
 	bool hides_names, shows_ids, hides_comms;
@@ -39,13 +39,15 @@ struct output_format {
 	/* These may be NULL. */
 	void (*begin_trace)(struct output *output);
 	void (*event)(struct output *output, const struct event *event, const struct notes *notes);
+	void (*hidden_event)(struct output *output, const struct event *event); /* by a filter */
 	void (*end_trace)(struct output *output);
 	void (*idle)(struct output *output); /* the input has paused */
 };
 
 extern const struct output_format text_format, jsonl_format, sqlite_format, latency_format,
 	html_format, info_format, csv_format, query_format, mysql_format, mysql_client_format,
-	postgres_format, clickhouse_format, ctf_format, perfetto_format, classic_format;
+	postgres_format, clickhouse_format, ctf_format, perfetto_format, classic_format,
+	folded_format, flamegraph_format;
 
 static inline bool output_failed(const struct output *output)
 {

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "reader/objects.h"
 
+#include "format.h"
+
 #define MAX_DEVICES (1 << 16)
 #define MAX_TEXTS (1 << 16)
 #define MAX_FRAMES 12
@@ -83,11 +85,16 @@ void objects_name_stack(struct objects *objects, uint64_t id, struct value funct
 {
 	static const char hook[] = "try_to_wake_up";
 	AUTO_FREE char *all = xstrndup(functions.kind ? functions.text : "", functions.size);
-	char *from = strstr(all, hook) ? strstr(all, hook) : all, *to = all;
+	bool is_whole = id & LKET_WHOLE_STACK;
+	char *from = is_whole ? NULL : strstr(all, hook), *to = all;
 
-	if (from != all || !strncmp(all, hook, strlen(hook)))
-		from += strcspn(from, ";");
-	for (int frames = 0; *(from += strspn(from, ";")) && frames < MAX_FRAMES; frames++) {
+	from = from ? from + strcspn(from, ";") : all;
+	while (is_whole && (!strncmp(from, "bpf_", 4) || !strncmp(from, "perf_", 5) ||
+			    !strncmp(from, "trace_call_bpf", 14) ||
+			    !strncmp(from, "__traceiter", 11) || *from == ';'))
+		from += MAX(strcspn(from, ";"), 1);
+	for (int frames = 0; *(from += strspn(from, ";")) && (is_whole || frames < MAX_FRAMES);
+	     frames++) {
 		/* What follows a name is its module, or the compiler's suffix. */
 		size_t whole = strcspn(from, ";"), name = strcspn(from, "; .");
 

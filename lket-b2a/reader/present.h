@@ -21,6 +21,8 @@ static inline struct value present(struct trace *trace, const struct event *even
 
 	if (field->hint < HINT_SYSCALL_NUMBER || !event->values[index].kind)
 		return event->values[index];
+	if (field->hint == HINT_CODE)
+		return code_spell_stack(&trace->code, event->values[index]);
 	return present_hinted(trace, event, field, event->values[index].number, scratch);
 }
 

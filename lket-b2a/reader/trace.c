@@ -52,6 +52,7 @@ void trace_destroy(struct trace *trace)
 	trace->tasks.on_forget = NULL;
 	tasks_forget_all(&trace->tasks);
 	objects_free(&trace->objects);
+	code_free(&trace->code);
 	vector_for_each(type, &trace->types)
 		event_type_destroy(*type);
 	vector_for_each(missing, &trace->missing) {
@@ -187,6 +188,9 @@ static void absorb(struct trace *trace, uint16_t id, const struct value *values)
 		break;
 	case LKET_ID_CGROUP:
 		objects_name_cgroup(&trace->objects, values[0].number, values[1]);
+		break;
+	case LKET_ID_BINARY:
+		code_name_binary(&trace->code, (uint32_t)values[0].number, values[3], values[4]);
 		break;
 	case LKET_ID_MISSING:
 		absorb_missing(trace, values);
@@ -332,6 +336,8 @@ bool trace_next(struct trace *trace, struct event *event)
 {
 	struct merged merged;
 
+	if (trace->code.bytes_remembered)
+		code_forget_some(&trace->code);
 	event->loss = NULL;
 	event->undecoded = event->values[NO_FIELD] = NULL_VALUE;
 	while (!*trace->error.text && merge_next(trace->merge, &merged)) {
@@ -393,6 +399,7 @@ void trace_warn(const struct trace *trace)
 		    totals->late_records, PLURAL(totals->late_records));
 	vector_for_each(type, &trace->types)
 		warn_of_added_fields(*type);
+	code_warn(&trace->code);
 	if (trace->undescribed)
 		say("skipped %" PRIu64
 		    " record%s with no description, the first of group %d, hook %d",

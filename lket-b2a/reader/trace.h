@@ -7,6 +7,7 @@
 #define LKET_TRACE_H
 
 #include "format/schema.h"
+#include "reader/code.h"
 #include "reader/merge.h"
 #include "reader/objects.h"
 #include "reader/tasks.h"
@@ -52,6 +53,7 @@ struct trace {
 	VECTOR(struct missing_event) missing;
 	struct tasks tasks;
 	struct objects objects;
+	struct code code;
 
 	uint64_t events;
 	uint64_t dropped, skipped; /* by the recorder */

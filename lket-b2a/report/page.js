@@ -157,17 +157,18 @@ class Report {
     return [make("svg", {viewBox: `0 0 ${CHART_WIDTH} ${height + 22}`},
                  lanes.map((cause, lane) => level(22 * lane + 11, this.nameOf({cause}))), stretches, ticks),
             at < operation.ns && make("p", {class: "soft"}, "Only its first steps are drawn. The table has all."),
+            operation.longestWait && make("p", {}, `Its longest wait: ${visible(operation.longestWait)}`),
             this.shareTable(operation.shares, operation.ns)];
   }
 
-  slowest() {
-    const rows = this.data.slowest.filter(operation => operation.shares.length);
-    return section(["The slowest operations", aside("click a row for its timeline, or a heading to sort")],
+  slowest(operations, kind, subject) {
+    const rows = operations.filter(operation => operation.shares.length);
+    return rows.length > 0 && section([`The slowest ${kind.toLowerCase()}s`, aside("click a row for its timeline, or a heading to sort")],
       table([numeric("Duration", row => row.ns, duration),
              numeric("At", row => row.start, ns => `${(ns / 1e9).toFixed(3)} s`),
-             textual("Operation", row => row.name, "tight"),
+             textual(kind, row => row.name, "tight"),
              textual("Thread", row => `${row.comm ?? "?"}[${row.tid}]`, "tight"),
-             textual("File", row => row.path), this.causeColumn("Mostly", row => row.shares[0]),
+             textual(subject, row => row.path), this.causeColumn("Mostly", row => row.shares[0]),
              {title: "Causes", kind: "", value: row => row.shares[0].ns / row.ns,
               show: row => this.bar(row.shares, row.ns)}],
             rows, {details: row => this.timeline(row)}));
@@ -179,7 +180,7 @@ class Report {
     const figures = [numeric("Count", row => row.count, count),
       ...["p50", "p90", "p99", "p99.9", "Max"].map((name, i) => numeric(name, row => row.percentiles[i], duration)),
       numeric("Total", row => row.total, duration)];
-    return data.operations.count + data.requests.count > 0 && section("Distributions",
+    return data.operations.count + data.requests.count + data.spans.length > 0 && section("Distributions",
       make("div", {class: "pair"}, histograms.map(([title, times]) =>
         times.count > 0 && make("div", {}, make("h3", {}, title), histogram(times)))),
       data.tables.map(({title, rows, more, note}) => rows.length > 0 && make("div", {style: "margin-top:14px"},
@@ -201,5 +202,6 @@ class Report {
 function showReport(data) {
   const report = new Report(data), explained = data.operations.count > 0;
   document.body.append(make("main", {}, report.header(), explained && report.causes(), report.overTime(),
-                            explained && report.slowest(), report.distributions(), report.notes()));
+                            report.slowest(data.spans, "Span", "Text"),
+                            report.slowest(data.slowest, "Operation", "File"), report.distributions(), report.notes()));
 }

@@ -4,12 +4,13 @@
 #include <stdio.h>
 
 #include "format/linux_names.h"
+#include "output/writer.h"
 #include "reader/present.h"
 
 #define LABEL_SIZE 256
 
-const char *const dimension_titles[DIMENSIONS] = { "Device", "Operation", "Process", "File",
-						   "Device and phase" };
+const char *const dimension_titles[DIMENSIONS] = { "Span",    "Device", "Operation",
+						   "Process", "File",	"Device and phase" };
 
 /* Puts a name together from words. It is called for every I/O, so it avoids printf. */
 struct label_builder {
@@ -76,6 +77,7 @@ static void release_operation(struct kept_operation *kept)
 	for (size_t i = 0; i < kept->is.step_count; i++)
 		text_release(kept->steps[i].blame);
 	text_release(kept->is.path);
+	free(kept->longest_wait);
 	free(kept);
 }
 
@@ -93,25 +95,25 @@ static const struct share *copy_shares(struct share *to, const struct share *fro
 	return to;
 }
 
-static void keep_if_slow(struct summary *summary, const struct operation *operation)
+static struct kept_operation *keep_if_slow(slowest_list *slowest, const struct operation *operation)
 {
-	if (summary->slowest.count == SLOWEST_KEPT) {
-		if (length_of(operation) <=
-		    length_of(&summary->slowest.items[SLOWEST_KEPT - 1]->is))
-			return;
-		release_operation(summary->slowest.items[--summary->slowest.count]);
+	if (slowest->count == SLOWEST_KEPT) {
+		if (length_of(operation) <= length_of(&slowest->items[SLOWEST_KEPT - 1]->is))
+			return NULL;
+		release_operation(slowest->items[--slowest->count]);
 	}
 	struct kept_operation *kept = NEW(struct kept_operation);
-	size_t at = summary->slowest.count;
+	size_t at = slowest->count;
 
 	kept->is = *operation;
 	kept->is.shares = copy_shares(kept->shares, operation->shares, operation->share_count);
 	kept->is.steps = copy_shares(kept->steps, operation->steps, operation->step_count);
 	text_hold(kept->is.path);
-	vector_push(&summary->slowest, kept);
-	for (; at && length_of(&summary->slowest.items[at - 1]->is) < length_of(operation); at--)
-		summary->slowest.items[at] = summary->slowest.items[at - 1];
-	summary->slowest.items[at] = kept;
+	vector_push(slowest, kept);
+	for (; at && length_of(&slowest->items[at - 1]->is) < length_of(operation); at--)
+		slowest->items[at] = slowest->items[at - 1];
+	slowest->items[at] = kept;
+	return kept;
 }
 
 static struct timeline *timeline_of(struct summary *summary)
@@ -128,7 +130,7 @@ static void add_operation(void *context, const struct operation *operation)
 	struct label_builder label;
 
 	if (!operation->is_io) {
-		summary->other_waits += operation->id != 0;
+		summary->other_waits += operation->id && operation->kind != OPERATION_SPAN;
 		return;
 	}
 	label.size = 0;
@@ -152,9 +154,32 @@ static void add_operation(void *context, const struct operation *operation)
 			    string_value(errno_name((int64_t)operation->result.number)),
 			    &operation->task);
 	}
-	keep_if_slow(summary, operation);
+	keep_if_slow(&summary->slowest, operation);
 	if (timeline_of(summary))
 		timeline_add_operation(summary->timeline, operation);
+}
+
+/* Spans stay out of the totals, which have the calls within them already. */
+static void add_span(void *context, const struct span *span)
+{
+	struct summary *summary = context;
+	char duration[32];
+
+	if (!span->operation)
+		return;
+	struct operation operation = *span->operation;
+
+	operation.path = span->text;
+	groups_add_time(&summary->by[BY_SPAN], text_as_value(span->name), length_of(&operation));
+	struct kept_operation *kept = keep_if_slow(&summary->slowest_spans, &operation);
+
+	if (!kept || !span->longest_wait.ns)
+		return;
+	*put_duration(duration, span->longest_wait.ns) = '\0';
+	kept->longest_wait =
+		xasprintf("%s in %s%s%s", duration, span->longest_wait.name,
+			  span->longest_wait.path ? " of " : "",
+			  span->longest_wait.path ? span->longest_wait.path->bytes : "");
 }
 
 static void add_transfer(struct summary *summary, const struct transfer *transfer)
@@ -240,6 +265,7 @@ struct summary *summary_create(struct trace *trace, bool with_timeline, struct l
 				       .layer = add_layer,
 				       .command = add_command,
 				       .operation = add_operation,
+				       .span = add_span,
 				       .unpaired = set_unpaired };
 	return summary;
 }
@@ -264,6 +290,9 @@ void summary_destroy(struct summary *summary)
 		groups_free(&summary->by[i]);
 	vector_for_each(kept, &summary->slowest)
 		release_operation(*kept);
+	vector_for_each(kept, &summary->slowest_spans)
+		release_operation(*kept);
+	free(summary->slowest_spans.items);
 	timeline_destroy(summary->timeline);
 	free(summary->slowest.items);
 	free(summary->losses.items);

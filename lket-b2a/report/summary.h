@@ -7,6 +7,7 @@
 #include "report/timeline.h"
 
 enum dimension {
+	BY_SPAN,
 	BY_DEVICE,
 	BY_OPERATION,
 	BY_PROCESS,
@@ -26,7 +27,11 @@ extern const char *const dimension_titles[DIMENSIONS];
 struct kept_operation {
 	struct operation is;
 	struct share shares[MAX_SHARES], steps[MAX_STEPS];
+	char *longest_wait; /* of a span, in words; or NULL */
 };
+
+/* Slowest first. The `path` of a span is its text. */
+typedef VECTOR(struct kept_operation *) slowest_list;
 
 struct summary {
 	struct trace *trace;
@@ -35,8 +40,8 @@ struct summary {
 	struct groups blames; /* tagged with the cause */
 	struct groups by[DIMENSIONS];
 	struct groups errors;
-	VECTOR(struct kept_operation *) slowest; /* slowest first */
-	struct timeline *timeline;		 /* NULL unless it is wanted */
+	slowest_list slowest, slowest_spans;
+	struct timeline *timeline; /* NULL unless it is wanted */
 
 	uint64_t other_waits;
 	struct unpaired unpaired;

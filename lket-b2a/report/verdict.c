@@ -57,7 +57,16 @@ static char *main_finding(const struct summary *summary, enum cause cause)
 		       summary->operations.total, blame);
 }
 
-void verdict_findings(const struct summary *summary, string_list *sentences)
+static char *largest_share(const char *subject, const struct operation *operation)
+{
+	const struct share *share = operation->shares;
+	AUTO_FREE char *blame =
+		share->blame ? spell_blame(share->blame->bytes, share->requests) : NULL;
+
+	return went_to(subject, share->cause, share->ns, operation->end - operation->start, blame);
+}
+
+static void add_io_findings(const struct summary *summary, string_list *sentences)
 {
 	enum cause cause = 0;
 
@@ -73,15 +82,23 @@ void verdict_findings(const struct summary *summary, string_list *sentences)
 		cause = summary->causes[other] > summary->causes[cause] ? other : cause;
 	vector_push(sentences, main_finding(summary, cause));
 	const struct operation *slowest = &summary->slowest.items[0]->is;
-	const struct share *share = slowest->shares;
 
-	if (!slowest->share_count || share->cause == cause)
-		return;
-	AUTO_FREE char *blame =
-		share->blame ? spell_blame(share->blame->bytes, share->requests) : NULL;
+	if (slowest->share_count && slowest->shares->cause != cause)
+		vector_push(sentences, largest_share("the slowest operation, though,", slowest));
+}
 
-	vector_push(sentences, went_to("the slowest operation, though,", share->cause, share->ns,
-				       slowest->end - slowest->start, blame));
+void verdict_findings(const struct summary *summary, string_list *sentences)
+{
+	const struct kept_operation *span =
+		summary->slowest_spans.count ? *summary->slowest_spans.items : NULL;
+
+	if (span && span->is.share_count) {
+		AUTO_FREE char *subject = xasprintf("the slowest span, %s,", span->is.name);
+
+		vector_push(sentences, largest_share(subject, &span->is));
+	}
+	if (summary->slowest.count || !sentences->count)
+		add_io_findings(summary, sentences);
 }
 
 static void add_blind_spots(const struct trace *trace, string_list *sentences)
@@ -133,6 +150,10 @@ void verdict_caveats(const struct summary *summary, string_list *sentences)
 						 " SCSI and %" PRIu64 " asynchronous events.",
 						 unpaired->syscalls, unpaired->block,
 						 unpaired->scsi, unpaired->async));
+	if (unpaired->spans)
+		vector_push(sentences,
+			    xasprintf("%" PRIu64 " span%s only one end in the trace.",
+				      unpaired->spans, unpaired->spans == 1 ? " has" : "s have"));
 	add_blind_spots(trace, sentences);
 	if (summary->other_waits)
 		vector_push(sentences,

@@ -54,8 +54,12 @@ struct address_space { struct inode *host; };
 struct file { struct path f_path; struct inode *f_inode; const struct file_operations *f_op; };
 struct fdtable { unsigned int max_fds; struct file **fd; };
 struct files_struct { struct fdtable *fdt; };
-struct mm_struct { unsigned long task_size; };
-struct vm_area_struct { unsigned long vm_start, vm_end; struct mm_struct *vm_mm; struct file *vm_file; };
+struct xol_area { unsigned long vaddr; };
+struct uprobes_state { struct xol_area *xol_area; };
+struct mm_struct { unsigned long task_size; struct uprobes_state uprobes_state; };
+struct return_instance { unsigned long orig_ret_vaddr; struct return_instance *next; };
+struct uprobe_task { struct return_instance *return_instances; };
+struct vm_area_struct { unsigned long vm_start, vm_end, vm_pgoff, vm_flags; struct mm_struct *vm_mm; struct file *vm_file; };
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
@@ -70,6 +74,9 @@ struct task_struct {
 	struct fs_struct *fs;
 	struct files_struct *files;
 	struct bio_list *bio_list;
+	struct uprobe_task *utask;
+	unsigned int flags;
+	u64 self_exec_id;
 };
 struct linux_binprm { const char *filename; };
 struct kernel_siginfo { int si_code; };
@@ -152,9 +159,9 @@ struct bpf_iter_meta { struct seq_file *seq; };
 struct bpf_iter__task { struct bpf_iter_meta *meta; struct task_struct *task; };
 
 #ifdef __TARGET_ARCH_x86
-struct pt_regs { unsigned long bp, bx, r10, r9, r8, cx, dx, si, di, orig_ax; };
+struct pt_regs { unsigned long bp, bx, r10, r9, r8, cx, dx, si, di, orig_ax, ip, sp; };
 #else
-struct pt_regs { u64 regs[31]; u64 orig_x0; int syscallno; };
+struct pt_regs { u64 regs[31]; u64 pc, orig_x0; int syscallno; };
 #endif
 
 #pragma clang attribute pop
@@ -189,6 +196,14 @@ INLINE bool is_exec(u32 compat, u32 number)
 INLINE u32 syscall_number(struct pt_regs *registers)
 {
 	return registers->orig_ax;
+}
+
+/* Where a task is, where its caller is if it has made no frame yet, and its frame pointer. */
+INLINE void read_frame(struct pt_regs *registers, u64 *to)
+{
+	to[0] = BPF_CORE_READ(registers, ip);
+	bpf_probe_read_user(&to[1], sizeof(*to), (void *)BPF_CORE_READ(registers, sp));
+	to[2] = BPF_CORE_READ(registers, bp);
 }
 
 /* The barriers keep each read a plain one, at a fixed offset. */
@@ -230,6 +245,13 @@ INLINE void read_arguments(struct pt_regs *registers, u32 compat, u64 *to)
 {
 	to[0] = registers->orig_x0, to[1] = registers->regs[1], to[2] = registers->regs[2];
 	to[3] = registers->regs[3], to[4] = registers->regs[4], to[5] = registers->regs[5];
+}
+
+INLINE void read_frame(struct pt_regs *registers, u64 *to)
+{
+	to[0] = BPF_CORE_READ(registers, pc);
+	to[1] = BPF_CORE_READ(registers, regs[30]);
+	to[2] = BPF_CORE_READ(registers, regs[29]);
 }
 #endif
 

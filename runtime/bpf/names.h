@@ -304,7 +304,7 @@ static long append_function(u32 index, struct walk *walk)
 	u64 at = walk->start, frame = index;
 
 	barrier_var(frame);
-	if (!scratch || frame >= LKET_STACK_DEPTH || at > LKET_MAX_PATH)
+	if (!scratch || frame >= WHOLE_STACK_DEPTH || at > LKET_MAX_PATH)
 		return true;
 	long size = bpf_snprintf((char *)scratch->record + at, LONGEST_FUNCTION, format,
 				 &scratch->work[frame], sizeof(u64));
@@ -316,7 +316,7 @@ static long append_function(u32 index, struct walk *walk)
 }
 
 /* Names the `bytes` of addresses in the scratch's `work`, and frees it. Returns 0 if it cannot. */
-__noinline u64 name_stack(u32 level, long bytes)
+__noinline u64 name_stack(u32 level, long bytes, u32 is_whole)
 {
 	struct scratch *scratch = scratch_at(level);
 	struct walk walk = { .level = level, .start = sizeof(struct lket_stack) + 2 };
@@ -327,7 +327,9 @@ __noinline u64 name_stack(u32 level, long bytes)
 	/* The helpers that take a stack fill the rest with zeros. */
 	for (int i = 0; i < LKET_STACK_DEPTH; i++)
 		id = lket_mix(id, scratch->work[i]);
-	id = bytes > 0 ? id_of_address(id) : 0;
+	for (int i = LKET_STACK_DEPTH; is_whole && i < WHOLE_STACK_DEPTH; i++)
+		id = lket_mix(id, scratch->work[i]);
+	id = bytes > 0 ? id_of_address(id) | (is_whole ? LKET_WHOLE_STACK : 0) : 0;
 	if (!id || tables.named_stacks[id % SMALL_SLOTS] == id) {
 		READ_ONCE(scratch->taken) = 0;
 		return id;
@@ -341,5 +343,15 @@ __noinline u64 name_stack(u32 level, long bytes)
 		tables.named_stacks[id % SMALL_SLOTS] = id;
 	return id;
 }
+
+#define NAME_STACK(take, from, depth)                                                              \
+	({                                                                                         \
+		u32 own_level = claim_scratch(0);                                                  \
+		struct scratch *space = scratch_at(own_level);                                     \
+                                                                                                   \
+		space ? name_stack(own_level, take(from, space->work, (depth) * sizeof(u64), 0),   \
+				   (depth) == WHOLE_STACK_DEPTH)                                   \
+		      : 0;                                                                         \
+	})
 
 #endif

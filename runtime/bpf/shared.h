@@ -60,7 +60,9 @@ struct device_filter {
 struct settings {
 	__u64 key[2];
 	__u64 ring_size;
+	__u64 cgroup_id;
 	__s64 preempt_count_offset; /* from a CPU's run queue; 0 if unknown */
+	__u32 page_shift;
 	__u32 hardirq_mask;
 	__u32 flush_step_bit; /* of a request's flags */
 	__u32 device_filter_count;
@@ -85,6 +87,10 @@ struct tables {
 	__u64 device_signatures[SMALL_SLOTS];
 	__u64 named_stacks[SMALL_SLOTS];
 	__u64 named_cgroups[SMALL_SLOTS];
+	__u32 named_binaries[SMALL_SLOTS];
+	struct {
+		__u64 check, frame;
+	} code_pages[SMALL_SLOTS];
 	void *own_address;
 };
 

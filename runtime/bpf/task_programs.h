@@ -139,15 +139,6 @@ INLINE bool deserves_stacks(struct task_struct *task)
 	       (task->bio_list || bpf_ktime_get_ns() - *slept_at(task->pid) >= LKET_LONG_SLEEP_NS);
 }
 
-#define NAME_STACK(take, from)                                                                     \
-	({                                                                                         \
-		u32 level = claim_scratch(0);                                                      \
-		struct scratch *scratch = scratch_at(level);                                       \
-                                                                                                   \
-		scratch ? name_stack(level, take(from, scratch->work, sizeof(scratch->work), 0))   \
-			: 0;                                                                       \
-	})
-
 INLINE void emit_wakeup(struct task_struct *task, u64 slept_in, u64 woken_by)
 {
 	name_task(task);
@@ -167,9 +158,9 @@ PROGRAM("tp_btf/sched_waking", tskdispatch_wakeup)
 	if (is_tracer(task))
 		return 0;
 	if (deserves_stacks(task)) {
-		slept_in = NAME_STACK(bpf_get_task_stack, task);
+		slept_in = NAME_STACK(bpf_get_task_stack, task, LKET_STACK_DEPTH);
 		if (!BPF_CORE_READ_BITFIELD(task, in_iowait))
-			woken_by = NAME_STACK(bpf_get_stack, arguments);
+			woken_by = NAME_STACK(bpf_get_stack, arguments, LKET_STACK_DEPTH);
 	}
 	emit_wakeup(task, slept_in, woken_by);
 	return 0;

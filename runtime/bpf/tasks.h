@@ -114,7 +114,7 @@ INLINE u32 in_task(struct task_struct *task)
 }
 
 /* Without CONFIG_KALLSYMS_ALL a program cannot name a per-CPU variable, but it can reach one. */
-__noinline u32 in_any_context(void)
+__noinline u32 current_context(void)
 {
 	struct task_struct *task = current_task();
 	u32 count = 0, context = LKET_IN_UNKNOWN;
@@ -133,7 +133,12 @@ __noinline u32 in_any_context(void)
 		context = LKET_IN_HARDIRQ;
 	else if (count & 0x100) /* SOFTIRQ_OFFSET */
 		context = LKET_IN_SOFTIRQ;
-	return context << LKET_CONTEXT_SHIFT | in_task(task);
+	return context;
+}
+
+__noinline u32 in_any_context(void)
+{
+	return current_context() << LKET_CONTEXT_SHIFT | in_task(current_task());
 }
 
 /*

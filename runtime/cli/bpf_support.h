@@ -11,4 +11,7 @@ bool bpf_find_lacks(char *lacks[CATALOG_SIZE], struct error *error);
 /* Loads the programs that always run, without attaching them. */
 bool bpf_try_loading(struct error *error);
 
+/* `pattern` is as for --usdt. */
+bool bpf_list_markers(const char *pattern, struct error *error);
+
 #endif

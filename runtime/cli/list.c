@@ -36,19 +36,30 @@ static void print_events(const bool selected[CATALOG_SIZE])
 	}
 }
 
+struct list_options {
+	bool help;
+	const char *markers_of;
+};
+
 static bool apply(void *context, int code, const char *name, const char *value, struct error *error)
 {
-	*(bool *)context = true;
+	struct list_options *options = context;
+
+	options->help |= code == 'h';
+	options->markers_of = value ? value : options->markers_of;
 	return true;
 }
 
 int list_command(int count, char **arguments)
 {
-	static const struct option known[] = { { "help", no_argument, NULL, 'h' }, { 0 } };
-	bool selected[CATALOG_SIZE] = { 0 }, help = false;
+	static const struct option known[] = { { "help", no_argument, NULL, 'h' },
+					       { "usdt", required_argument, NULL, 'u' },
+					       { 0 } };
+	struct list_options options = { 0 };
+	bool selected[CATALOG_SIZE] = { 0 };
 	string_list patterns = { 0 };
 	struct error error;
-	bool valid = arguments_parse(count, arguments, known, false, apply, &help, &error);
+	bool valid = arguments_parse(count, arguments, known, false, apply, &options, &error);
 
 	for (int i = optind; valid && i < count; i++)
 		string_list_split(&patterns, arguments[i]);
@@ -60,10 +71,17 @@ int list_command(int count, char **arguments)
 		say("%s", error.text);
 		return EXIT_USAGE;
 	}
-	if (help) {
-		puts("Usage: lket list [EVENT...]\nList events, by name, group or glob, with their "
-		     "fields.");
+	if (options.help) {
+		puts("Usage: lket list [EVENT...]\n       lket list --usdt FILE[:PROVIDER:NAME]\n"
+		     "List events, by name, group or glob, with their fields; or a file's "
+		     "markers.");
 		return 0;
+	}
+	if (options.markers_of) {
+		valid = bpf_list_markers(options.markers_of, &error);
+		if (!valid)
+			say("%s", error.text);
+		return !valid;
 	}
 	print_events(selected);
 	return 0;

@@ -17,7 +17,8 @@ static const struct {
 	{ "stap", "[STAP ARGUMENTS]", "run stap with the tapset, mended where need be",
 	  stap_command },
 	{ "env", "[-r RELEASE]", "print shell exports that mend plain stap", env_command },
-	{ "list", "[EVENT...]", "list events, fields, and what this kernel offers", list_command },
+	{ "list", "[--usdt FILE]", "list events and what this kernel offers, or markers",
+	  list_command },
 	{ "doctor", "[-r RELEASE]", "say what works on this machine, and how to mend the rest",
 	  doctor_command },
 };

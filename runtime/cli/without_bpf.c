@@ -17,6 +17,11 @@ bool bpf_find_lacks(char *lacks[CATALOG_SIZE], struct error *error)
 	return bpf_try_loading(error);
 }
 
+bool bpf_list_markers(const char *pattern, struct error *error)
+{
+	return bpf_try_loading(error);
+}
+
 int record_command(int count, char **arguments)
 {
 	struct error error;

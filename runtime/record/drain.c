@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "record/build_ids.h"
+
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
 #define SWAP(place, expected, value)                                                               \
@@ -115,6 +117,8 @@ static void write_records(struct drain *drain, struct cpu_reader *reader, uint32
 
 			latest = keep_in_order(record, latest);
 			events += LKET_ID_GROUP(record->stamp) != LKET_ID_GROUP(LKET_ID_DESCRIBE);
+			if ((uint16_t)record->stamp == LKET_ID_BINARY)
+				fill_build_id((void *)record);
 			size += record->total_size;
 		} while (size < limit);
 		bool is_full = sink_add_packet(drain->sink, &reader->stream, payload, size);

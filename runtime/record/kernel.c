@@ -176,6 +176,7 @@ static uint32_t enumerator(const struct btf *btf, const char *name, uint32_t oth
 
 void kernel_fill_settings(const struct kernel *kernel, struct settings *settings)
 {
+	settings->page_shift = (uint32_t)__builtin_ctz((unsigned)getpagesize());
 	find_preempt_count(kernel->btf, settings);
 	/* While it was a macro, it was always bit 4. */
 	settings->flush_step_bit = enumerator(kernel->btf, "__RQF_FLUSH_SEQ", 4);

@@ -20,7 +20,15 @@ enum {
 	USER,
 	SYSCALL,
 	DEVICE,
-	CGROUP
+	CGROUP,
+	USDT,
+	UPROBE,
+	TRACEPOINT,
+	STACKS,
+	NO_CHILDREN,
+	WEIGHT,
+	SAMPLE,
+	ENTRY_ONLY,
 };
 
 static const struct option known_options[] = {
@@ -34,6 +42,14 @@ static const struct option known_options[] = {
 	{ "syscall", required_argument, NULL, SYSCALL },
 	{ "device", required_argument, NULL, DEVICE },
 	{ "cgroup", required_argument, NULL, CGROUP },
+	{ "usdt", required_argument, NULL, USDT },
+	{ "uprobe", required_argument, NULL, UPROBE },
+	{ "tracepoint", required_argument, NULL, TRACEPOINT },
+	{ "stacks", no_argument, NULL, STACKS },
+	{ "no-children", no_argument, NULL, NO_CHILDREN },
+	{ "weight", required_argument, NULL, WEIGHT },
+	{ "sample", required_argument, NULL, SAMPLE },
+	{ "entry-only", no_argument, NULL, ENTRY_ONLY },
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "help", no_argument, NULL, 'h' },
 	{ 0 },
@@ -55,11 +71,23 @@ static const char help[] =
 	"      --syscall LIST   only these syscalls, by name or glob\n"
 	"      --device LIST    only block and SCSI events of these devices\n"
 	"      --cgroup PATH    only syscalls and faults of tasks in this cgroup or below it\n"
-	"  -q, --quiet          no progress and no summary\n";
+	"  -q, --quiet          no progress and no summary\n"
+	"\nProbes (names may be globs; ARGUMENTS are as in `(query:string, rows:int)`):\n"
+	"      --usdt FILE:PROVIDER:NAME[ARGUMENTS]       markers\n"
+	"      --uprobe FILE:SYMBOL[ARGUMENTS][->TYPE]    a function's entry and return\n"
+	"      --tracepoint SYSTEM:NAME                   any tracepoint, with its fields\n"
+	"      --stacks         add call stacks to those\n"
+	"      --no-children    put breakpoints into no other process than those named\n"
+	"For the probe before them, or for all if they come first:\n"
+	"      --weight ARG     the argument that is a number of bytes\n"
+	"      --sample SIZE    record once every SIZE bytes; knows malloc and the JVM\n"
+	"      --entry-only     no probe on the return\n";
 
 struct parser {
 	struct record_options *options;
 	string_list events;
+	struct probe_options for_all_probes;
+	bool needs_probe;
 	int count;
 	char **arguments;
 };
@@ -110,6 +138,33 @@ static bool add_items(string_list *list, const char *name, const char *text, str
 	return list->count > before || fail(error, "--%s is empty", name);
 }
 
+static bool add_probe(struct parser *parser, enum probe_kind kind, const char *text,
+		      struct error *error)
+{
+	struct probe_request request;
+	bool valid = probe_request_parse(&request, kind, text, error);
+
+	request.options = parser->for_all_probes;
+	vector_push(&parser->options->probes, request);
+	return valid;
+}
+
+static bool set_probe_option(struct parser *parser, int code, const char *value,
+			     struct error *error)
+{
+	request_list *probes = &parser->options->probes;
+	struct probe_options *options =
+		probes->count ? &probes->items[probes->count - 1].options : &parser->for_all_probes;
+
+	parser->needs_probe = true;
+	if (code == SAMPLE)
+		return parse_size("--sample", value, &options->sample_every, error) &&
+		       (options->sample_every || fail(error, "--sample is 0"));
+	options->entry_only |= code == ENTRY_ONLY;
+	options->weight = code == WEIGHT ? value : options->weight;
+	return true;
+}
+
 static bool apply(void *context, int code, const char *name, const char *value, struct error *error)
 {
 	struct parser *parser = context;
@@ -122,6 +177,20 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 		return add_items(&options->syscalls, name, value, error);
 	case DEVICE:
 		return add_items(&options->devices, name, value, error);
+	case USDT:
+	case UPROBE:
+	case TRACEPOINT:
+		return add_probe(parser, (enum probe_kind)(code - USDT), value, error);
+	case WEIGHT:
+	case SAMPLE:
+	case ENTRY_ONLY:
+		return set_probe_option(parser, code, value, error);
+	case NO_CHILDREN:
+		options->spares_others = true;
+		break;
+	case STACKS:
+		options->with_stacks = parser->needs_probe = true;
+		break;
 	case 'p':
 		return add_pids(options, value, error);
 	case BUFFER:
@@ -159,6 +228,7 @@ static bool select_events(struct parser *parser, struct error *error)
 	string_list_split(&patterns, parser->events.count ? "process.snapshot" : DEFAULT_EVENTS);
 	vector_for_each(item, &parser->events)
 		string_list_split(&patterns, !strcmp(*item, "default") ? DEFAULT_EVENTS
+					     : !strcmp(*item, "none")  ? ""
 					     : !strcmp(*item, "all")   ? "*"
 								       : *item);
 	bool valid = catalog_select(&patterns, parser->options->selected, error);
@@ -171,6 +241,9 @@ static bool check_scope(struct record_options *options, struct error *error)
 {
 	if (options->pids.count && (options->command || options->all_processes))
 		return fail(error, "-p cannot be combined with -a or a command");
+	if (options->spares_others &&
+	    (options->all_processes || (!options->command && !options->pids.count)))
+		return fail(error, "--no-children needs a command or -p, without -a");
 	if (options->drops_privilege && !options->command)
 		return fail(error, "--user needs a command to run");
 	if (options->command || options->pids.count || options->all_processes)
@@ -190,6 +263,9 @@ bool record_options_parse(struct record_options *options, int count, char **argu
 	options->command = optind < count ? arguments + optind : NULL;
 	if (valid && !options->answered)
 		valid = select_events(&parser, error) && check_scope(options, error);
+	if (valid && !options->answered && parser.needs_probe && !options->probes.count)
+		valid = fail(error, "--stacks, --weight, --sample and --entry-only need --usdt, "
+				    "--uprobe or --tracepoint");
 	string_list_free(&parser.events);
 	return valid;
 }
@@ -199,4 +275,7 @@ void record_options_free(struct record_options *options)
 	string_list_free(&options->syscalls);
 	string_list_free(&options->devices);
 	free(options->pids.items);
+	vector_for_each(request, &options->probes)
+		probe_request_free(request);
+	free(options->probes.items);
 }

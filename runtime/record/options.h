@@ -4,6 +4,7 @@
 #define LKET_RECORD_OPTIONS_H
 
 #include "common/catalog.h"
+#include "probes/request.h"
 
 struct record_options {
 	const char *output;
@@ -19,6 +20,10 @@ struct record_options {
 
 	string_list syscalls, devices;
 	const char *cgroup;
+
+	request_list probes;
+	bool with_stacks;
+	bool spares_others; /* --no-children */
 
 	bool quiet;
 	bool answered; /* --help: there is nothing more to do */

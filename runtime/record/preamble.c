@@ -53,20 +53,26 @@ static void write_header(struct sink *sink, uint64_t started, uint32_t target)
 	sink_put_string(sink, system.machine);
 }
 
-static void write_descriptions(struct sink *sink, const struct programs *programs)
-{
-	for (const struct catalog_event *event = catalog; event < catalog + CATALOG_SIZE; event++) {
-		if (!programs_offer(programs, event))
-			continue;
-		struct lket_describe *record =
-			sink_record(sink, LKET_ID_DESCRIBE, sizeof(*record), 0);
+/* Both kinds of event have these members. */
+#define DESCRIBE(sink, described)                                                                  \
+	do {                                                                                       \
+		((struct lket_describe *)sink_record(sink, LKET_ID_DESCRIBE,                       \
+						     sizeof(struct lket_describe), 0))             \
+			->event = (described)->id;                                                 \
+		sink_put_string(sink, (described)->name);                                          \
+		sink_put_string(sink, (described)->types);                                         \
+		sink_put_string(sink, (described)->names);                                         \
+		sink_put_string(sink, (described)->hints);                                         \
+	} while (0)
 
-		record->event = event->id;
-		sink_put_string(sink, event->name);
-		sink_put_string(sink, event->types);
-		sink_put_string(sink, event->names);
-		sink_put_string(sink, event->hints);
-	}
+static void write_descriptions(struct sink *sink, const struct programs *programs,
+			       const struct plan *plan)
+{
+	for (const struct catalog_event *event = catalog; event < catalog + CATALOG_SIZE; event++)
+		if (programs_offer(programs, event))
+			DESCRIBE(sink, event);
+	vector_for_each(event, &plan->events)
+		DESCRIBE(sink, event);
 	vector_for_each(hook, &programs->hooks) {
 		if (!hook->wanted || !hook->lack)
 			continue;
@@ -116,13 +122,13 @@ static void write_devices(struct sink *sink)
 	closedir(folder);
 }
 
-void write_preamble(struct sink *sink, const struct programs *programs, const task_list *tasks,
-		    uint32_t target)
+void write_preamble(struct sink *sink, const struct programs *programs, const struct plan *plan,
+		    const task_list *tasks, uint32_t target)
 {
 	/* Twice, so that damage to one packet cannot make the whole trace unreadable. */
 	for (int copy = 0; copy < 2; copy++) {
 		write_header(sink, sink->horizon, target);
-		write_descriptions(sink, programs);
+		write_descriptions(sink, programs, plan);
 		sink_send_own(sink);
 	}
 	write_devices(sink);

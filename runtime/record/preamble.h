@@ -15,7 +15,7 @@ bool list_tasks(struct programs *programs, task_list *tasks, struct error *error
 uint32_t process_of(const task_list *tasks, uint32_t local_tid);
 
 /* `target` is 0 if all processes are traced. */
-void write_preamble(struct sink *sink, const struct programs *programs, const task_list *tasks,
-		    uint32_t target);
+void write_preamble(struct sink *sink, const struct programs *programs, const struct plan *plan,
+		    const task_list *tasks, uint32_t target);
 
 #endif

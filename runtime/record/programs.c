@@ -13,6 +13,8 @@
 
 #define OLD_NAME "_by_old_name"
 #define TASK_LISTER "list_tasks"
+#define USER_PROBE "probe_in_user"
+#define KERNEL_PROBE "probe_in_kernel"
 
 asm(".pushsection .rodata; .balign 8; bpf_object_start: .incbin \"record.bpf.o\"; bpf_object_end:;"
     ".popsection");
@@ -102,12 +104,21 @@ void programs_survey(struct programs *programs, struct kernel *kernel,
 		struct hook hook = { .name = xstrdup(bpf_program__name(program)) };
 
 		hook.event = event_of(hook.name);
-		hook.wanted = !hook.event || selected[hook.event - catalog];
+		hook.is_probe = !strncmp(hook.name, "probe_", strlen("probe_"));
+		hook.wanted = hook.event ? selected[hook.event - catalog] : !hook.is_probe;
 		if (hook.event && hook.wanted)
 			hook.lack = kernel_lacks(kernel, section_needed(&hook, program));
 		vector_push(&programs->hooks, hook);
 	}
 	choose_between_names(programs);
+}
+
+void programs_want_probes(struct programs *programs, const struct plan *plan)
+{
+	programs->sites = (uint32_t)plan->sites.count;
+	vector_for_each(site, &plan->sites)
+		vector_for_each(hook, &programs->hooks)
+			hook->wanted |= !strcmp(hook->name, site->path ? USER_PROBE : KERNEL_PROBE);
 }
 
 static bool can_run(const struct hook *hook)
@@ -131,6 +142,8 @@ static int load_range(struct programs *programs, const struct settings *settings
 	programs->ring_stride = sizeof(struct ring) + settings->ring_size + RING_SLACK;
 	bpf_map__set_value_size(rings, (uint32_t)programs->ring_stride);
 	bpf_map__set_max_entries(rings, programs->cpus);
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(programs->object, "sites"),
+				 MAX(programs->sites, 1));
 	bpf_map__set_initial_value(
 		bpf_object__find_map_by_name(programs->object, ".rodata.settings"), settings,
 		sizeof(*settings));
@@ -209,6 +222,13 @@ bool programs_load(struct programs *programs, const struct settings *settings, i
 	return true;
 }
 
+struct probe_programs programs_for_probes(const struct programs *programs)
+{
+	return (struct probe_programs){ bpf_program__fd(find_hook(programs, USER_PROBE)->program),
+					bpf_program__fd(find_hook(programs, KERNEL_PROBE)->program),
+					map_fd(programs, "sites") };
+}
+
 int programs_list_tasks(struct programs *programs, struct error *error)
 {
 	struct bpf_link *link = bpf_program__attach(find_hook(programs, TASK_LISTER)->program);
@@ -225,7 +245,7 @@ bool programs_attach(struct programs *programs, struct error *error)
 {
 	for (int of_events = 0; of_events <= 1; of_events++) {
 		vector_for_each(hook, &programs->hooks) {
-			if (!can_run(hook) || !!hook->event != of_events ||
+			if (!can_run(hook) || !!hook->event != of_events || hook->is_probe ||
 			    !strcmp(hook->name, TASK_LISTER))
 				continue;
 			hook->link = bpf_program__attach(hook->program);
@@ -270,7 +290,8 @@ uint64_t hook_new_misses(struct hook *hook)
 	uint32_t size = sizeof(info);
 	uint64_t before = hook->misses;
 
-	if (hook->link && !bpf_obj_get_info_by_fd(bpf_program__fd(hook->program), &info, &size))
+	if ((hook->link || (hook->is_probe && hook->wanted)) &&
+	    !bpf_obj_get_info_by_fd(bpf_program__fd(hook->program), &info, &size))
 		hook->misses = info.recursion_misses;
 	return hook->misses - before;
 }

@@ -5,6 +5,7 @@
 #define LKET_PROGRAMS_H
 
 #include "common/catalog.h"
+#include "probes/attach.h"
 #include "record/kernel.h"
 
 /* One program, and the place in the kernel where it runs. */
@@ -12,7 +13,8 @@ struct hook {
 	char *name;
 	const struct catalog_event *event; /* NULL for one that always runs */
 	bool wanted;
-	char *lack; /* why it cannot run, or NULL */
+	bool is_probe; /* it is attached to the sites of the plan */
+	char *lack;    /* why it cannot run, or NULL */
 	struct bpf_program *program;
 	struct bpf_link *link;
 	uint64_t misses; /* as last reported */
@@ -26,11 +28,16 @@ struct programs {
 	size_t ring_stride;
 	uint32_t cpus; /* all that can ever be online */
 	int doorbell_fd;
+	uint32_t sites;
 };
 
 /* Lists the hooks of the selected events, and notes which of them the kernel lacks. */
 void programs_survey(struct programs *programs, struct kernel *kernel,
 		     const bool selected[CATALOG_SIZE]);
+
+/* Also loads the programs that the plan needs. */
+void programs_want_probes(struct programs *programs, const struct plan *plan);
+struct probe_programs programs_for_probes(const struct programs *programs);
 
 /* `cgroup_fd` may be -1. An event's program that the kernel refuses becomes a lack. */
 bool programs_load(struct programs *programs, const struct settings *settings, int cgroup_fd,

@@ -168,7 +168,7 @@ static int run_session(struct session *session)
 	if (session->sink.lost)
 		say("warning: %" PRIu64 " event%s lost; a larger --buffer or fewer events may help",
 		    session->sink.lost, PLURAL(session->sink.lost));
-	programs_free(&session->programs);
+	session_detach(session);
 	int status = options->command ? wait_for_command(&run, &mask) : 0;
 
 	return written ? status : 1;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -27,11 +28,13 @@ static uint64_t default_ring_size(uint32_t cpus)
 static bool load(struct session *session, struct settings *settings, struct error *error)
 {
 	const struct record_options *options = session->options;
-	struct kernel *kernel = kernel_check_privilege(error) ? kernel_open(error) : NULL;
+	struct kernel *kernel = kernel_open(error);
+	struct stat cgroup;
 
 	if (!kernel)
 		return false;
 	programs_survey(&session->programs, kernel, options->selected);
+	programs_want_probes(&session->programs, &session->plan);
 	kernel_fill_settings(kernel, settings);
 	kernel_close(kernel);
 	settings->ring_size = options->buffer_size ? options->buffer_size
@@ -42,6 +45,7 @@ static bool load(struct session *session, struct settings *settings, struct erro
 
 	if (options->cgroup && cgroup_fd < 0)
 		return false;
+	settings->cgroup_id = fstat(cgroup_fd, &cgroup) ? 0 : cgroup.st_ino;
 	bool loaded = programs_load(&session->programs, settings, cgroup_fd, error);
 
 	if (cgroup_fd >= 0)
@@ -118,10 +122,35 @@ static bool begin_trace(struct session *session, const task_list *tasks, uint32_
 	if (sink_open(sink, options->output, (uint32_t)named_after, session->started)) {
 		tell_lacks(&session->programs);
 		drain_start(&session->drain);
-		write_preamble(sink, &session->programs, tasks, target);
+		write_preamble(sink, &session->programs, &session->plan, tasks, target);
 	}
 	*error = sink->error;
 	return !*error->text;
+}
+
+static bool prepare_probes(struct session *session, struct error *error)
+{
+	const struct record_options *options = session->options;
+
+	session->plan.with_stacks = options->with_stacks;
+	session->plan.pid = options->pids.count ? (pid_t)options->pids.items[0] : 0;
+	return plan_probes(&session->plan, &options->probes, error);
+}
+
+static bool attach_probes(struct session *session, struct error *error)
+{
+	const struct record_options *options = session->options;
+	number_list pids = { 0 };
+
+	if (options->spares_others && session->command.pid)
+		vector_push(&pids, session->command.pid);
+	for (size_t i = 0; options->spares_others && i < options->pids.count; i++)
+		vector_push(&pids, (pid_t)options->pids.items[i]);
+	bool attached = probes_attach(&session->plan, programs_for_probes(&session->programs),
+				      &pids, &session->probe_fds, error);
+
+	free(pids.items);
+	return attached;
 }
 
 bool session_start(struct session *session, struct error *error)
@@ -136,6 +165,7 @@ bool session_start(struct session *session, struct error *error)
 
 	if (!filters_fill_roles(roles, &options->syscalls, error) ||
 	    !filters_find_devices(&settings, &options->devices, error) ||
+	    !kernel_check_privilege(error) || !prepare_probes(session, error) ||
 	    !load(session, &settings, error))
 		return false;
 	memcpy(session->programs.tables->roles, roles, sizeof(roles));
@@ -143,10 +173,16 @@ bool session_start(struct session *session, struct error *error)
 	bool started = list_tasks(&session->programs, &tasks, error) &&
 		       set_scopes(session, &tasks, &target, error) &&
 		       programs_attach(&session->programs, error) &&
-		       begin_trace(session, &tasks, target, error);
+		       attach_probes(session, error) && begin_trace(session, &tasks, target, error);
 
 	free(tasks.items);
 	return started;
+}
+
+void session_detach(struct session *session)
+{
+	programs_free(&session->programs);
+	probes_detach(&session->probe_fds);
 }
 
 void session_free(struct session *session)
@@ -155,7 +191,8 @@ void session_free(struct session *session)
 		close(*fd);
 	free(session->target_fds.items);
 	drain_free(&session->drain);
-	programs_free(&session->programs);
+	session_detach(session);
+	plan_free(&session->plan);
 	free(session->sink.name);
 	free(session);
 }

@@ -9,6 +9,8 @@
 struct session {
 	const struct record_options *options;
 	struct programs programs;
+	struct plan plan;
+	number_list probe_fds;
 	struct sink sink;
 	struct drain drain;
 	struct command command;
@@ -18,6 +20,9 @@ struct session {
 
 /* On return, events are being recorded. The command, if any, has been forked but still waits. */
 bool session_start(struct session *session, struct error *error);
+
+/* Takes the programs out of the kernel. */
+void session_detach(struct session *session);
 void session_free(struct session *session);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "probes/markers.h"
 #include "record/programs.h"
 
 static bool survey(struct programs *programs, bool all_events, struct error *error)
@@ -46,4 +47,14 @@ bool bpf_try_loading(struct error *error)
 
 	programs_free(&programs);
 	return loaded;
+}
+
+bool bpf_list_markers(const char *pattern, struct error *error)
+{
+	struct probe_request request;
+	bool listed = probe_request_parse(&request, PROBE_MARKER, pattern, error) &&
+		      print_markers(&request, error);
+
+	probe_request_free(&request);
+	return listed;
 }

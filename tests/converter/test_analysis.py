@@ -12,6 +12,7 @@ import pytest
 
 from support.paths import B2A, SOURCE
 from support.scenes import SLEEPING, Scene
+from support.viewers import in_browser
 from support.writer import Trace
 
 FUTEX, POLL = 202, 7
@@ -152,11 +153,7 @@ def test_the_html_report_in_a_browser(b2a):
             `${slowest.querySelectorAll(".details svg rect").length};` +
             `${document.querySelectorAll("img, h1 b, td b").length};${document.title} END`);
         </script>""")
-    shown = html.unescape(subprocess.run(
-        [shutil.which("chromium") or "chromium", "--headless", "--disable-gpu", "--no-first-run",
-         "--disable-background-networking", "--disable-component-update", "--disable-sync",
-         *["--no-sandbox"] * (os.geteuid() == 0), f"--user-data-dir={b2a.folder}/profile",
-         "--dump-dom", page.as_uri()], capture_output=True, text=True, timeout=120).stdout)
+    shown = html.unescape(in_browser(page))
     drawn = shown[shown.index("<main>"):]
     assert re.findall("RESULT (.*) END", drawn)[-1] == \
         "72.6 \u00b5s,1.25 \u00b5s;1.25 \u00b5s,72.6 \u00b5s;6;0;Slow I/O report"

@@ -28,7 +28,7 @@ class Daemon:
     account = {"user": "nobody", "group": "nogroup"} if os.geteuid() == 0 else {}
 
     def __init__(self):
-        self.folder = Path(tempfile.mkdtemp(prefix="lket-server-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="lket-server-", dir="/var/tmp"))
         self.process = None
         if self.account:
             shutil.chown(self.folder, **self.account)
@@ -117,11 +117,14 @@ class MariaDB(Server):
 class Postgres(Server):
     format, quote, database = "postgres", '"', "postgres"
 
-    def __init__(self):
+    def __init__(self, durable=False):
         super().__init__()
         self.prepare(postgres_program("initdb"), "-D", "data", "-U", "tester", "-E", "UTF8",
                      "--no-locale", "--no-sync")
-        self.start(postgres_program("postgres"), "-D", "data", "-k", self.folder, "-h", "", "-F")
+        # A copy, so that probes on it touch no other server.
+        program = shutil.copy(postgres_program("postgres"), self.folder)
+        self.start(program, "-D", "data", "-k", self.folder, "-h", "",
+                   "-c", f"fsync={durable}")
         self.wait_for_answer()
 
     def stop(self):

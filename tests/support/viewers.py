@@ -1,6 +1,7 @@
 """Reads exports back with their real readers, and checks the rules that viewers rely on."""
 
 import ast
+import os
 import re
 import subprocess
 from collections import defaultdict, namedtuple
@@ -159,3 +160,12 @@ class Perfetto:
     def scheduling(self, kind):
         return [(event["timestamp"], bundle["cpu"], event[kind]) for bundle in self.bundles
                 for event in bundle.get("event", []) if kind in event]
+
+
+def in_browser(path, fragment=""):
+    """The page once its scripts have run."""
+    return subprocess.run(
+        ["chromium", "--headless", "--disable-gpu", "--no-first-run", "--disable-sync",
+         "--disable-background-networking", "--disable-component-update",
+         *["--no-sandbox"] * (os.geteuid() == 0), f"--user-data-dir={path.parent}/profile",
+         "--dump-dom", path.as_uri() + fragment], capture_output=True, text=True, timeout=120).stdout

@@ -326,6 +326,7 @@ static void close_database(struct output *output, bool keep)
 		create_latency_view(database, "device_latency", "block_requests", "device");
 		create_latency_view(database, "syscall_latency", "syscalls", "name");
 		create_latency_view(database, "operation_latency", "operations", "kind, name");
+		create_latency_view(database, "span_latency", "spans", "name");
 		run(database, "COMMIT");
 	}
 	if (database->options.query && !output_failed(output))

@@ -20,6 +20,7 @@ enum fixed_table {
 	BLOCK_REQUESTS,
 	BLOCK_LAYERS,
 	SCSI_COMMANDS,
+	SPANS,
 	OPERATIONS,
 	CAUSES,
 	FIXED_TABLES
@@ -56,15 +57,20 @@ static const struct {
 			    "request host channel target lun+ opcode$ outcome$ result "
 			    "status$ host_status$ sense_key$ asc ascq",
 			    "request" },
+	[SPANS] = { "spans",
+		    "span_id parent_id depth name$ provider$ ts dur end_ts pid tid comm$ end_tid "
+		    "key+ text$ ret operation_id",
+		    "dur" },
 	[OPERATIONS] = { "operations",
-			 "id kind$ name$ ts dur pid tid comm$ path$ ret device$ is_io", "id dur" },
+			 "id kind$ name$ ts dur pid tid comm$ path$ ret device$ is_io span_id",
+			 "id dur span_id" },
 	[CAUSES] = { "causes", "operation_id cause$ ns blame$", "operation_id" },
 };
 
 #define EVENT_COLUMNS "ts cpu pid tid ppid comm$ context$"
 
 /* Kept for results, so that no event's table takes the name. */
-static const char *const reserved_names[] = { "spans", "device_latency", "syscall_latency",
+static const char *const reserved_names[] = { "span_latency", "device_latency", "syscall_latency",
 					      "operation_latency" };
 
 /* Ours, and those that PostgreSQL and InnoDB give every table. */
@@ -315,17 +321,32 @@ static void add_operation(void *context, const struct operation *operation)
 		identity_pid(&operation->task), identity_tid(&operation->task),
 		identity_comm(&operation->task), text_as_value(operation->path), operation->result,
 		present_device(tables->trace, operation->devices[1], tables->scratch),
-		signed_value(operation->is_io));
+		signed_value(operation->is_io), number_if(operation->span_id, operation->span_id));
 	for (size_t i = 0; i < operation->share_count; i++)
 		ADD_ROW(tables, CAUSES, id, string_value(cause_names[operation->shares[i].cause]),
 			signed_value((int64_t)operation->shares[i].ns),
 			share_blame(&operation->shares[i], blame));
 }
 
+static void add_span(void *context, const struct span *span)
+{
+	struct tables *tables = context;
+	struct value duration = duration_of(span->start, span->end);
+	uint64_t operation = span->operation ? span->operation->id : 0;
+
+	ADD_ROW(tables, SPANS, signed_value((int64_t)span->id),
+		number_if(span->parent_id, span->parent_id), number_if(duration.kind, span->depth),
+		text_as_value(span->name), text_as_value(span->provider), time_value(span->start),
+		duration, time_value(span->end), identity_pid(&span->task),
+		identity_tid(&span->task), identity_comm(&span->task),
+		number_if(span->end, span->end_tid), span->key, text_as_value(span->text),
+		span->result, number_if(operation, operation));
+}
+
 static void count_unpaired(void *context, const struct unpaired *unpaired)
 {
-	((struct tables *)context)->unpaired =
-		unpaired->syscalls + unpaired->block + unpaired->scsi + unpaired->async;
+	((struct tables *)context)->unpaired = unpaired->syscalls + unpaired->block +
+					       unpaired->scsi + unpaired->async + unpaired->spans;
 }
 
 static void add_task(void *context, const struct task *task)
@@ -359,6 +380,7 @@ struct tables *tables_create(struct output *output, struct row_sink sink)
 					     .layer = add_layer,
 					     .command = add_command,
 					     .operation = add_operation,
+					     .span = add_span,
 					     .unpaired = count_unpaired,
 					     .task = add_task };
 	return tables;

@@ -127,6 +127,24 @@ static void add_call(void *context, const struct call *call)
 		track_end_slice(tracks, track, call->end);
 }
 
+static void add_span(void *context, const struct span *span)
+{
+	struct tracks *tracks = tracks_of(context);
+
+	if (!span->task.tid || !duration_of(span->start, span->end).kind)
+		return;
+	uint64_t track = track_of_thread(tracks, &span->task);
+
+	if (!span->nests)
+		track = track_lane(tracks, track, "spans", span->start, span->end);
+	track_event(tracks, SLICE_BEGIN, track, span->start, text_as_value(span->name));
+	track_annotate(tracks, "text", text_as_value(span->text));
+	track_annotate(tracks, "key", span->key);
+	track_annotate(tracks, "ret", span->result);
+	tracks_end_packet(tracks);
+	track_end_slice(tracks, track, span->end);
+}
+
 static uint64_t device_track(struct tracks *tracks, uint32_t device)
 {
 	struct scratch scratch;
@@ -306,9 +324,11 @@ static void begin_trace(struct output *output)
 		output->misused = true;
 	}
 	perfetto->begun = true;
-	output->results = (struct listener){
-		.context = perfetto, .call = add_call, .request = add_request, .layer = add_layer
-	};
+	output->results = (struct listener){ .context = perfetto,
+					     .call = add_call,
+					     .span = add_span,
+					     .request = add_request,
+					     .layer = add_layer };
 }
 
 static void end_trace(struct output *output)

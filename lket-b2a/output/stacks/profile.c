@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "output/stacks/profile.h"
+
+#include "reader/present.h"
+
+#define SWITCH_TRACEPOINT "sched:sched_switch"
+
+/* A thread that has left its CPU. */
+struct sleeper {
+	uint64_t since;
+	struct weighted_stack *stack; /* NULL until it is known */
+	struct identity task;
+};
+
+struct output *profile_create(const struct output_options *options)
+{
+	struct profile *profile = writer_create(sizeof(*profile), options);
+	const char *weight = options->weight;
+
+	profile->writer.output.fills_terminal = false;
+	profile->field = weight;
+	profile->weighing = !weight			 ? BY_DEFAULT
+			    : !strcmp(weight, "count")	 ? BY_COUNT
+			    : !strcmp(weight, "bytes")	 ? BY_BYTES
+			    : !strcmp(weight, "off-cpu") ? BY_TIME_OFF_CPU
+							 : BY_FIELD;
+	return &profile->writer.output;
+}
+
+static uint8_t field_hinted(const struct event_type *type, enum hint hint)
+{
+	for (size_t i = 0; i < type->fields.count; i++)
+		if (type->fields.items[i].hint == hint)
+			return (uint8_t)i;
+	return NO_FIELD;
+}
+
+static struct stack_fields fields_of(const struct profile *profile, const struct event_type *type)
+{
+	struct stack_fields fields = { field_hinted(type, HINT_CODE),
+				       field_hinted(type, HINT_STACK),
+				       field_hinted(type, HINT_WEIGHT), NO_FIELD, NO_FIELD };
+
+	if (profile->weighing == BY_FIELD)
+		fields.weight = (uint8_t)event_type_field(type, profile->field);
+	if (!strcmp(type->name, SWITCH_TRACEPOINT))
+		fields.next_task = (uint8_t)event_type_number(type, "next_pid");
+	if (!strcmp(type->name, "tskdispatch.ctxswitch"))
+		fields.next_task = (uint8_t)event_type_number(type, "next_tid");
+	if (!strcmp(type->name, "tskdispatch.wakeup"))
+		fields.woken_task = (uint8_t)event_type_number(type, "target_tid");
+	return fields;
+}
+
+static const struct stack_fields *fields_for(struct profile *profile, const struct event *event)
+{
+	const struct trace *trace = profile->writer.output.trace;
+
+	while (profile->fields.count < trace->types.count) {
+		struct stack_fields fields =
+			fields_of(profile, trace->types.items[profile->fields.count]);
+
+		profile->has_switch_stacks |=
+			fields.next_task != NO_FIELD && fields.user != NO_FIELD;
+		if (profile->weighing == BY_DEFAULT && fields.weight != NO_FIELD &&
+		    !profile->stacks.count)
+			profile->weighing = BY_BYTES;
+		vector_push(&profile->fields, fields);
+	}
+	return &profile->fields.items[event->type->index];
+}
+
+static void add_frame(struct buffer *frames, struct value name, const char *suffix)
+{
+	char *start = buffer_reserve(frames, ESCAPED_SIZE(name.size + 8));
+	char *text = stpcpy(start, frames->size ? ";" : ""),
+	     *end = put_escaped(text, name, ESCAPE_MESSAGE);
+
+	for (; text < end; text++)
+		*text = (char)(*text == ';' ? ':' : *text);
+	buffer_commit(frames, stpcpy(end, suffix));
+}
+
+static void add_reversed(struct buffer *frames, struct value stack, const char *suffix)
+{
+	for (size_t end = stack.kind == VALUE_TEXT ? stack.size : 0, start; end;
+	     end = start - !!start) {
+		for (start = end; start && stack.text[start - 1] != ';';)
+			start--;
+		add_frame(frames, text_value(stack.text + start, end - start), suffix);
+	}
+}
+
+static struct value shown(struct profile *profile, const struct event *event, size_t index)
+{
+	struct scratch unused;
+
+	return index == NO_FIELD ? NULL_VALUE
+				 : present(profile->writer.output.trace, event, index, &unused);
+}
+
+/* NULL if the event has no stack. */
+static struct weighted_stack *stack_of(struct profile *profile, const struct event *event,
+				       const struct stack_fields *fields,
+				       const struct identity *task)
+{
+	struct value user = shown(profile, event, fields->user),
+		     kernel = shown(profile, event, fields->kernel);
+	struct buffer *frames = &profile->frames;
+
+	if (!user.kind && !kernel.kind)
+		return NULL;
+	frames->size = 0;
+	add_frame(frames, task->comm_size ? identity_comm(task) : string_value("?"), "");
+	add_reversed(frames, user, "");
+	add_reversed(frames, kernel, "_[k]");
+	uint64_t key = map_text_key(0, frames->bytes, frames->size);
+	struct weighted_stack *stack = map_get(&profile->stacks, key);
+
+	if (!stack) {
+		stack = xcalloc(1, sizeof(*stack) + frames->size + 1);
+		memcpy(stack->frames, frames->bytes, frames->size);
+		map_put(&profile->stacks, key, stack);
+	}
+	return stack;
+}
+
+/* With no stacks from the switches themselves, those that wake-ups have of long sleeps serve. */
+static void follow_sleepers(struct profile *profile, const struct event *event,
+			    const struct stack_fields *fields)
+{
+	struct sleeper *sleeper;
+
+	if (event->loss)
+		map_free(&profile->sleepers, free);
+	if (fields->woken_task != NO_FIELD && !profile->has_switch_stacks &&
+	    (sleeper = map_get(&profile->sleepers, event->values[fields->woken_task].number)))
+		sleeper->stack = stack_of(profile, event, fields, &sleeper->task);
+	if (fields->next_task != NO_FIELD &&
+	    (sleeper = map_remove(&profile->sleepers, event->values[fields->next_task].number))) {
+		if (sleeper->stack && event->ts > sleeper->since)
+			sleeper->stack->weight += event->ts - sleeper->since;
+		free(sleeper);
+	}
+}
+
+static void note_switch(struct profile *profile, const struct event *event,
+			const struct stack_fields *fields)
+{
+	if (fields->next_task == NO_FIELD || !event->task->is.tid ||
+	    (profile->has_switch_stacks && fields->user == NO_FIELD))
+		return;
+	struct sleeper *sleeper = NEW(struct sleeper);
+
+	*sleeper = (struct sleeper){ event->ts, stack_of(profile, event, fields, &event->task->is),
+				     event->task->is };
+	free(map_put(&profile->sleepers, event->task->is.tid, sleeper));
+}
+
+void profile_hidden_event(struct output *output, const struct event *event)
+{
+	struct profile *profile = (struct profile *)output;
+
+	if (profile->weighing == BY_TIME_OFF_CPU)
+		follow_sleepers(profile, event, fields_for(profile, event));
+}
+
+void profile_event(struct output *output, const struct event *event, const struct notes *notes)
+{
+	struct profile *profile = (struct profile *)output;
+	const struct stack_fields *fields = fields_for(profile, event);
+	struct value weight =
+		profile->weighing <= BY_COUNT ? unsigned_value(1) : event->values[fields->weight];
+
+	if (profile->weighing == BY_TIME_OFF_CPU) {
+		follow_sleepers(profile, event, fields);
+		note_switch(profile, event, fields);
+	} else if (fields->user != NO_FIELD && value_is_number(&weight) &&
+		   (int64_t)weight.number > 0) {
+		struct weighted_stack *stack = stack_of(profile, event, fields, &event->task->is);
+
+		if (stack)
+			stack->weight += weight.number;
+	}
+}
+
+void profile_end_trace(struct output *output)
+{
+	struct profile *profile = (struct profile *)output;
+
+	map_free(&profile->sleepers, free);
+	profile->fields.count = 0;
+	profile->has_switch_stacks = false;
+}
+
+/* A ; sorts first, so that all that a function calls stays together. */
+static int by_frames(const void *first, const void *second)
+{
+	const char *a = (*(struct weighted_stack *const *)first)->frames;
+	const char *b = (*(struct weighted_stack *const *)second)->frames;
+
+	for (; *a && *a == *b; a++)
+		b++;
+	return (*a == ';' ? 1 : (uint8_t)*a) - (*b == ';' ? 1 : (uint8_t)*b);
+}
+
+stack_list profile_sorted(struct profile *profile)
+{
+	static const char *const cures[] = {
+		[BY_DEFAULT] = "record with --stacks, or try --weight off-cpu",
+		[BY_COUNT] = "record with --stacks",
+		[BY_BYTES] = "record with --stacks, and --weight or --sample",
+		[BY_TIME_OFF_CPU] = "record with --tracepoint sched:sched_switch --stacks",
+		[BY_FIELD] =
+			"--weight takes count, bytes, off-cpu, or a field of an event with a stack",
+	};
+	stack_list sorted = { 0 };
+
+	map_for_each(slot, &profile->stacks)
+		if (((struct weighted_stack *)slot->value)->weight)
+			vector_push(&sorted, slot->value);
+	vector_sort(&sorted, by_frames);
+	if (!sorted.count && !output_failed(&profile->writer.output))
+		error_set(&profile->writer.output.error, "there are no stacks to weigh; %s",
+			  cures[profile->weighing]);
+	return sorted;
+}
+
+void profile_destroy(struct output *output)
+{
+	struct profile *profile = (struct profile *)output;
+
+	map_free(&profile->stacks, free);
+	buffer_free(&profile->frames);
+	free(profile->fields.items);
+	writer_destroy(output);
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Adds up the weight of each distinct stack, for the outputs that show stacks. */
+#ifndef LKET_PROFILE_H
+#define LKET_PROFILE_H
+
+#include "common/buffer.h"
+#include "output/writer.h"
+
+enum weighing {
+	BY_DEFAULT,
+	BY_COUNT,
+	BY_BYTES,
+	BY_TIME_OFF_CPU,
+	BY_FIELD,
+};
+
+struct weighted_stack {
+	uint64_t weight;
+	char frames[]; /* outermost first, with ; between; those of the kernel end in _[k] */
+};
+
+typedef VECTOR(struct weighted_stack *) stack_list;
+
+/* How events of one type count. Each member is a field's index, or NO_FIELD. */
+struct stack_fields {
+	uint8_t user, kernel, weight;
+	uint8_t next_task, woken_task;
+};
+
+struct profile {
+	struct writer writer;
+	enum weighing weighing;
+	const char *field;
+	VECTOR(struct stack_fields) fields; /* by the type's index */
+	bool has_switch_stacks;
+	struct map stacks;
+	struct map sleepers; /* by tid */
+	struct buffer frames;
+};
+
+struct output *profile_create(const struct output_options *options);
+void profile_event(struct output *output, const struct event *event, const struct notes *notes);
+void profile_hidden_event(struct output *output, const struct event *event);
+void profile_end_trace(struct output *output);
+void profile_destroy(struct output *output);
+
+/* In the order of their frames. Sets the error if there are none. The caller frees the items. */
+stack_list profile_sorted(struct profile *profile);
+
+#define PROFILE_FUNCTIONS                                                                          \
+	.create = profile_create, .destroy = profile_destroy, .event = profile_event,              \
+	.hidden_event = profile_hidden_event, .end_trace = profile_end_trace
+
+#endif

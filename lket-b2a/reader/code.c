@@ -1,0 +1,252 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "reader/code.h"
+
+#include <dwarf.h>
+#include <inttypes.h>
+
+#include "common/buffer.h"
+#include "symbols/binary.h"
+
+#define MAX_BINARIES 16384
+#define MAX_OPEN_BINARIES 512
+#define MAX_REMEMBERED (16 << 20)
+#define LONGEST_NAME 200
+#define LONGEST_STACK (LKET_LENGTH_MASK - 1024)
+#define WARNINGS 5
+
+struct named_binary {
+	char *path;
+	uint8_t id[LKET_BUILD_ID_SIZE];
+	bool was_sought;
+	struct binary *file; /* NULL if it was not found */
+};
+
+/* How to get from a place in a function to its caller. */
+enum linkage {
+	LINKED_BY_FRAME, /* the frame pointer leads there */
+	LINKED_BY_TOP,	 /* there is no frame yet: the return address is on top of the stack */
+	NOT_LINKED,
+	LINKAGE_UNKNOWN,
+	OUTERMOST,
+};
+
+struct frame {
+	enum linkage linkage;
+	char names[]; /* the functions that are inlined there come first */
+};
+
+void code_name_binary(struct code *code, uint32_t number, struct value build_id, struct value path)
+{
+	struct named_binary *named = map_get(&code->binaries, number);
+
+	if (named || code->binaries.count == MAX_BINARIES)
+		return;
+	named = NEW(struct named_binary);
+	named->path = path.kind ? xstrndup(path.text, path.size) : xstrdup("?");
+	if (build_id.kind)
+		memcpy(named->id, build_id.text, MIN(build_id.size, sizeof(named->id)));
+	map_put(&code->binaries, number, named);
+}
+
+static struct binary *file_of(struct code *code, struct named_binary *named)
+{
+	if (!named->was_sought && code->open_binaries < MAX_OPEN_BINARIES)
+		named->file = binary_find(named->path, named->id, code->folders);
+	code->open_binaries += !named->was_sought && named->file;
+	named->was_sought = true;
+	return named->file;
+}
+
+static enum linkage linkage_in(Dwarf_Frame *frame, bool is_arm)
+{
+	Dwarf_Word frame_pointer = is_arm ? 29 : 6, stack_pointer = is_arm ? 31 : 7;
+	Dwarf_Op *rule, room[3];
+	size_t steps;
+
+	if (is_arm) {
+		/* A function that has saved the frame pointer has made a frame. */
+		if (dwarf_frame_register(frame, (int)frame_pointer, room, &rule, &steps))
+			return LINKAGE_UNKNOWN;
+		return steps ? LINKED_BY_FRAME : LINKED_BY_TOP;
+	}
+	if (dwarf_frame_cfa(frame, &rule, &steps) || steps != 1 || rule->atom != DW_OP_bregx)
+		return LINKAGE_UNKNOWN;
+	if (rule->number == frame_pointer)
+		return LINKED_BY_FRAME;
+	return rule->number == stack_pointer && rule->number2 == 8 ? LINKED_BY_TOP : NOT_LINKED;
+}
+
+/* The tables for exceptions say how each function keeps its frame. */
+static enum linkage linkage_at(struct binary *file, uint64_t address)
+{
+	Dwarf_Frame *frame = NULL;
+	GElf_Ehdr header;
+
+	if (!file->frames)
+		file->frames = dwarf_getcfi_elf(file->elf);
+	if (!file->frames || !gelf_getehdr(file->elf, &header) ||
+	    dwarf_cfi_addrframe(file->frames, address, &frame))
+		return LINKAGE_UNKNOWN;
+	enum linkage linkage = linkage_in(frame, header.e_machine == EM_AARCH64);
+
+	free(frame);
+	return linkage;
+}
+
+static void add_name(struct buffer *names, const char *name)
+{
+	size_t start = names->size + !!names->size;
+
+	buffer_printf(names, "%s%.*s", names->size ? ";" : "", LONGEST_NAME, name);
+	for (char *at = names->bytes + start; (at = strchr(at, ';'));)
+		*at = ':';
+}
+
+static void add_inlined(struct buffer *names, struct binary *file, uint64_t address)
+{
+	Dwarf_Die unit, *scopes = NULL;
+	int count =
+		binary_unit_at(file, address, &unit) ? dwarf_getscopes(&unit, address, &scopes) : 0;
+
+	if (count <= 0)
+		return;
+	/* Those lead out through the inlined function's source, and we want its callers. */
+	Dwarf_Die innermost = scopes[0];
+
+	free(scopes);
+	scopes = NULL;
+	count = dwarf_getscopes_die(&innermost, &scopes);
+	for (int i = 0; i < MIN(count, 16); i++)
+		if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine && dwarf_diename(&scopes[i]))
+			add_name(names, dwarf_diename(&scopes[i]));
+	free(scopes);
+}
+
+static enum linkage work_out(struct code *code, uint64_t place, bool is_return,
+			     struct buffer *names)
+{
+	struct named_binary *named = map_get(&code->binaries, LKET_FRAME_BINARY(place));
+	struct binary *file = named ? file_of(code, named) : NULL;
+	/* A call may be the last instruction of its function. */
+	uint64_t address = file ? binary_address_of(file, LKET_FRAME_OFFSET(place) - is_return) : 0;
+	const struct symbol *symbol = address ? binary_function_at(file, address) : NULL;
+
+	if (!named) {
+		add_name(names, place == LKET_FRAME_ANONYMOUS  ? "[code with no file]"
+				: place == LKET_FRAME_TOO_DEEP ? "[too deep]"
+							       : "[unknown]");
+		return LINKAGE_UNKNOWN;
+	}
+	AUTO_FREE char *name =
+		symbol ? symbol_spelling(symbol->name, false)
+		       : xasprintf("%s+%#" PRIx32, basename(named->path), LKET_FRAME_OFFSET(place));
+
+	if (symbol)
+		add_inlined(names, file, address);
+	add_name(names, name);
+	if (!strcmp(name, "main") || !strcmp(name, "start_thread") || !strcmp(name, "_start"))
+		return OUTERMOST;
+	return address ? linkage_at(file, address) : LINKAGE_UNKNOWN;
+}
+
+static const struct frame *frame_at(struct code *code, uint64_t place, bool is_return)
+{
+	struct frame *frame = map_get(&code->frames, lket_mix(lket_mix(0, place), is_return));
+	struct buffer names = { 0 };
+
+	if (frame)
+		return frame;
+	enum linkage linkage = work_out(code, place, is_return, &names);
+
+	frame = xcalloc(1, sizeof(*frame) + names.size + 1);
+	frame->linkage = linkage;
+	memcpy(frame->names, names.bytes, names.size);
+	code->bytes_remembered += names.size + 64;
+	buffer_free(&names);
+	map_put(&code->frames, lket_mix(lket_mix(0, place), is_return), frame);
+	return frame;
+}
+
+/* The second word is what was on top of the stack, which is a frame only if the first has none. */
+static bool spell(struct code *code, struct value frames, struct buffer *words)
+{
+	enum linkage before = LINKED_BY_FRAME;
+	bool is_cut = false;
+
+	for (size_t i = 0;
+	     i < frames.size / 8 && before != OUTERMOST && words->size < LONGEST_STACK - 4096;
+	     i++) {
+		uint64_t place;
+
+		memcpy(&place, frames.text + 8 * i, sizeof(place));
+		if (i == 1 && (before != LINKED_BY_TOP || !place))
+			continue;
+		const struct frame *frame = frame_at(code, place, i > 0);
+		bool breaks =
+			frame->linkage == NOT_LINKED || (i && frame->linkage == LINKED_BY_TOP);
+
+		buffer_printf(words, "%s%s%s", i ? ";" : "", frame->names,
+			      breaks ? ";[callers missing: no frame pointer]"
+			      : !i && frame->linkage == LINKAGE_UNKNOWN
+				      ? ";[a caller may be missing]"
+				      : "");
+		is_cut |= breaks;
+		before = frame->linkage;
+	}
+	return is_cut;
+}
+
+struct value code_spell_stack(struct code *code, struct value frames)
+{
+	uint64_t key = map_text_key(0, frames.text, frames.size);
+	struct text *known = map_get(&code->stacks, key);
+	struct buffer words = { 0 };
+
+	if (!known && frames.size >= 8) {
+		code->stacks_cut += spell(code, frames, &words);
+		known = text_create(text_value(words.bytes, words.size));
+		code->bytes_remembered += words.size + 64;
+		map_put(&code->stacks, key, known);
+		buffer_free(&words);
+	}
+	return text_as_value(known);
+}
+
+void code_forget_some(struct code *code)
+{
+	if (code->bytes_remembered < MAX_REMEMBERED)
+		return;
+	map_free(&code->frames, free);
+	map_free(&code->stacks, free);
+	code->bytes_remembered = 0;
+}
+
+void code_warn(const struct code *code)
+{
+	size_t missing = 0;
+
+	map_for_each(slot, &code->binaries) {
+		const struct named_binary *named = slot->value;
+
+		if (named->was_sought && !named->file && ++missing <= WARNINGS)
+			say("warning: the %s that was traced is not here, so its functions have no "
+			    "names; "
+			    "see --symbols",
+			    named->path);
+	}
+	if (code->stacks_cut)
+		say("warning: some stacks lack callers, where they say so, because that code was "
+		    "built "
+		    "without -fno-omit-frame-pointer");
+}
+
+void code_free(struct code *code)
+{
+	map_for_each(slot, &code->binaries) {
+		binary_close(((struct named_binary *)slot->value)->file);
+		free(((struct named_binary *)slot->value)->path);
+	}
+	map_free(&code->binaries, free);
+	map_free(&code->frames, free);
+	map_free(&code->stacks, free);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns the frames of a user stack into the names of functions. */
+#ifndef LKET_CODE_H
+#define LKET_CODE_H
+
+#include "common/map.h"
+#include "reader/text.h"
+
+struct code {
+	const string_list *folders; /* of --symbols; may be NULL */
+	struct map binaries;	    /* by the trace's number */
+	struct map frames, stacks;  /* what has been worked out already */
+	size_t bytes_remembered, open_binaries;
+	uint64_t stacks_cut;
+};
+
+void code_name_binary(struct code *code, uint32_t number, struct value build_id, struct value path);
+
+/* Innermost first, with ; between. It holds until code_forget_some(). */
+struct value code_spell_stack(struct code *code, struct value frames);
+
+/* Keeps memory bounded. To be called between events. */
+void code_forget_some(struct code *code);
+void code_warn(const struct code *code);
+void code_free(struct code *code);
+
+#endif

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+// Zooms and searches a flame graph. A search can also be given in the address, as #TEXT.
+const [details, reset, search] = ["details", "reset", "search"].map(id => document.getElementById(id));
+const frames = [...document.querySelectorAll(".frame")].map(element => ({
+  element, name: element.lastChild.textContent, y: +element.getAttribute("y"),
+  x: parseFloat(element.getAttribute("x")), width: parseFloat(element.getAttribute("width")),
+}));
+
+function zoom(focus) {
+  for (const {element, x, y, width} of frames) {
+    const left = Math.max(x, focus.x), right = Math.min(x + width, focus.x + focus.width);
+    element.setAttribute("x", `${100 * (left - focus.x) / focus.width}%`);
+    element.setAttribute("width", `${right - left > 1e-5 ? 100 * (right - left) / focus.width : 0}%`);
+    element.classList.toggle("below", y > focus.y);
+  }
+  reset.textContent = focus == frames[0] ? "" : "Zoom out";
+}
+
+function find(text) {
+  const found = frames.filter(frame => text && frame.name.toLowerCase().includes(text.toLowerCase()));
+  let covered = 0, end = 0;
+  frames.forEach(frame => frame.element.classList.remove("found"));
+  for (const {element, x, width} of found.sort((a, b) => a.x - b.x)) {
+    element.classList.add("found");
+    covered += Math.max(x + width - Math.max(x, end), 0);
+    end = Math.max(end, x + width);
+  }
+  search.textContent = text ? `${text}: ${covered.toFixed(1)}%` : "Search";
+}
+
+for (const frame of frames) {
+  frame.element.onclick = () => zoom(frame);
+  frame.element.onmouseover = () => details.textContent = frame.element.firstChild.textContent;
+}
+reset.onclick = () => zoom(frames[0]);
+search.onclick = () => find(prompt("Find the functions whose name contains:"));
+onkeydown = event => {
+  if (event.key == "Escape") zoom(frames[0]), find("");
+  if (event.key == "/") search.onclick(), event.preventDefault();
+};
+find(decodeURIComponent(location.hash.slice(1)));

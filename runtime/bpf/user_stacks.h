@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Follows frame pointers, and records each frame as a binary and an offset in it. */
+#ifndef LKET_USER_STACKS_H
+#define LKET_USER_STACKS_H
+
+#include "bpf/names.h"
+
+#define USER_STACK_DEPTH 127
+#define USER_STACK_ROOM (2 + 8 * (USER_STACK_DEPTH + 1))
+#define VM_EXEC 4
+#define EBUSY 16
+
+/* The recorder fills in the build id. */
+__noinline int announce_binary(u32 binary, u64 address)
+{
+	struct file *file = (void *)address;
+	u32 level = claim_scratch(0);
+	struct scratch *scratch = scratch_at(level);
+
+	if (!scratch)
+		return 0;
+	struct lket_binary *record = (void *)scratch->record;
+	u32 size = put_kernel_text(level, sizeof(*record) + 2 + LKET_BUILD_ID_SIZE,
+				   build_path(level, address), LKET_MAX_PATH);
+
+	record->binary = binary;
+	record->pid = current_task()->tgid;
+	record->inode = BPF_CORE_READ(file, f_inode, i_ino);
+	*(u16 *)(record + 1) = LKET_BUILD_ID_SIZE;
+	__builtin_memset((u8 *)(record + 1) + 2, 0, LKET_BUILD_ID_SIZE);
+	if (send_scratch(level, LKET_ID_BINARY, size, LKET_NO_TID, 0))
+		tables.named_binaries[(u64)binary % SMALL_SLOTS] = binary;
+	return 0;
+}
+
+struct area {
+	u64 file, bias; /* an address plus the bias is its offset in the file */
+	u64 is_code;
+};
+
+static long note_area(struct task_struct *task, struct vm_area_struct *found, struct area *area)
+{
+	area->file = (u64)BPF_CORE_READ(found, vm_file);
+	area->bias = (BPF_CORE_READ(found, vm_pgoff) << settings.page_shift) -
+		     BPF_CORE_READ(found, vm_start);
+	area->is_code = BPF_CORE_READ(found, vm_flags) & VM_EXEC;
+	return 0;
+}
+
+/* Returns 0 for an address that is not code. */
+__noinline u64 frame_of(u64 address)
+{
+	struct task_struct *task = current_task();
+	struct area area = { 0 };
+	u64 page = lket_mix(lket_mix(task->self_exec_id, task->tgid), address >> 12);
+	typeof(*tables.code_pages) *known = &tables.code_pages[page % SMALL_SLOTS];
+
+	/* While another thread changes the mappings, go by what the page was last time. */
+	if (bpf_find_vma(task, address, note_area, &area, 0) == -EBUSY) {
+		u64 frame = READ_ONCE(known->frame);
+
+		return (known->check ^ frame) == page ? frame | (address & 0xFFF)
+						      : LKET_FRAME_UNKNOWN;
+	}
+	if (!area.is_code || !area.file)
+		return area.is_code ? LKET_FRAME_ANONYMOUS : 0;
+	struct file *file = (void *)area.file;
+	struct inode *inode = BPF_CORE_READ(file, f_inode);
+	u32 binary =
+		lket_file_id(BPF_CORE_READ(inode, i_sb, s_dev), BPF_CORE_READ(inode, i_generation),
+			     BPF_CORE_READ(inode, i_ino)) >>
+		32;
+	u64 frame = LKET_FRAME(binary, address + area.bias);
+
+	if (tables.named_binaries[(u64)binary % SMALL_SLOTS] != binary)
+		announce_binary(binary, area.file);
+	known->frame = frame & ~0xFFFull;
+	known->check = page ^ (frame & ~0xFFFull);
+	return frame;
+}
+
+struct stack_walk {
+	u64 level, size;
+	u64 start[3]; /* as read_frame() gives it; the last moves on */
+	u64 trampoline, displaced;
+};
+
+/* A return probe has put the address of its trampoline in place of the real one. */
+INLINE u64 real_return_address(struct stack_walk *walk, u64 address, bool moves_on)
+{
+	struct return_instance *displaced = (void *)walk->displaced;
+
+	if (address != walk->trampoline || !displaced)
+		return address;
+	if (moves_on)
+		walk->displaced = (u64)BPF_CORE_READ(displaced, next);
+	return BPF_CORE_READ(displaced, orig_ret_vaddr);
+}
+
+static long add_frame(u32 index, struct stack_walk *walk)
+{
+	u64 link[2] = { 0, index ? walk->start[1]
+				 : walk->start[0] }; /* frame pointer, return address */
+
+	if (index > 1) {
+		if (!walk->start[2] ||
+		    bpf_probe_read_user(link, sizeof(link), (void *)walk->start[2]))
+			return true;
+		walk->start[2] = link[0] > walk->start[2] ? link[0] : 0;
+	}
+	u64 frame = index == USER_STACK_DEPTH
+			    ? LKET_FRAME_TOO_DEEP
+			    : frame_of(real_return_address(walk, link[1], index > 1));
+	struct scratch *scratch = scratch_at(walk->level);
+	u64 size = walk->size;
+
+	barrier_var(size);
+	if (!scratch || size > SCRATCH_SIZE - 8 || (!frame && index > 1))
+		return true;
+	*(u64 *)(scratch->record + size) = frame;
+	walk->size = size + 8;
+	return false;
+}
+
+/* Appends a STACK field, and returns the record's new size. `registers` may be 0, for NULL. */
+__noinline u32 put_user_stack(u32 level, u64 size, u64 registers)
+{
+	struct task_struct *task = current_task();
+	struct scratch *scratch = scratch_at(level);
+	struct stack_walk walk = { .level = level, .size = size + 2 };
+
+	if (!scratch || size > SCRATCH_SIZE - USER_STACK_ROOM)
+		return size;
+	if (registers) {
+		if (bpf_core_field_exists(task->utask)) {
+			walk.trampoline = BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr);
+			walk.displaced = (u64)BPF_CORE_READ(task, utask, return_instances);
+		}
+		read_frame((void *)registers, walk.start);
+		bpf_loop(USER_STACK_DEPTH + 1, add_frame, &walk, 0);
+	}
+	*(u16 *)(scratch->record + size) = registers ? walk.size - size - 2 : LKET_LENGTH_NULL;
+	return walk.size;
+}
+
+#endif

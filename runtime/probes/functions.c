@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "probes/functions.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/parse.h"
+#include "probes/libraries.h"
+#include "probes/operands.h"
+#include "probes/signatures.h"
+
+#define RAW_ARGUMENTS 6
+
+/* What --sample weighs by, if not told. */
+static const struct {
+	const char *function, *weight;
+} allocators[] = {
+	{ "?(__libc_)@(malloc|valloc|pvalloc)", "arg1" },
+	{ "?(__libc_)calloc", "arg1*arg2" },
+	{ "?(__libc_)@(realloc|memalign|aligned_alloc|mmap)", "arg2" },
+	{ "posix_memalign", "arg3" },
+	{ "operator new*", "arg1" },
+	{ "AllocTracer::send_allocation_@(in_new|outside)_tlab", "arg3" },
+};
+
+/* A return probe replaces the return address. These have none, keep it, or return twice. */
+#define NO_PLAIN_RETURN                                                                            \
+	"*(_)@(start|*setjmp|*longjmp*|vfork|clone*|*context|restore_rt|dl_runtime_*|dl*open|dl*"  \
+	"sym|"                                                                                     \
+	"Unwind_*|cxa_*throw)"
+
+struct search {
+	struct plan *plan;
+	const struct probe_request *request;
+	struct suggestion suggestion;
+	size_t matches, planned;
+};
+
+struct function {
+	struct binary *binary;
+	const struct symbol *symbol;
+	char *name, *signature; /* demangled, without and with its parameters */
+};
+
+static bool matches(const struct probe_request *request, const struct function *function)
+{
+	const char *pattern = request->name;
+	AUTO_FREE char *mangled =
+		xstrndup(function->symbol->name, strcspn(function->symbol->name, "@"));
+
+	return !strcmp(pattern, function->name) || !strcmp(pattern, function->signature) ||
+	       !fnmatch(pattern, mangled, 0) || !fnmatch(pattern, function->name, 0);
+}
+
+/* From a C++ name, which does not say whether `this` comes before them. */
+static size_t declared_parameters(const struct function *function)
+{
+	const char *at = strrchr(function->signature, ')');
+	size_t count = at && at[-1] != '(';
+	int depth = 0;
+
+	for (; at && at > function->signature; at--) {
+		depth += (*at == ')' || *at == '>') - (*at == '(' || *at == '<');
+		count += *at == ',' && depth == 1;
+		if (!depth)
+			return count;
+	}
+	return RAW_ARGUMENTS;
+}
+
+static void draft_fields(const struct probe_request *request, const struct function *function,
+			 struct draft *entry, struct draft *exit)
+{
+	size_t count = request->arguments.count;
+	bool is_described = signature_read(function->binary, function->symbol, entry, exit);
+
+	if (!is_described && !request->lists_arguments)
+		count = MIN(declared_parameters(function) + !!strstr(function->name, "::"),
+			    RAW_ARGUMENTS);
+	if (request->lists_arguments)
+		entry->count = MIN(entry->count, count);
+	for (size_t i = entry->count; i < MIN(count, MAX_OPERANDS / 2); i++) {
+		AUTO_FREE char *name = xasprintf("arg%zu", i + 1);
+
+		draft_add(entry, name, operand_of_argument(i))->is_signed = true;
+	}
+	for (size_t i = 0; i < MIN(entry->count, request->arguments.count); i++)
+		field_apply(&entry->fields[i], &request->arguments.items[i]);
+	if (!exit->count && (!is_described || request->result.is_typed))
+		draft_add(exit, "ret", operand_of_result())->is_signed = true;
+	field_apply(exit->fields, &request->result);
+}
+
+/* Returns false if the function has nothing to be weighed by. */
+static bool choose_weight(const struct probe_request *request, const struct function *function,
+			  const char **weight)
+{
+	*weight = request->options.weight;
+	if (*weight)
+		return request->lists_arguments || strncmp(*weight, "arg", 3) != 0 ||
+		       !strchr(request->name, '*') ||
+		       strtoul(*weight + 3, NULL, 10) <= declared_parameters(function);
+	for (size_t i = 0; request->options.sample_every && i < ARRAY_SIZE(allocators); i++)
+		if (!fnmatch(allocators[i].function, function->name, FNM_EXTMATCH))
+			*weight = allocators[i].weight;
+	return *weight || !request->options.sample_every;
+}
+
+static bool can_probe_return(const struct function *function)
+{
+	GElf_Shdr header;
+
+	/* Go moves its stacks, return addresses included. */
+	if (fnmatch(NO_PLAIN_RETURN, function->name, FNM_EXTMATCH) &&
+	    !binary_section(function->binary->elf, ".go.buildinfo", &header))
+		return true;
+	say("recording only the entry of %s: a probe on its return would break it", function->name);
+	return false;
+}
+
+static bool plan_function(struct search *search, const struct function *function,
+			  struct error *error)
+{
+	const struct probe_request *request = search->request;
+	struct draft entry = { .origin = function->signature }, exit = entry;
+	struct planned_site site = { .path = function->binary->path,
+				     .offset = binary_offset_of(function->binary,
+								function->symbol->address) };
+
+	search->matches++;
+	if (function->symbol->type == STT_GNU_IFUNC) {
+		say("leaving out %s: it only chooses among variants, as the program starts",
+		    function->name);
+		return true;
+	}
+	if (!choose_weight(request, function, &entry.weight)) {
+		say("leaving out %s: it has no size to weigh by; see --weight",
+		    function->signature);
+		return true;
+	}
+	bool with_return = !request->options.entry_only && !request->options.sample_every &&
+			   can_probe_return(function);
+
+	search->planned++;
+	snprintf(entry.name, sizeof(entry.name), "%.200s.entry", function->name);
+	snprintf(exit.name, sizeof(exit.name), "%.200s.return", function->name);
+	draft_fields(request, function, &entry, &exit);
+	if (!with_return)
+		return plan_add(search->plan, request, &entry, site, error);
+	draft_add(&entry, "call_id", operand_of_call(false))->hint = "id";
+	draft_add(&exit, "call_id", operand_of_call(true))->hint = "id";
+	struct planned_site return_site = site;
+
+	return_site.is_return = true;
+	return plan_add(search->plan, request, &entry, site, error) &&
+	       plan_add(search->plan, request, &exit, return_site, error);
+}
+
+static bool search_binary(struct search *search, struct binary *binary, struct error *error)
+{
+	uint64_t last_match = 0;
+
+	binary_read_symbols(binary);
+	vector_for_each(symbol, &binary->symbols) {
+		/* The cold part of a function is jumped to, not called. */
+		if (symbol->type == STT_OBJECT || symbol->address == last_match ||
+		    strstr(symbol->name, ".cold"))
+			continue;
+		AUTO_FREE char *name = symbol_spelling(symbol->name, false);
+		AUTO_FREE char *signature = symbol_spelling(symbol->name, true);
+		struct function function = { binary, symbol, name, signature };
+
+		suggestion_offer(&search->suggestion, name);
+		if (!matches(search->request, &function))
+			continue;
+		last_match = symbol->address;
+		if (!plan_function(search, &function, error))
+			return false;
+	}
+	return true;
+}
+
+static bool search_all(struct search *search, const struct binaries *binaries, struct error *error)
+{
+	const struct probe_request *request = search->request;
+
+	for (size_t i = 0; i < binaries->all.count; i++) {
+		/* As the loader does, take a function that the file lacks from the first library.
+		 */
+		if (i >= binaries->named && (search->matches || strpbrk(request->name, "*?[")))
+			break;
+		if (!search_binary(search, binaries->all.items[i], error))
+			return false;
+	}
+	if (!search->matches)
+		return fail(error, "%s has no function %s%s", request->file, request->name,
+			    *search->suggestion.text
+				    ? search->suggestion.text
+				    : "; it may be inlined, or its symbol stripped");
+	return search->planned || fail(error, "%s: nothing is left to probe", request->typed);
+}
+
+/* In "f(int)" the list may as well be the parameters of a C++ name, which is tried first. */
+bool plan_functions(struct plan *plan, const struct probe_request *request, struct error *error)
+{
+	struct probe_request whole = { .kind = PROBE_FUNCTION,
+				       .typed = request->typed,
+				       .file = request->file,
+				       .name = strchr(request->typed, ':') + 1,
+				       .options = request->options };
+	struct search search = { plan, &whole, { .typed = request->name } };
+	struct binaries binaries;
+	bool planned = binaries_find(&binaries, request->file, plan->pid, error);
+
+	for (size_t i = 0; planned && request->lists_arguments && i < binaries.named; i++)
+		planned = search_binary(&search, binaries.all.items[i], error);
+	search.request = request;
+	planned = planned && (search.matches || search_all(&search, &binaries, error));
+	binaries_free(&binaries);
+	return planned;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finds the files that a probe names, and the libraries that those load. */
+#ifndef LKET_LIBRARIES_H
+#define LKET_LIBRARIES_H
+
+#include <sys/types.h>
+
+#include "symbols/binary.h"
+
+struct binaries {
+	VECTOR(struct binary *) all;
+	size_t named; /* the first ones; the rest are their libraries */
+};
+
+/* `pattern` is a path or a glob, or the bare name of a program or a library. `pid` may be 0. */
+bool binaries_find(struct binaries *binaries, const char *pattern, pid_t pid, struct error *error);
+void binaries_free(struct binaries *binaries);
+
+#endif

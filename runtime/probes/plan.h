@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The events that probes will record, and the places where they are to be attached. */
+#ifndef LKET_PLAN_H
+#define LKET_PLAN_H
+
+#include <sys/types.h>
+
+#include "bpf/sites.h"
+#include "probes/request.h"
+
+/* One field, before it is described. */
+struct planned_field {
+	char name[LKET_MAX_NAME + 1];
+	const char *hint;
+	bool is_signed; /* as it is recorded */
+	struct operand operand;
+};
+
+struct draft {
+	char name[256];
+	const char *origin; /* tells apart what may come to have one name */
+	size_t count;
+	struct planned_field fields[MAX_OPERANDS];
+	const char *weight; /* "a" or "a*b", by name or as arg1; NULL for none */
+};
+
+struct planned_event {
+	uint16_t id;
+	char *name, *origin, *types, *names, *hints;
+};
+
+struct planned_site {
+	char *path;	 /* NULL for a tracepoint */
+	uint64_t offset; /* in the file, or the tracepoint's id */
+	uint64_t semaphore;
+	bool is_return, is_machine_wide;
+	struct site site;
+};
+
+struct plan {
+	bool with_stacks;
+	pid_t pid; /* whose libraries a bare file name may mean, or 0 */
+	VECTOR(struct planned_event) events;
+	VECTOR(struct planned_site) sites;
+};
+
+bool plan_probes(struct plan *plan, const request_list *requests, struct error *error);
+void plan_free(struct plan *plan);
+
+/* For the three kinds of probe. Returns NULL if the draft is full. */
+struct planned_field *draft_add(struct draft *draft, const char *name, struct operand operand);
+
+/* Gives the field the name and the type that the user asked for. */
+void field_apply(struct planned_field *field, const struct argument *argument);
+
+/* Sites whose drafts have one origin and the same fields share an event. A site that is known
+ * already is left out. */
+bool plan_add(struct plan *plan, const struct probe_request *request, const struct draft *draft,
+	      struct planned_site site, struct error *error);
+
+#endif

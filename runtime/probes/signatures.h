@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A function's parameters and result, from debug information. */
+#ifndef LKET_SIGNATURES_H
+#define LKET_SIGNATURES_H
+
+#include "probes/plan.h"
+#include "symbols/binary.h"
+
+/* Returns false, and changes nothing, if there is none or it does not say where the arguments are.
+ */
+bool signature_read(struct binary *binary, const struct symbol *function, struct draft *entry,
+		    struct draft *exit);
+
+#endif

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A program or a library: its symbols, and its debug information wherever that is. */
+#ifndef LKET_BINARY_H
+#define LKET_BINARY_H
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+
+#include "common/memory.h"
+#include "common/message.h"
+#include "format.h"
+
+struct symbol {
+	const char *name; /* may have a version after an @ */
+	uint64_t address, size;
+	uint8_t type, binding; /* STT_ and STB_ */
+};
+
+struct binary {
+	char *path;
+	Elf *elf, *debug; /* the latter is a separate file, or NULL */
+	int fds[2];
+	uint8_t id[LKET_BUILD_ID_SIZE];
+
+	/* Read when first asked for. */
+	bool has_symbols, has_dwarf;
+	VECTOR(struct symbol) symbols;
+	Dwarf *dwarf;
+	Dwarf_CFI *frames;
+};
+
+/* `folders` may be NULL. They are searched for debug files before /usr/lib/debug. */
+struct binary *binary_open(const char *path, const string_list *folders, struct error *error);
+
+/* The file with that id: at `path`, or else in the folders. */
+struct binary *binary_find(const char *path, const uint8_t id[LKET_BUILD_ID_SIZE],
+			   const string_list *folders);
+void binary_close(struct binary *binary);
+
+/* The build id, padded or cut. A file without one is known by its size and time. */
+bool binary_id(int fd, uint8_t id[LKET_BUILD_ID_SIZE]);
+
+Elf_Scn *binary_section(Elf *elf, const char *name, GElf_Shdr *header);
+
+/* Both return 0 for a place that is not loaded from the file. */
+uint64_t binary_offset_of(const struct binary *binary, uint64_t address);
+uint64_t binary_address_of(const struct binary *binary, uint64_t offset);
+
+/* Fills `symbols`, in order of address, with the best name of each address first. */
+void binary_read_symbols(struct binary *binary);
+const struct symbol *binary_function_at(struct binary *binary, uint64_t address);
+
+/* The compilation unit that covers the address, if there is debug information. */
+bool binary_unit_at(struct binary *binary, uint64_t address, Dwarf_Die *unit);
+
+/* Demangled and without a version. The caller frees it. */
+char *symbol_spelling(const char *name, bool with_parameters);
+
+#endif

@@ -1,0 +1,132 @@
+"""Functions, tracepoints, stacks and flame graphs."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from support import devices
+from support.applications import APPLICATIONS, build
+from support.recorders import workload
+
+FRAMES = "-fno-omit-frame-pointer"
+
+
+def folded(recording, *options):
+    lines = recording.converter.run("-F", "folded", *options, *recording.files).splitlines()
+    return {line.rpartition(" ")[0]: int(line.rpartition(" ")[2]) for line in lines}
+
+
+def weight_of(stacks, frames):
+    return sum(weight for stack, weight in stacks.items() if frames in stack)
+
+
+def test_functions_with_debug_information(any_bpf):
+    program = build(any_bpf.machine.share, "functions.cc", "-g", compiler="g++")
+    database = any_bpf.record(program, events="none",
+                              options=f"--stacks --uprobe '{program}:shop::*'").whole
+    assert database.one("SELECT item, discount, count, user_stack FROM shop__price_entry") == \
+        ("tea", None, 3, "shop::price;main")
+    assert database.rows("SELECT name, text, ret, dur > 5e6 FROM spans WHERE name LIKE '%price%'")[0] \
+        == ("shop::price", "tea", -3, 1)
+    assert database.one("SELECT code FROM shop__price_2_entry") == 41
+    # The kernel follows the returns of 64 nested calls. Those must still pair up rightly.
+    assert database.rows("SELECT depth, ret FROM spans WHERE name = 'shop::descend' AND dur > 0") == \
+        [(depth, 70 - depth) for depth in range(63, -1, -1)]
+    assert database.one("SELECT user_stack FROM shop__descend_entry WHERE levels = 68") == \
+        "shop::descend;" * 3 + "main"
+
+
+@pytest.mark.parametrize("symbol, row", [
+    ("_ZN4shop5priceEl(code:int) -> int", (41, 42)), ("shop::price(long)", (41, 42)),
+    ("_ZN4shop5priceEPKc*(item:string)->int32", ("tea", -3))])
+def test_functions_without(bpf_here, symbol, row):
+    program = build(bpf_here.machine.share, "functions.cc", compiler="g++")
+    recording = bpf_here.record(program, events="none", options=f"--uprobe '{program}:{symbol}'")
+    entry, exit = (list(event["fields"].values())[0]
+                   for event in recording.converter.events("-e", "shop*", *recording.files))
+    assert (entry, exit) == row
+
+
+def test_three_to_one_in_the_flame_graph(bpf_here):
+    program = build(bpf_here.machine.share, "allocate.c", "-O2", FRAMES)
+    recording = bpf_here.record(f"{program} 20000", events="none",
+                                options="--no-children --stacks --uprobe libc:malloc --sample 16K")
+    stacks = folded(recording)
+    assert sum(stacks.values()) == pytest.approx(80e6, abs=2 * 16384)
+    recording.converter.run("-o", "flame.svg", *recording.files)
+    widths = {frame[2].text: float(frame.get("width").rstrip("%"))
+              for frame in ElementTree.parse(recording.folder / "flame.svg").findall("{*}svg")}
+    assert widths["much"] / widths["little"] == pytest.approx(3, rel=0.1)
+    assert stacks.keys() >= {"allocate;main;work;much;malloc", "allocate;main;work;little;malloc"}
+
+
+def test_symbols_after_the_program_has_changed(bpf_here):
+    folder = bpf_here.machine.share
+    program = build(folder, "allocate.c", "-O2", "-g", FRAMES)
+    (folder / "kept").mkdir()
+    subprocess.run("objcopy --only-keep-debug allocate kept/allocate.debug; strip allocate; "
+                   "cp allocate kept/", shell=True, cwd=folder, check=True)
+    recording = bpf_here.record(f"{program} 10", events="none",
+                                options="--no-children --stacks --uprobe libc:malloc --weight arg1")
+    assert not weight_of(folded(recording), "much") and weight_of(folded(recording), "allocate+0x")
+    build(folder, "allocate.c", "-O1")
+    assert not weight_of(folded(recording), ";main;")
+    assert "that was traced is not here" in recording.converter.warnings
+    assert weight_of(folded(recording, "--symbols", folder / "kept"), "main;work;much;") == 30000
+    assert weight_of(folded(recording, "--symbols", folder / "kept", "--weight", "count"),
+                     ";little;") == 10
+
+
+def test_a_missing_frame_pointer_is_named(bpf_here):
+    program = build(bpf_here.machine.share, "allocate.c", "-O2", "-fomit-frame-pointer")
+    recording = bpf_here.record(f"{program} 1", events="none",
+                                options="--no-children --stacks --uprobe libc:malloc --entry-only")
+    assert weight_of(folded(recording), "[callers missing: no frame pointer];much;malloc") == 1
+    assert "-fno-omit-frame-pointer" in recording.converter.warnings
+
+
+def test_time_off_cpu(any_bpf):
+    program = build(any_bpf.machine.share, "allocate.c", "-O2", "-static", FRAMES)
+    recording = any_bpf.record(program, events="none",
+                               options="--stacks --tracepoint sched:sched_switch")
+    stacks = folded(recording, "--weight", "off-cpu", "--comm", "allocate")
+    asleep = {stack: ns for stack, ns in stacks.items() if "do_nanosleep_[k]" in stack}
+    assert all(stack.endswith("schedule_[k]") and "clock_nanosleep;" in stack for stack in asleep)
+    assert 195e6 < sum(asleep.values()) < recording.whole.one("SELECT end_ts - start_ts FROM traces")
+
+
+def test_the_allocations_of_java(bpf_here):
+    folder = bpf_here.machine.share
+    home = Path("/usr/lib/jvm/default-java")
+    subprocess.run([home / "bin/javac", "-d", folder, APPLICATIONS / "Allocate.java"], check=True)
+    recording = bpf_here.record(
+        f"{home}/bin/java -Xmx256m -cp {folder} Allocate", events="none",
+        options=f"--stacks --uprobe '{home}/lib/server/libjvm.so:AllocTracer::send_allocation_*' "
+                "--sample 512K --no-children")
+    assert sum(folded(recording).values()) == pytest.approx(1280 << 20, rel=0.2)
+    assert "leaving out AllocTracer::send_allocation_requiring_gc" in recording.result.stderr
+
+
+def test_any_tracepoint(bpf):
+    recording = bpf.record(
+        "sh -c 'echo x | dd of=mnt/new conv=fsync; mv mnt/new mnt/newer'", events="none",
+        before=devices.null_disk("memory_backed=1") + devices.ext4() +
+        devices.in_background(f"sh -c 'while :; do {workload('storm', 10, 1)}; done'"),
+        options="--tracepoint 'ext4:ext4_sync_file_*' --tracepoint sched:sched_process_exec "
+                "--tracepoint block:block_rq_complete --tracepoint 'syscalls:sys_enter_rename*' "
+                "--tracepoint sys_enter_getppid --tracepoint kmem:kmem_cache_free")
+    database = recording.db  # memory is freed in interrupts too, which may find the program busy
+    assert set(database.column("SELECT reason FROM losses")) <= {"skipped"}
+    assert database.one("SELECT comm, dev, datasync, parent FROM ext4_ext4_sync_file_enter") == \
+        ("dd", "nullb0", 0, 2)
+    assert shutil.which("dd") in database.column("SELECT filename FROM sched_sched_process_exec")
+    assert database.one("SELECT oldname, newname FROM syscalls_sys_enter_renameat2 LIMIT 1") == \
+        ("mnt/new", "mnt/newer")
+    assert any(re.fullmatch("W[SM]*", rwbs) for rwbs in
+               database.column("SELECT rwbs FROM block_block_rq_complete WHERE dev = 'nullb0'"))
+    assert "workload" not in database.column("SELECT comm FROM syscalls_sys_enter_getppid")
+    assert 0 < database.one("SELECT max(ptr) FROM kmem_kmem_cache_free") < 2**48
