@@ -13,7 +13,7 @@ libcommon_a_SOURCES = $(common_sources)
 libsymbols_a_SOURCES = $(symbol_sources)
 bin_lket_SOURCES = $(cli_sources)
 bin_lket_LDADD = libsymbols.a libcommon.a
-converter_libraries = $(SQLITE_LIBS) $(ELFUTILS_LIBS) -liberty -lm
+converter_libraries = $(SQLITE_LIBS) $(ELFUTILS_LIBS) -liberty -lm -lpthread
 bin_lket_b2a_SOURCES = $(converter_sources)
 bin_lket_b2a_LDADD = libsymbols.a libcommon.a $(converter_libraries)
 
@@ -64,8 +64,12 @@ check-local:
 	LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -n 2 --dist loadgroup "$(srcdir)/tests" \
 		$(PYTEST_FLAGS)
 
-bench: all tests/workload$(EXEEXT)
-	LKET_BUILD="$(abs_builddir)" "$(srcdir)/tests/bench/run"
+EXTRA_PROGRAMS = tests/synthesize
+tests_synthesize_SOURCES = tests/bench/synthesize.c lket-b2a/original/packer.c
+tests_synthesize_LDADD = libcommon.a
+
+bench: all tests/workload$(EXEEXT) tests/synthesize$(EXEEXT)
+	LKET_BUILD="$(abs_builddir)" "$(srcdir)/tests/bench/run" $(PARTS)
 
 lint: all
 	PYTHON="$(PYTHON)" "$(srcdir)/tests/lint" "$(abs_builddir)"

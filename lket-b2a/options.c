@@ -26,6 +26,7 @@ enum {
 	CLUSTER,
 	THIS_SERVER,
 	DEFINE_ONLY,
+	NO_INDEXES,
 	SPAN,
 	SYMBOLS,
 	WEIGHT,
@@ -35,6 +36,7 @@ static const struct option known_options[] = {
 	{ "format", required_argument, NULL, 'F' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "append", no_argument, NULL, APPEND },
+	{ "no-indexes", no_argument, NULL, NO_INDEXES },
 	{ "table", required_argument, NULL, TABLE },
 	{ "query", required_argument, NULL, QUERY },
 	{ "database", required_argument, NULL, DATABASE },
@@ -71,6 +73,7 @@ static void print_help(void)
 	       "  -F, --format FORMAT  default: by the extension of OUTPUT, or else text\n"
 	       "  -o, --output OUTPUT  default: standard output\n"
 	       "      --append         add to an existing SQLite database\n"
+	       "      --no-indexes     SQLite: leave them to a later --append\n"
 	       "      --query SQL      print the answer of SQLite, as a table or with -F csv\n"
 	       "      --table NAME     csv: the table to write\n"
 	       "      --database NAME  mysql, clickhouse: create and use this database\n"
@@ -176,6 +179,9 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 	case APPEND:
 		options->output.append = true;
 		return true;
+	case NO_INDEXES:
+		options->output.omits_indexes = true;
+		return true;
 	case TABLE:
 		options->output.table = value;
 		return true;
@@ -271,7 +277,8 @@ static bool check_format_options(const struct options *options, struct error *er
 		{ output->table && format != &csv_format, "--table is for csv, without --query" },
 		{ output->weight && format != &folded_format && format != &flamegraph_format,
 		  "--weight is for folded and flamegraph" },
-		{ output->append && format != &sqlite_format, "--append is for SQLite databases" },
+		{ (output->append || output->omits_indexes) && format != &sqlite_format,
+		  "--append and --no-indexes are for SQLite databases" },
 		{ output->database && !is_mysql && format != &clickhouse_format,
 		  "--database is for mysql and clickhouse" },
 		{ output->cluster && format != &clickhouse_format, "--cluster is for clickhouse" },

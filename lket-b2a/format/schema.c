@@ -154,6 +154,39 @@ static bool add_fields(struct event_type *type, struct field_lists lists, struct
 	return true;
 }
 
+/* Takes the leading integers, unless a later field depends on one of them. */
+static void find_fixed_fields(struct event_type *type)
+{
+	struct fixed_field fixed = { 0 };
+	unsigned next_bit = 0;
+
+	vector_for_each(field, &type->fields) {
+		bool is_leading = field == type->fields.items + type->fixed.count;
+
+		if (field->optional && (!is_leading || !field->width || !(uint8_t)next_bit ||
+					field->type == FIELD_PRESENT)) {
+			type->fixed.count = type->fixed_size = 0;
+			return;
+		}
+		if (!is_leading || (!field->width && field->type != FIELD_SAME))
+			continue;
+		if (field->width) {
+			fixed.mask = UINT64_MAX >> (64 - 8 * field->width);
+			fixed.sign = field->type == FIELD_SIGNED ? fixed.mask / 2 + 1 : 0;
+			fixed.kind = field->type == FIELD_SIGNED ? VALUE_SIGNED : VALUE_UNSIGNED;
+			fixed.offset = (uint16_t)type->fixed_size;
+			fixed.present_bit = field->optional ? (uint8_t)next_bit : 0;
+			next_bit <<= field->optional;
+			type->fixed_size += field->width;
+		}
+		vector_push(&type->fixed, fixed);
+		if (field->type == FIELD_PRESENT) {
+			fixed.present_offset = fixed.offset;
+			next_bit = 1;
+		}
+	}
+}
+
 struct event_type *event_type_create(uint16_t id, const char *name, struct field_lists lists,
 				     struct error *error)
 {
@@ -166,6 +199,7 @@ struct event_type *event_type_create(uint16_t id, const char *name, struct field
 		return NULL;
 	}
 	type->own_fields = type->fields.count;
+	find_fixed_fields(type);
 	return type;
 }
 
@@ -184,6 +218,7 @@ void event_type_destroy(struct event_type *type)
 		free(field->labels.items);
 	}
 	free(type->fields.items);
+	free(type->fixed.items);
 	free(type->name);
 	free(type);
 }
@@ -315,6 +350,22 @@ static inline long decode_fields(const struct field *fields, size_t count, struc
 	return (long)count;
 }
 
+static inline void decode_fixed(const struct event_type *type, const char *bytes,
+				struct value *value)
+{
+	for (const struct fixed_field *field = type->fixed.items, *end = field + type->fixed.count;
+	     field < end; field++, value++) {
+		uint64_t word, head = field->kind; /* the first word of a value, in one store */
+
+		memcpy(&word, bytes + field->offset, sizeof(word));
+		word = ((word & field->mask) ^ field->sign) - field->sign;
+		if (field->present_bit && !(bytes[field->present_offset] & field->present_bit))
+			head = word = 0;
+		memcpy(value, &head, sizeof(head));
+		value->number = word;
+	}
+}
+
 enum decoding event_type_decode(const struct event_type *type, const struct lket_record *record,
 				struct value values[])
 {
@@ -322,11 +373,19 @@ enum decoding event_type_decode(const struct event_type *type, const struct lket
 	struct cursor own = { start + sizeof(*record), start + record->system_size };
 	struct cursor added = { own.end, start + record->total_size };
 	size_t added_count = type->fields.count - type->own_fields;
-	long read = decode_fields(type->fields.items, type->own_fields, &own, values);
+	size_t done = (size_t)(own.end - own.at) >= type->fixed_size ? type->fixed.count : 0;
+	long read = 0;
 
+	if (done) {
+		decode_fixed(type, own.at, values);
+		own.at += type->fixed_size;
+	}
+	if (done < type->own_fields)
+		read = decode_fields(type->fields.items + done, type->own_fields - done, &own,
+				     values + done);
 	if (read < 0)
 		return UNDECODABLE;
-	for (size_t i = (size_t)read; i < type->fields.count; i++)
+	for (size_t i = done + (size_t)read; i < type->fields.count; i++)
 		values[i] = NULL_VALUE;
 	if (added.at == added.end)
 		return added_count ? DECODED_BARE : DECODED;

@@ -67,12 +67,21 @@ struct field {
 
 #define MAX_VALUES (2 * LKET_MAX_FIELDS)
 
+/* How to read an integer whose place is the same in every record. */
+struct fixed_field {
+	uint64_t mask, sign;
+	uint16_t offset, present_offset;
+	uint8_t present_bit, kind; /* the bit is 0 unless the field is optional */
+};
+
 struct event_type {
 	uint16_t id;
 	size_t index; /* counts the trace's types from 0 */
 	char *name;
 	VECTOR(struct field) fields; /* the event's own, then those that a script added */
 	size_t own_fields;
+	VECTOR(struct fixed_field) fixed; /* the first of the own fields, or none */
+	size_t fixed_size;
 	bool extended;
 	uint64_t count;	     /* events read so far */
 	uint64_t mismatched; /* of those, the ones whose added bytes disagree with the fields */

@@ -37,7 +37,8 @@ static void write_event(struct output *output, const struct event *event, const 
 	char *at = put_literal(put_unsigned(writer_reserve(writer), us / 1000000), ".");
 	struct scratch scratch;
 
-	at = put_value(put_zero_padded(at, us % 1000000, 6), " CPU", present_cpu(event->cpu));
+	at = put_value(put_zero_padded(at, (uint32_t)(us % 1000000), 6), " CPU",
+		       present_cpu(event->cpu));
 	at = put_value(at, " TID", identity_tid(task));
 	at = put_value(at, ", PID", identity_pid(task));
 	at = put_literal(put_value(at, ", PPID", identity_ppid(task)), ",");

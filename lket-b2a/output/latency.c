@@ -19,7 +19,7 @@ static void begin_trace(struct output *output)
 
 static void write_time(struct writer *writer, uint64_t ns, int width)
 {
-	char time[32];
+	char time[64];
 
 	*put_duration(time, ns) = '\0';
 	writer_printf(writer, "%*s", width, time);

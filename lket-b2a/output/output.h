@@ -7,7 +7,7 @@
 
 struct output_options {
 	const char *path; /* NULL for standard output */
-	bool append;
+	bool append, omits_indexes;
 	const char *table, *query, *database, *cluster, *weight; /* NULL if not given */
 	bool this_server, define_only;
 	bool as_csv; /* the answer to `query` */

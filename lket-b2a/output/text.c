@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* One line for each event, for people. */
 #include "format/linux_names.h"
+#include "output/memo.h"
 #include "output/writer.h"
 #include "reader/present.h"
 
@@ -8,9 +9,34 @@
 #define ID_WIDTH 7
 #define WIDEST_EVENT_COLUMN 36
 
+enum spelling {
+	AS_NUMBER,
+	AS_HEX,
+	AS_NAME, /* by way of a memo */
+	AS_ANYTHING,
+};
+
+struct column {
+	struct snippet label;
+	uint8_t index, spelling;
+	bool varies_by_cpu;
+};
+
+struct layout {
+	struct snippet name; /* empty if it does not fit */
+	size_t count;
+	struct column columns[];
+};
+
+#define MEMOS 2048
+
 struct text_output {
 	struct writer writer;
 	int event_width; /* 0 until the trace's first event */
+	struct layout *layouts[MAX_EVENT_TYPES];
+	struct memo names[MEMOS], tasks[MEMOS / 4];
+	uint64_t second; /* of the last line */
+	struct snippet second_text;
 };
 
 static struct output *create(const struct output_options *options)
@@ -18,12 +44,16 @@ static struct output *create(const struct output_options *options)
 	return writer_create(sizeof(struct text_output), options);
 }
 
-static void begin_trace(struct output *output)
+static void end_trace(struct output *output)
 {
-	((struct text_output *)output)->event_width = 0;
+	struct text_output *text = (struct text_output *)output;
+
+	for (size_t i = 0; i < MAX_EVENT_TYPES; i++)
+		free(text->layouts[i]);
+	memset(&text->event_width, 0, sizeof(*text) - offsetof(struct text_output, event_width));
 }
 
-static void lay_out(struct text_output *text)
+static void measure_names(struct text_output *text)
 {
 	vector_for_each(type, &text->writer.output.trace->types)
 		if (type_is_event(*type))
@@ -33,6 +63,12 @@ static void lay_out(struct text_output *text)
 		writer_printf(&text->writer, "%14s %3s  %*s %*s %-15s %-*s %s\n", "SECONDS", "CPU",
 			      ID_WIDTH, "PID", ID_WIDTH, "TID", "COMM", text->event_width, "EVENT",
 			      "FIELDS");
+}
+
+static inline char *put_nanoseconds(char *at, uint64_t ns)
+{
+	*at = (char)('0' + ns / (SECOND / 10));
+	return put_zero_padded(at + 1, (uint32_t)(ns % (SECOND / 10)), 8);
 }
 
 static char *put_time(char *at, const struct trace *trace, uint64_t ts, int width)
@@ -45,7 +81,7 @@ static char *put_time(char *at, const struct trace *trace, uint64_t ts, int widt
 	}
 	at = put_right_aligned(at, since / SECOND, width);
 	*at++ = '.';
-	return put_zero_padded(at, since % SECOND, 9);
+	return put_nanoseconds(at, since % SECOND);
 }
 
 static char *put_column(char *at, struct value number, int width)
@@ -65,15 +101,28 @@ static char *put_name_column(char *at, struct value name, int width)
 }
 
 /* These only repeat the field before them. */
-static bool is_redundant(const struct field *field, const struct value *value)
+static bool only_repeats(const struct field *field)
 {
-	uint64_t abi = LKET_SYSCALL_ABI(value->number);
-
 	return !field_is_shown(field) || field->hint == HINT_MAJOR || field->hint == HINT_MINOR ||
-	       field->hint == HINT_SYSCALL_NUMBER ||
-	       (field->hint == HINT_SYSCALL_ABI &&
+	       field->hint == HINT_SYSCALL_NUMBER;
+}
+
+static bool goes_without_saying(const struct field *field, uint64_t number)
+{
+	uint64_t abi = LKET_SYSCALL_ABI(number);
+
+	return (field->hint == HINT_SYSCALL_ABI &&
 		(abi == LKET_ABI_X86_64 || abi == LKET_ABI_ARM64)) ||
-	       (field->hint == HINT_FLAGS && !value->number);
+	       (field->hint == HINT_FLAGS && !number);
+}
+
+static char *put_label(char *at, const struct field *field)
+{
+	*at++ = ' ';
+	return field->hint == HINT_SYSCALL
+		       ? at
+		       : put_literal(put_escaped(at, string_value(field->name), ESCAPE_QUOTED),
+				     "=");
 }
 
 static char *put_result(char *at, struct value result)
@@ -128,13 +177,9 @@ static char *put_field(char *at, struct trace *trace, const struct event *event,
 	struct scratch scratch;
 	struct value value = present(trace, event, index, &scratch);
 
-	if (!value.kind)
+	if (!value.kind || goes_without_saying(field, event->values[index].number))
 		return at;
-	*at++ = ' ';
-	if (field->hint != HINT_SYSCALL) {
-		at = put_escaped(at, string_value(field->name), ESCAPE_QUOTED);
-		*at++ = '=';
-	}
+	at = put_label(at, field);
 	if (value.kind == VALUE_TEXT)
 		return put_text(at, field, event->values[index].number, value);
 	if (value.kind == VALUE_BYTES)
@@ -142,30 +187,128 @@ static char *put_field(char *at, struct trace *trace, const struct event *event,
 	return put_hinted_number(at, trace, event, field->hint, value);
 }
 
-static void write_event(struct output *output, const struct event *event, const struct notes *notes)
+static enum spelling spelling_of(const struct field *field)
 {
-	struct text_output *text = (struct text_output *)output;
-	const struct identity *task = &event->task->is;
+	if (field->type != FIELD_SAME && !field->width)
+		return AS_ANYTHING;
+	if (field->hint == HINT_NONE || field->hint == HINT_WEIGHT)
+		return AS_NUMBER;
+	if (field->hint == HINT_HEX || field->hint == HINT_ID)
+		return AS_HEX;
+	return field->hint == HINT_ERRNO || field->hint >= HINT_PID ? AS_NAME : AS_ANYTHING;
+}
+
+/* `room` is only for scribbling on. */
+static struct layout *make_layout(struct text_output *text, const struct event_type *type,
+				  char *room)
+{
+	struct layout *layout =
+		xcalloc(1, sizeof(*layout) + type->fields.count * sizeof(struct column));
 
 	if (!text->event_width)
-		lay_out(text);
-	char *at = put_time(writer_reserve(&text->writer), output->trace, event->ts, 4);
+		measure_names(text);
+	keep_snippet(&layout->name, room,
+		     put_name_column(room, string_value(type->name), text->event_width));
+	for (size_t i = 0; i < type->fields.count; i++) {
+		const struct field *field = &type->fields.items[i];
+		struct column *column = &layout->columns[layout->count];
 
-	at = put_column(at, present_cpu(event->cpu), 3);
+		if (only_repeats(field))
+			continue;
+		*column = (struct column){ .index = (uint8_t)i,
+					   .spelling = spelling_of(field),
+					   .varies_by_cpu = field->hint == HINT_COMM ||
+							    field->hint == HINT_PID };
+		if (!keep_snippet(&column->label, room, put_label(room, field)))
+			column->spelling = AS_ANYTHING;
+		layout->count++;
+	}
+	return layout;
+}
+
+static inline char *put_stamp(char *at, struct text_output *text, uint64_t ts)
+{
+	const struct trace *trace = text->writer.output.trace;
+	uint64_t since = ts - trace->started;
+
+	if (ts < trace->started || since / SECOND != text->second || !text->second_text.size) {
+		char *end = put_time(at, trace, ts, 4);
+
+		text->second = ts < trace->started ? UINT64_MAX : since / SECOND;
+		keep_snippet(&text->second_text, at, end - 9);
+		return end;
+	}
+	return put_nanoseconds(put_snippet(at, &text->second_text), since % SECOND);
+}
+
+static inline char *put_task(char *start, struct text_output *text, const struct event *event)
+{
+	const struct trace *trace = text->writer.output.trace;
+	const struct identity *task = &event->task->is;
+	uint64_t key = event->task->serial << 16 | (event->cpu & 0x3FFF) << 2 | event->context;
+	struct memo *memo = &text->tasks[lket_mix(0, key) % ARRAY_SIZE(text->tasks)];
+
+	if (recalls(memo, key, trace))
+		return put_snippet(start, &memo->text);
+	char *at = put_column(start, present_cpu(event->cpu), 3);
+
 	*at++ = " sh "[event->context];
 	at = put_column(at, identity_pid(task), ID_WIDTH);
 	at = put_column(at, identity_tid(task), ID_WIDTH);
-	at = put_name_column(at, identity_comm(task), COMM_SIZE - 1);
-	at = put_name_column(at, string_value(event->type->name), text->event_width);
-	for (size_t i = 0; i < event->type->fields.count; i++)
-		if (event->values[i].kind &&
-		    !is_redundant(&event->type->fields.items[i], &event->values[i]))
-			at = put_field(writer_renew(&text->writer, at), output->trace, event, i);
+	return remember(memo, key, trace, start,
+			put_name_column(at, identity_comm(task), COMM_SIZE - 1));
+}
+
+static inline char *put_name(char *at, struct text_output *text, const struct event *event,
+			     const struct column *column)
+{
+	struct trace *trace = text->writer.output.trace;
+	uint64_t seed = (uint64_t)column << 16 | (column->varies_by_cpu ? event->cpu & 0xFFFF : 0);
+	uint64_t key = lket_mix(seed * 0x9E3779B97F4A7C15, event->values[column->index].number);
+	struct memo *memo = &text->names[key % MEMOS];
+
+	if (recalls(memo, key, trace))
+		return put_snippet(at, &memo->text);
 	at = writer_renew(&text->writer, at);
+	return remember(memo, key, trace, at, put_field(at, trace, event, column->index));
+}
+
+static void write_event(struct output *output, const struct event *event, const struct notes *notes)
+{
+	struct text_output *text = (struct text_output *)output;
+	struct layout **layout = &text->layouts[event->type->index];
+
+	if (!*layout) {
+		char room[ESCAPED_SIZE(2 * LKET_MAX_NAME)];
+
+		*layout = make_layout(text, event->type, room);
+	}
+	char *at = put_task(put_stamp(writer_reserve(&text->writer), text, event->ts), text, event);
+
+	at = (*layout)->name.size
+		     ? put_snippet(at, &(*layout)->name)
+		     : put_name_column(at, string_value(event->type->name), text->event_width);
+	for (const struct column *column = (*layout)->columns, *end = column + (*layout)->count;
+	     column < end; column++) {
+		const struct value *value = &event->values[column->index];
+
+		if (!value->kind)
+			continue;
+		if (column->spelling == AS_NAME)
+			at = put_name(at, text, event, column);
+		else if (column->spelling == AS_NUMBER)
+			at = put_number(put_snippet(at, &column->label), *value);
+		else if (column->spelling == AS_HEX)
+			at = put_hex(put_snippet(at, &column->label), value->number);
+		else
+			at = put_field(writer_renew(&text->writer, at), output->trace, event,
+				       column->index);
+	}
 	if (event->undecoded.kind)
-		at = put_hex_bytes(put_literal(at, " undecoded="), event->undecoded);
+		at = put_hex_bytes(put_literal(writer_renew(&text->writer, at), " undecoded="),
+				   event->undecoded);
 	if (notes->duration.kind)
-		at = put_literal(put_duration(stpcpy(at, " <"), notes->duration.number), ">");
+		at = put_literal(put_duration(put_literal(at, " <"), notes->duration.number), ">");
 	*at++ = '\n';
 	writer_commit(&text->writer, at);
 }
@@ -177,7 +320,7 @@ const struct output_format text_format = {
 	.create = create,
 	.close = writer_close,
 	.destroy = writer_destroy,
-	.begin_trace = begin_trace,
 	.event = write_event,
+	.end_trace = end_trace,
 	.idle = writer_flush,
 };

@@ -3,28 +3,67 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/files.h"
 
+static struct chunk *current_chunk(struct writer *writer);
+
 void *writer_create(size_t size, const struct output_options *options)
 {
 	struct writer *writer = xcalloc(1, size);
+	struct stat status;
 
-	writer->buffer = xrealloc(NULL, WRITER_FLUSH_SIZE + WRITER_RESERVE_LIMIT);
+	writer->buffer = current_chunk(writer)->bytes;
 	destination_open(&writer->destination, options->path, &writer->output.error);
+	writer->is_device = !fstat(writer->destination.fd, &status) && S_ISCHR(status.st_mode);
 	writer->is_terminal = isatty(writer->destination.fd);
 	writer->output.fills_terminal = writer->is_terminal;
 	return writer;
 }
 
+static void write_chunk(void *argument, struct error *error)
+{
+	const struct chunk *chunk = argument;
+
+	if (!*error->text && !write_all(chunk->destination->fd, chunk->bytes, chunk->size))
+		error_set(error, "cannot write %s: %m", chunk->destination->path);
+}
+
+static struct chunk *current_chunk(struct writer *writer)
+{
+	struct chunk *chunk = &writer->chunks[writer->chunks_sent % ARRAY_SIZE(writer->chunks)];
+
+	if (!chunk->bytes)
+		chunk->bytes = xrealloc(NULL, WRITER_FLUSH_SIZE + WRITER_RESERVE_LIMIT);
+	chunk->destination = &writer->destination;
+	return chunk;
+}
+
+void writer_hand_over(struct writer *writer)
+{
+	struct chunk *chunk = current_chunk(writer);
+
+	if (writer->is_device || output_failed(&writer->output)) {
+		writer_flush(&writer->output);
+		return;
+	}
+	chunk->size = writer->used;
+	writer->used = 0;
+	worker_give(&writer->worker, write_chunk, chunk, &writer->output.error);
+	writer->chunks_sent++;
+	writer->buffer = current_chunk(writer)->bytes;
+}
+
 void writer_flush(struct output *output)
 {
 	struct writer *writer = (struct writer *)output;
+	struct chunk *chunk = current_chunk(writer);
 
-	if (!output_failed(output) &&
-	    !write_all(writer->destination.fd, writer->buffer, writer->used))
-		error_set(&output->error, "cannot write %s: %m", writer->destination.path);
+	worker_wait(&writer->worker, &output->error);
+	chunk->size = writer->used;
+	write_chunk(chunk, &output->error);
 	writer->used = 0;
 }
 
@@ -34,12 +73,15 @@ void writer_close(struct output *output, bool keep)
 
 	if (keep)
 		writer_flush(output);
+	worker_wait(&writer->worker, &output->error);
+	worker_end(&writer->worker);
 	destination_close(&writer->destination, keep && !output_failed(output), &output->error);
 }
 
 void writer_destroy(struct output *output)
 {
-	free(((struct writer *)output)->buffer);
+	for (size_t i = 0; i < ARRAY_SIZE(((struct writer *)output)->chunks); i++)
+		free(((struct writer *)output)->chunks[i].bytes);
 	free(output);
 }
 
@@ -70,62 +112,20 @@ void writer_name(struct writer *writer, struct value text, int width)
 	writer_commit(writer, put_padding(start, end, width));
 }
 
-char *put_zero_padded(char *to, uint64_t number, int width)
-{
-#define TENS(d) d "0" d "1" d "2" d "3" d "4" d "5" d "6" d "7" d "8" d "9"
-	static const char pairs[] = TENS("0") TENS("1") TENS("2") TENS("3") TENS("4") TENS("5")
-		TENS("6") TENS("7") TENS("8") TENS("9");
-	char *at = to + width;
-
-	for (; at - to >= 2; number /= 100) {
-		at -= 2;
-		memcpy(at, pairs + number % 100 * 2, 2);
-	}
-	if (at > to)
-		*to = (char)('0' + number % 10);
-	return to + width;
-}
-
-static int count_digits(uint64_t number)
-{
-	int digits = 1;
-
-	for (; number >= 10000; number /= 10000)
-		digits += 4;
-	return digits + (number >= 10) + (number >= 100) + (number >= 1000);
-}
-
-char *put_unsigned(char *to, uint64_t number)
-{
-	return put_zero_padded(to, number, count_digits(number));
-}
-
-char *put_signed(char *to, int64_t number)
-{
-	*to = '-';
-	return put_unsigned(to + (number < 0), number < 0 ? -(uint64_t)number : (uint64_t)number);
-}
-
 char *put_right_aligned(char *to, uint64_t number, int width)
 {
-	int digits = count_digits(number);
+	char digits[48];
+	int size = (int)(put_unsigned(digits, number) - digits), gap = MAX(width - size, 0);
 
 	memset(to, ' ', 24);
-	return put_zero_padded(to + MAX(width - digits, 0), number, digits);
-}
-
-static const char hex_digits[] = "0123456789abcdef";
-
-char *put_hex(char *to, uint64_t number)
-{
-	to = put_literal(to, "0x");
-	for (int shift = (63 - __builtin_clzll(number | 1)) & ~3; shift >= 0; shift -= 4)
-		*to++ = hex_digits[number >> shift & 0xF];
-	return to;
+	memcpy(to + gap, digits, 24);
+	return to + gap + size;
 }
 
 char *put_hex_bytes(char *to, struct value bytes)
 {
+	static const char hex_digits[] = "0123456789abcdef";
+
 	for (size_t i = 0; i < bytes.size; i++) {
 		*to++ = hex_digits[(uint8_t)bytes.text[i] >> 4];
 		*to++ = hex_digits[bytes.text[i] & 0xF];
@@ -158,6 +158,6 @@ char *put_duration(char *to, uint64_t ns)
 
 	to = put_unsigned(to, steps / per_unit);
 	*to++ = '.';
-	to = put_zero_padded(to, steps % per_unit, in_seconds ? 2 : 1);
+	to = put_zero_padded(to, (uint32_t)(steps % per_unit), in_seconds ? 2 : 1);
 	return stpcpy(to, in_seconds ? "s" : in_ms ? "ms" : "us");
 }

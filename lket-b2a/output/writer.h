@@ -8,17 +8,30 @@
 
 #include "common/escape.h"
 #include "output/destination.h"
+#include "output/digits.h"
 #include "output/output.h"
+#include "output/worker.h"
 
 /* The most that one reservation can ask for. */
 #define WRITER_RESERVE_LIMIT (512 << 10)
+
+struct chunk {
+	const struct destination *destination;
+	char *bytes;
+	size_t size;
+};
 
 struct writer {
 	struct output output;
 	struct destination destination;
 	char *buffer;
 	size_t used;
-	bool is_terminal;
+	bool is_terminal, is_device;
+
+	/* To a file or a pipe, a second thread writes while this one fills the next chunk. */
+	struct worker worker;
+	struct chunk chunks[WORKER_QUEUE + 1];
+	size_t chunks_sent;
 };
 
 /* Allocates `size` zeroed bytes that begin with a struct writer. */
@@ -31,10 +44,12 @@ void writer_destroy(struct output *output);
 
 #define WRITER_FLUSH_SIZE (256 << 10)
 
+void writer_hand_over(struct writer *writer);
+
 static inline char *writer_reserve(struct writer *writer)
 {
 	if (writer->used >= WRITER_FLUSH_SIZE)
-		writer_flush(&writer->output);
+		writer_hand_over(writer);
 	return writer->buffer + writer->used;
 }
 
@@ -65,13 +80,8 @@ void writer_name(struct writer *writer, struct value text, int width);
 
 #define put_literal(to, literal) ((char *)mempcpy(to, literal, sizeof(literal) - 1))
 
-char *put_unsigned(char *to, uint64_t number);
-char *put_signed(char *to, int64_t number);
-char *put_hex(char *to, uint64_t number);
 char *put_hex_bytes(char *to, struct value bytes);
 
-/* Exactly `width` digits. */
-char *put_zero_padded(char *to, uint64_t number, int width);
 char *put_right_aligned(char *to, uint64_t number, int width);
 
 /* A value that was cut ends in "...". */

@@ -269,6 +269,7 @@ static void follow_process(struct trace *trace, const struct event *event)
 {
 	const struct event_type *type = event->type;
 
+	trace->naming++;
 	if (type->id == LKET_ID_PROCESS_EXIT) {
 		tasks_exit(&trace->tasks, event->task, event->ts);
 	} else if (type->id == LKET_ID_PROCESS_RENAME) {
@@ -306,6 +307,7 @@ static inline bool read_record(struct trace *trace, const struct lket_record *re
 		return false;
 	}
 	if (!type_is_event(type)) {
+		trace->naming++;
 		absorb(trace, id, event->values);
 		return false;
 	}

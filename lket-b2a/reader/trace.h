@@ -55,6 +55,7 @@ struct trace {
 	struct objects objects;
 	struct code code;
 
+	uint64_t naming; /* changes whenever a name may have */
 	uint64_t events;
 	uint64_t dropped, skipped; /* by the recorder */
 	uint64_t missing_packets, gaps;

@@ -163,7 +163,7 @@ static void add_operation(void *context, const struct operation *operation)
 static void add_span(void *context, const struct span *span)
 {
 	struct summary *summary = context;
-	char duration[32];
+	char duration[64];
 
 	if (!span->operation)
 		return;

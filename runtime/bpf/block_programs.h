@@ -24,20 +24,33 @@ INLINE bool is_flush_step(u32 request_flags)
 	return request_flags >> settings.flush_step_bit & 1;
 }
 
-#define FLAG(flags, name, NAME)                                                                    \
-	(((flags) >> bpf_core_enum_value(enum req_flag_bits, __REQ_##name) & 1) * LKET_IO_##NAME)
+/* The flags that we record lie close together, so the recorder makes a table of them. */
+INLINE u8 flags_of(u32 flags)
+{
+	return tables.io_flags[(u64)(flags >> FIRST_IO_FLAG) % sizeof(tables.io_flags)];
+}
+
+#define LACKS_SECTOR 0x80
+
+__noinline u32 unusual_op(u32 kernel_op, u32 bytes)
+{
+	u8 op = lket_op_of(kernel_op, bpf_core_enum_value(enum req_op, REQ_OP_ZONE_APPEND));
+
+	return op | (lket_has_sector(op, bytes) ? 0 : LACKS_SECTOR);
+}
 
 /* Completes `io` from its id, sector, size and device. Returns whether it is wanted. */
-__noinline int classify(struct io *io, u32 flags)
+INLINE bool classify(struct io *io, u32 flags)
 {
-	if (!io)
-		return false;
-	io->op = lket_op_of(flags & 0xFF, bpf_core_enum_value(enum req_op, REQ_OP_ZONE_APPEND));
-	io->flags |= FLAG(flags, SYNC, SYNC) | FLAG(flags, META, META) | FLAG(flags, FUA, FUA) |
-		     FLAG(flags, PREFLUSH, PREFLUSH) | FLAG(flags, RAHEAD, READAHEAD);
-	io->present = lket_has_sector(io->op, io->bytes) * LKET_HAS_SECTOR;
-	if (!io->present)
-		io->sector = 0;
+	u32 op = flags & 0xFF;
+
+	io->flags |= flags_of(flags);
+	if (unlikely(op > LKET_OP_WRITE || !io->bytes)) {
+		op = unusual_op(op, io->bytes);
+		io->sector = op & LACKS_SECTOR ? 0 : io->sector;
+	}
+	io->op = op & ~LACKS_SECTOR;
+	io->present = op & LACKS_SECTOR ? 0 : LKET_HAS_SECTOR;
 	return !settings.device_filter_count ||
 	       !is_filtered_out(io->device, io->sector, io->present);
 }
@@ -49,25 +62,26 @@ INLINE bool read_request(struct io *io, struct request *rq)
 			   .sector = rq->__sector,
 			   .bytes = rq->__data_len,
 			   .flags = is_flush_step(rq->rq_flags) * LKET_IO_SEQUENCED };
-	io->device = name_disk(rq->q->disk);
+	io->device = name_disk_again(rq->q->disk);
 	return classify(io, rq->cmd_flags);
 }
 
-INLINE bool read_bio_at(struct io *io, struct bio *bio, u64 first_sector)
+INLINE bool read_bio_at(struct io *io, struct bio *bio, u64 first_sector, bool is_new)
 {
 	*io = (struct io){ .id = id_of(bio),
 			   .sector = first_sector + bio->bi_iter.bi_sector,
 			   .bytes = bio->bi_iter.bi_size };
-	io->device = name_disk(bio->bi_bdev->bd_disk);
+	io->device =
+		is_new ? name_disk(bio->bi_bdev->bd_disk) : name_disk_again(bio->bi_bdev->bd_disk);
 	return classify(io, bio->bi_opf);
 }
 
-#define read_bio(io, bio) read_bio_at(io, bio, 0)
+#define read_bio(io, bio) read_bio_at(io, bio, 0, false)
 
 #define FILL_IO(id_field)                                                                          \
-	event->present = io.present, event->id_field = io.id, event->device = io.device,           \
-	event->op = io.op, event->flags = io.flags, event->sector = io.sector,                     \
-	event->bytes = io.bytes
+	event->present = io.present, WHOLE(event->id_field) = io.id,                               \
+	WHOLE(event->device) = io.device, event->op = io.op, event->flags = io.flags,              \
+	WHOLE(event->sector) = io.sector, WHOLE(event->bytes) = io.bytes
 
 #define REQUEST_PROGRAM(hook, NAME, name, ...)                                                     \
 	PROGRAM("tp_btf/" hook, name)                                                              \
@@ -81,30 +95,17 @@ INLINE bool read_bio_at(struct io *io, struct bio *bio, u64 first_sector)
 	}
 
 #define FILL_FIRST_BIO(NAME)                                                                       \
-	event->bio = id_of(rq->bio),                                                               \
-	event->present |= address_of(rq->bio) ? LKET_##NAME##_HAS_BIO : 0
+	({                                                                                         \
+		u64 first_bio = address_of(rq->bio);                                               \
+                                                                                                   \
+		WHOLE(event->bio) = id_of_address(first_bio);                                      \
+		event->present = io.present | (first_bio ? LKET_##NAME##_HAS_BIO : 0);             \
+	})
 
 INLINE u32 completed_bytes(struct io *io, u32 reported)
 {
 	return reported < io->bytes ? reported : io->bytes;
 }
-
-REQUEST_PROGRAM("block_rq_issue", IOSCHEDULER_ELV_NEXT_REQUEST, ioscheduler_elv_next_request,
-		FILL_FIRST_BIO(IOSCHEDULER_ELV_NEXT_REQUEST))
-
-REQUEST_PROGRAM("block_rq_insert", IOSCHEDULER_ELV_ADD_REQUEST, ioscheduler_elv_add_request,
-		FILL_FIRST_BIO(IOSCHEDULER_ELV_ADD_REQUEST))
-
-REQUEST_PROGRAM("block_rq_complete", IOSCHEDULER_ELV_COMPLETED_REQUEST,
-		ioscheduler_elv_completed_request,
-		event->bytes = completed_bytes(&io, arguments[2]),
-		event->remaining = io.bytes - event->bytes,
-		event->error = lket_block_error(arguments[1]),
-		FILL_FIRST_BIO(IOSCHEDULER_ELV_COMPLETED_REQUEST))
-
-REQUEST_PROGRAM("block_rq_merge", BLOCK_ABSORB, block_absorb, (void)0)
-
-REQUEST_PROGRAM("block_rq_requeue", BLOCK_REQUEUE, block_requeue, (void)0)
 
 struct members {
 	u64 request, bio, task;
@@ -116,32 +117,64 @@ static long emit_member(u32 index, struct members *members)
 
 	if (!bio)
 		return true;
-	EMIT(BLOCK_MEMBER, block_member, members->task, event->request = members->request,
-	     event->bio = id_of_address(members->bio));
+	EMIT(BLOCK_MEMBER, block_member, members->task, WHOLE(event->request) = members->request,
+	     WHOLE(event->bio) = id_of_address(members->bio));
 	members->bio = (u64)BPF_CORE_READ(bio, bi_next);
 	return false;
 }
 
-PROGRAM("tp_btf/block_rq_issue", block_member)
+__noinline int emit_members(u64 request, u64 second_bio)
 {
-	struct request *rq = (void *)arguments[0];
-	struct members members = { .bio = address_of(rq->bio->bi_next) };
-	struct io io;
+	struct members members = { request, second_bio, in_any_context() };
 
-	if (!members.bio || !read_request(&io, rq))
-		return 0;
-	members.request = io.id;
-	members.task = in_any_context();
 	bpf_loop(LKET_MAX_MEMBERS, emit_member, &members, 0);
 	return 0;
 }
+
+PROGRAM("tp_btf/block_rq_issue", ioscheduler_elv_next_request)
+{
+	struct request *rq = (void *)arguments[0];
+	struct io io;
+
+	if (!read_request(&io, rq))
+		return 0;
+	EMIT(IOSCHEDULER_ELV_NEXT_REQUEST, ioscheduler_elv_next_request, in_any_context(),
+	     FILL_IO(request), FILL_FIRST_BIO(IOSCHEDULER_ELV_NEXT_REQUEST));
+	u64 second_bio = settings.lists_members ? address_of(rq->bio->bi_next) : 0;
+
+	return second_bio ? emit_members(io.id, second_bio) : 0;
+}
+
+/* Runs only if the program above does not, which saves the kernel a call. */
+PROGRAM("tp_btf/block_rq_issue", block_member)
+{
+	struct request *rq = (void *)arguments[0];
+	u64 second_bio = address_of(rq->bio->bi_next);
+	struct io io;
+
+	return second_bio && read_request(&io, rq) ? emit_members(io.id, second_bio) : 0;
+}
+
+REQUEST_PROGRAM("block_rq_insert", IOSCHEDULER_ELV_ADD_REQUEST, ioscheduler_elv_add_request,
+		FILL_FIRST_BIO(IOSCHEDULER_ELV_ADD_REQUEST))
+
+REQUEST_PROGRAM("block_rq_complete", IOSCHEDULER_ELV_COMPLETED_REQUEST,
+		ioscheduler_elv_completed_request,
+		WHOLE(event->bytes) = completed_bytes(&io, arguments[2]),
+		WHOLE(event->remaining) = io.bytes - event->bytes,
+		WHOLE(event->error) = lket_block_error(arguments[1]),
+		FILL_FIRST_BIO(IOSCHEDULER_ELV_COMPLETED_REQUEST))
+
+REQUEST_PROGRAM("block_rq_merge", BLOCK_ABSORB, block_absorb, (void)0)
+
+REQUEST_PROGRAM("block_rq_requeue", BLOCK_REQUEUE, block_requeue, (void)0)
 
 /* block.queue and block.throttle have the same fields. */
 INLINE int emit_submission(struct bio *bio, u16 id)
 {
 	struct io io;
 
-	if (!read_bio(&io, bio))
+	if (!read_bio_at(&io, bio, 0, true))
 		return 0;
 	u32 partition =
 		bio->bi_bdev->bd_dev != io.device ? name_device(address_of(bio->bi_bdev)) : 0;
@@ -154,8 +187,9 @@ INLINE int emit_submission(struct bio *bio, u16 id)
 		      (file >> 63) * LKET_BLOCK_QUEUE_HAS_FILE |
 		      (cgroup ? LKET_BLOCK_QUEUE_HAS_CGROUP : 0);
 	EMIT(BLOCK_QUEUE, block_queue, in_task(current_task()),
-	     event->header.stamp = slot.time << 16 | id, FILL_IO(bio), event->partition = partition,
-	     event->file = file, event->cgroup = cgroup);
+	     WHOLE(event->header.stamp) = slot.time << 16 | id, FILL_IO(bio),
+	     WHOLE(event->partition) = partition, WHOLE(event->file) = file,
+	     WHOLE(event->cgroup) = cgroup);
 	return 0;
 }
 
@@ -187,7 +221,7 @@ BIO_PROGRAM("block_bio_backmerge", block_merge, BLOCK_MERGE, block_merge, (void)
 BIO_PROGRAM("block_bio_frontmerge", block_merge_in_front, BLOCK_MERGE, block_merge, (void)0)
 
 BIO_PROGRAM("block_split", block_split, BLOCK_SPLIT, block_split,
-	    event->parent = id_of_address((u64)BPF_CORE_READ(bio, bi_private)))
+	    WHOLE(event->parent) = id_of_address((u64)BPF_CORE_READ(bio, bi_private)))
 
 PROGRAM("tp_btf/block_bio_remap", block_remap)
 {
@@ -198,9 +232,10 @@ PROGRAM("tp_btf/block_bio_remap", block_remap)
 
 	/* From a partition to its disk is no layer. That step is still to come. */
 	if (from_device != bio->bi_bdev->bd_dev &&
-	    read_bio_at(&io, bio, bio->bi_bdev->bd_start_sect))
+	    read_bio_at(&io, bio, bio->bi_bdev->bd_start_sect, true))
 		EMIT(BLOCK_REMAP, block_remap, in_any_context(), FILL_IO(bio),
-		     event->from_device = from_device, event->from_sector = from_sector);
+		     WHOLE(event->from_device) = from_device,
+		     WHOLE(event->from_sector) = from_sector);
 	return 0;
 }
 
@@ -210,8 +245,9 @@ PROGRAM("tp_btf/block_bio_complete", block_complete)
 	u32 device = name_disk(bio->bi_bdev->bd_disk);
 
 	if (!settings.device_filter_count || !is_filtered_out(device, 0, false))
-		EMIT(BLOCK_COMPLETE, block_complete, in_any_context(), event->bio = id_of(bio),
-		     event->device = device, event->error = lket_block_error(bio->bi_status));
+		EMIT(BLOCK_COMPLETE, block_complete, in_any_context(),
+		     WHOLE(event->bio) = id_of(bio), WHOLE(event->device) = device,
+		     WHOLE(event->error) = lket_block_error(bio->bi_status));
 	return 0;
 }
 
@@ -235,10 +271,10 @@ __noinline int read_command(struct lket_scsi_ioentry *fields, u64 address)
 	if (!event || !classify(&io, BPF_CORE_READ(rq, cmd_flags)))
 		return false;
 	FILL_IO(request);
-	event->host = BPF_CORE_READ(device, host, host_no);
-	event->channel = BPF_CORE_READ(device, channel);
-	event->target = BPF_CORE_READ(device, id);
-	event->lun = BPF_CORE_READ(device, lun);
+	WHOLE(event->host) = BPF_CORE_READ(device, host, host_no);
+	WHOLE(event->channel) = BPF_CORE_READ(device, channel);
+	WHOLE(event->target) = BPF_CORE_READ(device, id);
+	WHOLE(event->lun) = BPF_CORE_READ(device, lun);
 	event->device_state = BPF_CORE_READ(device, sdev_state);
 	event->opcode = BPF_CORE_READ(command, cmnd[0]);
 	event->direction = BPF_CORE_READ(command, sc_data_direction);
@@ -287,7 +323,7 @@ PROGRAM("tp_btf/scsi_dispatch_cmd_start", scsi_iodispatching)
 	if (!command)
 		return 0;
 	EMIT_COMMAND(SCSI_IODISPATCHING, scsi_iodispatching, address_of(command),
-		     event->buffer = id_of(command->sdb.table.sgl),
+		     WHOLE(event->buffer) = id_of(command->sdb.table.sgl),
 		     event->present |=
 		     command->sdb.length ? LKET_SCSI_IODISPATCHING_HAS_BUFFER : 0);
 	return 0;
@@ -317,8 +353,9 @@ PROGRAM("tp_btf/block_rq_complete", scsi_iocompleted)
 	/* Neither a refused request nor the empty write that ends a flush sequence is a command. */
 	if (command && rq->state != MQ_RQ_IDLE &&
 	    ((rq->cmd_flags & 0xFF) != LKET_OP_WRITE || rq->__data_len))
-		EMIT_COMMAND(SCSI_IOCOMPLETED, scsi_iocompleted, command, event->bytes = bytes,
-			     event->error = lket_block_error(status));
+		EMIT_COMMAND(SCSI_IOCOMPLETED, scsi_iocompleted, command,
+			     WHOLE(event->bytes) = bytes,
+			     WHOLE(event->error) = lket_block_error(status));
 	return 0;
 }
 

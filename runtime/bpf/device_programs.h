@@ -8,9 +8,9 @@
 		struct sk_buff *packet = (void *)arguments[0];                                     \
                                                                                                    \
 		EMIT_WITH_TEXT(                                                                    \
-			NAME, type, in_any_context(), event->length = packet->len,                 \
-			event->protocol = bpf_ntohs(packet->protocol),                             \
-			event->buffer_size = packet->truesize,                                     \
+			NAME, type, in_any_context(), WHOLE(event->length) = packet->len,          \
+			WHOLE(event->protocol) = bpf_ntohs(packet->protocol),                      \
+			WHOLE(event->buffer_size) = packet->truesize,                              \
 			size = put_kernel_text(level, size, address_of(packet->dev->name), 16));   \
 		return 0;                                                                          \
 	}
@@ -23,7 +23,7 @@ PROGRAM("tp_btf/cpu_frequency", cpufreq_change)
 {
 	u32 khz = arguments[0], cpu = arguments[1];
 
-	EMIT(CPUFREQ_CHANGE, cpufreq_change, in_any_context(), event->target_cpu = cpu,
-	     event->khz = khz);
+	EMIT(CPUFREQ_CHANGE, cpufreq_change, in_any_context(), WHOLE(event->target_cpu) = cpu,
+	     WHOLE(event->khz) = khz);
 	return 0;
 }

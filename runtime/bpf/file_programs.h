@@ -12,8 +12,8 @@
 			return 0;                                                                  \
 		u32 device = name_device(address_of(journal->j_fs_dev));                           \
                                                                                                    \
-		EMIT(NAME, name, in_task(current_task()), event->device = device,                  \
-		     event->transaction = transaction->t_tid);                                     \
+		EMIT(NAME, name, in_task(current_task()), WHOLE(event->device) = device,           \
+		     WHOLE(event->transaction) = transaction->t_tid);                              \
 		return 0;                                                                          \
 	}
 
@@ -25,7 +25,7 @@ PROGRAM("tp_btf/jbd2_submit_inode_data", journal_flush)
 {
 	u64 file = name_inode(as_number(arguments[0]));
 
-	EMIT(JOURNAL_FLUSH, journal_flush, in_task(current_task()), event->file = file);
+	EMIT(JOURNAL_FLUSH, journal_flush, in_task(current_task()), WHOLE(event->file) = file);
 	return 0;
 }
 
@@ -42,14 +42,15 @@ PROGRAM("tp_btf/writeback_dirty_folio", writeback_dirty)
 
 	if (*last == dirtier || !name_inode(address_of(inode)))
 		return 0;
-	EMIT(WRITEBACK_DIRTY, writeback_dirty, in_any_context(), event->file = id, *last = dirtier);
+	EMIT(WRITEBACK_DIRTY, writeback_dirty, in_any_context(), WHOLE(event->file) = id,
+	     *last = dirtier);
 	return 0;
 }
 
 INLINE int emit_async_submit(u64 io, u8 interface, u8 op, u64 file)
 {
-	EMIT(ASYNC_SUBMIT, async_submit, in_task(current_task()), event->io = io,
-	     event->interface = interface, event->op = op, event->file = file,
+	EMIT(ASYNC_SUBMIT, async_submit, in_task(current_task()), WHOLE(event->io) = io,
+	     event->interface = interface, event->op = op, WHOLE(event->file) = file,
 	     event->present = (file >> 63) * LKET_ASYNC_SUBMIT_HAS_FILE);
 	return 0;
 }
@@ -64,7 +65,7 @@ INLINE int submit_to_io_uring(struct io_kiocb *request)
 	bool is_registered = BPF_CORE_READ_BITFIELD(request, flags) & 1; /* IOSQE_FIXED_FILE */
 
 	return emit_async_submit(id_of(request), LKET_INTERFACE_IO_URING, op,
-				 op && !is_registered ? name_descriptor(task, request->cqe.fd) : 0);
+				 op && !is_registered ? name_descriptor(request->cqe.fd) : 0);
 }
 
 PROGRAM("tp_btf/io_uring_submit_req", async_submit)
@@ -99,7 +100,7 @@ INLINE int emit_async_complete(u64 address, s64 result)
 {
 	if (address)
 		EMIT(ASYNC_COMPLETE, async_complete, in_any_context(),
-		     event->io = id_of_address(address), event->ret = result);
+		     WHOLE(event->io) = id_of_address(address), WHOLE(event->ret) = result);
 	return 0;
 }
 

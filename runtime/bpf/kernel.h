@@ -24,6 +24,9 @@ typedef __s64 s64;
 
 #define INLINE static __always_inline
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+/* For a store to a packed member, which clang would otherwise do byte by byte. */
+#define WHOLE(member) (*(typeof(member) *)(void *)&(member))
 #define READ_ONCE(place) (*(volatile typeof(place) *)&(place))
 
 /* clang-format off */
@@ -35,8 +38,9 @@ struct cfs_rq { struct rq *rq; };
 struct sched_entity { struct cfs_rq *cfs_rq; };
 struct upid { int nr; };
 struct pid { unsigned int level; struct upid numbers[1]; };
-struct qstr { u64 hash_len; const unsigned char *name; };
+struct qstr { u32 hash; u64 hash_len; const unsigned char *name; };
 struct hlist_bl_node { struct hlist_bl_node **pprev; };
+struct file_operations { int unused; };
 struct dentry_operations { char *(*d_dname)(void); };
 struct dentry {
 	struct hlist_bl_node d_hash;
@@ -53,7 +57,8 @@ struct inode { unsigned short i_mode; struct super_block *i_sb; unsigned long i_
 struct address_space { struct inode *host; };
 struct file { struct path f_path; struct inode *f_inode; const struct file_operations *f_op; };
 struct fdtable { unsigned int max_fds; struct file **fd; };
-struct files_struct { struct fdtable *fdt; };
+#define FIRST_DESCRIPTORS 64
+struct files_struct { struct fdtable *fdt; struct file *fd_array[FIRST_DESCRIPTORS]; };
 struct xol_area { unsigned long vaddr; };
 struct uprobes_state { struct xol_area *xol_area; };
 struct mm_struct { unsigned long task_size; struct uprobes_state uprobes_state; };
@@ -130,7 +135,6 @@ struct request {
 	enum mq_rq_state state;
 };
 enum req_op { REQ_OP_ZONE_APPEND };
-enum req_flag_bits { __REQ_SYNC, __REQ_META, __REQ_FUA, __REQ_PREFLUSH, __REQ_RAHEAD };
 enum pageflags { PG_locked, PG_writeback };
 
 struct Scsi_Host { unsigned int host_no; };
@@ -288,9 +292,11 @@ INLINE struct inode *inode_under_io(struct page *page)
 					: words[1] - 1);
 		bpf_probe_read_kernel(words, sizeof(words), page);
 	}
+	if (!(words[0] & under_io))
+		return NULL;
 	struct address_space *mapping = BPF_CORE_READ((struct folio *)page, mapping);
 
-	return words[0] & under_io && !((u64)mapping & 3) ? BPF_CORE_READ(mapping, host) : NULL;
+	return !((u64)mapping & 3) ? BPF_CORE_READ(mapping, host) : NULL;
 }
 
 #endif

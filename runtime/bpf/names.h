@@ -18,6 +18,11 @@ INLINE u64 *device_slot(u32 number)
 	return &tables.device_signatures[lket_mix(0, number) % SMALL_SLOTS];
 }
 
+INLINE u32 *named_device_slot(u32 number)
+{
+	return &tables.named_devices[(u64)(number ^ number >> 14) % SMALL_SLOTS];
+}
+
 INLINE u64 device_signature(u32 number, u64 generation, u64 elevator, u32 depth)
 {
 	return lket_mix(lket_mix(generation, elevator), (u64)depth << 32 | number);
@@ -56,8 +61,10 @@ __noinline u32 name_device(u64 address)
 			       elevator ? (u64)BPF_CORE_READ(elevator, type, elevator_name)
 					: address_of(none),
 			       32);
-	if (send_scratch(level, LKET_ID_DEVICE, size, LKET_NO_TID, 0))
+	if (send_scratch(level, LKET_ID_DEVICE, size, LKET_NO_TID, 0)) {
 		*device_slot(number) = signature;
+		*named_device_slot(number) = number;
+	}
 	return number;
 }
 
@@ -71,6 +78,15 @@ INLINE u32 name_disk(struct gendisk *disk)
 	if (unlikely(number && *device_slot(number) != signature))
 		name_device(address_of(disk->part0));
 	return number;
+}
+
+/* For the later events of an I/O, which need not look for changes again. */
+INLINE u32 name_disk_again(struct gendisk *disk)
+{
+	u32 number = disk->part0->bd_dev;
+
+	return settings.sees_submissions && *named_device_slot(number) == number ? number
+										 : name_disk(disk);
 }
 
 /* A path is built backwards, from the end of the scratch space's second third. */
@@ -214,37 +230,87 @@ __noinline u64 name_inode(u64 address)
 	return address ? id : 0;
 }
 
-__noinline u64 name_file(u64 address)
+__noinline u64 name_file_anew(u64 address, u64 signature)
 {
 	struct file *file = (void *)address;
-	struct inode *inode = address ? BPF_CORE_READ(file, f_inode) : NULL;
-
-	if (!inode)
-		return 0;
-	struct dentry *entry = BPF_CORE_READ(file, f_path.dentry);
+	struct inode *inode = BPF_CORE_READ(file, f_inode);
 	/* Event and timer descriptors, among others, share one inode that has no type. */
 	u64 id = lket_file_id(BPF_CORE_READ(inode, i_sb, s_dev), BPF_CORE_READ(inode, i_generation),
 			      BPF_CORE_READ(inode, i_mode) >> 12
 				      ? BPF_CORE_READ(inode, i_ino)
 				      : id_of_address((u64)BPF_CORE_READ(file, f_op)));
-	u64 signature = lket_mix(lket_mix(id + !BPF_CORE_READ(entry, d_hash.pprev),
-					  BPF_CORE_READ(entry, d_name.hash_len)),
-				 (u64)BPF_CORE_READ(entry, d_parent) ^
-					 (u64)BPF_CORE_READ(file, f_path.mnt));
 
 	if (tables.file_signatures[id % FILE_SLOTS] != signature)
 		announce_file(id, (u64)inode, address, signature);
+	tables.files_by_signature[signature % FILE_SLOTS] = id;
 	return id;
 }
 
-INLINE u64 name_descriptor(struct task_struct *task, u32 fd)
-{
-	struct fdtable *table = task->files->fdt;
-	u64 file = 0;
+/* An inode's memory is reused at once. Pipes and sockets have no generation to tell by. */
+#define SIGNATURE_OF(file, READ, ADDRESS)                                                          \
+	({                                                                                         \
+		struct inode *inode = READ(file, f_inode);                                         \
+		struct dentry *entry = READ(file, f_path.dentry);                                  \
+		u64 instance = READ(inode, i_generation) ?: READ(inode, i_ino);                    \
+                                                                                                   \
+		lket_mix(lket_mix(ADDRESS(inode) + !READ(entry, d_hash.pprev),                     \
+				  READ(entry, d_name.hash) + ADDRESS(READ(file, f_op))),           \
+			 (ADDRESS(READ(entry, d_parent)) ^ ADDRESS(READ(file, f_path.mnt))) +      \
+				 (instance << 32));                                                \
+	})
 
-	if (fd < table->max_fds)
-		bpf_probe_read_kernel(&file, sizeof(file), BPF_CORE_READ(table, fd) + fd);
-	return name_file(file);
+INLINE u64 name_by_signature(u64 address, u64 signature)
+{
+	u64 id = tables.files_by_signature[signature % FILE_SLOTS];
+
+	return tables.file_signatures[id % FILE_SLOTS] == signature
+		       ? id
+		       : name_file_anew(address, signature);
+}
+
+__noinline u64 name_file(u64 address)
+{
+	struct file *file = (void *)address;
+
+	if (!address || !BPF_CORE_READ(file, f_inode))
+		return 0;
+	return name_by_signature(address, SIGNATURE_OF(file, BPF_CORE_READ, (u64)));
+}
+
+#define LOAD(pointer, member) ((pointer)->member)
+#define FILE_AT(fd)                                                                                \
+	case fd:                                                                                   \
+		file = files->fd_array[fd];                                                        \
+		barrier_var(file);                                                                 \
+		break;
+#define FOUR_FILES(fd) FILE_AT(fd) FILE_AT(fd + 1) FILE_AT(fd + 2) FILE_AT(fd + 3)
+#define SIXTEEN_FILES(fd) FOUR_FILES(fd) FOUR_FILES(fd + 4) FOUR_FILES(fd + 8) FOUR_FILES(fd + 12)
+
+/*
+ * While a process has few descriptors, their table is part of a structure. At a constant index the
+ * verifier then knows the file's type, and allows plain loads, which cost a tenth of a helper's.
+ */
+__noinline u64 name_descriptor(u32 fd)
+{
+	struct files_struct *files = current_task()->files;
+	struct fdtable *table = files->fdt;
+	struct file *file;
+	u64 address = 0;
+
+	if (table->max_fds != FIRST_DESCRIPTORS) {
+		if (fd < table->max_fds)
+			bpf_probe_read_kernel(&address, sizeof(address),
+					      BPF_CORE_READ(table, fd) + fd);
+		return name_file(address);
+	}
+	switch (fd) {
+		/* clang-format off */
+	SIXTEEN_FILES(0) SIXTEEN_FILES(16) SIXTEEN_FILES(32) SIXTEEN_FILES(48)
+			/* clang-format on */
+			default : return 0;
+	}
+	address = address_of(file);
+	return address ? name_by_signature(address, SIGNATURE_OF(file, LOAD, address_of)) : 0;
 }
 
 static long step_to_parent_cgroup(u32 index, struct walk *walk)

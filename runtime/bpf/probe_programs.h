@@ -290,7 +290,7 @@ SEC("tracepoint") int probe_in_kernel(void *context)
 	struct hit hit = { .context = as_number((u64)context),
 			   .site = bpf_get_attach_cookie(context) };
 	struct site *site = site_of(&hit);
-	u32 where = current_context();
+	u32 where = context_of(task);
 	bool in_interrupt = where == LKET_IN_SOFTIRQ || where == LKET_IN_HARDIRQ;
 	bool is_ours = !in_interrupt && !(task->flags & PF_KTHREAD) && is_traced(task);
 

@@ -40,7 +40,7 @@ INLINE u64 address_of(const void *pointer)
 	u64 address = (u64)pointer;
 
 	asm volatile("%0 -= %1" : "+r"(address) : "r"(&tables));
-	return address + (u64)READ_ONCE(tables.own_address);
+	return address + (u64)tables.own_address;
 }
 
 /* Slower, but takes any word. */
@@ -75,8 +75,15 @@ struct slot {
 
 INLINE bool is_full(struct ring *ring, u64 state, u64 next)
 {
-	return (u32)state || next - READ_ONCE(ring->consumed) > settings.ring_size
-									<< RING_POSITION_SHIFT;
+	return (u32)state || next - READ_ONCE(ring->consumed) > settings.ring_room;
+}
+
+INLINE bool swap_state(struct ring *ring, u64 state, u64 next)
+{
+	u64 found = __sync_val_compare_and_swap(&ring->state, state, next);
+
+	barrier_var(found); /* or clang makes a flag of the comparison, and then tests that */
+	return found == state;
 }
 
 /*
@@ -116,8 +123,7 @@ INLINE void *reserve(struct slot *slot, u32 size, u32 events)
 	u64 state = READ_ONCE(ring->state), next = state + ((u64)size << RING_POSITION_SHIFT);
 
 	slot->time = bpf_ktime_get_ns();
-	if (unlikely(is_full(ring, state, next) ||
-		     __sync_val_compare_and_swap(&ring->state, state, next) != state)) {
+	if (unlikely(is_full(ring, state, next) || !swap_state(ring, state, next))) {
 		u64 time = 0;
 
 		state = reserve_slowly(size, events, &time);
@@ -126,7 +132,7 @@ INLINE void *reserve(struct slot *slot, u32 size, u32 events)
 		slot->time = time;
 	}
 	slot->state = state;
-	return ring->data + (state >> RING_POSITION_SHIFT & (settings.ring_size - 1));
+	return ring->data + (state >> RING_POSITION_SHIFT & settings.ring_mask);
 }
 
 INLINE void stamp(struct slot *slot, struct lket_record *record, u16 id, u32 size, u32 task)
@@ -143,7 +149,7 @@ INLINE void commit(struct slot *slot, u32 size)
 	u64 before = __sync_fetch_and_add(&slot->ring->committed, size);
 
 	asm volatile("" : : "r"(before));
-	if (unlikely((position ^ (position + size)) >= settings.ring_size / 4)) {
+	if (unlikely((position ^ (position + size)) >= settings.ring_quarter)) {
 		u64 nothing = 0;
 
 		bpf_ringbuf_output(&doorbell, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);

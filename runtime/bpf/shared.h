@@ -60,6 +60,7 @@ struct device_filter {
 struct settings {
 	__u64 key[2];
 	__u64 ring_size;
+	__u64 ring_mask, ring_quarter, ring_room; /* worked out from that, to save instructions */
 	__u64 cgroup_id;
 	__s64 preempt_count_offset; /* from a CPU's run queue; 0 if unknown */
 	__u32 page_shift;
@@ -67,8 +68,11 @@ struct settings {
 	__u32 flush_step_bit; /* of a request's flags */
 	__u32 device_filter_count;
 	__u8 all_processes, by_cgroup, by_syscall;
+	__u8 sees_submissions, lists_members; /* block.queue and block.member are recorded */
 	struct device_filter devices[MAX_DEVICE_FILTERS];
 };
+
+#define FIRST_IO_FLAG 11
 
 #define TASK_SLOTS 65536
 #define FILE_SLOTS 8192
@@ -76,13 +80,17 @@ struct settings {
 
 /* The tables by slot remember one key each. A collision costs a repeated record. */
 struct tables {
+	void *own_address;
 	__u8 scopes[LKET_MAX_TIDS];
 	__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1]; /* native, compat; the last is for any other */
 	__u32 named_tasks[TASK_SLOTS];
+	__u8 io_flags[1 << 12]; /* by the bits of bi_opf from FIRST_IO_FLAG on */
 	__u32 paths_owed[SMALL_SLOTS];
 	__u64 slept_at[TASK_SLOTS];
 	__u64 file_ids[FILE_SLOTS];
 	__u64 file_signatures[FILE_SLOTS];
+	__u64 files_by_signature[FILE_SLOTS];
+	__u32 named_devices[SMALL_SLOTS];
 	__u64 dirtiers[FILE_SLOTS];
 	__u64 device_signatures[SMALL_SLOTS];
 	__u64 named_stacks[SMALL_SLOTS];
@@ -91,7 +99,6 @@ struct tables {
 	struct {
 		__u64 check, frame;
 	} code_pages[SMALL_SLOTS];
-	void *own_address;
 };
 
 /* What the task iterator yields. */

@@ -41,46 +41,39 @@ INLINE u32 put_paths(u32 level, u32 size, u64 first, u64 second, u32 tid)
 }
 
 /* Has no branch on the roles, each of which would double the verifier's work. */
-__noinline int enter_with_arguments(struct call *call, u32 syscall, u32 roles, u32 compat)
+__noinline int enter_with_arguments(struct call *call, u32 syscall, u32 roles, u32 compat, u32 tid)
 {
-	struct task_struct *task = current_task();
-	struct lket_syscall_entry fields;
-
 	if (!call)
 		return 0;
+	u32 any = roles | roles >> 1 | roles >> 2, fd = ARGUMENT(call, roles, FD);
+	u64 file = HAS(roles, FD) ? name_descriptor(fd) : 0;
 	u64 offset = ARGUMENT(call, roles, OFFSET);
-	u32 any = roles | roles >> 1 | roles >> 2;
+	u8 present = (any >> LKET_ROLE_FD & 1) * LKET_SYSCALL_ENTRY_HAS_FD |
+		     (file >> 63) * LKET_SYSCALL_ENTRY_HAS_FILE |
+		     (any >> LKET_ROLE_SIZE & 1) * LKET_SYSCALL_ENTRY_HAS_SIZE |
+		     (any >> LKET_ROLE_OFFSET & 1) * LKET_SYSCALL_ENTRY_HAS_OFFSET |
+		     (any >> LKET_ROLE_FLAGS & 1) * LKET_SYSCALL_ENTRY_HAS_FLAGS;
 
-	fields.name = syscall;
-	fields.fd = ARGUMENT(call, roles, FD);
-	fields.size = ARGUMENT(call, roles, SIZE);
-	fields.flags = ARGUMENT(call, roles, FLAGS);
-	fields.offset = !compat		   ? offset
-			: HAS(roles, HIGH) ? ARGUMENT(call, roles, HIGH) << 32 | offset
-					   : (s64)(int)offset;
-	fields.file = HAS(roles, FD) ? name_descriptor(task, fields.fd) : 0;
-	fields.present = (any >> LKET_ROLE_FD & 1) * LKET_SYSCALL_ENTRY_HAS_FD |
-			 (fields.file >> 63) * LKET_SYSCALL_ENTRY_HAS_FILE |
-			 (any >> LKET_ROLE_SIZE & 1) * LKET_SYSCALL_ENTRY_HAS_SIZE |
-			 (any >> LKET_ROLE_OFFSET & 1) * LKET_SYSCALL_ENTRY_HAS_OFFSET |
-			 (any >> LKET_ROLE_FLAGS & 1) * LKET_SYSCALL_ENTRY_HAS_FLAGS;
-#define COPY_FIELDS                                                                                \
-	event->name = fields.name, event->present = fields.present, event->fd = fields.fd,         \
-	event->file = fields.file, event->size = fields.size, event->offset = fields.offset,       \
-	event->flags = fields.flags
+	if (compat)
+		offset = HAS(roles, HIGH) ? ARGUMENT(call, roles, HIGH) << 32 | offset
+					  : (s64)(int)offset;
+#define FILL_ARGUMENTS                                                                             \
+	WHOLE(event->name) = syscall, event->present = present, WHOLE(event->fd) = fd,             \
+	WHOLE(event->file) = file, WHOLE(event->size) = ARGUMENT(call, roles, SIZE),               \
+	WHOLE(event->offset) = offset, WHOLE(event->flags) = ARGUMENT(call, roles, FLAGS)
 	if (roles & PATH_ROLES)
-		EMIT_WITH_TEXT(SYSCALL_ENTRY, syscall_entry, in_task(task), COPY_FIELDS,
+		EMIT_WITH_TEXT(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS,
 			       size = put_paths(level, size, ARGUMENT(call, roles, PATH),
-						ARGUMENT(call, roles, PATH2), task->pid));
+						ARGUMENT(call, roles, PATH2), tid));
 	else
-		EMIT(SYSCALL_ENTRY, syscall_entry, in_task(task), COPY_FIELDS);
+		EMIT(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS);
 	return 0;
 }
 
 PROGRAM("tp_btf/sys_enter", syscall_entry)
 {
 	struct task_struct *task = current_task();
-	u32 scope = task_scope(task), number = arguments[1];
+	u32 tid = task->pid, scope = scope_with_tid(task, tid), number = arguments[1];
 
 	if (scope != SCOPE_TRACED) {
 		if (scope != SCOPE_TRACED_FROM_EXEC || !is_exec(in_compat_call(task), number))
@@ -93,14 +86,16 @@ PROGRAM("tp_btf/sys_enter", syscall_entry)
 
 	if ((settings.by_syscall && roles & ROLES_UNWANTED) || !in_traced_cgroup())
 		return 0;
+	name_with_tid(task, tid);
 	if (roles) {
-		struct call call = { 0 };
+		struct call call;
 
+		call.arguments[0] = call.arguments[7] = 0;
 		read_arguments((void *)arguments[0], compat, call.arguments + 1);
-		return enter_with_arguments(&call, syscall, roles, compat);
+		return enter_with_arguments(&call, syscall, roles, compat, tid);
 	}
-	EMIT_SIZED(SYSCALL_ENTRY, syscall_entry, offsetof(struct lket_syscall_entry, present),
-		   in_task(task), event->name = syscall);
+	EMIT_SIZED(SYSCALL_ENTRY, syscall_entry, offsetof(struct lket_syscall_entry, present), tid,
+		   WHOLE(event->name) = syscall);
 	return 0;
 }
 
@@ -110,8 +105,8 @@ __noinline int return_with_paths(struct call *call, u32 syscall, u32 roles, s64 
 	struct task_struct *task = current_task();
 
 	if (call)
-		EMIT_WITH_TEXT(SYSCALL_RETURN, syscall_return, in_task(task), event->name = syscall,
-			       event->ret = result,
+		EMIT_WITH_TEXT(SYSCALL_RETURN, syscall_return, in_task(task),
+			       WHOLE(event->name) = syscall, WHOLE(event->ret) = result,
 			       size = put_paths(level, size, ARGUMENT(call, roles, PATH),
 						ARGUMENT(call, roles, PATH2), task->pid));
 	*paths_owed(task->pid) = 0;
@@ -122,10 +117,11 @@ PROGRAM("tp_btf/sys_exit", syscall_return)
 {
 	struct task_struct *task = current_task();
 	struct pt_regs *registers = (void *)arguments[0];
+	u32 tid = task->pid;
 
-	if (!is_traced(task))
+	if (scope_with_tid(task, tid) != SCOPE_TRACED || !in_traced_cgroup())
 		return 0;
-	u32 compat = in_compat_call(task), number = syscall_number(registers), tid = task->pid;
+	u32 compat = in_compat_call(task), number = syscall_number(registers);
 	u16 syscall = syscall_id(compat, number);
 	s64 result = arguments[1];
 
@@ -139,7 +135,7 @@ PROGRAM("tp_btf/sys_exit", syscall_return)
 			read_arguments(registers, compat, call.arguments + 1);
 		return return_with_paths(&call, syscall, roles_of(compat, syscall), result);
 	}
-	EMIT(SYSCALL_RETURN, syscall_return, in_task(task), event->name = syscall,
-	     event->ret = result);
+	EMIT(SYSCALL_RETURN, syscall_return, name_with_tid(task, tid), WHOLE(event->name) = syscall,
+	     WHOLE(event->ret) = result);
 	return 0;
 }

@@ -58,7 +58,8 @@ PROGRAM("tp_btf/sched_process_exec", process_execve)
 	u64 path = is_traced(task) ? (u64)BPF_CORE_READ(program, filename) : 0;
 	u32 old_tid = arguments[1];
 
-	EMIT_WITH_TEXT(PROCESS_EXECVE, process_execve, in_task(task), event->old_tid = old_tid,
+	EMIT_WITH_TEXT(PROCESS_EXECVE, process_execve, in_task(task),
+		       WHOLE(event->old_tid) = old_tid,
 		       size = put_kernel_text(level, size, path, LKET_MAX_PATH));
 	return 0;
 }
@@ -68,8 +69,8 @@ PROGRAM("tp_btf/sched_process_fork", process_fork)
 	struct task_struct *child = (void *)arguments[1];
 
 	name_task(child);
-	EMIT(PROCESS_FORK, process_fork, in_task(current_task()), event->child_tid = child->pid,
-	     event->child_pid = child->tgid);
+	EMIT(PROCESS_FORK, process_fork, in_task(current_task()),
+	     WHOLE(event->child_tid) = child->pid, WHOLE(event->child_pid) = child->tgid);
 	return 0;
 }
 
@@ -89,7 +90,7 @@ PROGRAM("tp_btf/task_rename", process_rename)
 	if (*named_slot(task->pid) != task->pid)
 		announce_task(address_of(task), name);
 	EMIT_WITH_TEXT(PROCESS_RENAME, process_rename, in_task(current_task()),
-		       event->task_tid = task->pid,
+		       WHOLE(event->task_tid) = task->pid,
 		       size = put_kernel_text(level, size, address_of(task->comm), 15),
 		       size = put_kernel_text(level, size, name, 15));
 	return 0;
@@ -113,10 +114,10 @@ PROGRAM("tp_btf/sched_switch", tskdispatch_ctxswitch)
 
 	name_task(next);
 	EMIT(TSKDISPATCH_CTXSWITCH, tskdispatch_ctxswitch, in_task(previous),
-	     event->prev_tid = previous_tid, event->prev_state = state,
+	     WHOLE(event->prev_tid) = previous_tid, event->prev_state = state,
 	     event->iowait = BPF_CORE_READ_BITFIELD(previous, in_iowait),
-	     event->prev_prio = previous->prio, event->next_tid = next_tid,
-	     event->next_prio = next->prio, *slept_at(previous_tid) = slot.time);
+	     WHOLE(event->prev_prio) = previous->prio, WHOLE(event->next_tid) = next_tid,
+	     WHOLE(event->next_prio) = next->prio, *slept_at(previous_tid) = slot.time);
 	return 0;
 }
 
@@ -126,7 +127,7 @@ PROGRAM("tp_btf/sched_switch", tskdispatch_cpuidle)
 
 	if (!next->pid && !is_tracer(previous))
 		EMIT(TSKDISPATCH_CPUIDLE, tskdispatch_cpuidle, in_task(previous),
-		     event->prev_tid = previous->pid);
+		     WHOLE(event->prev_tid) = previous->pid);
 	return 0;
 }
 
@@ -143,9 +144,9 @@ INLINE void emit_wakeup(struct task_struct *task, u64 slept_in, u64 woken_by)
 {
 	name_task(task);
 	EMIT(TSKDISPATCH_WAKEUP, tskdispatch_wakeup, in_any_context(),
-	     event->target_tid = task->pid, event->target_prio = task->prio,
-	     event->target_cpu = task->thread_info.cpu, event->slept_in = slept_in,
-	     event->woken_by = woken_by,
+	     WHOLE(event->target_tid) = task->pid, WHOLE(event->target_prio) = task->prio,
+	     WHOLE(event->target_cpu) = task->thread_info.cpu, WHOLE(event->slept_in) = slept_in,
+	     WHOLE(event->woken_by) = woken_by,
 	     event->present = (slept_in ? LKET_TSKDISPATCH_WAKEUP_HAS_SLEPT_IN : 0) |
 			      (woken_by ? LKET_TSKDISPATCH_WAKEUP_HAS_WOKEN_BY : 0));
 }
@@ -181,7 +182,7 @@ INLINE int emit_fault(u64 *arguments, bool by_kernel)
 	if (by_kernel && ((s64)address < 0 || task->pagefault_disabled))
 		return 0;
 	if (is_traced(task))
-		EMIT(PAGEFAULT, pagefault, in_task(task), event->address = address,
+		EMIT(PAGEFAULT, pagefault, in_task(task), WHOLE(event->address) = address,
 		     event->write = error_code >> 1 & 1, event->kernel = by_kernel);
 	return 0;
 }
@@ -224,7 +225,7 @@ PROGRAM("tp_btf/signal_generate", signal_send)
 		return 0;
 	name_task(target);
 	EMIT(SIGNAL_SEND, signal_send, in_any_context(), event->signal = signal,
-	     event->target_tid = target->pid);
+	     WHOLE(event->target_tid) = target->pid);
 	return 0;
 }
 
@@ -239,6 +240,6 @@ PROGRAM("tp_btf/signal_deliver", signal_deliver)
 
 	if (!is_tracer(task))
 		EMIT(SIGNAL_DELIVER, signal_deliver, in_task(task), event->signal = signal,
-		     event->code = code, event->disposition = lket_disposition_of(handler));
+		     WHOLE(event->code) = code, event->disposition = lket_disposition_of(handler));
 	return 0;
 }

@@ -41,11 +41,17 @@ __noinline u32 decide_scope(u64 address)
 	return scope;
 }
 
-INLINE u32 task_scope(struct task_struct *task)
+/* A load from a kernel structure is checked at run time, so hot paths pass the tid along. */
+INLINE u32 scope_with_tid(struct task_struct *task, u32 tid)
 {
-	u8 scope = *scope_of(task->pid);
+	u8 scope = *scope_of(tid);
 
 	return unlikely(!scope) ? decide_scope(address_of(task)) : scope;
+}
+
+INLINE u32 task_scope(struct task_struct *task)
+{
+	return scope_with_tid(task, task->pid);
 }
 
 INLINE bool in_traced_cgroup(void)
@@ -98,25 +104,27 @@ __noinline int announce_task(u64 address, u64 name)
 	return 0;
 }
 
-INLINE void name_task(struct task_struct *task)
+INLINE u32 name_with_tid(struct task_struct *task, u32 tid)
 {
-	u32 tid = task->pid;
-
 	if (unlikely(*named_slot(tid) != tid) && tid)
 		announce_task(address_of(task), 0);
+	return tid;
+}
+
+INLINE void name_task(struct task_struct *task)
+{
+	name_with_tid(task, task->pid);
 }
 
 /* The task word of a record, for a hook that runs only in a task's own context. */
 INLINE u32 in_task(struct task_struct *task)
 {
-	name_task(task);
-	return task->pid;
+	return name_with_tid(task, task->pid);
 }
 
 /* Without CONFIG_KALLSYMS_ALL a program cannot name a per-CPU variable, but it can reach one. */
-__noinline u32 current_context(void)
+INLINE u32 context_of(struct task_struct *task)
 {
-	struct task_struct *task = current_task();
 	u32 count = 0, context = LKET_IN_UNKNOWN;
 
 	if (bpf_core_field_exists(task->thread_info.preempt_count)) {
@@ -136,9 +144,11 @@ __noinline u32 current_context(void)
 	return context;
 }
 
-__noinline u32 in_any_context(void)
+INLINE u32 in_any_context(void)
 {
-	return current_context() << LKET_CONTEXT_SHIFT | in_task(current_task());
+	struct task_struct *task = current_task();
+
+	return context_of(task) << LKET_CONTEXT_SHIFT | in_task(task);
 }
 
 /*

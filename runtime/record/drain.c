@@ -88,42 +88,56 @@ static void release(struct drain *drain, struct cpu_reader *reader)
 	STORE(reader->ring->consumed, (uint64_t)reader->position << RING_POSITION_SHIFT);
 }
 
-/*
- * Returns the record's time, which is made no earlier than `latest`. A CPU that stalls through four
- * epochs with its clock read brings an older one, and 48 bits would put that 78 hours ahead.
- */
-static uint64_t keep_in_order(struct lket_record *record, uint64_t latest)
+/* What most records are not: out of order, or a name. */
+static void attend_to(struct drain *drain, struct lket_record *record, uint64_t latest_stamp)
 {
-	uint64_t time = lket_record_time(record, latest);
+	/* A CPU that stalls through four epochs brings an old time, which 48 bits would put far
+	 * ahead. */
+	if ((int64_t)((record->stamp | UINT16_MAX) - latest_stamp) < 0)
+		record->stamp = (latest_stamp & ~(uint64_t)UINT16_MAX) | (uint16_t)record->stamp;
+	if (LKET_ID_GROUP(record->stamp) == LKET_ID_GROUP(LKET_ID_DESCRIBE)) {
+		drain->sink->events--;
+		if ((uint16_t)record->stamp == LKET_ID_BINARY)
+			fill_build_id((void *)record);
+	}
+}
 
-	if (time - latest <= LKET_TIME_MASK / 2)
-		return time;
-	record->stamp = latest << 16 | (uint16_t)record->stamp;
-	return latest;
+/* Returns the size of the records that begin within `limit`, and moves `*time` to the last one's.
+ */
+static size_t look_through(struct drain *drain, __u8 *payload, size_t limit, uint64_t *time)
+{
+	uint64_t stamp = *time << 16, count = 0;
+	__u8 *at = payload;
+
+	do {
+		struct lket_record *record = (void *)at;
+
+		if (__builtin_expect((int64_t)(record->stamp - stamp) < 0 ||
+					     (uint8_t)record->stamp ==
+						     LKET_ID_GROUP(LKET_ID_DESCRIBE),
+				     0))
+			attend_to(drain, record, stamp);
+		stamp = record->stamp;
+		count++;
+		at += record->total_size;
+	} while (at < payload + limit);
+	drain->sink->events += count;
+	*time = lket_record_time(&(struct lket_record){ .stamp = stamp }, *time);
+	return (size_t)(at - payload);
 }
 
 /* Writes the records straight from the ring. */
 static void write_records(struct drain *drain, struct cpu_reader *reader, uint32_t end)
 {
 	while (reader->position != end) {
-		size_t offset = reader->position & (drain->ring_size - 1), size = 0;
+		size_t offset = reader->position & (drain->ring_size - 1);
 		size_t limit = MIN((end - reader->position) & RING_POSITION_MASK,
 				   MIN(drain->ring_size - offset, PACKET_PAYLOAD));
 		__u8 *payload = reader->ring->data + offset;
-		uint64_t events = 0, latest = reader->stream.floor;
-
-		do {
-			struct lket_record *record = (void *)(payload + size);
-
-			latest = keep_in_order(record, latest);
-			events += LKET_ID_GROUP(record->stamp) != LKET_ID_GROUP(LKET_ID_DESCRIBE);
-			if ((uint16_t)record->stamp == LKET_ID_BINARY)
-				fill_build_id((void *)record);
-			size += record->total_size;
-		} while (size < limit);
+		uint64_t latest = reader->stream.floor;
+		size_t size = look_through(drain, payload, limit, &latest);
 		bool is_full = sink_add_packet(drain->sink, &reader->stream, payload, size);
 
-		drain->sink->events += events;
 		reader->stream.floor = latest;
 		reader->position = (reader->position + size) & RING_POSITION_MASK;
 		if (is_full)

@@ -182,6 +182,31 @@ void kernel_fill_settings(const struct kernel *kernel, struct settings *settings
 	settings->flush_step_bit = enumerator(kernel->btf, "__RQF_FLUSH_SEQ", 4);
 }
 
+bool kernel_fill_io_flags(const struct kernel *kernel, __u8 table[], size_t size,
+			  struct error *error)
+{
+	static const struct {
+		const char *name;
+		__u8 flag;
+	} flags[] = { { "__REQ_SYNC", LKET_IO_SYNC },
+		      { "__REQ_META", LKET_IO_META },
+		      { "__REQ_FUA", LKET_IO_FUA },
+		      { "__REQ_PREFLUSH", LKET_IO_PREFLUSH },
+		      { "__REQ_RAHEAD", LKET_IO_READAHEAD } };
+
+	memset(table, 0, size);
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
+		uint32_t bit = enumerator(kernel->btf, flags[i].name, 0) - FIRST_IO_FLAG;
+
+		if (bit >= 32 || 1ull << bit >= size)
+			return fail(error, "this kernel has %s where this lket does not expect it",
+				    flags[i].name);
+		for (size_t bits = 0; bits < size; bits++)
+			table[bits] |= bits >> bit & 1 ? flags[i].flag : 0;
+	}
+	return true;
+}
+
 static int64_t time_namespace_offset(void)
 {
 	AUTO_FREE char *line = read_line("/proc/self/timens_offsets");

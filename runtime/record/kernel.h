@@ -3,6 +3,7 @@
 #ifndef LKET_RECORD_KERNEL_H
 #define LKET_RECORD_KERNEL_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "bpf/shared.h"
@@ -21,6 +22,10 @@ char *kernel_lacks(struct kernel *kernel, const char *section);
 
 /* Sets what the programs need to know of this kernel and CO-RE cannot tell them. */
 void kernel_fill_settings(const struct kernel *kernel, struct settings *settings);
+
+/* Fills the table of that name in struct tables, unless this kernel has moved its flags too far. */
+bool kernel_fill_io_flags(const struct kernel *kernel, __u8 table[], size_t size,
+			  struct error *error);
 
 /* CLOCK_MONOTONIC as the programs read it, whatever time namespace we are in. */
 uint64_t kernel_now(void);

@@ -126,6 +126,17 @@ static bool can_run(const struct hook *hook)
 	return hook->wanted && !hook->lack;
 }
 
+void programs_fill_settings(struct programs *programs, struct settings *settings)
+{
+	struct hook *members = find_hook(programs, "block_member");
+
+	if (!members)
+		return;
+	settings->sees_submissions = can_run(find_hook(programs, "block_queue"));
+	settings->lists_members = can_run(members);
+	members->is_covered = can_run(find_hook(programs, "ioscheduler_elv_next_request"));
+}
+
 /* Loads what always runs, and the events' programs from `first` up to `end`. Returns 0 or -errno.
  */
 static int load_range(struct programs *programs, const struct settings *settings, size_t first,
@@ -144,15 +155,21 @@ static int load_range(struct programs *programs, const struct settings *settings
 	bpf_map__set_max_entries(rings, programs->cpus);
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(programs->object, "sites"),
 				 MAX(programs->sites, 1));
+	struct settings complete = *settings;
+
+	complete.ring_mask = settings->ring_size - 1;
+	complete.ring_quarter = settings->ring_size / 4;
+	complete.ring_room = settings->ring_size << RING_POSITION_SHIFT;
 	bpf_map__set_initial_value(
-		bpf_object__find_map_by_name(programs->object, ".rodata.settings"), settings,
+		bpf_object__find_map_by_name(programs->object, ".rodata.settings"), &complete,
 		sizeof(*settings));
 	for (size_t i = 0; i < programs->hooks.count; i++) {
 		struct hook *hook = &programs->hooks.items[i];
 
 		hook->program = bpf_object__find_program_by_name(programs->object, hook->name);
-		bpf_program__set_autoload(
-			hook->program, can_run(hook) && (!hook->event || (i >= first && i < end)));
+		bpf_program__set_autoload(hook->program,
+					  can_run(hook) && !hook->is_covered &&
+						  (!hook->event || (i >= first && i < end)));
 	}
 	return bpf_object__load(programs->object);
 }
@@ -246,7 +263,7 @@ bool programs_attach(struct programs *programs, struct error *error)
 	for (int of_events = 0; of_events <= 1; of_events++) {
 		vector_for_each(hook, &programs->hooks) {
 			if (!can_run(hook) || !!hook->event != of_events || hook->is_probe ||
-			    !strcmp(hook->name, TASK_LISTER))
+			    hook->is_covered || !strcmp(hook->name, TASK_LISTER))
 				continue;
 			hook->link = bpf_program__attach(hook->program);
 			if (!hook->link && !hook->event)

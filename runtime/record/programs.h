@@ -13,8 +13,9 @@ struct hook {
 	char *name;
 	const struct catalog_event *event; /* NULL for one that always runs */
 	bool wanted;
-	bool is_probe; /* it is attached to the sites of the plan */
-	char *lack;    /* why it cannot run, or NULL */
+	bool is_covered; /* another program records its event */
+	bool is_probe;	 /* it is attached to the sites of the plan */
+	char *lack;	 /* why it cannot run, or NULL */
 	struct bpf_program *program;
 	struct bpf_link *link;
 	uint64_t misses; /* as last reported */
@@ -34,6 +35,9 @@ struct programs {
 /* Lists the hooks of the selected events, and notes which of them the kernel lacks. */
 void programs_survey(struct programs *programs, struct kernel *kernel,
 		     const bool selected[CATALOG_SIZE]);
+
+/* Tells the programs which of the others run. */
+void programs_fill_settings(struct programs *programs, struct settings *settings);
 
 /* Also loads the programs that the plan needs. */
 void programs_want_probes(struct programs *programs, const struct plan *plan);

@@ -29,6 +29,7 @@ static bool load(struct session *session, struct settings *settings, struct erro
 {
 	const struct record_options *options = session->options;
 	struct kernel *kernel = kernel_open(error);
+	__u8 io_flags[sizeof(session->programs.tables->io_flags)];
 	struct stat cgroup;
 
 	if (!kernel)
@@ -36,7 +37,12 @@ static bool load(struct session *session, struct settings *settings, struct erro
 	programs_survey(&session->programs, kernel, options->selected);
 	programs_want_probes(&session->programs, &session->plan);
 	kernel_fill_settings(kernel, settings);
+	bool knows_flags = kernel_fill_io_flags(kernel, io_flags, sizeof(io_flags), error);
+
 	kernel_close(kernel);
+	if (!knows_flags)
+		return false;
+	programs_fill_settings(&session->programs, settings);
 	settings->ring_size = options->buffer_size ? options->buffer_size
 						   : default_ring_size(session->programs.cpus);
 	if (getrandom(settings->key, sizeof(settings->key), 0) < 0)
@@ -50,6 +56,8 @@ static bool load(struct session *session, struct settings *settings, struct erro
 
 	if (cgroup_fd >= 0)
 		close(cgroup_fd);
+	if (loaded)
+		memcpy(session->programs.tables->io_flags, io_flags, sizeof(io_flags));
 	return loaded;
 }
 

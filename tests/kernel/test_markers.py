@@ -1,6 +1,7 @@
 """Markers and spans, in programs that know what they did."""
 
 import os
+import re
 import shlex
 import subprocess
 import time
@@ -158,3 +159,5 @@ def test_postgres_under_pgbench(bpf_here):
                                      *recording.files)
     assert all(words in report for words in
                ("END;", f"device    {commit[2]}", f"in fdatasync of {commit[1]}"))
+    query = re.search(r"(?s)```sql\n(.*?)```", (SOURCE / "docs/applications.md").read_text())[1]
+    assert len(database.rows(query)) == 1

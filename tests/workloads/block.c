@@ -19,9 +19,11 @@ static void reads(char **arguments)
 	long first = arguments[3] ? number(arguments[3]) : 0, failed = 0;
 	int fd = (int)MUST(open(arguments[0], O_RDONLY | O_DIRECT));
 	char *buffer = map_pages((size_t)size / PAGE + 1);
+	uint64_t start = now();
 
 	for (long i = 0; i < count; i++)
 		failed += pread(fd, buffer, (size_t)size, first + 2 * i * size) != size;
+	tell("ns", (long long)(now() - start));
 	tell("failed", failed);
 }
 

@@ -106,7 +106,7 @@ static int width_of(const char *text)
 
 static char *spell(struct value cell)
 {
-	char *text = xrealloc(NULL, ESCAPED_SIZE(cell.size + 4));
+	char *text = xrealloc(NULL, ESCAPED_SIZE(cell.size + 8));
 
 	*(!cell.kind		     ? put_literal(text, "NULL")
 	  : cell.kind == VALUE_TEXT  ? put_escaped(text, cell, ESCAPE_MESSAGE)

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <sys/stat.h>
 
+#include "output/sql/inserter.h"
 #include "output/sql/query.h"
 #include "output/sql/tables.h"
 #include "output/writer.h"
@@ -21,8 +22,7 @@ struct database {
 	struct destination destination; /* if it is new */
 	struct tables *tables;
 	string_list index_statements;
-	char *escaped; /* the texts of one row */
-	size_t escaped_size;
+	struct inserter inserter;
 };
 
 static bool check(struct database *database, int status)
@@ -99,68 +99,25 @@ static void plan_indexes(struct database *database, const struct table *table)
 static void declare(void *context, struct table *table)
 {
 	struct database *database = context;
-	sqlite3_str *sql = sqlite3_str_new(NULL);
-	sqlite3_stmt *insert = NULL;
 
+	inserter_pause(&database->inserter);
 	create_table(database, table);
-	plan_indexes(database, table);
-	sqlite3_str_appendf(sql, "INSERT INTO \"%s\" (trace_id", table->name);
-	for (size_t i = 1; i < table->columns.count; i++)
-		sqlite3_str_appendf(sql, ", \"%s\"", table->columns.items[i].name);
-	sqlite3_str_appendall(sql, ") VALUES (?");
-	for (size_t i = 1; i < table->columns.count; i++)
-		sqlite3_str_appendall(sql, ", ?");
-	sqlite3_str_appendall(sql, ")");
-	check(database,
-	      sqlite3_prepare_v2(database->connection, sqlite3_str_value(sql), -1, &insert, NULL));
-	sqlite3_free(sqlite3_str_finish(sql));
-	table->sink = insert;
-}
-
-/* Returns the end of what it put at `text`. */
-static char *bind(sqlite3_stmt *insert, int position, struct value cell, char *text)
-{
-	char *end = text;
-
-	if (cell.kind == VALUE_NULL) {
-		sqlite3_bind_null(insert, position);
-	} else if (cell.kind == VALUE_BYTES) {
-		sqlite3_bind_blob(insert, position, cell.text, (int)cell.size, SQLITE_STATIC);
-	} else if (cell.kind == VALUE_SIGNED ||
-		   (cell.kind == VALUE_UNSIGNED && cell.number <= INT64_MAX)) {
-		sqlite3_bind_int64(insert, position, (int64_t)cell.number);
-	} else {
-		end = cell.kind == VALUE_TEXT ? put_escaped(text, cell, ESCAPE_DATA)
-					      : put_unsigned(text, cell.number);
-		sqlite3_bind_text(insert, position, text, (int)(end - text), SQLITE_STATIC);
-	}
-	return end;
+	if (!database->options.omits_indexes)
+		plan_indexes(database, table);
+	inserter_open_table(&database->inserter, table);
 }
 
 static void insert_row(void *context, struct table *table, const struct value cells[])
 {
 	struct database *database = context;
-	size_t needed = 0;
 
-	if (output_failed(&database->output))
-		return;
-	for (size_t i = 0; i < table->columns.count; i++)
-		needed += ESCAPED_SIZE(cells[i].size + 4);
-	if (needed > database->escaped_size) {
-		database->escaped = xrealloc(database->escaped, needed);
-		database->escaped_size = needed;
-	}
-	char *text = database->escaped;
-
-	for (size_t i = 0; i < table->columns.count; i++)
-		text = bind(table->sink, (int)i + 1, cells[i], text);
-	check(database, sqlite3_step(table->sink));
-	sqlite3_reset(table->sink);
+	if (!output_failed(&database->output))
+		inserter_add(&database->inserter, table, cells);
 }
 
 static void retire(void *context, struct table *table)
 {
-	sqlite3_finalize(table->sink);
+	inserter_close_table(&((struct database *)context)->inserter, table);
 }
 
 static bool connect(struct database *database, const char *path)
@@ -168,6 +125,7 @@ static bool connect(struct database *database, const char *path)
 	/* So that no name is taken for a URI or for :memory:. */
 	AUTO_FREE char *plain = xasprintf("%s%s", *path == '/' ? "" : "./", path);
 
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	return check(database, sqlite3_open_v2(plain, &database->connection,
 					       SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
 }
@@ -182,6 +140,7 @@ static void begin_new(struct database *database)
 		return;
 	run(database, "PRAGMA journal_mode = OFF");
 	run(database, "PRAGMA synchronous = OFF");
+	run(database, "PRAGMA page_size = 16384");
 	run(database, "PRAGMA application_id = %d", APPLICATION_ID);
 	run(database, "PRAGMA user_version = %d", SCHEMA_VERSION);
 	run(database, "BEGIN");
@@ -210,6 +169,7 @@ static struct output *create(const struct output_options *options)
 	bool exists = options->path && !stat(options->path, &existing);
 
 	database->path = options->path;
+	database->options = *options;
 	if (!options->path || (exists && !S_ISREG(existing.st_mode)))
 		error_set(error, "a database needs a file: give -o FILE.db");
 	else if (!exists || !existing.st_size)
@@ -269,6 +229,9 @@ static void begin_trace(struct output *output)
 {
 	struct database *database = (struct database *)output;
 
+	database->inserter.connection = database->connection;
+	database->inserter.name = database->path;
+	database->inserter.error = &output->error;
 	remove_earlier_rows(database, (long long)output->trace->id);
 	database->tables =
 		tables_create(output, (struct row_sink){ database, declare, insert_row, retire });
@@ -342,7 +305,7 @@ static void destroy(struct output *output)
 	struct database *database = (struct database *)output;
 
 	string_list_free(&database->index_statements);
-	free(database->escaped);
+	inserter_free(&database->inserter);
 	free(database);
 }
 

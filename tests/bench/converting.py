@@ -1,0 +1,78 @@
+"""The converter's speed and memory."""
+
+import os
+import sqlite3
+import subprocess
+import time
+
+from support.paths import B2A, BUILD, LKET, WORKLOAD
+
+from .common import missed, note, row, run, seconds, totals_of
+from .on_machine import medians
+
+SYNTHESIZE = BUILD / "tests/synthesize"
+
+
+def io_trace(folder):
+    """Real direct reads, with the default events."""
+    if not (folder / "trace.lket").exists():
+        run("dd", "if=/dev/zero", "of=data", "bs=1M", "count=400", "conv=fsync", cwd=folder)
+        run(LKET, "record", "--", "sh", "-c",
+            f"for i in 1 2 3 4 5 6; do {WORKLOAD} reads data 50000 4096; done", cwd=folder)
+    return folder / "trace.lket", totals_of(folder / "trace.lket")[1]
+
+
+def text_and_report(folder):
+    trace, events = io_trace(folder)
+    run(B2A, "-o", folder / "trace.ctf", trace)
+    text, report, peer = medians([lambda: seconds(B2A, trace),
+                                  lambda: seconds(B2A, "-F", "latency", trace),
+                                  lambda: seconds("babeltrace2", folder / "trace.ctf")], 3)
+    row("text", events / text, "babeltrace2", events / peer, "events a second", 15, at_least=True)
+    row("-F latency", events / report, "text", events / text, "events a second", 0.5, at_least=True)
+
+
+def sqlite(folder):
+    trace, _ = io_trace(folder)
+    made, imported = folder / "made.db", folder / "imported.db"
+
+    def ours():
+        made.unlink(missing_ok=True)
+        return seconds(B2A, "--no-indexes", "-o", made, trace)
+
+    ours()
+    database = sqlite3.connect(made)
+    script, rows = ["PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"], 0
+    for table, definition in database.execute(
+            "SELECT name, sql FROM sqlite_master WHERE type = 'table'").fetchall():
+        (count,) = database.execute(f'SELECT count(*) FROM "{table}"').fetchone()
+        if count:
+            run("sqlite3", "-csv", made, f".output {folder}/{table}.csv", f'SELECT * FROM "{table}"')
+            script += [definition + ";", f".import --csv {folder}/{table}.csv {table}"]
+            rows += count
+
+    def peer():
+        imported.unlink(missing_ok=True)
+        return seconds("sqlite3", imported, input="\n".join(script).encode())
+
+    mine, theirs = medians([ours, peer], 3)
+    row("SQLite", rows / mine, "sqlite3 .import", rows / theirs, "rows a second", 2, at_least=True)
+
+
+def peak(output, *shape):
+    with subprocess.Popen([SYNTHESIZE, *map(str, shape)], stdout=subprocess.PIPE) as source:
+        start = time.perf_counter()
+        result = run("/usr/bin/time", "-f", "%M", B2A, "-F", *output.split(), "-o", os.devnull, "-",
+                     stdin=source.stdout)
+    return int(result.stderr) / 1024, time.perf_counter() - start
+
+
+def memory(folder):
+    shapes = {"10 million events": (10**7, 2, 8), "100 million": (10**8, 2, 8),
+              "256 CPUs": (10**7, 256, 8), "100,000 tasks": (10**7, 2, 10**5)}
+    for output in ("text", "jsonl", "csv --table syscalls", "latency", "html"):
+        results = {name: peak(output, *shape) for name, shape in shapes.items()}
+        if max(size for size, _ in results.values()) >= 64:
+            missed.append(f"the memory of {output}")
+        note(f"{output}: " + "; ".join(f"{name} {size:.0f} MiB in {took:.1f} s"
+                                       for name, (size, took) in results.items()))

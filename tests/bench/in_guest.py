@@ -1,0 +1,140 @@
+"""Costs in instructions. Under -icount the guest's clock counts them, the recorder's included.
+
+Every buffer has 4 MiB, and the runs fill it at least five times over.
+"""
+
+import re
+import subprocess
+import time
+from pathlib import Path
+
+from guest import kernels
+from guest.machine import Guest
+from support import devices
+from support.paths import B2A, EXAMPLES, LKET
+from support.recorders import Tapset, workload
+
+from .common import note, row, run, told, totals
+
+CALLS, READS = 500_000, 100_000
+SYSCALLS = "-e raw_syscalls"
+LIKE_OUR_DEFAULT = (
+    f"{SYSCALLS} -e sched_switch -e sched_waking -e sched_process_* -e exceptions " + " ".join(
+        f"-e block_{name}" for name in "bio_queue getrq rq_insert rq_issue rq_complete rq_requeue "
+        "rq_merge bio_backmerge bio_frontmerge split bio_remap bio_complete".split()))
+
+
+def lttng_modules(release):
+    """Built once, and only ever loaded in the guest."""
+    folder = kernels.CACHE / f"lttng-{release}"
+    if not (folder / "installed").exists():
+        folder.mkdir(exist_ok=True)
+        subprocess.run(f"""set -e; apt-get download lttng-modules-dkms; dpkg -x *.deb .
+            cd usr/src/lttng*; sed -i /lttng-probe-timer/d src/probes/Kbuild
+            make -j2 KERNELDIR=/lib/modules/{release}/build
+            mkdir {folder}/installed; find . -name '*.ko' -exec cp {{}} {folder}/installed ';'
+            """, shell=True, cwd=folder, check=True, capture_output=True)
+    return folder / "installed"
+
+
+class Bench:
+    """Each method returns the instructions of the command, and the bytes of each event."""
+
+    def __init__(self, guest):
+        self.guest = guest
+
+    def run(self, script):
+        return self.guest.run(f"set -ef; cd $(mktemp -d -p /run); {script}\nrm -r $PWD",
+                              timeout=900).stdout
+
+    def ours(self, recording, expected):
+        output = self.run(f"{recording}\n{B2A} -F info trace")
+        size, events = totals(output)
+        assert events >= expected
+        return told(output), size / events
+
+    def lket(self, command, options, expected, before=""):
+        return self.ours(f"{before}\n{LKET} record -q -o trace --buffer 4M {options} -- {command}",
+                         expected)
+
+    def tapset(self, command, expected):
+        module = Tapset(self.guest).module(EXAMPLES / "disk-io.stp")
+        return self.ours(f"staprun -b 4 -o trace -c '{command}' {module}", expected)
+
+    def trace_cmd(self, command, events, expected, before=""):
+        output = self.run(f"{before}\ntrace-cmd record -b 4096 --compression none {events} -F -c "
+                          f"{command} 2>&1\ntrace-cmd report --stat; echo size $(stat -c%s trace.dat)")
+        read = max(map(int, re.findall(r"read events: (\d+)", output)))
+        assert set(re.findall(r"(?:overrun|dropped events): (\d+)", output)) == {"0"}, output
+        assert read >= expected * 0.9, output
+        return told(output), told(output, "size") / max(read, expected)
+
+    def lttng(self, command, expected):
+        output = self.run(f"""
+            release=/lib/modules/$(uname -r); cp -r {lttng_modules(self.guest.kernel.release)} $release/
+            rm -f $(find $release -maxdepth 1 -name 'modules.*.bin' ! -name '*builtin*') $release/modules.dep
+            mv $release/kernel /run/kernel; depmod 2>/dev/null
+            lttng-sessiond --daemonize; lttng create bench --output $PWD/out
+            lttng enable-channel -k --subbuf-size 1M --num-subbuf 4 events
+            lttng enable-event -k -c events --syscall --all; lttng add-context -k -c events -t tid
+            lttng start; {command}; lttng stop 2>&1; lttng list bench; lttng destroy
+            echo size $(du -sb out | cut -f1)""")
+        assert re.search(r"Discarded events: 0\b", output), output
+        assert told(output, "size") > 8 * expected
+        return told(output), told(output, "size") / expected
+
+
+def syscall_events(bench):
+    storm, events = workload("storm", CALLS, 1), 2 * CALLS
+    bare = told(bench.run(storm))
+    costs = {"lket record": bench.lket(storm, "-e syscall", events),
+             "the tapset": bench.tapset(storm, events),
+             "trace-cmd": bench.trace_cmd(storm, SYSCALLS, events),
+             "LTTng": bench.lttng(storm, events)}
+    added = {name: (cost - bare) / events for name, (cost, _) in costs.items()}
+    peer = min("trace-cmd", "LTTng", key=added.get)
+    for name, limit in (("lket record", 0.5), ("the tapset", 1.0)):
+        row(f"{name}, each syscall event", added[name], peer, added[peer], "instructions", limit)
+    note(", ".join(f"{name} {added[name]:.0f} instructions and {size:.1f} bytes"
+                   for name, (_, size) in costs.items()))
+
+
+def disk_reads(bench):
+    disk, reads = devices.null_disk(), workload("reads", "disk", READS, 4096)
+    bare = told(bench.run(disk + reads))
+    ours, _ = bench.lket(reads, "", 6 * READS, disk)
+    theirs, _ = bench.trace_cmd(reads, LIKE_OUR_DEFAULT, 6 * READS, disk)
+    row("the default events, each direct read", (ours - bare) / READS, "trace-cmd",
+        (theirs - bare) / READS, "instructions", 0.75)
+
+
+def bystander(bench):
+    storm, probe = workload("storm", CALLS, 1), bench.guest.share / "empty_probe"
+    run("cc", "-o", probe, Path(__file__).with_name("empty_probe.c"), "-lbpf")
+    bare = told(bench.run(storm))
+    ours = told(bench.run(f"{LKET} record -q -o trace -- sleep 1000 &\n"
+                          f"until [ -s trace ]; do sleep 0.1; done; {storm}; kill $!; wait"))
+    empty = told(bench.run(f"{probe} '{storm}'"))
+    row("a process outside the filter, each syscall", (ours - bare) / CALLS, "an empty probe",
+        (empty - bare) / CALLS, "instructions", 1.5)
+
+
+def instructions(folder):
+    with Guest("6.1", folder, cpus=1, count_instructions=True) as guest:
+        for measure in (disk_reads, bystander, syscall_events):  # LTTng's modules come last
+            measure(Bench(guest))
+
+
+def tapset_start(folder):
+    """stap compiles on this machine, and the module starts in the guest."""
+    with Guest("6.1", folder) as guest:
+        times = []
+        for script in ("disk-io.stp", "disk-io.stp", "slow-io.stp"):
+            start = time.perf_counter()
+            module = run("env", f"SYSTEMTAP_DIR={folder}/stap", LKET, "stap", "-p4", "-r",
+                         guest.kernel.release, EXAMPLES / script).stdout.strip()
+            compiled = time.perf_counter()
+            guest.run(f"staprun -o /run/trace -c true {module}")
+            times.append(f"{compiled - start:.1f} s + {time.perf_counter() - compiled:.1f} s")
+    note("the tapset, to compile + to run `true` in the guest: cold {}, cached {}, another script {}"
+         .format(*times))
