@@ -4,7 +4,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/runtime -I$(srcdir)/lket-b2a $(SQLITE_CF
 	-DTAPSET_FOLDER='"$(tapsetdir)"' -DREPORT_FOLDER='"$(srcdir)/lket-b2a/report"'
 AM_CFLAGS = -std=gnu11 -fno-strict-aliasing $(WARNINGS)
 
-bin_PROGRAMS = bin/lket bin/lket-b2a
+bin_PROGRAMS = bin/lket-b2a
 noinst_LIBRARIES = libcommon.a libsymbols.a
 
 include $(srcdir)/sources.am
@@ -13,16 +13,18 @@ libcommon_a_SOURCES = $(common_sources)
 libsymbols_a_SOURCES = $(symbol_sources)
 bin_lket_SOURCES = $(cli_sources)
 bin_lket_LDADD = libsymbols.a libcommon.a
-converter_libraries = $(SQLITE_LIBS) $(ELFUTILS_LIBS) -liberty -lm -lpthread
+converter_libraries = $(SQLITE_LIBS) $(ELFUTILS_LIBS) $(COMPRESSION_LIBS) -liberty -lm -lpthread
 bin_lket_b2a_SOURCES = $(converter_sources)
 bin_lket_b2a_LDADD = libsymbols.a libcommon.a $(converter_libraries)
 
 $(bin_lket_b2a_OBJECTS) $(tests_lket_b2a_sanitized_OBJECTS): $(report_assets)
 
+CLEANFILES = tests/fuzzer $(EXTRA_PROGRAMS)
+
 if HAVE_BPF
 bin_lket_SOURCES += $(record_sources)
 bin_lket_LDADD += $(BPF_LIBS) -liberty
-CLEANFILES = record.bpf.o
+CLEANFILES += record.bpf.o
 
 runtime/record/programs.$(OBJEXT): record.bpf.o
 
@@ -33,14 +35,34 @@ record.bpf.o: $(bpf_files) $(common_sources)
 endif
 
 tapsetdir = $(pkgdatadir)/tapset
+if RECORDERS
+bin_PROGRAMS += bin/lket
 dist_tapset_DATA = $(tapset_files)
 include_HEADERS = $(header_files)
+endif
+
 dist_man_MANS = $(man_pages)
 dist_doc_DATA = README.md $(manual_pages)
 exampledir = $(docdir)/examples
-dist_example_DATA = $(example_files)
+dist_example_DATA = $(example_files) runtime/packaging/lket-flight.service
 EXTRA_DIST = bootstrap .clang-format .clang-tidy setup.cfg $(bpf_files) $(report_assets) \
-	$(catalog_files) $(test_files)
+	$(catalog_files) $(packaging_files) $(test_files)
+
+# bash loads a completion by the name of its command.
+completiondir = $(datadir)/bash-completion/completions
+completions = "$(DESTDIR)$(completiondir)/lket" "$(DESTDIR)$(completiondir)/lket-b2a"
+install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(completiondir)"
+	for file in $(completions); do \
+		$(INSTALL_DATA) "$(srcdir)/runtime/packaging/completion.bash" "$$file"; done
+
+uninstall-local:
+	rm -f $(completions)
+
+deb:
+	"$(srcdir)/runtime/packaging/make-deb" $(VERSION) "$(srcdir)"
+
+AM_DISTCHECK_CONFIGURE_FLAGS = TESTED="converter/test_reading.py converter/test_outputs.py commands/test_lket.py"
 
 # lket looks for the tapset at ../share/lket/tapset, here as when installed.
 all-local:
@@ -48,7 +70,7 @@ all-local:
 		$(LN_S) "$(abs_srcdir)/tapset" share/lket/tapset
 
 clean-local:
-	rm -rf share
+	rm -rf share fuzz mypy
 
 generate:
 	$(PYTHON) -B $(srcdir)/runtime/catalog/generate.py
@@ -60,10 +82,26 @@ tests_lket_b2a_sanitized_SOURCES = $(converter_sources) $(symbol_sources) $(comm
 tests_lket_b2a_sanitized_CFLAGS = $(AM_CFLAGS) -fsanitize=address,undefined -fno-sanitize-recover=all
 tests_lket_b2a_sanitized_LDADD = $(converter_libraries)
 
-check-local:
-	LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -n 2 --dist loadgroup "$(srcdir)/tests" \
-		$(PYTEST_FLAGS)
+check-local: tests/fuzzer
+	LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -n 2 --dist loadgroup \
+		$(addprefix $(srcdir)/tests/,$(or $(TESTED),.)) $(PYTEST_FLAGS)
 
+# libFuzzer comes with clang, whatever compiler builds the rest.
+fuzz_sources = $(filter-out lket-b2a/main.c,$(converter_sources)) $(symbol_sources) \
+	$(common_sources) tests/fuzz/target.c
+tests/fuzzer: $(fuzz_sources) $(report_assets)
+	$(AM_V_GEN)$(CLANG) -O1 -g -std=gnu11 -fno-strict-aliasing $(AM_CPPFLAGS) -I. \
+		-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+		$(filter %.c,$^) $(converter_libraries) -o $@
+
+fuzz: tests/fuzzer
+	"$(srcdir)/tests/fuzz/run" "$(abs_builddir)" -max_total_time=$(SECONDS)
+
+soak: all tests/workload$(EXEEXT)
+	LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -rP -n 2 --dist loadgroup \
+		"$(srcdir)/tests/soak/endurance.py" $(PYTEST_FLAGS)
+
+SECONDS = 1800
 EXTRA_PROGRAMS = tests/synthesize
 tests_synthesize_SOURCES = tests/bench/synthesize.c lket-b2a/original/packer.c
 tests_synthesize_LDADD = libcommon.a
@@ -74,4 +112,4 @@ bench: all tests/workload$(EXEEXT) tests/synthesize$(EXEEXT)
 lint: all
 	PYTHON="$(PYTHON)" "$(srcdir)/tests/lint" "$(abs_builddir)"
 
-.PHONY: bench generate lint
+.PHONY: fuzz soak deb bench generate lint

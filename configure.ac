@@ -16,7 +16,12 @@ PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.25])
 
 PKG_CHECK_MODULES([ELFUTILS], [libdw libelf])
+PKG_CHECK_MODULES([COMPRESSION], [libzstd zlib])
 AC_CHECK_LIB([iberty], [cplus_demangle_v3], [:], [AC_MSG_ERROR([libiberty was not found])])
+
+AC_ARG_ENABLE([recorders], [AS_HELP_STRING([--disable-recorders], [build lket-b2a alone])])
+AM_CONDITIONAL([RECORDERS], [test "$enable_recorders" != no])
+AS_IF([test "$enable_recorders" = no], [enable_bpf=no])
 
 dnl `lket record` needs clang and libbpf. Everything else builds without them.
 AC_ARG_ENABLE([bpf], [AS_HELP_STRING([--disable-bpf], [build without lket record])])
@@ -25,7 +30,7 @@ AC_CHECK_PROGS([CLANG], [clang])
 AS_CASE([$host_cpu], [x86_64], [BPF_ARCH=x86], [aarch64], [BPF_ARCH=arm64])
 AC_SUBST([BPF_ARCH])
 AC_SUBST([MULTIARCH], [`$CC -print-multiarch 2>/dev/null`])
-PKG_CHECK_MODULES([BPF], [libbpf >= 1.1 libdw], [], [bpf_lack="libbpf 1.1 or later was not found"])
+PKG_CHECK_MODULES([BPF], [libbpf >= 1.1 libdw libzstd], [], [bpf_lack="libbpf 1.1 or later was not found"])
 AS_IF([test -z "$CLANG" || ! $CLANG -target bpf -c -x c -o /dev/null /dev/null 2>/dev/null],
       [bpf_lack="no clang that compiles BPF was found"])
 AS_IF([test -z "$BPF_ARCH"], [bpf_lack="$host_cpu is not supported"])
@@ -37,7 +42,7 @@ AS_IF([test -z "$bpf_lack"], [
 	dnl Linked in where possible, so that the one binary can be copied to another machine.
 	AC_MSG_CHECKING([whether libbpf and elfutils can be linked statically])
 	saved_LIBS=$LIBS
-	LIBS="-Wl,-Bstatic `$PKG_CONFIG --static --libs libbpf libdw | sed s/-lpthread//` -Wl,-Bdynamic"
+	LIBS="-Wl,-Bstatic `$PKG_CONFIG --static --libs libbpf libdw libzstd | sed s/-lpthread//` -Wl,-Bdynamic"
 	AC_LINK_IFELSE([AC_LANG_CALL([], [bpf_object__open_mem])],
 		       [AC_MSG_RESULT([yes]); BPF_LIBS=$LIBS], [AC_MSG_RESULT([no])])
 	LIBS=$saved_LIBS
@@ -50,7 +55,10 @@ AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
+AC_ARG_VAR([TESTED], [the files or folders under tests/ that `make check` runs; default: all])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
-AS_IF([test -n "$bpf_lack"], [AC_MSG_WARN([building without lket record: $bpf_lack])])
+AS_IF([test -n "$bpf_lack" && test "$enable_recorders" != no],
+      [AC_MSG_WARN([building without lket record: $bpf_lack])])

@@ -112,8 +112,8 @@ enum exit_status convert(struct source *const sources[], size_t count, struct re
 	if (!output->fills_terminal)
 		progress_begin(&conversion.progress, sources, count);
 	for (size_t i = 0; i < count; i++) {
-		sources[i]->on_idle = pause_output;
-		sources[i]->idle_context = output;
+		sources[i]->inflow.on_idle = sources[i]->is_file ? NULL : pause_output;
+		sources[i]->inflow.idle_context = output;
 	}
 	/* A trace ends in a source when another begins there, so traces may be concatenated. */
 	for (size_t i = 0; i < count; i++) {

@@ -52,7 +52,7 @@ static bool is_output(const struct source *source, const char *path)
 	struct stat input, output;
 
 	return !(path ? stat(path, &output) : fstat(STDOUT_FILENO, &output)) &&
-	       S_ISREG(output.st_mode) && !fstat(source->fd, &input) &&
+	       S_ISREG(output.st_mode) && !fstat(source->inflow.fd, &input) &&
 	       input.st_dev == output.st_dev && input.st_ino == output.st_ino;
 }
 
@@ -66,7 +66,7 @@ static bool open_sources(const struct options *options, source_list *sources, st
 		vector_push(sources, source);
 		if (is_output(source, options->output.path))
 			return fail(error, "%s is both an input and the output", source->name);
-		if (isatty(source->fd))
+		if (isatty(source->inflow.fd))
 			return fail(error, "%s is a terminal, not a trace", source->name);
 	}
 	return true;
@@ -80,12 +80,12 @@ static bool identify_sources(const source_list *sources, bool *partial, struct e
 	vector_for_each(source, sources) {
 		found |= source_peek(*source);
 		/* Ctrl-C is meant for the recorder, which ends the trace for us. */
-		interrupts_to_ignore |= !(*source)->seekable;
+		interrupts_to_ignore |= !(*source)->is_file;
 	}
 	vector_for_each(source, sources) {
 		if (source_identify(*source, error))
 			continue;
-		if (!found || (*source)->read_error)
+		if (!found || (*source)->failure)
 			return false;
 		if ((*source)->first_size) {
 			say("%s", error->text);

@@ -39,7 +39,7 @@ void progress_update(struct progress *progress, uint64_t events)
 	if (!progress->enabled || now() < progress->next)
 		return;
 	for (size_t i = 0; i < progress->count; i++) {
-		done += MIN(progress->sources[i]->bytes_read, progress->sources[i]->size);
+		done += MIN(progress->sources[i]->inflow.bytes_read, progress->sources[i]->size);
 		total += progress->sources[i]->size;
 	}
 	snprintf(line, sizeof(line), "[%-*.*s] %2d%%  %" PRIu64 " events", (int)sizeof(bar) - 1,

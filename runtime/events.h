@@ -337,6 +337,14 @@ struct lket_binary {
 	/* then TEXT path */
 } LKET_PACKED;
 
+#define LKET_ID_STREAM_START LKET_ID(1, 15)
+struct lket_stream_start {
+	struct lket_record header;
+	__u32 cpu;
+	__u64 packets;
+	__u64 dropped;
+} LKET_PACKED;
+
 #define LKET_ID_SYSCALL_ENTRY LKET_ID(2, 1)
 #define LKET_SYSCALL_ENTRY_HAS_FD 1
 #define LKET_SYSCALL_ENTRY_HAS_FILE 2
@@ -864,7 +872,8 @@ struct lket_async_complete {
 	X(LKET_ID_MISSING, "lket.missing", "lket", "STRING:STRING", "name:reason", ":", "") \
 	X(LKET_ID_STACK, "lket.stack", "lket", "UINT64:TEXT", "stack:functions", ":", "") \
 	X(LKET_ID_CGROUP, "lket.cgroup", "lket", "UINT64:TEXT", "cgroup:path", ":", "") \
-	X(LKET_ID_BINARY, "lket.binary", "lket", "UINT32:UINT32:UINT64:BYTES:TEXT", "binary:pid:inode:build_id:path", "::::", "")
+	X(LKET_ID_BINARY, "lket.binary", "lket", "UINT32:UINT32:UINT64:BYTES:TEXT", "binary:pid:inode:build_id:path", "::::", "") \
+	X(LKET_ID_STREAM_START, "lket.stream_start", "lket", "UINT32:UINT64:UINT64", "cpu:packets:dropped", "::", "")
 
 #define LKET_EVENTS(X) \
 	X(LKET_ID_SYSCALL_ENTRY, "syscall.entry", "syscall", "UINT16:SAME:SAME:PRESENT:INT32?:UINT64?:UINT64?:INT64?:UINT32?:TEXT:TEXT", "name:nr:abi:present:fd:file:size:offset:flags:path:path2", "syscall:syscall_number:syscall_abi:::file:::syscall_flags::", "A task enters a system call.") \

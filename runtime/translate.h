@@ -88,12 +88,14 @@ LKET_INLINE __u8 lket_async_op_of(__u8 opcode)
 	return opcode == 3 ? LKET_ASYNC_OP_FSYNC : LKET_ASYNC_OP_OTHER;
 }
 
+#define LKET_FAULT_RETRY 0x400
+
 LKET_INLINE void lket_fill_fault_end(struct lket_pagefault_end *event, __u64 address, __u32 outcome,
 				     __u64 file)
 {
 	event->address = address;
-	event->major = !!(outcome & 0x4);   /* VM_FAULT_MAJOR */
-	event->retry = !!(outcome & 0x400); /* VM_FAULT_RETRY */
+	event->major = !!(outcome & 0x4); /* VM_FAULT_MAJOR */
+	event->retry = !!(outcome & LKET_FAULT_RETRY);
 	event->file = file;
 	event->present = file ? LKET_PAGEFAULT_END_HAS_FILE : 0;
 }

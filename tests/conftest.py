@@ -12,6 +12,9 @@ from support.converter import Converter
 from support.paths import B2A, B2A_SANITIZED, LKET
 from support.recorders import Bpf, Tapset, ThisMachine
 
+TAPSET = f"tapset-{kernels.SERIES[0]}"
+IN_GUESTS = [f"bpf-{series}" for series in kernels.SERIES]
+
 
 def unavailable(reason):
     """A test that did not run has not passed, and CI must not pretend that it has."""
@@ -24,7 +27,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         recorder = re.search(r"(tapset|bpf)-6[.\d]+", item.name)
         if recorder or "tapset" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group(recorder[0] if recorder else "tapset-6.1"))
+            item.add_marker(pytest.mark.xdist_group(recorder[0] if recorder else TAPSET))
         elif "start_server" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("servers"))
 
@@ -75,7 +78,7 @@ def server(request, start_server):
 
 @pytest.fixture
 def tapset(boot):
-    guest = boot("6.1")
+    guest = boot(kernels.SERIES[0])
     if not os.path.exists(f"/lib/modules/{guest.kernel.release}/build"):
         unavailable(f"linux-headers-{guest.kernel.release} is not installed")
     return Tapset(guest)
@@ -93,24 +96,24 @@ def make_recorder(request):
     return Bpf(ThisMachine(request.getfixturevalue("tmp_path")))
 
 
-@pytest.fixture(params=["tapset-6.1", "bpf-6.1", "bpf-6.12"])
+@pytest.fixture(params=[TAPSET, *IN_GUESTS])
 def recorder(request):
     """Each recorder on each guest kernel."""
     return make_recorder(request)
 
 
-@pytest.fixture(params=["tapset-6.1", "bpf-6.1", "bpf-6.12", "bpf-here"])
+@pytest.fixture(params=[TAPSET, *IN_GUESTS, "bpf-here"])
 def any_recorder(request):
     """For tests that stay within their own process tree, so this machine's kernel too."""
     return make_recorder(request)
 
 
-@pytest.fixture(params=["bpf-6.1", "bpf-6.12"])
+@pytest.fixture(params=IN_GUESTS)
 def bpf(request):
     return make_recorder(request)
 
 
-@pytest.fixture(params=["bpf-6.1", "bpf-6.12", "bpf-here"])
+@pytest.fixture(params=[*IN_GUESTS, "bpf-here"])
 def any_bpf(request):
     return make_recorder(request)
 

@@ -1,22 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "analysis/span_roles.h"
 
-static size_t stem_size(const char *name, bool opens)
-{
-	static const char *const endings[2][3] = { { "done", "end", "return" },
-						   { "start", "begin", "entry" } };
-	size_t size = strlen(name);
-
-	for (size_t i = 0; i < ARRAY_SIZE(*endings); i++) {
-		size_t stem = size - MIN(size, strlen(endings[opens][i]));
-
-		if (strcmp(name + stem, endings[opens][i]) != 0 || stem < 2 ||
-		    !strchr("._-", name[stem - 1]))
-			continue;
-		return stem - 1 - (name[stem - 1] == '_' && name[stem - 2] == '_');
-	}
-	return 0;
-}
+#include "common/parse.h"
 
 /* The two ends of what the kernel does are seldom in one thread. */
 static bool is_tracepoint(const char *name)
@@ -41,7 +26,7 @@ static struct span_role *new_role(const struct event_type *type, uint64_t pairin
 static struct span_role *role_by_name(const struct event_type *type, bool opens)
 {
 	const char *name = type->name;
-	size_t size = stem_size(name, opens);
+	size_t size = span_stem_size(name, opens);
 
 	if (!size || LKET_ID_GROUP(type->id) < LKET_FIRST_USER_GROUP || is_tracepoint(name))
 		return NULL;

@@ -19,7 +19,9 @@ struct memo {
 
 static inline char *put_snippet(char *at, const struct snippet *snippet)
 {
-	memcpy(at, snippet, sizeof(*snippet));
+	memcpy(at, snippet, 32);
+	if (snippet->size > 32)
+		memcpy(at + 32, (const char *)snippet + 32, 32);
 	return at + snippet->size;
 }
 

@@ -14,6 +14,7 @@
 #define LATEST_TIME (UINT64_MAX / 4)
 #define NOT_IN_HEAP SIZE_MAX
 #define DAMAGE_REPORTS 10
+#define LONGEST_PREVIEW (64 << 20)
 
 struct stream {
 	uint64_t due; /* when its next record, packet or gap comes up */
@@ -44,6 +45,10 @@ struct merge {
 	uint64_t highest_horizon;
 	size_t awaited_streams;
 	bool cut_owed;
+	bool has_beginning, is_starting;
+	uint64_t last_start, last_end; /* by the recorder's own sequence; the latter plus 1 */
+	record_viewer *preview;
+	void *preview_context;
 	struct merge_totals totals;
 	struct error error;
 };
@@ -130,26 +135,58 @@ static void enqueue(struct merge *merge, struct stream *stream, struct packet *p
 		schedule(merge, stream);
 }
 
+/* The first file that we are given may be a later part, and then nothing before it is missing. */
+static void note_start(struct merge *merge, const struct lket_stream_start *start,
+		       const struct lket_packet *header)
+{
+	struct stream *stream = find_stream(merge, start->cpu);
+
+	merge->last_start = MAX(merge->last_start, header->sequence);
+	if (stream && merge->is_starting && !stream->waiting.head && !stream->current) {
+		stream->next_sequence = start->packets;
+		stream->dropped = start->dropped;
+	}
+}
+
 /* The counts at the end of a trace reveal missing last packets as gaps like any other. */
-static void note_ending(struct merge *merge, const struct source *source)
+static void note_bounds(struct merge *merge, const struct source *source)
+{
+	const struct lket_packet *header = &source->header;
+	const struct lket_record *record;
+
+	merge->is_starting |= header->sequence == merge->totals.first_packet;
+	for (size_t at = 0; (record = packet_record(source->payload, header->payload_size, at));
+	     at += record->total_size) {
+		const struct lket_stream_count *count = (const void *)record;
+		uint16_t id = (uint16_t)record->stamp;
+		struct stream *stream;
+
+		if (id == LKET_ID_STREAM_START &&
+		    record->system_size >= sizeof(struct lket_stream_start))
+			note_start(merge, (const void *)record, header);
+		else
+			merge->is_starting = false;
+		if (id == LKET_ID_END)
+			merge->last_end = MAX(merge->last_end, header->sequence + 1);
+		if (id == LKET_ID_STREAM_COUNT && record->system_size >= sizeof(*count) &&
+		    (stream = find_stream(merge, count->cpu)))
+			enqueue(merge, stream,
+				packet_placeholder(&merge->store, count->packets,
+						   lket_record_time(record, header->begin)));
+	}
+	merge->totals.ended = merge->last_end > merge->last_start;
+}
+
+static void show_records(struct merge *merge, const struct source *source)
 {
 	const struct lket_record *record;
 
 	for (size_t at = 0;
+	     merge->preview &&
 	     (record = packet_record(source->payload, source->header.payload_size, at));
-	     at += record->total_size) {
-		const struct lket_stream_count *count = (const void *)record;
-		struct stream *stream;
-
-		if ((uint16_t)record->stamp == LKET_ID_END)
-			merge->totals.ended = true;
-		if ((uint16_t)record->stamp == LKET_ID_STREAM_COUNT &&
-		    record->system_size >= sizeof(*count) &&
-		    (stream = find_stream(merge, count->cpu)))
-			enqueue(merge, stream,
-				packet_placeholder(&merge->store, count->packets,
-						   lket_record_time(record, source->header.begin)));
-	}
+	     at += record->total_size)
+		if (!merge->preview(merge->preview_context, record))
+			merge->preview = NULL;
 }
 
 static void note_damage(struct merge *merge, const char *where, uint64_t bytes)
@@ -181,14 +218,15 @@ static bool take_packet(struct merge *merge, struct input *input)
 	if (header->begin > LATEST_TIME)
 		return fail(&merge->error, "%s: a packet has an impossible time",
 			    input->source->name);
+	if (header->cpu == LKET_NO_CPU)
+		note_bounds(merge, input->source);
+	show_records(merge, input->source);
 	struct packet *packet =
 		stream ? packet_keep(&merge->store, input->source, &merge->error) : NULL;
 
 	if (!packet)
 		return false;
 	enqueue(merge, stream, packet);
-	if (header->cpu == LKET_NO_CPU)
-		note_ending(merge, input->source);
 	merge->awaited_streams -= stream->awaited;
 	stream->awaited = false;
 	if (header->dropped > stream->dropped) {
@@ -220,9 +258,8 @@ static bool read_packet(struct merge *merge)
 	struct source *source = input->source;
 	bool found = source_peek(source);
 
-	if (source->read_error)
-		return fail(&merge->error, "cannot read %s: %s", source->name,
-			    strerror(source->read_error));
+	if (source->failure)
+		return fail(&merge->error, "cannot read %s: %s", source->name, source->failure);
 	if (source->damaged_bytes)
 		skip_damage(merge, source);
 	if (found && source->salvaged)
@@ -269,7 +306,7 @@ static inline void advance(struct merge *merge, struct stream *stream, size_t of
 static bool open_packet(struct merge *merge, struct stream *stream)
 {
 	stream->current = packet_queue_pop(&stream->waiting);
-	stream->next_sequence++;
+	stream->next_sequence += !stream->current->is_placeholder;
 	stream->latest = MAX(stream->latest, stream->current->begin);
 	if (!packet_load(&merge->store, stream->current, &merge->error))
 		return false;
@@ -319,7 +356,7 @@ bool merge_next(struct merge *merge, struct merged *merged)
 			(size_t)((const char *)stream->record - stream->current->payload) +
 				stream->record->total_size);
 	merge->handed_out = NULL;
-	for (;;) {
+	while (!*merge->error.text) {
 		stream = merge->heap.count ? merge->heap.items[0] : NULL;
 		if (merge->cut_owed && (!stream || stream->due > merge->highest_horizon)) {
 			merge->cut_owed = false;
@@ -339,11 +376,23 @@ bool merge_next(struct merge *merge, struct merged *merged)
 			return false;
 		}
 	}
+	return false;
+}
+
+static bool begins_part(const struct source *source)
+{
+	const struct lket_record *first =
+		packet_record(source->payload, source->header.payload_size, 0);
+
+	return source->header.cpu == LKET_NO_CPU &&
+	       (!source->header.sequence ||
+		(first && (uint16_t)first->stamp == LKET_ID_STREAM_START));
 }
 
 struct merge *merge_create(struct source *const sources[], size_t count, uint64_t trace)
 {
 	struct merge *merge = NEW(struct merge);
+	uint64_t first_packet = UINT64_MAX;
 
 	merge->totals.trace = trace;
 	merge->totals.begin = LATEST_TIME;
@@ -357,8 +406,24 @@ struct merge *merge_create(struct source *const sources[], size_t count, uint64_
 		vector_push(&merge->inputs,
 			    (struct input){ sources[i], MIN(header->horizon, begin) });
 		merge->totals.begin = MIN(merge->totals.begin, begin);
+		if (begins_part(sources[i]))
+			first_packet = MIN(first_packet, header->sequence);
 	}
+	merge->has_beginning = first_packet != UINT64_MAX;
+	merge->totals.first_packet = merge->has_beginning ? first_packet : 0;
 	return merge;
+}
+
+void merge_find_beginning(struct merge *merge, record_viewer *preview, void *context)
+{
+	if (merge->has_beginning)
+		return;
+	merge->preview = preview;
+	merge->preview_context = context;
+	while (merge->preview && merge->totals.bytes < LONGEST_PREVIEW && lowest_input(merge) &&
+	       read_packet(merge))
+		;
+	merge->preview = NULL;
 }
 
 void merge_destroy(struct merge *merge)

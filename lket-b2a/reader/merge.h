@@ -28,7 +28,8 @@ struct merged {
 
 struct merge_totals {
 	uint64_t trace;
-	uint64_t begin; /* of the earliest packet */
+	uint64_t begin;	       /* of the earliest packet */
+	uint64_t first_packet; /* of the recorder's own stream, if this begins with a later part */
 	uint8_t minor;
 	uint64_t packets, bytes, streams;
 	uint64_t dropped; /* by the packets' own count */
@@ -42,6 +43,15 @@ struct merge;
 /* Reads those of the sources whose next packet belongs to `trace`, as long as that holds. */
 struct merge *merge_create(struct source *const sources[], size_t count, uint64_t trace);
 void merge_destroy(struct merge *merge);
+
+/* Returns whether it wants to see more. The record has no spare bytes after it. */
+typedef bool record_viewer(void *context, const struct lket_record *record);
+
+/*
+ * If the inputs lack the beginning of their trace, as SystemTap's rotated files do, shows their
+ * records ahead of time so that a later copy of the descriptions can be found.
+ */
+void merge_find_beginning(struct merge *merge, record_viewer *preview, void *context);
 
 /* Returns false at the end, or with merge_error() set. */
 bool merge_next(struct merge *merge, struct merged *merged);

@@ -51,6 +51,7 @@ struct packet *packet_placeholder(struct packet_store *store, uint64_t sequence,
 	packet->sequence = sequence;
 	packet->begin = begin;
 	packet->fd = -1;
+	packet->is_placeholder = true;
 	store->packets++;
 	return packet;
 }
@@ -66,14 +67,15 @@ struct packet *packet_keep(struct packet_store *store, const struct source *sour
 	struct packet *packet =
 		packet_placeholder(store, source->header.sequence, source->header.begin);
 
+	packet->is_placeholder = false;
 	packet->size = source->header.payload_size;
 	if (!packet->size)
 		return packet;
 	if (store->bytes_in_memory < MEMORY_BUDGET) {
 		allocate_payload(store, packet);
 		memcpy(packet->payload, source->payload, packet->size);
-	} else if (source->seekable) {
-		packet->fd = source->fd;
+	} else if (source_is_seekable(source)) {
+		packet->fd = source->inflow.fd;
 		packet->offset = source->payload_offset;
 	} else if (!spill(store, packet, source->payload, error)) {
 		packet_release(store, packet);
@@ -110,15 +112,23 @@ void packet_store_free(struct packet_store *store)
 		close(store->spill_fd);
 }
 
+/* A placeholder comes before the packet that a later file may have in its place. */
+static int compare(const struct packet *a, const struct packet *b)
+{
+	if (a->sequence != b->sequence)
+		return a->sequence < b->sequence ? -1 : 1;
+	return b->is_placeholder - a->is_placeholder;
+}
+
 bool packet_queue_insert(struct packet_queue *queue, struct packet *packet)
 {
 	struct packet **link = &queue->head;
 
-	if (queue->head && queue->tail->sequence < packet->sequence)
+	if (queue->head && compare(queue->tail, packet) < 0)
 		link = &queue->tail->next;
-	while (*link && (*link)->sequence < packet->sequence)
+	while (*link && compare(*link, packet) < 0)
 		link = &(*link)->next;
-	if (*link && (*link)->sequence == packet->sequence)
+	if (*link && !compare(*link, packet))
 		return false;
 	packet->next = *link;
 	*link = packet;

@@ -12,6 +12,7 @@ struct packet {
 	uint64_t offset;
 	uint32_t size;
 	int fd;
+	bool is_placeholder;
 };
 
 /* What all queues share. A zeroed store is empty. */

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -23,10 +22,10 @@ struct source *source_from_fd(int fd, const char *name)
 	struct stat status;
 
 	source->name = xstrdup(name);
-	source->fd = fd;
-	source->seekable =
+	source->inflow.fd = fd;
+	source->is_file =
 		!fstat(fd, &status) && S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0;
-	source->size = source->seekable ? (uint64_t)status.st_size : 0;
+	source->size = source->is_file ? (uint64_t)status.st_size : 0;
 	source->capacity = FIRST_CAPACITY;
 	source->buffer = xrealloc(NULL, source->capacity);
 	return source;
@@ -46,7 +45,7 @@ struct source *source_open(const char *path, struct error *error)
 
 void source_close(struct source *source)
 {
-	close(source->fd);
+	inflow_close(&source->inflow);
 	free(source->buffer);
 	free(source->name);
 	free(source);
@@ -68,20 +67,18 @@ static void make_room(struct source *source)
 
 static bool read_more(struct source *source)
 {
-	struct pollfd input = { .fd = source->fd, .events = POLLIN };
-	ssize_t got;
+	struct inflow *inflow = &source->inflow;
 
 	if (source->at_end)
 		return false;
 	make_room(source);
-	if (!source->seekable && source->on_idle && poll(&input, 1, 0) == 0)
-		source->on_idle(source->idle_context);
-	do
-		got = read(source->fd, source->buffer + source->end,
-			   source->capacity - source->end);
-	while (got < 0 && (errno == EINTR || (errno == EAGAIN && poll(&input, 1, -1))));
+	ssize_t got =
+		inflow_read(inflow, source->buffer + source->end, source->capacity - source->end);
+
 	if (got <= 0) {
-		source->read_error = got ? errno : 0;
+		source->failure = got ? strerror(errno) : inflow->is_refused ? inflow->fault : NULL;
+		if (inflow->fault && !source->failure)
+			say("%s ends early: %s", source->name, inflow->fault);
 		source->at_end = true;
 		return false;
 	}
@@ -90,7 +87,6 @@ static bool read_more(struct source *source)
 	memcpy(source->first_bytes + source->first_size, source->buffer + source->end, wanted);
 	source->first_size += wanted;
 	source->end += (size_t)got;
-	source->bytes_read += (size_t)got;
 	return true;
 }
 
@@ -109,8 +105,7 @@ bool source_copy(struct source *source, int fd, size_t *size, struct error *erro
 		*size += source->end - source->start;
 		source->start = source->end;
 	} while (read_more(source));
-	return !source->read_error ||
-	       fail(error, "cannot read %s: %s", source->name, strerror(source->read_error));
+	return !source->failure || fail(error, "cannot read %s: %s", source->name, source->failure);
 }
 
 static uint64_t position(const struct source *source)
@@ -198,9 +193,8 @@ bool source_identify(struct source *source, struct error *error)
 {
 	if (source_peek(source))
 		return true;
-	if (source->read_error)
-		return fail(error, "cannot read %s: %s", source->name,
-			    strerror(source->read_error));
+	if (source->failure)
+		return fail(error, "cannot read %s: %s", source->name, source->failure);
 	if (!source->first_size)
 		return fail(error, "%s is empty", source->name);
 	if (begins_with(source, 0, "lket.begin|"))

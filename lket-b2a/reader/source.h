@@ -8,17 +8,13 @@
 #include "common/memory.h"
 #include "common/message.h"
 #include "format/packet.h"
+#include "reader/inflow.h"
 
 struct source {
 	char *name;
-	int fd;
-	bool seekable;
-	uint64_t size; /* if seekable */
-	uint64_t bytes_read;
-
-	/* Called before a read that would block. */
-	void (*on_idle)(void *context);
-	void *idle_context;
+	struct inflow inflow;
+	bool is_file;
+	uint64_t size; /* if it is one */
 
 	/* Set by source_peek(). */
 	struct lket_packet header;
@@ -26,7 +22,7 @@ struct source {
 	uint64_t payload_offset;
 	uint64_t damaged_bytes, damaged_offset; /* before this packet, or before the end */
 	bool salvaged;				/* the input ended inside this packet */
-	int read_error;
+	const char *failure;			/* why it cannot be read on, or NULL */
 
 	bool peeked, at_end;
 	char *buffer;
@@ -37,6 +33,11 @@ struct source {
 };
 
 typedef VECTOR(struct source *) source_list;
+
+static inline bool source_is_seekable(const struct source *source)
+{
+	return source->is_file && !source->inflow.unpacker;
+}
 
 /* "-" is standard input. */
 struct source *source_open(const char *path, struct error *error);

@@ -35,18 +35,6 @@ static void add_type(struct trace *trace, uint16_t id, const char *name, struct 
 	}
 }
 
-struct trace *trace_create(struct source *const sources[], size_t count, uint64_t id)
-{
-	struct trace *trace = NEW(struct trace);
-
-	trace->id = id;
-	trace->merge = merge_create(sources, count, id);
-	trace->started = trace->latest = merge_totals(trace->merge)->begin;
-	for (size_t i = 0; i < ARRAY_SIZE(control_types); i++)
-		add_type(trace, control_types[i].id, control_types[i].name, control_types[i].lists);
-	return trace;
-}
-
 void trace_destroy(struct trace *trace)
 {
 	trace->tasks.on_forget = NULL;
@@ -198,6 +186,41 @@ static void absorb(struct trace *trace, uint16_t id, const struct value *values)
 	default:
 		break;
 	}
+}
+
+/* Between two headers lies one whole copy of the descriptions. */
+static bool preview(void *context, const struct lket_record *record)
+{
+	struct trace *trace = context;
+	uint16_t id = (uint16_t)record->stamp;
+	struct value values[MAX_VALUES];
+
+	if (id == LKET_ID_BEGIN && trace->has_header)
+		return false;
+	if (id != LKET_ID_BEGIN && id != LKET_ID_DESCRIBE && id != LKET_ID_EXTEND)
+		return true;
+	AUTO_FREE struct lket_record *copy =
+		memcpy(xcalloc(1, record->total_size + 8u), record, record->total_size);
+
+	if (event_type_decode(trace->by_id[id], copy, values) != UNDECODABLE)
+		absorb(trace, id, values);
+	return true;
+}
+
+struct trace *trace_create(struct source *const sources[], size_t count, uint64_t id)
+{
+	struct trace *trace = NEW(struct trace);
+
+	trace->merge = merge_create(sources, count, id);
+	uint64_t first_packet = merge_totals(trace->merge)->first_packet;
+
+	/* In a database, a later part that is loaded by itself must not replace the others. */
+	trace->id = first_packet ? lket_mix(id, first_packet) >> 11 : id;
+	trace->started = trace->latest = merge_totals(trace->merge)->begin;
+	for (size_t i = 0; i < ARRAY_SIZE(control_types); i++)
+		add_type(trace, control_types[i].id, control_types[i].name, control_types[i].lists);
+	merge_find_beginning(trace->merge, preview, trace);
+	return trace;
 }
 
 enum {

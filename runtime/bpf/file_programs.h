@@ -47,8 +47,15 @@ PROGRAM("tp_btf/writeback_dirty_folio", writeback_dirty)
 	return 0;
 }
 
+INLINE bool is_on_storage(u64 file)
+{
+	return tables.file_types[file % FILE_SLOTS] == LKET_FILE_TYPE_REGULAR ||
+	       tables.file_types[file % FILE_SLOTS] == LKET_FILE_TYPE_BLOCK_DEVICE;
+}
+
 INLINE int emit_async_submit(u64 io, u8 interface, u8 op, u64 file)
 {
+	WATCH(file && is_on_storage(file) ? begin_watch(io) : 0);
 	EMIT(ASYNC_SUBMIT, async_submit, in_task(current_task()), WHOLE(event->io) = io,
 	     event->interface = interface, event->op = op, WHOLE(event->file) = file,
 	     event->present = (file >> 63) * LKET_ASYNC_SUBMIT_HAS_FILE);
@@ -101,6 +108,7 @@ INLINE int emit_async_complete(u64 address, s64 result)
 	if (address)
 		EMIT(ASYNC_COMPLETE, async_complete, in_any_context(),
 		     WHOLE(event->io) = id_of_address(address), WHOLE(event->ret) = result);
+	WATCH(end_watch(id_of_address(address), false));
 	return 0;
 }
 

@@ -210,7 +210,7 @@ INLINE int announce_file(u64 id, u64 inode_address, u64 file, u64 signature)
 	record->file = id;
 	record->device = BPF_CORE_READ(inode, i_sb, s_dev);
 	record->inode = BPF_CORE_READ(inode, i_ino);
-	record->type = BPF_CORE_READ(inode, i_mode) >> 12;
+	tables.file_types[id % FILE_SLOTS] = record->type = BPF_CORE_READ(inode, i_mode) >> 12;
 	if (send_scratch(level, LKET_ID_FILE, size, LKET_NO_TID, 0)) {
 		tables.file_ids[id % FILE_SLOTS] = id;
 		tables.file_signatures[id % FILE_SLOTS] = signature;

@@ -48,6 +48,9 @@ enum scope {
 /* In a call's roles: --syscall leaves it out. */
 #define ROLES_UNWANTED (1u << 31)
 
+/* The same, with a trigger: vfork sleeps uninterruptibly, but not for I/O. */
+#define ROLES_AWAITS_CHILD (1u << 30)
+
 #define MAX_DEVICE_FILTERS 16
 
 /* A disk, or the part of it that a partition covers. */
@@ -62,6 +65,7 @@ struct settings {
 	__u64 ring_size;
 	__u64 ring_mask, ring_quarter, ring_room; /* worked out from that, to save instructions */
 	__u64 cgroup_id;
+	__u64 trigger_ns;	    /* 0 for none */
 	__s64 preempt_count_offset; /* from a CPU's run queue; 0 if unknown */
 	__u32 page_shift;
 	__u32 hardirq_mask;
@@ -78,9 +82,25 @@ struct settings {
 #define FILE_SLOTS 8192
 #define SMALL_SLOTS 4096
 
+/* The first slow operation since the recorder last set `end` to 0. */
+struct trigger {
+	__u64 count; /* of all so far */
+	__u64 start, end;
+	__u32 tid;
+};
+
+/* An operation that may turn out to be slow. */
+struct watch {
+	__u64 key, start;
+	__u64 blocked; /* how long it has slept uninterruptibly */
+};
+
+#define WATCH_SLOTS 32768
+
 /* The tables by slot remember one key each. A collision costs a repeated record. */
 struct tables {
 	void *own_address;
+	struct trigger trigger;
 	__u8 scopes[LKET_MAX_TIDS];
 	__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1]; /* native, compat; the last is for any other */
 	__u32 named_tasks[TASK_SLOTS];
@@ -89,6 +109,9 @@ struct tables {
 	__u64 slept_at[TASK_SLOTS];
 	__u64 file_ids[FILE_SLOTS];
 	__u64 file_signatures[FILE_SLOTS];
+	struct watch watches[WATCH_SLOTS];
+	__u8 file_types[FILE_SLOTS];
+	__u8 is_blocked[TASK_SLOTS];
 	__u64 files_by_signature[FILE_SLOTS];
 	__u32 named_devices[SMALL_SLOTS];
 	__u64 dirtiers[FILE_SLOTS];

@@ -47,7 +47,9 @@ struct operand {
 struct site {
 	__u64 sample_every; /* 0: record all */
 	__u64 weighed;	    /* the sum of the weights so far */
+	__u64 span;	    /* the same at both ends of a span, and 0 for other sites */
 	__u16 event;
+	__u8 opens_span;
 	__u8 count;
 	__u8 weight, weight_factor; /* operands, or NO_OPERAND */
 	__u8 has_stacks, is_machine_wide;

@@ -87,6 +87,7 @@ PROGRAM("tp_btf/sys_enter", syscall_entry)
 	if ((settings.by_syscall && roles & ROLES_UNWANTED) || !in_traced_cgroup())
 		return 0;
 	name_with_tid(task, tid);
+	WATCH(roles & ROLES_AWAITS_CHILD ? watch_of(tid)->key = 0 : begin_watch(tid));
 	if (roles) {
 		struct call call;
 
@@ -133,9 +134,12 @@ PROGRAM("tp_btf/sys_exit", syscall_return)
 		/* After a successful exec the paths are gone. */
 		if (result || !is_exec(compat, number))
 			read_arguments(registers, compat, call.arguments + 1);
-		return return_with_paths(&call, syscall, roles_of(compat, syscall), result);
+		return_with_paths(&call, syscall, roles_of(compat, syscall), result);
+		WATCH(end_watch(tid, true));
+		return 0;
 	}
 	EMIT(SYSCALL_RETURN, syscall_return, name_with_tid(task, tid), WHOLE(event->name) = syscall,
 	     WHOLE(event->ret) = result);
+	WATCH(end_watch(tid, true));
 	return 0;
 }

@@ -118,6 +118,7 @@ PROGRAM("tp_btf/sched_switch", tskdispatch_ctxswitch)
 	     event->iowait = BPF_CORE_READ_BITFIELD(previous, in_iowait),
 	     WHOLE(event->prev_prio) = previous->prio, WHOLE(event->next_tid) = next_tid,
 	     WHOLE(event->next_prio) = next->prio, *slept_at(previous_tid) = slot.time);
+	WATCH(watch_switch(previous_tid, state == LKET_TASK_STATE_UNINTERRUPTIBLE, next_tid));
 	return 0;
 }
 
@@ -181,9 +182,11 @@ INLINE int emit_fault(u64 *arguments, bool by_kernel)
 	/* The kernel's own addresses and its probing reads, ours too, are not the task's faults. */
 	if (by_kernel && ((s64)address < 0 || task->pagefault_disabled))
 		return 0;
-	if (is_traced(task))
-		EMIT(PAGEFAULT, pagefault, in_task(task), WHOLE(event->address) = address,
-		     event->write = error_code >> 1 & 1, event->kernel = by_kernel);
+	if (!is_traced(task))
+		return 0;
+	WATCH(begin_watch(FAULT_KEY(task->pid)));
+	EMIT(PAGEFAULT, pagefault, in_task(task), WHOLE(event->address) = address,
+	     event->write = error_code >> 1 & 1, event->kernel = by_kernel);
 	return 0;
 }
 
@@ -213,6 +216,8 @@ PROGRAM("fexit/handle_mm_fault", pagefault_end)
 		file = name_file(address_of(area->vm_file));
 	EMIT(PAGEFAULT_END, pagefault_end, in_task(task),
 	     lket_fill_fault_end(event, address, outcome, file));
+	if (!(outcome & LKET_FAULT_RETRY))
+		WATCH(end_watch(FAULT_KEY(task->pid), false));
 	return 0;
 }
 

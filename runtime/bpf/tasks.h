@@ -3,7 +3,7 @@
 #ifndef LKET_BPF_TASKS_H
 #define LKET_BPF_TASKS_H
 
-#include "bpf/ring.h"
+#include "bpf/trigger.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_CGROUP_ARRAY);

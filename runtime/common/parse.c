@@ -158,3 +158,20 @@ void suggestion_offer_event(struct suggestion *suggestion, const char *event)
 	suggestion_offer(suggestion, group);
 	suggestion_offer(suggestion, event);
 }
+
+size_t span_stem_size(const char *name, bool opens)
+{
+	static const char *const endings[2][3] = { { "done", "end", "return" },
+						   { "start", "begin", "entry" } };
+	size_t size = strlen(name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(*endings); i++) {
+		size_t stem = size - MIN(size, strlen(endings[opens][i]));
+
+		if (strcmp(name + stem, endings[opens][i]) != 0 || stem < 2 ||
+		    !strchr("._-", name[stem - 1]))
+			continue;
+		return stem - 1 - (name[stem - 1] == '_' && name[stem - 2] == '_');
+	}
+	return 0;
+}

@@ -22,6 +22,9 @@ bool parse_duration(const char *option, const char *text, uint64_t *ns, struct e
 /* Whether an item of an -e list selects the event: by name, by group, or as a glob. */
 bool event_pattern_matches(const char *pattern, const char *event);
 
+/* The size of x in an event's name such as x__start or x.return, or 0 if it has no such ending. */
+size_t span_stem_size(const char *name, bool opens);
+
 /* Finds the known word that a misspelt one is closest to. */
 struct suggestion {
 	const char *typed;

@@ -6,6 +6,8 @@
 
 #include "common/buffer.h"
 #include "common/catalog.h"
+#include "common/map.h"
+#include "common/parse.h"
 #include "probes/functions.h"
 #include "probes/markers.h"
 #include "probes/tracepoints.h"
@@ -189,6 +191,11 @@ bool plan_add(struct plan *plan, const struct probe_request *request, const stru
 		site.site.operands[i] = draft->fields[i].operand;
 	if (!set_weight(&site.site, draft, error))
 		return false;
+	size_t stem = span_stem_size(draft->name, true);
+
+	site.site.opens_span = stem > 0;
+	stem += span_stem_size(draft->name, false);
+	site.site.span = stem ? map_text_key(0, draft->name, stem) : 0;
 	site.site.event = event_for(plan, draft, &site);
 	site.path = site.path ? xstrdup(site.path) : NULL;
 	vector_push(&plan->sites, site);

@@ -19,32 +19,33 @@
 
 struct cpu_reader {
 	struct ring *ring;
-	struct stream stream;
+	struct stream *stream;
 	uint32_t position;
+	uint32_t end; /* of what can be read, as last seen */
+	bool is_closed;
+	uint64_t last_loss; /* events that the ring had lost when it was closed for good */
 	uint64_t given_up;
 };
 
-void drain_prepare(struct drain *drain, struct programs *programs, struct sink *sink,
-		   uint64_t ring_size)
+void drain_prepare(struct drain *drain, struct programs *programs, uint64_t ring_size)
 {
 	*drain = (struct drain){ .programs = programs,
-				 .sink = sink,
 				 .ring_size = ring_size,
 				 .readers = xcalloc(programs->cpus, sizeof(*drain->readers)) };
 	for (uint32_t cpu = 0; cpu < programs->cpus; cpu++) {
 		drain->readers[cpu].ring = programs_ring(programs, cpu);
-		drain->readers[cpu].stream.cpu = cpu;
 		drain->readers[cpu].ring->state = RING_CLOSED;
 	}
 }
 
-void drain_start(struct drain *drain)
+void drain_start(struct drain *drain, struct sink *sink)
 {
+	drain->sink = sink;
 	vector_for_each(hook, &drain->programs->hooks)
 		hook_new_misses(hook);
-	drain->misses_checked = kernel_now();
+	drain->misses_checked = sink->horizon;
 	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++) {
-		drain->readers[cpu].stream.floor = drain->misses_checked;
+		drain->readers[cpu].stream = &sink->streams[cpu];
 		drain->readers[cpu].given_up = LOAD(drain->readers[cpu].ring->given_up);
 		STORE(drain->readers[cpu].ring->state, RING_EPOCH);
 	}
@@ -134,11 +135,11 @@ static void write_records(struct drain *drain, struct cpu_reader *reader, uint32
 		size_t limit = MIN((end - reader->position) & RING_POSITION_MASK,
 				   MIN(drain->ring_size - offset, PACKET_PAYLOAD));
 		__u8 *payload = reader->ring->data + offset;
-		uint64_t latest = reader->stream.floor;
+		uint64_t latest = reader->stream->floor;
 		size_t size = look_through(drain, payload, limit, &latest);
-		bool is_full = sink_add_packet(drain->sink, &reader->stream, payload, size);
+		bool is_full = sink_add_packet(drain->sink, reader->stream, payload, size);
 
-		reader->stream.floor = latest;
+		reader->stream->floor = latest;
 		reader->position = (reader->position + size) & RING_POSITION_MASK;
 		if (is_full)
 			release(drain, reader);
@@ -151,10 +152,10 @@ static void write_loss(struct drain *drain, struct cpu_reader *reader, uint64_t 
 {
 	struct lket_loss loss;
 
-	fill_loss(&loss, LKET_LOSS_REASON_BUFFER_FULL, count, reader->stream.floor, until, 0);
-	reader->stream.dropped += count;
+	fill_loss(&loss, LKET_LOSS_REASON_BUFFER_FULL, count, reader->stream->floor, until, 0);
+	reader->stream->dropped += count;
 	drain->sink->lost += count;
-	sink_add_packet(drain->sink, &reader->stream, &loss, sizeof(loss));
+	sink_add_packet(drain->sink, reader->stream, &loss, sizeof(loss));
 	sink_flush(drain->sink);
 }
 
@@ -170,17 +171,75 @@ static void reopen(struct drain *drain, struct cpu_reader *reader)
 		write_loss(drain, reader, (state & LOSS_BITS) / RING_ONE_LOST, now);
 }
 
-static void drain_ring(struct drain *drain, struct cpu_reader *reader, uint64_t now)
+/* Notes how far the ring can be read. Returns the time before which it has no more to come. */
+static uint64_t look_at_ring(struct cpu_reader *reader, uint64_t now)
 {
 	uint64_t state;
 
 	change_epoch(reader->ring);
-	if (!find_whole_state(reader->ring, &state))
-		return;
-	write_records(drain, reader, position_of(state));
-	if (state & RING_CLOSED)
-		reopen(drain, reader);
-	reader->stream.floor = MAX(reader->stream.floor, now);
+	bool is_whole = find_whole_state(reader->ring, &state);
+
+	reader->end = is_whole ? position_of(state) : reader->position;
+	reader->is_closed = is_whole && state & RING_CLOSED;
+	return is_whole ? now : reader->stream->floor;
+}
+
+/* Writes the records before `end`, which are all that are older than `time`. */
+static void drain_ring(struct drain *drain, struct cpu_reader *reader, uint32_t end, uint64_t time)
+{
+	write_records(drain, reader, end);
+	if (end == reader->end) {
+		if (reader->is_closed)
+			reopen(drain, reader);
+		if (reader->last_loss)
+			write_loss(drain, reader, reader->last_loss, drain->misses_checked);
+		reader->is_closed = false;
+		reader->last_loss = 0;
+	}
+	reader->stream->floor = MAX(reader->stream->floor, time);
+}
+
+/* Passes up to `room` bytes of records older than `*time`. If more are, makes `*time` earlier. */
+static uint32_t pass_records(const struct drain *drain, const struct cpu_reader *reader,
+			     size_t room, uint64_t *time)
+{
+	uint64_t floor = reader->stream->floor;
+	uint32_t at = reader->position;
+
+	for (size_t passed = 0; at != reader->end;) {
+		const struct lket_record *record =
+			(void *)(reader->ring->data + (at & (drain->ring_size - 1)));
+		int64_t after_floor = (int64_t)(record->stamp - (floor << 16)) >> 16;
+		uint64_t own_time = floor + (uint64_t)MAX(after_floor, 0);
+
+		if (own_time >= *time)
+			break;
+		if (passed >= room)
+			*time = own_time + 1;
+		passed += record->total_size;
+		at = (at + record->total_size) & RING_POSITION_MASK;
+	}
+	return at;
+}
+
+/* All CPUs move on together, so that a file can end or begin after any slice with nothing torn. */
+static void drain_in_slices(struct drain *drain, uint64_t reach)
+{
+	struct cpu_reader *first = drain->readers, *end = first + drain->programs->cpus;
+	struct sink *sink = drain->sink;
+
+	while (sink->horizon < reach) {
+		uint64_t until = reach;
+
+		for (struct cpu_reader *reader = first; reader < end; reader++)
+			pass_records(drain, reader, drain->slice_size, &until);
+		until = MAX(until, sink->horizon + 1);
+		for (struct cpu_reader *reader = first; reader < end; reader++)
+			drain_ring(drain, reader, pass_records(drain, reader, SIZE_MAX, &until),
+				   until);
+		sink->horizon = sink->own.floor = until;
+		drain->after_slice(drain->context);
+	}
 }
 
 /* All we know of these is that they happened since the last look. */
@@ -214,68 +273,73 @@ static void count_skips(struct drain *drain, uint64_t now)
 	drain->misses_checked = now;
 }
 
+static void announce_horizon(struct drain *drain)
+{
+	struct sink *sink = drain->sink;
+
+	if (sink->bytes == drain->bytes_announced)
+		return;
+	sink_send_own(sink);
+	/* A record newer than the horizon needs another. */
+	drain->bytes_announced = sink->bytes;
+	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++)
+		if (sink->streams[cpu].floor > sink->horizon)
+			drain->bytes_announced = 0;
+	trace_file_flush(&sink->file, &sink->error);
+}
+
 void drain_rings(struct drain *drain, bool is_tick)
 {
 	struct sink *sink = drain->sink;
-	uint64_t now = kernel_now(), horizon = now;
+	uint64_t now = kernel_now(), reach = now;
 
-	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++) {
-		drain_ring(drain, &drain->readers[cpu], now);
-		horizon = MIN(horizon, drain->readers[cpu].stream.floor);
+	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++) {
+		struct cpu_reader *reader = &drain->readers[cpu];
+		uint64_t complete_until = look_at_ring(reader, now);
+
+		if (!drain->slice_size)
+			drain_ring(drain, reader, reader->end, complete_until);
+		reach = MIN(reach, complete_until);
 	}
-	if (!is_tick)
-		return;
-	count_skips(drain, now);
-	sink->horizon = sink->own.floor = horizon;
-	if (sink->bytes != drain->bytes_announced) {
-		sink_send_own(sink);
-		/* A record newer than the horizon needs another. */
-		drain->bytes_announced = sink->bytes;
-		for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++)
-			if (drain->readers[cpu].stream.floor > horizon)
-				drain->bytes_announced = 0;
+	if (is_tick || drain->slice_size)
+		count_skips(drain, now);
+	if (drain->slice_size)
+		drain_in_slices(drain, reach);
+	if (is_tick) {
+		sink->horizon = sink->own.floor = MAX(sink->horizon, reach);
+		announce_horizon(drain);
 	}
 }
 
-void drain_finish(struct drain *drain)
+uint64_t drain_finish(struct drain *drain)
 {
 	struct sink *sink = drain->sink;
-	uint32_t cpus = drain->programs->cpus, streams = 0;
-	AUTO_FREE uint64_t *last_states = xcalloc(cpus, sizeof(*last_states));
+	AUTO_FREE uint64_t *last_states = xcalloc(sink->cpus, sizeof(*last_states));
 	uint64_t state;
 
-	for (uint32_t cpu = 0; cpu < cpus; cpu++)
+	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++)
 		last_states[cpu] = __atomic_fetch_or(&drain->readers[cpu].ring->state, RING_CLOSED,
 						     __ATOMIC_SEQ_CST);
 	uint64_t now = kernel_now();
 
 	count_skips(drain, now);
-	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
+	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++) {
 		struct cpu_reader *reader = &drain->readers[cpu];
 
 		for (int try = 0; !find_whole_state(reader->ring, &state); try++) {
 			if (try == FINISH_TRIES) {
 				error_set(&sink->error, "CPU %u never finished a record", cpu);
-				return;
+				return now;
 			}
 			usleep(1000);
 		}
-		write_records(drain, reader, position_of(state));
-		if ((last_states[cpu] & LOSS_BITS) / RING_ONE_LOST)
-			write_loss(drain, reader, (last_states[cpu] & LOSS_BITS) / RING_ONE_LOST,
-				   now);
+		reader->end = position_of(state);
+		reader->is_closed = false;
+		reader->last_loss = (last_states[cpu] & LOSS_BITS) / RING_ONE_LOST;
 	}
-	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
-		if (!drain->readers[cpu].stream.packets)
-			continue;
-		struct lket_stream_count *count =
-			sink_record(sink, LKET_ID_STREAM_COUNT, sizeof(*count), now);
-
-		count->cpu = cpu;
-		count->packets = drain->readers[cpu].stream.packets;
-		streams++;
-	}
-	((struct lket_end *)sink_record(sink, LKET_ID_END, sizeof(struct lket_end), now))->streams =
-		streams;
-	sink_send_own(sink);
+	if (drain->slice_size)
+		drain_in_slices(drain, now);
+	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++)
+		drain_ring(drain, &drain->readers[cpu], drain->readers[cpu].end, now);
+	return now;
 }

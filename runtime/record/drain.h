@@ -13,21 +13,27 @@ struct drain {
 	struct sink *sink;
 	uint64_t ring_size;
 	struct cpu_reader *readers;
+
+	/* If the size is set: each time the horizon has moved by about that much of the busiest
+	 * CPU. */
+	size_t slice_size;
+	void (*after_slice)(void *context);
+	void *context;
+
 	uint64_t misses_checked;
 	uint64_t
 		bytes_announced; /* the size of the trace when the horizon last covered all of it */
 };
 
 /* Keeps the rings closed, so that the trace does not begin with only some programs attached. */
-void drain_prepare(struct drain *drain, struct programs *programs, struct sink *sink,
-		   uint64_t ring_size);
-void drain_start(struct drain *drain);
+void drain_prepare(struct drain *drain, struct programs *programs, uint64_t ring_size);
+void drain_start(struct drain *drain, struct sink *sink);
 
 /* Empties the rings. A tick also counts skipped programs, and moves the horizon. */
 void drain_rings(struct drain *drain, bool is_tick);
 
-/* Closes the rings, empties them, and ends the trace. */
-void drain_finish(struct drain *drain);
+/* Closes the rings and empties them. Returns when that was. */
+uint64_t drain_finish(struct drain *drain);
 void drain_free(struct drain *drain);
 
 #endif

@@ -92,6 +92,18 @@ bool filters_find_devices(struct settings *settings, const string_list *names, s
 	return true;
 }
 
+void filters_mark_forks(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1])
+{
+	for (int compat = 0; compat <= 1; compat++) {
+		for (int number = 0; number < LKET_SYSCALL_TABLE_SIZE; number++) {
+			const char *name = syscall_name(LKET_SYSCALL(NATIVE_ABI + compat, number));
+
+			if (name && (!strcmp(name, "vfork") || !strncmp(name, "clone", 5)))
+				roles[compat][number] |= ROLES_AWAITS_CHILD;
+		}
+	}
+}
+
 int filters_open_cgroup(const char *path, struct error *error)
 {
 	static const char *const roots[] = { "", "/sys/fs/cgroup/", "/sys/fs/cgroup/unified/" };

@@ -11,6 +11,8 @@
 bool filters_fill_roles(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1], const string_list *patterns,
 			struct error *error);
 
+void filters_mark_forks(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1]);
+
 bool filters_find_devices(struct settings *settings, const string_list *names, struct error *error);
 
 /* Returns a descriptor, or -1. */

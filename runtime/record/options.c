@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "bpf/shared.h"
 #include "common/arguments.h"
@@ -14,6 +15,9 @@
 	"syscall,process,ioscheduler,tskdispatch.ctxswitch,tskdispatch.wakeup,scsi.iodispatching," \
 	"scsi.iodone,scsi.timeout,scsi.refused,pagefault,block,journal,writeback,async"
 
+#define DEFAULT_DUMP_INTERVAL 10000000000
+#define DEFAULT_MAX_DUMPS 20
+
 enum {
 	DURATION = 256,
 	BUFFER,
@@ -21,6 +25,13 @@ enum {
 	SYSCALL,
 	DEVICE,
 	CGROUP,
+	FLIGHT,
+	TRIGGER,
+	MAX_DUMPS,
+	DUMP_INTERVAL,
+	ROTATE,
+	KEEP,
+	COMPRESS,
 	USDT,
 	UPROBE,
 	TRACEPOINT,
@@ -42,6 +53,13 @@ static const struct option known_options[] = {
 	{ "syscall", required_argument, NULL, SYSCALL },
 	{ "device", required_argument, NULL, DEVICE },
 	{ "cgroup", required_argument, NULL, CGROUP },
+	{ "flight", required_argument, NULL, FLIGHT },
+	{ "trigger-slower", required_argument, NULL, TRIGGER },
+	{ "max-dumps", required_argument, NULL, MAX_DUMPS },
+	{ "dump-interval", required_argument, NULL, DUMP_INTERVAL },
+	{ "rotate", required_argument, NULL, ROTATE },
+	{ "keep", required_argument, NULL, KEEP },
+	{ "compress", no_argument, NULL, COMPRESS },
 	{ "usdt", required_argument, NULL, USDT },
 	{ "uprobe", required_argument, NULL, UPROBE },
 	{ "tracepoint", required_argument, NULL, TRACEPOINT },
@@ -72,6 +90,13 @@ static const char help[] =
 	"      --device LIST    only block and SCSI events of these devices\n"
 	"      --cgroup PATH    only syscalls and faults of tasks in this cgroup or below it\n"
 	"  -q, --quiet          no progress and no summary\n"
+	"\nTo leave it running (files are numbered, as trace.0001.lket):\n"
+	"      --flight SIZE    keep the latest events in memory; SIGUSR1 writes them out\n"
+	"      --trigger-slower TIME   so does an operation that takes this long\n"
+	"      --dump-interval TIME, --max-dumps N   default 10s, and 20 unless --keep is given\n"
+	"      --rotate SIZE    begin a new file at this size, or on SIGUSR1\n"
+	"      --keep N         remove all but the latest N files\n"
+	"      --compress       with zstd\n"
 	"\nProbes (names may be globs; ARGUMENTS are as in `(query:string, rows:int)`):\n"
 	"      --usdt FILE:PROVIDER:NAME[ARGUMENTS]       markers\n"
 	"      --uprobe FILE:SYMBOL[ARGUMENTS][->TYPE]    a function's entry and return\n"
@@ -165,6 +190,26 @@ static bool set_probe_option(struct parser *parser, int code, const char *value,
 	return true;
 }
 
+static bool set_bound(struct record_options *options, int code, const char *name, const char *value,
+		      struct error *error)
+{
+	AUTO_FREE char *option = xasprintf("--%s", name);
+	uint64_t *bounds[] = { &options->flight_size, &options->trigger_ns,
+			       &options->max_dumps,   &options->dump_interval_ns,
+			       &options->rotate_size, &options->keep };
+	uint64_t *bound = bounds[code - FLIGHT];
+
+	if (code == FLIGHT || code == ROTATE)
+		return parse_size(option, value, bound, error) &&
+		       (*bound >= RING_SMALLEST ||
+			fail(error, "%s: %s is less than 64K", option, value));
+	if (!(code == KEEP || code == MAX_DUMPS
+		      ? parse_number(option, value, UINT32_MAX, bound, error)
+		      : parse_duration(option, value, bound, error)))
+		return false;
+	return *bound || code == DUMP_INTERVAL || fail(error, "%s is 0", option);
+}
+
 static bool apply(void *context, int code, const char *name, const char *value, struct error *error)
 {
 	struct parser *parser = context;
@@ -177,6 +222,11 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 		return add_items(&options->syscalls, name, value, error);
 	case DEVICE:
 		return add_items(&options->devices, name, value, error);
+	case FLIGHT ... KEEP:
+		return set_bound(options, code, name, value, error);
+	case COMPRESS:
+		options->compresses = true;
+		break;
 	case USDT:
 	case UPROBE:
 	case TRACEPOINT:
@@ -226,6 +276,8 @@ static bool select_events(struct parser *parser, struct error *error)
 	string_list patterns = { 0 };
 
 	string_list_split(&patterns, parser->events.count ? "process.snapshot" : DEFAULT_EVENTS);
+	if (parser->options->trigger_ns)
+		string_list_split(&patterns, "syscall,tskdispatch.ctxswitch");
 	vector_for_each(item, &parser->events)
 		string_list_split(&patterns, !strcmp(*item, "default") ? DEFAULT_EVENTS
 					     : !strcmp(*item, "none")  ? ""
@@ -252,17 +304,41 @@ static bool check_scope(struct record_options *options, struct error *error)
 	return options->cgroup || fail(error, "say what to trace: -- COMMAND, -p PID or -a");
 }
 
+static bool check_bounds(struct record_options *options, struct error *error)
+{
+	bool has_series = options->flight_size || options->rotate_size;
+
+	if (options->flight_size && options->rotate_size)
+		return fail(error,
+			    "--flight and --rotate do not go together; --keep bounds the dumps");
+	if (!options->flight_size && (options->trigger_ns || options->max_dumps ||
+				      options->dump_interval_ns != DEFAULT_DUMP_INTERVAL))
+		return fail(error,
+			    "--trigger-slower, --max-dumps and --dump-interval need --flight");
+	if (options->keep && !has_series)
+		return fail(error, "--keep needs --rotate or --flight");
+	if (has_series && !strcmp(options->output, "-"))
+		return fail(error, "--flight and --rotate write files, not standard output");
+	if (options->flight_size > (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize() / 2)
+		return fail(error, "--flight asks for more than half of this machine's memory");
+	if (!options->max_dumps)
+		options->max_dumps = options->keep ? UINT64_MAX : DEFAULT_MAX_DUMPS;
+	return true;
+}
+
 bool record_options_parse(struct record_options *options, int count, char **arguments,
 			  struct error *error)
 {
 	struct parser parser = { .options = options, .count = count, .arguments = arguments };
 
-	*options = (struct record_options){ .output = "trace.lket" };
+	*options = (struct record_options){ .output = "trace.lket",
+					    .dump_interval_ns = DEFAULT_DUMP_INTERVAL };
 	bool valid = arguments_parse(count, arguments, known_options, true, apply, &parser, error);
 
 	options->command = optind < count ? arguments + optind : NULL;
 	if (valid && !options->answered)
-		valid = select_events(&parser, error) && check_scope(options, error);
+		valid = select_events(&parser, error) && check_scope(options, error) &&
+			check_bounds(options, error);
 	if (valid && !options->answered && parser.needs_probe && !options->probes.count)
 		valid = fail(error, "--stacks, --weight, --sample and --entry-only need --usdt, "
 				    "--uprobe or --tracepoint");

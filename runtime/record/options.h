@@ -12,6 +12,10 @@ struct record_options {
 	uint64_t duration_ns; /* 0: no limit */
 	uint64_t buffer_size; /* 0: the default */
 
+	uint64_t flight_size, rotate_size, keep, trigger_ns; /* 0 if not given */
+	uint64_t max_dumps, dump_interval_ns;
+	bool compresses;
+
 	char **command;
 	VECTOR(uint32_t) pids;
 	bool all_processes;

@@ -123,7 +123,7 @@ static void write_devices(struct sink *sink)
 }
 
 void write_preamble(struct sink *sink, const struct programs *programs, const struct plan *plan,
-		    const task_list *tasks, uint32_t target)
+		    uint32_t target)
 {
 	/* Twice, so that damage to one packet cannot make the whole trace unreadable. */
 	for (int copy = 0; copy < 2; copy++) {
@@ -131,6 +131,10 @@ void write_preamble(struct sink *sink, const struct programs *programs, const st
 		write_descriptions(sink, programs, plan);
 		sink_send_own(sink);
 	}
+}
+
+void write_snapshot(struct sink *sink, const task_list *tasks)
+{
 	write_devices(sink);
 	vector_for_each(task, tasks)
 		write_task(sink, task);

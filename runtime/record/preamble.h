@@ -16,6 +16,9 @@ uint32_t process_of(const task_list *tasks, uint32_t local_tid);
 
 /* `target` is 0 if all processes are traced. */
 void write_preamble(struct sink *sink, const struct programs *programs, const struct plan *plan,
-		    const task_list *tasks, uint32_t target);
+		    uint32_t target);
+
+/* The devices and the tasks that exist. */
+void write_snapshot(struct sink *sink, const task_list *tasks);
 
 #endif

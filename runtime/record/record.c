@@ -27,25 +27,34 @@ struct run {
 	bool shows_progress;
 };
 
-static void print_totals(const struct session *session)
+static char *spell_totals(const struct session *session)
 {
-	const struct sink *sink = &session->sink;
+	const struct sink *sink = session->storage.sink;
 	bool is_large = sink->bytes >= 1 << 20;
 
-	fprintf(stderr, "lket: %" PRIu64 " events, %.1f %s, %" PRIu64 " lost, in %.1f s",
-		sink->events, (double)sink->bytes / (is_large ? 1 << 20 : 1 << 10),
-		is_large ? "MiB" : "KiB", sink->lost,
-		(double)(kernel_now() - session->started) / 1e9);
+	return xasprintf("lket: %" PRIu64 " events, %.1f %s, %" PRIu64 " lost, in %.1f s",
+			 sink->events, (double)sink->bytes / (is_large ? 1 << 20 : 1 << 10),
+			 is_large ? "MiB" : "KiB", sink->lost,
+			 (double)(kernel_now() - session->started) / 1e9);
 }
 
 static void print_summary(const struct session *session)
 {
-	const char *name = session->sink.name;
+	const char *name = session->storage.name;
 	const char *quote = name[strcspn(name, " \t\"$&()*;<>?[\\`|")] ? "'" : "";
+	AUTO_FREE char *totals = spell_totals(session);
 
-	print_totals(session);
-	fputc('\n', stderr);
-	if (strcmp(session->options->output, "-") != 0)
+	fprintf(stderr, "%s\n", totals);
+	if (session->storage.triggers_passed_over)
+		say("%" PRIu64 " more slow operation%s set off no dump",
+		    session->storage.triggers_passed_over,
+		    PLURAL(session->storage.triggers_passed_over));
+	if (session->options->flight_size && !session->storage.dumps)
+		say("no dump was written");
+	else if (session->options->rotate_size)
+		say("next: lket-b2a -F latency %s%s%s.*%s", quote, session->storage.series.stem,
+		    quote, session->storage.series.extension);
+	else if (strcmp(session->options->output, "-") != 0)
 		say("next: lket-b2a -F latency %s%s%s", quote, name, quote);
 }
 
@@ -57,6 +66,11 @@ static void take_signal(struct run *run)
 	if (read(run->signal_fd, &signal, sizeof(signal)) != sizeof(signal) ||
 	    signal.ssi_signo == SIGCHLD)
 		return;
+	if (signal.ssi_signo == SIGUSR1) {
+		run->session->storage.is_asked = true;
+		return;
+	}
+	trace_file_is_hurried = true;
 	/* The terminal has sent its signals to the command as well. */
 	if (command->pid && signal.ssi_code != SI_KERNEL)
 		kill(command->pid, (int)signal.ssi_signo);
@@ -90,7 +104,8 @@ static void record(struct run *run)
 				    .events = POLLIN } };
 	uint64_t now = kernel_now(), next_tick = now + TICK_NS, next_progress = now + PROGRESS_NS;
 
-	while (now < run->stop_at && !*session->sink.error.text && !traced_have_ended(session)) {
+	while (now < run->stop_at && !*session->storage.sink->error.text &&
+	       !traced_have_ended(session)) {
 		uint64_t wake = MAX(now, MIN(next_tick, run->stop_at));
 
 		poll(waits, ARRAY_SIZE(waits), (int)((wake - now + MILLISECOND - 1) / MILLISECOND));
@@ -100,20 +115,21 @@ static void record(struct run *run)
 			ring_buffer__consume(doorbell);
 		now = kernel_now();
 		drain_rings(&session->drain, now >= next_tick);
+		storage_attend(&session->storage);
 		if (now >= next_tick)
 			next_tick = now + TICK_NS;
 		if (run->shows_progress && now >= next_progress) {
-			print_totals(session);
-			fputs("\033[K\r", stderr);
+			AUTO_FREE char *totals = spell_totals(session);
+
+			show_status(totals);
 			next_progress = now + PROGRESS_NS;
 		}
 		now = kernel_now();
 	}
 	run->timed_out = now >= run->stop_at && !run->interrupted;
-	drain_finish(&session->drain);
+	storage_close(&session->storage, drain_finish(&session->drain));
 	ring_buffer__free(doorbell);
-	if (run->shows_progress)
-		fputs("\033[K", stderr);
+	show_status("");
 }
 
 /* The trace is complete by now, so a further signal may simply end us. */
@@ -122,6 +138,7 @@ static int wait_for_command(struct run *run, const sigset_t *mask)
 	struct command *command = &run->session->command;
 	bool ends_it = run->timed_out && command->pid;
 
+	signal(SIGUSR1, SIG_IGN);
 	sigprocmask(SIG_SETMASK, mask, NULL);
 	if (ends_it)
 		kill(command->pid, SIGTERM);
@@ -135,7 +152,7 @@ static int run_session(struct session *session)
 	struct run run = { .session = session,
 			   .shows_progress = !options->quiet && isatty(STDERR_FILENO) &&
 					     strcmp(options->output, "-") != 0 };
-	static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD };
+	static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGUSR1 };
 	sigset_t blocked, mask;
 	struct error error;
 
@@ -155,19 +172,21 @@ static int run_session(struct session *session)
 	}
 	run.signal_fd = signalfd(-1, &blocked, SFD_CLOEXEC);
 	run.stop_at = options->duration_ns ? session->started + options->duration_ns : UINT64_MAX;
+	if (options->flight_size && !options->quiet)
+		say("recording to memory; for a dump: kill -USR1 %d", getpid());
 	if (options->command)
 		command_release(&session->command);
 	record(&run);
 	close(run.signal_fd);
-	bool written = sink_close(&session->sink);
+	bool written = !*session->storage.sink->error.text;
 
 	if (!written)
-		say("%s; the trace is cut there", session->sink.error.text);
+		say("%s; the trace is cut there", session->storage.sink->error.text);
 	else if (!options->quiet)
 		print_summary(session);
-	if (session->sink.lost)
+	if (session->storage.sink->lost)
 		say("warning: %" PRIu64 " event%s lost; a larger --buffer or fewer events may help",
-		    session->sink.lost, PLURAL(session->sink.lost));
+		    session->storage.sink->lost, PLURAL(session->storage.sink->lost));
 	session_detach(session);
 	int status = options->command ? wait_for_command(&run, &mask) : 0;
 

@@ -121,18 +121,19 @@ static bool begin_trace(struct session *session, const task_list *tasks, uint32_
 			struct error *error)
 {
 	const struct record_options *options = session->options;
-	struct sink *sink = &session->sink;
+	struct storage *storage = &session->storage;
 	pid_t named_after = session->command.pid  ? session->command.pid
 			    : options->pids.count ? (pid_t)options->pids.items[0]
 						  : getpid();
 
 	session->started = kernel_now();
-	if (sink_open(sink, options->output, (uint32_t)named_after, session->started)) {
+	*storage = (struct storage){ options, &session->programs, &session->plan, target };
+	storage_open(storage, &session->drain, (uint32_t)named_after, session->started);
+	write_snapshot(storage->sink, tasks);
+	trace_file_flush(&storage->sink->file, &storage->sink->error);
+	if (!*storage->sink->error.text)
 		tell_lacks(&session->programs);
-		drain_start(&session->drain);
-		write_preamble(sink, &session->programs, &session->plan, tasks, target);
-	}
-	*error = sink->error;
+	*error = storage->sink->error;
 	return !*error->text;
 }
 
@@ -166,6 +167,7 @@ bool session_start(struct session *session, struct error *error)
 	const struct record_options *options = session->options;
 	struct settings settings = { .all_processes = options->all_processes,
 				     .by_cgroup = options->cgroup != NULL,
+				     .trigger_ns = options->trigger_ns,
 				     .by_syscall = options->syscalls.count > 0 };
 	__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1];
 	task_list tasks = { 0 };
@@ -176,8 +178,10 @@ bool session_start(struct session *session, struct error *error)
 	    !kernel_check_privilege(error) || !prepare_probes(session, error) ||
 	    !load(session, &settings, error))
 		return false;
+	if (options->trigger_ns)
+		filters_mark_forks(roles);
 	memcpy(session->programs.tables->roles, roles, sizeof(roles));
-	drain_prepare(&session->drain, &session->programs, &session->sink, settings.ring_size);
+	drain_prepare(&session->drain, &session->programs, settings.ring_size);
 	bool started = list_tasks(&session->programs, &tasks, error) &&
 		       set_scopes(session, &tasks, &target, error) &&
 		       programs_attach(&session->programs, error) &&
@@ -201,6 +205,6 @@ void session_free(struct session *session)
 	drain_free(&session->drain);
 	session_detach(session);
 	plan_free(&session->plan);
-	free(session->sink.name);
+	storage_free(&session->storage);
 	free(session);
 }

@@ -4,14 +4,14 @@
 #define LKET_SESSION_H
 
 #include "record/command.h"
-#include "record/drain.h"
+#include "record/storage.h"
 
 struct session {
 	const struct record_options *options;
 	struct programs programs;
 	struct plan plan;
 	number_list probe_fds;
-	struct sink sink;
+	struct storage storage;
 	struct drain drain;
 	struct command command;
 	VECTOR(int) target_fds; /* readable once a process of -p has ended */

@@ -1,114 +1,42 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "record/sink.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 
-#include "common/files.h"
 #include "common/memory.h"
+#include "record/flight.h"
 
-static char *expand(const char *path, uint32_t pid)
+struct sink *sink_create(uint32_t cpus, uint64_t started)
 {
-	time_t now = time(NULL);
-	char *name = xstrdup(""), piece[32];
+	struct sink *sink = NEW(struct sink);
 
-	for (; *path; path++) {
-		int code = *path == '%' && path[1] && strchr("pt%", path[1]) ? *++path : '\0';
-		AUTO_FREE char *so_far = name;
-
-		if (code == 'p')
-			snprintf(piece, sizeof(piece), "%u", pid);
-		else if (code == 't')
-			strftime(piece, sizeof(piece), "%Y%m%d-%H%M%S", localtime(&now));
-		else
-			snprintf(piece, sizeof(piece), "%c", *path);
-		name = xasprintf("%s%s", so_far, piece);
-	}
-	return name;
-}
-
-static void give_to_sudo_user(int fd)
-{
-	const char *user = getenv("SUDO_UID"), *group = getenv("SUDO_GID");
-
-	if (user && group && !geteuid() &&
-	    fchown(fd, (uid_t)strtoul(user, NULL, 10), (gid_t)strtoul(group, NULL, 10)))
-		say("warning: the trace stays root's: %m");
-}
-
-/* An old file is unlinked, not emptied: it may be a hard link, or open to someone else. */
-static bool create_file(struct sink *sink)
-{
-	struct stat status;
-	bool exists = !lstat(sink->name, &status);
-
-	if (exists && S_ISLNK(status.st_mode))
-		return fail(&sink->error,
-			    "%s is a symbolic link; a trace is not written through one",
-			    sink->name);
-	if (exists && !S_ISREG(status.st_mode)) {
-		sink->fd = open(sink->name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
-		if (sink->fd >= 0 && (fstat(sink->fd, &status) || S_ISREG(status.st_mode) ||
-				      S_ISBLK(status.st_mode)))
-			return fail(&sink->error, "%s is not a place for a trace", sink->name);
-	} else if (!exists || !unlink(sink->name)) {
-		sink->fd = open(sink->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-		if (sink->fd >= 0)
-			give_to_sudo_user(sink->fd);
-	}
-	return sink->fd >= 0 || fail(&sink->error, "cannot write %s: %m", sink->name);
-}
-
-bool sink_open(struct sink *sink, const char *path, uint32_t pid, uint64_t started)
-{
-	bool is_pipe = !strcmp(path, "-");
-
-	sink->name = is_pipe ? xstrdup("standard output") : expand(path, pid);
-	sink->fd = is_pipe ? STDOUT_FILENO : -1;
+	sink->cpus = cpus;
+	sink->streams = xcalloc(cpus, sizeof(*sink->streams));
+	for (uint32_t cpu = 0; cpu < cpus; cpu++)
+		sink->streams[cpu] = (struct stream){ .cpu = cpu, .floor = started };
 	sink->horizon = sink->own_latest = started;
 	sink->own = (struct stream){ .cpu = LKET_NO_CPU, .floor = started };
 	if (getrandom(&sink->trace, sizeof(sink->trace), 0) < 0)
-		return fail(&sink->error, "cannot get random numbers: %m");
+		error_set(&sink->error, "cannot get random numbers: %m");
 	sink->trace >>= 11;
-	if (!is_pipe && !create_file(sink))
-		return false;
-	return !isatty(sink->fd) ||
-	       fail(&sink->error, "a trace is binary; pipe it, as in `-o - | lket-b2a -`");
+	return sink;
 }
 
-bool sink_close(struct sink *sink)
+void sink_destroy(struct sink *sink)
 {
-	if (sink->fd >= 0 && close(sink->fd) && !*sink->error.text)
-		error_set(&sink->error, "cannot write %s: %m", sink->name);
-	sink->fd = -1;
-	return !*sink->error.text;
+	if (!sink)
+		return;
+	trace_file_close(&sink->file, &sink->error);
+	free(sink->streams);
+	free(sink);
 }
 
 void sink_flush(struct sink *sink)
 {
-	size_t count = *sink->error.text ? 0 : 2 * sink->batched;
-	ssize_t written = count ? writev(sink->fd, sink->pieces, (int)count) : 0;
-	size_t done = written > 0 ? (size_t)written : 0;
-
+	trace_file_write(&sink->file, sink->pieces, 2 * sink->batched, &sink->error);
 	sink->batched = 0;
-	/* Whatever that left, for whatever reason, goes piece by piece. */
-	for (const struct iovec *piece = sink->pieces; piece < sink->pieces + count; piece++) {
-		size_t skip = MIN(done, piece->iov_len);
-
-		done -= skip;
-		if (!write_all(sink->fd, (char *)piece->iov_base + skip, piece->iov_len - skip)) {
-			error_set(&sink->error, "cannot write %s: %m", sink->name);
-			return;
-		}
-		sink->bytes += piece->iov_len;
-	}
 }
 
 bool sink_add_packet(struct sink *sink, struct stream *stream, const void *payload, size_t size)
@@ -121,7 +49,18 @@ bool sink_add_packet(struct sink *sink, struct stream *stream, const void *paylo
 					.begin = stream->floor,
 					.horizon = sink->horizon,
 					.dropped = stream->dropped };
+	uint64_t lost = stream->dropped - stream->dropped_before;
+
+	stream->dropped_before = stream->dropped;
+	sink->bytes += sizeof(*header) + size;
+	if (sink->flight) {
+		header->payload_size = (uint32_t)size;
+		flight_keep(sink->flight, header, payload, lost);
+		return false;
+	}
 	lket_seal(header, payload, (uint32_t)size);
+	if (sink->backlog)
+		backlog_absorb(sink->backlog, header, payload);
 	sink->pieces[2 * sink->batched] = (struct iovec){ header, sizeof(*header) };
 	sink->pieces[2 * sink->batched + 1] = (struct iovec){ (void *)payload, size };
 	return ++sink->batched == PACKETS_IN_BATCH;
@@ -180,4 +119,41 @@ void fill_loss(struct lket_loss *loss, uint8_t reason, uint64_t count, uint64_t 
 		.until = until,
 		.event = event,
 	};
+}
+
+static void write_start(struct sink *sink, const struct stream *stream)
+{
+	struct lket_stream_start *start =
+		sink_record(sink, LKET_ID_STREAM_START, sizeof(*start), 0);
+
+	start->cpu = stream->cpu;
+	start->packets = stream->packets;
+	start->dropped = stream->dropped;
+}
+
+void sink_write_starts(struct sink *sink)
+{
+	write_start(sink, &sink->own);
+	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++)
+		if (sink->streams[cpu].packets)
+			write_start(sink, &sink->streams[cpu]);
+}
+
+void sink_write_ending(struct sink *sink, uint64_t time)
+{
+	uint32_t streams = 0;
+
+	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++) {
+		if (!sink->streams[cpu].packets)
+			continue;
+		struct lket_stream_count *count =
+			sink_record(sink, LKET_ID_STREAM_COUNT, sizeof(*count), time);
+
+		count->cpu = cpu;
+		count->packets = sink->streams[cpu].packets;
+		streams++;
+	}
+	((struct lket_end *)sink_record(sink, LKET_ID_END, sizeof(struct lket_end), time))
+		->streams = streams;
+	sink_send_own(sink);
 }

@@ -1,14 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The trace being written: its file, its streams, and the records that the recorder itself makes.
- */
+/* The trace being written: its streams, and the records that the recorder itself makes. */
 #ifndef LKET_SINK_H
 #define LKET_SINK_H
 
-#include <stdint.h>
-#include <sys/uio.h>
-
-#include "common/message.h"
 #include "events.h"
+#include "record/trace_file.h"
 
 #define PACKET_PAYLOAD (60 << 10)
 #define PACKETS_IN_BATCH 16
@@ -16,13 +12,15 @@
 struct stream {
 	uint32_t cpu;
 	uint64_t packets, dropped;
-	uint64_t floor; /* nothing that is still to be written is older */
+	uint64_t dropped_before; /* as of its last packet */
+	uint64_t floor;		 /* nothing that is still to be written is older */
 };
 
 struct sink {
-	char *name;
-	int fd;
-	struct error error; /* once set, nothing more is written */
+	struct trace_file file;
+	struct flight *flight;	 /* if set, packets go there instead */
+	struct backlog *backlog; /* if set, it sees them too */
+	struct error error;	 /* once set, nothing more is written */
 	uint64_t trace, horizon;
 	uint64_t events, lost, bytes;
 
@@ -30,6 +28,8 @@ struct sink {
 	struct iovec pieces[2 * PACKETS_IN_BATCH];
 	size_t batched;
 
+	uint32_t cpus;
+	struct stream *streams;
 	struct stream own;
 	uint64_t own_latest;
 	struct lket_record *last;
@@ -37,9 +37,8 @@ struct sink {
 	char own_payload[PACKET_PAYLOAD + 8 * LKET_MAX_PATH];
 };
 
-/* Expands %p and %t in `path`. The file is new, private, and belongs to whoever ran sudo. */
-bool sink_open(struct sink *sink, const char *path, uint32_t pid, uint64_t started);
-bool sink_close(struct sink *sink);
+struct sink *sink_create(uint32_t cpus, uint64_t started);
+void sink_destroy(struct sink *sink);
 
 /* `payload` has to stay as it is until sink_flush(). Returns whether the batch is now full. */
 bool sink_add_packet(struct sink *sink, struct stream *stream, const void *payload, size_t size);
@@ -53,6 +52,10 @@ void sink_put_text(struct sink *sink, const char *text);
 
 /* Writes those records, as one packet even if there are none. */
 void sink_send_own(struct sink *sink);
+
+/* What begins a later file of the trace, and what ends any. */
+void sink_write_starts(struct sink *sink);
+void sink_write_ending(struct sink *sink, uint64_t time);
 
 /* `event` is 0 if events of any type may be among those lost. */
 void fill_loss(struct lket_loss *loss, uint8_t reason, uint64_t count, uint64_t since,

@@ -10,6 +10,7 @@ from support.paths import LKET, WORKLOAD
 
 from .common import note, row, run, seconds, told, totals_of
 
+PERF = ["perf", "record", "-o", "perf.data", "-m", "64M", "--no-buildid", "-e"]
 # The closest that perf has to our default events.
 PERF_DEFAULT = ("raw_syscalls:*,sched:sched_switch,sched:sched_waking,block:block_bio_queue,"
                 "block:block_getrq,block:block_rq_*")
@@ -33,7 +34,7 @@ def syscall_time(folder):
         return told(output.stdout)
 
     def perf():
-        output = run("perf", "record", "-m", "64M", "-e", "raw_syscalls:*", "--no-buildid", "--",
+        output = run(*PERF, "raw_syscalls:*", "--",
                      *storm, cwd=folder)
         assert "lost" not in output.stderr.lower(), output.stderr
         sizes["perf"] = (folder / "perf.data").stat().st_size / calls / 2
@@ -56,7 +57,7 @@ def slowdown(name, folder, command, rate_of):
         return rate
 
     bare, mine, theirs = medians(
-        [under(), ours, under("perf", "record", "-m", "64M", "-e", PERF_DEFAULT, "--")], 5)
+        [under(), ours, under(*PERF, PERF_DEFAULT, "--")], 5)
     note(f"{name}: {bare:,.0f} a second; {100 * (1 - mine / bare):.0f}% fewer under the default "
          f"events, {100 * (1 - theirs / bare):.0f}% fewer under perf record")
 
@@ -82,5 +83,5 @@ def applications(folder):
 def start_up(folder):
     ours, theirs = medians([
         lambda: seconds(LKET, "record", "-q", "--", "true", cwd=folder, stderr=subprocess.DEVNULL),
-        lambda: seconds("perf", "record", "-qe", "raw_syscalls:sys_enter", "true", cwd=folder)], 5)
+        lambda: seconds(*PERF, "raw_syscalls:sys_enter", "-q", "true", cwd=folder)], 5)
     note(f"lket record -- true: {ours:.2f} s, {ours / theirs:.2f} times perf's {theirs:.2f} s")

@@ -57,7 +57,7 @@ def test_it_builds_and_installs_without_clang(tmp_path):
 
     configured = run(SOURCE / "configure", "CLANG=false", "CFLAGS=-O0", f"--prefix={tmp_path}/usr")
     assert "building without lket record: no clang" in configured.stderr
-    assert run("make", "install").returncode == 0
+    assert run("make", "-j2", "install").returncode == 0
     assert "built without BPF" in run("usr/bin/lket", "record", "--", "true").stderr
     assert f"{tmp_path}/usr/share/lket/tapset" in run("usr/bin/lket", "doctor").stdout
     assert run("usr/bin/lket-b2a", SOURCE / "tests/fixtures/2.0-bpf.lket").returncode == 0

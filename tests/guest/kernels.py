@@ -10,7 +10,8 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-META_PACKAGES = {"6.1": "linux-image-amd64", "6.12": "linux-image-6.12-amd64"}
+# The first is Debian's own, for which its SystemTap is made.
+SERIES = ["6.12"] if "trixie" in Path("/etc/os-release").read_text() else ["6.1", "6.12"]
 BOOT_MODULES = ["virtio_pci", "9pnet_virtio", "9p", "overlay"]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lket" / "guest"
 INIT = Path(__file__).with_name("init")
@@ -39,11 +40,11 @@ def run(*command, **options):
 
 
 def release_of(series):
-    """The release changes with every update, so ask the meta-package."""
-    depends = run("apt-cache", "depends", META_PACKAGES[series]).decode()
-    found = re.search(r"Depends: linux-image-(\S+)", depends)
+    """The release changes with every update, so ask the meta-packages."""
+    depends = run("apt-cache", "depends", "linux-image-amd64", f"linux-image-{series}-amd64")
+    found = re.search(rf"Depends: linux-image-({re.escape(series)}\.\S+)", depends.decode())
     if not found:
-        raise Unavailable(f"apt does not know {META_PACKAGES[series]}; run apt-get update")
+        raise Unavailable(f"apt knows no Linux {series}; run apt-get update")
     return found[1]
 
 

@@ -101,3 +101,7 @@ class ThisMachine:
                                 capture_output=True, text=True, errors="replace")
         assert not check or result.returncode == 0, result.stdout + result.stderr
         return result
+
+
+# Shell for the number of BPF programs and SystemTap modules in the guest.
+ATTACHED = f"$(( $({workload('count-programs')} | tail -1) + $(grep -c ^stap_ /proc/modules; :) ))"

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Workloads of processes, scheduling, signals, page faults and the network. */
 #include <arpa/inet.h>
+#include <linux/bpf.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "workload.h"
@@ -177,6 +180,30 @@ static void storm(char **arguments)
 	tell("ns", (long long)(now() - start));
 }
 
+/* COUNT: that many children, eight at a time, each of which calls getppid once. */
+static void forks(char **arguments)
+{
+	for (long i = 0; i < number(arguments[0]); i++) {
+		if (!MUST(fork()))
+			_exit(!syscall(SYS_getppid));
+		if (i >= 8)
+			wait_for(-1);
+	}
+	while (wait(NULL) > 0)
+		;
+}
+
+/* Prints how many BPF programs the kernel has. */
+static void count_programs(char **arguments)
+{
+	union bpf_attr request = { 0 };
+	int count = 0;
+
+	for (; !syscall(SYS_bpf, BPF_PROG_GET_NEXT_ID, &request, sizeof(request)); count++)
+		request.start_id = request.next_id;
+	dprintf(STDOUT_FILENO, "%d\n", count);
+}
+
 /* SECONDS: a thread and a child that already exist go on calling getppid. */
 static void *keep_calling(void *seconds)
 {
@@ -196,7 +223,15 @@ static void linger(char **arguments)
 }
 
 const struct workload task_workloads[] = {
-	{ "family", family },	    { "exit", exit_with }, { "signals", signals },
-	{ "ping-pong", ping_pong }, { "faults", faults },  { "udp", udp },
-	{ "storm", storm },	    { "linger", linger },  { 0 },
+	{ "family", family },
+	{ "exit", exit_with },
+	{ "signals", signals },
+	{ "ping-pong", ping_pong },
+	{ "faults", faults },
+	{ "udp", udp },
+	{ "storm", storm },
+	{ "forks", forks },
+	{ "count-programs", count_programs },
+	{ "linger", linger },
+	{ 0 },
 };

@@ -94,6 +94,7 @@ static void begin_load(struct script *script)
 {
 	if (script->loading)
 		return;
+	script->trace_id = (long long)script->writer.output.trace->id;
 	tables_declare_all(script->tables);
 	vector_for_each(table, &script->declared)
 		define(script, *table);
@@ -187,7 +188,6 @@ void script_begin_trace(struct output *output)
 		script->dialect->begin_script(script);
 	script->begun = true;
 	write_buffer(script, &script->ending);
-	script->trace_id = (long long)output->trace->id;
 	script->tables = tables_create(output, (struct row_sink){ script, declare, add_row });
 }
 

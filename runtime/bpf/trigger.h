@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Notices slow operations for --trigger-slower. A call's key is its tid. Two operations that share
+ * a slot cost the older one its chance.
+ */
+#ifndef LKET_TRIGGER_H
+#define LKET_TRIGGER_H
+
+#include "bpf/ring.h"
+
+#define FAULT_KEY(tid) ((u64)(tid) << 32 | ((tid) + WATCH_SLOTS / 2))
+
+INLINE struct watch *watch_of(u64 key)
+{
+	return &tables.watches[key % WATCH_SLOTS];
+}
+
+__noinline int begin_watch(u64 key)
+{
+	*watch_of(key) = (struct watch){ key, bpf_ktime_get_ns() };
+	return 0;
+}
+
+/* A call that only waits for time or for a peer is not slow, however long it takes. */
+__noinline int end_watch(u64 key, u32 must_have_blocked)
+{
+	struct watch *watch = watch_of(key);
+
+	if (watch->key != key || (must_have_blocked && !watch->blocked))
+		return 0;
+	u64 now = bpf_ktime_get_ns(), took = now - watch->start;
+
+	watch->key = 0;
+	if (took < settings.trigger_ns || (must_have_blocked && watch->blocked < took / 4))
+		return 0;
+	__sync_fetch_and_add(&tables.trigger.count, 1);
+	if (!READ_ONCE(tables.trigger.end)) {
+		tables.trigger.start = watch->start;
+		tables.trigger.tid = bpf_get_current_pid_tgid();
+		READ_ONCE(tables.trigger.end) = now;
+	}
+	return 0;
+}
+
+#define WATCH(step) (settings.trigger_ns ? (void)(step) : (void)0)
+
+__noinline int watch_switch(u32 previous, u32 blocks, u32 next)
+{
+	u64 slot = next % TASK_SLOTS;
+	struct watch *watch = watch_of(next);
+
+	tables.is_blocked[(u64)previous % TASK_SLOTS] = blocks;
+	barrier_var(slot);
+	if (next && slot < TASK_SLOTS && tables.is_blocked[slot] && watch->key == next)
+		watch->blocked += bpf_ktime_get_ns() - tables.slept_at[slot];
+	return 0;
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What a file that begins in mid-trace must be told of the past: the latest name of everything, and
+ * a loss that is still going on. It forgets a name when the BPF programs do, so it stays bounded.
+ */
+#ifndef LKET_BACKLOG_H
+#define LKET_BACKLOG_H
+
+#include "common/map.h"
+#include "record/sink.h"
+
+struct backlog {
+	struct map names;
+	uint64_t loss_until;
+};
+
+void backlog_absorb(struct backlog *backlog, const struct lket_packet *header, const void *payload);
+
+/* As records of the recorder's own stream. */
+void backlog_write(struct backlog *backlog, struct sink *sink);
+void backlog_free(struct backlog *backlog);
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Numbered files, as trace.0001.lket. The numbers go on after those that are there already. */
+#ifndef LKET_SERIES_H
+#define LKET_SERIES_H
+
+#include <stdint.h>
+
+#include "common/memory.h"
+
+struct series {
+	char *stem, *extension;
+	uint64_t keep; /* 0 for all */
+	uint64_t last;
+	VECTOR(uint64_t) numbers; /* of the files to remove in time, oldest first */
+};
+
+void series_begin(struct series *series, const char *path, uint64_t keep);
+
+/* The name for the next file, and one that no glob of those names finds. The caller frees them. */
+char *series_next_name(const struct series *series);
+char *series_hidden_name(const struct series *series);
+
+/* The next file exists now. Removes those that are too many. */
+void series_advance(struct series *series);
+void series_free(struct series *series);
+
+#endif

@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "record/storage.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "record/preamble.h"
+
+#define SECOND 1000000000ull
+#define SLICES_IN_FILE 16
+#define SMALLEST_SLICE 2048
+
+static void open_next_file(struct storage *storage)
+{
+	struct sink *sink = storage->sink;
+
+	free(storage->name);
+	storage->name = series_next_name(&storage->series);
+	if (trace_file_open(&sink->file, storage->name, storage->options->compresses, &sink->error))
+		series_advance(&storage->series);
+}
+
+static void rotate_if_due(void *context)
+{
+	struct storage *storage = context;
+	struct sink *sink = storage->sink;
+	uint64_t size = storage->options->rotate_size;
+
+	/* However many names there are to repeat, half of a file is new. */
+	if (!size || *sink->error.text ||
+	    (!storage->is_asked && sink->file.size < MAX(size, storage->preamble_size + size / 2)))
+		return;
+	storage->is_asked = false;
+	sink_write_ending(sink, sink->horizon);
+	trace_file_close(&sink->file, &sink->error);
+	if (*sink->error.text)
+		return;
+	open_next_file(storage);
+	sink->backlog = NULL;
+	sink_write_starts(sink);
+	write_preamble(sink, storage->programs, storage->plan, storage->target);
+	backlog_write(&storage->backlog, sink);
+	sink_send_own(sink);
+	sink->backlog = &storage->backlog;
+	storage->preamble_size = sink->file.size;
+}
+
+/* Better to learn now than in the night that a dump cannot be written. */
+static void try_folder(struct storage *storage)
+{
+	AUTO_FREE char *hidden = series_hidden_name(&storage->series);
+	struct sink *sink = storage->sink;
+
+	if (trace_file_open(&sink->file, hidden, false, &sink->error))
+		unlink(hidden);
+	trace_file_close(&sink->file, &sink->error);
+}
+
+void storage_open(struct storage *storage, struct drain *drain, uint32_t pid, uint64_t started)
+{
+	const struct record_options *options = storage->options;
+	struct sink *sink = storage->sink = sink_create(storage->programs->cpus, started);
+	uint64_t bound = options->flight_size ? options->flight_size : options->rotate_size;
+
+	storage->name = trace_file_name(options->output, pid);
+	if (bound) {
+		series_begin(&storage->series, storage->name, options->keep);
+		drain->slice_size = MIN(MAX(bound / SLICES_IN_FILE / sink->cpus, SMALLEST_SLICE),
+					PACKET_PAYLOAD - 64);
+		drain->after_slice = rotate_if_due;
+		drain->context = storage;
+	}
+	if (options->flight_size) {
+		storage->flight.room = options->flight_size;
+		sink->flight = &storage->flight;
+		try_folder(storage);
+	} else if (options->rotate_size) {
+		sink->backlog = &storage->backlog;
+		open_next_file(storage);
+	} else {
+		trace_file_open(&sink->file, storage->name, options->compresses, &sink->error);
+	}
+	drain_start(drain, sink);
+	if (!sink->flight)
+		write_preamble(sink, storage->programs, storage->plan, storage->target);
+}
+
+/* A dump that fails costs only itself. */
+static void dump(struct storage *storage, const char *reason)
+{
+	uint64_t end = storage->sink->horizon, start = flight_start(&storage->flight, end);
+	struct sink *sink = sink_create(storage->sink->cpus, start);
+	AUTO_FREE char *hidden = series_hidden_name(&storage->series);
+
+	free(storage->name);
+	storage->name = series_next_name(&storage->series);
+	storage->last_dump = end;
+	trace_file_open(&sink->file, hidden, storage->options->compresses, &sink->error);
+	write_preamble(sink, storage->programs, storage->plan, storage->target);
+	flight_replay(&storage->flight, sink);
+	sink_write_ending(sink, end);
+	trace_file_close(&sink->file, &sink->error);
+	if (!*sink->error.text && rename(hidden, storage->name))
+		error_set(&sink->error, "cannot write %s: %m", storage->name);
+	if (*sink->error.text) {
+		say("no dump after %s: %s", reason, sink->error.text);
+		unlink(hidden);
+	} else {
+		say("wrote the last %.1f s to %s, after %s", (double)(end - start) / SECOND,
+		    storage->name, reason);
+		series_advance(&storage->series);
+		if (++storage->dumps == storage->options->max_dumps)
+			say("that is the last dump that --max-dumps allows");
+	}
+	sink_destroy(sink);
+}
+
+static bool may_dump(const struct storage *storage, uint64_t interval)
+{
+	return storage->dumps < storage->options->max_dumps &&
+	       (!storage->last_dump || storage->sink->horizon - storage->last_dump >= interval);
+}
+
+static void dump_if_triggered(struct storage *storage)
+{
+	struct trigger *shared = &storage->programs->tables->trigger;
+	uint64_t count = __atomic_load_n(&shared->count, __ATOMIC_ACQUIRE);
+	struct trigger trigger = *shared;
+
+	/* The events that end the operation may still be in their ring. */
+	if (!trigger.end || trigger.end >= storage->sink->horizon)
+		return;
+	storage->triggers_passed_over += count - storage->triggers_seen;
+	storage->triggers_seen = count;
+	if (may_dump(storage, storage->options->dump_interval_ns)) {
+		AUTO_FREE char *reason =
+			xasprintf("an operation of %.1f ms in thread %" PRIu32,
+				  (double)(trigger.end - trigger.start) / 1e6, trigger.tid);
+
+		storage->triggers_passed_over -= !!storage->triggers_passed_over;
+		dump(storage, reason);
+		if (flight_start(&storage->flight, UINT64_MAX) > trigger.start)
+			say("warning: that operation began before the dump does; a larger --flight "
+			    "would hold it");
+	}
+	__atomic_store_n(&shared->end, 0, __ATOMIC_RELEASE);
+}
+
+void storage_attend(struct storage *storage)
+{
+	if (!storage->sink->flight)
+		return;
+	dump_if_triggered(storage);
+	if (storage->is_asked &&
+	    may_dump(storage, MIN(storage->options->dump_interval_ns, SECOND))) {
+		storage->is_asked = false;
+		dump(storage, "SIGUSR1");
+	}
+}
+
+void storage_close(struct storage *storage, uint64_t time)
+{
+	struct sink *sink = storage->sink;
+
+	if (sink->flight) {
+		storage->last_dump *= !storage->is_asked;
+		storage_attend(storage);
+		return;
+	}
+	sink_write_ending(sink, time);
+	trace_file_close(&sink->file, &sink->error);
+}
+
+void storage_free(struct storage *storage)
+{
+	sink_destroy(storage->sink);
+	series_free(&storage->series);
+	backlog_free(&storage->backlog);
+	flight_free(&storage->flight);
+	free(storage->name);
+}
