@@ -63,7 +63,7 @@ static bool check_runtime(const struct systemtap *systemtap)
 						  "SystemTap's runtime is not where stap looks");
 	systemtap_faults(systemtap, &faults);
 	vector_for_each(fault, &faults)
-		printf("  note plain stap cannot compile for this kernel: %s\n"
+		printf("  note plain stap does not work with this kernel: %s\n"
 		       "       -> use `lket stap`, or first run: eval \"$(lket env)\"\n",
 		       *fault);
 	string_list_free(&faults);

@@ -50,10 +50,17 @@ static void warn_of_headers(const struct systemtap *systemtap)
 		    systemtap->release);
 }
 
+static char *compiler_flags(const struct systemtap *systemtap)
+{
+	const char *needed = systemtap_compiler_flags(systemtap), *given = getenv("KCFLAGS");
+
+	return needed ? xasprintf("%s%s%s", given ? given : "", given ? " " : "", needed) : NULL;
+}
+
 int stap_command(int count, char **arguments)
 {
 	const char *runtime = stap_option(count, arguments, 'R');
-	AUTO_FREE char **command = xcalloc((size_t)count + 3, sizeof(*command));
+	AUTO_FREE char **command = xcalloc((size_t)count + 4, sizeof(*command));
 	AUTO_FREE char *mended = NULL;
 	struct systemtap systemtap;
 
@@ -64,13 +71,21 @@ int stap_command(int count, char **arguments)
 		systemtap.runtime = NULL;
 	}
 	if (prepare(&systemtap, &mended)) {
+		AUTO_FREE char *flags = compiler_flags(&systemtap);
+
 		warn_of_headers(&systemtap);
 		if (mended)
 			setenv("SYSTEMTAP_RUNTIME", mended, 1);
-		command[0] = "stap";
-		command[1] = "-I";
-		command[2] = systemtap.tapset;
-		memcpy(command + 3, arguments + 1, (size_t)(count - 1) * sizeof(*command));
+		if (flags)
+			setenv("KCFLAGS", flags, 1);
+		char **next = mempcpy(command, (char *[]){ "stap", "-I", systemtap.tapset },
+				      3 * sizeof(*command));
+
+		/* Without -b, the threads that read each CPU rotate the same files, over each
+		 * other. */
+		if (stap_option(count, arguments, 'S'))
+			*next++ = "-b";
+		memcpy(next, arguments + 1, (size_t)(count - 1) * sizeof(*command));
 		execv(systemtap.stap, command);
 		say("cannot run %s: %m", systemtap.stap);
 	}
@@ -101,7 +116,11 @@ int env_command(int count, char **arguments)
 	systemtap_find(&systemtap, release, NULL);
 	status = !prepare(&systemtap, &mended);
 	if (!status) {
+		AUTO_FREE char *flags = compiler_flags(&systemtap);
+
 		warn_of_headers(&systemtap);
+		if (flags)
+			print_export("KCFLAGS", flags);
 		print_export("LKET_TAPSET", systemtap.tapset);
 		if (mended)
 			print_export("SYSTEMTAP_RUNTIME", mended);

@@ -15,21 +15,40 @@
 #include "common/files.h"
 #include "common/map.h"
 
+#define UPROBES "linux/uprobes-inode.c"
+
 struct edit {
 	const char *file, *old, *new;
 };
 
-/* A fault is present if the kernel's header has the text, and every edit still applies. */
+/* A fault is present if the kernel's header and stap have their texts, and every edit applies. */
 static const struct fault {
 	const char *description;
 	const char *header, *header_text;
-	struct edit edits[4];
+	struct edit edits[5];
+	const char *stap_text, *compiler_flags; /* for a fault in the code that stap generates */
 } known_faults[] = {
 	{ "the kernel renamed task_work_cancel",
 	  "linux/task_work.h",
 	  "task_work_cancel_func",
 	  { { "stp_task_work.c", "(&task_work_cancel)", "(&task_work_cancel_func)" },
 	    { "stp_task_work.c", "(\"task_work_cancel\")", "(\"task_work_cancel_func\")" } } },
+	{ "the kernel split uprobe_unregister in two",
+	  "linux/uprobes.h",
+	  "uprobe_unregister_nosync",
+	  { { "transport/transport.c", "(\"uprobe_unregister\")",
+	      "(\"uprobe_unregister_nosync\")" },
+	    { UPROBES, "(&uprobe_unregister)", "(&uprobe_unregister_nosync)" },
+	    { UPROBES, "struct uprobe_consumer kconsumer;",
+	      "struct uprobe *handle; struct uprobe_consumer kconsumer;" },
+	    { UPROBES, "uprobe_register (inst->inode, c->offset, &inst->kconsumer)",
+	      "PTR_ERR_OR_ZERO (inst->handle = (uprobe_register) (inst->inode, c->offset, 0, "
+	      "&inst->kconsumer))" },
+	    { UPROBES, "(void) uprobe_unregister (inst->inode, c->offset, &inst->kconsumer)",
+	      "uprobe_unregister_nosync (inst->handle, &inst->kconsumer); uprobe_unregister_sync "
+	      "()" } } },
+	{ "stap's search for tracepoints redefines the kernel's COUNT_ARGS", "linux/args.h",
+	  "_15, _n", .stap_text = "_12, _n, X...) _n", .compiler_flags = "-w" },
 };
 
 /* Takes over `folder`. Returns its real path if it holds `entry`. */
@@ -116,7 +135,9 @@ static bool is_present(const struct systemtap *systemtap, const struct fault *fa
 	}
 	AUTO_FREE char *header = xasprintf("%s/include/%s", systemtap->headers, fault->header);
 
-	return file_contains(header, fault->header_text);
+	return file_contains(header, fault->header_text) &&
+	       (!fault->stap_text ||
+		(systemtap->stap && file_contains(systemtap->stap, fault->stap_text)));
 }
 
 void systemtap_faults(const struct systemtap *systemtap, string_list *faults)
@@ -124,6 +145,14 @@ void systemtap_faults(const struct systemtap *systemtap, string_list *faults)
 	for (size_t i = 0; i < ARRAY_SIZE(known_faults); i++)
 		if (is_present(systemtap, &known_faults[i]))
 			vector_push(faults, xstrdup(known_faults[i].description));
+}
+
+const char *systemtap_compiler_flags(const struct systemtap *systemtap)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(known_faults); i++)
+		if (known_faults[i].compiler_flags && is_present(systemtap, &known_faults[i]))
+			return known_faults[i].compiler_flags;
+	return NULL;
 }
 
 /* Adds the path of every file under `root`, relative to it. */

@@ -31,4 +31,7 @@ void systemtap_faults(const struct systemtap *systemtap, string_list *faults);
 /* Sets `*mended` to the runtime to use, or to NULL if the installed one has no known fault. */
 bool systemtap_mend(const struct systemtap *systemtap, char **mended, struct error *error);
 
+/* What KCFLAGS has to hold for stap's own code to compile, or NULL. */
+const char *systemtap_compiler_flags(const struct systemtap *systemtap);
+
 #endif

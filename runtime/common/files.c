@@ -95,9 +95,10 @@ bool make_folders(const char *path)
 
 bool file_contains(const char *path, const char *text)
 {
-	AUTO_FREE char *content = read_file(path, NULL);
+	size_t size;
+	AUTO_FREE char *content = read_file(path, &size);
 
-	return content && strstr(content, text);
+	return content && memmem(content, size, text, strlen(text));
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *where)

@@ -177,6 +177,8 @@ static int run_session(struct session *session)
 	if (options->command)
 		command_release(&session->command);
 	record(&run);
+	while (poll(&(struct pollfd){ .fd = run.signal_fd, .events = POLLIN }, 1, 0) > 0)
+		take_signal(&run);
 	close(run.signal_fd);
 	bool written = !*session->storage.sink->error.text;
 

@@ -51,6 +51,10 @@ def test_stap_gets_the_tapset_and_a_mended_copy(machine):
                           capture_output=True).stdout == f"{copy}\n"
 
 
+def test_rotation_gets_a_file_for_each_cpu(machine):
+    assert lket(machine, "stap", "-S", "1,2", "my.stp").stdout.endswith("[-b][-S][1,2][my.stp]")
+
+
 def test_nothing_is_mended_where_there_is_no_fault(machine):
     assert "SYSTEMTAP_RUNTIME" not in lket(machine, "env", "-r", machine / "old").stdout
     (machine / "usr/share/systemtap/runtime/stp_task_work.c").write_text(

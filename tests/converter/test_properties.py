@@ -30,8 +30,8 @@ def random_trace(seed, events, records_per_packet):
     trace, expected, ts = Trace(records_per_packet=records_per_packet), [], 0
     kinds = [*INTEGERS, *(kind + "?" for kind in INTEGERS), "TEXT", "STRING"]
     for name in ("a", "b", "c"):
-        trace.describe(name, [("", "PRESENT", "")] + [(f"f{n}", chance.choice(kinds), "")
-                                                      for n in range(chance.randrange(9))])
+        trace.describe(name, [("p", "PRESENT", "")] + [(f"f{n}", chance.choice(kinds), "")
+                                                       for n in range(chance.randrange(9))])
     cpus = chance.sample(range(8192), 3)
     for _ in range(events):
         name, cpu = chance.choice("abc"), chance.choice(cpus)

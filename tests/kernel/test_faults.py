@@ -30,19 +30,21 @@ def test_sigkill(bpf, compress):
 def test_sigkill_of_the_tapsets_reader(tapset):
     """SystemTap leaves the module loaded then, for `staprun -A` or `-d`."""
     recording = tapset.capture(f"""
-        cp {tapset.module()} killed.ko; staprun -o trace killed.ko & recorder=$!
+        staprun -o trace {tapset.module()} & recorder=$!
         {STARTED}; {workload('storm', 2000, 1)}; sleep 1; kill -KILL $recorder; wait || true
-        {workload('storm', 2000, 1)}; staprun -d killed; echo left $(grep -c killed /proc/modules)""")
+        {workload('storm', 2000, 1)}; staprun -d $(basename {tapset.module()} .ko)
+        echo left {ATTACHED}""")
     assert recording.told["left"] == 0
     assert calls(recording.converter.database(*recording.files, status=3)) == 2000
 
 
 def test_a_full_disk(recorder):
-    job = f"sh -c \"{workload('storm', 60_000, 1)}; touch done\""
     recording = recorder.capture(f"""{CLEAN_UP}
         mkdir small; mount -t tmpfs -o size=512k none small; later umount -l "$PWD/small"
-        {recorder.command_line(job, output='small/trace', only_syscalls=True)} || echo status $?
-        until [ -e done ]; do sleep 0.1; done; cp small/trace .
+        sh -c 'until [ -s small/trace ]; do sleep 0.1; done; {workload('storm', 60_000, 1)}' & job=$!
+        {recorder.command_line(pid='$job', output='small/trace', only_syscalls=True)} ||
+            echo status $?
+        wait $job; cp small/trace .
         until [ {ATTACHED} = 0 ]; do sleep 0.2; done""")
     assert recorder.name == "tapset" or recording.told["status"] == 1
     assert "No space left" in recording.result.stderr

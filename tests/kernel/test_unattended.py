@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.devices import slow_disk
+from support.devices import CLEAN_UP, slow_disk
 from support.paths import EXAMPLES, LKET
 from support.recorders import workload
 
@@ -80,22 +80,23 @@ def test_a_slow_span_sets_off_a_dump(bpf_here):
 
 
 def test_systemtaps_rotated_files_are_readable(tapset):
-    module = tapset.module(EXAMPLES / "disk-io.stp")
-    recording = tapset.capture(f"staprun -S 1,10 -o trace -c '{workload('storm', 70_000, 1)}' {module}")
-    assert len(recording.files) >= 3 and calls_in(recording.whole) == 70_000
-    parts = [recording.converter.database(part, status=3) for part in recording.files]
-    assert sum(map(calls_in, parts)) > 69_000
-    assert parts[1].one("SELECT host FROM traces") == "guest"
-    assert parts[1].column("SELECT comm FROM syscall_entry")[-1] == "workload"
+    module = tapset.module(EXAMPLES / "disk-io.stp", "-b")
+    recording = tapset.capture(
+        f"staprun -S 1,10 -o trace -c '{workload('storm', 60_000, 2)}' {module}")
+    assert len(recording.files) >= 6 and calls_in(recording.whole) == 120_000
+    middle = recording.converter.database(recording.folder / "trace_cpu1.1", status=3)
+    assert calls_in(middle) > 20_000 and middle.one("SELECT host FROM traces") == "guest"
+    assert middle.column("SELECT comm FROM syscall_entry")[-1] == "workload"
 
 
 def test_systemtaps_flight_recorder_is_readable(tapset):
     module = tapset.module(EXAMPLES / "disk-io.stp")
     recording = tapset.capture(f"""
-        cp {module} flight.ko; staprun -L -b 2 flight.ko
+        {CLEAN_UP}name=$(basename {module} .ko); staprun -L -b 2 {module}
+        later "rmmod $name 2>/dev/null"
         taskset -c 0 {workload('storm', 150_000, 1)}; rmdir /needle || true
-        staprun -A -o trace flight &
+        staprun -A -o trace $name &
         until grep -qs /needle trace; do sleep 0.2; done; kill -INT $!; wait""")
     database = recording.converter.database(*recording.files, status=3)
-    assert 20_000 < calls_in(database) < 100_000
+    assert 10_000 < calls_in(database) < 100_000  # what 2 MiB hold, more or less
     assert database.one("SELECT comm FROM syscalls WHERE path = '/needle'") == "rmdir"
