@@ -19,6 +19,14 @@ PKG_CHECK_MODULES([ELFUTILS], [libdw libelf])
 PKG_CHECK_MODULES([COMPRESSION], [libzstd zlib])
 AC_CHECK_LIB([iberty], [cplus_demangle_v3], [:], [AC_MSG_ERROR([libiberty was not found])])
 
+dnl An event passes through many small files, so the converter gains from inlining across them.
+AC_MSG_CHECKING([for link-time optimization])
+saved_CFLAGS=$CFLAGS
+CFLAGS="$CFLAGS -flto=auto"
+AC_LINK_IFELSE([AC_LANG_PROGRAM([], [])], [AC_SUBST([LTO], [-flto=auto])])
+CFLAGS=$saved_CFLAGS
+AC_MSG_RESULT([${LTO:-no}])
+
 AC_ARG_ENABLE([recorders], [AS_HELP_STRING([--disable-recorders], [build lket-b2a alone])])
 AM_CONDITIONAL([RECORDERS], [test "$enable_recorders" != no])
 AS_IF([test "$enable_recorders" = no], [enable_bpf=no])

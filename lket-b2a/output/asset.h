@@ -4,7 +4,8 @@
 #define LKET_ASSET_H
 
 #define EMBED(symbol, file)                                                                        \
-	asm(".pushsection .rodata; " #symbol ": .incbin \"" REPORT_FOLDER "/" file "\"; .byte 0;"  \
+	asm(".pushsection .rodata; .globl " #symbol "; " #symbol ": .incbin \"" REPORT_FOLDER      \
+	    "/" file "\"; .byte 0;"                                                                \
 	    ".popsection");                                                                        \
 	extern const char symbol[]
 

@@ -28,13 +28,22 @@ struct layout {
 	struct column columns[];
 };
 
+/* Ids, sectors and sizes recur in all the events of one I/O. */
+struct spelled_number {
+	uint64_t number;
+	char bytes[22];
+	uint8_t size, style;
+};
+
 #define MEMOS 2048
+#define NUMBER_BITS 7
 
 struct text_output {
 	struct writer writer;
 	int event_width; /* 0 until the trace's first event */
 	struct layout *layouts[MAX_EVENT_TYPES];
 	struct memo names[MEMOS], tasks[MEMOS / 4];
+	struct spelled_number numbers[1 << NUMBER_BITS];
 	uint64_t second; /* of the last line */
 	struct snippet second_text;
 };
@@ -273,6 +282,26 @@ static inline char *put_name(char *at, struct text_output *text, const struct ev
 	return remember(memo, key, trace, at, put_field(at, trace, event, column->index));
 }
 
+static inline char *put_known_number(char *at, struct text_output *text, struct value value,
+				     bool as_hex)
+{
+	struct spelled_number *known =
+		&text->numbers[value.number * 0x9E3779B97F4A7C15 >> (64 - NUMBER_BITS)];
+	uint8_t style = as_hex ? VALUE_TEXT : value.kind;
+
+	if (known->number != value.number || known->style != style) {
+		char *end = as_hex ? put_hex(at, value.number) : put_number(at, value);
+
+		memcpy(known->bytes, at, sizeof(known->bytes));
+		known->number = value.number;
+		known->size = (uint8_t)(end - at);
+		known->style = style;
+		return end;
+	}
+	memcpy(at, (char *)known + sizeof(known->number), 24);
+	return at + known->size;
+}
+
 static void write_event(struct output *output, const struct event *event, const struct notes *notes)
 {
 	struct text_output *text = (struct text_output *)output;
@@ -296,10 +325,9 @@ static void write_event(struct output *output, const struct event *event, const 
 			continue;
 		if (column->spelling == AS_NAME)
 			at = put_name(at, text, event, column);
-		else if (column->spelling == AS_NUMBER)
-			at = put_number(put_snippet(at, &column->label), *value);
-		else if (column->spelling == AS_HEX)
-			at = put_hex(put_snippet(at, &column->label), value->number);
+		else if (column->spelling != AS_ANYTHING)
+			at = put_known_number(put_snippet(at, &column->label), text, *value,
+					      column->spelling == AS_HEX);
 		else
 			at = put_field(writer_renew(&text->writer, at), output->trace, event,
 				       column->index);

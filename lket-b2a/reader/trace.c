@@ -359,7 +359,7 @@ static inline bool read_record(struct trace *trace, const struct lket_record *re
 
 bool trace_next(struct trace *trace, struct event *event)
 {
-	struct merged merged;
+	struct merged merged = { 0 };
 
 	if (trace->code.bytes_remembered)
 		code_forget_some(&trace->code);

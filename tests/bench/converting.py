@@ -47,7 +47,8 @@ def sqlite(folder):
             "SELECT name, sql FROM sqlite_master WHERE type = 'table'").fetchall():
         (count,) = database.execute(f'SELECT count(*) FROM "{table}"').fetchone()
         if count:
-            run("sqlite3", "-csv", made, f".output {folder}/{table}.csv", f'SELECT * FROM "{table}"')
+            run("sqlite3", "-csv", made, f".output {folder}/{table}.csv",
+                f'SELECT * FROM "{table}"')
             script += [definition + ";", f".import --csv {folder}/{table}.csv {table}"]
             rows += count
 

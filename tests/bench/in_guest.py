@@ -62,8 +62,9 @@ class Bench:
         return self.ours(f"staprun -b 4 -o trace -c '{command}' {module}", expected)
 
     def trace_cmd(self, command, events, expected, before=""):
-        output = self.run(f"{before}\ntrace-cmd record -b 4096 --compression none {events} -F -c "
-                          f"{command} 2>&1\ntrace-cmd report --stat; echo size $(stat -c%s trace.dat)")
+        output = self.run(f"""{before}
+            trace-cmd record -b 4096 --compression none {events} -F -c {command} 2>&1
+            trace-cmd report --stat; echo size $(stat -c%s trace.dat)""")
         read = max(map(int, re.findall(r"read events: (\d+)", output)))
         assert set(re.findall(r"(?:overrun|dropped events): (\d+)", output)) == {"0"}, output
         assert read >= expected * 0.9, output
@@ -71,8 +72,10 @@ class Bench:
 
     def lttng(self, command, expected):
         output = self.run(f"""
-            release=/lib/modules/$(uname -r); cp -r {lttng_modules(self.guest.kernel.release)} $release/
-            rm -f $(find $release -maxdepth 1 -name 'modules.*.bin' ! -name '*builtin*') $release/modules.dep
+            release=/lib/modules/$(uname -r)
+            cp -r {lttng_modules(self.guest.kernel.release)} $release/
+            rm -f $(find $release -maxdepth 1 -name 'modules.*.bin' ! -name '*builtin*')
+            rm -f $release/modules.dep
             mv $release/kernel /run/kernel; depmod 2>/dev/null
             lttng-sessiond --daemonize; lttng create bench --output $PWD/out
             lttng enable-channel -k --subbuf-size 1M --num-subbuf 4 events
@@ -136,5 +139,5 @@ def tapset_start(folder):
             compiled = time.perf_counter()
             guest.run(f"staprun -o /run/trace -c true {module}")
             times.append(f"{compiled - start:.1f} s + {time.perf_counter() - compiled:.1f} s")
-    note("the tapset, to compile + to run `true` in the guest: cold {}, cached {}, another script {}"
-         .format(*times))
+    note("the tapset, to compile + to run `true` in the guest: cold {}, cached {}, "
+         "another script {}".format(*times))

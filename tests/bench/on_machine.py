@@ -75,8 +75,9 @@ def applications(folder):
         account = "setpriv --reuid nobody --regid nogroup --clear-groups" * bool(server.account)
         control = f"{account} {servers.postgres_program('pg_ctl')} -s -D {server.folder}/data"
         slowdown("pgbench, 2 clients", folder,
-                 ["sh", "-c", f"cd /; {control} -l /dev/null -o \"-k {server.folder} -h ''\" start; "
-                              f"{bench} -c2 -T3; {control} stop"],
+                 ["sh", "-c",
+                  f"cd /; {control} -l /dev/null -o \"-k {server.folder} -h ''\" start; "
+                  f"{bench} -c2 -T3; {control} stop"],
                  lambda output: float(re.search(r"tps = ([\d.]+)", output)[1]))
 
 

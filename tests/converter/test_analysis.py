@@ -1,10 +1,8 @@
 """Causes, and the report."""
 
 import html
-import os
 import re
 import resource
-import shutil
 import sqlite3
 import subprocess
 

@@ -168,3 +168,9 @@ def test_a_full_disk_and_a_closed_pipe(b2a):
     result = subprocess.run(["bash", "-o", "pipefail", "-c", '"$0" "$1" | head -1', b2a.program,
                              path], capture_output=True)
     assert (result.returncode, result.stderr) == (0, b"")
+
+
+def test_arm64_calls_have_their_own_numbers(b2a):
+    trace = Trace()
+    trace.event("syscall.entry", 1, name=4 << 12 | 63)
+    assert b2a.events(trace)[0]["fields"]["name"] == "read"

@@ -44,7 +44,8 @@ def random_trace(seed, events, records_per_packet):
 
 def read(b2a, data, status=0):
     return [(event["ts"], event["cpu"], event["event"], event["fields"])
-            for event in b2a.events("-", input=data, status=status) if event["event"] != "lket.loss"]
+            for event in b2a.events("-", input=data, status=status)
+            if event["event"] != "lket.loss"]
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -23,9 +23,10 @@ def test_spans_nest_for_each_thread(b2a):
             ("b.entry", 10), ("b.return", 10), ("db.a__done", 11), ("b.return", 10),
             ("db.a__done", 10), ("db.lone__start", 10), ("b.entry", 11)], start=1):
         trace.event(event, ts, tid=tid)
-    assert b2a.database(trace).rows("SELECT name, provider, tid, dur, depth, parent_id FROM spans") \
-        == [("a", "db", 10, None, None, None), ("b", None, 10, 1, 2, 4), ("a", "db", 11, 4, 0, None),
-            ("b", None, 10, 4, 1, 2), ("a", "db", 10, 7, 0, None), ("b", None, 11, None, None, None)]
+    rows = b2a.database(trace).rows("SELECT name, provider, tid, dur, depth, parent_id FROM spans")
+    assert rows == [("a", "db", 10, None, None, None), ("b", None, 10, 1, 2, 4),
+                    ("a", "db", 11, 4, 0, None), ("b", None, 10, 4, 1, 2),
+                    ("a", "db", 10, 7, 0, None), ("b", None, 11, None, None, None)]
     assert re.search(r"db.a__done +<7ns>", b2a.run(trace))
 
 
@@ -45,7 +46,7 @@ def test_a_rule_pairs_across_threads(b2a):
     for rule in ("http=web.request,web.req_reply,id", "http = web:request(id), req_reply(id)"):
         assert b2a.database("--span", rule, trace).rows(
             "SELECT name, key, text, dur, tid, end_tid FROM spans ORDER BY key") == \
-            [("http", number, f"/page{number}", 4999 - 2 * number, 10, 20) for number in range(1000)]
+            [("http", n, f"/page{n}", 4999 - 2 * n, 10, 20) for n in range(1000)]
     b2a.run("--span", "web.request,web.reply", trace, status=2)
     assert "no event web.reply" in b2a.warnings
 

@@ -17,7 +17,8 @@ def calls(database, comm="workload"):
 @pytest.mark.parametrize("compress", ["", "--compress"])
 def test_sigkill(bpf, compress):
     recording = bpf.capture(f"""
-        job='{workload('storm', 2000, 1)}; touch half; until [ -e go ]; do sleep 0.1; done; touch done'
+        job='{workload('storm', 2000, 1)}; touch half
+             until [ -e go ]; do sleep 0.1; done; touch done'
         {bpf.command_line('sh -c "$job"', only_syscalls=True, options=compress)} & recorder=$!
         until [ -e half ]; do sleep 0.1; done; sleep 0.5; echo during {ATTACHED}
         kill -KILL $recorder; touch go; until [ -e done ]; do sleep 0.1; done
@@ -41,7 +42,8 @@ def test_sigkill_of_the_tapsets_reader(tapset):
 def test_a_full_disk(recorder):
     recording = recorder.capture(f"""{CLEAN_UP}
         mkdir small; mount -t tmpfs -o size=512k none small; later umount -l "$PWD/small"
-        sh -c 'until [ -s small/trace ]; do sleep 0.1; done; {workload('storm', 60_000, 1)}' & job=$!
+        sh -c 'until [ -s small/trace ]; do sleep 0.1; done
+               {workload('storm', 60_000, 1)}' & job=$!
         {recorder.command_line(pid='$job', output='small/trace', only_syscalls=True)} ||
             echo status $?
         wait $job; cp small/trace .
@@ -76,7 +78,8 @@ def test_overload_while_rotating(bpf_here):
 def test_a_cpu_goes_offline_and_online(recorder):
     storm, online = workload("storm", 1000, 2), "/sys/devices/system/cpu/cpu1/online"
     recording = recorder.record("sh job", f"""trap 'echo 1 > {online}' EXIT
-        echo '{storm}; echo 0 > {online}; {workload('storm', 500, 1)}; echo 1 > {online}; {storm}' > job
+        echo '{storm}; echo 0 > {online}; {workload('storm', 500, 1)}
+              echo 1 > {online}; {storm}' > job
         """, only_syscalls=True)
     assert calls(recording.whole) == 4500
 

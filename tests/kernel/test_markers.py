@@ -92,7 +92,8 @@ def test_our_own_markers(bpf_here, compiler, language):
     recording = bpf_here.record(program, events="default", options=f"--usdt {program}")
     database = recording.whole
     assert recording.told["watched"] == 1
-    assert database.rows("SELECT name, depth, parent_id, key, tid = end_tid, dur > 1e7 FROM spans") \
+    assert database.rows("SELECT name, depth, parent_id, key, tid = end_tid, dur > 1e7 "
+                         "FROM spans") \
         == [("step 0", 1, 1, 0, 1, 1), ("step 1", 1, 1, 0, 1, 1), ("outer", 0, None, 0, 1, 1),
             ("request", 0, None, 8, 0, 1), ("request", 0, None, 7, 0, 1)]
     assert database.one("SELECT id, pid != target_pid FROM app_in_child, traces") == (5, 1)
@@ -109,7 +110,8 @@ def test_a_marker_is_a_nop_and_can_be_compiled_away(tmp_path):
         subprocess.run(["gcc", "-O2", "-c", "-xc", "-", f"-I{SOURCE}/runtime/include", *flags],
                        input=f"#include <lket.h>\nvoid f(long id) {{ {body} }}", text=True,
                        cwd=tmp_path, check=True)
-        subprocess.run(["objcopy", "-Obinary", "-j.text", "./-.o", "code"], cwd=tmp_path, check=True)
+        subprocess.run(["objcopy", "-Obinary", "-j.text", "./-.o", "code"], cwd=tmp_path,
+                       check=True)
         return (tmp_path / "code").read_bytes()
 
     assert code("LKET_MARK(a, id);") == b"\x90" + code("")

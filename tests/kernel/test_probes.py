@@ -30,12 +30,12 @@ def test_functions_with_debug_information(any_bpf):
                               options=f"--stacks --uprobe '{program}:shop::*'").whole
     assert database.one("SELECT item, discount, count, user_stack FROM shop__price_entry") == \
         ("tea", None, 3, "shop::price;main")
-    assert database.rows("SELECT name, text, ret, dur > 5e6 FROM spans WHERE name LIKE '%price%'")[0] \
-        == ("shop::price", "tea", -3, 1)
+    assert database.one("SELECT name, text, ret, dur > 5e6 FROM spans WHERE text NOT NULL") == \
+        ("shop::price", "tea", -3, 1)
     assert database.one("SELECT code FROM shop__price_2_entry") == 41
     # The kernel follows the returns of 64 nested calls. Those must still pair up rightly.
-    assert database.rows("SELECT depth, ret FROM spans WHERE name = 'shop::descend' AND dur > 0") == \
-        [(depth, 70 - depth) for depth in range(63, -1, -1)]
+    assert database.rows("SELECT depth, ret FROM spans WHERE name = 'shop::descend' AND dur > 0") \
+        == [(depth, 70 - depth) for depth in range(63, -1, -1)]
     assert database.one("SELECT user_stack FROM shop__descend_entry WHERE levels = 68") == \
         "shop::descend;" * 3 + "main"
 
@@ -96,7 +96,8 @@ def test_time_off_cpu(any_bpf):
     stacks = folded(recording, "--weight", "off-cpu", "--comm", "allocate")
     asleep = {stack: ns for stack, ns in stacks.items() if "do_nanosleep_[k]" in stack}
     assert all(stack.endswith("schedule_[k]") and "clock_nanosleep;" in stack for stack in asleep)
-    assert 195e6 < sum(asleep.values()) < recording.whole.one("SELECT end_ts - start_ts FROM traces")
+    duration = recording.whole.one("SELECT end_ts - start_ts FROM traces")
+    assert 195e6 < sum(asleep.values()) < duration
 
 
 def test_the_allocations_of_java(bpf_here):

@@ -20,11 +20,15 @@ def test_a_live_pipe_shows_an_event_within_a_second(recorder):
 
 
 def test_recorded_plus_lost_is_emitted(recorder):
-    """The reader stalls for the whole storm, so the loss also comes last."""
+    """The reader stalls for the whole storm, so the loss also comes last.
+
+    The recorder is stopped too, because staprun 5.1 would go on reading into its memory.
+    """
     recording = recorder.capture(f"""
         mkfifo pipe go
         (read < go; cat) < pipe > trace &
-        echo '{workload('storm', 100_000, 2)} >&2; echo > go' > storm
+        echo 'kill -STOP $PPID; {workload('storm', 100_000, 2)} >&2
+              kill -CONT $PPID; echo > go' > storm
         {recorder.command_line(command='sh storm', output='-', small_buffer=True,
                                only_syscalls=True)} > pipe
         wait""")

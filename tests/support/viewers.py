@@ -168,4 +168,5 @@ def in_browser(path, fragment=""):
         ["chromium", "--headless", "--disable-gpu", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update",
          *["--no-sandbox"] * (os.geteuid() == 0), f"--user-data-dir={path.parent}/profile",
-         "--dump-dom", path.as_uri() + fragment], capture_output=True, text=True, timeout=120).stdout
+         "--dump-dom", path.as_uri() + fragment],
+        capture_output=True, text=True, timeout=120).stdout
