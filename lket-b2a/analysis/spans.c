@@ -354,8 +354,10 @@ uint64_t spans_innermost(const struct thread *thread)
 
 void spans_abandon(struct analysis *analysis, struct thread *thread)
 {
-	while (thread->spans.count)
-		let_go(analysis, thread->spans.items[0]);
+	vector_for_each(span, &thread->spans) {
+		(*span)->thread = NULL;
+		let_go(analysis, *span);
+	}
 	free(thread->spans.items);
 }
 

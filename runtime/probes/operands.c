@@ -149,7 +149,7 @@ struct operand operand_of_argument(size_t position)
 	if (position < ARRAY_SIZE(argument_registers))
 		return in_register(argument_registers[position]);
 	operand.place = PLACE_MEMORY;
-	operand.displacement = (__s64)(8 * (position - ARRAY_SIZE(argument_registers) + 1));
+	operand.displacement = 8 * ((__s64)(position - ARRAY_SIZE(argument_registers)) + 1);
 	return operand;
 }
 

@@ -3,7 +3,7 @@
 import pytest
 
 from support.devices import CLEAN_UP, scsi_disk
-from support.paths import LKET
+from support.paths import B2A, LKET
 from support.recorders import ATTACHED, workload
 
 STARTED = "until [ -s trace ]; do kill -0 $recorder; sleep 0.1; done"
@@ -32,7 +32,11 @@ def test_sigkill_of_the_tapsets_reader(tapset):
     """SystemTap leaves the module loaded then, for `staprun -A` or `-d`."""
     recording = tapset.capture(f"""
         staprun -o trace {tapset.module()} & recorder=$!
-        {STARTED}; {workload('storm', 2000, 1)}; sleep 1; kill -KILL $recorder; wait || true
+        written() {{ {B2A} -e syscall.entry trace 2>/dev/null | grep -c "$1" || true; }}
+        until [ $(written sleep) -gt 0 ]; do sleep 0.3; done
+        {workload('storm', 2000, 1)}
+        until [ $(written getppid) -ge 2000 ]; do sleep 0.3; done
+        kill -KILL $recorder; wait || true
         {workload('storm', 2000, 1)}; staprun -d $(basename {tapset.module()} .ko)
         echo left {ATTACHED}""")
     assert recording.told["left"] == 0

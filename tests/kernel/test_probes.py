@@ -96,8 +96,10 @@ def test_time_off_cpu(any_bpf):
     stacks = folded(recording, "--weight", "off-cpu", "--comm", "allocate")
     asleep = {stack: ns for stack, ns in stacks.items() if "do_nanosleep_[k]" in stack}
     assert all(stack.endswith("schedule_[k]") and "clock_nanosleep;" in stack for stack in asleep)
-    duration = recording.whole.one("SELECT end_ts - start_ts FROM traces")
-    assert 195e6 < sum(asleep.values()) < duration
+    assert recording.whole
+    # A sleep's timer starts while the thread is still running.
+    ran, took = map(int, re.search(r"(?m)^(\d+) (\d+)$", recording.result.stderr).groups())
+    assert 200e6 - ran < sum(asleep.values()) < took
 
 
 def test_the_allocations_of_java(bpf_here):
