@@ -83,7 +83,9 @@ tests_lket_b2a_sanitized_SOURCES = $(converter_sources) $(symbol_sources) $(comm
 tests_lket_b2a_sanitized_CFLAGS = $(AM_CFLAGS) -fsanitize=address,undefined -fno-sanitize-recover=all
 tests_lket_b2a_sanitized_LDADD = $(converter_libraries)
 
-check-local: tests/fuzzer
+test-programs: $(check_PROGRAMS) tests/fuzzer
+
+check-local: test-programs
 	LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -n 2 --dist loadgroup \
 		$(addprefix $(srcdir)/tests/,$(or $(TESTED),.)) $(PYTEST_FLAGS)
 
@@ -113,4 +115,4 @@ bench: all tests/workload$(EXEEXT) tests/synthesize$(EXEEXT)
 lint: all
 	PYTHON="$(PYTHON)" "$(srcdir)/tests/lint" "$(abs_builddir)"
 
-.PHONY: fuzz soak deb bench generate lint
+.PHONY: test-programs fuzz soak deb bench generate lint

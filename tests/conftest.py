@@ -14,6 +14,7 @@ from support.recorders import Bpf, Tapset, ThisMachine
 
 TAPSET = f"tapset-{kernels.SERIES[0]}"
 IN_GUESTS = [f"bpf-{series}" for series in kernels.SERIES]
+GROUPS = [TAPSET, *IN_GUESTS, "servers", None]
 
 
 def unavailable(reason):
@@ -21,15 +22,21 @@ def unavailable(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+def group_of(item):
+    """Tests in a group share a guest and its compiled modules, or the database servers."""
+    if recorder := re.search(r"(tapset|bpf)-6[.\d]+", item.name):
+        return recorder[0]
+    if "tapset" in item.fixturenames:
+        return TAPSET
+    return "servers" if "start_server" in item.fixturenames else None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that use one recorder go to one worker, to share its guest and its compiled modules."""
-    for item in items:
-        recorder = re.search(r"(tapset|bpf)-6[.\d]+", item.name)
-        if recorder or "tapset" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group(recorder[0] if recorder else TAPSET))
-        elif "start_server" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("servers"))
+    """A group goes to one worker. The long ones start first, so that the workers end together."""
+    items.sort(key=lambda item: GROUPS.index(group_of(item)))
+    for item in filter(group_of, items):
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
 
 
 @pytest.fixture(params=[B2A, B2A_SANITIZED], ids=["plain", "sanitized"])

@@ -86,7 +86,10 @@ class Bpf(Recorder):
     def command_line(self, command=None, pid=None, output="trace", small_buffer=False,
                      only_syscalls=False, events="all", options=""):
         scope = f"-- {command}" if command else f"-p {pid}" if pid else "-a"
-        return (f"{shlex.quote(str(LKET))} record -o {output} {'--buffer 64K' * small_buffer} "
+        # A guest takes seconds to clear the default buffers, which only storms of syscalls need.
+        by_default = only_syscalls or isinstance(self.machine, ThisMachine)
+        buffer = "--buffer 64K" if small_buffer else "" if by_default else "--buffer 8M"
+        return (f"{shlex.quote(str(LKET))} record -o {output} {buffer} "
                 f"-e {'syscall' if only_syscalls else events} {options} {scope}")
 
 
