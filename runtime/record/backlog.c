@@ -12,7 +12,6 @@
 
 struct name {
 	uint64_t time;
-	uint64_t exited; /* 0 unless it is a task that has */
 	struct lket_record record;
 };
 
@@ -51,16 +50,29 @@ static void keep(struct backlog *backlog, const struct lket_record *record, uint
 	free(map_put(&backlog->names, key_of(id, record + 1), name));
 }
 
-static void note_exit(struct backlog *backlog, uint32_t tid, uint64_t time)
+/* Not at the exit itself, for the packet with the name may come later, from another CPU. */
+static void forget_the_dead(struct backlog *backlog, uint64_t now)
 {
-	struct name *name = map_get(&backlog->names, key_of(LKET_ID_TASK, &tid));
+	size_t lingering = 0;
 
-	if (name && ((struct lket_task *)&name->record)->tid == tid && name->time <= time)
-		name->exited = time;
+	vector_for_each(exit, &backlog->exits) {
+		uint64_t key = key_of(LKET_ID_TASK, &exit->tid);
+		const struct name *name = map_get(&backlog->names, key);
+
+		if (exit->time + EXIT_LINGERS_NS > now)
+			backlog->exits.items[lingering++] = *exit;
+		else if (name && ((const struct lket_task *)&name->record)->tid == exit->tid &&
+			 name->time <= exit->time)
+			free(map_remove(&backlog->names, key));
+	}
+	backlog->exits.count = lingering;
+	backlog->forgot_at = now;
 }
 
 void backlog_absorb(struct backlog *backlog, const struct lket_packet *header, const void *payload)
 {
+	if (header->horizon > backlog->forgot_at + EXIT_LINGERS_NS)
+		forget_the_dead(backlog, header->horizon);
 	for (const char *at = payload, *end = at + header->payload_size; at < end;) {
 		const struct lket_record *record = (const void *)at;
 
@@ -75,8 +87,10 @@ void backlog_absorb(struct backlog *backlog, const struct lket_packet *header, c
 			keep(backlog, record, lket_record_time(record, header->begin));
 			break;
 		case LKET_ID_PROCESS_EXIT:
-			note_exit(backlog, record->task & LKET_TID_MASK,
-				  lket_record_time(record, header->begin));
+			vector_push(
+				&backlog->exits,
+				((struct task_exit){ record->task & LKET_TID_MASK,
+						     lket_record_time(record, header->begin) }));
 			break;
 		case LKET_ID_LOSS:
 			backlog->loss_until =
@@ -90,16 +104,15 @@ void backlog_absorb(struct backlog *backlog, const struct lket_packet *header, c
 
 void backlog_write(struct backlog *backlog, struct sink *sink)
 {
+	forget_the_dead(backlog, sink->horizon);
 	map_for_each(slot, &backlog->names) {
 		const struct name *name = slot->value;
 
-		if (!name->exited || name->exited + EXIT_LINGERS_NS > sink->horizon)
-			memcpy((struct lket_record *)sink_record(sink, (uint16_t)name->record.stamp,
-								 name->record.total_size, 0) +
-				       1,
-			       (const char *)name + offsetof(struct name, record) +
-				       sizeof(name->record),
-			       name->record.total_size - sizeof(name->record));
+		memcpy((struct lket_record *)sink_record(sink, (uint16_t)name->record.stamp,
+							 name->record.total_size, 0) +
+			       1,
+		       (const char *)name + offsetof(struct name, record) + sizeof(name->record),
+		       name->record.total_size - sizeof(name->record));
 	}
 	if (backlog->loss_until <= sink->horizon)
 		return;
@@ -112,4 +125,5 @@ void backlog_write(struct backlog *backlog, struct sink *sink)
 void backlog_free(struct backlog *backlog)
 {
 	map_free(&backlog->names, free);
+	free(backlog->exits.items);
 }

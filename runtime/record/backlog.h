@@ -1,16 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What a file that begins in mid-trace must be told of the past: the latest name of everything, and
- * a loss that is still going on. It forgets a name when the BPF programs do, so it stays bounded.
+ * a loss that is still going on. It forgets a name when the BPF programs do or its task is gone.
  */
 #ifndef LKET_BACKLOG_H
 #define LKET_BACKLOG_H
 
 #include "common/map.h"
+#include "common/memory.h"
 #include "record/sink.h"
+
+struct task_exit {
+	uint32_t tid;
+	uint64_t time;
+};
 
 struct backlog {
 	struct map names;
+	VECTOR(struct task_exit) exits;
+	uint64_t forgot_at;
 	uint64_t loss_until;
 };
 
