@@ -6,27 +6,70 @@
 
 #include "common/memory.h"
 
+#define BLOCK_SIZE (8 * PACKET_PAYLOAD)
+
+/* Packets fill blocks that are used again. Allocated one by one, they would fragment the heap. */
+struct block {
+	struct block *next_spare;
+	size_t filled, packets;
+	char bytes[BLOCK_SIZE];
+};
+
 struct kept_packet {
 	struct kept_packet *newer;
-	uint64_t lost; /* by the loss records in it */
+	struct block *block;
+	size_t charged; /* its bytes, and those that it left unused in the block before */
+	uint64_t lost;	/* by the loss records in it */
 	struct lket_packet header;
 	char payload[];
 };
+
+static struct kept_packet *allocate(struct flight *flight, size_t size)
+{
+	struct block *block = flight->filling;
+	size_t skipped =
+		block && block->filled + size > BLOCK_SIZE ? BLOCK_SIZE - block->filled : 0;
+
+	if (!block || block->filled + size > BLOCK_SIZE) {
+		block = flight->filling = flight->spare ? flight->spare : NEW(struct block);
+		flight->spare = block->next_spare;
+	}
+	struct kept_packet *packet = (void *)(block->bytes + block->filled);
+
+	*packet = (struct kept_packet){ .block = block, .charged = skipped + size };
+	block->filled += size;
+	block->packets++;
+	flight->used += packet->charged;
+	return packet;
+}
+
+static void release(struct flight *flight, struct kept_packet *packet)
+{
+	struct block *block = packet->block;
+
+	flight->used -= packet->charged;
+	if (--block->packets)
+		return;
+	if (block == flight->filling)
+		flight->filling = NULL;
+	block->filled = 0;
+	block->next_spare = flight->spare;
+	flight->spare = block;
+}
 
 static void drop_oldest(struct flight *flight)
 {
 	struct kept_packet *packet = flight->oldest;
 
 	backlog_absorb(&flight->before, &packet->header, packet->payload);
-	flight->used -= sizeof(*packet) + packet->header.payload_size;
 	flight->oldest = packet->newer;
-	free(packet);
+	release(flight, packet);
 }
 
 void flight_keep(struct flight *flight, const struct lket_packet *header, const void *payload,
 		 uint64_t lost)
 {
-	size_t size = sizeof(struct kept_packet) + header->payload_size;
+	size_t size = sizeof(struct kept_packet) + (header->payload_size + 7ul) / 8 * 8;
 
 	if (!header->payload_size)
 		return;
@@ -35,13 +78,13 @@ void flight_keep(struct flight *flight, const struct lket_packet *header, const 
 		for (uint64_t slice = flight->oldest->header.horizon;
 		     flight->oldest && flight->oldest->header.horizon == slice;)
 			drop_oldest(flight);
-	struct kept_packet *packet = xrealloc(NULL, size);
+	struct kept_packet *packet = allocate(flight, size);
 
-	*packet = (struct kept_packet){ .lost = lost, .header = *header };
+	packet->lost = lost;
+	packet->header = *header;
 	memcpy(packet->payload, payload, header->payload_size);
 	*(flight->oldest ? &flight->newest->newer : &flight->oldest) = packet;
 	flight->newest = packet;
-	flight->used += size;
 }
 
 uint64_t flight_start(const struct flight *flight, uint64_t otherwise)
@@ -70,5 +113,7 @@ void flight_free(struct flight *flight)
 {
 	while (flight->oldest)
 		drop_oldest(flight);
+	for (struct block *block; (block = flight->spare); free(block))
+		flight->spare = block->next_spare;
 	backlog_free(&flight->before);
 }

@@ -8,6 +8,7 @@
 struct flight {
 	uint64_t room, used;
 	struct kept_packet *oldest, *newest;
+	struct block *filling, *spare;
 	struct backlog before; /* of the packets that are gone */
 };
 
