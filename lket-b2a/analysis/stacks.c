@@ -53,6 +53,9 @@ static void classify(struct stack_kind *kind, const char *functions)
 	for (const char *at = functions; *at && !kind->meaning; at += *at == ';') {
 		size_t size = strcspn(at, ";");
 
+		/* What an interrupt happened to land in is no part of its story. */
+		if (begins_with(at, "asm_sysvec") || begins_with(at, "asm_common_interrupt"))
+			return;
 		if (!kind->function.kind && !is_plumbing(at))
 			kind->function = text_value(at, size);
 		for (size_t i = 0; i < ARRAY_SIZE(known_functions); i++) {

@@ -363,6 +363,11 @@ INLINE u64 name_cgroup_of(struct bio *bio)
 
 #define LONGEST_FUNCTION 96
 
+INLINE u64 *interrupt_entry(u64 address)
+{
+	return &tables.interrupt_entries[address % SMALL_SLOTS];
+}
+
 static long append_function(u32 index, struct walk *walk)
 {
 	static const char format[] = "%ps;";
@@ -378,6 +383,9 @@ static long append_function(u32 index, struct walk *walk)
 	/* A name that is too long is left out, and so is an address that has none. */
 	if (size > 1 && size <= LONGEST_FUNCTION && scratch->record[at] != '0')
 		walk->start = at + size - 1;
+	if (!bpf_strncmp((char *)scratch->record + at, 8, "asm_sysvec") ||
+	    !bpf_strncmp((char *)scratch->record + at, 8, "asm_common_interrupt"))
+		*interrupt_entry(scratch->work[frame]) = scratch->work[frame];
 	return false;
 }
 
@@ -391,8 +399,14 @@ __noinline u64 name_stack(u32 level, long bytes, u32 is_whole)
 	if (!scratch)
 		return 0;
 	/* The helpers that take a stack fill the rest with zeros. */
-	for (int i = 0; i < LKET_STACK_DEPTH; i++)
+	for (int i = 0; i < LKET_STACK_DEPTH; i++) {
 		id = lket_mix(id, scratch->work[i]);
+		/* An interrupt lands anywhere, so that nearly every such stack would be new. */
+		if (!is_whole && *interrupt_entry(scratch->work[i]) == scratch->work[i]) {
+			bytes = bytes > (i + 1) * 8 ? (i + 1) * 8 : bytes;
+			break;
+		}
+	}
 	for (int i = LKET_STACK_DEPTH; is_whole && i < WHOLE_STACK_DEPTH; i++)
 		id = lket_mix(id, scratch->work[i]);
 	id = bytes > 0 ? id_of_address(id) | (is_whole ? LKET_WHOLE_STACK : 0) : 0;

@@ -11,7 +11,7 @@ EVENTS = {
     "ioscheduler.elv_completed_request":
         (4, 3, f"request:UINT64 {TRANSFER} remaining:UINT32 error:INT16"),
     "tskdispatch.ctxswitch": (5, 1, "prev_state:UINT8 iowait:UINT8 next_tid:UINT32"),
-    "tskdispatch.wakeup": (5, 3, "target_tid:UINT32"),
+    "tskdispatch.wakeup": (5, 3, "target_tid:UINT32 woken_by:UINT64:stack"),
     "block.queue": (11, 1, f"bio:UINT64 {TRANSFER}"),
     "block.getrq": (11, 3, "bio:UINT64"),
     "block.requeue": (11, 9, "request:UINT64"),
@@ -34,9 +34,9 @@ class Scene(Trace):
         self.event("tskdispatch.ctxswitch", ts, tid=leaves, cpu=cpu, prev_state=state,
                    iowait=iowait, next_tid=comes)
 
-    def wake(self, ts, target, by=None, cpu=0):
+    def wake(self, ts, target, by=None, cpu=0, stack=0):
         self.event("tskdispatch.wakeup", ts, tid=by or 0, cpu=cpu, context=0 if by else HARDIRQ,
-                   target_tid=target)
+                   target_tid=target, woken_by=stack)
 
     def io(self, number, tid, queued, issued, done, cpu=0, error=0):
         """`issued` may be several times, for retries. The request's id is also the bio's."""
