@@ -27,6 +27,8 @@ def test_both_recorders_give_the_same_rows(tapset):
     for table in ("ioscheduler_elv_next_request", "ioscheduler_elv_completed_request",
                   "scsi_ioentry", "scsi_iodispatching", "scsi_iodone", "scsi_iocompleted"):
         tables[table] = "1"
+    # A parent and its child run at once, so only each task's own order is fixed.
+    tables["syscall_entry"] += " ORDER BY tid, rowid"
 
     def rows_of(recorder):
         database = recorder.record("sh job", scsi_disk("lbpu=1") + f"""
