@@ -124,6 +124,7 @@ struct tables {
 	struct {
 		__u64 check, frame;
 	} code_pages[SMALL_SLOTS];
+	__u64 unknown_addresses[SMALL_SLOTS]; /* by process */
 };
 
 /* What the task iterator yields. */

@@ -34,17 +34,38 @@ __noinline int announce_binary(u32 binary, u64 address)
 }
 
 struct area {
-	u64 file, bias; /* an address plus the bias is its offset in the file */
-	u64 is_code;
+	u64 file; /* 0 unless it is code, and LKET_FRAME_ANONYMOUS if that has no file */
+	u64 bias; /* an address plus the bias is its offset in the file */
 };
 
 static long note_area(struct task_struct *task, struct vm_area_struct *found, struct area *area)
 {
-	area->file = (u64)BPF_CORE_READ(found, vm_file);
+	if (BPF_CORE_READ(found, vm_flags) & VM_EXEC)
+		area->file = (u64)BPF_CORE_READ(found, vm_file) ?: LKET_FRAME_ANONYMOUS;
 	area->bias = (BPF_CORE_READ(found, vm_pgoff) << settings.page_shift) -
 		     BPF_CORE_READ(found, vm_start);
-	area->is_code = BPF_CORE_READ(found, vm_flags) & VM_EXEC;
 	return 0;
+}
+
+INLINE u64 frame_of_page(struct area *area, u64 page_start)
+{
+	if (area->file <= LKET_FRAME_ANONYMOUS)
+		return area->file;
+	struct file *file = (void *)area->file;
+	struct inode *inode = BPF_CORE_READ(file, f_inode);
+	u32 binary =
+		lket_file_id(BPF_CORE_READ(inode, i_sb, s_dev), BPF_CORE_READ(inode, i_generation),
+			     BPF_CORE_READ(inode, i_ino)) >>
+		32;
+
+	if (tables.named_binaries[(u64)binary % SMALL_SLOTS] != binary)
+		announce_binary(binary, area->file);
+	return LKET_FRAME(binary, page_start + area->bias);
+}
+
+INLINE u64 *unknown_address(struct task_struct *task)
+{
+	return &tables.unknown_addresses[(u64)(u32)task->tgid % SMALL_SLOTS];
 }
 
 /* Returns 0 for an address that is not code. */
@@ -54,29 +75,34 @@ __noinline u64 frame_of(u64 address)
 	struct area area = { 0 };
 	u64 page = lket_mix(lket_mix(task->self_exec_id, task->tgid), address >> 12);
 	typeof(*tables.code_pages) *known = &tables.code_pages[page % SMALL_SLOTS];
+	u64 frame;
 
-	/* While another thread changes the mappings, go by what the page was last time. */
-	if (bpf_find_vma(task, address, note_area, &area, 0) == -EBUSY) {
-		u64 frame = READ_ONCE(known->frame);
-
-		return (known->check ^ frame) == page ? frame | (address & 0xFFF)
-						      : LKET_FRAME_UNKNOWN;
+	/*
+	 * The kernel refuses while another thread changes the mappings, and all but one question
+	 * while interrupts are off. Then go by what the page was last time.
+	 */
+	if (bpf_find_vma(task, address, note_area, &area, 0) != -EBUSY) {
+		known->frame = frame = frame_of_page(&area, address & ~0xFFFull);
+		known->check = page ^ frame;
+	} else {
+		frame = READ_ONCE(known->frame);
+		if ((known->check ^ frame) != page) {
+			*unknown_address(current_task()) = address;
+			return LKET_FRAME_UNKNOWN;
+		}
 	}
-	if (!area.is_code || !area.file)
-		return area.is_code ? LKET_FRAME_ANONYMOUS : 0;
-	struct file *file = (void *)area.file;
-	struct inode *inode = BPF_CORE_READ(file, f_inode);
-	u32 binary =
-		lket_file_id(BPF_CORE_READ(inode, i_sb, s_dev), BPF_CORE_READ(inode, i_generation),
-			     BPF_CORE_READ(inode, i_ino)) >>
-		32;
-	u64 frame = LKET_FRAME(binary, address + area.bias);
+	return frame > LKET_FRAME_ANONYMOUS ? frame | (address & 0xFFF) : frame;
+}
 
-	if (tables.named_binaries[(u64)binary % SMALL_SLOTS] != binary)
-		announce_binary(binary, area.file);
-	known->frame = frame & ~0xFFFull;
-	known->check = page ^ (frame & ~0xFFFull);
-	return frame;
+/* If only one question will be answered, it should be about a page that is not known yet. */
+INLINE void learn_unknown_page(struct task_struct *task)
+{
+	u64 address = *unknown_address(task);
+
+	if (!address)
+		return;
+	*unknown_address(task) = 0;
+	frame_of(address);
 }
 
 struct stack_walk {
@@ -136,6 +162,7 @@ __noinline u32 put_user_stack(u32 level, u64 size, u64 registers)
 			walk.trampoline = BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr);
 			walk.displaced = (u64)BPF_CORE_READ(task, utask, return_instances);
 		}
+		learn_unknown_page(task);
 		read_frame((void *)registers, walk.start);
 		bpf_loop(USER_STACK_DEPTH + 1, add_frame, &walk, 0);
 	}

@@ -33,11 +33,11 @@ APART void short_nap(void)
 	kept = NULL;
 }
 
-static long long now(clockid_t clock)
+static long long now(void)
 {
 	struct timespec time;
 
-	clock_gettime(clock, &time);
+	clock_gettime(CLOCK_MONOTONIC, &time);
 	return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
@@ -47,18 +47,19 @@ APART void work(int rounds)
 		much();
 		little();
 	}
-	long long start = now(CLOCK_MONOTONIC), ran_before = now(CLOCK_THREAD_CPUTIME_ID);
+	long long start = now();
 
 	long_nap();
 	short_nap();
-	long long ran = now(CLOCK_THREAD_CPUTIME_ID) - ran_before;
-
 	/* Unlike stdout, stderr allocates no buffer. */
-	fprintf(stderr, "%lld %lld\n", ran, now(CLOCK_MONOTONIC) - start);
+	fprintf(stderr, "napped %lld\n", now() - start);
 }
 
 int main(int count, char **arguments)
 {
+	/* The recorder learns the pages of a stack one by one, and takes its time to name it. */
+	for (int i = 0; i < 8; i++)
+		usleep(10000);
 	work(count > 1 ? atoi(arguments[1]) : 0);
 	kept = NULL;
 	return 0;

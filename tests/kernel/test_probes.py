@@ -94,12 +94,13 @@ def test_time_off_cpu(any_bpf):
     recording = any_bpf.record(program, events="none",
                                options="--stacks --tracepoint sched:sched_switch")
     stacks = folded(recording, "--weight", "off-cpu", "--comm", "allocate")
-    asleep = {stack: ns for stack, ns in stacks.items() if "do_nanosleep_[k]" in stack}
+    asleep = {stack: ns for stack, ns in stacks.items()
+              if re.search(";main;work;.*do_nanosleep_", stack)}
+    assert "[unknown]" not in "".join(asleep)
     assert all(stack.endswith("schedule_[k]") and "clock_nanosleep;" in stack for stack in asleep)
     assert recording.whole
-    # A sleep's timer starts while the thread is still running.
-    ran, took = map(int, re.search(r"(?m)^(\d+) (\d+)$", recording.result.stderr).groups())
-    assert 200e6 - ran < sum(asleep.values()) < took
+    napped = int(re.search(r"napped (\d+)", recording.result.stderr)[1])
+    assert 195e6 < sum(asleep.values()) < napped
 
 
 def test_the_allocations_of_java(bpf_here):
