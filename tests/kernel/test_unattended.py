@@ -86,7 +86,7 @@ def test_systemtaps_rotated_files_are_readable(tapset):
     assert len(recording.files) >= 6 and calls_in(recording.whole) == 120_000
     middle = recording.converter.database(recording.folder / "trace_cpu1.1", status=3)
     assert calls_in(middle) > 20_000 and middle.one("SELECT host FROM traces") == "guest"
-    assert middle.column("SELECT comm FROM syscall_entry")[-1] == "workload"
+    assert middle.column("SELECT comm FROM syscall_entry WHERE cpu = 1")[-1] == "workload"
 
 
 def test_systemtaps_flight_recorder_is_readable(tapset):
