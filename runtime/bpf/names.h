@@ -104,10 +104,12 @@ INLINE bool prepend(struct walk *walk, const void *name, u64 length)
 	struct scratch *scratch = scratch_at(walk->level);
 	u64 start = walk->start - length - 1;
 
-	barrier_var(start);
 	if (!scratch || length > LONGEST_COMPONENT || start <= PATH_END - LKET_MAX_PATH ||
-	    start > PATH_END)
+	    start >= PATH_END)
 		return false;
+	/* The compiler checks that range on a copy, which tells the verifier nothing. */
+	barrier_var(start);
+	start &= PATH_END - 1;
 	scratch->record[start] = '/';
 	walk->start = start;
 	barrier_var(length); /* or the compiler drops the mask that the verifier needs */
