@@ -6,7 +6,10 @@ from support.devices import CLEAN_UP, scsi_disk
 from support.paths import B2A, LKET
 from support.recorders import ATTACHED, workload
 
-STARTED = "until [ -s trace ]; do kill -0 $recorder; sleep 0.1; done"
+
+def until_recording(trace):
+    """The tapset writes its header before its probes are live, so wait for this loop's calls."""
+    return f"until {B2A} -e syscall {trace} 2>/dev/null | grep -q sleep; do sleep 0.3; done"
 
 
 def calls(database, comm="workload"):
@@ -32,10 +35,8 @@ def test_sigkill_of_the_tapsets_reader(tapset):
     """SystemTap leaves the module loaded then, for `staprun -A` or `-d`."""
     recording = tapset.capture(f"""
         staprun -o trace {tapset.module()} & recorder=$!
-        written() {{ {B2A} -e syscall.entry trace 2>/dev/null | grep -c "$1" || true; }}
-        until [ $(written sleep) -gt 0 ]; do sleep 0.3; done
-        {workload('storm', 2000, 1)}
-        until [ $(written getppid) -ge 2000 ]; do sleep 0.3; done
+        {until_recording('trace')}; {workload('storm', 2000, 1)}
+        until [ $({B2A} -e syscall.entry trace | grep -c getppid) -ge 2000 ]; do sleep 0.3; done
         kill -KILL $recorder; wait || true
         {workload('storm', 2000, 1)}; staprun -d $(basename {tapset.module()} .ko)
         echo left {ATTACHED}""")
@@ -46,7 +47,7 @@ def test_sigkill_of_the_tapsets_reader(tapset):
 def test_a_full_disk(recorder):
     recording = recorder.capture(f"""{CLEAN_UP}
         mkdir small; mount -t tmpfs -o size=512k none small; later umount -l "$PWD/small"
-        sh -c 'until [ -s small/trace ]; do sleep 0.1; done
+        sh -c '{until_recording('small/trace')}
                {workload('storm', 60_000, 1)}' & job=$!
         {recorder.command_line(pid='$job', output='small/trace', only_syscalls=True)} ||
             echo status $?

@@ -10,6 +10,7 @@ import pytest
 
 from support import servers, viewers
 from support.applications import build, build_sites
+from support.devices import CLEAN_UP
 from support.paths import LKET, SOURCE
 from support.recorders import Recording
 
@@ -37,7 +38,12 @@ def test_markers_through_the_tapset(tapset):
         probe process("{program}").mark("value"), process("{own}").mark("*"),
               process("{program.parent}/libsites.so").mark("value") {{ @lket_marker("") }}
         probe process("{program}").mark("text") {{ @lket_marker("far:string, n:uint8") }}""")
-    database = tapset.record(f"sh -c '{program}; {own} >&2'",
+    # SystemTap 5.1 goes by the inode that it finds at the start, and the share's do not last.
+    in_memory = f"""{CLEAN_UP}
+        for file in {program} {own} {program.parent}/libsites.so; do
+            cp $file .; mount --bind $(basename $file) $file; later umount -l $file
+        done"""
+    database = tapset.record(f"sh -c '{program}; {own} >&2'", in_memory,
                              module=tapset.module(script, "-w")).whole
     assert database.column("SELECT arg1 FROM test_value") == [11, -22, 33_000_000_000]
     assert database.one("SELECT far, n FROM test_text") == (None, 8)

@@ -97,7 +97,8 @@ def test_time_off_cpu(any_bpf):
     asleep = {stack: ns for stack, ns in stacks.items()
               if re.search(";main;work;.*do_nanosleep_", stack)}
     assert "[unknown]" not in "".join(asleep)
-    assert all(stack.endswith("schedule_[k]") and "clock_nanosleep;" in stack for stack in asleep)
+    in_libc = "(clock_nanosleep|__internal_syscall_cancel);"  # the latter since glibc 2.41
+    assert all(stack.endswith("schedule_[k]") and re.search(in_libc, stack) for stack in asleep)
     assert recording.whole
     napped = int(re.search(r"napped (\d+)", recording.result.stderr)[1])
     assert 195e6 < sum(asleep.values()) < napped
