@@ -206,14 +206,15 @@ def test_device_time_agrees_with_btt(recorder):
 
 
 def test_dropped_events_give_unknown_and_never_a_wrong_cause(recorder):
-    """The reader stalls in the middle of the reads, while a storm fills the buffer."""
+    """The recorder stalls in the middle of the reads, while a storm fills the buffer."""
     recording = recorder.capture(slow_disk(20) + f"""
         mkfifo pipe go
         (read < go; cat) < pipe > trace &
         echo 'taskset -c 1 {workload('reads', 'disk', 150, 4096)} &
-              sleep 0.5; taskset -c 0 {workload('storm', 60000, 1)}; echo > go; wait
+              sleep 0.5; kill -STOP $PPID; taskset -c 0 {workload('storm', 60000, 1)}
+              kill -CONT $PPID; echo > go; wait
               {READS}' > job
-        {recorder.command_line('sh -c "sh job >&2"', output='-', small_buffer=True,
+        {recorder.command_line('sh -c "exec sh job >&2"', output='-', small_buffer=True,
                                events='default')} > pipe
         wait""")
     database = recording.db
