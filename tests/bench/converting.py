@@ -15,11 +15,11 @@ SYNTHESIZE = BUILD / "tests/synthesize"
 
 def io_trace(folder):
     """Real direct reads, with the default events."""
-    if not (folder / "trace.lket").exists():
+    if not (folder / "reads.lket").exists():
         run("dd", "if=/dev/zero", "of=data", "bs=1M", "count=400", "conv=fsync", cwd=folder)
-        run(LKET, "record", "--", "sh", "-c",
+        run(LKET, "record", "-o", "reads.lket", "--", "sh", "-c",
             f"for i in 1 2 3 4 5 6; do {WORKLOAD} reads data 50000 4096; done", cwd=folder)
-    return folder / "trace.lket", totals_of(folder / "trace.lket")[1]
+    return folder / "reads.lket", totals_of(folder / "reads.lket")[1]
 
 
 def text_and_report(folder):
