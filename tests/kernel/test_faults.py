@@ -61,7 +61,9 @@ def test_a_full_disk(recorder):
 def test_a_stalled_reader_does_not_keep_the_recorder_from_ending(bpf_here):
     recording = bpf_here.capture(f"""
         mkfifo pipe; exec 8<> pipe
-        {LKET} record -e syscall -o pipe -- sh -c '{workload('storm', 99_000, 1)}; touch done' &
+        # On one CPU, so that what fits in the pipe has the workload's name.
+        {LKET} record -e syscall -o pipe -- \\
+            taskset -c 0 sh -c '{workload('storm', 99_000, 1)}; touch done' &
         until [ -e done ]; do sleep 0.1; done
         kill $!; wait $! || echo status $?; dd bs=1M count=1 of=trace <&8""")
     assert recording.told["status"] == 1 and "has stalled" in recording.result.stderr

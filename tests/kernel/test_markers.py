@@ -126,7 +126,7 @@ def test_a_marker_is_a_nop_and_can_be_compiled_away(tmp_path):
 
 def test_pythons_collections(bpf_here):
     script = ("import gc, os\n"
-              "for _ in range(30000): cycle = []; cycle.append(cycle)\n"
+              "for _ in range(100000): cycle = []; cycle.append(cycle)\n"
               "gc.collect(); gc.disable()\n"
               "print('collections', sum(s['collections'] for s in gc.get_stats()), flush=True)\n"
               "os._exit(0)")
