@@ -117,8 +117,7 @@ struct tables {
 	__u64 dirtiers[FILE_SLOTS];
 	__u64 device_signatures[SMALL_SLOTS];
 	__u64 named_stacks[SMALL_SLOTS];
-	__u64 interrupt_entries[SMALL_SLOTS]; /* their addresses in stacks, as learnt from the names
-					       */
+	__u64 interrupt_entries[SMALL_SLOTS]; /* addresses, learnt from their names */
 	__u64 named_cgroups[SMALL_SLOTS];
 	__u32 named_binaries[SMALL_SLOTS];
 	struct {

@@ -33,6 +33,7 @@ __noinline int announce_binary(u32 binary, u64 address)
 	return 0;
 }
 
+/* Linux 6.1 has no stack left for a third member in the calls that lead to frame_of(). */
 struct area {
 	u64 file; /* 0 unless it is code, and LKET_FRAME_ANONYMOUS if that has no file */
 	u64 bias; /* an address plus the bias is its offset in the file */

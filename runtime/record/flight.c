@@ -27,10 +27,10 @@ struct kept_packet {
 static struct kept_packet *allocate(struct flight *flight, size_t size)
 {
 	struct block *block = flight->filling;
-	size_t skipped =
-		block && block->filled + size > BLOCK_SIZE ? BLOCK_SIZE - block->filled : 0;
+	size_t left = block ? BLOCK_SIZE - block->filled : 0, skipped = 0;
 
-	if (!block || block->filled + size > BLOCK_SIZE) {
+	if (!block || size > left) {
+		skipped = left;
 		block = flight->filling = flight->spare ? flight->spare : NEW(struct block);
 		flight->spare = block->next_spare;
 	}
