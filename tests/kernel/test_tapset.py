@@ -74,6 +74,19 @@ def test_per_cpu_files(tapset):
     assert recording.converter.warnings == ""
 
 
+def test_packets_that_staprun_writes_late_find_their_place(tapset):
+    """It waits at most 2 s for the reader of a CPU, and then goes on with those of the others."""
+    limit = "/proc/sys/kernel/sched_rt_runtime_us"
+    hog = f"{workload('storm', 2000, 1)}; SECONDS=0; while ((SECONDS < 4)); do :; done; : > done"
+    recording = tapset.record("taskset -c 1 sh job", only_syscalls=True, before=f"""
+        trap "echo $(cat {limit}) > {limit}" EXIT; echo -1 > {limit}
+        echo "taskset -c 0 chrt -f 1 bash -c '{hog}' &
+              until [ -e done ]; do sleep 0.02; done" > job""")
+    assert recording.whole.one("SELECT count(dur) FROM syscalls WHERE name = 'getppid' AND "
+                               "comm = 'workload'") == 2000
+    assert recording.converter.warnings == ""
+
+
 def test_ascii_trace(tapset):
     recording = tapset.record(workload("awkward-paths", "."),
                               module=tapset.module(EXAMPLES / "added-fields.stp", "-DASCII_TRACE"))
