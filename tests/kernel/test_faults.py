@@ -4,12 +4,7 @@ import pytest
 
 from support.devices import CLEAN_UP, scsi_disk
 from support.paths import B2A, LKET
-from support.recorders import ATTACHED, workload
-
-
-def until_recording(trace):
-    """The tapset writes its header before its probes are live, so wait for this loop's calls."""
-    return f"until {B2A} -e syscall {trace} 2>/dev/null | grep -q sleep; do sleep 0.3; done"
+from support.recorders import ATTACHED, until_recording, workload
 
 
 def calls(database, comm="workload"):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.devices import ext4, mapped, null_disk, scsi_disk, slow_disk
-from support.recorders import workload
+from support.recorders import until_recording, workload
 
 
 def record(recorder, command, before, after=""):
@@ -117,8 +117,8 @@ def test_wide_minors_and_partitions(recorder):
 
 
 def test_stepping_the_wall_clock_changes_no_duration(recorder):
-    recording = record(recorder, "sleep 2", """
-        (until [ -s trace ]; do sleep 0.1; done; sleep 0.5; date -s '+1 hour') > /dev/null &""",
+    recording = record(recorder, "sleep 2", f"""
+        ({until_recording()}; sleep 0.5; date -s '+1 hour') > /dev/null &""",
                        "wait; date -s '-1 hour' > /dev/null")
     assert 2e9 <= recording.db.one("SELECT dur FROM syscalls WHERE name LIKE '%nanosleep'") < 60e9
 

@@ -1,15 +1,16 @@
 """Processes, scheduling, signals and page faults, and which processes are traced."""
 
 from support.paths import WORKLOAD
-from support.recorders import workload
+from support.recorders import until_recording, workload
 
 AWKWARD_NAME = "a\"b\n\x1b[1m'\\xc3"
 BYSTANDER = f"""{workload('linger', 600)} >/dev/null & bystander=$!
                 trap 'kill $(cat /proc/$bystander/task/*/children) $bystander' EXIT"""
+UNTIL_LINGERING = "until [ $(ls /proc/$!/task | wc -l) = 2 ]; do sleep 0.1; done"
 
 
 def for_a_second(command_line):
-    return f"{command_line} & until [ -s trace ]; do sleep 0.2; done; sleep 1; kill $!; wait $!"
+    return f"{command_line} & {until_recording()}; sleep 1; kill $!; wait $!"
 
 
 def test_processes(any_recorder):
@@ -96,7 +97,7 @@ def test_page_faults(any_recorder):
 
 def test_only_the_command_is_traced_but_all_are_scheduled(recorder):
     recording = recorder.record(workload("ping-pong", 20),
-                                before=f"{BYSTANDER}; echo bystander $!; sleep 0.5")
+                                before=f"{BYSTANDER}; echo bystander $!; {UNTIL_LINGERING}")
     database, told = recording.whole, recording.told
     for table in ("syscall_entry", "syscall_return", "pagefault"):
         assert set(database.column(f"SELECT pid FROM {table}")) == {told["pid"], told["partner"]}
@@ -121,7 +122,7 @@ def test_attaching_follows_threads_and_children(recorder):
         {BYSTANDER}
         {workload('linger', 600)} &
         target=$!
-        sleep 0.5
+        {UNTIL_LINGERING}
         {for_a_second(recorder.command_line(pid='$target'))}
         kill $(cat /proc/$target/task/*/children) $target""")
     rows = recording.db.rows("SELECT DISTINCT pid, tid = pid FROM syscalls WHERE name = 'getppid'")
@@ -130,7 +131,7 @@ def test_attaching_follows_threads_and_children(recorder):
 
 
 def test_attaching_in_a_pid_namespace_takes_the_local_number(recorder):
-    inside = f"""{workload('linger', 600)} & target=$!; sleep 0.5
+    inside = f"""{workload('linger', 600)} & target=$!; {UNTIL_LINGERING}
                  {for_a_second(recorder.command_line(pid='$target'))}"""
     recording = recorder.capture(f"cat > inside <<'END'\n{inside}\nEND\n"
                                  "unshare --pid --fork --mount-proc bash inside")
@@ -141,8 +142,7 @@ def test_attaching_in_a_pid_namespace_takes_the_local_number(recorder):
 def test_the_tracer_does_not_trace_itself(recorder):
     recording = recorder.capture(f"""
         {recorder.command_line()} &
-        until [ -s trace ]; do sleep 0.2; done
-        sleep 2
+        {until_recording()}
         {workload('storm', 100, 1)}
         kill -TERM $!
         echo tracer $!

@@ -25,6 +25,11 @@ def workload(*arguments):
     return shlex.join(map(str, [WORKLOAD, *arguments]))
 
 
+def until_recording(trace="trace"):
+    """The tapset writes its header before its probes are live, so wait for a traced sleep."""
+    return f"until {B2A} -e syscall {trace} 2>/dev/null | grep -q sleep; do sleep 0.3; done"
+
+
 class Recording:
     def __init__(self, folder, result):
         self.folder = folder
@@ -36,7 +41,11 @@ class Recording:
 
     @functools.cached_property
     def db(self):
-        return self.converter.database(*self.files)
+        try:
+            return self.converter.database(*self.files)
+        except AssertionError as error:
+            error.add_note(f"The recorder said: {self.result.stderr[-2000:]}")
+            raise
 
     @property
     def whole(self):
