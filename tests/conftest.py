@@ -83,11 +83,22 @@ def server(request, start_server):
     return start_server(request.param)
 
 
+def headers_of(guest):
+    folder = f"/lib/modules/{guest.kernel.release}/build"
+    if not os.path.exists(folder):
+        unavailable(f"linux-headers-{guest.kernel.release} is not installed")
+    return folder
+
+
+@pytest.fixture
+def kernel_headers(recorder):
+    return headers_of(recorder.machine)
+
+
 @pytest.fixture
 def tapset(boot):
     guest = boot(kernels.SERIES[0])
-    if not os.path.exists(f"/lib/modules/{guest.kernel.release}/build"):
-        unavailable(f"linux-headers-{guest.kernel.release} is not installed")
+    headers_of(guest)
     return Tapset(guest)
 
 

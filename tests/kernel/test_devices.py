@@ -73,14 +73,14 @@ def test_network_packets(recorder):
     assert database.one("SELECT DISTINCT context FROM netdev_receive") == "softirq"
 
 
-def test_cpu_frequency(recorder):
+def test_cpu_frequency(recorder, kernel_headers):
     folder = recorder.machine.share / "cpufreq"
     if not folder.exists():
         shutil.copytree(SOURCE / "tests/cpufreq", folder, copy_function=shutil.copyfile)
         folder.chmod(0o755)
         (folder / "Kbuild").write_text("obj-m := lket_cpufreq.o\n")
-        subprocess.run(["make", "-s", "-C", f"/lib/modules/{recorder.machine.kernel.release}/build",
-                        f"M={folder}"], check=True, env={"PATH": "/usr/bin:/bin"})
+        subprocess.run(["make", "-s", "-C", kernel_headers, f"M={folder}"], check=True,
+                       env={"PATH": "/usr/bin:/bin"})
     policy = "/sys/devices/system/cpu/cpu1/cpufreq"
     database = recorder.record("sh change", before=f"""
         modprobe cpufreq_userspace; insmod {folder}/lket_cpufreq.ko; trap 'rmmod lket_cpufreq' EXIT
