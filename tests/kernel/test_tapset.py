@@ -87,6 +87,20 @@ def test_packets_that_staprun_writes_late_find_their_place(tapset):
     assert recording.converter.warnings == ""
 
 
+def test_the_trace_is_whole_when_a_reader_sees_the_command_end(tapset):
+    """CPU 0's reader runs first after the command, so it takes SIGCHLD, with much left to read."""
+    recording = tapset.record("taskset -c 0 sh -e job", only_syscalls=True, before=f"""
+        echo 'until pinned=$(grep -l "Cpus_allowed_list:.0$" /proc/$PPID/task/*/status); do :; done
+              reader=$(echo $pinned | cut -d/ -f5)
+              chrt --fifo -p 1 $reader
+              (while [ -e /proc/$$ ]; do sleep 0.1; done; chrt --idle -p 0 $reader) &
+              taskset -pc 0 $PPID
+              exec chrt --fifo 2 {workload('storm', 50_000, 1)}' > job""")
+    assert recording.whole.one("SELECT count(dur) FROM syscalls WHERE name = 'getppid' AND "
+                               "comm = 'workload'") == 50_000
+    assert recording.converter.warnings == ""
+
+
 def test_ascii_trace(tapset):
     recording = tapset.record(workload("awkward-paths", "."),
                               module=tapset.module(EXAMPLES / "added-fields.stp", "-DASCII_TRACE"))
