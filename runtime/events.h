@@ -345,6 +345,22 @@ struct lket_stream_start {
 	__u64 dropped;
 } LKET_PACKED;
 
+#define LKET_ID_DUMP LKET_ID(1, 16)
+struct lket_dump {
+	struct lket_record header;
+	__u64 recording;
+} LKET_PACKED;
+
+#define LKET_ID_DIRTIER LKET_ID(1, 17)
+struct lket_dirtier {
+	struct lket_record header;
+	__u64 file;
+	__u32 tid;
+	__u32 pid;
+	__u32 ppid;
+	/* then TEXT comm */
+} LKET_PACKED;
+
 #define LKET_ID_SYSCALL_ENTRY LKET_ID(2, 1)
 #define LKET_SYSCALL_ENTRY_HAS_FD 1
 #define LKET_SYSCALL_ENTRY_HAS_FILE 2
@@ -873,7 +889,9 @@ struct lket_async_complete {
 	X(LKET_ID_STACK, "lket.stack", "lket", "UINT64:TEXT", "stack:functions", ":", "") \
 	X(LKET_ID_CGROUP, "lket.cgroup", "lket", "UINT64:TEXT", "cgroup:path", ":", "") \
 	X(LKET_ID_BINARY, "lket.binary", "lket", "UINT32:UINT32:UINT64:BYTES:TEXT", "binary:pid:inode:build_id:path", "::::", "") \
-	X(LKET_ID_STREAM_START, "lket.stream_start", "lket", "UINT32:UINT64:UINT64", "cpu:packets:dropped", "::", "")
+	X(LKET_ID_STREAM_START, "lket.stream_start", "lket", "UINT32:UINT64:UINT64", "cpu:packets:dropped", "::", "") \
+	X(LKET_ID_DUMP, "lket.dump", "lket", "UINT64", "recording", "", "") \
+	X(LKET_ID_DIRTIER, "lket.dirtier", "lket", "UINT64:UINT32:UINT32:UINT32:TEXT", "file:tid:pid:ppid:comm", "::::", "")
 
 #define LKET_EVENTS(X) \
 	X(LKET_ID_SYSCALL_ENTRY, "syscall.entry", "syscall", "UINT16:SAME:SAME:PRESENT:INT32?:UINT64?:UINT64?:INT64?:UINT32?:TEXT:TEXT", "name:nr:abi:present:fd:file:size:offset:flags:path:path2", "syscall:syscall_number:syscall_abi:::file:::syscall_flags::", "A task enters a system call.") \

@@ -16,7 +16,7 @@
 
 #define LKET_MAGIC 0xAEFCDB6Bu
 #define LKET_MAJOR 2
-#define LKET_MINOR 0
+#define LKET_MINOR 1
 
 #define LKET_MAX_PAYLOAD (128 * 1024)
 #define LKET_MAX_FIELDS 64
@@ -60,6 +60,7 @@ enum lket_context {
 #define LKET_CONTEXT_SHIFT 30
 #define LKET_TID_MASK ((1u << LKET_CONTEXT_SHIFT) - 1)
 #define LKET_NO_TID LKET_TID_MASK
+#define LKET_KTHREADD 2 /* the parent of every kernel thread */
 #define LKET_TIME_MASK ((1ull << 48) - 1)
 
 struct lket_record {
