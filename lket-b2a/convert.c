@@ -4,8 +4,14 @@
 #include "analysis/analysis.h"
 #include "analysis/span_roles.h"
 #include "progress.h"
+#include "reader/warnings.h"
 
 #define EVENTS_BETWEEN_UPDATES 4096
+
+struct old_dump {
+	uint64_t host, target, started, latest;
+	bool is_piped;
+};
 
 struct conversion {
 	struct reading *reading;
@@ -14,7 +20,26 @@ struct conversion {
 	struct progress progress;
 	uint64_t events;
 	bool partial, usable;
+
+	struct map holdings; /* of the output, by recording */
+	bool in_repeat;	     /* the current event is one, or there are no more */
+	struct old_dump last_old_dump;
 };
+
+/* Whether the output lacks a result. One that is not `timed` was seen at only one end. */
+static bool is_new(const struct conversion *conversion, uint32_t cpu, uint64_t start, uint64_t end,
+		   bool timed)
+{
+	const struct coverage *coverage = &conversion->output->trace->coverage;
+
+	if (!coverage->held || (end && !conversion->in_repeat))
+		return true;
+	return timed ? !coverage_was_paired(coverage, start, end)
+		     : !end && coverage_was_new(coverage, cpu, start);
+}
+
+#define IS_NEW(it) is_new(conversion, (it)->cpu, (it)->start, (it)->end, (it)->start && (it)->end)
+#define IS_NEW_TRANSFER(it) is_new(conversion, (it)->cpu, (it)->start, (it)->end, (it)->timed)
 
 /* Defines a listener's function that hands on the results for which `condition` holds. */
 #define PASS_ON(kind, condition)                                                                   \
@@ -27,12 +52,15 @@ struct conversion {
 			NOTIFY(&conversion->output->results, kind, result);                        \
 	}
 
-PASS_ON(call, filter_passes_call(filter, result))
-PASS_ON(request, filter_passes_transfer(filter, &result->is, LKET_ID_IOSCHEDULER_ELV_NEXT_REQUEST))
-PASS_ON(layer, filter_passes_transfer(filter, &result->is, LKET_ID_BLOCK_QUEUE))
-PASS_ON(command, filter_passes_transfer(filter, &result->is, LKET_ID_SCSI_IODISPATCHING))
-PASS_ON(operation, filter_passes_operation(filter, result))
-PASS_ON(span, filter_passes_span(filter, result))
+#define PASSES_TRANSFER(event)                                                                     \
+	(IS_NEW_TRANSFER(&result->is) && filter_passes_transfer(filter, &result->is, event))
+
+PASS_ON(call, IS_NEW(result) && filter_passes_call(filter, result))
+PASS_ON(request, PASSES_TRANSFER(LKET_ID_IOSCHEDULER_ELV_NEXT_REQUEST))
+PASS_ON(layer, PASSES_TRANSFER(LKET_ID_BLOCK_QUEUE))
+PASS_ON(command, PASSES_TRANSFER(LKET_ID_SCSI_IODISPATCHING))
+PASS_ON(operation, IS_NEW(result) && filter_passes_operation(filter, result))
+PASS_ON(span, IS_NEW(result) && filter_passes_span(filter, result))
 PASS_ON(unpaired, filter)
 PASS_ON(task, filter_passes_task(filter, &result->is))
 
@@ -40,7 +68,7 @@ static struct listener listener_for(struct conversion *conversion)
 {
 	const struct listener *wanted = &conversion->output->results;
 
-	if (!conversion->filter->narrows)
+	if (!conversion->filter->terms.count && !conversion->output->trace->coverage.held)
 		return *wanted;
 	return (struct listener){ .context = conversion,
 				  .call = pass_call,
@@ -53,46 +81,64 @@ static struct listener listener_for(struct conversion *conversion)
 				  .task = pass_task };
 }
 
-static void convert_trace(struct conversion *conversion, struct trace *trace)
+static struct holdings *holdings_for(struct conversion *conversion, const struct trace *trace)
+{
+	struct holdings *held = map_get(&conversion->holdings, trace->outline->recording);
+
+	if (!held)
+		map_put(&conversion->holdings, trace->outline->recording,
+			held = NEW(struct holdings));
+	return held;
+}
+
+static void holdings_destroy(void *held)
+{
+	holdings_free(held);
+	free(held);
+}
+
+static void add_to_holdings(struct conversion *conversion, const struct trace *trace)
+{
+	struct holdings *held = holdings_for(conversion, trace);
+
+	coverage_list(&trace->coverage, &held->runs);
+	vector_push(
+		&held->periods,
+		(struct period){ trace->started, trace->cut_at ? trace->cut_at : trace->latest });
+}
+
+static void begin_trace(struct conversion *conversion, struct trace *trace)
 {
 	struct output *output = conversion->output;
-	struct filter *filter = conversion->filter;
-	struct event event;
 
 	output->trace = trace;
 	trace->code.folders = &conversion->reading->symbol_folders;
-	filter_begin_trace(filter, trace);
+	filter_begin_trace(conversion->filter, trace);
 	if (output->format->begin_trace)
 		output->format->begin_trace(output);
-	struct listener listener = listener_for(conversion);
-	struct analysis *analysis =
-		analysis_create(trace, &listener, &conversion->reading->span_rules);
+	if (!output->format->knows_its_events)
+		coverage_know(&trace->coverage, holdings_for(conversion, trace));
+}
 
-	while (!output_failed(output) && trace_next(trace, &event)) {
-		const struct notes *notes = analysis_feed(analysis, &event);
+/* Dumps of format 2.0 are matched up by a second look, which a pipe does not allow. */
+static void check_old_dump(struct conversion *conversion, const struct trace *trace)
+{
+	struct old_dump *last = &conversion->last_old_dump;
 
-		if (output->format->event &&
-		    (!filter->narrows || filter_passes_event(filter, &event, notes)))
-			output->format->event(output, &event, notes);
-		else if (output->format->hidden_event)
-			output->format->hidden_event(output, &event);
-		if (++conversion->events % EVENTS_BETWEEN_UPDATES == 0)
-			progress_update(&conversion->progress, conversion->events);
-	}
-	show_status("");
-	analysis_finish(analysis);
-	if (output->format->end_trace)
-		output->format->end_trace(output);
-	analysis_destroy(analysis);
-	filter_end_trace(filter);
-	if (output_failed(output))
+	if (!trace->outline->may_be_old_dump || !trace->host)
 		return;
-	if (output->format->idle)
-		output->format->idle(output);
-	trace_warn(trace);
-	conversion->partial |= !trace_is_whole(trace);
-	conversion->usable |= trace->events || trace->has_header;
-	output->error = trace->error;
+	struct old_dump dump = { map_text_key(0, trace->host, strlen(trace->host)), trace->target,
+				 trace->started, trace->latest, trace->outline->has_pipe };
+
+	if ((dump.is_piped || last->is_piped) && dump.host == last->host &&
+	    dump.target == last->target && dump.started < last->latest &&
+	    last->started < dump.latest) {
+		say("two traces of %s overlap in time; if they are flight dumps, events are "
+		    "repeated: a pipe is read only once, so give the files as arguments",
+		    trace->host);
+		conversion->partial = true;
+	}
+	*last = dump;
 }
 
 static void pause_output(void *context)
@@ -103,38 +149,81 @@ static void pause_output(void *context)
 		output->format->idle(output);
 }
 
-enum exit_status convert(struct source *const sources[], size_t count, struct reading *reading,
-			 struct output *output)
+static void convert_trace(struct conversion *conversion, struct trace *trace)
+{
+	struct output *output = conversion->output;
+	struct filter *filter = conversion->filter;
+	struct event event;
+
+	begin_trace(conversion, trace);
+	struct listener listener = listener_for(conversion);
+	struct analysis *analysis =
+		analysis_create(trace, &listener, &conversion->reading->span_rules);
+
+	while (!output_failed(output) && trace_next(trace, &event)) {
+		conversion->in_repeat = event.is_repeat;
+		const struct notes *notes = analysis_feed(analysis, &event);
+
+		if (output->format->event && !event.is_repeat &&
+		    (!filter->terms.count || filter_passes_event(filter, &event, notes)))
+			output->format->event(output, &event, notes);
+		else if (output->format->hidden_event)
+			output->format->hidden_event(output, &event);
+		if (++conversion->events % EVENTS_BETWEEN_UPDATES == 0)
+			progress_update(&conversion->progress, conversion->events);
+	}
+	show_status("");
+	conversion->in_repeat = true;
+	analysis_finish(analysis);
+	output->filter_that_left_no_io = filter_end_trace(filter);
+	if (output->format->end_trace)
+		output->format->end_trace(output);
+	analysis_destroy(analysis);
+	pause_output(output);
+	error_pass(&output->error, &trace->error);
+	if (output_failed(output))
+		return;
+	trace_warn(trace);
+	conversion->partial |= !trace_is_whole(trace);
+	check_old_dump(conversion, trace);
+	conversion->usable |= trace->events || trace->has_header;
+	add_to_holdings(conversion, trace);
+}
+
+enum exit_status convert(struct inputs *inputs, struct reading *reading, struct output *output)
 {
 	struct filter *filter = &reading->filter;
 	struct conversion conversion = { .reading = reading, .filter = filter, .output = output };
+	struct error *error = &output->error;
 
+	output->filters = filter->text.bytes;
+	output->filters_count_from_start = filter_counts_from_start(filter);
 	if (!output->fills_terminal)
-		progress_begin(&conversion.progress, sources, count);
-	for (size_t i = 0; i < count; i++) {
-		sources[i]->inflow.on_idle = sources[i]->is_file ? NULL : pause_output;
-		sources[i]->inflow.idle_context = output;
-	}
-	/* A trace ends in a source when another begins there, so traces may be concatenated. */
-	for (size_t i = 0; i < count; i++) {
-		while (sources[i]->peeked && !output_failed(output)) {
-			struct trace *trace =
-				trace_create(sources, count, sources[i]->header.trace);
+		progress_begin(&conversion.progress, inputs);
+	inputs_watch_pipes(inputs, pause_output, output);
+	for (const struct outline *next;
+	     !error_is_set(error) && (next = inputs_next_trace(inputs, error));) {
+		struct trace *trace = trace_create(inputs, next);
 
-			convert_trace(&conversion, trace);
-			trace_destroy(trace);
-		}
+		convert_trace(&conversion, trace);
+		trace_destroy(trace);
 	}
-	if (!output_failed(output) && !conversion.usable)
-		error_set(&output->error, "nothing usable: the start of the trace is missing");
-	if (!output_failed(output) && (!filter_check_events(filter, &output->error) ||
-				       !span_rules_check(&reading->span_rules, &output->error)))
-		output->misused = true;
-	output->format->close(output, !output_failed(output));
-	if (!output_failed(output))
-		return conversion.partial ? EXIT_PARTIAL : EXIT_CONVERTED;
-	say("%s", output->error.text);
-	return output->misused ? EXIT_USAGE : EXIT_FAILED;
+	if (!conversion.usable)
+		error_set(error, "nothing usable: the start of the trace is missing");
+	if (!error_is_set(error) && filter_check(filter, error))
+		span_rules_check(&reading->span_rules, error);
+	output->format->close(output);
+	map_free(&conversion.holdings, holdings_destroy);
+	if (error_is_set(error))
+		return report_failure(error);
+	return conversion.partial || inputs_have_stray_damage(inputs) ? EXIT_PARTIAL
+								      : EXIT_CONVERTED;
+}
+
+enum exit_status report_failure(const struct error *error)
+{
+	say("%s", error->text);
+	return error->is_usage ? EXIT_USAGE : EXIT_FAILED;
 }
 
 void reading_free(struct reading *reading)

@@ -22,8 +22,10 @@ struct reading {
 
 void reading_free(struct reading *reading);
 
-/* Converts every trace in the sources, which have been peeked at, and closes the output. */
-enum exit_status convert(struct source *const sources[], size_t count, struct reading *reading,
-			 struct output *output);
+/* Converts every trace of the inputs, and closes the output. */
+enum exit_status convert(struct inputs *inputs, struct reading *reading, struct output *output);
+
+/* Prints the error, and returns the exit status for it. */
+enum exit_status report_failure(const struct error *error);
 
 #endif

@@ -36,44 +36,92 @@ static bool add_ranges(range_list *ranges, const char *option, const char *text,
 static bool parse_moment(struct moment *moment, const char *option, const char *text,
 			 struct error *error)
 {
+	struct error not_a_number = { 0 };
+
 	moment->given = true;
-	moment->is_ts = parse_number(option, text, INT64_MAX, &moment->ns, error) &&
+	moment->is_ts = parse_number(option, text, INT64_MAX, &moment->ns, &not_a_number) &&
 			moment->ns >= SMALLEST_TS;
 	return moment->is_ts || parse_duration(option, text, &moment->ns, error);
 }
 
-bool filter_add(struct filter *filter, const char *name, const char *text, struct error *error)
+static bool parse_value(struct filter *filter, enum criterion criterion, const char *option,
+			const char *text, struct error *error)
 {
-	AUTO_FREE char *option = xasprintf("--%s", name);
-
-	filter->narrows = true;
-	if (!text[strspn(text, ", ")])
-		return fail(error, "%s is empty", option);
-	if (!strcmp(name, "pid"))
+	switch (criterion) {
+	case BY_PID:
 		return add_ranges(&filter->pids, option, text, error);
-	if (!strcmp(name, "tid"))
+	case BY_TID:
 		return add_ranges(&filter->tids, option, text, error);
-	if (!strcmp(name, "cpu"))
+	case BY_CPU:
 		return add_ranges(&filter->cpus, option, text, error);
-	if (!strcmp(name, "slower")) {
-		filter->has_slower = true;
+	case BY_DURATION:
 		return parse_duration(option, text, &filter->slower, error);
-	}
-	if (!strcmp(name, "from") || !strcmp(name, "to")) {
-		if (!parse_moment(*name == 'f' ? &filter->from : &filter->to, option, text, error))
+	case BY_FROM:
+	case BY_TO:
+		if (!parse_moment(criterion == BY_FROM ? &filter->from : &filter->to, option, text,
+				  error))
 			return false;
 		return !filter->to.given || filter->from.is_ts != filter->to.is_ts ||
 		       filter->from.ns <= filter->to.ns || fail(error, "--from is after --to");
+	default:
+		string_list_split(criterion == BY_COMM		? &filter->comms
+				  : criterion == BY_DEVICE_NAME ? &filter->devices
+								: &filter->events,
+				  text);
+		return true;
 	}
-	string_list_split(!strcmp(name, "comm")	    ? &filter->comms
-			  : !strcmp(name, "device") ? &filter->devices
-						    : &filter->events,
-			  text);
-	return true;
+}
+
+static void add_term(struct filter *filter, enum criterion criterion, const char *option,
+		     const char *text)
+{
+	/* Someone who meant milliseconds sees why nothing was left. */
+	const char *unit =
+		criterion == BY_DURATION && !text[strspn(text, "0123456789.")] ? "s" : "";
+	struct term term = { criterion, xasprintf("%s %s%s", option, text, unit) };
+
+	buffer_printf(&filter->text, "%s%s", filter->text.size ? " " : "", term.text);
+	vector_for_each(earlier, &filter->terms) {
+		if (earlier->criterion == criterion) {
+			AUTO_FREE char *first = earlier->text, *second = term.text;
+
+			earlier->text = xasprintf("%s %s", first, second);
+			return;
+		}
+	}
+	vector_push(&filter->terms, term);
+}
+
+bool filter_add(struct filter *filter, const char *name, const char *text, struct error *error)
+{
+	static const char *const names[] = {
+		[BY_EVENT] = "events", [BY_PID] = "pid", [BY_TID] = "tid",
+		[BY_COMM] = "comm",    [BY_CPU] = "cpu", [BY_DEVICE_NAME] = "device",
+		[BY_FROM] = "from",    [BY_TO] = "to",	 [BY_DURATION] = "slower"
+	};
+	AUTO_FREE char *option = xasprintf("--%s", name);
+	enum criterion criterion = 0;
+
+	while (criterion < BY_DURATION && strcmp(name, names[criterion]) != 0)
+		criterion++;
+	if (!text[strspn(text, ", ")])
+		return fail(error, "%s is empty", option);
+	add_term(filter, criterion, option, text);
+	return parse_value(filter, criterion, option, text, error);
+}
+
+bool filter_counts_from_start(const struct filter *filter)
+{
+	return (filter->from.given && !filter->from.is_ts) ||
+	       (filter->to.given && !filter->to.is_ts);
 }
 
 void filter_free(struct filter *filter)
 {
+	vector_for_each(term, &filter->terms)
+		free(term->text);
+	free(filter->terms.items);
+	buffer_free(&filter->text);
 	string_list_free(&filter->events);
 	string_list_free(&filter->comms);
 	string_list_free(&filter->devices);
@@ -88,13 +136,26 @@ void filter_begin_trace(struct filter *filter, struct trace *trace)
 {
 	filter->trace = trace;
 	filter->selected.count = 0;
+	filter->of_io = (struct outcome){ 0 };
 }
 
-void filter_end_trace(struct filter *filter)
+/* The option that no row met, or else all together. NULL if a row passed, or there were none. */
+static const char *blame(const struct filter *filter, const struct outcome *outcome)
+{
+	if (!outcome->has_rows || outcome->has_passed)
+		return NULL;
+	vector_for_each(term, &filter->terms)
+		if (!(outcome->matched & 1u << term->criterion))
+			return term->text;
+	return filter->text.bytes;
+}
+
+const char *filter_end_trace(struct filter *filter)
 {
 	vector_for_each(type, &filter->trace->types)
 		if (filter->events.count && type_is_event(*type))
 			vector_push(&filter->seen_names, xstrdup((*type)->name));
+	return blame(filter, &filter->of_io);
 }
 
 static bool offer(struct suggestion *suggestion, const char *event)
@@ -103,8 +164,10 @@ static bool offer(struct suggestion *suggestion, const char *event)
 	return event_pattern_matches(suggestion->typed, event);
 }
 
-bool filter_check_events(const struct filter *filter, struct error *error)
+bool filter_check(const struct filter *filter, struct error *error)
 {
+	const char *left_nothing = blame(filter, &filter->of_all);
+
 	vector_for_each(pattern, &filter->events) {
 		struct suggestion suggestion = { .typed = *pattern };
 		bool recorded = false, exists = false;
@@ -114,11 +177,13 @@ bool filter_check_events(const struct filter *filter, struct error *error)
 		for (size_t i = 0; i < CATALOG_SIZE; i++)
 			exists |= offer(&suggestion, catalog[i].name);
 		if (!recorded && !exists)
-			return fail(error, "-e: there is no event \"%s\"%s", *pattern,
-				    suggestion.text);
+			return fail_usage(error, "-e: there is no event \"%s\"%s", *pattern,
+					  suggestion.text);
 		if (!recorded)
 			say("warning: %s was not recorded in this trace", *pattern);
 	}
+	if (left_nothing)
+		say("warning: nothing passes %s", left_nothing);
 	return true;
 }
 
@@ -157,7 +222,7 @@ static bool name_matches(const char *pattern, const char *name)
 	return !strcmp(pattern, name) || !fnmatch(pattern, name, 0);
 }
 
-bool filter_passes_task(const struct filter *filter, const struct identity *task)
+static bool passes_comm(const struct filter *filter, const struct identity *task)
 {
 	bool named = !filter->comms.count;
 
@@ -166,7 +231,12 @@ bool filter_passes_task(const struct filter *filter, const struct identity *task
 		named |= task->known && (name_matches(*comm, task->comm) ||
 					 (task->comm_size == COMM_SIZE - 1 &&
 					  !strncmp(*comm, task->comm, task->comm_size)));
-	return named && in_ranges(&filter->pids, task->known, task->pid) &&
+	return named;
+}
+
+bool filter_passes_task(const struct filter *filter, const struct identity *task)
+{
+	return passes_comm(filter, task) && in_ranges(&filter->pids, task->known, task->pid) &&
 	       in_ranges(&filter->tids, task->has_tid, task->tid);
 }
 
@@ -179,11 +249,6 @@ static bool passes_time(const struct filter *filter, uint64_t since, uint64_t un
 {
 	return (!filter->from.given || until >= moment_ts(filter, &filter->from)) &&
 	       (!filter->to.given || since <= moment_ts(filter, &filter->to));
-}
-
-static bool passes_duration(const struct filter *filter, struct value duration)
-{
-	return !filter->has_slower || (duration.kind && duration.number >= filter->slower);
 }
 
 static bool names_device(const struct filter *filter, uint32_t number)
@@ -231,40 +296,20 @@ static bool touches_device(const struct filter *filter, const struct event *even
 	return false;
 }
 
-bool filter_passes_event(struct filter *filter, const struct event *event,
-			 const struct notes *notes)
-{
-	/* What was lost may be what the other filters look for. */
-	if (event->loss)
-		return passes_time(filter, event->loss->since, event->loss->until);
-	return passes_type(filter, event->type) && passes_time(filter, event->ts, event->ts) &&
-	       in_ranges(&filter->cpus, true, event->cpu) &&
-	       passes_duration(filter, notes->duration) &&
-	       filter_passes_task(filter, notes->owner ? notes->owner : &event->task->is) &&
-	       (!filter->devices.count || touches_device(filter, event));
-}
+/* An event or a result, as far as filters look at it. */
+struct row {
+	bool is_selected; /* by -e */
+	uint64_t ts;
+	uint32_t cpu;
+	struct value duration;
+	const struct identity *task;
 
-bool filter_passes_call(struct filter *filter, const struct call *call)
-{
-	uint64_t ts = call->start ? call->start : call->end;
-
-	return (passes_id(filter, LKET_ID_SYSCALL_ENTRY) ||
-		passes_id(filter, LKET_ID_SYSCALL_RETURN)) &&
-	       passes_time(filter, ts, ts) && in_ranges(&filter->cpus, true, call->cpu) &&
-	       passes_duration(filter, duration_of(call->start, call->end)) &&
-	       filter_passes_task(filter, &call->task) &&
-	       (!filter->devices.count || passes_file(filter, call->file_id));
-}
-
-bool filter_passes_transfer(struct filter *filter, const struct transfer *transfer, uint16_t event)
-{
-	return passes_id(filter, event) && passes_time(filter, transfer->start, transfer->start) &&
-	       passes_duration(filter,
-			       number_if(transfer->timed, transfer->end - transfer->start)) &&
-	       filter_passes_task(filter, &transfer->submitter) &&
-	       (!filter->devices.count || passes_device(filter, transfer->device) ||
-		passes_device(filter, transfer->partition));
-}
+	/* Its devices are those of whichever of these it has. */
+	const struct event *event;
+	const struct transfer *transfer;
+	const struct operation *operation;
+	uint64_t file;
+};
 
 /* A device file's own device is that of /dev, so its name counts too. */
 static bool operation_touches_device(const struct filter *filter, const struct operation *operation)
@@ -278,29 +323,111 @@ static bool operation_touches_device(const struct filter *filter, const struct o
 	       passes_device(filter, operation->devices[1]);
 }
 
+static bool row_touches_device(const struct filter *filter, const struct row *row)
+{
+	if (row->event)
+		return touches_device(filter, row->event);
+	if (row->transfer)
+		return passes_device(filter, row->transfer->device) ||
+		       passes_device(filter, row->transfer->partition);
+	return row->operation ? operation_touches_device(filter, row->operation)
+			      : passes_file(filter, row->file);
+}
+
+static bool meets(const struct filter *filter, const struct row *row, enum criterion criterion)
+{
+	switch (criterion) {
+	case BY_EVENT:
+		return row->is_selected;
+	case BY_PID:
+		return in_ranges(&filter->pids, row->task->known, row->task->pid);
+	case BY_TID:
+		return in_ranges(&filter->tids, row->task->has_tid, row->task->tid);
+	case BY_COMM:
+		return passes_comm(filter, row->task);
+	case BY_CPU:
+		return in_ranges(&filter->cpus, true, row->cpu);
+	case BY_DEVICE_NAME:
+		return row_touches_device(filter, row);
+	case BY_FROM:
+		return row->ts >= moment_ts(filter, &filter->from);
+	case BY_TO:
+		return row->ts <= moment_ts(filter, &filter->to);
+	default:
+		return row->duration.kind && row->duration.number >= filter->slower;
+	}
+}
+
+static bool passes(struct filter *filter, struct outcome *outcome, struct row row)
+{
+	bool has_failed = false;
+
+	outcome->has_rows = true;
+	vector_for_each(term, &filter->terms) {
+		unsigned bit = 1u << term->criterion;
+
+		/* Once it has failed, it is tried only on what no row has met yet. */
+		if (has_failed && outcome->matched & bit)
+			continue;
+		if (meets(filter, &row, term->criterion))
+			outcome->matched |= bit;
+		else
+			has_failed = true;
+	}
+	outcome->has_passed |= !has_failed;
+	filter->of_all.has_passed |= !has_failed;
+	return !has_failed;
+}
+
+bool filter_passes_event(struct filter *filter, const struct event *event,
+			 const struct notes *notes)
+{
+	/* What was lost may be what the other filters look for. */
+	if (event->loss)
+		return passes_time(filter, event->loss->since, event->loss->until);
+	return passes(filter, &filter->of_all,
+		      (struct row){ passes_type(filter, event->type), event->ts, event->cpu,
+				    notes->duration, notes->owner ? notes->owner : &event->task->is,
+				    .event = event });
+}
+
+bool filter_passes_call(struct filter *filter, const struct call *call)
+{
+	return passes(filter, &filter->of_all,
+		      (struct row){ passes_id(filter, LKET_ID_SYSCALL_ENTRY) ||
+					    passes_id(filter, LKET_ID_SYSCALL_RETURN),
+				    call->start ? call->start : call->end, call->cpu,
+				    duration_of(call->start, call->end), &call->task,
+				    .file = call->file_id });
+}
+
+bool filter_passes_transfer(struct filter *filter, const struct transfer *transfer, uint16_t event)
+{
+	return passes(filter, &filter->of_all,
+		      (struct row){ passes_id(filter, event), transfer->start, transfer->cpu,
+				    number_if(transfer->timed, transfer->end - transfer->start),
+				    &transfer->submitter, .transfer = transfer });
+}
+
 bool filter_passes_operation(struct filter *filter, const struct operation *operation)
 {
 	static const uint16_t events[] = { [OPERATION_SYSCALL] = LKET_ID_SYSCALL_ENTRY,
 					   [OPERATION_FAULT] = LKET_ID_PAGEFAULT,
 					   [OPERATION_ASYNC] = LKET_ID_ASYNC_SUBMIT };
+	uint16_t event =
+		operation->kind == OPERATION_SPAN ? operation->event : events[operation->kind];
 
-	return passes_id(filter, operation->kind == OPERATION_SPAN ? operation->event
-								   : events[operation->kind]) &&
-	       passes_time(filter, operation->start, operation->start) &&
-	       in_ranges(&filter->cpus, true, operation->cpu) &&
-	       passes_duration(filter, duration_of(operation->start, operation->end)) &&
-	       filter_passes_task(filter, &operation->task) &&
-	       (!filter->devices.count || operation_touches_device(filter, operation));
+	return passes(filter, operation->is_io ? &filter->of_io : &filter->of_all,
+		      (struct row){ passes_id(filter, event), operation->start, operation->cpu,
+				    duration_of(operation->start, operation->end), &operation->task,
+				    .operation = operation });
 }
 
 bool filter_passes_span(struct filter *filter, const struct span *span)
 {
-	uint64_t ts = span->start ? span->start : span->end;
-
-	return passes_id(filter, span->event) && passes_time(filter, ts, ts) &&
-	       in_ranges(&filter->cpus, true, span->cpu) &&
-	       passes_duration(filter, duration_of(span->start, span->end)) &&
-	       filter_passes_task(filter, &span->task) &&
-	       (!filter->devices.count ||
-		(span->operation && operation_touches_device(filter, span->operation)));
+	return passes(filter, &filter->of_all,
+		      (struct row){ passes_id(filter, span->event),
+				    span->start ? span->start : span->end, span->cpu,
+				    duration_of(span->start, span->end), &span->task,
+				    .operation = span->operation });
 }

@@ -4,6 +4,7 @@
 #define LKET_FILTER_H
 
 #include "analysis/results.h"
+#include "common/buffer.h"
 
 struct range {
 	uint64_t first, last;
@@ -17,17 +18,42 @@ struct moment {
 	uint64_t ns;
 };
 
+enum criterion {
+	BY_EVENT,
+	BY_PID,
+	BY_TID,
+	BY_COMM,
+	BY_CPU,
+	BY_DEVICE_NAME,
+	BY_FROM,
+	BY_TO,
+	BY_DURATION,
+};
+
+/* One option, with all the values that it was given. */
+struct term {
+	enum criterion criterion;
+	char *text;
+};
+
+/* What became of some rows, so that a filter that leaves none can be named. */
+struct outcome {
+	bool has_rows, has_passed;
+	unsigned matched; /* a bit for each criterion that some row met */
+};
+
 struct filter {
-	bool narrows; /* any of the rest is given */
+	VECTOR(struct term) terms; /* none: everything passes */
+	struct buffer text;	   /* all of them */
 	string_list events, comms, devices;
 	range_list pids, tids, cpus;
 	struct moment from, to;
-	bool has_slower;
 	uint64_t slower;
 
 	struct trace *trace;
-	VECTOR(bool) selected;	/* by the type's index */
-	string_list seen_names; /* of the types of all traces so far */
+	VECTOR(bool) selected;	      /* by the type's index */
+	string_list seen_names;	      /* of the types of all traces so far */
+	struct outcome of_all, of_io; /* the latter for this trace's I/O operations */
 };
 
 /* `name` is the long option. */
@@ -35,10 +61,15 @@ bool filter_add(struct filter *filter, const char *name, const char *text, struc
 void filter_free(struct filter *filter);
 
 void filter_begin_trace(struct filter *filter, struct trace *trace);
-void filter_end_trace(struct filter *filter);
 
-/* After the last trace: fails if an item of -e names no event at all. */
-bool filter_check_events(const struct filter *filter, struct error *error);
+/* If the trace had I/O and none has passed, returns the option to blame. */
+const char *filter_end_trace(struct filter *filter);
+
+/* After the last trace: fails if an item of -e names no event, and warns if nothing passed. */
+bool filter_check(const struct filter *filter, struct error *error);
+
+/* Whether it chooses other events from a trace that starts at another time. */
+bool filter_counts_from_start(const struct filter *filter);
 
 bool filter_passes_event(struct filter *filter, const struct event *event,
 			 const struct notes *notes);

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -30,12 +31,14 @@ enum {
 	SPAN,
 	SYMBOLS,
 	WEIGHT,
+	MODE,
 };
 
 static const struct option known_options[] = {
 	{ "format", required_argument, NULL, 'F' },
 	{ "output", required_argument, NULL, 'o' },
 	{ "append", no_argument, NULL, APPEND },
+	{ "mode", required_argument, NULL, MODE },
 	{ "no-indexes", no_argument, NULL, NO_INDEXES },
 	{ "table", required_argument, NULL, TABLE },
 	{ "query", required_argument, NULL, QUERY },
@@ -72,9 +75,10 @@ static void print_help(void)
 	       "\n"
 	       "  -F, --format FORMAT  default: by the extension of OUTPUT, or else text\n"
 	       "  -o, --output OUTPUT  default: standard output\n"
+	       "      --mode OCTAL     of OUTPUT, such as 644; default: as private as the traces\n"
 	       "      --append         add to an existing SQLite database\n"
 	       "      --no-indexes     SQLite: leave them to a later --append\n"
-	       "      --query SQL      print the answer of SQLite, as a table or with -F csv\n"
+	       "      --query SQL      print the answer of SQLite, as a table, csv or jsonl\n"
 	       "      --table NAME     csv: the table to write\n"
 	       "      --database NAME  mysql, clickhouse: create and use this database\n"
 	       "      --define-only    mysql, postgres, clickhouse: the tables, without rows\n"
@@ -152,6 +156,16 @@ static bool take_name(const char *option, const char *value, const char **name, 
 	return *value || fail(error, "--%s needs a name", option);
 }
 
+static bool take_mode(const char *value, struct privacy *privacy, struct error *error)
+{
+	char *end;
+	unsigned long mode = strtoul(value, &end, 8);
+
+	*privacy = (struct privacy){ .is_chosen = true, .mode = (mode_t)mode };
+	return (isdigit((unsigned char)*value) && !*end && mode <= ACCESSPERMS) ||
+	       fail(error, "--mode: \"%s\" is not an octal mode such as 644", value);
+}
+
 static bool take_switch(struct options *options, int letter, const char *value, struct error *error)
 {
 	bool on = !strcmp(value, "1");
@@ -179,6 +193,8 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 	case APPEND:
 		options->output.append = true;
 		return true;
+	case MODE:
+		return take_mode(value, &options->output.privacy, error);
 	case NO_INDEXES:
 		options->output.omits_indexes = true;
 		return true;
@@ -252,9 +268,12 @@ static bool choose_format(struct options *options, struct error *error)
 		return false;
 	if (!output->query)
 		return true;
-	output->as_csv = options->format == &csv_format;
-	if (!output->as_csv && options->format != &text_format)
-		return fail(error, "--query answers as text or csv, not as %s",
+	if (options->format == &csv_format)
+		output->answer_style = ANSWER_AS_CSV;
+	else if (options->format == &jsonl_format)
+		output->answer_style = ANSWER_AS_JSON;
+	else if (options->format != &text_format)
+		return fail(error, "--query answers as jsonl, text or csv, not as %s",
 			    options->format->name);
 	options->format = &query_format;
 	return true;
@@ -274,6 +293,8 @@ static bool check_format_options(const struct options *options, struct error *er
 		{ format == &ctf_format && !output->path, "CTF needs a folder: give -o NAME.ctf" },
 		{ format == &csv_format && !output->table,
 		  "csv holds one table: give --table, such as syscalls or block_requests" },
+		{ output->privacy.is_chosen && !output->path,
+		  "--mode is for the file that -o names" },
 		{ output->table && format != &csv_format, "--table is for csv, without --query" },
 		{ output->weight && format != &folded_format && format != &flamegraph_format,
 		  "--weight is for folded and flamegraph" },

@@ -3,16 +3,15 @@
 #ifndef LKET_PROGRESS_H
 #define LKET_PROGRESS_H
 
-#include "reader/source.h"
+#include "reader/inputs.h"
 
 struct progress {
-	struct source *const *sources;
-	size_t count;
+	const struct inputs *inputs;
 	bool enabled;
 	double next; /* when to draw, in seconds */
 };
 
-void progress_begin(struct progress *progress, struct source *const sources[], size_t count);
+void progress_begin(struct progress *progress, const struct inputs *inputs);
 void progress_update(struct progress *progress, uint64_t events);
 
 #endif

@@ -16,12 +16,14 @@ struct transfer transfer_of(struct fields fields)
 				  .op = (uint8_t)field_number(fields, IO_OP),
 				  .sector = *field_value(fields, IO_SECTOR),
 				  .bytes = (uint32_t)field_number(fields, IO_BYTES),
+				  .cpu = fields.event->cpu,
 				  .start = fields.event->ts };
 }
 
 void transfer_inherit(struct transfer *to, const struct transfer *from)
 {
 	to->submitter = from->submitter;
+	to->cpu = from->cpu;
 	text_replace(&to->path, text_hold(from->path));
 	text_replace(&to->cgroup, text_hold(from->cgroup));
 }
@@ -158,11 +160,10 @@ static void find_owner(struct analysis *analysis, struct bio *bio, struct fields
 				      : 0;
 	if (bio->file)
 		bio->is.path = path_of(analysis, bio->file);
-	const struct file_memory *file = remember_file(analysis, cached);
+	const struct identity *dirtier = objects_dirtier(&analysis->trace->objects, cached);
 
-	if (cached && file->id == cached && file->dirtier.has_tid && bio->is.op == LKET_OP_WRITE &&
-	    thread->task->is.ppid == KTHREADD)
-		bio->culprit = file->dirtier;
+	if (dirtier && bio->is.op == LKET_OP_WRITE && thread->task->is.ppid == LKET_KTHREADD)
+		bio->culprit = *dirtier;
 	if (thread->journal)
 		journal_note_write(analysis, thread->journal, bio);
 }
@@ -333,8 +334,6 @@ static void announce_end(struct analysis *analysis, struct bio *bio, const struc
 	if (submitter)
 		bio_replace(&thread_of(submitter)->last_ended, bio);
 	if (bio->file) {
-		if (file->id != bio->file)
-			file->dirtier = (struct identity){ 0 };
 		file->id = bio->file;
 		bio_replace(&file->last_ended, bio);
 	}

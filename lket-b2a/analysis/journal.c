@@ -132,15 +132,10 @@ static void on_flush(struct analysis *analysis, struct fields fields)
 
 static void on_dirty(struct analysis *analysis, struct fields fields)
 {
-	struct file_memory *file = remember_file(analysis, field_number(fields, 0));
+	const struct identity *task = &fields.event->task->is;
 
-	if (fields.event->context != LKET_IN_TASK || fields.event->task->is.ppid == KTHREADD)
-		return;
-	if (file->id != field_number(fields, 0)) {
-		bio_release(file->last_ended);
-		*file = (struct file_memory){ .id = field_number(fields, 0) };
-	}
-	file->dirtier = fields.event->task->is;
+	if (fields.event->context == LKET_IN_TASK && task->ppid != LKET_KTHREADD)
+		objects_note_dirtier(&analysis->trace->objects, field_number(fields, 0), task);
 }
 
 const struct handler journal_handlers[] = {

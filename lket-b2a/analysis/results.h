@@ -36,6 +36,7 @@ struct transfer {
 	struct value sector;
 	uint32_t bytes;
 	struct identity submitter;
+	uint32_t cpu; /* where it was submitted, or else first seen */
 	struct text *path, *cgroup;
 	uint64_t start, end;
 	int error;

@@ -126,9 +126,10 @@ bool span_rules_check(const span_rule_list *rules, struct error *error)
 		const char *key = opens ? rule->begin_key : rule->end_key;
 
 		if (!rule->was_used[opens])
-			return fail(error, "--span: no event %s%s%s occurs; -F info lists them",
-				    opens ? rule->begin : rule->end, key ? " with a field " : "",
-				    key ? key : "");
+			return fail_usage(error,
+					  "--span: no event %s%s%s occurs; -F info lists them",
+					  opens ? rule->begin : rule->end,
+					  key ? " with a field " : "", key ? key : "");
 	}
 	return true;
 }

@@ -78,15 +78,11 @@ struct thread {
 	struct journal *journal; /* if it is a journal's thread */
 };
 
-/* The parent of every kernel thread. */
-#define KTHREADD 2
-
 #define FILE_MEMORY_SLOTS 8192
 
 /* What is remembered of a file, until another takes its slot. */
 struct file_memory {
 	uint64_t id;
-	struct identity dirtier;
 	struct bio *last_ended;
 };
 

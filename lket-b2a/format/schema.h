@@ -84,6 +84,7 @@ struct event_type {
 	size_t fixed_size;
 	bool extended;
 	uint64_t count;	     /* events read so far */
+	uint64_t repeated;   /* of those, the ones that the output had already */
 	uint64_t mismatched; /* of those, the ones whose added bytes disagree with the fields */
 	uint64_t bare;	     /* and the ones with no added bytes, though fields are registered */
 };

@@ -275,50 +275,35 @@ static struct source *write_trace(struct upgrade *upgrade, struct error *error)
 	return NULL;
 }
 
-static bool is_current(const struct source *source)
+bool has_original_header(const struct source *source)
 {
-	static const uint32_t magic = LKET_MAGIC;
 	struct old_layout layout;
 
-	return !old_header(source->first_bytes, source->first_size, &layout) &&
+	return old_header(source->first_bytes, source->first_size, &layout);
+}
+
+bool is_current_format(const struct source *source)
+{
+	static const uint32_t magic = LKET_MAGIC;
+
+	return !has_original_header(source) &&
 	       memmem(source->first_bytes,
 		      MIN(source->first_size, MAX_FRAME_HEADER + sizeof(magic)), &magic,
 		      sizeof(magic));
 }
 
-static bool replace_sources(struct upgrade *upgrade, source_list *sources, struct error *error)
-{
-	size_t kept = 0;
-
-	vector_for_each(source, sources)
-		if (!is_current(*source) && !load(upgrade, *source, error))
-			return false;
-	struct source *upgraded = write_trace(upgrade, error);
-
-	if (!upgraded)
-		return false;
-	vector_for_each(source, sources) {
-		if (is_current(*source))
-			sources->items[kept++] = *source;
-		else
-			source_close(*source);
-	}
-	sources->count = kept;
-	vector_push(sources, upgraded);
-	return true;
-}
-
-bool upgrade_original(source_list *sources, struct error *error)
+struct source *upgrade_original(const source_list *sources, struct error *error)
 {
 	AUTO_FREE struct upgrade *upgrade = NEW(struct upgrade);
-	bool found = false;
+	bool loaded = true;
 
 	vector_for_each(source, sources) {
 		source_sniff(*source);
-		found = found ||
+		if (has_original_header(*source))
 			old_header((*source)->first_bytes, (*source)->first_size, &upgrade->layout);
+		loaded = loaded && load(upgrade, *source, error);
 	}
-	bool succeeded = !found || replace_sources(upgrade, sources, error);
+	struct source *upgraded = loaded ? write_trace(upgrade, error) : NULL;
 
 	vector_for_each(file, &upgrade->files)
 		munmap((void *)file->bytes, file->size);
@@ -327,5 +312,5 @@ bool upgrade_original(source_list *sources, struct error *error)
 	map_free(&upgrade->tasks, free);
 	map_free(&upgrade->comms, NULL);
 	buffer_free(&upgrade->body);
-	return succeeded;
+	return upgraded;
 }

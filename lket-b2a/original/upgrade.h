@@ -5,7 +5,11 @@
 
 #include "reader/source.h"
 
-/* If one of the sources has the original header, replaces all that belong to it by one. */
-bool upgrade_original(source_list *sources, struct error *error);
+/* These look at the first bytes. Only one of an original trace's files has its header. */
+bool has_original_header(const struct source *source);
+bool is_current_format(const struct source *source);
+
+/* Reads all the files of one trace. Returns a file of today's format, or NULL. */
+struct source *upgrade_original(const source_list *sources, struct error *error);
 
 #endif

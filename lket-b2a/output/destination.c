@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,43 +41,124 @@ void destination_remove_unfinished(void)
 		remove_at(AT_FDCWD, unfinished);
 }
 
-static mode_t new_mode(mode_t wanted)
+static bool is_same_file(const struct stat *status, int fd)
 {
-	mode_t mask = umask(0);
+	struct stat other;
 
-	umask(mask);
-	return wanted & ~mask;
+	return !fstat(fd, &other) && other.st_dev == status->st_dev &&
+	       other.st_ino == status->st_ino;
 }
 
-bool destination_open(struct destination *destination, const char *path, struct error *error)
+/* The file that a link points to is replaced, not the link. */
+static void begin(struct destination *destination, const struct output_options *options)
 {
+	char *target = realpath(options->path, NULL);
+
+	*destination = (struct destination){ .path = target ? target : xstrdup(options->path),
+					     .fd = -1,
+					     .privacy = options->privacy };
+}
+
+/* Takes over `temporary`, which `fd` has just been opened for. */
+static bool adopt(struct destination *destination, char *temporary, int fd, struct error *error)
+{
+	if (fd < 0) {
+		error_set(error, "cannot write %s: %m", destination->path);
+		free(temporary);
+		return false;
+	}
+	destination->fd = fd;
+	unfinished = destination->temporary = temporary;
+	return true;
+}
+
+bool destination_open(struct destination *destination, const struct output_options *options,
+		      struct error *error)
+{
+	const char *path = options->path;
 	struct stat existing;
 	bool exists = path && !stat(path, &existing);
 
-	*destination = (struct destination){ .path = xstrdup(path ? path : "standard output") };
+	/* The shell may have opened /dev/stdout to append to it. */
+	if (exists && !strncmp(path, "/dev/", 5) && is_same_file(&existing, STDOUT_FILENO))
+		path = NULL;
 	if (!path || (exists && !S_ISREG(existing.st_mode))) {
+		*destination = (struct destination){
+			.path = xstrdup(options->path ? options->path : "standard output")
+		};
 		destination->fd = path ? open(path, O_WRONLY | O_CLOEXEC) : dup(STDOUT_FILENO);
 		return destination->fd >= 0 ||
 		       fail(error, "cannot write %s: %m", destination->path);
 	}
-	/* Replace the file that a link points to, not the link. */
-	char *target = exists ? realpath(path, NULL) : NULL;
-
-	if (target) {
-		free(destination->path);
-		destination->path = target;
-	}
+	begin(destination, options);
 	char *temporary = xasprintf("%s.partial-XXXXXX", destination->path);
 
-	destination->fd = mkostemp(temporary, O_CLOEXEC);
-	if (destination->fd < 0) {
-		error_set(error, "cannot write %s: %m", path);
-		free(temporary);
-		return false;
+	return adopt(destination, temporary, mkostemp(temporary, O_CLOEXEC), error);
+}
+
+/*
+ * Whoever creates the file at `path` and locks it has the turn, until it leaves that name. One that
+ * is still there when its lock comes free was left by a process that was killed.
+ */
+static int take_turn(const char *path)
+{
+	for (;;) {
+		int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		bool is_ours = fd >= 0;
+		struct stat named;
+
+		if (!is_ours && errno != EEXIST)
+			return -1;
+		if (!is_ours && (fd = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC)) < 0) {
+			if (errno != ENOENT)
+				return -1;
+			continue;
+		}
+		bool is_locked = !flock(fd, LOCK_EX);
+		bool is_there = is_locked && !lstat(path, &named) && is_same_file(&named, fd);
+
+		if (is_there && is_ours)
+			return fd;
+		bool is_stuck = !is_locked || (is_there && unlink(path));
+
+		close(fd);
+		if (is_stuck)
+			return -1;
 	}
-	unfinished = destination->temporary = temporary;
-	fchmod(destination->fd, exists ? existing.st_mode & 0777 : new_mode(0666));
-	return true;
+}
+
+static bool has_content(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && status.st_size;
+}
+
+void destination_discard(struct destination *destination)
+{
+	unfinished = NULL;
+	if (destination->temporary)
+		remove_at(AT_FDCWD, destination->temporary);
+	if (destination->fd >= 0)
+		close(destination->fd);
+	free(destination->temporary);
+	free(destination->path);
+	*destination = (struct destination){ .fd = -1 };
+}
+
+bool destination_open_exclusive(struct destination *destination,
+				const struct output_options *options, struct error *error)
+{
+	begin(destination, options);
+	char *temporary = has_content(destination->path)
+				  ? NULL
+				  : xasprintf("%s.partial-lock", destination->path);
+
+	if (temporary && adopt(destination, temporary, take_turn(temporary), error) &&
+	    !has_content(destination->path))
+		return true;
+	destination_discard(destination);
+	return false;
 }
 
 static bool is_free_for_folder(const char *path)
@@ -92,40 +174,49 @@ static bool is_free_for_folder(const char *path)
 	return entries < 3;
 }
 
-bool destination_open_folder(struct destination *destination, const char *path, struct error *error)
+bool destination_open_folder(struct destination *destination, const struct output_options *options,
+			     struct error *error)
 {
+	const char *path = options->path;
 	size_t size = strlen(path);
 
 	while (size > 1 && path[size - 1] == '/')
 		size--;
-	*destination = (struct destination){ .path = xstrndup(path, size), .fd = -1 };
+	*destination = (struct destination){ .path = xstrndup(path, size),
+					     .fd = -1,
+					     .privacy = options->privacy };
 	if (!is_free_for_folder(path))
 		return fail(error, "%s exists; remove it, or choose another name", path);
 	char *temporary = xasprintf("%s.partial-XXXXXX", destination->path);
 
-	if (!mkdtemp(temporary)) {
-		error_set(error, "cannot write %s: %m", path);
-		free(temporary);
-		return false;
-	}
-	unfinished = destination->temporary = temporary;
-	chmod(temporary, new_mode(0777));
-	destination->fd = open(temporary, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	return destination->fd >= 0 || fail(error, "cannot write %s: %m", path);
+	return adopt(destination, temporary,
+		     mkdtemp(temporary) ? open(temporary, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1,
+		     error);
 }
 
-bool destination_close(struct destination *destination, bool keep, struct error *error)
+/* Some file systems tell of a failed write only on a close. That of a copy keeps our lock. */
+static bool complete(struct destination *destination)
 {
-	bool closed = destination->fd >= 0 && !close(destination->fd);
-	bool kept = keep && closed &&
-		    (!destination->temporary || !rename(destination->temporary, destination->path));
+	int copy = dup(destination->fd);
+	struct stat replaced;
 
-	if (keep && !kept)
-		error_set(error, "cannot write %s: %m", destination->path);
-	if (!kept && destination->temporary)
-		remove_at(AT_FDCWD, destination->temporary);
+	if (copy < 0 || close(copy))
+		return false;
+	if (!destination->temporary)
+		return true;
+	privacy_apply(&destination->privacy, destination->fd,
+		      stat(destination->path, &replaced) ? NULL : &replaced);
 	unfinished = NULL;
+	if (rename(destination->temporary, destination->path))
+		return false;
 	free(destination->temporary);
-	free(destination->path);
-	return kept || !keep;
+	destination->temporary = NULL;
+	return true;
+}
+
+void destination_close(struct destination *destination, struct error *error)
+{
+	if (!error_is_set(error) && !complete(destination))
+		error_set(error, "cannot write %s: %m", destination->path);
+	destination_discard(destination);
 }

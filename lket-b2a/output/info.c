@@ -73,6 +73,9 @@ static void write_totals(struct info *info, const struct trace *trace)
 		writer_printf(writer, "size      %" PRIu64 " bytes in %" PRIu64 " packets\n",
 			      totals->bytes, totals->packets);
 	writer_printf(writer, "events    %" PRIu64 "\n", info->events);
+	if (trace->repeated_events)
+		writer_printf(writer, "repeated  %" PRIu64 " more, which an earlier trace has\n",
+			      trace->repeated_events);
 	writer_printf(writer, "lost      %" PRIu64 " dropped, %" PRIu64 " skipped\n",
 		      trace->dropped, trace->skipped);
 	if (trace_is_whole(trace))
@@ -152,7 +155,9 @@ static void end_trace(struct output *output)
 		write_loss(writer, trace, &info->losses[i]);
 	if (info->loss_count > LOSSES_LISTED)
 		writer_printf(writer, "  and %" PRIu64 " more\n", info->loss_count - LOSSES_LISTED);
-	*info = (struct info){ .writer = *writer, .follows_another = true };
+	info->follows_another = true;
+	info->events = info->loss_count = 0;
+	memset(info->counts, 0, sizeof(info->counts));
 }
 
 const struct output_format info_format = {

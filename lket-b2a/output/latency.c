@@ -193,7 +193,7 @@ static void end_trace(struct output *output)
 {
 	struct report_output *report = (struct report_output *)output;
 	struct writer *writer = &report->writer;
-	const struct summary *summary = report->summary;
+	const struct summary *summary = report_summary(report);
 
 	if (report->traces++)
 		write_line(writer, "\n==== The next trace, from ", output->trace->host);

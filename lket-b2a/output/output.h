@@ -4,36 +4,51 @@
 #define LKET_OUTPUT_H
 
 #include "analysis/results.h"
+#include "output/privacy.h"
+
+enum answer_style {
+	ANSWER_AS_TABLE,
+	ANSWER_AS_CSV,
+	ANSWER_AS_JSON,
+};
 
 struct output_options {
 	const char *path; /* NULL for standard output */
+	struct privacy privacy;
 	bool append, omits_indexes;
 	const char *table, *query, *database, *cluster, *weight; /* NULL if not given */
 	bool this_server, define_only;
-	bool as_csv; /* the answer to `query` */
+	enum answer_style answer_style; /* for `query` */
 	bool hides_names, shows_ids, hides_comms;
 };
 
-/* The first member of each format's own state. Once `error` is set, the conversion stops. */
+/*
+ * The first member of each format's own state. Every failure of a conversion lands in `error`,
+ * which alone decides whether it goes on, whether the output is kept, and the exit status.
+ */
 struct output {
 	const struct output_format *format;
 	struct trace *trace;	 /* the one being converted */
 	struct listener results; /* what it wants from the analysis */
 	struct error error;
-	bool misused;	     /* the error is one of usage */
 	bool fills_terminal; /* as it goes, which leaves no place for a progress bar */
+
+	const char *filters; /* as options of a command line, or NULL */
+	bool filters_count_from_start;
+	const char *filter_that_left_no_io; /* at the end of a trace that had some; or NULL */
 };
 
 struct output_format {
 	const char *name;
 	const char *extensions; /* each between two spaces */
 	const char *summary;
+	bool knows_its_events; /* begin_trace() itself tells the trace's coverage what it has */
 
 	/* Returns an output even if it fails, to carry the error. */
 	struct output *(*create)(const struct output_options *options);
 
-	/* Completes the output if `keep`, or else leaves nothing of it. */
-	void (*close)(struct output *output, bool keep);
+	/* Completes the output, or leaves nothing of it if it has failed. */
+	void (*close)(struct output *output);
 	void (*destroy)(struct output *output);
 
 	/* These may be NULL. */
@@ -51,7 +66,7 @@ extern const struct output_format text_format, jsonl_format, sqlite_format, late
 
 static inline bool output_failed(const struct output *output)
 {
-	return *output->error.text;
+	return error_is_set(&output->error);
 }
 
 #endif

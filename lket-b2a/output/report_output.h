@@ -22,6 +22,13 @@ static inline struct output *report_create(const struct output_options *options)
 	return output;
 }
 
+/* At the end of a trace. */
+static inline const struct summary *report_summary(struct report_output *report)
+{
+	report->summary->emptying_filter = report->writer.output.filter_that_left_no_io;
+	return report->summary;
+}
+
 static inline void report_event(struct output *output, const struct event *event,
 				const struct notes *notes)
 {

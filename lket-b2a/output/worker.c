@@ -17,7 +17,7 @@ static void *work(void *argument)
 		worker->jobs[next].run(worker->jobs[next].argument, &worker->error);
 		pthread_mutex_lock(&worker->lock);
 		worker->done++;
-		worker->has_failed = *worker->error.text;
+		worker->has_failed = error_is_set(&worker->error);
 		pthread_cond_signal(&worker->changed);
 	}
 	pthread_mutex_unlock(&worker->lock);
@@ -30,8 +30,8 @@ static void wait_for_fewer(struct worker *worker, unsigned jobs, struct error *e
 	pthread_mutex_lock(&worker->lock);
 	while (worker->given - worker->done >= (worker->has_failed ? 1 : jobs))
 		pthread_cond_wait(&worker->changed, &worker->lock);
-	if (worker->has_failed && !*error->text)
-		*error = worker->error;
+	if (worker->has_failed)
+		error_pass(error, &worker->error);
 }
 
 void worker_give(struct worker *worker, job_function *run, void *argument, struct error *error)

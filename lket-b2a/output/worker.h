@@ -26,7 +26,7 @@ struct worker {
 	bool has_failed;
 };
 
-/* Both set `*error`, unless it is set, once a job has failed. */
+/* Both set `*error` once a job has failed. */
 void worker_give(struct worker *worker, job_function *run, void *argument, struct error *error);
 void worker_wait(struct worker *worker, struct error *error);
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "output/writer.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -16,7 +17,7 @@ void *writer_create(size_t size, const struct output_options *options)
 	struct stat status;
 
 	writer->buffer = current_chunk(writer)->bytes;
-	destination_open(&writer->destination, options->path, &writer->output.error);
+	destination_open(&writer->destination, options, &writer->output.error);
 	writer->is_device = !fstat(writer->destination.fd, &status) && S_ISCHR(status.st_mode);
 	writer->is_terminal = isatty(writer->destination.fd);
 	writer->output.fills_terminal = writer->is_terminal;
@@ -27,8 +28,11 @@ static void write_chunk(void *argument, struct error *error)
 {
 	const struct chunk *chunk = argument;
 
-	if (!*error->text && !write_all(chunk->destination->fd, chunk->bytes, chunk->size))
-		error_set(error, "cannot write %s: %m", chunk->destination->path);
+	if (error_is_set(error) || write_all(chunk->destination->fd, chunk->bytes, chunk->size))
+		return;
+	if (errno == EPIPE && !chunk->destination->must_be_read)
+		_exit(0); /* whoever reads, as `head` does, has seen enough */
+	error_set(error, "cannot write %s: %m", chunk->destination->path);
 }
 
 static struct chunk *current_chunk(struct writer *writer)
@@ -67,15 +71,13 @@ void writer_flush(struct output *output)
 	writer->used = 0;
 }
 
-void writer_close(struct output *output, bool keep)
+void writer_close(struct output *output)
 {
 	struct writer *writer = (struct writer *)output;
 
-	if (keep)
-		writer_flush(output);
-	worker_wait(&writer->worker, &output->error);
+	writer_flush(output);
 	worker_end(&writer->worker);
-	destination_close(&writer->destination, keep && !output_failed(output), &output->error);
+	destination_close(&writer->destination, &output->error);
 }
 
 void writer_destroy(struct output *output)

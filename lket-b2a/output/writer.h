@@ -39,7 +39,7 @@ void *writer_create(size_t size, const struct output_options *options);
 
 /* These fit struct output_format. */
 void writer_flush(struct output *output);
-void writer_close(struct output *output, bool keep);
+void writer_close(struct output *output);
 void writer_destroy(struct output *output);
 
 #define WRITER_FLUSH_SIZE (256 << 10)

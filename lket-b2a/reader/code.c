@@ -7,7 +7,6 @@
 #include "common/buffer.h"
 #include "symbols/binary.h"
 
-#define MAX_BINARIES 16384
 #define MAX_OPEN_BINARIES 512
 #define MAX_REMEMBERED (16 << 20)
 #define LONGEST_NAME 200
@@ -39,8 +38,12 @@ void code_name_binary(struct code *code, uint32_t number, struct value build_id,
 {
 	struct named_binary *named = map_get(&code->binaries, number);
 
-	if (named || code->binaries.count == MAX_BINARIES)
+	if (named)
 		return;
+	if (code->binaries.count == MAX_BINARIES) {
+		code->unnamed_binaries++;
+		return;
+	}
 	named = NEW(struct named_binary);
 	named->path = path.kind ? xstrndup(path.text, path.size) : xstrdup("?");
 	if (build_id.kind)

@@ -6,7 +6,10 @@
 #include "common/map.h"
 #include "reader/text.h"
 
+#define MAX_BINARIES 16384
+
 struct code {
+	uint64_t unnamed_binaries;  /* names beyond that limit */
 	const string_list *folders; /* of --symbols; may be NULL */
 	struct map binaries;	    /* by the trace's number */
 	struct map frames, stacks;  /* what has been worked out already */

@@ -12,6 +12,8 @@
 #include "common/memory.h"
 
 #define MAGIC_SIZE 4
+#define ZSTD_MAGIC "\x28\xB5\x2F\xFD"
+#define GZIP_HEADER_SIZE 10
 #define INPUT_SIZE (32 << 10)
 #define GZIP_FORMAT (16 + MAX_WBITS)
 
@@ -19,12 +21,13 @@
 #define MAX_RATIO 500
 #define FREE_BYTES (16 << 20)
 
+/* zstd takes in a whole block, of up to 128 KiB, before it can find that the file was cut. */
+#define LOOK_BACK (160 << 10)
+
 struct unpacker {
-	ZSTD_DStream *zstd; /* NULL for gzip */
+	ZSTD_DStream *zstd;
 	z_stream gzip;
-	bool is_between_frames;
-	size_t start, end;
-	char input[INPUT_SIZE];
+	bool has_gzip;
 };
 
 static ssize_t read_raw(struct inflow *inflow, char *to, size_t room)
@@ -37,105 +40,233 @@ static ssize_t read_raw(struct inflow *inflow, char *to, size_t room)
 	if (inflow->on_idle && poll(&input, 1, 0) == 0)
 		inflow->on_idle(inflow->idle_context);
 	do
-		got = read(inflow->fd, to, room);
+		got = inflow->is_positioned
+			      ? pread(inflow->fd, to, MIN(room, inflow->stop - inflow->position),
+				      (off_t)inflow->position)
+			      : read(inflow->fd, to, room);
 	while (got < 0 && (errno == EINTR || (errno == EAGAIN && poll(&input, 1, -1))));
 	inflow->bytes_read += (uint64_t)MAX(got, 0);
+	inflow->position += (uint64_t)MAX(got, 0);
 	inflow->has_ended = got <= 0;
 	return got;
 }
 
+static size_t bytes_ahead(const struct inflow *inflow)
+{
+	return inflow->ahead.size - inflow->ahead_start;
+}
+
+/* Where another file may begin, should this compressed frame turn out to be cut. */
+static size_t looking_back(const struct inflow *inflow)
+{
+	return inflow->ahead_start - MIN(inflow->frame_size - !!inflow->frame_size, LOOK_BACK);
+}
+
+static ssize_t read_ahead(struct inflow *inflow)
+{
+	struct buffer *ahead = &inflow->ahead;
+	size_t done = looking_back(inflow);
+
+	if (done > ahead->size / 4) {
+		memmove(ahead->bytes, ahead->bytes + done, ahead->size - done);
+		ahead->size -= done;
+		inflow->ahead_start -= done;
+	}
+	ssize_t got = read_raw(inflow, buffer_reserve(ahead, INPUT_SIZE), INPUT_SIZE);
+
+	ahead->size += (size_t)MAX(got, 0);
+	return got;
+}
+
+static void break_off(struct inflow *inflow, const char *fault, bool is_garbled)
+{
+	inflow->is_garbled |= is_garbled;
+	inflow->fault = fault;
+	inflow->packing = PACKING_BROKEN;
+}
+
 static size_t unpack_zstd(struct inflow *inflow, char *to, size_t room)
 {
-	struct unpacker *unpacker = inflow->unpacker;
-	ZSTD_inBuffer in = { unpacker->input, unpacker->end, unpacker->start };
+	ZSTD_inBuffer in = { inflow->ahead.bytes, inflow->ahead.size, inflow->ahead_start };
 	ZSTD_outBuffer out = { to, room };
-	size_t status = ZSTD_decompressStream(unpacker->zstd, &out, &in);
+	size_t status = ZSTD_decompressStream(inflow->unpacker->zstd, &out, &in);
 
-	if (in.pos != unpacker->start || out.pos)
-		unpacker->is_between_frames = !status;
-	unpacker->start = in.pos;
-	inflow->fault = ZSTD_isError(status) ? ZSTD_getErrorName(status) : NULL;
+	inflow->ahead_start = in.pos;
+	if (!status)
+		inflow->packing = PACKING_UNDECIDED;
+	else if (ZSTD_isError(status))
+		break_off(inflow, ZSTD_getErrorName(status), true);
 	return out.pos;
 }
 
 static size_t unpack_gzip(struct inflow *inflow, char *to, size_t room)
 {
-	struct unpacker *unpacker = inflow->unpacker;
-	z_stream *gzip = &unpacker->gzip;
+	z_stream *gzip = &inflow->unpacker->gzip;
 
-	gzip->next_in = (Bytef *)unpacker->input + unpacker->start;
-	gzip->avail_in = (uInt)(unpacker->end - unpacker->start);
+	gzip->next_in = (Bytef *)inflow->ahead.bytes + inflow->ahead_start;
+	gzip->avail_in = (uInt)bytes_ahead(inflow);
 	gzip->next_out = (Bytef *)to;
 	gzip->avail_out = (uInt)room;
 	int status = inflate(gzip, Z_NO_FLUSH);
 
-	unpacker->start = unpacker->end - gzip->avail_in;
-	if (status != Z_BUF_ERROR)
-		unpacker->is_between_frames = status == Z_STREAM_END;
+	inflow->ahead_start = inflow->ahead.size - gzip->avail_in;
 	if (status == Z_STREAM_END)
-		inflateReset(gzip);
+		inflow->packing = PACKING_UNDECIDED;
 	else if (status != Z_OK && status != Z_BUF_ERROR)
-		inflow->fault = "its compressed data are damaged";
+		break_off(inflow, "its compressed data are damaged", true);
 	return room - gzip->avail_out;
 }
 
-static ssize_t unpack(struct inflow *inflow, char *to, size_t room)
+static enum packing packing_of(const char *bytes, size_t size)
 {
-	struct unpacker *unpacker = inflow->unpacker;
-	size_t made = 0;
-
-	if (inflow->bytes_given > FREE_BYTES + MAX_RATIO * inflow->bytes_read) {
-		inflow->fault = "it expands to over 500 times its size, which no trace does";
-		inflow->is_refused = true;
-	}
-	while (!inflow->fault &&
-	       !(made = (unpacker->zstd ? unpack_zstd : unpack_gzip)(inflow, to, room))) {
-		if (unpacker->start < unpacker->end || inflow->fault)
-			continue;
-		ssize_t got = read_raw(inflow, unpacker->input, sizeof(unpacker->input));
-
-		if (!got && !unpacker->is_between_frames)
-			inflow->fault = "its compressed data are cut short";
-		if (got <= 0)
-			return got;
-		unpacker->start = 0;
-		unpacker->end = (size_t)got;
-	}
-	inflow->bytes_given += made;
-	return (ssize_t)made;
+	if (size < MAGIC_SIZE)
+		return PACKING_NONE;
+	/* The second is any of the frames to skip, with which parallel compressors begin. */
+	if (!memcmp(bytes, ZSTD_MAGIC, 4) ||
+	    ((*bytes & 0xF0) == 0x50 && !memcmp(bytes + 1, "\x2A\x4D\x18", 3)))
+		return PACKING_ZSTD;
+	return memcmp(bytes, "\x1F\x8B\x08", 3) ? PACKING_NONE : PACKING_GZIP;
 }
 
-static bool start_unpacking(struct inflow *inflow, const char *bytes, size_t size)
+/* Three bytes of gzip turn up by chance, so its flags, level and system have to make sense too. */
+bool inflow_is_compressed_file(const char *bytes, size_t size)
 {
-	/* The second is a frame to skip, with which parallel compressors begin. */
-	bool is_zstd = size >= MAGIC_SIZE && (!memcmp(bytes, "\x28\xB5\x2F\xFD", 4) ||
-					      !memcmp(bytes, "\x50\x2A\x4D\x18", 4));
+	const unsigned char *header = (const unsigned char *)bytes;
 
-	if (!is_zstd && (size < MAGIC_SIZE || memcmp(bytes, "\x1F\x8B\x08", 3) != 0))
+	if (size < GZIP_HEADER_SIZE)
 		return false;
-	struct unpacker *unpacker = inflow->unpacker = NEW(struct unpacker);
+	return !memcmp(bytes, ZSTD_MAGIC, 4) ||
+	       (packing_of(bytes, size) == PACKING_GZIP && header[3] < 32 && !(header[8] & ~6) &&
+		(header[9] == 3 || header[9] == 255));
+}
 
-	memcpy(unpacker->input, bytes, unpacker->end = size);
-	if (is_zstd ? !(unpacker->zstd = ZSTD_createDStream())
-		    : inflateInit2(&unpacker->gzip, GZIP_FORMAT) != Z_OK)
-		inflow->fault = "there is no memory to decompress it";
+/* After a fault. Returns 0 if no other compressed file follows, and -1 if it cannot read. */
+static ssize_t find_next_file(struct inflow *inflow)
+{
+	ssize_t got;
+
+	inflow->ahead_start = inflow->frame_size ? looking_back(inflow) : inflow->ahead_start + 1;
+	inflow->frame_size = 0;
+	do {
+		for (; bytes_ahead(inflow) >= GZIP_HEADER_SIZE; inflow->ahead_start++) {
+			if (inflow_is_compressed_file(inflow->ahead.bytes + inflow->ahead_start,
+						      bytes_ahead(inflow))) {
+				inflow->packing = PACKING_UNDECIDED;
+				return 1;
+			}
+		}
+	} while ((got = read_ahead(inflow)) > 0);
+	inflow->packing = PACKING_OVER;
+	return got;
+}
+
+static void refuse(struct inflow *inflow, const char *fault)
+{
+	inflow->fault = fault;
+	inflow->is_refused = true;
+	inflow->packing = PACKING_OVER;
+}
+
+/* Returns false if it cannot read. */
+static bool decide_packing(struct inflow *inflow)
+{
+	ssize_t got = 1;
+
+	inflow->frame_size = 0;
+	while (bytes_ahead(inflow) < MAGIC_SIZE && got > 0)
+		got = read_ahead(inflow);
+	inflow->packing =
+		packing_of(inflow->ahead.bytes + inflow->ahead_start, bytes_ahead(inflow));
+	if (inflow->packing == PACKING_NONE)
+		return got >= 0;
+	if (!inflow->unpacker)
+		inflow->unpacker = NEW(struct unpacker);
+	struct unpacker *unpacker = inflow->unpacker;
+
+	if (inflow->packing == PACKING_ZSTD && !unpacker->zstd)
+		unpacker->zstd = ZSTD_createDStream();
+	if (inflow->packing == PACKING_GZIP && !unpacker->has_gzip)
+		unpacker->has_gzip = inflateInit2(&unpacker->gzip, GZIP_FORMAT) == Z_OK;
+	if (inflow->packing == PACKING_ZSTD ? !unpacker->zstd : !unpacker->has_gzip)
+		refuse(inflow, "there is no memory to decompress it");
+	else if (inflow->packing == PACKING_ZSTD)
+		ZSTD_DCtx_reset(unpacker->zstd, ZSTD_reset_session_only);
+	else
+		inflateReset(&unpacker->gzip);
 	return true;
+}
+
+static ssize_t read_plain(struct inflow *inflow, char *to, size_t room)
+{
+	size_t size = MIN(room, bytes_ahead(inflow));
+
+	if (!size)
+		return read_raw(inflow, to, room);
+	memcpy(to, inflow->ahead.bytes + inflow->ahead_start, size);
+	inflow->ahead_start += size;
+	return (ssize_t)size;
+}
+
+/* Returns 0 if it has to be called again. */
+static ssize_t read_packed(struct inflow *inflow, char *to, size_t room)
+{
+	enum packing packing = inflow->packing;
+	size_t start = inflow->ahead_start;
+	size_t made = (packing == PACKING_ZSTD ? unpack_zstd : unpack_gzip)(inflow, to, room);
+
+	inflow->frame_size += inflow->ahead_start - start;
+	inflow->bytes_given += made;
+	if (made || inflow->packing != packing || bytes_ahead(inflow))
+		return (ssize_t)made;
+	ssize_t got = read_ahead(inflow);
+
+	if (!got)
+		break_off(inflow, "its compressed data are cut short", false);
+	return MIN(got, 0);
 }
 
 ssize_t inflow_read(struct inflow *inflow, char *to, size_t room)
 {
-	ssize_t size = 0, got = 1;
+	ssize_t got = 0;
 
-	if (inflow->unpacker)
-		return unpack(inflow, to, room);
-	if (inflow->bytes_read)
+	if (inflow->is_plain)
 		return read_raw(inflow, to, room);
-	while (size < MAGIC_SIZE &&
-	       (got = read_raw(inflow, to + size, MIN(room, INPUT_SIZE) - (size_t)size)) > 0)
-		size += got;
-	if (got < 0)
-		return -1;
-	return start_unpacking(inflow, to, (size_t)size) ? unpack(inflow, to, room) : size;
+	if (inflow->bytes_given > FREE_BYTES + MAX_RATIO * inflow->bytes_read)
+		refuse(inflow, "it expands to over 500 times its size, which no trace does");
+	while (!got && inflow->packing != PACKING_OVER) {
+		if (inflow->packing == PACKING_NONE)
+			return read_plain(inflow, to, room);
+		if (inflow->packing == PACKING_UNDECIDED)
+			got = decide_packing(inflow) ? 0 : -1;
+		else if (inflow->packing == PACKING_BROKEN)
+			got = find_next_file(inflow) < 0 ? -1 : 0;
+		else
+			got = read_packed(inflow, to, room);
+	}
+	return got;
+}
+
+bool inflow_take_back(struct inflow *inflow, const char *bytes, size_t size)
+{
+	struct buffer ahead = { 0 };
+
+	if (inflow->packing != PACKING_NONE || packing_of(bytes, size) == PACKING_NONE)
+		return false;
+	buffer_add(&ahead, bytes, size);
+	buffer_add(&ahead, inflow->ahead.bytes + inflow->ahead_start, bytes_ahead(inflow));
+	buffer_free(&inflow->ahead);
+	inflow->ahead = ahead;
+	inflow->ahead_start = 0;
+	inflow->packing = PACKING_UNDECIDED;
+	return true;
+}
+
+size_t inflow_memory(const struct inflow *inflow)
+{
+	const struct unpacker *unpacker = inflow->unpacker;
+
+	return inflow->ahead.capacity +
+	       (unpacker ? ZSTD_sizeof_DStream(unpacker->zstd) + (1u << MAX_WBITS) : 0);
 }
 
 void inflow_close(struct inflow *inflow)
@@ -145,5 +276,6 @@ void inflow_close(struct inflow *inflow)
 		inflateEnd(&inflow->unpacker->gzip);
 	}
 	free(inflow->unpacker);
+	buffer_free(&inflow->ahead);
 	close(inflow->fd);
 }

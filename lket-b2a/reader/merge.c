@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/map.h"
 #include "common/memory.h"
@@ -11,7 +12,6 @@
 #include "reader/queue.h"
 
 #define FOREVER UINT64_MAX
-#define LATEST_TIME (UINT64_MAX / 4)
 #define NOT_IN_HEAP SIZE_MAX
 #define DAMAGE_REPORTS 10
 #define LONGEST_PREVIEW (64 << 20)
@@ -29,14 +29,10 @@ struct stream {
 	bool awaited; /* not seen since the last damage */
 };
 
-struct input {
-	struct source *source;
-	uint64_t horizon;
-};
-
 struct merge {
 	VECTOR(struct stream *) heap;
-	VECTOR(struct input) inputs;
+	struct inputs *inputs;
+	const struct outline *outline;
 	struct map streams;
 	struct packet_store store;
 	struct stream *handed_out;
@@ -45,12 +41,12 @@ struct merge {
 	uint64_t highest_horizon;
 	size_t awaited_streams;
 	bool cut_owed;
-	bool has_beginning, is_starting;
+	bool is_starting;
 	uint64_t last_start, last_end; /* by the recorder's own sequence; the latter plus 1 */
 	record_viewer *preview;
 	void *preview_context;
 	struct merge_totals totals;
-	struct error error;
+	struct error *error;
 };
 
 /* The control stream wins ties, because its descriptions come before their use. */
@@ -112,26 +108,26 @@ static struct stream *find_stream(struct merge *merge, uint32_t cpu)
 	if (stream)
 		return stream;
 	if (cpu >= LKET_MAX_CPUS && cpu != LKET_NO_CPU) {
-		error_set(&merge->error, "the trace has CPU %" PRIu32 ", above the limit of %d",
-			  cpu, LKET_MAX_CPUS - 1);
+		error_set(merge->error, "the trace has CPU %" PRIu32 ", above the limit of %d", cpu,
+			  LKET_MAX_CPUS - 1);
 		return NULL;
 	}
 	stream = NEW(struct stream);
 	stream->cpu = cpu;
 	stream->heap_index = NOT_IN_HEAP;
-	stream->latest = merge->totals.begin;
+	stream->latest = merge->outline->earliest->first.begin;
 	map_put(&merge->streams, cpu, stream);
 	merge->totals.streams += cpu != LKET_NO_CPU;
 	return stream;
 }
 
-/* Repeats are dropped, so the same file can be given twice. */
 static void enqueue(struct merge *merge, struct stream *stream, struct packet *packet)
 {
-	if (packet->sequence < stream->next_sequence ||
-	    !packet_queue_insert(&stream->waiting, packet))
-		packet_release(&merge->store, packet);
-	else if (!stream->current)
+	struct packet *replaced = packet_queue_insert(&stream->waiting, packet);
+
+	if (replaced)
+		packet_release(&merge->store, replaced);
+	if (!stream->current)
 		schedule(merge, stream);
 }
 
@@ -142,7 +138,7 @@ static void note_start(struct merge *merge, const struct lket_stream_start *star
 	struct stream *stream = find_stream(merge, start->cpu);
 
 	merge->last_start = MAX(merge->last_start, header->sequence);
-	if (stream && merge->is_starting && !stream->waiting.head && !stream->current) {
+	if (stream && merge->is_starting && !stream->next_sequence && !stream->waiting.head) {
 		stream->next_sequence = start->packets;
 		stream->dropped = start->dropped;
 	}
@@ -152,9 +148,10 @@ static void note_start(struct merge *merge, const struct lket_stream_start *star
 static void note_bounds(struct merge *merge, const struct source *source)
 {
 	const struct lket_packet *header = &source->header;
+	const struct segment *beginning = merge->outline->beginning;
 	const struct lket_record *record;
 
-	merge->is_starting |= header->sequence == merge->totals.first_packet;
+	merge->is_starting |= beginning && header->sequence == beginning->first.sequence;
 	for (size_t at = 0; (record = packet_record(source->payload, header->payload_size, at));
 	     at += record->total_size) {
 		const struct lket_stream_count *count = (const void *)record;
@@ -169,7 +166,8 @@ static void note_bounds(struct merge *merge, const struct source *source)
 		if (id == LKET_ID_END)
 			merge->last_end = MAX(merge->last_end, header->sequence + 1);
 		if (id == LKET_ID_STREAM_COUNT && record->system_size >= sizeof(*count) &&
-		    (stream = find_stream(merge, count->cpu)))
+		    (stream = find_stream(merge, count->cpu)) &&
+		    count->packets >= stream->next_sequence)
 			enqueue(merge, stream,
 				packet_placeholder(&merge->store, count->packets,
 						   lket_record_time(record, header->begin)));
@@ -210,72 +208,98 @@ static void skip_damage(struct merge *merge, struct source *source)
 	merge->awaited_streams = merge->streams.count;
 }
 
-static bool take_packet(struct merge *merge, struct input *input)
+static bool keep_packet(struct merge *merge, struct stream *stream, struct segment *segment)
 {
-	const struct lket_packet *header = &input->source->header;
-	struct stream *stream = find_stream(merge, header->cpu);
+	const struct source *source = segment->source;
+	const struct lket_packet *header = &source->header;
+	const struct lket_record *first = packet_record(source->payload, header->payload_size, 0);
 
-	if (header->begin > LATEST_TIME)
-		return fail(&merge->error, "%s: a packet has an impossible time",
-			    input->source->name);
 	if (header->cpu == LKET_NO_CPU)
-		note_bounds(merge, input->source);
-	show_records(merge, input->source);
-	struct packet *packet =
-		stream ? packet_keep(&merge->store, input->source, &merge->error) : NULL;
+		note_bounds(merge, source);
+	show_records(merge, source);
+	struct packet *packet = packet_keep(&merge->store, segment, merge->error);
 
 	if (!packet)
 		return false;
 	enqueue(merge, stream, packet);
-	merge->awaited_streams -= stream->awaited;
-	stream->awaited = false;
 	if (header->dropped > stream->dropped) {
 		merge->totals.dropped += header->dropped - stream->dropped;
 		stream->dropped = header->dropped;
 	}
-	input->horizon = MAX(input->horizon, MIN(header->horizon, header->begin));
-	merge->highest_horizon = MAX(merge->highest_horizon, input->horizon);
+	merge->totals.late_packets += header->begin < segment->horizon && first &&
+				      lket_record_time(first, header->begin) < merge->latest;
 	merge->totals.minor = MAX(merge->totals.minor, header->minor);
 	merge->totals.packets++;
 	merge->totals.bytes += packet_size(header);
-	source_skip(input->source);
-	return !*merge->error.text;
+	return true;
 }
 
-static struct input *lowest_input(struct merge *merge)
+static bool take_packet(struct merge *merge, struct segment *segment)
 {
-	struct input *lowest = NULL;
+	struct source *source = segment->source;
+	const struct lket_packet *header = &source->header;
+	struct stream *stream = find_stream(merge, header->cpu);
 
-	vector_for_each(input, &merge->inputs)
-		if (input->horizon != FOREVER && (!lowest || input->horizon < lowest->horizon))
-			lowest = input;
-	return lowest;
+	if (!stream)
+		return false;
+	if (header->begin > LATEST_TIME)
+		return fail(merge->error, "%s: a packet has an impossible time", source->name);
+	if (!inputs_was_converted(merge->inputs, header) &&
+	    !packet_queue_has(&stream->waiting, header)) {
+		if (header->sequence < stream->next_sequence)
+			merge->totals.left_out_packets++;
+		else if (!keep_packet(merge, stream, segment))
+			return false;
+	}
+	merge->awaited_streams -= stream->awaited;
+	stream->awaited = false;
+	segment_pass(segment, header);
+	merge->highest_horizon = MAX(merge->highest_horizon, segment->horizon);
+	source_skip(source);
+	return !error_is_set(merge->error);
+}
+
+/* `lket record --keep` removes old files, also while they wait for their turn here. */
+static bool has_vanished(const struct segment *segment)
+{
+	return !segment->source && segment->input->fd < 0 && access(segment->input->name, F_OK);
+}
+
+static bool read_from(struct merge *merge, struct segment *segment)
+{
+	if (has_vanished(segment)) {
+		say("%s was removed before it could be read", segment->input->name);
+		merge->totals.unfinished_inputs++;
+		inputs_finish(merge->inputs, segment);
+		return true;
+	}
+	struct source *source = inputs_peek(merge->inputs, segment, merge->error);
+
+	if (!source)
+		return false;
+	if (source->damaged_bytes)
+		skip_damage(merge, source);
+	if (source->peeked && source->salvaged)
+		say("%s ends inside the packet at offset %" PRIu64, source->name,
+		    source_position(source));
+	if (source->peeked && source->header.trace == merge->outline->trace)
+		return take_packet(merge, segment);
+	merge->totals.unfinished_inputs += source_tell_fault(source);
+	inputs_finish(merge->inputs, segment);
+	return true;
 }
 
 static bool read_packet(struct merge *merge)
 {
-	struct input *input = lowest_input(merge);
-	struct source *source = input->source;
-	bool found = source_peek(source);
-
-	if (source->failure)
-		return fail(&merge->error, "cannot read %s: %s", source->name, source->failure);
-	if (source->damaged_bytes)
-		skip_damage(merge, source);
-	if (found && source->salvaged)
-		say("%s ends inside the packet at offset %" PRIu64, source->name,
-		    source->payload_offset - source->header.header_size);
-	if (!found || source->header.trace != merge->totals.trace)
-		input->horizon = FOREVER;
-	else if (!take_packet(merge, input))
+	if (!read_from(merge, inputs_lowest(merge->inputs)))
 		return false;
+	const struct segment *lowest = inputs_lowest(merge->inputs);
 
-	input = lowest_input(merge);
-	if (!input) {
+	if (!lowest) {
 		merge->cut_owed = !merge->totals.ended;
 		merge->limit = FOREVER;
 	} else if (!merge->awaited_streams) {
-		merge->limit = MAX(merge->limit, input->horizon);
+		merge->limit = MAX(merge->limit, lowest->horizon);
 	}
 	return true;
 }
@@ -306,9 +330,12 @@ static inline void advance(struct merge *merge, struct stream *stream, size_t of
 static bool open_packet(struct merge *merge, struct stream *stream)
 {
 	stream->current = packet_queue_pop(&stream->waiting);
-	stream->next_sequence += !stream->current->is_placeholder;
+	if (!stream->current->is_placeholder)
+		inputs_note_converted(merge->inputs, stream->cpu, stream->next_sequence);
+	/* The rest of a packet that was cut is a gap, if its stream goes on. */
+	stream->next_sequence += !stream->current->is_placeholder && !stream->current->is_cut;
 	stream->latest = MAX(stream->latest, stream->current->begin);
-	if (!packet_load(&merge->store, stream->current, &merge->error))
+	if (!packet_load(&merge->store, stream->current, merge->error))
 		return false;
 	advance(merge, stream, 0);
 	return true;
@@ -356,7 +383,7 @@ bool merge_next(struct merge *merge, struct merged *merged)
 			(size_t)((const char *)stream->record - stream->current->payload) +
 				stream->record->total_size);
 	merge->handed_out = NULL;
-	while (!*merge->error.text) {
+	while (!error_is_set(merge->error)) {
 		stream = merge->heap.count ? merge->heap.items[0] : NULL;
 		if (merge->cut_owed && (!stream || stream->due > merge->highest_horizon)) {
 			merge->cut_owed = false;
@@ -379,48 +406,24 @@ bool merge_next(struct merge *merge, struct merged *merged)
 	return false;
 }
 
-static bool begins_part(const struct source *source)
-{
-	const struct lket_record *first =
-		packet_record(source->payload, source->header.payload_size, 0);
-
-	return source->header.cpu == LKET_NO_CPU &&
-	       (!source->header.sequence ||
-		(first && (uint16_t)first->stamp == LKET_ID_STREAM_START));
-}
-
-struct merge *merge_create(struct source *const sources[], size_t count, uint64_t trace)
+struct merge *merge_create(struct inputs *inputs, const struct outline *outline,
+			   struct error *error)
 {
 	struct merge *merge = NEW(struct merge);
-	uint64_t first_packet = UINT64_MAX;
 
-	merge->totals.trace = trace;
-	merge->totals.begin = LATEST_TIME;
-	for (size_t i = 0; i < count; i++) {
-		const struct lket_packet *header = &sources[i]->header;
-
-		if (!sources[i]->peeked || header->trace != trace)
-			continue;
-		uint64_t begin = MIN(header->begin, LATEST_TIME);
-
-		vector_push(&merge->inputs,
-			    (struct input){ sources[i], MIN(header->horizon, begin) });
-		merge->totals.begin = MIN(merge->totals.begin, begin);
-		if (begins_part(sources[i]))
-			first_packet = MIN(first_packet, header->sequence);
-	}
-	merge->has_beginning = first_packet != UINT64_MAX;
-	merge->totals.first_packet = merge->has_beginning ? first_packet : 0;
+	merge->inputs = inputs;
+	merge->outline = outline;
+	merge->error = error;
 	return merge;
 }
 
 void merge_find_beginning(struct merge *merge, record_viewer *preview, void *context)
 {
-	if (merge->has_beginning)
+	if (merge->outline->beginning)
 		return;
 	merge->preview = preview;
 	merge->preview_context = context;
-	while (merge->preview && merge->totals.bytes < LONGEST_PREVIEW && lowest_input(merge) &&
+	while (merge->preview && merge->totals.bytes < LONGEST_PREVIEW && merge->limit != FOREVER &&
 	       read_packet(merge))
 		;
 	merge->preview = NULL;
@@ -439,13 +442,7 @@ void merge_destroy(struct merge *merge)
 	map_free(&merge->streams, free);
 	packet_store_free(&merge->store);
 	free(merge->heap.items);
-	free(merge->inputs.items);
 	free(merge);
-}
-
-const char *merge_error(const struct merge *merge)
-{
-	return *merge->error.text ? merge->error.text : NULL;
 }
 
 const struct merge_totals *merge_totals(const struct merge *merge)

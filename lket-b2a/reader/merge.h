@@ -2,15 +2,18 @@
 /*
  * Merges the streams of one trace into time order.
  *
- * Every packet promises that nothing later in its input is older than its horizon. So records
- * older than the lowest horizon of all inputs are safe to hand out, however idle a CPU is, and the
- * input with that horizon is the one to read next. Packets that wait beyond a memory budget are
- * parked: read again from their file, or from a temporary one if they came through a pipe.
+ * Every packet promises that nothing later in its segment is older than its horizon. So records
+ * older than the lowest horizon of all segments are safe to hand out, however idle a CPU is, and
+ * the segment with that horizon is the one to read next. Packets that wait beyond a memory budget
+ * are parked: read again from their file, or from a temporary one if they came through a pipe.
+ *
+ * A stream's sequence numbers tell a packet that is repeated, which is dropped, from one that is
+ * missing, and from one that comes after its turn has passed.
  */
 #ifndef LKET_MERGE_H
 #define LKET_MERGE_H
 
-#include "reader/source.h"
+#include "reader/inputs.h"
 
 /* Packets that a stream should have had. */
 struct gap {
@@ -27,21 +30,21 @@ struct merged {
 };
 
 struct merge_totals {
-	uint64_t trace;
-	uint64_t begin;	       /* of the earliest packet */
-	uint64_t first_packet; /* of the recorder's own stream, if this begins with a later part */
 	uint8_t minor;
 	uint64_t packets, bytes, streams;
 	uint64_t dropped; /* by the packets' own count */
 	uint64_t damaged_bytes, damaged_places;
-	uint64_t late_records; /* older than a horizon that had been passed */
+	uint64_t late_records;			 /* older than a horizon that had been passed */
+	uint64_t late_packets, left_out_packets; /* the former still gave their records */
+	uint64_t unfinished_inputs; /* gone before their turn, or not unpacked to the end */
 	bool ended;
 };
 
 struct merge;
 
-/* Reads those of the sources whose next packet belongs to `trace`, as long as that holds. */
-struct merge *merge_create(struct source *const sources[], size_t count, uint64_t trace);
+/* Reads the trace that inputs_next_trace() has just outlined. */
+struct merge *merge_create(struct inputs *inputs, const struct outline *outline,
+			   struct error *error);
 void merge_destroy(struct merge *merge);
 
 /* Returns whether it wants to see more. The record has no spare bytes after it. */
@@ -53,9 +56,8 @@ typedef bool record_viewer(void *context, const struct lket_record *record);
  */
 void merge_find_beginning(struct merge *merge, record_viewer *preview, void *context);
 
-/* Returns false at the end, or with merge_error() set. */
+/* Returns false at the end, or with the error set that merge_create() was given. */
 bool merge_next(struct merge *merge, struct merged *merged);
-const char *merge_error(const struct merge *merge);
 const struct merge_totals *merge_totals(const struct merge *merge);
 
 #endif

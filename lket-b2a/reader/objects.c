@@ -3,8 +3,6 @@
 
 #include "format.h"
 
-#define MAX_DEVICES (1 << 16)
-#define MAX_TEXTS (1 << 16)
 #define MAX_FRAMES 12
 
 static void text_destroy(void *text)
@@ -32,6 +30,7 @@ void objects_free(struct objects *objects)
 		for (size_t i = 0; i < FILES_IN_SLOT; i++)
 			text_release(objects->files[slot][i].path);
 	free(objects->files);
+	free(objects->dirtiers);
 }
 
 void objects_name_device(struct objects *objects, struct device device)
@@ -39,10 +38,12 @@ void objects_name_device(struct objects *objects, struct device device)
 	struct device *named = NEW(struct device);
 
 	*named = device;
-	if (objects->devices.count >= MAX_DEVICES && !objects_device(objects, device.number))
+	if (objects->devices.count >= MAX_DEVICES && !objects_device(objects, device.number)) {
+		objects->unnamed_devices++;
 		device_destroy(named);
-	else
+	} else {
 		device_destroy(map_put(&objects->devices, device.number, named));
+	}
 }
 
 void objects_name_file(struct objects *objects, struct file file)
@@ -70,15 +71,35 @@ const struct file *objects_file(const struct objects *objects, uint64_t id)
 	return NULL;
 }
 
-static void name_text(struct map *texts, uint64_t id, struct value text)
+void objects_note_dirtier(struct objects *objects, uint64_t file, const struct identity *task)
 {
-	if (text.kind && texts->count < MAX_TEXTS && !map_get(texts, id))
-		map_put(texts, id, text_create(text));
+	if (!objects->dirtiers)
+		objects->dirtiers = xcalloc(FILE_SLOTS, sizeof(*objects->dirtiers));
+	objects->dirtiers[file % FILE_SLOTS] = (struct dirtier){ file, *task };
+}
+
+const struct identity *objects_dirtier(const struct objects *objects, uint64_t file)
+{
+	const struct dirtier *slot =
+		objects->dirtiers ? &objects->dirtiers[file % FILE_SLOTS] : NULL;
+
+	return file && slot && slot->file == file && slot->task.has_tid ? &slot->task : NULL;
+}
+
+/* Returns false if there is no room for it. */
+static bool name_text(struct map *texts, size_t limit, uint64_t id, struct value text)
+{
+	if (!text.kind || map_get(texts, id))
+		return true;
+	if (texts->count == limit)
+		return false;
+	map_put(texts, id, text_create(text));
+	return true;
 }
 
 void objects_name_cgroup(struct objects *objects, uint64_t id, struct value path)
 {
-	name_text(&objects->cgroups, id, path);
+	objects->unnamed_cgroups += !name_text(&objects->cgroups, MAX_CGROUPS, id, path);
 }
 
 void objects_name_stack(struct objects *objects, uint64_t id, struct value functions)
@@ -103,6 +124,7 @@ void objects_name_stack(struct objects *objects, uint64_t id, struct value funct
 		to = (char *)memmove(to, from, name) + name;
 		from += whole + (from[whole] == ';');
 	}
-	name_text(&objects->stacks, id,
-		  to != all ? text_value(all, (size_t)(to - all)) : NULL_VALUE);
+	objects->unnamed_stacks +=
+		!name_text(&objects->stacks, MAX_STACKS, id,
+			   to != all ? text_value(all, (size_t)(to - all)) : NULL_VALUE);
 }

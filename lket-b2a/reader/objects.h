@@ -4,6 +4,7 @@
 #define LKET_OBJECTS_H
 
 #include "common/map.h"
+#include "reader/tasks.h"
 #include "reader/text.h"
 
 struct device {
@@ -28,10 +29,23 @@ struct file {
 #define FILE_SLOTS 8192
 #define FILES_IN_SLOT 4
 
+/* Who last dirtied a file's cached pages. Recorders remember one file for each slot, too. */
+struct dirtier {
+	uint64_t file;
+	struct identity task;
+};
+
+/* Beyond these, a trace could take any amount of memory. */
+#define MAX_DEVICES (1 << 16)
+#define MAX_CGROUPS (1 << 20)
+#define MAX_STACKS (1 << 20)
+
 struct objects {
 	struct map devices;
 	struct map cgroups, stacks; /* texts */
 	struct file (*files)[FILES_IN_SLOT];
+	struct dirtier *dirtiers;
+	uint64_t unnamed_devices, unnamed_cgroups, unnamed_stacks; /* names beyond the limits */
 };
 
 void objects_free(struct objects *objects);
@@ -51,5 +65,10 @@ static inline const struct device *objects_device(const struct objects *objects,
 }
 
 const struct file *objects_file(const struct objects *objects, uint64_t id);
+
+void objects_note_dirtier(struct objects *objects, uint64_t file, const struct identity *task);
+
+/* NULL if it is not known. */
+const struct identity *objects_dirtier(const struct objects *objects, uint64_t file);
 
 #endif

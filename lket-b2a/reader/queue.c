@@ -37,7 +37,7 @@ static bool spill(struct packet_store *store, struct packet *packet, const char 
 	if (pwrite(store->spill_fd, payload, packet->size, (off_t)store->spill_size) !=
 	    packet->size)
 		return fail(error, "cannot write a temporary file in %s: %m", temporary_folder());
-	packet->fd = store->spill_fd;
+	packet->is_spilled = true;
 	packet->offset = store->spill_size;
 	store->spill_size += packet->size;
 	store->spilled_packets++;
@@ -50,15 +50,16 @@ struct packet *packet_placeholder(struct packet_store *store, uint64_t sequence,
 
 	packet->sequence = sequence;
 	packet->begin = begin;
-	packet->fd = -1;
 	packet->is_placeholder = true;
 	store->packets++;
 	return packet;
 }
 
-struct packet *packet_keep(struct packet_store *store, const struct source *source,
+struct packet *packet_keep(struct packet_store *store, const struct segment *segment,
 			   struct error *error)
 {
+	const struct source *source = segment->source;
+
 	if (store->packets >= MAX_WAITING_PACKETS) {
 		error_set(error, "%s: more than %d packets wait for a horizon that does not come",
 			  source->name, MAX_WAITING_PACKETS);
@@ -68,14 +69,15 @@ struct packet *packet_keep(struct packet_store *store, const struct source *sour
 		packet_placeholder(store, source->header.sequence, source->header.begin);
 
 	packet->is_placeholder = false;
+	packet->is_cut = source->salvaged;
 	packet->size = source->header.payload_size;
 	if (!packet->size)
 		return packet;
 	if (store->bytes_in_memory < MEMORY_BUDGET) {
 		allocate_payload(store, packet);
 		memcpy(packet->payload, source->payload, packet->size);
-	} else if (source_is_seekable(source)) {
-		packet->fd = source->inflow.fd;
+	} else if (segment->input && !segment->input->is_compressed) {
+		packet->input = segment->input;
 		packet->offset = source->payload_offset;
 	} else if (!spill(store, packet, source->payload, error)) {
 		packet_release(store, packet);
@@ -89,8 +91,12 @@ bool packet_load(struct packet_store *store, struct packet *packet, struct error
 	if (packet->payload || !packet->size)
 		return true;
 	allocate_payload(store, packet);
+	if (packet->input)
+		return input_read_at(packet->input, packet->payload, packet->size, packet->offset,
+				     error);
 	errno = ENODATA; /* what a short read means */
-	if (pread(packet->fd, packet->payload, packet->size, (off_t)packet->offset) != packet->size)
+	if (pread(store->spill_fd, packet->payload, packet->size, (off_t)packet->offset) !=
+	    packet->size)
 		return fail(error, "cannot read a packet for the second time: %m");
 	return true;
 }
@@ -99,8 +105,7 @@ void packet_release(struct packet_store *store, struct packet *packet)
 {
 	if (packet->payload)
 		store->bytes_in_memory -= packet->size;
-	if (store->has_spill_file && packet->fd == store->spill_fd)
-		store->spilled_packets--;
+	store->spilled_packets -= packet->is_spilled;
 	store->packets--;
 	free(packet->payload);
 	free(packet);
@@ -120,7 +125,8 @@ static int compare(const struct packet *a, const struct packet *b)
 	return b->is_placeholder - a->is_placeholder;
 }
 
-bool packet_queue_insert(struct packet_queue *queue, struct packet *packet)
+/* The link to the first packet that is not before `packet`. */
+static struct packet **place_of(struct packet_queue *queue, const struct packet *packet)
 {
 	struct packet **link = &queue->head;
 
@@ -128,13 +134,27 @@ bool packet_queue_insert(struct packet_queue *queue, struct packet *packet)
 		link = &queue->tail->next;
 	while (*link && compare(*link, packet) < 0)
 		link = &(*link)->next;
-	if (*link && !compare(*link, packet))
-		return false;
-	packet->next = *link;
+	return link;
+}
+
+bool packet_queue_has(struct packet_queue *queue, const struct lket_packet *header)
+{
+	const struct packet wanted = { .sequence = header->sequence };
+	const struct packet *found = *place_of(queue, &wanted);
+
+	return found && !compare(found, &wanted) && found->size >= header->payload_size;
+}
+
+struct packet *packet_queue_insert(struct packet_queue *queue, struct packet *packet)
+{
+	struct packet **link = place_of(queue, packet);
+	struct packet *replaced = *link && !compare(*link, packet) ? *link : NULL;
+
+	packet->next = replaced ? replaced->next : *link;
 	*link = packet;
 	if (!packet->next)
 		queue->tail = packet;
-	return true;
+	return replaced;
 }
 
 struct packet *packet_queue_pop(struct packet_queue *queue)

@@ -3,16 +3,17 @@
 #ifndef LKET_QUEUE_H
 #define LKET_QUEUE_H
 
-#include "reader/source.h"
+#include "reader/segment.h"
 
 struct packet {
 	struct packet *next;
 	uint64_t sequence, begin;
-	char *payload; /* NULL while parked */
+	char *payload;		   /* NULL while parked */
+	const struct input *input; /* where it is parked, unless that is the spill file */
 	uint64_t offset;
 	uint32_t size;
-	int fd;
-	bool is_placeholder;
+	bool is_placeholder, is_spilled;
+	bool is_cut; /* its file ended inside it */
 };
 
 /* What all queues share. A zeroed store is empty. */
@@ -28,8 +29,8 @@ struct packet_queue {
 	struct packet *head, *tail;
 };
 
-/* Copies or parks the source's current packet. */
-struct packet *packet_keep(struct packet_store *store, const struct source *source,
+/* Copies or parks the segment's current packet. */
+struct packet *packet_keep(struct packet_store *store, const struct segment *segment,
 			   struct error *error);
 
 /* A packet with no records, which only marks a place in the sequence. */
@@ -39,8 +40,11 @@ bool packet_load(struct packet_store *store, struct packet *packet, struct error
 void packet_release(struct packet_store *store, struct packet *packet);
 void packet_store_free(struct packet_store *store);
 
-/* Returns false if the queue has that sequence number already. */
-bool packet_queue_insert(struct packet_queue *queue, struct packet *packet);
+/* Whether the queue has that packet already, and not only less of it from a file that was cut. */
+bool packet_queue_has(struct packet_queue *queue, const struct lket_packet *header);
+
+/* Returns the packet whose place it took, or NULL. */
+struct packet *packet_queue_insert(struct packet_queue *queue, struct packet *packet);
 struct packet *packet_queue_pop(struct packet_queue *queue);
 
 #endif

@@ -19,13 +19,13 @@
 struct source *source_from_fd(int fd, const char *name)
 {
 	struct source *source = NEW(struct source);
-	struct stat status;
 
 	source->name = xstrdup(name);
 	source->inflow.fd = fd;
-	source->is_file =
-		!fstat(fd, &status) && S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0;
-	source->size = source->is_file ? (uint64_t)status.st_size : 0;
+	source->is_file = !fstat(fd, &source->status) && S_ISREG(source->status.st_mode) &&
+			  lseek(fd, 0, SEEK_CUR) == 0;
+	source->inflow.is_positioned = source->is_file;
+	source->inflow.stop = UINT64_MAX;
 	source->capacity = FIRST_CAPACITY;
 	source->buffer = xrealloc(NULL, source->capacity);
 	return source;
@@ -34,7 +34,8 @@ struct source *source_from_fd(int fd, const char *name)
 struct source *source_open(const char *path, struct error *error)
 {
 	bool is_pipe = !strcmp(path, "-");
-	int fd = is_pipe ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	int fd = is_pipe ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+			 : open(path, O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0) {
 		error_set(error, "cannot open %s: %m", path);
@@ -51,10 +52,19 @@ void source_close(struct source *source)
 	free(source);
 }
 
+static void copy_out(struct source *source, size_t size)
+{
+	if (source->copy_error && !error_is_set(source->copy_error) &&
+	    !write_all(source->copy_fd, source->buffer, size))
+		error_set(source->copy_error, "cannot write a temporary file in %s: %m",
+			  temporary_folder());
+}
+
 static void make_room(struct source *source)
 {
 	size_t discard = source->start - MIN(source->start, MAX_FRAME_HEADER);
 
+	copy_out(source, discard);
 	memmove(source->buffer, source->buffer + discard, source->end - discard);
 	source->start -= discard;
 	source->end -= discard;
@@ -77,8 +87,6 @@ static bool read_more(struct source *source)
 
 	if (got <= 0) {
 		source->failure = got ? strerror(errno) : inflow->is_refused ? inflow->fault : NULL;
-		if (inflow->fault && !source->failure)
-			say("%s ends early: %s", source->name, inflow->fault);
 		source->at_end = true;
 		return false;
 	}
@@ -96,32 +104,15 @@ void source_sniff(struct source *source)
 		;
 }
 
-bool source_copy(struct source *source, int fd, size_t *size, struct error *error)
-{
-	do {
-		if (!write_all(fd, source->buffer + source->start, source->end - source->start))
-			return fail(error, "cannot write a temporary file in %s: %m",
-				    temporary_folder());
-		*size += source->end - source->start;
-		source->start = source->end;
-	} while (read_more(source));
-	return !source->failure || fail(error, "cannot read %s: %s", source->name, source->failure);
-}
-
-static uint64_t position(const struct source *source)
-{
-	return source->buffer_offset + source->start;
-}
-
 static bool accept_packet(struct source *source, uint64_t searched_from)
 {
 	const char *packet = source->buffer + source->start;
-	uint64_t gap = position(source) - searched_from;
+	uint64_t gap = source_position(source) - searched_from;
 
 	source->damaged_offset = searched_from;
 	source->damaged_bytes = gap - packet_frame_size(packet, (size_t)gap, &source->header);
 	source->payload = packet + source->header.header_size;
-	source->payload_offset = position(source) + source->header.header_size;
+	source->payload_offset = source_position(source) + source->header.header_size;
 	source->peeked = true;
 	return true;
 }
@@ -144,9 +135,54 @@ static bool salvage(struct source *source, size_t start, uint64_t searched_from)
 	return true;
 }
 
+/* Where the magic of a first packet is, whole or not. Returns -1 if there is none. */
+static int magic_offset(const struct source *source)
+{
+	for (int frame = 0; frame <= MAX_FRAME_HEADER; frame += 4)
+		if (source_begins_with(source, (size_t)frame, "\x6B\xDB\xFC\xAE"))
+			return frame;
+	return -1;
+}
+
+/* To the next byte that a packet, a gzip file or a zstd file begins with. */
+static void skip_to_candidate(struct source *source)
+{
+	static const bool begins[256] = {
+		[LKET_MAGIC & 0xFF] = true, [0x1F] = true, [0x28] = true
+	};
+
+	while (++source->start < source->end && !begins[(uint8_t)source->buffer[source->start]])
+		;
+}
+
+/* A compressed file may follow a plain one, whole or cut. SystemTap's frame can look like one. */
+static bool turns_compressed(struct source *source, uint64_t searched_from)
+{
+	static const uint32_t magic = LKET_MAGIC;
+	enum {
+		FRAME = 8
+	};
+	bool in_damage = source_position(source) > searched_from;
+
+	if (in_damage && !searched_from && magic_offset(source) < 0)
+		return false;
+	while (source->end - source->start < FRAME + sizeof(magic))
+		if (!read_more(source))
+			return false;
+	const char *bytes = source->buffer + source->start;
+
+	if (!memcmp(bytes + FRAME, &magic, sizeof(magic)) ||
+	    (in_damage && !inflow_is_compressed_file(bytes, source->end - source->start)) ||
+	    !inflow_take_back(&source->inflow, bytes, source->end - source->start))
+		return false;
+	source->end = source->start;
+	source->at_end = source->failure;
+	return true;
+}
+
 bool source_peek(struct source *source)
 {
-	uint64_t searched_from = position(source);
+	uint64_t searched_from = source_position(source);
 	size_t cut_packet = SIZE_MAX;
 
 	if (source->peeked)
@@ -161,19 +197,21 @@ bool source_peek(struct source *source)
 			return accept_packet(source, searched_from);
 		if (check == PACKET_INCOMPLETE && read_more(source))
 			continue;
+		if (check == PACKET_INVALID && turns_compressed(source, searched_from)) {
+			cut_packet = SIZE_MAX;
+			continue;
+		}
 		if (check == PACKET_INCOMPLETE && cut_packet == SIZE_MAX &&
 		    size >= sizeof(source->header) && size >= source->header.header_size)
 			cut_packet = source->start;
-		const char *next =
-			memchr(source->buffer + source->start + 1, LKET_MAGIC & 0xFF, size - 1);
-
-		source->start = next ? (size_t)(next - source->buffer) : source->end;
-		source->at_end |= !searched_from && position(source) > SEARCH_LIMIT;
+		skip_to_candidate(source);
+		source->at_end |= !searched_from && !source->copy_error &&
+				  source_position(source) > SEARCH_LIMIT;
 	}
-	if (cut_packet != SIZE_MAX)
+	if (cut_packet != SIZE_MAX && !source->inflow.is_garbled)
 		return salvage(source, cut_packet, searched_from);
 	source->damaged_offset = searched_from;
-	source->damaged_bytes = position(source) - searched_from;
+	source->damaged_bytes = source_position(source) - searched_from;
 	return false;
 }
 
@@ -183,35 +221,72 @@ void source_skip(struct source *source)
 	source->peeked = false;
 }
 
-static bool begins_with(const struct source *source, size_t offset, const char *bytes)
+bool source_tell_fault(struct source *source)
+{
+	if (source->peeked || !source->inflow.fault || source->has_told_fault)
+		return false;
+	say("%s is not whole: %s", source->name, source->inflow.fault);
+	return source->has_told_fault = true;
+}
+
+/* It goes from packet to packet, because a compressed file may begin after any. */
+bool source_copy(struct source *source, int fd, size_t *size, struct error *error)
+{
+	source->copy_fd = fd;
+	source->copy_error = error;
+	while (!error_is_set(error) && source_peek(source))
+		source_skip(source);
+	copy_out(source, source->end);
+	source->copy_error = NULL;
+	*size += source->buffer_offset + source->end;
+	if (source->failure)
+		error_set(error, "cannot read %s: %s", source->name, source->failure);
+	return !error_is_set(error);
+}
+
+bool source_begins_with(const struct source *source, size_t offset, const char *bytes)
 {
 	return source->first_size >= offset + strlen(bytes) &&
 	       !memcmp(source->first_bytes + offset, bytes, strlen(bytes));
+}
+
+static bool is_ascii_trace(const struct source *source)
+{
+	return source_begins_with(source, 0, "lket.begin|");
+}
+
+bool source_holds_trace(struct source *source)
+{
+	struct old_layout layout;
+
+	return source_peek(source) || magic_offset(source) >= 0 || is_ascii_trace(source) ||
+	       old_header(source->first_bytes, source->first_size, &layout) ||
+	       old_begins_with_event(source->first_bytes, source->first_size);
 }
 
 bool source_identify(struct source *source, struct error *error)
 {
 	if (source_peek(source))
 		return true;
+	int magic = magic_offset(source);
+	size_t major = (size_t)magic + offsetof(struct lket_packet, major);
+
 	if (source->failure)
 		return fail(error, "cannot read %s: %s", source->name, source->failure);
+	if (source->inflow.fault)
+		return fail(error, "%s ends before its first whole packet: %s", source->name,
+			    source->inflow.fault);
 	if (!source->first_size)
 		return fail(error, "%s is empty", source->name);
-	if (begins_with(source, 0, "lket.begin|"))
+	if (is_ascii_trace(source))
 		return fail(error, "%s is already text: it was recorded with -D ASCII_TRACE",
 			    source->name);
-	for (size_t frame = 0; frame <= MAX_FRAME_HEADER; frame += 4) {
-		size_t major = frame + offsetof(struct lket_packet, major);
-
-		if (!begins_with(source, frame, "\x6B\xDB\xFC\xAE"))
-			continue;
-		if (source->first_size > major && source->first_bytes[major] != LKET_MAJOR)
-			return fail(error,
-				    "%s has format version %d; this lket-b2a reads version %d",
-				    source->name, (uint8_t)source->first_bytes[major], LKET_MAJOR);
+	if (magic >= 0 && source->first_size > major && source->first_bytes[major] != LKET_MAJOR)
+		return fail(error, "%s has format version %d; this lket-b2a reads version %d",
+			    source->name, (uint8_t)source->first_bytes[major], LKET_MAJOR);
+	if (magic >= 0)
 		return fail(error, "%s is a trace, but too cut or damaged to hold one whole packet",
 			    source->name);
-	}
 	if (old_begins_with_event(source->first_bytes, source->first_size))
 		return fail(error,
 			    "%s looks like one CPU's file from the original LKET; give the "

@@ -3,7 +3,7 @@
 #ifndef LKET_SOURCE_H
 #define LKET_SOURCE_H
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include "common/memory.h"
 #include "common/message.h"
@@ -13,8 +13,8 @@
 struct source {
 	char *name;
 	struct inflow inflow;
-	bool is_file;
-	uint64_t size; /* if it is one */
+	struct stat status;
+	bool is_file; /* and is read from its start, so it can be read again */
 
 	/* Set by source_peek(). */
 	struct lket_packet header;
@@ -24,19 +24,29 @@ struct source {
 	bool salvaged;				/* the input ended inside this packet */
 	const char *failure;			/* why it cannot be read on, or NULL */
 
-	bool peeked, at_end;
+	bool peeked, at_end, has_told_fault;
 	char *buffer;
 	size_t capacity, start, end;
 	uint64_t buffer_offset;
 	char first_bytes[256];
 	size_t first_size;
+
+	/* While source_copy() runs, all that leaves the buffer goes here. */
+	int copy_fd;
+	struct error *copy_error;
 };
 
 typedef VECTOR(struct source *) source_list;
 
-static inline bool source_is_seekable(const struct source *source)
+/* The offset of the current packet, or of what follows the one that was skipped. */
+static inline uint64_t source_position(const struct source *source)
 {
-	return source->is_file && !source->inflow.unpacker;
+	return source->buffer_offset + source->start;
+}
+
+static inline size_t source_memory(const struct source *source)
+{
+	return source->capacity + inflow_memory(&source->inflow);
 }
 
 /* "-" is standard input. */
@@ -49,12 +59,21 @@ void source_close(struct source *source);
 /* Reads until `first_bytes` can tell the format. */
 void source_sniff(struct source *source);
 
-/* Writes the whole of a source that has not been peeked at to a temporary file. */
+/* Writes the whole of a source that has not been peeked at to a temporary file, unpacked. */
 bool source_copy(struct source *source, int fd, size_t *size, struct error *error);
 
 /* Finds the next packet, which stays current until source_skip(). Returns false at the end. */
 bool source_peek(struct source *source);
 void source_skip(struct source *source);
+
+/* Once it has no more packets: says so if compressed data were lost. Returns whether it did. */
+bool source_tell_fault(struct source *source);
+
+/* Looks at `first_bytes`. */
+bool source_begins_with(const struct source *source, size_t offset, const char *bytes);
+
+/* Whether it is a trace of any kind, however damaged, as far as can be seen. */
+bool source_holds_trace(struct source *source);
 
 /* Peeks at the first packet. If there is none, says what the input is instead. */
 bool source_identify(struct source *source, struct error *error);

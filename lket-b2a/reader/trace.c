@@ -20,12 +20,12 @@ static const struct {
 
 static void add_type(struct trace *trace, uint16_t id, const char *name, struct field_lists lists)
 {
-	struct error error;
+	struct error error = { 0 };
 	struct event_type *type;
 
-	if (trace->types.count == MAX_EVENT_TYPES) {
+	if (trace->types.count == ARRAY_SIZE(control_types) + MAX_DESCRIBED_TYPES) {
 		error_set(&trace->error, "the trace describes more than %d event types",
-			  MAX_EVENT_TYPES);
+			  MAX_DESCRIBED_TYPES);
 	} else if (!(type = event_type_create(id, name, lists, &error))) {
 		say("the description of %s is unusable: %s", name, error.text);
 	} else {
@@ -48,6 +48,7 @@ void trace_destroy(struct trace *trace)
 		free(missing->reason);
 	}
 	merge_destroy(trace->merge);
+	coverage_free(&trace->coverage);
 	free(trace->types.items);
 	free(trace->missing.items);
 	free(trace->recorder);
@@ -82,7 +83,7 @@ static void absorb_description(struct trace *trace, uint16_t kind, const struct 
 	struct event_type *type = trace->by_id[id];
 	struct field_lists lists = { string_of(&values[2]), string_of(&values[3]),
 				     string_of(&values[4]) };
-	struct error error;
+	struct error error = { 0 };
 
 	if (LKET_ID_GROUP(id) <= LKET_ID_GROUP(LKET_ID_DESCRIBE))
 		return;
@@ -146,6 +147,18 @@ static void absorb_missing(struct trace *trace, const struct value *values)
 						    xstrdup(string_of(&values[1])) });
 }
 
+static void absorb_dirtier(struct trace *trace, const struct value *values)
+{
+	struct task task = { .is = { .tid = (uint32_t)values[1].number,
+				     .pid = (uint32_t)values[2].number,
+				     .ppid = (uint32_t)values[3].number,
+				     .has_tid = true,
+				     .known = values[4].kind } };
+
+	task_rename(&task, values[4]);
+	objects_note_dirtier(&trace->objects, values[0].number, &task.is);
+}
+
 static void absorb(struct trace *trace, uint16_t id, const struct value *values)
 {
 	switch (id) {
@@ -180,6 +193,9 @@ static void absorb(struct trace *trace, uint16_t id, const struct value *values)
 	case LKET_ID_BINARY:
 		code_name_binary(&trace->code, (uint32_t)values[0].number, values[3], values[4]);
 		break;
+	case LKET_ID_DIRTIER:
+		absorb_dirtier(trace, values);
+		break;
 	case LKET_ID_MISSING:
 		absorb_missing(trace, values);
 		break;
@@ -207,16 +223,25 @@ static bool preview(void *context, const struct lket_record *record)
 	return true;
 }
 
-struct trace *trace_create(struct source *const sources[], size_t count, uint64_t id)
+/* In a database, a later part that is loaded by itself must not take the place of the others. */
+static uint64_t id_of(const struct outline *outline)
+{
+	const struct lket_packet *first =
+		&(outline->beginning ? outline->beginning : outline->earliest)->first;
+
+	if (!outline->beginning)
+		return lket_mix(lket_mix(outline->trace, first->cpu), first->sequence) >> 11;
+	return first->sequence ? lket_mix(outline->trace, first->sequence) >> 11 : outline->trace;
+}
+
+struct trace *trace_create(struct inputs *inputs, const struct outline *outline)
 {
 	struct trace *trace = NEW(struct trace);
 
-	trace->merge = merge_create(sources, count, id);
-	uint64_t first_packet = merge_totals(trace->merge)->first_packet;
-
-	/* In a database, a later part that is loaded by itself must not replace the others. */
-	trace->id = first_packet ? lket_mix(id, first_packet) >> 11 : id;
-	trace->started = trace->latest = merge_totals(trace->merge)->begin;
+	trace->merge = merge_create(inputs, outline, &trace->error);
+	trace->outline = outline;
+	trace->id = id_of(outline);
+	trace->started = trace->latest = outline->earliest->first.begin;
 	for (size_t i = 0; i < ARRAY_SIZE(control_types); i++)
 		add_type(trace, control_types[i].id, control_types[i].name, control_types[i].lists);
 	merge_find_beginning(trace->merge, preview, trace);
@@ -249,6 +274,10 @@ static void note_loss(struct trace *trace, struct event *event, uint64_t since)
 			loss->count.number;
 	trace->has_holes |= loss->reason == LKET_LOSS_REASON_DAMAGED;
 	event->loss = loss;
+	/* One with no count only says what this reading lacks, and is no part of the recording. */
+	event->is_repeat =
+		loss->count.kind && !coverage_add(&trace->coverage, event->cpu, event->ts, false);
+	trace->repeated_losses += event->is_repeat ? loss->count.number : 0;
 }
 
 static void report_gap(struct trace *trace, const struct merged *merged)
@@ -262,6 +291,8 @@ static void report_gap(struct trace *trace, const struct merged *merged)
 		return;
 	}
 	trace->missing_packets += gap->packets;
+	trace->gap_time = (struct period){ trace->gaps ? trace->gap_time.since : gap->since,
+					   MAX(trace->gap_time.until, gap->until) };
 	if (merged->cpu != LKET_NO_CPU)
 		sprintf(stream, "CPU %" PRIu32, merged->cpu);
 	if (++trace->gaps <= GAP_REPORTS)
@@ -276,6 +307,10 @@ static void turn_gap_into_loss(struct trace *trace, const struct merged *merged,
 	bool is_cut = merged->gap.is_cut;
 
 	report_gap(trace, merged);
+	if (is_cut)
+		trace->cut_at = merged->gap.since;
+	else
+		coverage_break(&trace->coverage, merged->cpu);
 	event->type = trace->by_id[LKET_ID_LOSS];
 	event->task = &trace->tasks.no_task;
 	event->context = LKET_IN_UNKNOWN;
@@ -352,6 +387,9 @@ static inline bool read_record(struct trace *trace, const struct lket_record *re
 		return true;
 	}
 	trace->events++;
+	event->is_repeat = !coverage_add(&trace->coverage, event->cpu, event->ts, true);
+	type->repeated += event->is_repeat;
+	trace->repeated_events += event->is_repeat;
 	if (LKET_ID_GROUP(id) == LKET_ID_GROUP(LKET_ID_PROCESS_EXIT) && !trace->is_original)
 		follow_process(trace, event);
 	return true;
@@ -365,7 +403,7 @@ bool trace_next(struct trace *trace, struct event *event)
 		code_forget_some(&trace->code);
 	event->loss = NULL;
 	event->undecoded = event->values[NO_FIELD] = NULL_VALUE;
-	while (!*trace->error.text && merge_next(trace->merge, &merged)) {
+	while (!error_is_set(&trace->error) && merge_next(trace->merge, &merged)) {
 		event->ts = merged.time;
 		event->cpu = merged.cpu;
 		trace->latest = MAX(trace->latest, merged.time);
@@ -376,65 +414,17 @@ bool trace_next(struct trace *trace, struct event *event)
 		if (read_record(trace, merged.record, event))
 			return true;
 	}
-	if (merge_error(trace->merge))
-		error_set(&trace->error, "%s", merge_error(trace->merge));
 	return false;
 }
 
 bool trace_is_whole(const struct trace *trace)
 {
 	const struct merge_totals *totals = merge_totals(trace->merge);
+	const struct objects *objects = &trace->objects;
 
 	return totals->ended && !totals->damaged_bytes && !trace->has_holes &&
-	       !trace->undescribed && !trace->undecodable && !*trace->error.text;
-}
-
-static void warn_of_added_fields(const struct event_type *type)
-{
-	if (type->mismatched && type->fields.count == type->own_fields)
-		say("warning: %" PRIu64 " %s event%s printed bytes, but no fields are registered "
-		    "for it; the bytes are kept as `undecoded`",
-		    type->mismatched, type->name, PLURAL(type->mismatched));
-	else if (type->mismatched)
-		say("warning: %" PRIu64 " %s event%s printed bytes that disagree with the "
-		    "registered fields; those are NULL, and the bytes are kept as `undecoded`",
-		    type->mismatched, type->name, PLURAL(type->mismatched));
-	if (type->bare)
-		say("warning: %" PRIu64 " %s event%s printed none of the registered fields, "
-		    "which are NULL",
-		    type->bare, type->name, PLURAL(type->bare));
-}
-
-void trace_warn(const struct trace *trace)
-{
-	const struct merge_totals *totals = merge_totals(trace->merge);
-	uint64_t counted = trace->dropped + trace->skipped;
-
-	if (trace->dropped)
-		say("warning: the recorder dropped %" PRIu64 " event%s because its buffer was full",
-		    trace->dropped, PLURAL(trace->dropped));
-	if (trace->skipped)
-		say("warning: the kernel skipped %" PRIu64 " probe%s, whose events are lost",
-		    trace->skipped, PLURAL(trace->skipped));
-	if (totals->dropped > counted)
-		say("warning: the recorder lost %" PRIu64 " more events where packets are missing",
-		    totals->dropped - counted);
-	if (totals->late_records)
-		say("warning: %" PRIu64 " record%s came too late to be put in time order",
-		    totals->late_records, PLURAL(totals->late_records));
-	vector_for_each(type, &trace->types)
-		warn_of_added_fields(*type);
-	code_warn(&trace->code);
-	if (trace->undescribed)
-		say("skipped %" PRIu64
-		    " record%s with no description, the first of group %d, hook %d",
-		    trace->undescribed, PLURAL(trace->undescribed),
-		    LKET_ID_GROUP(trace->first_undescribed),
-		    LKET_ID_HOOK(trace->first_undescribed));
-	if (trace->undecodable)
-		say("skipped %" PRIu64 " record%s too short for the fields described",
-		    trace->undecodable, PLURAL(trace->undecodable));
-	if (totals->damaged_places > 1 || trace->gaps > 1)
-		say("in all, %" PRIu64 " bytes are damaged and %" PRIu64 " packets are missing",
-		    totals->damaged_bytes, trace->missing_packets);
+	       !totals->late_packets && !totals->left_out_packets && !totals->unfinished_inputs &&
+	       !objects->unnamed_stacks && !objects->unnamed_cgroups && !objects->unnamed_devices &&
+	       !trace->code.unnamed_binaries && !trace->undescribed && !trace->undecodable &&
+	       !error_is_set(&trace->error);
 }

@@ -8,11 +8,15 @@
 
 #include "format/schema.h"
 #include "reader/code.h"
+#include "reader/coverage.h"
 #include "reader/merge.h"
 #include "reader/objects.h"
 #include "reader/tasks.h"
 
-#define MAX_EVENT_TYPES 4096
+#define MAX_DESCRIBED_TYPES 4096
+
+/* With the format's own, which are one group. */
+#define MAX_EVENT_TYPES (MAX_DESCRIBED_TYPES + 256)
 
 /* Events that are not in the trace. Those of a recorder are counted, those of damage are not. */
 struct loss {
@@ -30,8 +34,9 @@ struct event {
 	enum lket_context context;
 	struct task *task;
 	const struct event_type *type;
-	const struct loss *loss;	     /* set for lket.loss */
-	struct value undecoded;		     /* added bytes that disagree with their registration */
+	bool is_repeat;		 /* the output has it from another trace of the recording */
+	const struct loss *loss; /* set for lket.loss */
+	struct value undecoded;	 /* added bytes that disagree with their registration */
 	struct value values[MAX_VALUES + 1]; /* as recorded; the one at NO_FIELD is NULL */
 };
 
@@ -41,8 +46,10 @@ struct missing_event {
 };
 
 struct trace {
-	uint64_t id;
+	uint64_t id; /* a part of a recording that lacks its start has one of its own */
+	const struct outline *outline;
 	uint64_t started, latest;
+	uint64_t cut_at; /* from when events may be missing at its end, or 0 */
 	bool has_header, has_realtime;
 	bool is_original; /* its events only share their names with ours */
 	int64_t realtime_offset;
@@ -58,8 +65,11 @@ struct trace {
 	uint64_t naming; /* changes whenever a name may have */
 	uint64_t events;
 	uint64_t dropped, skipped; /* by the recorder */
+	struct coverage coverage;
+	uint64_t repeated_events, repeated_losses; /* of those, the ones that were repeats */
 	uint64_t missing_packets, gaps;
-	bool has_holes; /* it says itself that it is damaged */
+	struct period gap_time; /* from the first of those to the end of the last */
+	bool has_holes;		/* it says itself that it is damaged */
 	uint64_t undescribed, undecodable;
 	uint16_t first_undescribed;
 
@@ -69,8 +79,8 @@ struct trace {
 	struct error error;
 };
 
-/* Begins with the sources whose next packet belongs to the trace `id`. */
-struct trace *trace_create(struct source *const sources[], size_t count, uint64_t id);
+/* Begins the trace that inputs_next_trace() has just outlined. */
+struct trace *trace_create(struct inputs *inputs, const struct outline *outline);
 void trace_destroy(struct trace *trace);
 
 /* Returns false at the end, or with `trace->error` set. */
@@ -94,10 +104,7 @@ static inline double trace_seconds(const struct trace *trace, uint64_t ts)
 	return (double)(int64_t)(ts - trace->started) / 1e9;
 }
 
-/* Once it has been read: whether nothing is cut or damaged. */
+/* Once it has been read: whether nothing is cut, damaged, out of order or beyond a limit. */
 bool trace_is_whole(const struct trace *trace);
-
-/* Once it has been read: warns of everything that is lost or doubtful. */
-void trace_warn(const struct trace *trace);
 
 #endif

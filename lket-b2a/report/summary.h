@@ -43,6 +43,7 @@ struct summary {
 	slowest_list slowest, slowest_spans;
 	struct timeline *timeline; /* NULL unless it is wanted */
 
+	const char *emptying_filter; /* the one that left no I/O, or NULL */
 	uint64_t other_waits;
 	struct unpaired unpaired;
 	VECTOR(struct loss) losses;

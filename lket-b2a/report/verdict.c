@@ -70,6 +70,17 @@ static void add_io_findings(const struct summary *summary, string_list *sentence
 {
 	enum cause cause = 0;
 
+	if (summary->emptying_filter) {
+		vector_push(sentences,
+			    xasprintf("There is no I/O that passes %s, though the trace has some.",
+				      summary->emptying_filter));
+		return;
+	}
+	if (!summary->slowest.count && summary->trace->repeated_events) {
+		vector_push(sentences,
+			    xstrdup("There is no I/O here that an earlier trace has not shown."));
+		return;
+	}
 	if (!summary->slowest.count) {
 		vector_push(sentences,
 			    xstrdup(summary->trace->by_id[LKET_ID_SYSCALL_ENTRY]
@@ -144,6 +155,12 @@ void verdict_caveats(const struct summary *summary, string_list *sentences)
 				      lost, lost == 1 ? " was" : "s were"));
 	if (!trace_is_whole(trace))
 		vector_push(sentences, xstrdup("The trace is cut or damaged."));
+	if (trace->repeated_events)
+		vector_push(sentences,
+			    xasprintf("%" PRIu64
+				      " event%s in an earlier trace too, and counted there.",
+				      trace->repeated_events,
+				      trace->repeated_events == 1 ? " is" : "s are"));
 	if (unpaired->syscalls + unpaired->block + unpaired->scsi + unpaired->async)
 		vector_push(sentences, xasprintf("Unpaired, and so not timed: %" PRIu64
 						 " syscall, %" PRIu64 " block, %" PRIu64

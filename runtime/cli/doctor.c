@@ -113,7 +113,7 @@ static bool check_tapset(const char *release)
 static bool check_bpf(void)
 {
 	char *lacks[CATALOG_SIZE] = { 0 };
-	struct error error;
+	struct error error = { 0 };
 	bool works = bpf_try_loading(&error) && bpf_find_lacks(lacks, &error);
 
 	printf("BPF (lket record)\n");

@@ -25,7 +25,7 @@ static void print_event(const struct catalog_event *event, const char *lack)
 static void print_events(const bool selected[CATALOG_SIZE])
 {
 	char *lacks[CATALOG_SIZE] = { 0 };
-	struct error error;
+	struct error error = { 0 };
 
 	if (!bpf_find_lacks(lacks, &error))
 		say("cannot tell which events this kernel offers: %s", error.text);
@@ -58,7 +58,7 @@ int list_command(int count, char **arguments)
 	struct list_options options = { 0 };
 	bool selected[CATALOG_SIZE] = { 0 };
 	string_list patterns = { 0 };
-	struct error error;
+	struct error error = { 0 };
 	bool valid = arguments_parse(count, arguments, known, false, apply, &options, &error);
 
 	for (int i = optind; valid && i < count; i++)

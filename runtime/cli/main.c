@@ -32,7 +32,7 @@ static void print_help(FILE *to)
 	fprintf(to, "\nlket-b2a turns a trace into text, SQL or a report.\n");
 }
 
-int main(int count, char **arguments)
+static int run_command(int count, char **arguments)
 {
 	if (count < 2) {
 		print_help(stderr);
@@ -57,4 +57,9 @@ int main(int count, char **arguments)
 	say("there is no command \"%s\"%s", name,
 	    *suggestion.text ? suggestion.text : "; see --help");
 	return EXIT_USAGE;
+}
+
+int main(int count, char **arguments)
+{
+	return run_main(run_command, count, arguments);
 }

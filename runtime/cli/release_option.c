@@ -28,7 +28,7 @@ bool parse_release_option(int count, char **arguments, const char *summary, cons
 					       { "help", no_argument, NULL, 'h' },
 					       { 0 } };
 	struct choices choices = { 0 };
-	struct error error;
+	struct error error = { 0 };
 
 	if (!arguments_parse(count, arguments, known, false, apply, &choices, &error) ||
 	    (optind < count && !fail(&error, "unexpected argument \"%s\"", arguments[optind]))) {

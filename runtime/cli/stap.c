@@ -30,7 +30,7 @@ static const char *stap_option(int count, char **arguments, char wanted)
 
 static bool prepare(const struct systemtap *systemtap, char **mended)
 {
-	struct error error;
+	struct error error = { 0 };
 
 	if (!systemtap->stap)
 		error_set(&error, "stap is not installed; on Debian: apt-get install systemtap");

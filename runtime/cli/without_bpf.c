@@ -24,7 +24,7 @@ bool bpf_list_markers(const char *pattern, struct error *error)
 
 int record_command(int count, char **arguments)
 {
-	struct error error;
+	struct error error = { 0 };
 
 	bpf_try_loading(&error);
 	say("%s", error.text);

@@ -46,7 +46,9 @@ char *escape(char *to, const char *text, size_t size, enum escape_style style)
 {
 	const unsigned char *at = (const unsigned char *)text, *end = at + size;
 	bool for_terminal = style == ESCAPE_MESSAGE || style == ESCAPE_QUOTED;
-	bool quoted = style == ESCAPE_QUOTED || style == ESCAPE_JSON;
+	bool is_json = style == ESCAPE_JSON || style == ESCAPE_JSON_AGAIN;
+	bool is_again = style == ESCAPE_AGAIN || style == ESCAPE_JSON_AGAIN;
+	bool quoted = style == ESCAPE_QUOTED || is_json;
 
 	while (at < end) {
 		if (*at >= ' ' && *at <= '~' && *at != '"' && *at != '\\') {
@@ -55,12 +57,11 @@ char *escape(char *to, const char *text, size_t size, enum escape_style style)
 		}
 		uint32_t character;
 		size_t length = decode(at, (size_t)(end - at), &character);
-		bool ambiguous =
-			style != ESCAPE_AGAIN && *at == '\\' && at + 1 < end && at[1] == 'x';
+		bool ambiguous = !is_again && *at == '\\' && at + 1 < end && at[1] == 'x';
 
 		if (!length || (for_terminal ? steers_terminal(character) : !*at || ambiguous)) {
-			to = put_hex(to, style == ESCAPE_JSON ? "\\\\x" : "\\x", *at++, 2);
-		} else if (style == ESCAPE_JSON && steers_terminal(character)) {
+			to = put_hex(to, is_json ? "\\\\x" : "\\x", *at++, 2);
+		} else if (is_json && steers_terminal(character)) {
 			to = put_hex(to, "\\u", character, 4);
 			at += length;
 		} else {

@@ -19,6 +19,8 @@ enum escape_style {
 	ESCAPE_JSON,
 	/* For text that has been through ESCAPE_DATA: only NUL and what is not UTF-8. */
 	ESCAPE_AGAIN,
+	/* The same as the inside of a JSON string. */
+	ESCAPE_JSON_AGAIN,
 };
 
 #define ESCAPED_SIZE(size) (6 * (size_t)(size) + 1)

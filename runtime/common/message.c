@@ -2,19 +2,44 @@
 #include "common/message.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/escape.h"
+
+static void set(struct error *error, bool is_usage, const char *format, va_list arguments)
+{
+	if (error_is_set(error))
+		return;
+	vsnprintf(error->text, sizeof(error->text), format, arguments);
+	error->is_usage = is_usage;
+}
 
 void error_set(struct error *error, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(error->text, sizeof(error->text), format, arguments);
+	set(error, false, format, arguments);
 	va_end(arguments);
+}
+
+void error_set_usage(struct error *error, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	set(error, true, format, arguments);
+	va_end(arguments);
+}
+
+void error_pass(struct error *error, const struct error *from)
+{
+	if (error_is_set(from))
+		(from->is_usage ? error_set_usage : error_set)(error, "%s", from->text);
 }
 
 static bool status_shown;
@@ -37,4 +62,20 @@ void say(const char *format, ...)
 	*escape(shown, text, strlen(text), ESCAPE_MESSAGE) = '\0';
 	show_status("");
 	fprintf(stderr, "%s: %s\n", program_invocation_short_name, shown);
+}
+
+int run_main(int (*real_main)(int count, char **arguments), int count, char **arguments)
+{
+	/* Opened the wrong way round, so that using it fails as it would have. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 &&
+		    open("/dev/null", O_CLOEXEC | (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY)) < 0)
+			return 1;
+	int status = real_main(count, arguments);
+
+	errno = EIO; /* an earlier failure leaves only a flag */
+	if (!fflush(stdout) && !ferror(stdout))
+		return status;
+	say("cannot write standard output: %m");
+	return 1;
 }

@@ -58,7 +58,7 @@ static bool add_matches(struct binaries *binaries, const char *pattern, struct e
 static bool add_from_folders(struct binaries *binaries, const char *folders, const char *origin,
 			     const char *name)
 {
-	struct error ignored;
+	struct error ignored = { 0 };
 
 	for (const char *at = folders; at && *at; at += strspn(at, ":")) {
 		int size = (int)strcspn(at, ":");
@@ -89,7 +89,7 @@ static void add_needed(struct binaries *binaries, const struct binary *binary)
 	Elf_Scn *section = binary_section(binary->elf, ".dynamic", &header);
 	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
 	const char *run_path = NULL, *name;
-	struct error ignored;
+	struct error ignored = { 0 };
 	GElf_Dyn entry;
 
 	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++)
@@ -107,7 +107,7 @@ static bool add_mapped(struct binaries *binaries, pid_t pid, const char *name, c
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/maps", pid);
 	AUTO_FREE char *maps = pid ? read_file(path, NULL) : NULL;
-	struct error ignored;
+	struct error ignored = { 0 };
 
 	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
 		const char *file = strchr(line, '/');
@@ -139,7 +139,7 @@ static bool add_by_name(struct binaries *binaries, const char *name, pid_t pid, 
 
 bool binaries_find(struct binaries *binaries, const char *pattern, pid_t pid, struct error *error)
 {
-	struct error cause;
+	struct error cause = { 0 };
 
 	*binaries = (struct binaries){ 0 };
 	if (!(strchr(pattern, '/') ? add_matches(binaries, pattern, &cause)

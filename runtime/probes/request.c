@@ -147,7 +147,7 @@ bool probe_request_parse(struct probe_request *request, enum probe_kind kind, co
 			 struct error *error)
 {
 	AUTO_FREE char *text = xstrdup(typed);
-	struct error cause;
+	struct error cause = { 0 };
 
 	*request = (struct probe_request){ .kind = kind, .typed = typed };
 	return (take_signature(request, text, &cause) && split(request, text, &cause)) ||

@@ -75,7 +75,7 @@ static char *function_probe_refusal(int function)
 						       { .code = BPF_JMP | BPF_EXIT } };
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = BPF_TRACE_FENTRY,
 		    .attach_btf_id = (uint32_t)function);
-	struct error unprivileged;
+	struct error unprivileged = { 0 };
 
 	if (!kernel_check_privilege(&unprivileged))
 		return NULL;

@@ -154,7 +154,7 @@ static int run_session(struct session *session)
 					     strcmp(options->output, "-") != 0 };
 	static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGUSR1 };
 	sigset_t blocked, mask;
-	struct error error;
+	struct error error = { 0 };
 
 	sigemptyset(&blocked);
 	for (size_t i = 0; i < ARRAY_SIZE(caught); i++)
@@ -198,7 +198,7 @@ static int run_session(struct session *session)
 int record_command(int count, char **arguments)
 {
 	struct record_options options;
-	struct error error;
+	struct error error = { 0 };
 	int status = 0;
 
 	if (!record_options_parse(&options, count, arguments, &error)) {

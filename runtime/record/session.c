@@ -133,7 +133,7 @@ static bool begin_trace(struct session *session, const task_list *tasks, uint32_
 	trace_file_flush(&storage->sink->file, &storage->sink->error);
 	if (!*storage->sink->error.text)
 		tell_lacks(&session->programs);
-	*error = storage->sink->error;
+	error_pass(error, &storage->sink->error);
 	return !*error->text;
 }
 

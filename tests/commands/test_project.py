@@ -29,6 +29,13 @@ def test_the_examples_compile(tapset, script):
     assert tapset.module(script).endswith(".ko")
 
 
+def test_every_error_begins_unset():
+    """The first error stays, so one that began as rubbish would hide the real one."""
+    bodies = [body for folder in ("lket-b2a", "runtime") for path in (SOURCE / folder).rglob("*.c")
+              for body in re.findall(r"(?ms)^{$.*?^}$", path.read_text())]
+    assert bodies and [body for body in bodies if re.search(r"\tstruct error \w+;", body)] == []
+
+
 def test_the_ids_of_2006_stand():
     constants = dict(re.findall(r"global (\w+) = (\d+)",
                                 (SOURCE / "tapset/lket_constants.stp").read_text()))

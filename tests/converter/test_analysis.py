@@ -175,9 +175,10 @@ def test_the_html_report_in_a_browser(b2a):
         assert part in drawn
 
 
-@pytest.mark.parametrize("fixture", ["2.0-tapset.lket", "2.0-bpf.lket"])
+@pytest.mark.parametrize("fixture", ["2.0-tapset.lket", "2.0-bpf.lket", "2.1-tapset.lket",
+                                     "2.1-bpf.lket"])
 def test_released_traces_stay_readable(b2a, fixture):
-    """Both are of 8 direct reads of a SCSI disk, on which every fourth command timed out."""
+    """All are of 8 direct reads of a SCSI disk, on which every fourth command timed out."""
     path = SOURCE / "tests/fixtures" / fixture
     database = b2a.database(path)
     assert b2a.warnings == ""
@@ -205,3 +206,8 @@ def test_an_io_that_a_worker_finishes_off_is_followed(b2a):
     scene.wake(9200, 10, by=30, cpu=1)
     scene.switch(9300, 0, 10)
     assert causes(b2a, scene)[0] == ("device", 7900, "sda")
+
+
+def test_a_later_file_knows_who_dirtied_a_file_before_it(b2a):
+    report = b2a.run("-F", "latency", SOURCE / "tests/fixtures/pieces/2.1-rotated.0002.lket")
+    assert "a commit on nullb0, which flushes the data of hog[" in report and b2a.warnings == ""

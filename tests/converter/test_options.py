@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.scenes import Scene
 from support.writer import START, Trace, ticks
 
 
@@ -48,6 +49,28 @@ def test_slower(b2a):
     trace.call(0, 2_000_000, 3_000_000, ret=2)
     assert [event["fields"]["ret"] for event in b2a.events("--slower", "1ms", trace)] == [2]
     assert b2a.database("--slower=1ms", trace).column("SELECT dur FROM syscalls") == [1_000_000]
+
+
+def test_cpu_chooses_among_requests_by_where_they_were_submitted(b2a):
+    scene = Scene()
+    for number, cpu in enumerate([0, 3, 3], start=1):
+        scene.io(number, 10, 100 * number, 100 * number, 100 * number + 50, cpu=cpu)
+    assert [b2a.database("--cpu", cpu, scene).one("SELECT count(*) FROM block_requests")
+            for cpu in (0, 3, 77)] == [1, 2, 0]
+
+
+@pytest.mark.parametrize("options, blamed", [
+    ("--device vdz", "--device vdz"), ("--pid 10 --comm nosuch", "--comm nosuch"),
+    ("--slower 20 --comm db", "--slower 20s"), ("--cpu 77", "--cpu 77"), ("--from 9", "--from 9"),
+    ("--slower 5us --to 500ns", "--slower 5us --to 500ns")])
+def test_the_filter_that_left_nothing_is_named(b2a, options, blamed):
+    scene = Scene()
+    scene.read(scene.read(1) + 10, device=9000)
+    sentence = f"There is no I/O that passes {blamed}, though the trace has some."
+    assert b2a.run("-F", "latency", *options.split(), scene).startswith(sentence)
+    assert sentence in b2a.run("-F", "html", *options.split(), scene)
+    assert b2a.run(*options.split(), scene) == ""
+    assert b2a.warnings.endswith(f"warning: nothing passes {blamed}\n")
 
 
 @pytest.mark.parametrize("options, complaint", [

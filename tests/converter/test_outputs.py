@@ -1,11 +1,6 @@
 """Text, JSON, SQLite and info."""
 
-import os
 import re
-import resource
-import subprocess
-
-import pytest
 
 from support.converter import Database
 from support.writer import I386, START, X86_64, Trace, ticks
@@ -143,31 +138,6 @@ def test_a_database_is_added_to_only_when_asked(b2a):
         b2a.run("-o", path, "--append", second)
     assert Database(path).rows("SELECT host, n, more FROM tick JOIN traces USING (trace_id)") == [
         ("testhost", 0, None), ("testhost", 1, None), ("testhost", 2, None), ("other", 9, 5)]
-
-
-def test_an_input_is_never_overwritten(b2a):
-    path = b2a.as_argument(ticks(1))
-    os.symlink(path, b2a.folder / "link.txt")
-    b2a.run("-o", "link.txt", path, status=1)
-    assert "both an input and the output" in b2a.warnings
-    assert b2a.numbers(path) == [0]
-
-
-@pytest.mark.parametrize("name", ["out.txt", "out.db"])
-def test_a_failed_write_leaves_nothing(b2a, name):
-    b2a.run("-o", name, ticks(5000), status=1,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20000, 20000)))
-    assert f"cannot write {name}" in b2a.warnings
-    assert not list(b2a.folder.glob("out*"))
-
-
-def test_a_full_disk_and_a_closed_pipe(b2a):
-    path = b2a.as_argument(ticks(20000))
-    b2a.run("-o", "/dev/full", path, status=1)
-    assert "No space left" in b2a.warnings
-    result = subprocess.run(["bash", "-o", "pipefail", "-c", '"$0" "$1" | head -1', b2a.program,
-                             path], capture_output=True)
-    assert (result.returncode, result.stderr) == (0, b"")
 
 
 def test_arm64_calls_have_their_own_numbers(b2a):

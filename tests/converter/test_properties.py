@@ -3,14 +3,15 @@
 import gzip
 import os
 import random
+import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.converter import Converter
-from support.paths import B2A, BUILD, SOURCE
-from support.writer import INTEGERS, NO_CPU, START, Trace, packet, ticks
+from support.converter import Converter, zstd
+from support.paths import B2A, BUILD, HANG, SOURCE
+from support.writer import INTEGERS, NO_CPU, START, Trace, packet, text, ticks
 
 
 def random_value(chance, kind):
@@ -84,10 +85,6 @@ def test_damage_costs_only_its_own_packets(b2a, seed):
     assert read(b2a, b"".join(data for _, data in packets), 3) == expected
 
 
-def zstd(data, *options):
-    return subprocess.run(["zstd", *options], input=data, capture_output=True, check=True).stdout
-
-
 @pytest.mark.parametrize("compress", [gzip.compress, zstd])
 def test_a_compressed_trace(b2a, compress):
     data = ticks(30000).bytes()
@@ -99,11 +96,44 @@ def test_a_compressed_trace(b2a, compress):
     assert "expands to over 500 times its size" in b2a.warnings
 
 
+def of_many_types(count):
+    trace = Trace()
+    for number in range(count):
+        trace.describe(f"e{number}", "n:UINT32", 128 + number // 250, 1 + number % 250)
+        trace.event(f"e{number}", 1 + number, n=number)
+    return trace
+
+
+def test_exactly_as_many_event_types_as_the_limit(b2a):
+    trace = b2a.as_argument(of_many_types(4096))
+    for output in ("out.txt", "out.ctf", "out.pftrace"):
+        b2a.run("-o", output, trace)
+    assert "events    4096" in b2a.run("-F", "info", trace)
+    database = b2a.database(trace)
+    assert database.one("SELECT count(*), sum(events) FROM event_types") == (4096, 4096)
+    assert (database.one("SELECT n FROM e4095"), database.one("PRAGMA integrity_check")) == \
+        (4095, "ok")
+
+
+def test_many_kernel_stacks_are_kept(b2a):
+    trace = Trace(records_per_packet=2000)
+    trace.describe("woken", "by:UINT64:stack")
+    for number in range(1, 70_001):
+        trace.control(12, struct.pack("<Q", number) + text(f"f{number};"))
+    trace.event("woken", 1, by=70_000)
+    assert b2a.events(trace)[0]["fields"] == {"by": "f70000"} and b2a.warnings == ""
+
+
+def test_names_beyond_a_limit_are_reported(b2a):
+    trace = ticks(1, records_per_packet=2000)
+    for minor in range(65_538):
+        trace.device(8, minor, "sd")
+    b2a.run(trace, status=3)
+    assert "more than 65536 devices; 2 names were skipped" in b2a.warnings
+
+
 def test_each_limit_is_refused_by_name(b2a):
-    many = Trace()
-    for number in range(4096):
-        many.describe(f"e{number}", "", 128 + number // 250, 1 + number % 250)
-    b2a.run(many, status=1)
+    b2a.run(of_many_types(4097), status=1)
     assert "more than 4096 event types" in b2a.warnings
     b2a.run(ticks(1, cpus=[8192]), status=1)
     assert "above the limit of 8191" in b2a.warnings
@@ -117,7 +147,8 @@ def test_each_limit_is_refused_by_name(b2a):
 
 
 def test_a_short_fuzzing_run(tmp_path):
-    result = subprocess.run([SOURCE / "tests/fuzz/run", BUILD, "-seed=1", "-runs=700"],
+    result = subprocess.run([SOURCE / "tests/fuzz/run", BUILD, "-seed=1", "-runs=700",
+                             f"-timeout={HANG}"],
                             env={**os.environ, "CORPUS": str(tmp_path)}, capture_output=True,
                             text=True, errors="replace")
     assert result.returncode == 0 and "Done 700 runs" in result.stderr, result.stderr[-5000:]

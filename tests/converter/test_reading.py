@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from support import writer
-from support.paths import B2A
+from support.paths import B2A, HANG
 from support.writer import NO_CPU, START, Trace, ticks
 
 
@@ -63,7 +63,7 @@ def test_a_live_pipe_does_not_wait_for_an_idle_cpu(b2a):
     with subprocess.Popen([b2a.program, "-"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           stderr=subprocess.PIPE, bufsize=0) as process:
         process.stdin.write(trace.bytes(ended=False) + mark)
-        assert select.select([process.stdout], [], [], 60)[0]
+        assert select.select([process.stdout], [], [], HANG)[0]
         assert process.stdout.read(4096).count(b"tick") == 2
 
 

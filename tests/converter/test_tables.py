@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import os
 import pty
 import re
@@ -58,6 +59,30 @@ def test_a_query_prints_a_table(b2a):
     assert b2a.run("--query", "SELECT nope FROM tick", ticks(1), status=2) == ""
     assert "no such column: nope" in b2a.warnings
     assert all(path.suffix == ".lket" for path in b2a.folder.iterdir())
+
+
+def test_a_query_answers_in_json(b2a):
+    query = 'SELECT "select", "order", "a_b", ts_2, 1.5 AS "a\\b", 1e999 AS huge FROM "table"'
+    rows = b2a.events("--query", query, awkward())
+    assert [list(row.values()) for row in rows] == [
+        [cell.hex() if isinstance(cell, bytes) else cell for cell in row[:-1]] + [None]
+        for row in b2a.database(awkward()).rows(query)]
+    assert list(rows[0])[-2:] == ["a\\b", "huge"]
+    b2a.run("-o", "x.jsonl", "--query", 'SELECT select_2 FROM "table"', awkward())
+    assert [json.loads(line)["select_2"] for line in (b2a.folder / "x.jsonl").open()] == \
+        b2a.database(awkward()).column('SELECT select_2 FROM "table"')
+
+
+@pytest.mark.parametrize("style", ["text", "csv", "jsonl"])
+def test_no_answer_steers_a_terminal(b2a, style):
+    trace = Trace()
+    trace.task(10, "\x1b[2J\x9b")
+    trace.event("tick", 1)
+    ours, theirs = pty.openpty()
+    subprocess.run([b2a.program, "-F", style, b2a.as_argument(trace), "--query",
+                    "SELECT comm, '\x1b[1m', 1 AS '\x1b]0;' FROM tick"], stdout=theirs, check=True)
+    shown = os.read(ours, 4096).decode()
+    assert "[2J" in shown and not re.search("[\x1b\x9b]", shown)
 
 
 def test_percentiles_are_by_nearest_rank(b2a):

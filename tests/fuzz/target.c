@@ -5,11 +5,12 @@
 #include <unistd.h>
 
 #include "common/files.h"
+#include "gather.h"
 #include "options.h"
-#include "original/upgrade.h"
 
 #define SEPARATOR "NEXTFILE"
 #define KEEPS_CHECKSUMS 0x80
+#define MOST_FILES 4
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -54,40 +55,45 @@ static void mend_checksums(char *bytes, size_t size)
 	}
 }
 
-static void add_sources(source_list *sources, const char *bytes, const char *end)
+/* Returns how many it made. */
+static size_t make_files(int fds[MOST_FILES], const char *bytes, const char *end)
 {
-	while (bytes < end && sources->count < 4) {
+	size_t count = 0;
+
+	while (bytes < end && count < MOST_FILES) {
 		const char *next =
 			memmem(bytes, (size_t)(end - bytes), SEPARATOR, strlen(SEPARATOR));
-		int fd = memfd_create("trace", 0);
 
-		write_all(fd, bytes, (size_t)((next ? next : end) - bytes));
-		lseek(fd, 0, SEEK_SET);
-		vector_push(sources, source_from_fd(fd, "trace"));
+		fds[count] = memfd_create("trace", 0);
+		write_all(fds[count++], bytes, (size_t)((next ? next : end) - bytes));
 		bytes = next ? next + strlen(SEPARATOR) : end;
 	}
+	return count;
 }
 
-static void convert_sources(source_list *sources, const char *const way[4])
+static void convert_files(const string_list *paths, const char *const way[4])
 {
 	AUTO_FREE char *folder = xasprintf("%s/fuzz-%d.ctf", temporary_folder(), getpid());
 	char *arguments[8] = { "lket-b2a", "-", "-o",
 			       strcmp(*way, "-Fctf") ? "/dev/null" : folder };
+	struct inputs *inputs = inputs_create();
 	struct options options = { 0 };
-	struct error error;
+	struct error error = { 0 };
+	bool partial = false;
 	int count = 4;
 
 	for (; way[count - 4]; count++)
 		arguments[count] = (char *)way[count - 4];
 	if (!options_parse(&options, count, arguments, &error))
 		abort();
-	vector_for_each(source, sources)
-		source_identify(*source, &error);
-	struct output *output = options.format->create(&options.output);
+	if (gather_inputs(paths->items, paths->count, inputs, &options.output, &partial, &error)) {
+		struct output *output = options.format->create(&options.output);
 
-	output->format = options.format;
-	convert(sources->items, sources->count, &options.reading, output);
-	output->format->destroy(output);
+		output->format = options.format;
+		convert(inputs, &options.reading, output);
+		output->format->destroy(output);
+	}
+	inputs_destroy(inputs);
 	reading_free(&options.reading);
 	remove_tree(folder);
 }
@@ -95,16 +101,19 @@ static void convert_sources(source_list *sources, const char *const way[4])
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_FREE char *bytes = memcpy(xcalloc(1, size + 1), data, size);
-	source_list sources = { 0 };
-	struct error error;
+	string_list paths = { 0 };
+	int fds[MOST_FILES];
 
 	if (size && !(*data & KEEPS_CHECKSUMS))
 		mend_checksums(bytes, size);
-	add_sources(&sources, bytes + 1, bytes + size);
-	if (sources.count && upgrade_original(&sources, &error))
-		convert_sources(&sources, ways[*data % ARRAY_SIZE(ways)]);
-	vector_for_each(source, &sources)
-		source_close(*source);
-	free(sources.items);
+	size_t count = make_files(fds, bytes + 1, bytes + size);
+
+	for (size_t i = 0; i < count; i++)
+		vector_push(&paths, xasprintf("/proc/self/fd/%d", fds[i]));
+	if (count)
+		convert_files(&paths, ways[*data % ARRAY_SIZE(ways)]);
+	for (size_t i = 0; i < count; i++)
+		close(fds[i]);
+	string_list_free(&paths);
 	return 0;
 }

@@ -2,14 +2,28 @@
 
 import json
 import os
+import resource
 import sqlite3
 import subprocess
 from pathlib import Path
 
+from .paths import HANG
 from .writer import Trace
 
 # A sanitizer's report must not pass for one of the converter's own statuses.
 ENVIRONMENT = {**os.environ, "ASAN_OPTIONS": "exitcode=90", "UBSAN_OPTIONS": "exitcode=90"}
+
+
+def zstd(data, *options):
+    return subprocess.run(["zstd", *options], input=data, capture_output=True, check=True).stdout
+
+
+def limited(**limits):
+    """For `preexec_fn`: limited(NOFILE=32) is `ulimit -n 32`."""
+    def apply():
+        for name, limit in limits.items():
+            resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (limit, limit))
+    return apply
 
 
 class Database:
@@ -36,6 +50,7 @@ class Converter:
         self.folder = Path(folder)
         self.files = 0
         self.warnings = ""
+        self.status = None
 
     def new_path(self, extension):
         self.files += 1
@@ -51,8 +66,8 @@ class Converter:
     def run(self, *arguments, status=0, environment=None, **options):
         result = subprocess.run([self.program, *map(self.as_argument, arguments)],
                                 capture_output=True, env=ENVIRONMENT | (environment or {}),
-                                cwd=self.folder, timeout=60, **options)
-        self.warnings = result.stderr.decode()
+                                cwd=self.folder, timeout=HANG, **options)
+        self.warnings, self.status = result.stderr.decode(), result.returncode
         assert result.returncode in (status if isinstance(status, tuple) else (status,)), \
             self.warnings
         return result.stdout.decode()

@@ -7,4 +7,9 @@ LKET = BUILD / "bin/lket"
 B2A = BUILD / "bin/lket-b2a"
 B2A_SANITIZED = BUILD / "tests/lket-b2a-sanitized"
 WORKLOAD = BUILD / "tests/workload"
+FIXTURES = SOURCE / "tests/fixtures"
+PIECES = FIXTURES / "pieces"
 EXAMPLES = SOURCE / "docs/examples"
+
+# No test waits for a time, only for something to happen. This many seconds without it are a hang.
+HANG = 900

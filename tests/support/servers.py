@@ -10,6 +10,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from .paths import HANG
+
 numbers = itertools.count()
 
 
@@ -42,7 +44,7 @@ class Daemon:
                                             stdout=log, stderr=log, **self.account)
 
     def wait_until(self, is_ready):
-        deadline = time.monotonic() + 90
+        deadline = time.monotonic() + HANG
         while not is_ready():
             assert self.process.poll() is None and time.monotonic() < deadline, \
                 (self.folder / "log").read_text()
@@ -66,7 +68,7 @@ class Server(Daemon):
     database = None
 
     def attempt(self, script):
-        return subprocess.run(self.client(), capture_output=True, timeout=120,
+        return subprocess.run(self.client(), capture_output=True, timeout=HANG,
                               input=script.encode() if isinstance(script, str) else script)
 
     def run(self, script):
@@ -184,7 +186,9 @@ class ClickHouse(Server):
             <logger><level>warning</level><console>1</console></logger>
             <listen_host>127.0.0.1</listen_host><tcp_port>{self.port}</tcp_port>
             <path>{self.folder}/</path><mark_cache_size>100000000</mark_cache_size>
-            <profiles><default/></profiles><quotas><default/></quotas>
+            <profiles><default><distributed_ddl_task_timeout>{HANG}</distributed_ddl_task_timeout>
+                <connect_timeout_with_failover_ms>{HANG}000</connect_timeout_with_failover_ms>
+            </default></profiles><quotas><default/></quotas>
             <users><default><password/><networks><ip>127.0.0.1</ip></networks>
                 <profile>default</profile><quota>default</quota></default></users>
             {f"<remote_servers><fleet>{fleet}</fleet></remote_servers>" if shards else ""}

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import bt2
 
+from .paths import HANG
+
 COMPASS_NAMES = {
     "syscall.return": "exit_syscall", "tskdispatch.ctxswitch": "sched_switch",
     "tskdispatch.wakeup": "sched_wakeup", "process.fork": "sched_process_fork",
@@ -169,4 +171,4 @@ def in_browser(path, fragment=""):
          "--disable-background-networking", "--disable-component-update",
          *["--no-sandbox"] * (os.geteuid() == 0), f"--user-data-dir={path.parent}/profile",
          "--dump-dom", path.as_uri() + fragment],
-        capture_output=True, text=True, timeout=120).stdout
+        capture_output=True, text=True, timeout=HANG).stdout

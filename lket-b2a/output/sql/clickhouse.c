@@ -3,6 +3,7 @@
  * A script for clickhouse-client. There are no transactions, so each trace is a partition that can
  * be dropped whole. On a cluster, T_local holds a server's share and T is Distributed over them.
  */
+#include "output/json.h"
 #include "output/sql/script.h"
 
 /* 18.16 has no way to raise an error with a message, but it quotes a text that is no number. */
@@ -37,7 +38,8 @@ static void write_target(struct script *script, const char *verb, const struct t
 
 static void begin_script(struct script *script)
 {
-	script_printf(script, "-- Load with: clickhouse-client --multiquery < this\n");
+	script_printf(script, "-- Load with: clickhouse-client --multiquery < this\n"
+			      "SET input_format_skip_unknown_fields = 1;\n");
 	if (script->options.cluster)
 		script_printf(script, "SET insert_distributed_sync = 1;\n");
 	if (script->options.database) {
@@ -58,16 +60,20 @@ static void begin_script(struct script *script)
 /* 18.16 cannot add a column only if it is missing, so the load stops before it changes a row. */
 static void check_columns(struct script *script, const struct table *table)
 {
+	size_t needed = 0;
+
+	vector_for_each(column, &table->columns)
+		needed += !column->is_newer;
 	script_printf(
 		script,
 		FAIL_UNLESS("count() = %zu") "first add the missing ones of these columns to %s: ",
-		table->columns.count, table->name);
+		needed, table->name);
 	script_column_definitions(script, table);
 	script_printf(script,
 		      "')) FROM system.columns WHERE database = currentDatabase() "
 		      "AND table = '%s' AND name IN (",
 		      table->name);
-	script_column_strings(script, table);
+	script_column_strings(script, table, false);
 	script_printf(script, ") FORMAT Null;\n");
 }
 
@@ -89,9 +95,33 @@ static void define(struct script *script, const struct table *table)
 	check_columns(script, table);
 }
 
-static void begin_load(struct script *script)
+/* It has no locks. */
+static void lock(struct script *script, long long key)
 {
-	script_printf(script, "-- trace %lld\n", script->trace_id);
+}
+
+static void refuse_if_any(struct script *script, const char *rows, const char *message)
+{
+	script_printf(script, FAIL_UNLESS("count() = 0") "%s')) FROM %s FORMAT Null;\n", message,
+		      rows);
+}
+
+static void warn_of_each(struct script *script, const char *rows, const char *message)
+{
+	script_printf(script, "SELECT 'lket-b2a: %s' FROM %s;\n", message, rows);
+}
+
+/* In this form, a table that LKET 2.0 made takes the row without the columns that it lacks. */
+static void put_trace(const struct table *table, const struct value cells[], struct buffer *batch)
+{
+	buffer_printf(batch, "INSERT INTO `%s` FORMAT JSONEachRow ", table->name);
+	for (size_t i = 0; i < table->columns.count; i++) {
+		buffer_printf(batch, "%c\"%s\":", i ? ',' : '{', table->columns.items[i].name);
+		buffer_commit(batch,
+			      put_json(buffer_reserve(batch, ESCAPED_SIZE(cells[i].size) + 32),
+				       cells[i]));
+	}
+	buffer_add_string(batch, "}");
 }
 
 /* Without a coordinator a script cannot reach the other servers' partitions. */
@@ -123,13 +153,18 @@ static const struct dialect dialect = {
 	.row_gap = ",", /* the client ends an INSERT at the end of its line */
 	.batch_end = ";\n",
 	.text_quote = "'",
+	.literal_start = "'",
 	.bytes_start = "'",
 	.byte_start = "\\x",
 	.batch_verb = "INSERT INTO",
 	.batch_start = "VALUES ",
 	.begin_script = begin_script,
 	.define = define,
-	.begin_load = begin_load,
+	.begin_load = "",
+	.lock = lock,
+	.refuse_if_any = refuse_if_any,
+	.warn_of_each = warn_of_each,
+	.put_trace = put_trace,
 	.clear = clear,
 	.end_load = "",
 };

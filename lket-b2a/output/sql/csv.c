@@ -143,16 +143,14 @@ static void end_trace(struct output *output)
 	tables_destroy(csv->tables);
 }
 
-static void close_csv(struct output *output, bool keep)
+static void close_csv(struct output *output)
 {
 	struct csv *csv = (struct csv *)output;
 
-	if (keep && !csv->header.count) {
-		error_set(&output->error, "there is no table \"%s\"%s", csv->wanted,
-			  csv->suggestion.text);
-		output->misused = true;
-	}
-	writer_close(output, !output_failed(output));
+	if (!csv->header.count)
+		error_set_usage(&output->error, "there is no table \"%s\"%s", csv->wanted,
+				csv->suggestion.text);
+	writer_close(output);
 }
 
 static void destroy(struct output *output)

@@ -2,6 +2,7 @@
 #include "output/sql/inserter.h"
 
 #include "common/buffer.h"
+#include "output/sql/definer.h"
 #include "output/writer.h"
 
 /* One statement with many rows opens the table once for all of them. */
@@ -15,6 +16,7 @@ struct target {
 	sqlite3_stmt *one, *many;
 	size_t columns, rows_in_many;
 	struct batch *batch;
+	bool has_rows;
 };
 
 /* The text of a cell is an offset into `texts`. */
@@ -24,22 +26,14 @@ struct batch {
 	struct buffer cells, texts;
 };
 
-void inserter_pause(struct inserter *inserter)
+static void inserter_pause(struct inserter *inserter)
 {
-	worker_wait(&inserter->worker, inserter->error);
-}
-
-static void note_failure(const struct inserter *inserter, struct error *error)
-{
-	if (!*error->text)
-		error_set(error, "cannot write %s: %s", inserter->name,
-			  sqlite3_errmsg(inserter->connection));
+	worker_wait(&inserter->worker, inserter->connection->error);
 }
 
 static sqlite3_stmt *prepare(struct inserter *inserter, const struct table *table, size_t rows)
 {
 	struct buffer sql = { 0 };
-	sqlite3_stmt *statement = NULL;
 
 	/* Without OR FAIL, each statement would keep a journal of its own. */
 	buffer_printf(&sql, "INSERT OR FAIL INTO \"%s\" ", table->name);
@@ -51,8 +45,8 @@ static sqlite3_stmt *prepare(struct inserter *inserter, const struct table *tabl
 					: i % table->columns.count ? ",?"
 								   : "),(?");
 	buffer_printf(&sql, ")");
-	if (sqlite3_prepare_v2(inserter->connection, sql.bytes, -1, &statement, NULL))
-		note_failure(inserter, inserter->error);
+	sqlite3_stmt *statement = connection_select(inserter->connection, "%s", sql.bytes);
+
 	buffer_free(&sql);
 	return statement;
 }
@@ -61,11 +55,16 @@ void inserter_open_table(struct inserter *inserter, struct table *table)
 {
 	struct target *target = NEW(struct target);
 
-	*target = (struct target){ .inserter = inserter,
-				   .one = prepare(inserter, table, 1),
-				   .columns = table->columns.count };
+	*target = (struct target){ .inserter = inserter, .columns = table->columns.count };
 	table->sink = target;
-	vector_push(&inserter->tables, table);
+	vector_push(&inserter->undefined, table);
+}
+
+void inserter_define_tables(struct inserter *inserter)
+{
+	inserter_pause(inserter);
+	define_tables(inserter->connection, inserter->undefined.items, inserter->undefined.count);
+	inserter->undefined.count = 0;
 }
 
 static void bind(sqlite3_stmt *insert, int position, const struct value *cell, const char *texts)
@@ -88,14 +87,13 @@ static void insert_batch(void *argument, struct error *error)
 	const struct target *target = batch->target;
 	const struct value *cell = (const void *)batch->cells.bytes;
 
-	for (size_t left = batch->rows, rows; left && !*error->text; left -= rows) {
+	for (size_t left = batch->rows, rows; left && !error_is_set(error); left -= rows) {
 		rows = target->many && left >= target->rows_in_many ? target->rows_in_many : 1;
 		sqlite3_stmt *insert = rows > 1 ? target->many : target->one;
 
 		for (size_t i = 1; i <= rows * target->columns; i++)
 			bind(insert, (int)i, cell++, batch->texts.bytes);
-		if (sqlite3_step(insert) != SQLITE_DONE)
-			note_failure(target->inserter, error);
+		connection_check(target->inserter->connection, sqlite3_step(insert), error);
 		sqlite3_reset(insert);
 	}
 	buffer_free(&batch->cells);
@@ -110,6 +108,11 @@ static void send_batch(struct inserter *inserter, const struct table *table)
 
 	if (!batch)
 		return;
+	/* Not sooner: SQLite goes through all statements whenever a table is created. */
+	if (!target->one) {
+		inserter_define_tables(inserter);
+		target->one = prepare(inserter, table, 1);
+	}
 	if (!target->many && batch->rows >= ROWS_IN_STATEMENT) {
 		inserter_pause(inserter);
 		target->rows_in_many = ROWS_IN_STATEMENT;
@@ -119,7 +122,10 @@ static void send_batch(struct inserter *inserter, const struct table *table)
 	}
 	inserter->waiting -= batch->cells.size + batch->texts.size;
 	target->batch = NULL;
-	worker_give(&inserter->worker, insert_batch, batch, inserter->error);
+	if (error_is_set(inserter->connection->error))
+		insert_batch(batch, inserter->connection->error); /* which only frees it */
+	else
+		worker_give(&inserter->worker, insert_batch, batch, inserter->connection->error);
 }
 
 /* SQLite has no unsigned integers, so the largest become text. */
@@ -140,6 +146,9 @@ void inserter_add(struct inserter *inserter, struct table *table, const struct v
 {
 	struct target *target = table->sink;
 
+	if (!target->has_rows)
+		vector_push(&inserter->tables, table);
+	target->has_rows = true;
 	if (!target->batch) {
 		target->batch = NEW(struct batch);
 		target->batch->target = target;
@@ -170,17 +179,19 @@ void inserter_close_table(struct inserter *inserter, struct table *table)
 	struct target *target = table->sink;
 
 	send_batch(inserter, table);
-	inserter_pause(inserter);
+	inserter_define_tables(inserter);
 	sqlite3_finalize(target->one);
 	sqlite3_finalize(target->many);
+	if (target->has_rows)
+		vector_for_each(other, &inserter->tables)
+			if (*other == table)
+				*other = inserter->tables.items[--inserter->tables.count];
 	free(target);
-	vector_for_each(other, &inserter->tables)
-		if (*other == table)
-			*other = inserter->tables.items[--inserter->tables.count];
 }
 
 void inserter_free(struct inserter *inserter)
 {
 	worker_end(&inserter->worker);
 	free(inserter->tables.items);
+	free(inserter->undefined.items);
 }

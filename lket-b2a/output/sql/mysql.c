@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A script for the client of MariaDB or MySQL. The rows of a trace go in in one transaction. */
 #include <fcntl.h>
-#include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -25,15 +24,41 @@ static void begin_script(struct script *script)
 			      database);
 }
 
-/* Only MariaDB reads the comment. MySQL stops at the first row that needs a missing column. */
+/* Outside a stored program there is no IF, but a statement can be chosen as text. */
+static void run_if_any(struct script *script, bool wanted, const char *rows, const char *statement)
+{
+	script_printf(script,
+		      "SET @lket = IF((SELECT count(*) FROM %s) %s 0,\n '%s', 'DO 0');\n"
+		      "PREPARE lket FROM @lket;\nEXECUTE lket;\n",
+		      rows, wanted ? ">" : "=", statement);
+}
+
+static void add_if_missing(struct script *script, const struct table *table,
+			   const struct column *column)
+{
+	AUTO_FREE char *rows =
+		xasprintf("information_schema.columns WHERE table_schema = database() "
+			  "AND table_name = '%s' AND column_name = '%s'",
+			  table->name, column->name);
+	AUTO_FREE char *statement =
+		xasprintf("ALTER TABLE `%s` ADD /*M! IF NOT EXISTS */ `%s` %s", table->name,
+			  column->name, script_column_type(script, table, column));
+
+	run_if_any(script, false, rows, statement);
+}
+
+/* Only MariaDB reads the comment. MySQL stops at the first row that needs a missing field. */
 static void define(struct script *script, const struct table *table)
 {
 	script_printf(script, "CREATE TABLE IF NOT EXISTS `%s` (", table->name);
 	script_column_definitions(script, table);
-	script_printf(script,
-		      ", KEY (trace_id)) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_bin;\n"
-		      "/*M! ALTER TABLE `%s`",
-		      table->name);
+	script_printf(
+		script,
+		", KEY (trace_id)) ENGINE = InnoDB CHARSET = utf8mb4 COLLATE = utf8mb4_bin;\n");
+	vector_for_each(column, &table->columns)
+		if (column->is_newer)
+			add_if_missing(script, table, column);
+	script_printf(script, "/*M! ALTER TABLE `%s`", table->name);
 	vector_for_each(column, &table->columns)
 		script_printf(script, "%s ADD IF NOT EXISTS `%s` %s",
 			      column == table->columns.items ? "" : ",", column->name,
@@ -41,10 +66,22 @@ static void define(struct script *script, const struct table *table)
 	script_printf(script, " */;\n");
 }
 
-static void begin_load(struct script *script)
+static void refuse_if_any(struct script *script, const char *rows, const char *message)
 {
-	script_printf(script, "DO get_lock('lket %lld', 86400);\nSTART TRANSACTION;\n",
-		      script->trace_id);
+	AUTO_FREE char *statement =
+		xasprintf("SIGNAL SQLSTATE ''45000'' SET MESSAGE_TEXT = ''lket-b2a: %s''", message);
+
+	run_if_any(script, true, rows, statement);
+}
+
+static void warn_of_each(struct script *script, const char *rows, const char *message)
+{
+	script_printf(script, "SELECT 'lket-b2a: %s' AS warning FROM %s;\n", message, rows);
+}
+
+static void lock(struct script *script, long long key)
+{
+	script_printf(script, "DO get_lock('lket %lld', 86400);\n", key);
 }
 
 static void clear(struct script *script, const struct table *table)
@@ -68,15 +105,19 @@ static const struct dialect dialect = {
 	.row_gap = ",\n",
 	.batch_end = ";\n",
 	.text_quote = "'",
+	.literal_start = "'",
 	.bytes_start = "x'",
 	.byte_start = "",
 	.batch_verb = "INSERT INTO",
 	.batch_start = "VALUES\n",
 	.begin_script = begin_script,
 	.define = define,
-	.begin_load = begin_load,
+	.begin_load = "START TRANSACTION;\n",
+	.lock = lock,
+	.refuse_if_any = refuse_if_any,
+	.warn_of_each = warn_of_each,
 	.clear = clear,
-	.end_load = "COMMIT;\n",
+	.end_load = "COMMIT;\nDO release_all_locks();\n",
 };
 
 static struct output *create(const struct output_options *options)
@@ -124,8 +165,10 @@ static void start_client(struct fed_script *fed)
 	close(ends[0]);
 	close(writer->destination.fd);
 	writer->destination.fd = ends[1];
+	writer->destination.must_be_read = true;
+	free(writer->destination.path);
+	writer->destination.path = xasprintf("the rest of the script, for %s failed", fed->program);
 	writer->is_terminal = writer->output.fills_terminal = false;
-	signal(SIGPIPE, SIG_IGN);
 }
 
 static struct output *create_fed(const struct output_options *options)
@@ -140,12 +183,12 @@ static struct output *create_fed(const struct output_options *options)
 	return &fed->script.writer.output;
 }
 
-static void close_fed(struct output *output, bool keep)
+static void close_fed(struct output *output)
 {
 	struct fed_script *fed = (struct fed_script *)output;
 	int status = 0;
 
-	script_close(output, keep);
+	script_close(output);
 	if (fed->client && (waitpid(fed->client, &status, 0) < 0 || status))
 		error_set(&output->error, "%s failed, and the trace is not loaded", fed->program);
 	if (!output_failed(output))

@@ -27,7 +27,7 @@ static void define(struct script *script, const struct table *table)
 		      "ELSIF (SELECT count(*) FROM pg_attribute "
 		      "WHERE attrelid = to_regclass('\"%s\"') AND attname IN (",
 		      table->name, table->name);
-	script_column_strings(script, table);
+	script_column_strings(script, table, true);
 	script_printf(script, ")) < %zu THEN\n  ALTER TABLE \"%s\"", table->columns.count,
 		      table->name);
 	vector_for_each(column, &table->columns)
@@ -37,10 +37,29 @@ static void define(struct script *script, const struct table *table)
 	script_printf(script, ";\nEND IF;\nEND $$;\n");
 }
 
-static void begin_load(struct script *script)
+static void lock(struct script *script, long long key)
 {
-	script_printf(script, "BEGIN;\nDO $$ BEGIN PERFORM pg_advisory_xact_lock(%lld); END $$;\n",
-		      script->trace_id);
+	script_printf(script, "DO $$ BEGIN PERFORM pg_advisory_xact_lock(%lld); END $$;\n", key);
+}
+
+/* `rows` may hold any text, so it stays outside the dollar quotes. */
+static void raise_if_any(struct script *script, const char *level, const char *rows,
+			 const char *message)
+{
+	script_printf(script,
+		      "SELECT count(*) > 0 AS lket_found FROM %s \\gset\n\\if :lket_found\n"
+		      "DO $$ BEGIN RAISE %s 'lket-b2a: %s'; END $$;\n\\endif\n",
+		      rows, level, message);
+}
+
+static void refuse_if_any(struct script *script, const char *rows, const char *message)
+{
+	raise_if_any(script, "EXCEPTION", rows, message);
+}
+
+static void warn_of_each(struct script *script, const char *rows, const char *message)
+{
+	raise_if_any(script, "WARNING", rows, message);
 }
 
 static void clear(struct script *script, const struct table *table)
@@ -64,13 +83,18 @@ static const struct dialect dialect = {
 	.row_gap = "",
 	.batch_end = "\\.\n",
 	.text_quote = "",
+	.literal_start = "E'",
 	.bytes_start = "\\\\x",
 	.byte_start = "",
 	.batch_verb = "COPY",
 	.batch_start = "FROM STDIN;\n",
 	.begin_script = begin_script,
 	.define = define,
-	.begin_load = begin_load,
+	/* The guards must see what a load has committed while we waited for its lock. */
+	.begin_load = "BEGIN ISOLATION LEVEL READ COMMITTED;\n",
+	.lock = lock,
+	.refuse_if_any = refuse_if_any,
+	.warn_of_each = warn_of_each,
 	.clear = clear,
 	.end_load = "COMMIT;\n",
 };

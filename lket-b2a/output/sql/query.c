@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "output/json.h"
 #include "output/sql/csv.h"
 
 /* Columns are as wide as these first rows need, so that an answer of any length can be printed. */
@@ -73,8 +74,8 @@ static int print_csv(struct writer *writer, sqlite3_stmt *statement)
 	int columns = sqlite3_column_count(statement), status;
 
 	for (int i = 0; i < columns; i++)
-		csv_write_cell(writer, string_value(sqlite3_column_name(statement, i)), ESCAPE_DATA,
-			       i + 1 == columns);
+		csv_write_cell(writer, string_value(sqlite3_column_name(statement, i)),
+			       writer_data_style(writer), i + 1 == columns);
 	while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
 		for (int i = 0; i < columns; i++) {
 			if (sqlite3_column_type(statement, i) == SQLITE_FLOAT)
@@ -86,6 +87,44 @@ static int print_csv(struct writer *writer, sqlite3_stmt *statement)
 				       writer->is_terminal ? ESCAPE_MESSAGE : ESCAPE_AGAIN,
 				       i + 1 == columns);
 		}
+	}
+	return status;
+}
+
+static void print_json_value(struct writer *writer, struct value cell)
+{
+	if (!cell.kind || value_is_number(&cell)) {
+		writer_commit(writer, put_json(writer_reserve(writer), cell));
+		return;
+	}
+	/* An answer can be of any length. */
+	AUTO_FREE char *text = xrealloc(NULL, ESCAPED_SIZE(cell.size + 1));
+	char *end = cell.kind == VALUE_TEXT ? put_escaped(text, cell, ESCAPE_JSON_AGAIN)
+					    : put_hex_bytes(text, cell);
+
+	writer_bytes(writer, "\"", 1);
+	writer_bytes(writer, text, (size_t)(end - text));
+	writer_bytes(writer, "\"", 1);
+}
+
+/* An object for each row. */
+static int print_json(struct writer *writer, sqlite3_stmt *statement)
+{
+	int columns = sqlite3_column_count(statement), status;
+
+	while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
+		for (int i = 0; i < columns; i++) {
+			writer_bytes(writer, i ? "," : "{", 1);
+			print_json_value(writer, string_value(sqlite3_column_name(statement, i)));
+			writer_bytes(writer, ":", 1);
+			if (sqlite3_column_type(statement, i) != SQLITE_FLOAT)
+				print_json_value(writer, cell_of(statement, i));
+			else if (isfinite(sqlite3_column_double(statement, i)))
+				writer_printf(writer, "%s", sqlite3_column_text(statement, i));
+			else
+				print_json_value(writer, NULL_VALUE);
+		}
+		writer_bytes(writer, "}\n", 2);
 	}
 	return status;
 }
@@ -164,8 +203,12 @@ static int print_table(struct writer *writer, sqlite3_stmt *statement)
 
 void query_answer(sqlite3 *connection, const struct output_options *options, struct output *output)
 {
+	static int (*const printers[])(struct writer *, sqlite3_stmt *) = {
+		[ANSWER_AS_TABLE] = print_table,
+		[ANSWER_AS_CSV] = print_csv,
+		[ANSWER_AS_JSON] = print_json,
+	};
 	struct writer *writer = writer_create(sizeof(*writer), options);
-	int status = SQLITE_OK;
 
 	sqlite3_create_function(connection, "percentile", 2, SQLITE_UTF8, NULL, NULL, gather,
 				pick_percentile);
@@ -173,16 +216,16 @@ void query_answer(sqlite3 *connection, const struct output_options *options, str
 				pick_percentile);
 	for (const char *sql = options->query; *sql && !output_failed(&writer->output);) {
 		sqlite3_stmt *statement;
+		int status = sqlite3_prepare_v2(connection, sql, -1, &statement, &sql);
 
-		status = sqlite3_prepare_v2(connection, sql, -1, &statement, &sql);
 		if (statement)
-			status = (options->as_csv ? print_csv : print_table)(writer, statement);
+			status = printers[options->answer_style](writer, statement);
 		if (status != SQLITE_OK && status != SQLITE_DONE)
-			error_set(&writer->output.error, "--query: %s", sqlite3_errmsg(connection));
+			(status == SQLITE_ERROR ? error_set_usage : error_set)(
+				&writer->output.error, "--query: %s", sqlite3_errmsg(connection));
 		sqlite3_finalize(statement);
 	}
-	writer_close(&writer->output, !output_failed(&writer->output));
-	output->error = writer->output.error;
-	output->misused = status == SQLITE_ERROR;
+	writer_close(&writer->output);
+	error_pass(&output->error, &writer->output.error);
 	writer_destroy(&writer->output);
 }

@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "output/sql/script.h"
 
+#include <unistd.h>
+
+#include "common/files.h"
+#include "output/sql/guards.h"
+
 #define ALL_BATCHES_SIZE (16 << 20)
 
 void *script_create(size_t size, const struct dialect *dialect,
@@ -10,6 +15,7 @@ void *script_create(size_t size, const struct dialect *dialect,
 
 	script->dialect = dialect;
 	script->options = *options;
+	script->rows_fd = -1;
 	return script;
 }
 
@@ -30,31 +36,29 @@ void script_column_definitions(struct script *script, const struct table *table)
 			      script_column_type(script, table, column));
 }
 
-void script_column_strings(struct script *script, const struct table *table)
+void script_column_strings(struct script *script, const struct table *table, bool with_newer)
 {
 	vector_for_each(column, &table->columns)
-		script_printf(script, "%s'%s'", column == table->columns.items ? "" : ", ",
-			      column->name);
+		if (with_newer || !column->is_newer)
+			script_printf(script, "%s'%s'", column == table->columns.items ? "" : ", ",
+				      column->name);
 }
 
-static void write_buffer(struct script *script, struct buffer *buffer)
+static void set_batch_aside(struct script *script, const struct table *table)
 {
-	writer_bytes(&script->writer, buffer->bytes, buffer->size);
-	buffer_free(buffer);
-}
-
-static void write_batch(struct script *script, const struct table *table)
-{
+	struct error *error = &script->writer.output.error;
 	struct buffer *batch = table->sink;
 
-	if (!batch->size)
-		return;
 	script->batched -= batch->size;
-	write_buffer(script, batch);
-	script_printf(script, "%s", script->dialect->batch_end);
+	buffer_add_string(batch, script->dialect->batch_end);
+	if (script->rows_fd < 0)
+		script->rows_fd = temporary_file(error);
+	if (!write_all(script->rows_fd, batch->bytes, batch->size))
+		error_set(error, "cannot write a temporary file in %s: %m", temporary_folder());
+	buffer_free(batch);
 }
 
-static void write_largest_batch(struct script *script)
+static void set_largest_batch_aside(struct script *script)
 {
 	const struct table *largest = *script->declared.items;
 
@@ -62,7 +66,7 @@ static void write_largest_batch(struct script *script)
 		if (((struct buffer *)(*table)->sink)->size >
 		    ((struct buffer *)largest->sink)->size)
 			largest = *table;
-	write_batch(script, largest);
+	set_batch_aside(script, largest);
 }
 
 static void define(struct script *script, const struct table *table)
@@ -83,27 +87,6 @@ static void declare(void *context, struct table *table)
 		table->sink = NEW(struct buffer);
 		vector_push(&script->declared, table);
 	}
-	if (script->loading) {
-		define(script, table);
-		script->dialect->clear(script, table);
-	}
-}
-
-/* Put off until a batch is due, by when the trace has described its events in full. */
-static void begin_load(struct script *script)
-{
-	if (script->loading)
-		return;
-	script->trace_id = (long long)script->writer.output.trace->id;
-	tables_declare_all(script->tables);
-	vector_for_each(table, &script->declared)
-		define(script, *table);
-	if (script->options.define_only)
-		return;
-	script->dialect->begin_load(script);
-	vector_for_each(table, &script->declared)
-		script->dialect->clear(script, *table);
-	script->loading = true;
 }
 
 static void begin_batch(const struct dialect *dialect, const struct table *table,
@@ -124,7 +107,7 @@ static char *put_text(struct script *script, char *at, struct value cell)
 	char *text = buffer_reserve(&script->cell, ESCAPED_SIZE(cell.size + 3));
 	char *end = put_escaped(text, cell, writer_data_style(&script->writer));
 
-	for (at = stpcpy(at, script->dialect->text_quote); text < end; text++) {
+	for (; text < end; text++) {
 		char letter = (char)(*text == '\n'   ? 'n'
 				     : *text == '\r' ? 'r'
 				     : *text == '\t' ? 't'
@@ -134,7 +117,17 @@ static char *put_text(struct script *script, char *at, struct value cell)
 			*at++ = '\\';
 		*at++ = letter;
 	}
-	return stpcpy(at, script->dialect->text_quote);
+	return at;
+}
+
+char *script_literal(struct script *script, const char *text)
+{
+	char *literal = xrealloc(NULL, ESCAPED_SIZE(strlen(text)) + 8);
+
+	stpcpy(put_text(script, stpcpy(literal, script->dialect->literal_start),
+			string_value(text)),
+	       "'");
+	return literal;
 }
 
 static char *put_cell(struct script *script, char *at, struct value cell)
@@ -146,11 +139,17 @@ static char *put_cell(struct script *script, char *at, struct value cell)
 	if (value_is_number(&cell))
 		return put_number(at, cell);
 	if (cell.kind == VALUE_TEXT)
-		return put_text(script, at, cell);
+		return stpcpy(put_text(script, stpcpy(at, dialect->text_quote), cell),
+			      dialect->text_quote);
 	at = stpcpy(at, dialect->bytes_start);
 	for (size_t i = 0; i < cell.size; i++)
 		at = put_hex_bytes(stpcpy(at, dialect->byte_start), text_value(cell.text + i, 1));
 	return stpcpy(at, dialect->text_quote);
+}
+
+static bool is_traces(const struct table *table)
+{
+	return !strcmp(table->name, "traces");
 }
 
 static void add_row(void *context, struct table *table, const struct value cells[])
@@ -162,6 +161,10 @@ static void add_row(void *context, struct table *table, const struct value cells
 
 	if (script->options.define_only)
 		return;
+	if (dialect->put_trace && is_traces(table)) {
+		dialect->put_trace(table, cells, batch);
+		return;
+	}
 	if (batch->size)
 		buffer_add_string(batch, dialect->row_gap);
 	else
@@ -174,21 +177,54 @@ static void add_row(void *context, struct table *table, const struct value cells
 	}
 	buffer_add_string(batch, dialect->row_end);
 	script->batched += batch->size - size_before;
-	if (batch->size >= dialect->batch_size || script->batched >= ALL_BATCHES_SIZE) {
-		begin_load(script);
-		write_largest_batch(script);
+	if ((batch->size >= dialect->batch_size || script->batched >= ALL_BATCHES_SIZE) &&
+	    !is_traces(table))
+		set_largest_batch_aside(script);
+}
+
+static void write_buffer(struct script *script, struct buffer *buffer)
+{
+	writer_bytes(&script->writer, buffer->bytes, buffer->size);
+	buffer_free(buffer);
+}
+
+static void write_waiting_rows(struct script *script)
+{
+	struct writer *writer = &script->writer;
+	ssize_t got = 1;
+
+	for (off_t at = 0; got > 0 && !output_failed(&writer->output); at += got) {
+		char *room = writer_reserve(writer);
+
+		got = pread(script->rows_fd, room, WRITER_RESERVE_LIMIT, at);
+		writer_commit(writer, room + MAX(got, 0));
 	}
+	if (got < 0)
+		error_set(&writer->output.error, "cannot read a temporary file in %s: %m",
+			  temporary_folder());
+	close(script->rows_fd);
+	script->rows_fd = -1;
+}
+
+/* Put off until the next trace begins or the output closes, for the conversion may still fail. */
+static void write_what_waits(struct script *script)
+{
+	write_buffer(script, &script->statements);
+	if (script->rows_fd >= 0)
+		write_waiting_rows(script);
+	write_buffer(script, &script->last_rows);
 }
 
 void script_begin_trace(struct output *output)
 {
 	struct script *script = (struct script *)output;
 
-	if (!script->begun)
+	write_what_waits(script);
+	if (!script->defined.count)
 		script->dialect->begin_script(script);
-	script->begun = true;
-	write_buffer(script, &script->ending);
+	script->trace_id = (long long)output->trace->id;
 	script->tables = tables_create(output, (struct row_sink){ script, declare, add_row });
+	tables_declare_fixed(script->tables); /* so `traces` is first */
 }
 
 void script_event(struct output *output, const struct event *event, const struct notes *notes)
@@ -196,41 +232,49 @@ void script_event(struct output *output, const struct event *event, const struct
 	tables_add_event(((struct script *)output)->tables, event);
 }
 
+/* `traces` is emptied first, and filled last. */
+static void compose_load(struct script *script)
+{
+	script_printf(script, "%s", script->dialect->begin_load);
+	script_write_guards(script);
+	vector_for_each(table, &script->declared)
+		script->dialect->clear(script, *table);
+	for (size_t i = script->declared.count; i--;) {
+		struct buffer *batch = script->declared.items[i]->sink;
+
+		buffer_add(&script->last_rows, batch->bytes, batch->size);
+		if (batch->size)
+			buffer_add_string(&script->last_rows, script->dialect->batch_end);
+		buffer_free(batch);
+	}
+	buffer_add_string(&script->last_rows, script->dialect->end_load);
+}
+
 void script_end_trace(struct output *output)
 {
 	struct script *script = (struct script *)output;
 
 	tables_finish(script->tables);
-	begin_load(script);
-	vector_for_each(table, &script->declared) {
-		if (!strcmp((*table)->name, "traces"))
-			script->ending = *(struct buffer *)(*table)->sink;
-		else
-			write_batch(script, *table);
+	vector_for_each(table, &script->declared)
+		define(script, *table);
+	if (!script->options.define_only)
+		compose_load(script);
+	vector_for_each(table, &script->declared)
 		free((*table)->sink);
-	}
-	if (script->loading)
-		buffer_printf(&script->ending, "%s%s", script->dialect->batch_end,
-			      script->dialect->end_load);
 	tables_destroy(script->tables);
 	script->declared.count = script->batched = 0;
-	script->loading = false;
 }
 
-void script_close(struct output *output, bool keep)
+void script_close(struct output *output)
 {
-	struct script *script = (struct script *)output;
-
-	if (keep)
-		write_buffer(script, &script->ending);
-	writer_close(output, keep);
+	write_what_waits((struct script *)output);
+	writer_close(output);
 }
 
 void script_destroy(struct output *output)
 {
 	struct script *script = (struct script *)output;
 
-	buffer_free(&script->ending);
 	buffer_free(&script->cell);
 	free(script->declared.items);
 	map_free(&script->defined, NULL);

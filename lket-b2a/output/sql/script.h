@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A script for the client of a database server. Each trace first defines its tables, then removes
- * its earlier rows, then adds rows in batches. Its row of `traces` comes last, and only if the
- * conversion succeeds, so a trace that is listed there is whole even without transactions.
+ * A script for the client of a database server. For each trace it defines the tables, checks that
+ * the trace may go in, removes its earlier rows, and adds rows in batches. Its row of `traces`
+ * comes last, so a trace that is listed there is whole even without transactions.
+ *
+ * The checks need to know the whole trace. So its rows wait, in a temporary file if they are many,
+ * and nothing of a trace is written unless it converts.
  */
 #ifndef LKET_SCRIPT_H
 #define LKET_SCRIPT_H
@@ -20,14 +23,22 @@ struct dialect {
 
 	/* What goes around and between the cells of a batch. */
 	const char *null, *row_start, *cell_gap, *row_end, *row_gap, *batch_end;
-	const char *text_quote, *bytes_start, *byte_start;
+	const char *text_quote, *literal_start, *bytes_start, *byte_start;
 	const char *batch_verb, *batch_start; /* before the table, and after its columns */
 
 	void (*begin_script)(struct script *script);
 	void (*define)(struct script *script, const struct table *table);
-	void (*begin_load)(struct script *script);
+	const char *begin_load, *end_load;
+	void (*lock)(struct script *script, long long key); /* until the load ends */
 	void (*clear)(struct script *script, const struct table *table);
-	const char *end_load;
+
+	/* `rows` is what follows FROM in a query. `message` has no quotes. */
+	void (*refuse_if_any)(struct script *script, const char *rows, const char *message);
+	void (*warn_of_each)(struct script *script, const char *rows, const char *message);
+
+	/* If not NULL, it adds the row of `traces` to the batch, in place of the above. */
+	void (*put_trace)(const struct table *table, const struct value cells[],
+			  struct buffer *batch);
 };
 
 struct script {
@@ -39,26 +50,33 @@ struct script {
 	struct tables *tables;
 	VECTOR(struct table *) declared;
 	struct map defined; /* by name and columns, for all traces */
-	bool begun, loading;
-	size_t batched; /* bytes in all tables */
-	struct buffer ending, cell;
+	size_t batched;	    /* bytes in all tables */
+	struct buffer cell;
+
+	/* What waits to be written, in this order. */
+	struct buffer statements;
+	int rows_fd; /* -1 until it is needed */
+	struct buffer last_rows;
 };
 
 /* Allocates `size` zeroed bytes that begin with a struct script. */
 void *script_create(size_t size, const struct dialect *dialect,
 		    const struct output_options *options);
 
-#define script_printf(script, ...) writer_printf(&(script)->writer, __VA_ARGS__)
+#define script_printf(script, ...) buffer_printf(&(script)->statements, __VA_ARGS__)
+
+/* The text as a string literal, which the caller frees. */
+char *script_literal(struct script *script, const char *text);
 
 /* Writes `"a" TYPE, "b" TYPE`. */
 void script_column_definitions(struct script *script, const struct table *table);
 
 /* Writes `'a', 'b'`. */
-void script_column_strings(struct script *script, const struct table *table);
+void script_column_strings(struct script *script, const struct table *table, bool with_newer);
 const char *script_column_type(const struct script *script, const struct table *table,
 			       const struct column *column);
 
-void script_close(struct output *output, bool keep);
+void script_close(struct output *output);
 void script_destroy(struct output *output);
 void script_begin_trace(struct output *output);
 void script_event(struct output *output, const struct event *event, const struct notes *notes);

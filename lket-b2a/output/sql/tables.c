@@ -23,19 +23,23 @@ enum fixed_table {
 	SPANS,
 	OPERATIONS,
 	CAUSES,
+	COVERAGE,
 	FIXED_TABLES
 };
 
 #define TRANSFER_COLUMNS                                                                           \
 	"ts dur device$ major minor partition$ op$ sector bytes pid tid comm$ path$ cgroup$ "
 
-/* A column is a signed integer, unless its name ends in $ for text or + for unsigned. */
+/*
+ * A column is a signed integer, unless its name ends in $ for text or + for unsigned. Those after a
+ * | are newer than LKET 2.0.
+ */
 static const struct {
 	const char *name, *columns, *indexed;
 } fixed_tables[FIXED_TABLES] = {
 	[TRACES] = { "traces",
 		     "host$ kernel$ machine$ recorder$ cpus target_pid start_ts end_ts "
-		     "realtime_offset events lost complete unpaired",
+		     "realtime_offset events lost complete unpaired | filter$",
 		     "" },
 	[EVENT_TYPES] = { "event_types", "name$ table_name$ group_id hook_id events", "" },
 	[EVENT_FIELDS] = { "event_fields", "event$ name$ column_name$ type$ hint$ added", "" },
@@ -65,6 +69,8 @@ static const struct {
 			 "id kind$ name$ ts dur pid tid comm$ path$ ret device$ is_io span_id",
 			 "id dur span_id" },
 	[CAUSES] = { "causes", "operation_id cause$ ns blame$", "operation_id" },
+	[COVERAGE] = { "lket_coverage",
+		       "recording_id cpu first_ts first_nth last_ts last_nth events", "" },
 };
 
 #define EVENT_COLUMNS "ts cpu pid tid ppid comm$ context$"
@@ -81,6 +87,7 @@ static const char *const reserved_columns[] = { "undecoded",   "tableoid",  "xmi
 
 struct tables {
 	struct trace *trace;
+	const char *filters;
 	struct row_sink sink;
 	struct table fixed[FIXED_TABLES];
 	struct table *of_type[MAX_EVENT_TYPES];
@@ -130,8 +137,10 @@ static void add_column(struct table *table, const char *name, enum value_kind ki
 
 static void add_listed_columns(struct table *table, const char *list, struct map *taken)
 {
+	const char *newer = strchr(list, '|');
+
 	add_column(table, "trace_id", VALUE_SIGNED, taken);
-	while (*(list += strspn(list, " $+"))) {
+	while (*(list += strspn(list, " $+|"))) {
 		size_t size = strcspn(list, " $+");
 		AUTO_FREE char *name = xstrndup(list, size);
 
@@ -141,6 +150,7 @@ static void add_listed_columns(struct table *table, const char *list, struct map
 			   : *list == '+' ? VALUE_UNSIGNED
 					  : VALUE_SIGNED,
 			   taken);
+		table->columns.items[table->columns.count - 1].is_newer = newer && list > newer;
 	}
 }
 
@@ -363,6 +373,7 @@ struct tables *tables_create(struct output *output, struct row_sink sink)
 	struct tables *tables = NEW(struct tables);
 
 	tables->trace = output->trace;
+	tables->filters = output->filters;
 	tables->sink = sink;
 	for (size_t i = 0; i < FIXED_TABLES; i++) {
 		struct map taken = { 0 };
@@ -393,7 +404,7 @@ static void add_type(struct tables *tables, const struct event_type *type)
 
 	ADD_ROW(tables, EVENT_TYPES, string_value(type->name), string_value(table->name),
 		signed_value(LKET_ID_GROUP(type->id)), signed_value(LKET_ID_HOOK(type->id)),
-		signed_value((int64_t)type->count));
+		signed_value((int64_t)(type->count - type->repeated)));
 	vector_for_each(field, &type->fields)
 		column -= field_is_shown(field);
 	vector_for_each(field, &type->fields)
@@ -415,33 +426,49 @@ static void add_device(struct tables *tables, const struct device *device)
 		text_as_value(device->scheduler), number_if(device->depth, device->depth));
 }
 
-void tables_declare_all(struct tables *tables)
+static void add_coverage(struct tables *tables)
+{
+	const struct trace *trace = tables->trace;
+	run_list runs = { 0 };
+
+	coverage_list(&trace->coverage, &runs);
+	vector_for_each(run, &runs)
+		ADD_ROW(tables, COVERAGE, signed_value((int64_t)trace->outline->recording),
+			present_cpu(run->cpu), signed_value((int64_t)run->first.ts),
+			signed_value((int64_t)run->first.nth), signed_value((int64_t)run->last.ts),
+			signed_value((int64_t)run->last.nth), signed_value((int64_t)run->events));
+	free(runs.items);
+}
+
+void tables_declare_fixed(struct tables *tables)
 {
 	for (size_t i = 0; i < FIXED_TABLES; i++)
 		declare(tables, &tables->fixed[i]);
-	vector_for_each(type, &tables->trace->types)
-		if (type_is_event(*type) && (*type)->id != LKET_ID_LOSS)
-			declare(tables, table_of(tables, *type));
 }
 
 void tables_finish(struct tables *tables)
 {
 	const struct trace *trace = tables->trace;
 
-	tables_declare_all(tables);
+	tables_declare_fixed(tables);
+	vector_for_each(type, &trace->types)
+		if (type_is_event(*type) && (*type)->id != LKET_ID_LOSS)
+			declare(tables, table_of(tables, *type));
 	vector_for_each(type, &trace->types)
 		if (!type_is_control(*type) || ((*type)->id == LKET_ID_PRINT && (*type)->count))
 			add_type(tables, *type);
 	map_for_each(slot, &trace->objects.devices)
 		add_device(tables, slot->value);
+	add_coverage(tables);
 	ADD_ROW(tables, TRACES, string_value(trace->host), string_value(trace->kernel),
 		string_value(trace->machine), string_value(trace->recorder),
 		number_if(trace->cpus, trace->cpus), number_if(trace->target, trace->target),
 		time_value(trace->started), time_value(trace->latest),
 		number_if(trace->has_realtime, (uint64_t)trace->realtime_offset),
-		signed_value((int64_t)trace->events),
-		signed_value((int64_t)(trace->dropped + trace->skipped)),
-		signed_value(trace_is_whole(trace)), signed_value((int64_t)tables->unpaired));
+		signed_value((int64_t)(trace->events - trace->repeated_events)),
+		signed_value((int64_t)(trace->dropped + trace->skipped - trace->repeated_losses)),
+		signed_value(trace_is_whole(trace) && !tables->filters),
+		signed_value((int64_t)tables->unpaired), string_value(tables->filters));
 }
 
 void tables_destroy(struct tables *tables)

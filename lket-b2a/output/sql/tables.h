@@ -15,6 +15,7 @@
 struct column {
 	char name[MAX_IDENTIFIER + 1];
 	enum value_kind kind; /* VALUE_UNSIGNED only where 63 bits may not do */
+	bool is_newer;	      /* a database of LKET 2.0 has the table without it */
 };
 
 struct table {
@@ -42,8 +43,8 @@ struct tables;
 /* Sets `output->results`. */
 struct tables *tables_create(struct output *output, struct row_sink sink);
 
-/* Declares the table of every type known so far, for sinks that cannot do so among the rows. */
-void tables_declare_all(struct tables *tables);
+/* Otherwise a table is declared before its first row. */
+void tables_declare_fixed(struct tables *tables);
 void tables_add_event(struct tables *tables, const struct event *event);
 
 /* Declares the tables that stayed empty, and describes the trace. The row of `traces` is last. */

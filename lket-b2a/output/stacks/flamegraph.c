@@ -141,7 +141,7 @@ static void write_head(const struct graph *graph)
 	writer_printf(writer, " by stack</text>\n");
 }
 
-static void close_graph(struct output *output, bool keep)
+static void close_graph(struct output *output)
 {
 	struct graph graph = { (struct profile *)output };
 	stack_list stacks = profile_sorted(graph.profile);
@@ -161,7 +161,7 @@ static void close_graph(struct output *output, bool keep)
 			      flame_script);
 	}
 	free(stacks.items);
-	writer_close(output, !output_failed(output));
+	writer_close(output);
 }
 
 const struct output_format flamegraph_format = {

@@ -4,7 +4,7 @@
 
 #include "output/stacks/profile.h"
 
-static void close_folded(struct output *output, bool keep)
+static void close_folded(struct output *output)
 {
 	struct profile *profile = (struct profile *)output;
 	stack_list stacks = profile_sorted(profile);
@@ -14,7 +14,7 @@ static void close_folded(struct output *output, bool keep)
 		writer_printf(&profile->writer, " %" PRIu64 "\n", (*stack)->weight);
 	}
 	free(stacks.items);
-	writer_close(output, !output_failed(output));
+	writer_close(output);
 }
 
 const struct output_format folded_format = {

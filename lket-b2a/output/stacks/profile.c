@@ -220,7 +220,7 @@ stack_list profile_sorted(struct profile *profile)
 		if (((struct weighted_stack *)slot->value)->weight)
 			vector_push(&sorted, slot->value);
 	vector_sort(&sorted, by_frames);
-	if (!sorted.count && !output_failed(&profile->writer.output))
+	if (!sorted.count)
 		error_set(&profile->writer.output.error, "there are no stacks to weigh; %s",
 			  cures[profile->weighing]);
 	return sorted;

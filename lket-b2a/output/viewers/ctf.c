@@ -35,13 +35,13 @@ static struct output *create(const struct output_options *options)
 {
 	struct ctf *ctf = NEW(struct ctf);
 
-	destination_open_folder(&ctf->destination, options->path, &ctf->output.error);
+	destination_open_folder(&ctf->destination, options, &ctf->output.error);
 	return &ctf->output;
 }
 
 static void check(struct ctf *ctf, bool succeeded)
 {
-	if (!succeeded && !output_failed(&ctf->output))
+	if (!succeeded)
 		error_set(&ctf->output.error, "cannot write %s: %m", ctf->destination.path);
 }
 
@@ -50,8 +50,10 @@ static void append(struct ctf *ctf, const char *name, const void *head, size_t h
 		   struct buffer *body)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", ctf->folder, name);
-	int fd = openat(ctf->destination.fd, path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+	int fd = openat(ctf->destination.fd, path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 
+	if (fd >= 0 && !lseek(fd, 0, SEEK_END))
+		privacy_apply(&ctf->destination.privacy, fd, NULL);
 	check(ctf,
 	      fd >= 0 && write_all(fd, head, head_size) && write_all(fd, body->bytes, body->size));
 	check(ctf, fd < 0 || !close(fd));
@@ -196,7 +198,16 @@ static void begin_trace(struct output *output)
 	struct ctf *ctf = (struct ctf *)output;
 
 	snprintf(ctf->folder, sizeof(ctf->folder), "trace%zu", ++ctf->traces);
-	check(ctf, !mkdirat(ctf->destination.fd, ctf->folder, 0777));
+	int fd = mkdirat(ctf->destination.fd, ctf->folder, 0700)
+			 ? -1
+			 : openat(ctf->destination.fd, ctf->folder,
+				  O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	check(ctf, fd >= 0);
+	if (fd >= 0) {
+		privacy_apply(&ctf->destination.privacy, fd, NULL);
+		close(fd);
+	}
 }
 
 static void end_trace(struct output *output)
@@ -223,16 +234,18 @@ static void end_trace(struct output *output)
 	ctf->namings.count = ctf->moved = 0;
 }
 
-static void close_folder(struct output *output, bool keep)
+static void close_folder(struct output *output)
 {
 	struct ctf *ctf = (struct ctf *)output;
 
-	if (keep && ctf->traces == 1) {
-		AUTO_FREE char *only = xasprintf("%s/%s", ctf->destination.temporary, ctf->folder);
-
-		check(ctf, !rename(only, ctf->destination.path));
+	if (output_failed(output) || ctf->traces > 1) {
+		destination_close(&ctf->destination, &output->error);
+		return;
 	}
-	destination_close(&ctf->destination, keep && ctf->traces > 1, &output->error);
+	AUTO_FREE char *only = xasprintf("%s/%s", ctf->destination.temporary, ctf->folder);
+
+	check(ctf, !rename(only, ctf->destination.path));
+	destination_discard(&ctf->destination);
 }
 
 static void destroy(struct output *output)

@@ -49,11 +49,9 @@ static struct output *create(const struct output_options *options)
 {
 	struct writer *writer = writer_create(sizeof(struct perfetto), options);
 
-	if (writer->is_terminal) {
-		error_set(&writer->output.error,
-			  "a Perfetto trace is binary: give -o FILE.pftrace");
-		writer->output.misused = true;
-	}
+	if (writer->is_terminal)
+		error_set_usage(&writer->output.error,
+				"a Perfetto trace is binary: give -o FILE.pftrace");
 	return &writer->output;
 }
 
@@ -318,11 +316,9 @@ static void begin_trace(struct output *output)
 {
 	struct perfetto *perfetto = (struct perfetto *)output;
 
-	if (perfetto->begun) {
-		error_set(&output->error,
-			  "a Perfetto file holds one trace; convert each by itself");
-		output->misused = true;
-	}
+	if (perfetto->begun)
+		error_set_usage(&output->error,
+				"a Perfetto file holds one trace; convert each by itself");
 	perfetto->begun = true;
 	output->results = (struct listener){ .context = perfetto,
 					     .call = add_call,

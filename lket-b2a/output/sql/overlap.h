@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Fits a trace in among the others of its recording that a SQLite database has, so that each event
+ * is there once.
+ *
+ * Before the trace is read, each of those either stands or yields. The events of one that stands
+ * are left out of the new trace. One that yields is replaced, which is right only if the new trace
+ * turns out to have all its events. If not, the load is undone: in peace if it had nothing new, and
+ * else with an error.
+ */
+#ifndef LKET_OVERLAP_H
+#define LKET_OVERLAP_H
+
+#include "output/output.h"
+#include "output/sql/connection.h"
+
+struct overlap;
+
+/* The tables `traces` and `lket_coverage` exist. Tells the trace's coverage what to leave out. */
+struct overlap *overlap_begin(const struct connection *connection, const struct output *output);
+
+/* After the trace's last row. Returns whether its rows stay, and frees `overlap`. */
+bool overlap_settle(struct overlap *overlap);
+
+#endif

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Which events of a recording an output has. Flight dumps overlap, and so do the files that a cron
+ * job loads each time, and this is how each event still goes in once.
+ *
+ * A stream's events have one order, whatever file they come from. So a set of events is a list of
+ * runs: in one stream, every event from a first to a last.
+ */
+#ifndef LKET_COVERAGE_H
+#define LKET_COVERAGE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/memory.h"
+
+/* An event's place in its stream. */
+struct place {
+	uint64_t ts;
+	uint64_t nth; /* how many with the same time come before it */
+};
+
+struct run {
+	uint32_t cpu;
+	struct place first, last;
+	uint64_t events;
+};
+
+typedef VECTOR(struct run) run_list;
+
+/* Whether one of the runs has all of `inner`, and whether one has any of it. */
+bool runs_contain(const run_list *runs, const struct run *inner);
+bool runs_overlap(const run_list *runs, const struct run *other);
+
+struct stream_coverage {
+	struct place latest;
+	run_list known;	   /* what the output had before, in order */
+	size_t next_known; /* the first of those that the stream has not passed */
+	run_list added;	   /* what it gets from this trace */
+	bool is_adding;	   /* the last of those goes on */
+};
+
+/* The time in which one trace could pair events: from its start to its end or cut. */
+struct period {
+	uint64_t since, until;
+};
+
+/* What an output has of a recording. */
+struct holdings {
+	run_list runs;
+	VECTOR(struct period) periods;
+};
+
+void holdings_free(struct holdings *holdings);
+
+/* Follows one trace as it is read. A zeroed one knows nothing. */
+struct coverage {
+	VECTOR(struct stream_coverage) streams; /* the recorder's own, then by CPU */
+	const struct holdings *held;		/* NULL if there is nothing */
+};
+
+/* Before the first event. `held` has to last until the trace has ended. */
+void coverage_know(struct coverage *coverage, const struct holdings *held);
+
+/* For each event in turn. Returns whether it is new to the output. Losses are not `counted`. */
+bool coverage_add(struct coverage *coverage, uint32_t cpu, uint64_t ts, bool counted);
+
+/* Events of the stream are missing here. */
+void coverage_break(struct coverage *coverage, uint32_t cpu);
+
+/* Whether an event that has been passed was new. */
+bool coverage_was_new(const struct coverage *coverage, uint32_t cpu, uint64_t ts);
+
+/* Whether the output has had something that lasted so long from a trace that saw all of it. */
+bool coverage_was_paired(const struct coverage *coverage, uint64_t start, uint64_t end);
+
+/* Appends the runs of all that was new. */
+void coverage_list(const struct coverage *coverage, run_list *runs);
+void coverage_free(struct coverage *coverage);
+
+#endif
