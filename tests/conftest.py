@@ -28,6 +28,8 @@ def group_of(item):
         return recorder[0]
     if "tapset" in item.fixturenames:
         return TAPSET
+    if "boot" in item.fixturenames:
+        return IN_GUESTS[0]
     return "servers" if "start_server" in item.fixturenames else None
 
 

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* lket stap and lket env. */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -57,6 +60,42 @@ static char *compiler_flags(const struct systemtap *systemtap)
 	return needed ? xasprintf("%s%s%s", given ? given : "", given ? " " : "", needed) : NULL;
 }
 
+/*
+ * stap and staprun end on SIGHUP even under nohup. So they then get a session of their own, where
+ * none reaches them, and we stay behind to pass on the other signals. Returns only in the child.
+ */
+static void shelter_from_hangup(void)
+{
+	static const int passed_on[] = { SIGINT, SIGTERM, SIGQUIT, SIGUSR2, SIGCHLD };
+	struct sigaction hangup;
+	sigset_t awaited, original;
+	int status = 0;
+
+	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN)
+		return;
+	sigemptyset(&awaited);
+	for (size_t i = 0; i < ARRAY_SIZE(passed_on); i++)
+		sigaddset(&awaited, passed_on[i]);
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &awaited, &original);
+	pid_t child = fork();
+
+	if (child < 0) {
+		say("cannot start stap: %m");
+		exit(1);
+	}
+	if (!child) {
+		setsid();
+		prctl(PR_SET_PDEATHSIG, SIGTERM);
+		sigprocmask(SIG_SETMASK, &original, NULL);
+		return;
+	}
+	for (int number; !waitpid(child, &status, WNOHANG);)
+		if (!sigwait(&awaited, &number) && number != SIGCHLD)
+			kill(child, number);
+	exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+}
+
 int stap_command(int count, char **arguments)
 {
 	const char *runtime = stap_option(count, arguments, 'R');
@@ -86,6 +125,7 @@ int stap_command(int count, char **arguments)
 		if (stap_option(count, arguments, 'S'))
 			*next++ = "-b";
 		memcpy(next, arguments + 1, (size_t)(count - 1) * sizeof(*command));
+		shelter_from_hangup();
 		execv(systemtap.stap, command);
 		say("cannot run %s: %m", systemtap.stap);
 	}

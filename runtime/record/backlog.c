@@ -10,9 +10,16 @@
 /* A task has a few events after its exit. */
 #define EXIT_LINGERS_NS 1000000000
 
-struct name {
+struct kept_record {
 	uint64_t time;
+	size_t arrival; /* within its slice */
 	struct lket_record record;
+};
+
+/* Names are copied as they were then: by the time of the write-back, the task may be gone. */
+struct dirtied_file {
+	uint64_t id;
+	struct kept_record *task, *file; /* the latter may be NULL */
 };
 
 /* Each of these records begins with the number that it names. */
@@ -35,42 +42,120 @@ static bool would_lose_path(const struct lket_file *old, const struct lket_file 
 	       new->header.total_size == sizeof(*new) + 2;
 }
 
-static void keep(struct backlog *backlog, const struct lket_record *record, uint64_t time)
+static struct kept_record *copy_of(const struct lket_record *record, uint64_t time)
 {
-	uint16_t id = (uint16_t)record->stamp;
-	struct name *old = map_get(&backlog->names, key_of(id, record + 1));
+	struct kept_record *kept = xcalloc(1, sizeof(*kept) + record->total_size);
 
-	if (old && (old->time > time ||
-		    (id == LKET_ID_FILE && would_lose_path((void *)&old->record, (void *)record))))
-		return;
-	struct name *name = xcalloc(1, sizeof(*name) + record->total_size);
-
-	name->time = time;
-	memcpy((char *)name + offsetof(struct name, record), record, record->total_size);
-	free(map_put(&backlog->names, key_of(id, record + 1), name));
+	kept->time = time;
+	memcpy((char *)kept + offsetof(struct kept_record, record), record, record->total_size);
+	return kept;
 }
 
-/* Not at the exit itself, for the packet with the name may come later, from another CPU. */
+/* The record that names a task or a file, or NULL. */
+static const void *find_name(const struct backlog *backlog, uint16_t id, uint64_t number)
+{
+	const struct kept_record *kept = map_get(&backlog->names, key_of(id, &number));
+
+	return kept && !memcmp(&kept->record + 1, &number, id == LKET_ID_TASK ? 4 : 8)
+		       ? &kept->record
+		       : NULL;
+}
+
+static void keep_name(struct backlog *backlog, struct kept_record *name)
+{
+	uint16_t id = (uint16_t)name->record.stamp;
+	uint64_t key = key_of(id, &name->record + 1);
+	const struct kept_record *old = map_get(&backlog->names, key);
+
+	if (old && id == LKET_ID_FILE &&
+	    would_lose_path((void *)&old->record, (void *)&name->record))
+		free(name);
+	else
+		free(map_put(&backlog->names, key, name));
+}
+
+static void dirtied_file_destroy(void *pointer)
+{
+	struct dirtied_file *dirtied = pointer;
+
+	if (!dirtied)
+		return;
+	free(dirtied->task);
+	free(dirtied->file);
+	free(dirtied);
+}
+
+/* As in the converter, only a process counts as a dirtier. */
+static void keep_dirtier(struct backlog *backlog, const struct lket_writeback_dirty *event)
+{
+	const struct lket_task *task =
+		find_name(backlog, LKET_ID_TASK, event->header.task & LKET_TID_MASK);
+	const struct lket_record *file = find_name(backlog, LKET_ID_FILE, event->file);
+
+	if (event->header.task >> LKET_CONTEXT_SHIFT != LKET_IN_TASK ||
+	    (task && task->ppid == LKET_KTHREADD))
+		return;
+	dirtied_file_destroy(map_remove(&backlog->dirtied, event->file % FILE_SLOTS));
+	if (!task)
+		return;
+	struct dirtied_file *dirtied = NEW(struct dirtied_file);
+
+	*dirtied = (struct dirtied_file){ event->file, copy_of(&task->header, 0),
+					  file ? copy_of(file, 0) : NULL };
+	map_put(&backlog->dirtied, event->file % FILE_SLOTS, dirtied);
+}
+
+static int by_time(const void *a, const void *b)
+{
+	const struct kept_record *x = *(void *const *)a, *y = *(void *const *)b;
+
+	return x->time < y->time || (x->time == y->time && x->arrival < y->arrival) ? -1 : 1;
+}
+
+static void end_slice(struct backlog *backlog)
+{
+	vector_sort(&backlog->slice, by_time);
+	vector_for_each(kept, &backlog->slice) {
+		if ((uint16_t)(*kept)->record.stamp == LKET_ID_WRITEBACK_DIRTY) {
+			keep_dirtier(backlog, (const void *)&(*kept)->record);
+			free(*kept);
+		} else {
+			keep_name(backlog, *kept);
+		}
+	}
+	backlog->slice.count = 0;
+}
+
 static void forget_the_dead(struct backlog *backlog, uint64_t now)
 {
 	size_t lingering = 0;
 
 	vector_for_each(exit, &backlog->exits) {
 		uint64_t key = key_of(LKET_ID_TASK, &exit->tid);
-		const struct name *name = map_get(&backlog->names, key);
+		const struct kept_record *name = map_get(&backlog->names, key);
 
 		if (exit->time + EXIT_LINGERS_NS > now)
 			backlog->exits.items[lingering++] = *exit;
-		else if (name && ((const struct lket_task *)&name->record)->tid == exit->tid &&
-			 name->time <= exit->time)
+		else if (find_name(backlog, LKET_ID_TASK, exit->tid) && name->time <= exit->time)
 			free(map_remove(&backlog->names, key));
 	}
 	backlog->exits.count = lingering;
 	backlog->forgot_at = now;
 }
 
+static void add_to_slice(struct backlog *backlog, const struct lket_record *record, uint64_t time)
+{
+	struct kept_record *kept = copy_of(record, time);
+
+	kept->arrival = backlog->slice.count;
+	vector_push(&backlog->slice, kept);
+}
+
 void backlog_absorb(struct backlog *backlog, const struct lket_packet *header, const void *payload)
 {
+	if (header->horizon != backlog->slice_horizon)
+		end_slice(backlog);
+	backlog->slice_horizon = header->horizon;
 	if (header->horizon > backlog->forgot_at + EXIT_LINGERS_NS)
 		forget_the_dead(backlog, header->horizon);
 	for (const char *at = payload, *end = at + header->payload_size; at < end;) {
@@ -84,7 +169,8 @@ void backlog_absorb(struct backlog *backlog, const struct lket_packet *header, c
 		case LKET_ID_STACK:
 		case LKET_ID_CGROUP:
 		case LKET_ID_BINARY:
-			keep(backlog, record, lket_record_time(record, header->begin));
+		case LKET_ID_WRITEBACK_DIRTY:
+			add_to_slice(backlog, record, lket_record_time(record, header->begin));
 			break;
 		case LKET_ID_PROCESS_EXIT:
 			vector_push(
@@ -102,18 +188,43 @@ void backlog_absorb(struct backlog *backlog, const struct lket_packet *header, c
 	}
 }
 
+static void write_again(struct sink *sink, const struct lket_record *record)
+{
+	struct lket_record *copy =
+		sink_record(sink, (uint16_t)record->stamp, record->total_size, 0);
+
+	memcpy(copy + 1, record + 1, record->total_size - sizeof(*record));
+}
+
+static void write_dirtier(const struct backlog *backlog, struct sink *sink,
+			  const struct dirtied_file *dirtied)
+{
+	const struct lket_task *task = (const void *)&dirtied->task->record;
+	const struct lket_file *named = find_name(backlog, LKET_ID_FILE, dirtied->id);
+	size_t comm_size = task->header.total_size - sizeof(*task);
+
+	/* Write-back names a file again only by its inode, if another has taken its slot. */
+	if (dirtied->file &&
+	    (!named || would_lose_path((const void *)&dirtied->file->record, named)))
+		write_again(sink, &dirtied->file->record);
+	struct lket_dirtier *record =
+		sink_record(sink, LKET_ID_DIRTIER, sizeof(*record) + comm_size, 0);
+
+	record->file = dirtied->id;
+	record->tid = task->tid;
+	record->pid = task->pid;
+	record->ppid = task->ppid;
+	memcpy(record + 1, task + 1, comm_size);
+}
+
 void backlog_write(struct backlog *backlog, struct sink *sink)
 {
+	end_slice(backlog);
 	forget_the_dead(backlog, sink->horizon);
-	map_for_each(slot, &backlog->names) {
-		const struct name *name = slot->value;
-
-		memcpy((struct lket_record *)sink_record(sink, (uint16_t)name->record.stamp,
-							 name->record.total_size, 0) +
-			       1,
-		       (const char *)name + offsetof(struct name, record) + sizeof(name->record),
-		       name->record.total_size - sizeof(name->record));
-	}
+	map_for_each(slot, &backlog->dirtied)
+		write_dirtier(backlog, sink, slot->value);
+	map_for_each(slot, &backlog->names)
+		write_again(sink, &((const struct kept_record *)slot->value)->record);
 	if (backlog->loss_until <= sink->horizon)
 		return;
 	struct lket_loss *loss = sink_record(sink, LKET_ID_LOSS, sizeof(*loss), 0);
@@ -124,6 +235,9 @@ void backlog_write(struct backlog *backlog, struct sink *sink)
 
 void backlog_free(struct backlog *backlog)
 {
+	end_slice(backlog);
 	map_free(&backlog->names, free);
+	map_free(&backlog->dirtied, dirtied_file_destroy);
+	free(backlog->slice.items);
 	free(backlog->exits.items);
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What a file that begins in mid-trace must be told of the past: the latest name of everything, and
- * a loss that is still going on. It forgets a name when the BPF programs do or its task is gone.
+ * What a file that begins in mid-trace must be told of the past: the latest name of everything, who
+ * dirtied each file, and a loss that is still going on. The BPF programs say each of these only
+ * once. It forgets a name when they do, or when its task is gone.
  */
 #ifndef LKET_BACKLOG_H
 #define LKET_BACKLOG_H
@@ -17,6 +18,13 @@ struct task_exit {
 
 struct backlog {
 	struct map names;
+	struct map dirtied; /* by the file's slot */
+
+	/* The records that matter of one slice of time. They come CPU by CPU, and count in time
+	 * order. */
+	VECTOR(struct kept_record *) slice;
+	uint64_t slice_horizon;
+
 	VECTOR(struct task_exit) exits;
 	uint64_t forgot_at;
 	uint64_t loss_until;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "bpf/shared.h"
@@ -304,6 +305,13 @@ static bool check_scope(struct record_options *options, struct error *error)
 	return options->cgroup || fail(error, "say what to trace: -- COMMAND, -p PID or -a");
 }
 
+static bool can_be_numbered(const char *path)
+{
+	struct stat status;
+
+	return *basename(path) && (stat(path, &status) || S_ISREG(status.st_mode));
+}
+
 static bool check_bounds(struct record_options *options, struct error *error)
 {
 	bool has_series = options->flight_size || options->rotate_size;
@@ -319,6 +327,11 @@ static bool check_bounds(struct record_options *options, struct error *error)
 		return fail(error, "--keep needs --rotate or --flight");
 	if (has_series && !strcmp(options->output, "-"))
 		return fail(error, "--flight and --rotate write files, not standard output");
+	if (has_series && !can_be_numbered(options->output))
+		return fail(error,
+			    "--flight and --rotate write numbered files, so -o needs the name of "
+			    "a file, such as folder/trace.lket; \"%s\" is none",
+			    options->output);
 	if (options->flight_size > (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize() / 2)
 		return fail(error, "--flight asks for more than half of this machine's memory");
 	if (!options->max_dumps)

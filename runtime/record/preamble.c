@@ -123,11 +123,15 @@ static void write_devices(struct sink *sink)
 }
 
 void write_preamble(struct sink *sink, const struct programs *programs, const struct plan *plan,
-		    uint32_t target)
+		    uint32_t target, const struct sink *dump_of)
 {
 	/* Twice, so that damage to one packet cannot make the whole trace unreadable. */
 	for (int copy = 0; copy < 2; copy++) {
 		write_header(sink, sink->horizon, target);
+		if (dump_of)
+			((struct lket_dump *)sink_record(sink, LKET_ID_DUMP,
+							 sizeof(struct lket_dump), 0))
+				->recording = dump_of->trace;
 		write_descriptions(sink, programs, plan);
 		sink_send_own(sink);
 	}

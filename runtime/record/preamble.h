@@ -14,9 +14,10 @@ bool list_tasks(struct programs *programs, task_list *tasks, struct error *error
 /* The process, as the kernel numbers it, of a thread as we number it. 0 if there is none. */
 uint32_t process_of(const task_list *tasks, uint32_t local_tid);
 
-/* `target` is 0 if all processes are traced. */
+/* `target` is 0 if all processes are traced. A flight dump is `dump_of` another sink; else that is
+ * NULL. */
 void write_preamble(struct sink *sink, const struct programs *programs, const struct plan *plan,
-		    uint32_t target);
+		    uint32_t target, const struct sink *dump_of);
 
 /* The devices and the tasks that exist. */
 void write_snapshot(struct sink *sink, const task_list *tasks);

@@ -11,6 +11,7 @@
 
 #include "cli/commands.h"
 #include "record/session.h"
+#include "record/signals.h"
 
 #define MILLISECOND 1000000
 #define TICK_NS (50 * MILLISECOND)
@@ -19,11 +20,15 @@
 /* How long the recording goes on for a command that has been asked to end. */
 #define GRACE_NS (1000 * MILLISECOND)
 
+/* And how long we then wait for its exit status. */
+#define FAREWELL_NS (3 * (uint64_t)GRACE_NS)
+
 struct run {
 	struct session *session;
-	int signal_fd;
 	uint64_t stop_at;
-	bool interrupted, timed_out;
+	int ending_signal; /* the latest, or 0 */
+	unsigned ending_signals;
+	bool timed_out;
 	bool shows_progress;
 };
 
@@ -58,25 +63,32 @@ static void print_summary(const struct session *session)
 		say("next: lket-b2a -F latency %s%s%s", quote, name, quote);
 }
 
-static void take_signal(struct run *run)
+static void take_signal(struct run *run, const struct signalfd_siginfo *signal)
 {
 	struct command *command = &run->session->command;
-	struct signalfd_siginfo signal;
 
-	if (read(run->signal_fd, &signal, sizeof(signal)) != sizeof(signal) ||
-	    signal.ssi_signo == SIGCHLD)
+	if (signal->ssi_signo == SIGCHLD)
 		return;
-	if (signal.ssi_signo == SIGUSR1) {
+	if (signal->ssi_signo == SIGUSR1) {
 		run->session->storage.is_asked = true;
 		return;
 	}
-	trace_file_is_hurried = true;
+	signals_note_end();
 	/* The terminal has sent its signals to the command as well. */
-	if (command->pid && signal.ssi_code != SI_KERNEL)
-		kill(command->pid, (int)signal.ssi_signo);
+	if (command->pid && signal->ssi_code != SI_KERNEL)
+		kill(command->pid, (int)signal->ssi_signo);
 	run->stop_at =
-		MIN(run->stop_at, kernel_now() + (command->pid && !run->interrupted) * GRACE_NS);
-	run->interrupted = true;
+		MIN(run->stop_at, kernel_now() + (command->pid && !run->ending_signals) * GRACE_NS);
+	run->ending_signal = (int)signal->ssi_signo;
+	run->ending_signals++;
+}
+
+static void take_signals(struct run *run)
+{
+	struct signalfd_siginfo signal;
+
+	while (read(run->session->signal_fd, &signal, sizeof(signal)) == sizeof(signal))
+		take_signal(run, &signal);
 }
 
 static bool traced_have_ended(struct session *session)
@@ -99,18 +111,18 @@ static void record(struct run *run)
 	struct session *session = run->session;
 	struct ring_buffer *doorbell =
 		ring_buffer__new(session->programs.doorbell_fd, ignore_ring, NULL, NULL);
-	struct pollfd waits[] = { { .fd = run->signal_fd, .events = POLLIN },
+	struct pollfd waits[] = { { .fd = session->signal_fd, .events = POLLIN },
 				  { .fd = doorbell ? session->programs.doorbell_fd : -1,
 				    .events = POLLIN } };
 	uint64_t now = kernel_now(), next_tick = now + TICK_NS, next_progress = now + PROGRESS_NS;
 
-	while (now < run->stop_at && !*session->storage.sink->error.text &&
+	while (now < run->stop_at && !error_is_set(&session->storage.sink->error) &&
 	       !traced_have_ended(session)) {
 		uint64_t wake = MAX(now, MIN(next_tick, run->stop_at));
 
 		poll(waits, ARRAY_SIZE(waits), (int)((wake - now + MILLISECOND - 1) / MILLISECOND));
 		if (waits[0].revents)
-			take_signal(run);
+			take_signals(run);
 		if (waits[1].revents)
 			ring_buffer__consume(doorbell);
 		now = kernel_now();
@@ -126,73 +138,77 @@ static void record(struct run *run)
 		}
 		now = kernel_now();
 	}
-	run->timed_out = now >= run->stop_at && !run->interrupted;
+	/* A command may ask for a dump as the last thing that it does. */
+	take_signals(run);
+	run->timed_out = now >= run->stop_at && !run->ending_signals;
 	storage_close(&session->storage, drain_finish(&session->drain));
 	ring_buffer__free(doorbell);
 	show_status("");
 }
 
-/* The trace is complete by now, so a further signal may simply end us. */
-static int wait_for_command(struct run *run, const sigset_t *mask)
+/* The trace is complete by now. A command that will not end on a signal is left running. */
+static int wait_for_command(struct run *run)
 {
 	struct command *command = &run->session->command;
 	bool ends_it = run->timed_out && command->pid;
+	uint64_t leave_at = UINT64_MAX;
 
-	signal(SIGUSR1, SIG_IGN);
-	sigprocmask(SIG_SETMASK, mask, NULL);
 	if (ends_it)
 		kill(command->pid, SIGTERM);
-	command_reap(command, true);
+	for (unsigned earlier_signals = run->ending_signals; !command_reap(command, false);) {
+		if (run->ending_signals)
+			leave_at = MIN(leave_at, kernel_now() + FAREWELL_NS);
+		if (kernel_now() >= leave_at || run->ending_signals > MAX(earlier_signals, 1)) {
+			say("the recording has ended; the command, process %d, is still running",
+			    command->pid);
+			return 128 + run->ending_signal;
+		}
+		poll(&(struct pollfd){ .fd = run->session->signal_fd, .events = POLLIN }, 1,
+		     TICK_NS / MILLISECOND);
+		take_signals(run);
+	}
 	return ends_it && command->status == 128 + SIGTERM ? 0 : command->status;
 }
 
 static int run_session(struct session *session)
 {
 	const struct record_options *options = session->options;
+	const struct storage *storage = &session->storage;
 	struct run run = { .session = session,
 			   .shows_progress = !options->quiet && isatty(STDERR_FILENO) &&
 					     strcmp(options->output, "-") != 0 };
-	static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD, SIGUSR1 };
-	sigset_t blocked, mask;
 	struct error error = { 0 };
+	sigset_t mask;
 
-	sigemptyset(&blocked);
-	for (size_t i = 0; i < ARRAY_SIZE(caught); i++)
-		sigaddset(&blocked, caught[i]);
-	sigprocmask(SIG_BLOCK, &blocked, &mask);
+	signals_begin(&mask);
 	bool forked = !options->command || command_fork(&session->command, options, &mask, &error);
 
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	signal(SIGCHLD, SIG_DFL);
+	signals_take_over();
 	if (!forked || !session_start(session, &error)) {
 		say("%s", error.text);
 		command_reap(&session->command, true);
 		return session->command.status == EXIT_NOT_FOUND ? EXIT_NOT_FOUND : 1;
 	}
-	run.signal_fd = signalfd(-1, &blocked, SFD_CLOEXEC);
 	run.stop_at = options->duration_ns ? session->started + options->duration_ns : UINT64_MAX;
 	if (options->flight_size && !options->quiet)
 		say("recording to memory; for a dump: kill -USR1 %d", getpid());
 	if (options->command)
 		command_release(&session->command);
 	record(&run);
-	while (poll(&(struct pollfd){ .fd = run.signal_fd, .events = POLLIN }, 1, 0) > 0)
-		take_signal(&run);
-	close(run.signal_fd);
-	bool written = !*session->storage.sink->error.text;
-
-	if (!written)
-		say("%s; the trace is cut there", session->storage.sink->error.text);
+	if (error_is_set(&storage->sink->error))
+		say("%s; the trace is cut there", storage->sink->error.text);
 	else if (!options->quiet)
 		print_summary(session);
-	if (session->storage.sink->lost)
+	if (storage->failed_dumps)
+		say("%" PRIu64 " dump%s could not be written", storage->failed_dumps,
+		    PLURAL(storage->failed_dumps));
+	if (storage->sink->lost)
 		say("warning: %" PRIu64 " event%s lost; a larger --buffer or fewer events may help",
-		    session->storage.sink->lost, PLURAL(session->storage.sink->lost));
+		    storage->sink->lost, PLURAL(storage->sink->lost));
 	session_detach(session);
-	int status = options->command ? wait_for_command(&run, &mask) : 0;
+	int status = options->command ? wait_for_command(&run) : 0;
 
-	return written ? status : 1;
+	return error_is_set(&storage->sink->error) || storage->failed_dumps ? 1 : status;
 }
 
 int record_command(int count, char **arguments)

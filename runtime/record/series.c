@@ -2,10 +2,14 @@
 #include "record/series.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include "common/message.h"
 
 static char *name_of(const struct series *series, uint64_t number)
 {
@@ -51,16 +55,24 @@ void series_begin(struct series *series, const char *path, uint64_t keep)
 	find_earlier_files(series);
 }
 
-char *series_next_name(const struct series *series)
+/* Another recorder may be using the same names. */
+char *series_next_name(struct series *series)
 {
-	return name_of(series, series->last + 1);
+	for (struct stat status;; series->last++) {
+		char *name = name_of(series, series->last + 1);
+
+		if (lstat(name, &status))
+			return name;
+		free(name);
+	}
 }
 
 char *series_hidden_name(const struct series *series)
 {
 	const char *name = basename(series->stem);
 
-	return xasprintf("%.*s.%s.partial", (int)(name - series->stem), series->stem, name);
+	return xasprintf("%.*s.%s.partial-%d", (int)(name - series->stem), series->stem, name,
+			 getpid());
 }
 
 void series_advance(struct series *series)
@@ -71,7 +83,8 @@ void series_advance(struct series *series)
 	while (series->keep && series->numbers.count > series->keep) {
 		AUTO_FREE char *oldest = name_of(series, *series->numbers.items);
 
-		unlink(oldest);
+		if (unlink(oldest) && errno != ENOENT)
+			say("warning: --keep cannot remove %s: %m", oldest);
 		memmove(series->numbers.items, series->numbers.items + 1,
 			--series->numbers.count * sizeof(uint64_t));
 	}

@@ -16,8 +16,8 @@ struct series {
 
 void series_begin(struct series *series, const char *path, uint64_t keep);
 
-/* The name for the next file, and one that no glob of those names finds. The caller frees them. */
-char *series_next_name(const struct series *series);
+/* The next name that is free, and one that no glob of those names finds. The caller frees them. */
+char *series_next_name(struct series *series);
 char *series_hidden_name(const struct series *series);
 
 /* The next file exists now. Removes those that are too many. */

@@ -10,6 +10,7 @@
 
 #include "record/filters.h"
 #include "record/preamble.h"
+#include "record/signals.h"
 
 /* A CPU that does nothing but syscalls fills 32 MiB in a tenth of a second. */
 #define DEFAULT_RING (32 << 20)
@@ -126,15 +127,17 @@ static bool begin_trace(struct session *session, const task_list *tasks, uint32_
 			    : options->pids.count ? (pid_t)options->pids.items[0]
 						  : getpid();
 
+	if ((session->signal_fd = signals_hold(error)) < 0)
+		return false;
 	session->started = kernel_now();
 	*storage = (struct storage){ options, &session->programs, &session->plan, target };
 	storage_open(storage, &session->drain, (uint32_t)named_after, session->started);
 	write_snapshot(storage->sink, tasks);
-	trace_file_flush(&storage->sink->file, &storage->sink->error);
-	if (!*storage->sink->error.text)
+	storage_confirm(storage);
+	if (!error_is_set(&storage->sink->error))
 		tell_lacks(&session->programs);
 	error_pass(error, &storage->sink->error);
-	return !*error->text;
+	return !error_is_set(error);
 }
 
 static bool prepare_probes(struct session *session, struct error *error)

@@ -15,6 +15,7 @@ struct session {
 	struct drain drain;
 	struct command command;
 	VECTOR(int) target_fds; /* readable once a process of -p has ended */
+	int signal_fd;
 	uint64_t started;
 };
 

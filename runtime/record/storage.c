@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "record/storage.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,18 +31,18 @@ static void rotate_if_due(void *context)
 	uint64_t size = storage->options->rotate_size;
 
 	/* However many names there are to repeat, half of a file is new. */
-	if (!size || *sink->error.text ||
+	if (!size || error_is_set(&sink->error) ||
 	    (!storage->is_asked && sink->file.size < MAX(size, storage->preamble_size + size / 2)))
 		return;
 	storage->is_asked = false;
 	sink_write_ending(sink, sink->horizon);
 	trace_file_close(&sink->file, &sink->error);
-	if (*sink->error.text)
+	if (error_is_set(&sink->error))
 		return;
 	open_next_file(storage);
 	sink->backlog = NULL;
 	sink_write_starts(sink);
-	write_preamble(sink, storage->programs, storage->plan, storage->target);
+	write_preamble(sink, storage->programs, storage->plan, storage->target, NULL);
 	backlog_write(&storage->backlog, sink);
 	sink_send_own(sink);
 	sink->backlog = &storage->backlog;
@@ -53,6 +55,7 @@ static void try_folder(struct storage *storage)
 	AUTO_FREE char *hidden = series_hidden_name(&storage->series);
 	struct sink *sink = storage->sink;
 
+	unlink(hidden); /* of a recorder that had our pid, and was killed */
 	if (trace_file_open(&sink->file, hidden, false, &sink->error))
 		unlink(hidden);
 	trace_file_close(&sink->file, &sink->error);
@@ -80,11 +83,36 @@ void storage_open(struct storage *storage, struct drain *drain, uint32_t pid, ui
 		sink->backlog = &storage->backlog;
 		open_next_file(storage);
 	} else {
+		storage->has_made_way = trace_file_make_way(storage->name, &sink->error);
 		trace_file_open(&sink->file, storage->name, options->compresses, &sink->error);
 	}
 	drain_start(drain, sink);
 	if (!sink->flight)
-		write_preamble(sink, storage->programs, storage->plan, storage->target);
+		write_preamble(sink, storage->programs, storage->plan, storage->target, NULL);
+}
+
+void storage_confirm(struct storage *storage)
+{
+	struct sink *sink = storage->sink;
+
+	trace_file_flush(&sink->file, &sink->error);
+	if (storage->has_made_way)
+		trace_file_settle_earlier(storage->name, !error_is_set(&sink->error),
+					  storage->options->quiet);
+}
+
+/* Some file systems cannot promise to replace nothing. There, the name was free a moment ago. */
+static void give_next_name(struct storage *storage, const char *hidden, struct error *error)
+{
+	int status;
+
+	do {
+		free(storage->name);
+		storage->name = series_next_name(&storage->series);
+		status = renameat2(AT_FDCWD, hidden, AT_FDCWD, storage->name, RENAME_NOREPLACE);
+	} while (status && errno == EEXIST);
+	if (status && (errno != EINVAL || rename(hidden, storage->name)))
+		error_set(error, "cannot write %s: %m", storage->name);
 }
 
 /* A dump that fails costs only itself. */
@@ -94,17 +122,16 @@ static void dump(struct storage *storage, const char *reason)
 	struct sink *sink = sink_create(storage->sink->cpus, start);
 	AUTO_FREE char *hidden = series_hidden_name(&storage->series);
 
-	free(storage->name);
-	storage->name = series_next_name(&storage->series);
 	storage->last_dump = end;
 	trace_file_open(&sink->file, hidden, storage->options->compresses, &sink->error);
-	write_preamble(sink, storage->programs, storage->plan, storage->target);
+	write_preamble(sink, storage->programs, storage->plan, storage->target, storage->sink);
 	flight_replay(&storage->flight, sink);
 	sink_write_ending(sink, end);
 	trace_file_close(&sink->file, &sink->error);
-	if (!*sink->error.text && rename(hidden, storage->name))
-		error_set(&sink->error, "cannot write %s: %m", storage->name);
-	if (*sink->error.text) {
+	if (!error_is_set(&sink->error))
+		give_next_name(storage, hidden, &sink->error);
+	if (error_is_set(&sink->error)) {
+		storage->failed_dumps++;
 		say("no dump after %s: %s", reason, sink->error.text);
 		unlink(hidden);
 	} else {

@@ -15,18 +15,22 @@ struct storage {
 	uint32_t target;
 
 	struct sink *sink;
-	char *name; /* of the only file, or of the latest */
+	char *name;	   /* of the only file, or of the latest */
+	bool has_made_way; /* an earlier file had that name */
 	struct series series;
 	struct backlog backlog;
 	uint64_t preamble_size; /* of this file */
 
 	struct flight flight;
 	bool is_asked; /* by SIGUSR1, for a dump or a new file */
-	uint64_t dumps, last_dump, triggers_seen, triggers_passed_over;
+	uint64_t dumps, failed_dumps, last_dump, triggers_seen, triggers_passed_over;
 };
 
 /* The first four members are set. Starts the drain. Errors land in the sink, here and below. */
 void storage_open(struct storage *storage, struct drain *drain, uint32_t pid, uint64_t started);
+
+/* After the snapshot of tasks. Only a trace that has got so far takes an earlier one's place. */
+void storage_confirm(struct storage *storage);
 
 /* After the rings have been drained. */
 void storage_attend(struct storage *storage);

@@ -3,8 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,11 +12,7 @@
 #include <zstd.h>
 
 #include "common/memory.h"
-
-#define PATIENCE_MS 2000
-#define LOOK_MS 100
-
-bool trace_file_is_hurried;
+#include "record/signals.h"
 
 char *trace_file_name(const char *path, uint32_t pid)
 {
@@ -49,7 +43,55 @@ static void give_to_sudo_user(int fd)
 		say("warning: the trace stays root's: %m");
 }
 
-/* An old file is unlinked, not emptied: it may be a hard link, or open to someone else. */
+static char *name_aside(const char *path)
+{
+	return xasprintf("%s.old.%d", path, getpid());
+}
+
+/* It is not emptied, because it may be a hard link, or open to someone else. */
+bool trace_file_make_way(const char *path, struct error *error)
+{
+	AUTO_FREE char *aside = name_aside(path);
+	struct stat status;
+
+	if (!strcmp(path, "-") || lstat(path, &status) || !S_ISREG(status.st_mode))
+		return false;
+	if (status.st_size ? rename(path, aside) : unlink(path))
+		return fail(error, "cannot move %s out of the way: %m", path);
+	return status.st_size;
+}
+
+void trace_file_settle_earlier(const char *path, bool has_started, bool quietly)
+{
+	AUTO_FREE char *aside = name_aside(path), *old = xasprintf("%s.old", path);
+	bool replaces = !access(old, F_OK);
+
+	if (rename(aside, has_started ? old : path)) {
+		say("the earlier %s is now %s", path, aside);
+		return;
+	}
+	unlink(aside); /* rename() leaves both names if they are links to one file */
+	if (has_started && !quietly)
+		say("the earlier %s is now %s%s", path, old,
+		    replaces ? ", in place of the one before" : "");
+}
+
+/* A FIFO opens only when it has a reader. */
+static bool open_special(struct trace_file *file, struct error *error)
+{
+	struct stat status;
+
+	file->fd = open_for_reader(file->name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+	if (file->fd < 0 && errno == ETIMEDOUT)
+		return fail(error, "nothing is recorded: nobody has opened %s to read it",
+			    file->name);
+	if (file->fd < 0)
+		return fail(error, "cannot write %s: %m", file->name);
+	return (!fstat(file->fd, &status) && !S_ISREG(status.st_mode) &&
+		!S_ISBLK(status.st_mode)) ||
+	       fail(error, "%s is not a place for a trace", file->name);
+}
+
 static bool create_file(struct trace_file *file, struct error *error)
 {
 	struct stat status;
@@ -58,38 +100,20 @@ static bool create_file(struct trace_file *file, struct error *error)
 	if (exists && S_ISLNK(status.st_mode))
 		return fail(error, "%s is a symbolic link; a trace is not written through one",
 			    file->name);
-	if (exists && !S_ISREG(status.st_mode)) {
-		file->fd = open(file->name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
-		if (file->fd >= 0 && (fstat(file->fd, &status) || S_ISREG(status.st_mode) ||
-				      S_ISBLK(status.st_mode)))
-			return fail(error, "%s is not a place for a trace", file->name);
-	} else if (!exists || !unlink(file->name)) {
-		file->fd = open(file->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-		if (file->fd >= 0)
-			give_to_sudo_user(file->fd);
-	}
-	return file->fd >= 0 || fail(error, "cannot write %s: %m", file->name);
-}
-
-/* Opened anew, since whoever shares the pipe with us expects it to block. */
-static void stop_blocking_on_pipe(struct trace_file *file)
-{
-	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", file->fd);
-	struct stat status;
-	int fd = !fstat(file->fd, &status) && S_ISFIFO(status.st_mode)
-			 ? open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC)
-			 : -1;
-
-	if (fd >= 0) {
-		close(file->fd);
-		file->fd = fd;
-	}
+	if (exists && !S_ISREG(status.st_mode))
+		return open_special(file, error);
+	file->fd = open(file->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (file->fd < 0)
+		return fail(error, "cannot write %s: %m", file->name);
+	give_to_sudo_user(file->fd);
+	return true;
 }
 
 bool trace_file_open(struct trace_file *file, const char *path, bool compressed,
 		     struct error *error)
 {
 	bool is_pipe = !strcmp(path, "-");
+	struct stat status;
 
 	*file = (struct trace_file){ .name = xstrdup(is_pipe ? "standard output" : path),
 				     .fd = is_pipe ? STDOUT_FILENO : -1 };
@@ -97,7 +121,7 @@ bool trace_file_open(struct trace_file *file, const char *path, bool compressed,
 		return false;
 	if (isatty(file->fd))
 		return fail(error, "a trace is binary; pipe it, as in `-o - | lket-b2a -`");
-	stop_blocking_on_pipe(file);
+	file->has_reader = fstat(file->fd, &status) || !S_ISREG(status.st_mode);
 	if (compressed && !(file->compressor = ZSTD_createCCtx()))
 		return fail(error, "there is no memory to compress with");
 	if (compressed)
@@ -105,33 +129,17 @@ bool trace_file_open(struct trace_file *file, const char *path, bool compressed,
 	return true;
 }
 
-static bool is_asked_to_end(void)
-{
-	sigset_t pending;
-
-	sigpending(&pending);
-	return trace_file_is_hurried || sigismember(&pending, SIGINT) ||
-	       sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP);
-}
-
-static bool wait_for_reader(const struct trace_file *file)
-{
-	for (int waited = 0; waited < PATIENCE_MS; waited += is_asked_to_end() ? LOOK_MS : 0)
-		if (poll(&(struct pollfd){ .fd = file->fd, .events = POLLOUT }, 1, LOOK_MS))
-			return true;
-	return false;
-}
-
 static void write_pieces(struct trace_file *file, struct iovec *piece, size_t count,
 			 struct error *error)
 {
-	while (count && !*error->text) {
-		ssize_t written = writev(file->fd, piece, (int)count);
+	while (count && !error_is_set(error)) {
+		ssize_t written =
+			(file->has_reader ? write_to_reader : writev)(file->fd, piece, (int)count);
 		size_t done = (size_t)MAX(written, 0);
 
-		if (written < 0 && errno == EAGAIN && !wait_for_reader(file))
+		if (written < 0 && errno == ETIMEDOUT && file->has_reader)
 			error_set(error, "the reader of %s has stalled", file->name);
-		else if (written < 0 && errno != EAGAIN && errno != EINTR)
+		else if (written < 0 && errno != EINTR)
 			error_set(error, "cannot write %s: %m", file->name);
 		file->size += done;
 		for (; count && done >= piece->iov_len; count--)
@@ -149,7 +157,7 @@ static void compress(struct trace_file *file, struct iovec piece, ZSTD_EndDirect
 	ZSTD_inBuffer in = { piece.iov_base, piece.iov_len };
 	size_t left = 1;
 
-	while (!*error->text && (in.pos < in.size || (how != ZSTD_e_continue && left))) {
+	while (!error_is_set(error) && (in.pos < in.size || (how != ZSTD_e_continue && left))) {
 		ZSTD_outBuffer out = { packed, sizeof(packed) };
 
 		left = ZSTD_compressStream2(file->compressor, &out, &in, how);
@@ -180,7 +188,7 @@ void trace_file_close(struct trace_file *file, struct error *error)
 	if (file->compressor)
 		compress(file, (struct iovec){ 0 }, ZSTD_e_end, error);
 	ZSTD_freeCCtx(file->compressor);
-	if (file->name && file->fd >= 0 && close(file->fd) && !*error->text)
+	if (file->name && file->fd >= 0 && close(file->fd))
 		error_set(error, "cannot write %s: %m", file->name);
 	free(file->name);
 	*file = (struct trace_file){ 0 };

@@ -11,18 +11,22 @@
 struct trace_file {
 	char *name;
 	int fd;
+	bool has_reader; /* it is a pipe, a socket or a device */
 	uint64_t size;
 	struct ZSTD_CCtx_s *compressor; /* NULL for a plain file */
 	bool has_unflushed;
 };
 
-/* Set once we are asked to end: from then on, a reader that has stalled is given up. */
-extern bool trace_file_is_hurried;
-
 /* Expands %p and %t. */
 char *trace_file_name(const char *path, uint32_t pid);
 
-/* "-" is standard output. A file is new, private, and belongs to whoever ran sudo. */
+/* Moves a file at `path` aside, for it may be a trace. Returns whether there was one to keep. */
+bool trace_file_make_way(const char *path, struct error *error);
+
+/* That file becomes NAME.old if the new trace has started, and else gets its name back. */
+void trace_file_settle_earlier(const char *path, bool has_started, bool quietly);
+
+/* "-" is standard output. A file must be new, is private, and belongs to whoever ran sudo. */
 bool trace_file_open(struct trace_file *file, const char *path, bool compressed,
 		     struct error *error);
 

@@ -1,6 +1,9 @@
 """lket stap, env, list and doctor, against a SystemTap and kernel headers that the tests make."""
 
+import os
+import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -53,6 +56,20 @@ def test_stap_gets_the_tapset_and_a_mended_copy(machine):
 
 def test_rotation_gets_a_file_for_each_cpu(machine):
     assert lket(machine, "stap", "-S", "1,2", "my.stp").stdout.endswith("[-b][-S][1,2][my.stp]")
+
+
+def test_nohup_shelters_stap_from_a_hangup(machine):
+    """Like the real one, this stap ends on SIGHUP although it is ignored."""
+    (machine / "usr/bin/stap").write_text(f"""#!{sys.executable}\nimport signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [1, 15]); print(flush=True); exit(signal.sigwait([1, 15]))
+""")
+    with subprocess.Popen(["/usr/bin/nohup", LKET, "stap", "my.stp"], stdout=subprocess.PIPE,
+                          env={"PATH": str(machine / "usr/bin"), "HOME": str(machine)},
+                          start_new_session=True) as process:
+        process.stdout.readline()
+        os.killpg(process.pid, signal.SIGHUP)
+        process.terminate()
+        assert process.wait() == signal.SIGTERM
 
 
 def test_nothing_is_mended_where_there_is_no_fault(machine):

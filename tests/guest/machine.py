@@ -6,6 +6,8 @@ import socket
 import subprocess
 from pathlib import Path
 
+from support.paths import HANG
+
 from . import kernels
 
 KERNEL_TROUBLE = re.compile(
@@ -51,7 +53,7 @@ class Guest:
             stdin=subprocess.DEVNULL, pass_fds=[their_port.fileno()])
         their_port.close()
         self.replies = self.port.makefile()
-        self.reply("the boot", 300)
+        self.reply("the boot", HANG)
 
     def __enter__(self):
         return self
@@ -87,7 +89,7 @@ class Guest:
         raise GuestError(f"{'kernel trouble' if line else problem} during {during}:\n"
                          f"{console[-6000:]}")
 
-    def run(self, script, timeout=300, check=True):
+    def run(self, script, timeout=HANG, check=True):
         """Runs a bash script as root."""
         self.jobs += 1
         job = self.share / f"job{self.jobs}"

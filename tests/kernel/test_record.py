@@ -116,20 +116,10 @@ def test_a_kernel_without_btf_gets_one_line(bpf):
     assert result.stderr.count("\n") == 1 and "CONFIG_DEBUG_INFO_BTF" in result.stderr
 
 
-@pytest.mark.parametrize("signal", ["INT", "TERM"])
-def test_a_signal_leaves_a_complete_trace(bpf_here, signal):
-    recording = bpf_here.capture(f"""
-        env --default-signal {bpf_here.command_line('sleep 60', only_syscalls=True)} &
-        until [ -s trace ]; do sleep 0.1; done; sleep 0.3
-        kill -{signal} $!; wait $! || echo status $?""")
-    assert recording.told["status"] == {"INT": 130, "TERM": 143}[signal]
-    assert recording.db.one("SELECT complete FROM traces") == 1
-
-
 def test_exit_status_duration_and_names(bpf_here):
     recording = bpf_here.capture(f"""
         {RECORD} -e syscall -o 'trace-%p' -- {workload('exit', 42)} || echo status $?
-        {RECORD} -e syscall -o 'other-%t' --duration 200ms -- sleep 60; ls other-2*-* >&2
+        {RECORD} -e syscall -o 'other-%t' --duration 200ms -- sleep 9999; ls other-2*-* >&2
         {RECORD} -o none -- no-such-command || echo missing $?; [ ! -e none ]""")
     assert (recording.told["status"], recording.told["missing"]) == (42, 127)
     assert recording.files[0].name == f"trace-{recording.told['pid']}"
@@ -147,6 +137,22 @@ def test_the_trace_is_private_and_the_callers(bpf_here):
     assert (status.st_mode & 0o777, status.st_uid) == (0o600, 65534)
     assert recording.told["refused"] == 1 and "symbolic link" in recording.result.stderr
     assert "\n65534\n" in recording.result.stderr and "\ndaemon\n" in recording.result.stderr
+
+
+def test_an_earlier_trace_is_kept(bpf_here):
+    recording = bpf_here.capture("; ".join(
+        f"{RECORD} -e syscall -- {workload('storm', calls, 1)}" for calls in (1, 2, 3)))
+    assert [(path.name, recording.converter.run(path).count("getppid") // 2)
+            for path in recording.files] == [("trace.lket", 3), ("trace.lket.old", 2)]
+    assert "the earlier trace.lket is now trace.lket.old, in place of" in recording.result.stderr
+
+
+def test_a_start_that_fails_leaves_earlier_traces_as_they_were(bpf_here):
+    failing = f"prlimit --fsize=100 {RECORD} -e syscall -- true 2>&1 | cat"
+    recording = bpf_here.capture(
+        f"echo a > trace.lket; echo b > trace.lket.old; {failing}; {failing}")
+    assert recording.result.stdout.count("File too large") == 2
+    assert [path.read_text() for path in recording.files] == ["a\n", "b\n"]
 
 
 def test_without_privilege_one_line_names_the_cure(bpf_here):
@@ -176,6 +182,10 @@ def test_a_terminal_shows_progress_and_gets_no_trace(bpf_here, tmp_path):
     (["--duration", "soon", "--", "true"], "is not a time"),
     (["--syscall", "fsynk", "--", "true"], "did you mean fsync?"),
     (["--device", "nosuch", "--", "true"], 'no block device "nosuch"'),
+    (["--rotate", "1M", "-o", "/dev/null", "--", "true"], "needs the name of a file"),
+    (["--rotate", "1M", "-o", "./", "--", "true"], "needs the name of a file"),
+    (["--rotate", "1M", "-o", "absent/", "--", "true"], "needs the name of a file"),
+    (["--flight", "1M", "-o", ".", "--", "true"], "needs the name of a file"),
 ])
 def test_bad_options(bpf_here, tmp_path, arguments, complaint):
     result = subprocess.run([LKET, "record", *arguments], capture_output=True, text=True,

@@ -7,7 +7,7 @@ import shlex
 import subprocess
 
 from .converter import Converter
-from .paths import B2A, EXAMPLES, LKET, WORKLOAD
+from .paths import B2A, EXAMPLES, HANG, LKET, WORKLOAD
 
 numbers = itertools.count()
 
@@ -28,6 +28,12 @@ def workload(*arguments):
 def until_recording(trace="trace"):
     """The tapset writes its header before its probes are live, so wait for a traced sleep."""
     return f"until {B2A} -e syscall {trace} 2>/dev/null | grep -q sleep; do sleep 0.3; done"
+
+
+def until_seen(count, word="getppid", trace="trace"):
+    """Until that many calls have reached the file."""
+    return (f"until [ $({B2A} -e syscall.entry {trace} 2>/dev/null | grep -c {word}) -ge {count} ];"
+            " do sleep 0.3; done")
 
 
 class Recording:
@@ -60,7 +66,7 @@ class Recorder:
     def __init__(self, machine):
         self.machine = machine
 
-    def capture(self, script, check=True, timeout=90):
+    def capture(self, script, check=True, timeout=HANG):
         """Runs a script that leaves files named trace* in its working folder."""
         folder = self.machine.share / f"recording{next(numbers)}"
         folder.mkdir()
@@ -108,7 +114,7 @@ class ThisMachine:
     def __init__(self, share):
         self.share = share
 
-    def run(self, script, timeout=90, check=True):
+    def run(self, script, timeout=HANG, check=True):
         result = subprocess.run(["bash", "-c", script], stdin=subprocess.DEVNULL, timeout=timeout,
                                 capture_output=True, text=True, errors="replace")
         assert not check or result.returncode == 0, result.stdout + result.stderr
