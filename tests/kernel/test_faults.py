@@ -3,8 +3,8 @@
 import pytest
 
 from support.devices import CLEAN_UP, scsi_disk
-from support.paths import B2A, LKET
-from support.recorders import ATTACHED, until_recording, workload
+from support.paths import LKET
+from support.recorders import ATTACHED, until_recording, until_seen, workload
 
 
 def calls(database, comm="workload"):
@@ -15,10 +15,10 @@ def calls(database, comm="workload"):
 @pytest.mark.parametrize("compress", ["", "--compress"])
 def test_sigkill(bpf, compress):
     recording = bpf.capture(f"""
-        job='{workload('storm', 2000, 1)}; touch half
+        job='{workload('storm', 2000, 1)}
              until [ -e go ]; do sleep 0.1; done; touch done'
         {bpf.command_line('sh -c "$job"', only_syscalls=True, options=compress)} & recorder=$!
-        until [ -e half ]; do sleep 0.1; done; sleep 0.5; echo during {ATTACHED}
+        {until_seen(2000, 'workload.*getppid')}; echo during {ATTACHED}
         kill -KILL $recorder; touch go; until [ -e done ]; do sleep 0.1; done
         until [ {ATTACHED} = 0 ]; do sleep 0.2; done""")
     assert recording.told["during"] > 0
@@ -31,7 +31,7 @@ def test_sigkill_of_the_tapsets_reader(tapset):
     recording = tapset.capture(f"""
         staprun -o trace {tapset.module()} & recorder=$!
         {until_recording('trace')}; {workload('storm', 2000, 1)}
-        until [ $({B2A} -e syscall.entry trace | grep -c getppid) -ge 2000 ]; do sleep 0.3; done
+        {until_seen(2000)}
         kill -KILL $recorder; wait || true
         {workload('storm', 2000, 1)}; staprun -d $(basename {tapset.module()} .ko)
         echo left {ATTACHED}""")
@@ -88,7 +88,10 @@ def test_a_cpu_goes_offline_and_online(recorder):
 
 def test_a_device_is_removed_with_io_in_flight(recorder):
     recording = recorder.record("sh job", scsi_disk("ndelay=300000000") + f"""
-        echo "{workload('reads', 'disk', 20, 4096)} & sleep 1
+        enough=$(($(awk '{{ print $1 }}' /sys/block/$disk/stat) + 2))
+        echo "{workload('reads', 'disk', 20, 4096)} &
+              until read reads rest < /sys/block/$disk/stat && [ \\$reads -ge $enough ]
+              do sleep 0.1; done
               echo 1 > /sys/block/$disk/device/delete; wait" > job""", events="default")
     done, failed = recording.db.one("SELECT sum(ret > 0), sum(ret <= 0) FROM syscalls "
                                     "WHERE name = 'pread64' AND comm = 'workload'")

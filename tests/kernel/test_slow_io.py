@@ -24,8 +24,8 @@ def explain(recorder, command, before, name, after=""):
     return recording
 
 
-def dominant(recording, where="1"):
-    """The cause with the most time, its part of the whole, and whom it blames most."""
+def dominant(recording, where):
+    """The cause with the most time, its part of the whole, whom it blames most, and its time."""
     database = recording.db
     cause, ns = database.rows(f"SELECT cause, sum(ns) FROM found WHERE {where} GROUP BY 1 "
                               "ORDER BY 2 DESC")[0]
@@ -35,20 +35,27 @@ def dominant(recording, where="1"):
         culprit = re.sub(r"\[\d+\]$|^behind \d+ requests? of ", "", blame or "")
         blames[culprit] = blames.get(culprit, 0) + share
     return cause, ns / database.one(f"SELECT sum(ns) FROM found WHERE {where}"), \
-        max(blames, key=blames.get)
+        max(blames, key=blames.get), ns
 
 
-def check(recording, cause, blame, at_least=0.6, where="1"):
-    found = dominant(recording, where)
+def check(recording, cause, blame, ms, at_least=0.6, where="1"):
+    """The fault that was planted costs at least `ms` in all, and that part of the time waited.
+
+    How long the guest's CPUs take is this machine's doing, so it is no part of the whole.
+    """
+    waits = f"{where} AND (cause = '{cause}' OR cause NOT IN ('running', 'runqueue'))"
+    found = dominant(recording, waits)
     assert found[0] == cause and found[1] >= at_least and re.fullmatch(blame, found[2]), found
+    assert found[3] >= ms * 1e6, found
 
 
 def test_slow_device(recorder):
     recording = explain(recorder, READS, slow_disk(20), "pread64")
-    check(recording, "device", "nullb0", 0.8)
+    check(recording, "device", "nullb0", 12 * 16, 0.8)
     assert recording.db.rows("SELECT DISTINCT path, device FROM found") == \
         [("/dev/nullb0", "nullb0")]
-    assert "the device nullb0" in recording.converter.run("-F", "latency", *recording.files)[:200]
+    report = recording.converter.run("-F", "latency", "--device", "nullb0", *recording.files)
+    assert "the device nullb0" in report[:200]
 
 
 @pytest.mark.parametrize("scheduler", ["mq-deadline", "bfq"])
@@ -61,7 +68,8 @@ def test_noisy_neighbour(recorder, scheduler):
     # What the neighbour submitted before the trace began has no owner, so let that drain.
     recording = explain(recorder, f"sh -c 'sleep 2; {victim}'",
                         before + in_background(workload("flood", "disk", 16)), "pread64")
-    check(recording, "queue", rf"hog\[{recording.told['hog']}\] on nullb0 \({scheduler}\)")
+    check(recording, "queue", rf"hog\[{recording.told['hog']}\] on nullb0 \({scheduler}\)",
+          3 * 20)
 
 
 def test_tag_starvation(recorder):
@@ -69,14 +77,14 @@ def test_tag_starvation(recorder):
     # One read at a time, or the victim may take back the request that it has just freed.
     reads = "; sleep 0.1; ".join([workload("reads", "disk", 1, 4096)] * 6)
     recording = explain(recorder, f"sh -c '{reads}'", before, "pread64")
-    check(recording, "tag", rf"hog\[{recording.told['hog']}\] on nullb0 \(none\)", 0.5,
+    check(recording, "tag", rf"hog\[{recording.told['hog']}\] on nullb0 \(none\)", 20, 0.5,
           where="dur = (SELECT max(dur) FROM found)")
 
 
 def test_fsync_behind_another_file(recorder):
     before = slow_disk(10, f"{ONE_AT_A_TIME} memory_backed=1") + ext4("data=ordered,nodelalloc")
     recording = explain(recorder, workload("syncs", "mnt", 3), before, "fsync")
-    check(recording, "journal", "a commit on nullb0, which flushes the data of hog")
+    check(recording, "journal", "a commit on nullb0, which flushes the data of hog", 3 * 10)
     assert recording.db.one("SELECT DISTINCT path FROM found").endswith("/mnt/small")
 
 
@@ -90,7 +98,7 @@ def scsi_fault(options, every_nth):
 def test_scsi_timeout(recorder):
     recording = explain(recorder, workload("reads", "disk", 5, 4096), scsi_fault("0x4", 4),
                         "pread64")
-    check(recording, "retry", "sda: timeout", 0.9)
+    check(recording, "retry", "sda: timeout", 1000, 0.9)
     assert recording.db.one("SELECT count(*), min(dur) > 1e9 FROM scsi_commands WHERE "
                             "outcome = 'timeout'") == (1, 1)
     assert recording.db.rows("SELECT attempts FROM block_requests WHERE dur > 1e9") == [(2,)]
@@ -122,7 +130,7 @@ def test_major_faults(recorder):
     before = slow_disk(40, "memory_backed=1") + ext4() + """
         dd if=/dev/zero of=mnt/cold bs=1M count=2 oflag=direct status=none"""
     recording = explain(recorder, workload("touch-mapped", "mnt/cold", 10), before, "major fault")
-    check(recording, "device", "nullb0", 0.8, where="path LIKE '%/mnt/cold'")
+    check(recording, "device", "nullb0", 10 * 32, 0.8, where="path LIKE '%/mnt/cold'")
     assert recording.db.one("SELECT count(DISTINCT id) FROM found WHERE path LIKE '%/mnt/cold'") \
         == 10
 
@@ -130,12 +138,12 @@ def test_major_faults(recorder):
 def test_waiting_for_a_cpu(recorder):
     before = slow_disk(5) + in_background(f"taskset -c 1 chrt -f 50 {workload('spin')}")
     recording = explain(recorder, f"taskset -c 1 chrt -f 10 {READS}", before, "pread64")
-    check(recording, "runqueue", "CPU 1, held by hog")
+    check(recording, "runqueue", "CPU 1, held by hog", 12 * 10)
 
 
 def test_stacked_device(recorder):
     before = slow_disk(5) + mapped("slow", "0 100000 delay $below 0 30")
-    check(explain(recorder, READS, before, "pread64"), "stacked", "dm-0")
+    check(explain(recorder, READS, before, "pread64"), "stacked", "dm-0", 12 * 24)
 
 
 def limited(device):
@@ -148,7 +156,7 @@ def limited(device):
 
 def test_cgroup_limit(recorder):
     recording = explain(recorder, "sh job", slow_disk(5) + limited("$disk"), "pread64")
-    check(recording, "throttle", "the limit of cgroup /slow on nullb0", 0.8)
+    check(recording, "throttle", "the limit of cgroup /slow on nullb0", 800, 0.8)
     assert recording.db.rows("SELECT DISTINCT comm, cgroup FROM block_requests") == \
         [("workload", "/slow")]
 
@@ -159,7 +167,7 @@ def test_dirty_throttling(recorder):
         sysctl -q vm.dirty_bytes=2000000 vm.dirty_background_bytes=1000000
         later sysctl -q vm.dirty_ratio=20 vm.dirty_background_ratio=10"""
     recording = explain(recorder, "dd if=/dev/zero of=mnt/big bs=64k count=120", before, "write")
-    check(recording, "throttle", "dirty pages, while nullb0 writes those of dd", 0.5)
+    check(recording, "throttle", "dirty pages, while nullb0 writes those of dd", 500, 0.5)
 
 
 def test_two_causes_through_a_deeper_stack(recorder):
@@ -168,14 +176,14 @@ def test_two_causes_through_a_deeper_stack(recorder):
         in_background(workload("flood", "/dev/nullb0", 8)) + \
         mapped("lower", "0 100000 delay $below 0 40") + mapped("upper", "0 90000 linear $below 8")
     recording = explain(recorder, READS, before, "pread64")
-    check(recording, "stacked", "dm-0", where="cause != 'queue'")
-    check(recording, "queue", r"hog\[\d+\] on nullb0.*", where="cause != 'stacked'")
+    check(recording, "stacked", "dm-0", 12 * 32, where="cause != 'queue'")
+    check(recording, "queue", r"hog\[\d+\] on nullb0.*", 12 * 10, where="cause != 'stacked'")
 
 
 def test_a_wait_for_another_task_follows_that_task(recorder):
     recording = explain(recorder, workload("reads-under-lock", "disk", 10, 4096), slow_disk(20),
                         "futex")
-    check(recording, "device", "nullb0", where=f"tid = {recording.told['waiter']}")
+    check(recording, "device", "nullb0", 100, where=f"tid = {recording.told['waiter']}")
 
 
 @pytest.mark.parametrize("engine, name", [
@@ -183,14 +191,16 @@ def test_a_wait_for_another_task_follows_that_task(recorder):
 def test_durations_agree_with_fio(recorder, engine, name):
     recording = explain(recorder, f"fio --name=job --filename=disk --direct=1 --rw=randread "
                         f"--thread --ioengine={engine} --iodepth=4 --io_size=160k "
-                        "--write_lat_log=fio --output=/dev/null", slow_disk(40), name,
-                        after="cat fio_lat.1.log")
+                        "--write_lat_log=fio --clocksource=clock_gettime --output=/dev/null",
+                        slow_disk(40), name, after="cat fio_lat.1.log")
     logged = [int(line.split(",")[1]) for line in recording.result.stdout.splitlines()]
     ours = recording.db.column("SELECT dur FROM found WHERE path = '/dev/nullb0' GROUP BY id")
     assert len(ours) == len(logged) == 40
-    assert statistics.median(ours) == pytest.approx(statistics.median(logged), rel=0.05)
+    # Each lies between the device's delay and fio's time, which includes fio's own work.
+    assert [pair for pair in zip(sorted(ours), sorted(logged))
+            if not 40e6 <= pair[0] <= pair[1]] == []
     print(f"median {statistics.median(ours) / statistics.median(logged):.4f} of fio's")
-    check(recording, "device", "nullb0", 0.8, where="path = '/dev/nullb0'")
+    check(recording, "device", "nullb0", 40 * 32, 0.8, where="path = '/dev/nullb0'")
 
 
 def test_device_time_agrees_with_btt(recorder):
@@ -222,7 +232,9 @@ def test_dropped_events_give_unknown_and_never_a_wrong_cause(recorder):
         "path = '/dev/nullb0'"
     assert database.one("SELECT sum(count) FROM losses") > 10000
     assert database.one(f"SELECT count(*) FROM {reads} AND cause = 'device'") >= 12
-    assert database.rows(f"SELECT cause, ns FROM {reads} AND ns > 15e6 AND "
-                         "cause NOT IN ('device', 'unknown', 'runqueue')") == []
+    # A slow machine may run for long, but then the device's 20 ms must be there as well.
+    assert database.rows(f"""SELECT cause, ns FROM {reads} AND ns > 15e6 AND
+        cause NOT IN ('device', 'unknown', 'runqueue') AND NOT (cause = 'running' AND id IN
+        (SELECT operation_id FROM causes WHERE cause = 'device' AND ns > 15e6))""") == []
     assert database.rows(f"""SELECT id FROM losses, {reads} AND cause != 'unknown' AND
                              operations.ts > losses.ts AND operations.ts + dur < end_ts""") == []

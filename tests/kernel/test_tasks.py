@@ -1,7 +1,7 @@
 """Processes, scheduling, signals and page faults, and which processes are traced."""
 
 from support.paths import WORKLOAD
-from support.recorders import until_recording, workload
+from support.recorders import until_recording, until_seen, workload
 
 AWKWARD_NAME = "a\"b\n\x1b[1m'\\xc3"
 BYSTANDER = f"""{workload('linger', 600)} >/dev/null & bystander=$!
@@ -9,8 +9,8 @@ BYSTANDER = f"""{workload('linger', 600)} >/dev/null & bystander=$!
 UNTIL_LINGERING = "until [ $(ls /proc/$!/task | wc -l) = 2 ]; do sleep 0.1; done"
 
 
-def for_a_second(command_line):
-    return f"{command_line} & {until_recording()}; sleep 1; kill $!; wait $!"
+def for_a_while(command_line):
+    return f"{command_line} & {until_seen(100)}; kill $!; wait $!"
 
 
 def test_processes(any_recorder):
@@ -109,8 +109,10 @@ def test_only_the_command_is_traced_but_all_are_scheduled(recorder):
 
 
 def test_other_processes_paths_stay_private(recorder):
-    loop = "while :; do /bin/true secret; done & trap 'kill $!' EXIT"
-    recording = recorder.record("sleep 1", before=loop)
+    loop = "while :; do if [ -e seen ]; then /bin/true secret; rm seen; fi; sleep 0.1; done & " \
+        "trap 'kill $!' EXIT"
+    recording = recorder.record("sh -c 'echo 0 > seen; until [ ! -e seen ]; do sleep 0.1; done'",
+                                before=loop)
     assert recording.db.one("SELECT count(*), count(path) FROM process_execve "
                             "WHERE comm = 'true'")[1] == 0
     assert recording.db.one("SELECT count(*) FROM process_execve WHERE comm = 'true'") > 0
@@ -123,7 +125,7 @@ def test_attaching_follows_threads_and_children(recorder):
         {workload('linger', 600)} &
         target=$!
         {UNTIL_LINGERING}
-        {for_a_second(recorder.command_line(pid='$target'))}
+        {for_a_while(recorder.command_line(pid='$target'))}
         kill $(cat /proc/$target/task/*/children) $target""")
     rows = recording.db.rows("SELECT DISTINCT pid, tid = pid FROM syscalls WHERE name = 'getppid'")
     assert set(rows) == {(recording.told["pid"], 1), (recording.told["pid"], 0),
@@ -132,7 +134,7 @@ def test_attaching_follows_threads_and_children(recorder):
 
 def test_attaching_in_a_pid_namespace_takes_the_local_number(recorder):
     inside = f"""{workload('linger', 600)} & target=$!; {UNTIL_LINGERING}
-                 {for_a_second(recorder.command_line(pid='$target'))}"""
+                 {for_a_while(recorder.command_line(pid='$target'))}"""
     recording = recorder.capture(f"cat > inside <<'END'\n{inside}\nEND\n"
                                  "unshare --pid --fork --mount-proc bash inside")
     assert recording.told["pid"] == 2

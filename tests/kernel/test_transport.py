@@ -5,14 +5,14 @@ from support.paths import B2A
 from support.recorders import workload
 
 
-def test_a_live_pipe_shows_an_event_within_a_second(recorder):
+def test_a_live_pipe_shows_an_event_while_the_recording_goes_on(recorder):
     recording = recorder.capture(f"""
         mkfifo pipe
         {B2A} -e syscall.entry pipe > text &
         {recorder.command_line(output='-')} > pipe &
         until [ -s text ]; do sleep 0.2; done
         rmdir /needle 2>/dev/null || true
-        sleep 1
+        until grep -q needle text; do sleep 0.2; done
         echo seen $(grep -c 'rmdir path="/needle"' text)
         kill -TERM $!
         wait""")

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Workloads of processes, scheduling, signals, page faults and the network. */
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <linux/bpf.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -102,6 +104,20 @@ static void signals(char **arguments)
 		MUST(kill(getpid(), SIGUSR1));
 }
 
+static void wait_until_asleep(pid_t pid)
+{
+	char path[32], status[64] = "";
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	while (!strstr(status, ") S ")) {
+		int fd = open(path, O_RDONLY);
+
+		usleep(2000);
+		MUST(read(fd, status, sizeof(status) - 1));
+		close(fd);
+	}
+}
+
 /* Two processes on one CPU hand a byte back and forth, and then one sleeps. */
 static void ping_pong(char **arguments)
 {
@@ -115,7 +131,7 @@ static void ping_pong(char **arguments)
 
 	for (long i = 0; i < number(arguments[0]); i++) {
 		if (partner) {
-			usleep(2000); /* until the partner is surely asleep */
+			wait_until_asleep(partner);
 			MUST(write(there[1], &byte, 1));
 		}
 		MUST(read(partner ? back[0] : there[0], &byte, 1));
