@@ -84,6 +84,9 @@ void tasks_name(struct tasks *tasks, uint32_t tid, uint32_t pid, uint32_t ppid, 
 		return;
 	struct task *task = tasks_get(tasks, tid, 0);
 
+	/* A thread that execs swaps tids with its older leader, which has its last events after. */
+	if (task->is.known && task->is.pid == pid && started && started < task->started)
+		return;
 	if (task->is.known && task->started != started) {
 		forget(tasks, map_remove(&tasks->by_tid, tid));
 		task = tasks_add_unknown(tasks, tid);

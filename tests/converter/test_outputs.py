@@ -108,6 +108,22 @@ def test_syscalls_are_paired(b2a):
         (70, None, 10, "exit_group", None, None, None)]
 
 
+def test_an_exec_outlives_the_leader_that_dies_under_its_tid(b2a):
+    trace = Trace()
+    trace.task(10, "main", started=100)
+    trace.task(11, "thread", pid=10, started=200)
+    trace.event("syscall.entry", 60, tid=11, name=X86_64 | EXECVE, path="/bin/x")
+    trace.event("process.exit", 61, tid=10, code=0)
+    trace.task(11, "main", pid=10, started=100, ts=62)
+    trace.event("syscall.return", 65, tid=10, name=X86_64 | EXECVE, ret=0)
+    trace.task(11, "later", pid=10, started=300, ts=70)
+    trace.call(READ, 80, 81, tid=11)
+    database = b2a.database(trace)
+    assert database.rows("SELECT dur, tid, comm, name FROM syscalls ORDER BY ts") == [
+        (5, 11, "thread", "execve"), (1, 11, "later", "read")]
+    assert database.one("SELECT count(*) FROM tasks WHERE tid = 11") == 2
+
+
 def test_no_call_is_paired_across_a_loss(b2a):
     trace = Trace()
     trace.call(READ, 10, 100, ret=1)
