@@ -1,5 +1,6 @@
 """Planted faults. Each must come out as the right dominant cause, with the right culprit."""
 
+import itertools
 import re
 import statistics
 
@@ -215,6 +216,17 @@ def test_device_time_agrees_with_btt(recorder):
     assert ours == (pytest.approx(float(mean), rel=0.05), int(count))
 
 
+def seen_on_a_cpu(database, tid, start, end):
+    """The ns that a task ran by the raw switches, in stretches where its CPU lost nothing."""
+    switches = database.rows("""SELECT ts, cpu, next_tid = ?1 FROM tskdispatch_ctxswitch WHERE
+        ?1 IN (prev_tid, next_tid) AND ts BETWEEN ?2 AND ?3 ORDER BY ts""", tid, start, end)
+    marks = [(start, None, True), *switches, (end, None, False)]
+    return sum(until - since for (since, cpu, is_in), (until, next_cpu, is_in_again)
+               in itertools.pairwise(marks) if is_in and not is_in_again and not database.rows(
+                   "SELECT 1 FROM losses WHERE cpu = coalesce(?, ?, cpu) AND ts < ? AND end_ts > ?",
+                   cpu, next_cpu, until, since))
+
+
 def test_dropped_events_give_unknown_and_never_a_wrong_cause(recorder):
     """The recorder stalls in the middle of the reads, while a storm fills the buffer."""
     recording = recorder.capture(slow_disk(20) + f"""
@@ -232,9 +244,9 @@ def test_dropped_events_give_unknown_and_never_a_wrong_cause(recorder):
         "path = '/dev/nullb0'"
     assert database.one("SELECT sum(count) FROM losses") > 10000
     assert database.one(f"SELECT count(*) FROM {reads} AND cause = 'device'") >= 12
-    # A slow machine may run for long, but then the device's 20 ms must be there as well.
-    assert database.rows(f"""SELECT cause, ns FROM {reads} AND ns > 15e6 AND
-        cause NOT IN ('device', 'unknown', 'runqueue') AND NOT (cause = 'running' AND id IN
-        (SELECT operation_id FROM causes WHERE cause = 'device' AND ns > 15e6))""") == []
+    # A busy host may pause the guest in the middle of a read, which then truly was on its CPU.
+    for cause, ns, *read in database.rows(f"""SELECT cause, ns, tid, ts, ts + dur FROM {reads} AND
+            ns > 15e6 AND cause NOT IN ('device', 'unknown', 'runqueue')"""):
+        assert cause == "running" and ns - seen_on_a_cpu(database, *read) <= 15e6
     assert database.rows(f"""SELECT id FROM losses, {reads} AND cause != 'unknown' AND
                              operations.ts > losses.ts AND operations.ts + dur < end_ts""") == []
