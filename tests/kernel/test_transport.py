@@ -50,11 +50,15 @@ def test_a_completion_inside_another_is_recorded_or_counted(recorder):
     """One disk completes in softirqs, and the other's timer interrupts those."""
     reads = "".join(f"taskset -c 1 {workload('reads', name, 1500, 4096)} & "
                     for name in ["/dev/sda"] + ["/dev/nullb0"] * 3)
+    # That happens by chance, so BPF goes on until the kernel says that it has skipped a program.
+    enough = ('grep -qs "^recursion_misses:.[1-9]" /proc/$PPID/fdinfo/*'
+              if recorder.name == "bpf" else "true")
+    job = f"until {reads} wait; rounds=$((rounds + 1)); {enough}; do :; done; echo rounds $rounds"
     recording = recorder.record(
         "sh job", null_disk("irqmode=2 completion_nsec=300000") + scsi_disk("delay=0") +
-        f"echo '{reads} wait' > job", events="ioscheduler.elv_completed_request")
+        f"echo '{job}' > job", events="ioscheduler.elv_completed_request")
     recorded = recording.db.one("SELECT count(*) FROM ioscheduler_elv_completed_request")
     skipped = recording.db.one("SELECT total(count) FROM losses WHERE reason = 'skipped'")
-    assert recorded + skipped == 6000
+    assert recorded + skipped == 6000 * recording.told["rounds"]
     # The tapset runs with interrupts off. BPF does not, and the kernel skips the inner program.
     assert (skipped > 0) == (recorder.name == "bpf")
