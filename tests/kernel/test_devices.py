@@ -65,12 +65,19 @@ def test_a_medium_error_has_its_sense_data(recorder):
 
 
 def test_network_packets(recorder):
-    database = recorder.record(workload("udp")).whole
-    for table, headers in (("netdev_transmit", 14 + 20 + 8), ("netdev_receive", 20 + 8)):
-        assert database.rows(f"SELECT interface, protocol, length, buffer_size > length, comm "
-                             f"FROM {table}") == \
-            [("lo", "IPv4", 333 + headers, 1, WORKLOAD.name)] * 10
-    assert database.one("SELECT DISTINCT context FROM netdev_receive") == "softirq"
+    # Changing CPUs puts a switch to the sender in the trace, before the first packet.
+    database = recorder.record(f"taskset -c 1 taskset -c 0 {workload('udp')}").whole
+    packet = "interface, protocol, length, buffer_size > length"
+    assert database.rows(f"SELECT {packet}, comm FROM netdev_transmit") == \
+        [("lo", "IPv4", 333 + 14 + 20 + 8, 1, WORKLOAD.name)] * 10
+    assert database.rows(f"SELECT {packet}, context FROM netdev_receive") == \
+        [("lo", "IPv4", 333 + 20 + 8, 1, "softirq")] * 10
+    # The kernel may leave the softirq to ksoftirqd, so the switches say who received.
+    sender = database.one("SELECT DISTINCT tid FROM netdev_transmit")
+    for ts, cpu, tid, comm in database.rows("SELECT ts, cpu, tid, comm FROM netdev_receive"):
+        running, name = database.one("""SELECT next_tid, next_comm FROM tskdispatch_ctxswitch
+            WHERE cpu = ? AND ts <= ? ORDER BY ts DESC LIMIT 1""", cpu, ts)
+        assert (tid, comm) == (running, WORKLOAD.name if running == sender else name)
 
 
 def test_cpu_frequency(recorder, kernel_headers):
