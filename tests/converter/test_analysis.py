@@ -4,17 +4,14 @@ import html
 import re
 import resource
 import sqlite3
-import struct
 import subprocess
 
 import pytest
 
 from support.paths import B2A, SOURCE
-from support.scenes import SLEEPING, Scene
+from support.scenes import FUTEX, POLL, SLEEPING, Scene
 from support.viewers import in_browser
-from support.writer import Trace, text
-
-FUTEX, POLL = 202, 7
+from support.writer import Trace
 
 
 def causes(b2a, scene, name="pread64"):
@@ -49,14 +46,13 @@ def test_requests_at_one_sector_are_paired_by_identity(b2a):
 
 
 @pytest.mark.parametrize("functions, cause", [
-    ("bio_endio;asm_common_interrupt;", "device"),
-    ("hrtimer_wakeup;asm_sysvec_apic_timer_interrupt;bio_endio;", "sleep")])
+    ("bio_endio asm_common_interrupt", "device"),
+    ("hrtimer_wakeup asm_sysvec_apic_timer_interrupt bio_endio", "sleep")])
 def test_a_waker_is_not_what_it_interrupted(b2a, functions, cause):
     scene = Scene()
-    scene.control(12, struct.pack("<Q", 2) + text(functions))
     scene.io(1, 20, 1100, 1100, 9000)
     scene.switch(1100, 10, 20, SLEEPING)
-    scene.wake(9000, 10, stack=2)
+    scene.wake(9000, 10, woken_by=functions)
     scene.switch(9010, 20, 10)
     scene.call(FUTEX, 1000, 9020)
     assert causes(b2a, scene, "futex")[0][:2] == (cause, 7900)

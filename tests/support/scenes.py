@@ -1,20 +1,42 @@
 """Made-up I/O for tests of the analysis, with every time known to the nanosecond."""
 
-from .writer import Trace
+import struct
 
-PREAD = 17
-RUNNABLE, SLEEPING, UNINTERRUPTIBLE = 0, 1, 2
+from .writer import X86_64, Trace, text
+
+READ, WRITE, POLL, PREAD, PWRITE, NANOSLEEP, CONNECT, WAIT4, FLOCK, FSYNC, FUTEX = \
+    0, 1, 7, 17, 18, 35, 42, 61, 73, 74, 202
+RUNNABLE, SLEEPING, UNINTERRUPTIBLE, DEAD = 0, 1, 2, 4
 HARDIRQ = 2
+KTHREADD = 2
 TRANSFER = "device:UINT32:device op:UINT8 flags:UINT8 sector:UINT64 bytes:UINT32"
+SUBMISSION = f"bio:UINT64 {TRANSFER} file:UINT64:file cgroup:UINT64:cgroup"
 EVENTS = {
     "ioscheduler.elv_next_request": (4, 1, f"request:UINT64 {TRANSFER} bio:UINT64"),
     "ioscheduler.elv_completed_request":
         (4, 3, f"request:UINT64 {TRANSFER} remaining:UINT32 error:INT16"),
     "tskdispatch.ctxswitch": (5, 1, "prev_state:UINT8 iowait:UINT8 next_tid:UINT32"),
-    "tskdispatch.wakeup": (5, 3, "target_tid:UINT32 woken_by:UINT64:stack"),
-    "block.queue": (11, 1, f"bio:UINT64 {TRANSFER}"),
+    "tskdispatch.wakeup": (5, 3, "target_tid:UINT32 slept_in:UINT64:stack woken_by:UINT64:stack"),
+    "block.queue": (11, 1, SUBMISSION),
     "block.getrq": (11, 3, "bio:UINT64"),
     "block.requeue": (11, 9, "request:UINT64"),
+}
+# These are described only in the scenes that have them.
+RARER_EVENTS = {
+    "pagefault": (7, 1, ""),
+    "pagefault_end": (7, 2, "major:UINT8 retry:UINT8 file:UINT64:file"),
+    "block.throttle": (11, 2, SUBMISSION),
+    "block.split": (11, 5, f"bio:UINT64 {TRANSFER} parent:UINT64"),
+    "block.remap": (11, 6, f"bio:UINT64 {TRANSFER} from_device:UINT32:device from_sector:UINT64"),
+    "block.complete": (11, 10, "bio:UINT64 device:UINT32:device error:INT16"),
+    "block.suspend": (11, 11, "device:UINT32:device"),
+    "block.resume": (11, 12, "device:UINT32:device"),
+    "journal.start": (12, 1, "device:UINT32:device"),
+    "journal.end": (12, 2, "device:UINT32:device"),
+    "journal.flush": (12, 3, "file:UINT64:file"),
+    "writeback.dirty": (13, 1, "file:UINT64:file"),
+    "async.submit": (14, 1, "io:UINT64 interface:UINT8 op:UINT8 file:UINT64:file"),
+    "async.complete": (14, 2, "io:UINT64 ret:INT64:errno"),
 }
 
 
@@ -29,27 +51,69 @@ class Scene(Trace):
         self.task(20, "backup")
         self.disk = self.device(8, 0, "sda", "mq-deadline")
         self.data = self.file(99, path, self.disk)
+        self.stacks = {"": 0}
+
+    def need(self, name):
+        if name in RARER_EVENTS and name not in self.types:
+            group, hook, fields = RARER_EVENTS[name]
+            self.describe(name, fields, group, hook)
+        super().need(name)
+
+    def stack(self, functions):
+        """The id of a kernel stack, from its functions with spaces between."""
+        if functions not in self.stacks:
+            self.stacks[functions] = len(self.stacks) + 1
+            self.control(12, struct.pack("<Q", self.stacks[functions]) +
+                         text(functions.replace(" ", ";") + ";"))
+        return self.stacks[functions]
+
+    def cgroup(self, number, path):
+        self.control(13, struct.pack("<Q", number) + text(path))
+        return number
+
+    def enter(self, ts, number, tid=10, cpu=0, **arguments):
+        self.event("syscall.entry", ts, tid=tid, cpu=cpu, name=X86_64 | number, **arguments)
+        self.need("syscall.return")
+
+    def leave(self, ts, number, ret=0, tid=10, cpu=0):
+        self.need("syscall.entry")
+        self.event("syscall.return", ts, tid=tid, cpu=cpu, name=X86_64 | number, ret=ret)
 
     def switch(self, ts, leaves, comes, state=RUNNABLE, iowait=0, cpu=0):
         self.event("tskdispatch.ctxswitch", ts, tid=leaves, cpu=cpu, prev_state=state,
                    iowait=iowait, next_tid=comes)
 
-    def wake(self, ts, target, by=None, cpu=0, stack=0):
+    def wake(self, ts, target, by=None, cpu=0, slept_in="", woken_by=""):
         self.event("tskdispatch.wakeup", ts, tid=by or 0, cpu=cpu, context=0 if by else HARDIRQ,
-                   target_tid=target, woken_by=stack)
+                   target_tid=target, slept_in=self.stack(slept_in), woken_by=self.stack(woken_by))
 
-    def io(self, number, tid, queued, issued, done, cpu=0, error=0):
-        """`issued` may be several times, for retries. The request's id is also the bio's."""
-        transfer = {"device": self.disk, "sector": 8, "bytes": 4096}
-        self.event("block.queue", queued, tid=tid, cpu=cpu, bio=number, **transfer)
-        self.event("block.getrq", queued, tid=tid, cpu=cpu, bio=number)
+    def sleep(self, since, until, tid=10, state=UNINTERRUPTIBLE, iowait=0, cpu=0, waker_cpu=None,
+              **wakeup):
+        """Leaves its CPU idle, and has it back as soon as it is woken."""
+        self.switch(since, tid, 0, state, iowait, cpu)
+        self.wake(until, tid, cpu=cpu if waker_cpu is None else waker_cpu, **wakeup)
+        self.switch(until + (waker_cpu is not None), 0, tid, cpu=cpu)
+
+    def request(self, number, issued, done, cpu=0, error=0, **transfer):
+        """Carries the bio with the same id. `issued` may be several times, for retries."""
+        transfer = {"device": self.disk, "sector": 8, "bytes": 4096} | transfer
         for attempt, ts in enumerate(issued if isinstance(issued, list) else [issued]):
             if attempt:
                 self.event("block.requeue", ts - 1, tid=0, cpu=cpu, request=number)
             self.event("ioscheduler.elv_next_request", ts, tid=0, cpu=cpu, request=number,
                        bio=number, **transfer)
-        self.event("ioscheduler.elv_completed_request", done, tid=0, cpu=cpu, context=HARDIRQ,
-                   request=number, error=error, **transfer)
+        if done:
+            self.event("ioscheduler.elv_completed_request", done, tid=0, cpu=cpu, context=HARDIRQ,
+                       request=number, error=error, **transfer)
+
+    def bio(self, event, ts, number, tid=10, cpu=0, **fields):
+        self.event(f"block.{event}", ts, tid=tid, cpu=cpu, bio=number,
+                   **{"device": self.disk, "sector": 8, "bytes": 4096} | fields)
+
+    def io(self, number, tid, queued, issued, done, cpu=0, error=0, placed=None, **fields):
+        self.bio("queue", queued, number, tid, cpu, **fields)
+        self.bio("getrq", placed or queued, number, tid, cpu)
+        self.request(number, issued, done, cpu, error, **fields)
 
     def read(self, start, queue=0, device=1000, runqueue=50, retry=0, error=0):
         """Runs for 100 ns, waits, and runs for 100 more. Returns when it ends."""

@@ -65,7 +65,8 @@ char *map_pages(size_t count)
 
 int main(int count, char **arguments)
 {
-	const struct workload *lists[] = { task_workloads, file_workloads, block_workloads };
+	const struct workload *lists[] = { task_workloads, file_workloads, block_workloads,
+					   wait_workloads };
 
 	for (size_t i = 0; count > 1 && i < sizeof(lists) / sizeof(lists[0]); i++) {
 		for (const struct workload *workload = lists[i]; workload->name; workload++) {

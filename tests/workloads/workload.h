@@ -17,7 +17,8 @@ struct workload {
 };
 
 /* Each list ends with an empty entry. */
-extern const struct workload task_workloads[], file_workloads[], block_workloads[];
+extern const struct workload task_workloads[], file_workloads[], block_workloads[],
+	wait_workloads[];
 
 long checked(long result, const char *step);
 #define MUST(step) checked((long)(step), #step)
