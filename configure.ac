@@ -1,4 +1,4 @@
-AC_INIT([LKET], [2.1.0], [], [lket])
+AC_INIT([LKET], [2.2.0], [], [lket])
 AC_CONFIG_SRCDIR([runtime/format.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])

@@ -189,6 +189,14 @@ enum lket_disposition {
 	LKET_DISPOSITION_HANDLED = 2,
 };
 
+enum lket_trigger_kind {
+	LKET_TRIGGER_KIND_REQUEST = 0,
+	LKET_TRIGGER_KIND_SYSCALL = 1,
+	LKET_TRIGGER_KIND_FAULT = 2,
+	LKET_TRIGGER_KIND_ASYNC = 3,
+	LKET_TRIGGER_KIND_SPAN = 4,
+};
+
 enum lket_interface {
 	LKET_INTERFACE_IO_URING = 0,
 	LKET_INTERFACE_AIO = 1,
@@ -298,6 +306,8 @@ struct lket_file {
 	__u64 inode;
 	__u8 type;
 	/* then TEXT path */
+	/* then UINT32 file_system */
+	/* then UINT32 special_device */
 } LKET_PACKED;
 
 #define LKET_ID_PRINT LKET_ID(1, 10)
@@ -359,6 +369,72 @@ struct lket_dirtier {
 	__u32 pid;
 	__u32 ppid;
 	/* then TEXT comm */
+} LKET_PACKED;
+
+#define LKET_ID_THREAD_STATE LKET_ID(1, 18)
+#define LKET_THREAD_STATE_HAS_SINCE 1
+#define LKET_THREAD_STATE_HAS_SLEPT_IN 2
+#define LKET_THREAD_STATE_HAS_SYSCALL 4
+#define LKET_THREAD_STATE_HAS_ENTERED 8
+#define LKET_THREAD_STATE_HAS_FILE 16
+struct lket_thread_state {
+	struct lket_record header;
+	__u8 present;
+	__u32 tid;
+	__u8 traced;
+	__u8 state;
+	__u8 iowait;
+	__u64 since;
+	__u64 slept_in;
+	__u16 syscall;
+	__u64 entered;
+	__u64 file;
+} LKET_PACKED;
+
+#define LKET_ID_FUTEX LKET_ID(1, 19)
+struct lket_futex {
+	struct lket_record header;
+	__u32 tid;
+	__u32 operation;
+	__u32 value;
+	__u8 on_stack;
+} LKET_PACKED;
+
+#define LKET_ID_MEMBERSHIP LKET_ID(1, 20)
+struct lket_membership {
+	struct lket_record header;
+	__u32 tid;
+	__u64 cgroup;
+} LKET_PACKED;
+
+#define LKET_ID_ALIAS LKET_ID(1, 21)
+struct lket_alias {
+	struct lket_record header;
+	__u32 device;
+	/* then TEXT name */
+} LKET_PACKED;
+
+#define LKET_ID_SUSPENDED LKET_ID(1, 22)
+struct lket_suspended {
+	struct lket_record header;
+	__u32 device;
+	__u32 tid;
+	__u32 pid;
+	__u32 ppid;
+	/* then TEXT comm */
+} LKET_PACKED;
+
+#define LKET_ID_TRIGGER LKET_ID(1, 23)
+#define LKET_TRIGGER_HAS_TID 1
+#define LKET_TRIGGER_HAS_SINCE 2
+#define LKET_TRIGGER_HAS_UNTIL 4
+struct lket_trigger {
+	struct lket_record header;
+	__u8 present;
+	__u8 reason;
+	__u32 tid;
+	__u64 since;
+	__u64 until;
 } LKET_PACKED;
 
 #define LKET_ID_SYSCALL_ENTRY LKET_ID(2, 1)
@@ -829,6 +905,18 @@ struct lket_block_complete {
 	__s16 error;
 } LKET_PACKED;
 
+#define LKET_ID_BLOCK_SUSPEND LKET_ID(11, 11)
+struct lket_block_suspend {
+	struct lket_record header;
+	__u32 device;
+} LKET_PACKED;
+
+#define LKET_ID_BLOCK_RESUME LKET_ID(11, 12)
+struct lket_block_resume {
+	struct lket_record header;
+	__u32 device;
+} LKET_PACKED;
+
 #define LKET_ID_JOURNAL_START LKET_ID(12, 1)
 struct lket_journal_start {
 	struct lket_record header;
@@ -883,7 +971,7 @@ struct lket_async_complete {
 	X(LKET_ID_LOSS, "lket.loss", "lket", "PRESENT:UINT8:UINT64?:UINT64?:UINT16?", "present:reason:count:until:event", ":enum(1=buffer_full,2=skipped,3=damaged,4=cut)::time:event", "") \
 	X(LKET_ID_TASK, "lket.task", "lket", "UINT32:UINT32:UINT32:UINT64:TEXT", "tid:pid:ppid:started:comm", "::::", "") \
 	X(LKET_ID_DEVICE, "lket.device", "lket", "UINT32:UINT32:UINT32:UINT32:TEXT:TEXT", "device:disk:depth:partition:disk_name:scheduler", ":::::", "") \
-	X(LKET_ID_FILE, "lket.file", "lket", "UINT64:UINT32:UINT64:UINT8:TEXT", "file:device:inode:type:path", ":::enum(0=other,1=pipe,2=character_device,4=directory,6=block_device,8=regular,10=link,12=socket):", "") \
+	X(LKET_ID_FILE, "lket.file", "lket", "UINT64:UINT32:UINT64:UINT8:TEXT:UINT32:UINT32", "file:device:inode:type:path:file_system:special_device", ":::enum(0=other,1=pipe,2=character_device,4=directory,6=block_device,8=regular,10=link,12=socket):::", "") \
 	X(LKET_ID_PRINT, "lket.print", "lket", "TEXT", "text", "", "") \
 	X(LKET_ID_MISSING, "lket.missing", "lket", "STRING:STRING", "name:reason", ":", "") \
 	X(LKET_ID_STACK, "lket.stack", "lket", "UINT64:TEXT", "stack:functions", ":", "") \
@@ -891,7 +979,13 @@ struct lket_async_complete {
 	X(LKET_ID_BINARY, "lket.binary", "lket", "UINT32:UINT32:UINT64:BYTES:TEXT", "binary:pid:inode:build_id:path", "::::", "") \
 	X(LKET_ID_STREAM_START, "lket.stream_start", "lket", "UINT32:UINT64:UINT64", "cpu:packets:dropped", "::", "") \
 	X(LKET_ID_DUMP, "lket.dump", "lket", "UINT64", "recording", "", "") \
-	X(LKET_ID_DIRTIER, "lket.dirtier", "lket", "UINT64:UINT32:UINT32:UINT32:TEXT", "file:tid:pid:ppid:comm", "::::", "")
+	X(LKET_ID_DIRTIER, "lket.dirtier", "lket", "UINT64:UINT32:UINT32:UINT32:TEXT", "file:tid:pid:ppid:comm", "::::", "") \
+	X(LKET_ID_THREAD_STATE, "lket.thread_state", "lket", "PRESENT:UINT32:UINT8:UINT8:UINT8:UINT64?:UINT64?:UINT16?:UINT64?:UINT64?", "present:tid:traced:state:iowait:since:slept_in:syscall:entered:file", ":::enum(0=runnable,1=sleeping,2=uninterruptible,3=stopped,4=dead,5=idle)::time:stack:syscall:time:file", "") \
+	X(LKET_ID_FUTEX, "lket.futex", "lket", "UINT32:UINT32:UINT32:UINT8", "tid:operation:value:on_stack", ":::", "") \
+	X(LKET_ID_MEMBERSHIP, "lket.membership", "lket", "UINT32:UINT64", "tid:cgroup", ":cgroup", "") \
+	X(LKET_ID_ALIAS, "lket.alias", "lket", "UINT32:TEXT", "device:name", "device:", "") \
+	X(LKET_ID_SUSPENDED, "lket.suspended", "lket", "UINT32:UINT32:UINT32:UINT32:TEXT", "device:tid:pid:ppid:comm", "device::::", "") \
+	X(LKET_ID_TRIGGER, "lket.trigger", "lket", "PRESENT:UINT8:UINT32?:UINT64?:UINT64?", "present:reason:tid:since:until", ":enum(0=request,1=syscall,2=fault,3=async,4=span)::time:time", "")
 
 #define LKET_EVENTS(X) \
 	X(LKET_ID_SYSCALL_ENTRY, "syscall.entry", "syscall", "UINT16:SAME:SAME:PRESENT:INT32?:UINT64?:UINT64?:INT64?:UINT32?:TEXT:TEXT", "name:nr:abi:present:fd:file:size:offset:flags:path:path2", "syscall:syscall_number:syscall_abi:::file:::syscall_flags::", "A task enters a system call.") \
@@ -930,6 +1024,8 @@ struct lket_async_complete {
 	X(LKET_ID_BLOCK_ABSORB, "block.absorb", "block", "PRESENT:UINT64:UINT32:SAME:SAME:SAME:UINT8:UINT8:UINT64?:UINT32", "present:request:device:major:minor:elevator:op:flags:sector:bytes", ":id:device:major:minor:scheduler:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced)::", "A request ends by giving its bios to a neighbour.") \
 	X(LKET_ID_BLOCK_REQUEUE, "block.requeue", "block", "PRESENT:UINT64:UINT32:SAME:SAME:SAME:UINT8:UINT8:UINT64?:UINT32", "present:request:device:major:minor:elevator:op:flags:sector:bytes", ":id:device:major:minor:scheduler:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced)::", "The driver gives a request back, to be issued again.") \
 	X(LKET_ID_BLOCK_COMPLETE, "block.complete", "block", "UINT64:UINT32:SAME:SAME:INT16", "bio:device:major:minor:error", "id:device:major:minor:errno", "A bio that no request carried is complete, as on a stacked device.") \
+	X(LKET_ID_BLOCK_SUSPEND, "block.suspend", "block", "UINT32:SAME:SAME", "device:major:minor", "device:major:minor", "A device-mapper device is suspended, and holds back new I/O.") \
+	X(LKET_ID_BLOCK_RESUME, "block.resume", "block", "UINT32:SAME:SAME", "device:major:minor", "device:major:minor", "A device-mapper device goes on, or starts.") \
 	X(LKET_ID_JOURNAL_START, "journal.start", "journal", "UINT32:UINT32", "device:transaction", "device:", "An ext4 journal begins a commit.") \
 	X(LKET_ID_JOURNAL_END, "journal.end", "journal", "UINT32:UINT32", "device:transaction", "device:", "The commit is complete.") \
 	X(LKET_ID_JOURNAL_FLUSH, "journal.flush", "journal", "UINT64", "file", "file", "A commit writes out a file's data first.") \

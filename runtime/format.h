@@ -16,7 +16,7 @@
 
 #define LKET_MAGIC 0xAEFCDB6Bu
 #define LKET_MAJOR 2
-#define LKET_MINOR 1
+#define LKET_MINOR 2
 
 #define LKET_MAX_PAYLOAD (128 * 1024)
 #define LKET_MAX_FIELDS 64

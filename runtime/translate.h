@@ -100,6 +100,32 @@ LKET_INLINE void lket_fill_fault_end(struct lket_pagefault_end *event, __u64 add
 	event->present = file ? LKET_PAGEFAULT_END_HAS_FILE : 0;
 }
 
+/* What follows the path in a lket.file record. */
+struct lket_file_tail {
+	__u32 file_system, special_device;
+} LKET_PACKED;
+
+/* A word just above the stack pointer is a variable of the caller's. */
+LKET_INLINE void lket_fill_futex(struct lket_futex *record, __u32 tid, __u64 address,
+				 __u32 operation, __u32 value, __u64 stack_pointer)
+{
+	record->tid = tid;
+	record->operation = operation;
+	record->value = value;
+	record->on_stack = address - stack_pointer < 1024;
+}
+
+LKET_INLINE __u8 lket_thread_state_present(__u64 slept_in, int in_call, __u64 file)
+{
+	return (slept_in ? LKET_THREAD_STATE_HAS_SLEPT_IN : 0) |
+	       (in_call ? LKET_THREAD_STATE_HAS_SYSCALL : 0) |
+	       (file ? LKET_THREAD_STATE_HAS_FILE : 0);
+}
+
+/* In a call with a path, the descriptor is only where the path starts. */
+#define LKET_WORKS_ON_DESCRIPTOR(roles)                                                            \
+	(LKET_ROLE_POSITION(roles, LKET_ROLE_FD) && !LKET_ROLE_POSITION(roles, LKET_ROLE_PATH))
+
 /* The first bit of PRESENT, wherever there is an extent. */
 #define LKET_HAS_SECTOR 1
 

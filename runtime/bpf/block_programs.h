@@ -251,6 +251,21 @@ PROGRAM("tp_btf/block_bio_complete", block_complete)
 	return 0;
 }
 
+#define TABLE_PROGRAM(function, NAME, name)                                                        \
+	PROGRAM("fentry/" function, name)                                                          \
+	{                                                                                          \
+		struct dm_table *table = (void *)as_number(arguments[0]);                          \
+		u32 device = name_device((u64)BPF_CORE_READ(table, md, disk, part0));              \
+                                                                                                   \
+		if (!settings.device_filter_count || !is_filtered_out(device, 0, false))           \
+			EMIT(NAME, name, in_task(current_task()), WHOLE(event->device) = device);  \
+		return 0;                                                                          \
+	}
+
+TABLE_PROGRAM("dm_table_postsuspend_targets", BLOCK_SUSPEND, block_suspend)
+
+TABLE_PROGRAM("dm_table_resume_targets", BLOCK_RESUME, block_resume)
+
 /*
  * A command follows its request in memory. The verifier allows no step from one to the other, so
  * both are read as plain addresses.

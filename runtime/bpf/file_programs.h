@@ -53,9 +53,11 @@ INLINE bool is_on_storage(u64 file)
 	       tables.file_types[file % FILE_SLOTS] == LKET_FILE_TYPE_BLOCK_DEVICE;
 }
 
-INLINE int emit_async_submit(u64 io, u8 interface, u8 op, u64 file)
+INLINE int emit_async_submit(u64 io, u8 interface, u8 op, u64 file, bool will_complete)
 {
-	WATCH(file && is_on_storage(file) ? begin_watch(io) : 0);
+	WATCH(will_complete && file && is_on_storage(file)
+		      ? begin_watch(io, LKET_TRIGGER_KIND_ASYNC, current_task()->pid)
+		      : 0);
 	EMIT(ASYNC_SUBMIT, async_submit, in_task(current_task()), WHOLE(event->io) = io,
 	     event->interface = interface, event->op = op, WHOLE(event->file) = file,
 	     event->present = (file >> 63) * LKET_ASYNC_SUBMIT_HAS_FILE);
@@ -69,10 +71,13 @@ INLINE int submit_to_io_uring(struct io_kiocb *request)
 	if (!is_traced(task))
 		return 0;
 	u8 op = lket_async_op_of(request->opcode);
-	bool is_registered = BPF_CORE_READ_BITFIELD(request, flags) & 1; /* IOSQE_FIXED_FILE */
+	u64 flags = BPF_CORE_READ_BITFIELD(request, flags);
+	bool is_registered = flags & 1;	      /* IOSQE_FIXED_FILE */
+	bool will_complete = !(flags & 0x40); /* IOSQE_CQE_SKIP_SUCCESS */
 
 	return emit_async_submit(id_of(request), LKET_INTERFACE_IO_URING, op,
-				 op && !is_registered ? name_descriptor(request->cqe.fd) : 0);
+				 op && !is_registered ? name_descriptor(request->cqe.fd) : 0,
+				 will_complete);
 }
 
 PROGRAM("tp_btf/io_uring_submit_req", async_submit)
@@ -90,7 +95,7 @@ INLINE int submit_to_aio(struct kiocb *request, u8 op)
 	if (!is_traced(current_task()))
 		return 0;
 	return emit_async_submit(id_of(request), LKET_INTERFACE_AIO, op,
-				 name_file(address_of(request->ki_filp)));
+				 name_file(address_of(request->ki_filp)), true);
 }
 
 PROGRAM("fentry/aio_read", async_submit_aio_read)

@@ -53,7 +53,7 @@ struct mount { struct mount *mnt_parent; struct dentry *mnt_mountpoint; struct v
 struct path { struct vfsmount *mnt; struct dentry *dentry; };
 struct fs_struct { struct path root; };
 struct super_block { u32 s_dev; unsigned long s_magic; struct block_device *s_bdev; };
-struct inode { unsigned short i_mode; struct super_block *i_sb; unsigned long i_ino; u32 i_generation; };
+struct inode { unsigned short i_mode; struct super_block *i_sb; unsigned long i_ino; u32 i_generation, i_rdev; };
 struct address_space { struct inode *host; };
 struct file { struct path f_path; struct inode *f_inode; const struct file_operations *f_op; };
 struct fdtable { unsigned int max_fds; struct file **fd; };
@@ -68,7 +68,7 @@ struct vm_area_struct { unsigned long vm_start, vm_end, vm_pgoff, vm_flags; stru
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
-	int pid, tgid, prio, on_cpu, exit_code, pagefault_disabled;
+	int pid, tgid, prio, on_cpu, exit_state, exit_code, pagefault_disabled;
 	unsigned in_iowait : 1;
 	struct sched_entity se;
 	struct task_struct *real_parent;
@@ -82,6 +82,7 @@ struct task_struct {
 	struct uprobe_task *utask;
 	unsigned int flags;
 	u64 self_exec_id;
+	struct css_set *cgroups;
 };
 struct linux_binprm { const char *filename; };
 struct kernel_siginfo { int si_code; };
@@ -111,6 +112,7 @@ struct bvec_iter { u64 bi_sector; unsigned int bi_size; };
 struct kernfs_node { struct kernfs_node *parent; const char *name; u64 id; };
 struct kernfs_node___rcu { struct kernfs_node *__parent; };
 struct cgroup { struct kernfs_node *kn; };
+struct css_set { struct cgroup *dfl_cgrp; };
 struct cgroup_subsys_state { struct cgroup *cgroup; };
 struct blkcg { struct cgroup_subsys_state css; };
 struct blkcg_gq { struct blkcg *blkcg; };
@@ -136,6 +138,9 @@ struct request {
 };
 enum req_op { REQ_OP_ZONE_APPEND };
 enum pageflags { PG_locked, PG_writeback };
+
+struct mapped_device { struct gendisk *disk; };
+struct dm_table { struct mapped_device *md; };
 
 struct Scsi_Host { unsigned int host_no; };
 enum scsi_device_state { SDEV_CREATED = 1 };
@@ -163,9 +168,9 @@ struct bpf_iter_meta { struct seq_file *seq; };
 struct bpf_iter__task { struct bpf_iter_meta *meta; struct task_struct *task; };
 
 #ifdef __TARGET_ARCH_x86
-struct pt_regs { unsigned long bp, bx, r10, r9, r8, cx, dx, si, di, orig_ax, ip, sp; };
+struct pt_regs { unsigned long bp, bx, r10, r9, r8, ax, cx, dx, si, di, orig_ax, ip, sp; };
 #else
-struct pt_regs { u64 regs[31]; u64 pc, orig_x0; int syscallno; };
+struct pt_regs { u64 regs[31]; u64 sp, pc, orig_x0; int syscallno; };
 #endif
 
 #pragma clang attribute pop
@@ -201,6 +206,14 @@ INLINE u32 syscall_number(struct pt_regs *registers)
 {
 	return registers->orig_ax;
 }
+
+/* For a task that is off its CPU. The result replaces -ENOSYS before the way back can sleep. */
+INLINE bool is_in_call(struct pt_regs *registers)
+{
+	return (s64)registers->orig_ax >= 0 && (s64)registers->ax == -38;
+}
+
+#define FUTEX_NUMBER LKET_X86_64_FUTEX
 
 /* Where a task is, where its caller is if it has made no frame yet, and its frame pointer. */
 INLINE void read_frame(struct pt_regs *registers, u64 *to)
@@ -245,6 +258,13 @@ INLINE u32 syscall_number(struct pt_regs *registers)
 	return registers->syscallno;
 }
 
+INLINE bool is_in_call(struct pt_regs *registers)
+{
+	return registers->syscallno >= 0;
+}
+
+#define FUTEX_NUMBER LKET_ARM64_FUTEX
+
 INLINE void read_arguments(struct pt_regs *registers, u32 compat, u64 *to)
 {
 	to[0] = registers->orig_x0, to[1] = registers->regs[1], to[2] = registers->regs[2];
@@ -258,6 +278,8 @@ INLINE void read_frame(struct pt_regs *registers, u64 *to)
 	to[2] = BPF_CORE_READ(registers, regs[29]);
 }
 #endif
+
+#define KERNEL_THREAD 0x00200000 /* PF_KTHREAD */
 
 INLINE u32 partition_number(struct block_device *device)
 {

@@ -213,6 +213,16 @@ INLINE int announce_file(u64 id, u64 inode_address, u64 file, u64 signature)
 	record->device = BPF_CORE_READ(inode, i_sb, s_dev);
 	record->inode = BPF_CORE_READ(inode, i_ino);
 	tables.file_types[id % FILE_SLOTS] = record->type = BPF_CORE_READ(inode, i_mode) >> 12;
+	u64 end = size;
+
+	barrier_var(end);
+	if (end <= SCRATCH_SIZE - sizeof(struct lket_file_tail)) {
+		struct lket_file_tail *tail = (void *)(scratch->record + end);
+
+		WHOLE(tail->file_system) = BPF_CORE_READ(inode, i_sb, s_magic);
+		WHOLE(tail->special_device) = BPF_CORE_READ(inode, i_rdev);
+		size += sizeof(*tail);
+	}
 	if (send_scratch(level, LKET_ID_FILE, size, LKET_NO_TID, 0)) {
 		tables.file_ids[id % FILE_SLOTS] = id;
 		tables.file_signatures[id % FILE_SLOTS] = signature;

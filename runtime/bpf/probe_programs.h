@@ -280,7 +280,8 @@ SEC("uprobe.s") int probe_in_user(struct pt_regs *registers)
 	if (site->has_stacks)
 		hit.size = put_user_stack(hit.level, hit.size, hit.context);
 	if (site->opens_span)
-		WATCH(begin_watch(site->span + task_word));
+		WATCH(begin_watch(site->span + task_word, LKET_TRIGGER_KIND_SPAN,
+				  task_word & LKET_TID_MASK));
 	send_scratch(hit.level, site->event, hit.size, task_word, 1);
 	if (site->span && !site->opens_span)
 		WATCH(end_watch(site->span + task_word, false));

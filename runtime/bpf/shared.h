@@ -87,12 +87,15 @@ struct trigger {
 	__u64 count; /* of all so far */
 	__u64 start, end;
 	__u32 tid;
+	__u32 kind; /* enum lket_trigger_kind */
 };
 
 /* An operation that may turn out to be slow. */
 struct watch {
 	__u64 key, start;
 	__u64 blocked; /* how long it has slept uninterruptibly */
+	__u32 tid;
+	__u32 kind; /* enum lket_trigger_kind */
 };
 
 #define WATCH_SLOTS 32768
@@ -104,14 +107,15 @@ struct tables {
 	__u8 scopes[LKET_MAX_TIDS];
 	__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1]; /* native, compat; the last is for any other */
 	__u32 named_tasks[TASK_SLOTS];
-	__u8 io_flags[1 << 12]; /* by the bits of bi_opf from FIRST_IO_FLAG on */
+	__u32 memberships[TASK_SLOTS]; /* a task and its cgroup, mixed */
+	__u8 io_flags[1 << 12];	       /* by the bits of bi_opf from FIRST_IO_FLAG on */
 	__u32 paths_owed[SMALL_SLOTS];
 	__u64 slept_at[TASK_SLOTS];
 	__u64 file_ids[FILE_SLOTS];
 	__u64 file_signatures[FILE_SLOTS];
 	struct watch watches[WATCH_SLOTS];
 	__u8 file_types[FILE_SLOTS];
-	__u8 is_blocked[TASK_SLOTS];
+	__u8 is_blocked[TASK_SLOTS]; /* uninterruptibly, since `slept_at` */
 	__u64 files_by_signature[FILE_SLOTS];
 	__u32 named_devices[SMALL_SLOTS];
 	__u64 dirtiers[FILE_SLOTS];

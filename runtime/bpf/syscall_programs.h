@@ -1,26 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The syscall group. */
+#include "bpf/arguments.h"
 #include "bpf/names.h"
 
 #define PATH_ROLES (7 << LKET_ROLE_PATH | 7 << LKET_ROLE_PATH2)
-#define HAS(roles, role) (LKET_ROLE_POSITION(roles, LKET_ROLE_##role) != 0)
-
-/* Argument 0 stands for a role that the call lacks, and is 0. */
-struct call {
-	u64 arguments[8];
-};
-
-#define ARGUMENT(call, roles, role)                                                                \
-	(call)->arguments[LKET_ROLE_POSITION((u64)(roles), LKET_ROLE_##role)]
-
-INLINE u32 roles_of(u32 compat, u16 syscall)
-{
-	u64 number = LKET_SYSCALL_NUMBER(syscall);
-
-	if (unlikely(number > LKET_SYSCALL_TABLE_SIZE))
-		number = LKET_SYSCALL_TABLE_SIZE;
-	return tables.roles[compat][number];
-}
 
 INLINE u32 *paths_owed(u32 tid)
 {
@@ -87,7 +70,8 @@ PROGRAM("tp_btf/sys_enter", syscall_entry)
 	if ((settings.by_syscall && roles & ROLES_UNWANTED) || !in_traced_cgroup())
 		return 0;
 	name_with_tid(task, tid);
-	WATCH(roles & ROLES_AWAITS_CHILD ? watch_of(tid)->key = 0 : begin_watch(tid));
+	WATCH(roles & ROLES_AWAITS_CHILD ? watch_nothing(tid)
+					 : begin_watch(tid, LKET_TRIGGER_KIND_SYSCALL, tid));
 	if (roles) {
 		struct call call;
 

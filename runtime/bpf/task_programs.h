@@ -1,34 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The process, tskdispatch, pagefault and signal groups, and what keeps the task tables right. */
-#include "bpf/names.h"
-
-/* Runs once, before any other program, in the recorder's own process. */
-SEC("iter/task") int list_tasks(struct bpf_iter__task *context)
-{
-	struct task_struct *task = context->task;
-	struct listed_task listed = { 0 };
-
-	tables.own_address = &tables;
-	if (!task)
-		return 0;
-	u64 number = address_of(task->thread_pid) + bpf_core_field_offset(struct pid, numbers) +
-		     current_task()->thread_pid->level * (u64)bpf_core_type_size(struct upid);
-
-	listed.local_tid = BPF_CORE_READ((struct upid *)number, nr);
-	listed.started = task->start_time;
-	listed.tid = task->pid;
-	listed.pid = task->tgid;
-	listed.ppid = task->real_parent->tgid;
-	bpf_probe_read_kernel_str(listed.comm, sizeof(listed.comm), task->comm);
-	bpf_seq_write(context->meta->seq, &listed, sizeof(listed));
-	return 0;
-}
+#include "bpf/sleepers.h"
 
 PROGRAM("tp_btf/task_newtask", follow_new_task)
 {
 	struct task_struct *child = (void *)arguments[0];
 
-	*named_slot(child->pid) = 0;
+	*named_slot(child->pid) = *membership_slot(child->pid) = 0;
 	*scope_of(child->pid) = settings.all_processes || task_scope(current_task()) == SCOPE_TRACED
 					? SCOPE_TRACED
 					: SCOPE_UNTRACED;
@@ -96,11 +74,6 @@ PROGRAM("tp_btf/task_rename", process_rename)
 	return 0;
 }
 
-INLINE u64 *slept_at(u32 tid)
-{
-	return &tables.slept_at[(u64)tid % TASK_SLOTS];
-}
-
 PROGRAM("tp_btf/sched_switch", tskdispatch_ctxswitch)
 {
 	struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
@@ -112,8 +85,11 @@ PROGRAM("tp_btf/sched_switch", tskdispatch_ctxswitch)
 	/* A pending signal keeps a task runnable after the scheduler has read its state. */
 	u8 state = lket_task_state_of((bool)arguments[0] || !previous->__state, arguments[3]);
 
-	name_task(next);
-	EMIT(TSKDISPATCH_CTXSWITCH, tskdispatch_ctxswitch, in_task(previous),
+	name_with_cgroup(previous, previous_tid);
+	name_with_cgroup(next, next_tid);
+	if (state == LKET_TASK_STATE_SLEEPING && *scope_of(previous_tid) == SCOPE_TRACED)
+		note_futex(previous, previous_tid);
+	EMIT(TSKDISPATCH_CTXSWITCH, tskdispatch_ctxswitch, previous_tid,
 	     WHOLE(event->prev_tid) = previous_tid, event->prev_state = state,
 	     event->iowait = BPF_CORE_READ_BITFIELD(previous, in_iowait),
 	     WHOLE(event->prev_prio) = previous->prio, WHOLE(event->next_tid) = next_tid,
@@ -184,7 +160,7 @@ INLINE int emit_fault(u64 *arguments, bool by_kernel)
 		return 0;
 	if (!is_traced(task))
 		return 0;
-	WATCH(begin_watch(FAULT_KEY(task->pid)));
+	WATCH(begin_watch(FAULT_KEY(task->pid), LKET_TRIGGER_KIND_FAULT, task->pid));
 	EMIT(PAGEFAULT, pagefault, in_task(task), WHOLE(event->address) = address,
 	     event->write = error_code >> 1 & 1, event->kernel = by_kernel);
 	return 0;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Notices slow operations for --trigger-slower. A call's key is its tid. Two operations that share
- * a slot cost the older one its chance.
+ * a slot cost the older one its chance. record/hangs.c looks for those that do not end.
  */
 #ifndef LKET_TRIGGER_H
 #define LKET_TRIGGER_H
@@ -15,9 +15,9 @@ INLINE struct watch *watch_of(u64 key)
 	return &tables.watches[key % WATCH_SLOTS];
 }
 
-__noinline int begin_watch(u64 key)
+__noinline int begin_watch(u64 key, u32 kind, u32 tid)
 {
-	*watch_of(key) = (struct watch){ key, bpf_ktime_get_ns() };
+	*watch_of(key) = (struct watch){ key, bpf_ktime_get_ns(), .tid = tid, .kind = kind };
 	return 0;
 }
 
@@ -36,7 +36,8 @@ __noinline int end_watch(u64 key, u32 must_have_blocked)
 	__sync_fetch_and_add(&tables.trigger.count, 1);
 	if (!READ_ONCE(tables.trigger.end)) {
 		tables.trigger.start = watch->start;
-		tables.trigger.tid = bpf_get_current_pid_tgid();
+		tables.trigger.tid = watch->tid;
+		tables.trigger.kind = watch->kind;
 		READ_ONCE(tables.trigger.end) = now;
 	}
 	return 0;
@@ -51,8 +52,21 @@ __noinline int watch_switch(u32 previous, u32 blocks, u32 next)
 
 	tables.is_blocked[(u64)previous % TASK_SLOTS] = blocks;
 	barrier_var(slot);
-	if (next && slot < TASK_SLOTS && tables.is_blocked[slot] && watch->key == next)
+	if (!next || slot >= TASK_SLOTS || !tables.is_blocked[slot])
+		return 0;
+	tables.is_blocked[slot] = false;
+	if (watch->key == next)
 		watch->blocked += bpf_ktime_get_ns() - tables.slept_at[slot];
+	return 0;
+}
+
+/* vfork sleeps uninterruptibly, but not for I/O. A fault whose end was not seen is over too. */
+__noinline int watch_nothing(u32 tid)
+{
+	if (watch_of(tid)->key == tid)
+		watch_of(tid)->key = 0;
+	if (watch_of(FAULT_KEY(tid))->key == FAULT_KEY(tid))
+		watch_of(FAULT_KEY(tid))->key = 0;
 	return 0;
 }
 

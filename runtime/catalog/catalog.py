@@ -20,6 +20,18 @@ class Field:
 
 
 @dataclass
+class Traits:
+    """The keys that the top of events.toml explains."""
+
+    default: bool = False
+    module: str = ""
+    is_moot_without_module: bool = False
+    is_optional: bool = False
+    subject: str = "none"
+    hides: str = ""
+
+
+@dataclass
 class Event:
     group: int
     hook: int
@@ -29,6 +41,7 @@ class Event:
     summary: str
     notes: str
     fields: list[Field]
+    traits: Traits
 
     @property
     def symbol(self) -> str:
@@ -77,11 +90,16 @@ def expand_fields(entries: list[Any], shared: dict[str, list[Any]]) -> list[Fiel
     return fields
 
 
+def load_traits(keys: dict[str, Any]) -> Traits:
+    others = {"id", "hook", "constant", "name", "source", "summary", "notes", "fields", "event"}
+    return Traits(**{key: value for key, value in keys.items() if key not in others})
+
+
 def load_group(group: dict[str, Any], shared: dict[str, list[Any]]) -> Group:
     events = [
         Event(group["id"], event["hook"], event.get("constant", ""), event["name"],
               event.get("source", ""), event.get("summary", ""), event.get("notes", ""),
-              expand_fields(event["fields"], shared))
+              expand_fields(event["fields"], shared), load_traits(group | event))
         for event in group["event"]
     ]
     return Group(group["id"], group["constant"], group["name"], events)

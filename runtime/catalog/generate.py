@@ -35,8 +35,10 @@ def c_event(event: Event) -> Iterator[str]:
         yield f"#define LKET_{upper}_HAS_{field.name.upper()} {1 << bit}"
     yield f"struct lket_{event.symbol} {{"
     yield "\tstruct lket_record header;"
+    has_fixed_place = True
     for field in event.fields:
-        if c_type(field):
+        has_fixed_place &= bool(c_type(field)) or field.type == "SAME"
+        if c_type(field) and has_fixed_place:
             yield f"\t{c_type(field)} {field.name};"
         elif field.type != "SAME":
             yield f"\t/* then {field.type} {field.name} */"
@@ -74,6 +76,33 @@ def events_h(declared: Catalog) -> Iterator[str]:
                              if (group.id == CONTROL_GROUP) == control])
 
 
+def c_traits(event: Event) -> str:
+    traits = event.traits
+    module, hides = (f'"{text}"' if text else "NULL" for text in (traits.module, traits.hides))
+    return (f"X({traits.default:d}, {module}, {traits.is_moot_without_module:d}, "
+            f"SUBJECT_{traits.subject.upper()}, {hides}) /* {event.name} */")
+
+
+def event_traits_h(declared: Catalog) -> Iterator[str]:
+    events = [event for group in declared.groups for event in group.events]
+    yield "/* In the order of LKET_EVENTS: X(default, module, moot without it, subject, hides) */"
+    yield c_list("LKET_EVENT_TRAITS",
+                 [c_traits(event) for event in events if event.group != CONTROL_GROUP])
+    yield "/* Every name that a field has. */"
+    names = sorted({field.name for event in events for field in event.fields})
+    yield c_list("LKET_FIELD_NAMES", textwrap.wrap(" ".join(f"X({name})" for name in names), 88))
+
+
+def slow_io_stp(declared: Catalog) -> str:
+    aliases = [f"addevent.{event.name}" +
+               " ?" * bool(event.traits.module or event.traits.is_optional)
+               for group in declared.groups for event in group.events
+               if event.traits.default and event.name != "process.snapshot"]
+    return (f"// {LICENCE}\n// {NOTICE}\n\n"
+            "// What `lket-b2a -F latency` needs: the events that `lket record` takes by default.\n"
+            "probe lket.slow_io =\n\t" + ",\n\t".join(aliases) + " {}\n")
+
+
 def packed_roles(roles: list[str]) -> int:
     return sum((position + 1) << 4 * ROLES.index(role)
                for position, role in enumerate(roles) if role != "-")
@@ -100,6 +129,7 @@ def syscall_table_h(declared: Catalog) -> Iterator[str]:
                             [f"[{call.numbers[abi]}]={packed_roles(call.roles[abi]):#x}"
                              for call in calls if packed_roles(call.roles[abi])])
         numbers = {call.name: call.numbers[abi] for call in calls}
+        yield f"#define LKET_{abi.upper()}_FUTEX {numbers['futex']}"
         yield (f"#define LKET_{abi.upper()}_IS_EXEC(number) "
                f"((number) == {numbers['execve']} || (number) == {numbers['execveat']})\n")
 
@@ -131,7 +161,8 @@ def shown_type(declared: Catalog, field: Field) -> str:
 def reference_entry(declared: Catalog, event: Event) -> Iterator[str]:
     yield f"### {event.name}\n"
     yield textwrap.fill(f"{event.summary} {event.notes}", 100, break_on_hyphens=False) + "\n"
-    yield f"Hook {event.hook}, `HOOKID_{event.constant}`. Source: {event.source}.\n"
+    yield (f"Hook {event.hook}, `HOOKID_{event.constant}`. Source: {event.source}." +
+           " Recorded by default." * event.traits.default + "\n")
     yield "| field | type | meaning |\n|---|---|---|"
     for field in event.fields:
         values = (declared.enums | declared.flags).get(field.hint, {})
@@ -162,9 +193,11 @@ def generated_files() -> dict[str, str]:
     shared = [(ROOT / "runtime" / name).read_text() for name in ("format.h", "translate.h")]
     return {
         "runtime/events.h": events,
+        "runtime/event_traits.h": c_header("event_traits", event_traits_h(declared)),
         "runtime/syscall_table.h": syscalls,
         "tapset/lket_catalog.stpm": catalog_stpm([shared[0], events, syscalls, shared[1]]),
         "tapset/lket_constants.stp": constants_stp(declared),
+        "tapset/lket_slow_io.stp": slow_io_stp(declared),
         "docs/events.md": "\n".join(events_md(declared)),
     }
 

@@ -1,11 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/catalog.h"
 
+#include <string.h>
+
 #include "common/parse.h"
+#include "event_traits.h"
 
 #define CATALOG_ROW(...) { __VA_ARGS__ },
 
 const struct catalog_event catalog[CATALOG_SIZE] = { LKET_EVENTS(CATALOG_ROW) };
+
+const struct event_traits *catalog_traits(const struct catalog_event *event)
+{
+	static const struct event_traits traits[CATALOG_SIZE] = { LKET_EVENT_TRAITS(CATALOG_ROW) };
+
+	return &traits[event - catalog];
+}
+
+const struct catalog_event *catalog_find(uint16_t id)
+{
+	for (size_t i = 0; i < CATALOG_SIZE; i++)
+		if (catalog[i].id == id)
+			return &catalog[i];
+	return NULL;
+}
+
+const struct catalog_event *catalog_find_name(const char *name)
+{
+	for (size_t i = 0; i < CATALOG_SIZE; i++)
+		if (!strcmp(catalog[i].name, name))
+			return &catalog[i];
+	return NULL;
+}
 
 bool catalog_select(const string_list *patterns, bool selected[CATALOG_SIZE], struct error *error)
 {

@@ -19,6 +19,30 @@ struct catalog_event {
 
 extern const struct catalog_event catalog[CATALOG_SIZE];
 
+/* What cannot be trusted where an event is lost. The other subjects stay whole. */
+enum subject {
+	SUBJECT_NONE = 0,
+	SUBJECT_SYSCALLS = 1,
+	SUBJECT_BLOCK = 2,
+	SUBJECT_SCHEDULING = 4,
+	SUBJECT_ANY = 7,
+};
+
+/* The top of events.toml explains these. */
+struct event_traits {
+	bool is_default;
+	const char *module;
+	bool is_moot_without_module;
+	enum subject subject;
+	const char *hides;
+};
+
+const struct event_traits *catalog_traits(const struct catalog_event *event);
+
+/* NULL if there is no such event. */
+const struct catalog_event *catalog_find(uint16_t id);
+const struct catalog_event *catalog_find_name(const char *name);
+
 /* Marks the events that the items of an -e list select. Fails on one that selects none. */
 bool catalog_select(const string_list *patterns, bool selected[CATALOG_SIZE], struct error *error);
 

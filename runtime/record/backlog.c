@@ -25,21 +25,27 @@ struct dirtied_file {
 /* Each of these records begins with the number that it names. */
 static uint64_t key_of(uint16_t id, const void *fields)
 {
+	bool is_of_task = id == LKET_ID_TASK || id == LKET_ID_MEMBERSHIP;
+	bool is_of_device = id == LKET_ID_DEVICE || id == LKET_ID_ALIAS || id == LKET_ID_SUSPENDED;
 	uint64_t number = 0;
 
-	memcpy(&number, fields,
-	       id == LKET_ID_TASK || id == LKET_ID_DEVICE || id == LKET_ID_BINARY ? 4 : 8);
-	if (id != LKET_ID_DEVICE)
-		number %= id == LKET_ID_TASK   ? TASK_SLOTS
-			  : id == LKET_ID_FILE ? FILE_SLOTS
-					       : SMALL_SLOTS;
+	memcpy(&number, fields, is_of_task || is_of_device || id == LKET_ID_BINARY ? 4 : 8);
+	if (!is_of_device)
+		number %= is_of_task ? TASK_SLOTS : id == LKET_ID_FILE ? FILE_SLOTS : SMALL_SLOTS;
 	return (uint64_t)id << 32 | number;
+}
+
+static bool has_path(const struct lket_file *file)
+{
+	uint16_t length;
+
+	memcpy(&length, file + 1, sizeof(length));
+	return length && length != LKET_LENGTH_NULL;
 }
 
 static bool would_lose_path(const struct lket_file *old, const struct lket_file *new)
 {
-	return old->file == new->file && old->header.total_size > sizeof(*old) + 2 &&
-	       new->header.total_size == sizeof(*new) + 2;
+	return old->file == new->file &&has_path(old) && !has_path(new);
 }
 
 static struct kept_record *copy_of(const struct lket_record *record, uint64_t time)
@@ -67,8 +73,10 @@ static void keep_name(struct backlog *backlog, struct kept_record *name)
 	uint64_t key = key_of(id, &name->record + 1);
 	const struct kept_record *old = map_get(&backlog->names, key);
 
-	if (old && id == LKET_ID_FILE &&
-	    would_lose_path((void *)&old->record, (void *)&name->record))
+	/* The event that began a suspension names who did it, and a later note does not. */
+	if (old &&
+	    (id == LKET_ID_SUSPENDED ||
+	     (id == LKET_ID_FILE && would_lose_path((void *)&old->record, (void *)&name->record))))
 		free(name);
 	else
 		free(map_put(&backlog->names, key, name));
@@ -105,6 +113,26 @@ static void keep_dirtier(struct backlog *backlog, const struct lket_writeback_di
 	map_put(&backlog->dirtied, event->file % FILE_SLOTS, dirtied);
 }
 
+static void keep_suspension(struct backlog *backlog, const struct lket_block_suspend *event)
+{
+	const struct lket_task *task =
+		find_name(backlog, LKET_ID_TASK, event->header.task & LKET_TID_MASK);
+	size_t comm_size = task ? task->header.total_size - sizeof(*task) : 0;
+	struct lket_suspended note = { .header.stamp = LKET_ID_SUSPENDED, .device = event->device };
+	struct kept_record *kept = xcalloc(1, sizeof(*kept) + sizeof(note) + comm_size);
+	char *record = (char *)kept + offsetof(struct kept_record, record);
+
+	if (task) {
+		note.tid = task->tid;
+		note.pid = task->pid;
+		note.ppid = task->ppid;
+		memcpy(record + sizeof(note), task + 1, comm_size);
+	}
+	note.header.total_size = (uint16_t)(sizeof(note) + comm_size);
+	memcpy(record, &note, sizeof(note));
+	free(map_put(&backlog->names, key_of(LKET_ID_SUSPENDED, &event->header + 1), kept));
+}
+
 static int by_time(const void *a, const void *b)
 {
 	const struct kept_record *x = *(void *const *)a, *y = *(void *const *)b;
@@ -116,12 +144,23 @@ static void end_slice(struct backlog *backlog)
 {
 	vector_sort(&backlog->slice, by_time);
 	vector_for_each(kept, &backlog->slice) {
-		if ((uint16_t)(*kept)->record.stamp == LKET_ID_WRITEBACK_DIRTY) {
-			keep_dirtier(backlog, (const void *)&(*kept)->record);
-			free(*kept);
-		} else {
+		const struct lket_record *record = &(*kept)->record;
+
+		switch ((uint16_t)record->stamp) {
+		case LKET_ID_WRITEBACK_DIRTY:
+			keep_dirtier(backlog, (const void *)record);
+			break;
+		case LKET_ID_BLOCK_SUSPEND:
+			keep_suspension(backlog, (const void *)record);
+			break;
+		case LKET_ID_BLOCK_RESUME:
+			free(map_remove(&backlog->names, key_of(LKET_ID_SUSPENDED, record + 1)));
+			break;
+		default:
 			keep_name(backlog, *kept);
+			continue;
 		}
+		free(*kept);
 	}
 	backlog->slice.count = 0;
 }
@@ -134,10 +173,15 @@ static void forget_the_dead(struct backlog *backlog, uint64_t now)
 		uint64_t key = key_of(LKET_ID_TASK, &exit->tid);
 		const struct kept_record *name = map_get(&backlog->names, key);
 
-		if (exit->time + EXIT_LINGERS_NS > now)
+		if (exit->time + EXIT_LINGERS_NS > now) {
 			backlog->exits.items[lingering++] = *exit;
-		else if (find_name(backlog, LKET_ID_TASK, exit->tid) && name->time <= exit->time)
+			continue;
+		}
+		open_calls_forget(&backlog->calls, exit->tid, exit->time);
+		if (find_name(backlog, LKET_ID_TASK, exit->tid) && name->time <= exit->time) {
 			free(map_remove(&backlog->names, key));
+			free(map_remove(&backlog->names, key_of(LKET_ID_MEMBERSHIP, &exit->tid)));
+		}
 	}
 	backlog->exits.count = lingering;
 	backlog->forgot_at = now;
@@ -162,6 +206,7 @@ void backlog_absorb(struct backlog *backlog, const struct lket_packet *header, c
 		const struct lket_record *record = (const void *)at;
 
 		at += record->total_size;
+		open_calls_absorb(&backlog->calls, record, lket_record_time(record, header->begin));
 		switch ((uint16_t)record->stamp) {
 		case LKET_ID_TASK:
 		case LKET_ID_DEVICE:
@@ -169,6 +214,11 @@ void backlog_absorb(struct backlog *backlog, const struct lket_packet *header, c
 		case LKET_ID_STACK:
 		case LKET_ID_CGROUP:
 		case LKET_ID_BINARY:
+		case LKET_ID_MEMBERSHIP:
+		case LKET_ID_ALIAS:
+		case LKET_ID_SUSPENDED:
+		case LKET_ID_BLOCK_SUSPEND:
+		case LKET_ID_BLOCK_RESUME:
 		case LKET_ID_WRITEBACK_DIRTY:
 			add_to_slice(backlog, record, lket_record_time(record, header->begin));
 			break;
@@ -223,8 +273,13 @@ void backlog_write(struct backlog *backlog, struct sink *sink)
 	forget_the_dead(backlog, sink->horizon);
 	map_for_each(slot, &backlog->dirtied)
 		write_dirtier(backlog, sink, slot->value);
-	map_for_each(slot, &backlog->names)
-		write_again(sink, &((const struct kept_record *)slot->value)->record);
+	/* A membership refers to a task and a cgroup, so those come first. */
+	for (int is_late = 0; is_late <= 1; is_late++)
+		map_for_each(slot, &backlog->names)
+			if ((slot->key >> 32 == LKET_ID_MEMBERSHIP) == is_late)
+				write_again(sink,
+					    &((const struct kept_record *)slot->value)->record);
+	open_calls_write(&backlog->calls, sink);
 	if (backlog->loss_until <= sink->horizon)
 		return;
 	struct lket_loss *loss = sink_record(sink, LKET_ID_LOSS, sizeof(*loss), 0);
@@ -238,6 +293,7 @@ void backlog_free(struct backlog *backlog)
 	end_slice(backlog);
 	map_free(&backlog->names, free);
 	map_free(&backlog->dirtied, dirtied_file_destroy);
+	open_calls_free(&backlog->calls);
 	free(backlog->slice.items);
 	free(backlog->exits.items);
 }

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What a file that begins in mid-trace must be told of the past: the latest name of everything, who
- * dirtied each file, and a loss that is still going on. The BPF programs say each of these only
- * once. It forgets a name when they do, or when its task is gone.
+ * dirtied each file, and the calls, suspensions and loss that are still going on. The BPF programs
+ * say each of these only once. It forgets a name when they do, or when its task is gone.
  */
 #ifndef LKET_BACKLOG_H
 #define LKET_BACKLOG_H
 
 #include "common/map.h"
 #include "common/memory.h"
-#include "record/sink.h"
+#include "record/open_calls.h"
 
 struct task_exit {
 	uint32_t tid;
@@ -18,6 +18,7 @@ struct task_exit {
 
 struct backlog {
 	struct map names;
+	struct open_calls calls;
 	struct map dirtied; /* by the file's slot */
 
 	/* The records that matter of one slice of time. They come CPU by CPU, and count in time

@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "record/devices.h"
 
+#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/files.h"
-#include "common/memory.h"
 #include "format.h"
+
+#define BY_NUMBER "/sys/dev/block/%u:%u"
 
 static uint64_t read_number(const char *folder, const char *file)
 {
@@ -50,4 +52,34 @@ bool block_device_read(struct block_device *device, const char *folder)
 	snprintf(device->scheduler, sizeof(device->scheduler), "%.*s", (int)strcspn(chosen, "]"),
 		 chosen);
 	return true;
+}
+
+char *block_device_alias(uint32_t number)
+{
+	return read_line(BY_NUMBER "/dm/name", LKET_DEVICE_MAJOR(number),
+			 LKET_DEVICE_MINOR(number));
+}
+
+bool block_device_is_suspended(uint32_t number)
+{
+	AUTO_FREE char *line = read_line(BY_NUMBER "/dm/suspended", LKET_DEVICE_MAJOR(number),
+					 LKET_DEVICE_MINOR(number));
+
+	return line && *line == '1';
+}
+
+void block_devices_list(block_device_list *devices)
+{
+	DIR *folder = opendir(BLOCK_DEVICES);
+	struct block_device device;
+
+	if (!folder)
+		return;
+	for (struct dirent *entry; (entry = readdir(folder));) {
+		AUTO_FREE char *path = xasprintf(BLOCK_DEVICES "/%s", entry->d_name);
+
+		if (block_device_read(&device, path))
+			vector_push(devices, device);
+	}
+	closedir(folder);
 }

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/memory.h"
+
 #define BLOCK_DEVICES "/sys/class/block"
 
 struct block_device {
@@ -17,5 +19,13 @@ struct block_device {
 };
 
 bool block_device_read(struct block_device *device, const char *folder);
+
+typedef VECTOR(struct block_device) block_device_list;
+
+void block_devices_list(block_device_list *devices);
+
+/* The name that a device-mapper device was given, for the caller to free; or NULL. */
+char *block_device_alias(uint32_t number);
+bool block_device_is_suspended(uint32_t number);
 
 #endif

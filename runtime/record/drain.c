@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "record/build_ids.h"
+#include "record/preamble.h"
 
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define STORE(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
@@ -54,6 +55,7 @@ void drain_start(struct drain *drain, struct sink *sink)
 void drain_free(struct drain *drain)
 {
 	free(drain->readers);
+	free(drain->new_devices.items);
 }
 
 static uint32_t position_of(uint64_t state)
@@ -100,6 +102,8 @@ static void attend_to(struct drain *drain, struct lket_record *record, uint64_t 
 		drain->sink->events--;
 		if ((uint16_t)record->stamp == LKET_ID_BINARY)
 			fill_build_id((void *)record);
+		if ((uint16_t)record->stamp == LKET_ID_DEVICE)
+			vector_push(&drain->new_devices, ((struct lket_device *)record)->device);
 	}
 }
 
@@ -184,10 +188,21 @@ static uint64_t look_at_ring(struct cpu_reader *reader, uint64_t now)
 	return is_whole ? now : reader->stream->floor;
 }
 
+/* The recorder's own stream is still at the horizon, so these come before the device's events. */
+static void write_aliases(struct drain *drain)
+{
+	vector_for_each(device, &drain->new_devices)
+		write_alias(drain->sink, *device);
+	if (drain->new_devices.count && drain->sink->own_used)
+		sink_send_own(drain->sink);
+	drain->new_devices.count = 0;
+}
+
 /* Writes the records before `end`, which are all that are older than `time`. */
 static void drain_ring(struct drain *drain, struct cpu_reader *reader, uint32_t end, uint64_t time)
 {
 	write_records(drain, reader, end);
+	write_aliases(drain);
 	if (end == reader->end) {
 		if (reader->is_closed)
 			reopen(drain, reader);
@@ -309,6 +324,18 @@ void drain_rings(struct drain *drain, bool is_tick)
 		sink->horizon = sink->own.floor = MAX(sink->horizon, reach);
 		announce_horizon(drain);
 	}
+}
+
+bool drain_is_due(const struct drain *drain)
+{
+	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++) {
+		const struct cpu_reader *reader = &drain->readers[cpu];
+		uint32_t filled = position_of(LOAD(reader->ring->state)) - reader->position;
+
+		if ((filled & RING_POSITION_MASK) > drain->ring_size / 4)
+			return true;
+	}
+	return false;
 }
 
 uint64_t drain_finish(struct drain *drain)

@@ -20,6 +20,7 @@ struct drain {
 	void (*after_slice)(void *context);
 	void *context;
 
+	VECTOR(uint32_t) new_devices; /* that the programs have named, and we have not looked up */
 	uint64_t misses_checked;
 	uint64_t
 		bytes_announced; /* the size of the trace when the horizon last covered all of it */
@@ -31,6 +32,9 @@ void drain_start(struct drain *drain, struct sink *sink);
 
 /* Empties the rings. A tick also counts skipped programs, and moves the horizon. */
 void drain_rings(struct drain *drain, bool is_tick);
+
+/* Whether a ring is a quarter full. */
+bool drain_is_due(const struct drain *drain);
 
 /* Closes the rings and empties them. Returns when that was. */
 uint64_t drain_finish(struct drain *drain);

@@ -12,18 +12,14 @@
 #include <unistd.h>
 
 #include "common/files.h"
+#include "common/map.h"
 #include "common/memory.h"
 
 #define BTF_FOLDER "/sys/kernel/btf"
 
-/* Hooks that may be in a module, by the start of their names. */
-static const struct {
-	const char *prefix, *module;
-} modular[] = { { "scsi_", "scsi_mod" }, { "jbd2_", "jbd2" } };
-
 struct kernel {
 	struct btf *btf;
-	struct btf *modules[ARRAY_SIZE(modular)];
+	struct map modules; /* their BTF, by name */
 };
 
 struct kernel *kernel_open(struct error *error)
@@ -40,18 +36,34 @@ struct kernel *kernel_open(struct error *error)
 	struct kernel *kernel = NEW(struct kernel);
 
 	kernel->btf = btf;
-	for (size_t i = 0; i < ARRAY_SIZE(modular); i++) {
-		AUTO_FREE char *path = xasprintf(BTF_FOLDER "/%s", modular[i].module);
-
-		kernel->modules[i] = btf__parse_raw_split(path, btf);
-	}
 	return kernel;
+}
+
+/* NULL unless it is loaded. */
+static const struct btf *module_btf(struct kernel *kernel, const char *module)
+{
+	uint64_t key = map_text_key(0, module, strlen(module));
+	AUTO_FREE char *path = xasprintf(BTF_FOLDER "/%s", module);
+	struct btf *btf = map_get(&kernel->modules, key);
+
+	if (!btf && (btf = btf__parse_raw_split(path, kernel->btf)))
+		map_put(&kernel->modules, key, btf);
+	return btf;
+}
+
+/* A module that is built in has a folder too, if it has parameters. */
+bool kernel_has_module(const char *module)
+{
+	AUTO_FREE char *folder = xasprintf("/sys/module/%s", module);
+
+	return !access(folder, F_OK);
 }
 
 void kernel_close(struct kernel *kernel)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(modular); i++)
-		btf__free(kernel->modules[i]);
+	map_for_each(slot, &kernel->modules)
+		btf__free(slot->value);
+	map_free(&kernel->modules, NULL);
 	btf__free(kernel->btf);
 	free(kernel);
 }
@@ -88,29 +100,22 @@ static char *function_probe_refusal(int function)
 	return NULL;
 }
 
-char *kernel_lacks(struct kernel *kernel, const char *section)
+char *kernel_lacks(struct kernel *kernel, const char *section, const char *module)
 {
 	const char *hook = strchr(section, '/') + 1;
 	bool is_tracepoint = !strncmp(section, "tp_btf/", strlen("tp_btf/"));
 	AUTO_FREE char *name = xasprintf("%s%s", is_tracepoint ? "btf_trace_" : "", hook);
 	unsigned kind = is_tracepoint ? BTF_KIND_TYPEDEF : BTF_KIND_FUNC;
-	const struct btf *btf = kernel->btf;
-	const char *unloaded = NULL;
+	const struct btf *loaded = module ? module_btf(kernel, module) : NULL;
+	int id = btf__find_by_name_kind(loaded ? loaded : kernel->btf, name, kind);
 
-	for (size_t i = 0; i < ARRAY_SIZE(modular); i++) {
-		if (strncmp(hook, modular[i].prefix, strlen(modular[i].prefix)) != 0)
-			continue;
-		if (kernel->modules[i])
-			btf = kernel->modules[i];
-		else
-			unloaded = modular[i].module;
-	}
-	int id = btf__find_by_name_kind(btf, name, kind);
-
+	/* One of the kernel's own functions tells as well, and needs no module's BTF to load. */
+	if (id > 0 && !is_tracepoint && loaded)
+		id = btf__find_by_name_kind(kernel->btf, "vfs_read", kind);
 	if (id > 0)
 		return is_tracepoint ? NULL : function_probe_refusal(id);
-	if (unloaded)
-		return xasprintf("%s is neither built in nor loaded", unloaded);
+	if (module && !loaded)
+		return xasprintf("%s is neither built in nor loaded", module);
 	return xasprintf("the kernel has no %s %s", is_tracepoint ? "tracepoint" : "function",
 			 hook);
 }

@@ -17,8 +17,12 @@ bool kernel_check_privilege(struct error *error);
 
 void kernel_close(struct kernel *kernel);
 
-/* NULL if a program of that section can be attached. Otherwise why not, for the caller to free. */
-char *kernel_lacks(struct kernel *kernel, const char *section);
+/*
+ * NULL if a program of that section can be attached. Otherwise why not, for the caller to free.
+ * `module` is where the hook may be, or NULL.
+ */
+char *kernel_lacks(struct kernel *kernel, const char *section, const char *module);
+bool kernel_has_module(const char *module);
 
 /* Sets what the programs need to know of this kernel and CO-RE cannot tell them. */
 void kernel_fill_settings(const struct kernel *kernel, struct settings *settings);

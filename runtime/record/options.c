@@ -11,11 +11,6 @@
 #include "common/arguments.h"
 #include "common/parse.h"
 
-/* What the slow-I/O report needs. */
-#define DEFAULT_EVENTS                                                                             \
-	"syscall,process,ioscheduler,tskdispatch.ctxswitch,tskdispatch.wakeup,scsi.iodispatching," \
-	"scsi.iodone,scsi.timeout,scsi.refused,pagefault,block,journal,writeback,async"
-
 #define DEFAULT_DUMP_INTERVAL 10000000000
 #define DEFAULT_MAX_DUMPS 20
 
@@ -272,18 +267,28 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 	return true;
 }
 
+static void add_default_events(string_list *patterns)
+{
+	for (const struct catalog_event *event = catalog; event < catalog + CATALOG_SIZE; event++)
+		if (catalog_traits(event)->is_default)
+			vector_push(patterns, xstrdup(event->name));
+}
+
 static bool select_events(struct parser *parser, struct error *error)
 {
 	string_list patterns = { 0 };
 
-	string_list_split(&patterns, parser->events.count ? "process.snapshot" : DEFAULT_EVENTS);
+	string_list_split(&patterns, "process.snapshot");
+	if (!parser->events.count)
+		add_default_events(&patterns);
 	if (parser->options->trigger_ns)
 		string_list_split(&patterns, "syscall,tskdispatch.ctxswitch");
-	vector_for_each(item, &parser->events)
-		string_list_split(&patterns, !strcmp(*item, "default") ? DEFAULT_EVENTS
-					     : !strcmp(*item, "none")  ? ""
-					     : !strcmp(*item, "all")   ? "*"
-								       : *item);
+	vector_for_each(item, &parser->events) {
+		if (!strcmp(*item, "default"))
+			add_default_events(&patterns);
+		else if (strcmp(*item, "none") != 0)
+			string_list_split(&patterns, !strcmp(*item, "all") ? "*" : *item);
+	}
 	bool valid = catalog_select(&patterns, parser->options->selected, error);
 
 	string_list_free(&patterns);

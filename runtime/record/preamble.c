@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "record/preamble.h"
 
-#include <dirent.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -12,7 +12,7 @@
 
 bool list_tasks(struct programs *programs, task_list *tasks, struct error *error)
 {
-	int fd = programs_list_tasks(programs, error);
+	int fd = programs_walk_tasks(programs, "list_tasks", error);
 	struct listed_task batch[256];
 	ssize_t got;
 
@@ -98,28 +98,28 @@ static void write_task(struct sink *sink, const struct listed_task *task)
 	sink->events++;
 }
 
-static void write_devices(struct sink *sink)
+void write_alias(struct sink *sink, uint32_t device)
 {
-	DIR *folder = opendir(BLOCK_DEVICES);
-	struct block_device device;
+	AUTO_FREE char *alias = block_device_alias(device);
 
-	if (!folder)
+	if (!alias)
 		return;
-	for (struct dirent *entry; (entry = readdir(folder));) {
-		AUTO_FREE char *path = xasprintf(BLOCK_DEVICES "/%s", entry->d_name);
+	((struct lket_alias *)sink_record(sink, LKET_ID_ALIAS, sizeof(struct lket_alias), 0))
+		->device = device;
+	sink_put_text(sink, alias);
+}
 
-		if (!block_device_read(&device, path))
-			continue;
-		struct lket_device *record = sink_record(sink, LKET_ID_DEVICE, sizeof(*record), 0);
+static void write_device(struct sink *sink, const struct block_device *device)
+{
+	struct lket_device *record = sink_record(sink, LKET_ID_DEVICE, sizeof(*record), 0);
 
-		record->device = device.number;
-		record->disk = device.disk;
-		record->depth = device.depth;
-		record->partition = device.partition;
-		sink_put_text(sink, device.disk_name);
-		sink_put_text(sink, device.scheduler);
-	}
-	closedir(folder);
+	record->device = device->number;
+	record->disk = device->disk;
+	record->depth = device->depth;
+	record->partition = device->partition;
+	sink_put_text(sink, device->disk_name);
+	sink_put_text(sink, device->scheduler);
+	write_alias(sink, device->number);
 }
 
 void write_preamble(struct sink *sink, const struct programs *programs, const struct plan *plan,
@@ -139,7 +139,12 @@ void write_preamble(struct sink *sink, const struct programs *programs, const st
 
 void write_snapshot(struct sink *sink, const task_list *tasks)
 {
-	write_devices(sink);
+	block_device_list devices = { 0 };
+
+	block_devices_list(&devices);
+	vector_for_each(device, &devices)
+		write_device(sink, device);
+	free(devices.items);
 	vector_for_each(task, tasks)
 		write_task(sink, task);
 	sink_send_own(sink);

@@ -19,6 +19,9 @@ uint32_t process_of(const task_list *tasks, uint32_t local_tid);
 void write_preamble(struct sink *sink, const struct programs *programs, const struct plan *plan,
 		    uint32_t target, const struct sink *dump_of);
 
+/* The name that users know the device by, if that is not the kernel's. */
+void write_alias(struct sink *sink, uint32_t device);
+
 /* The devices and the tasks that exist. */
 void write_snapshot(struct sink *sink, const task_list *tasks);
 

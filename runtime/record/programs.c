@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "record/programs.h"
 
+#include <assert.h>
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
@@ -10,11 +11,6 @@
 #include <sys/mman.h>
 
 #include "common/files.h"
-
-#define OLD_NAME "_by_old_name"
-#define TASK_LISTER "list_tasks"
-#define USER_PROBE "probe_in_user"
-#define KERNEL_PROBE "probe_in_kernel"
 
 asm(".pushsection .rodata; .balign 8; bpf_object_start: .incbin \"record.bpf.o\"; bpf_object_end:;"
     ".popsection");
@@ -34,27 +30,10 @@ static struct bpf_object *open_object(void)
 				    &options);
 }
 
-/* The event with the longest name that the program's begins with. */
-static const struct catalog_event *event_of(const char *program)
-{
-	const struct catalog_event *best = NULL;
-
-	for (const struct catalog_event *event = catalog; event < catalog + CATALOG_SIZE; event++) {
-		size_t i = 0;
-
-		while (event->name[i] &&
-		       program[i] == (event->name[i] == '.' ? '_' : event->name[i]))
-			i++;
-		if (!event->name[i] && (!best || i > strlen(best->name)))
-			best = event;
-	}
-	return best;
-}
-
 static struct hook *find_hook(const struct programs *programs, const char *name)
 {
 	vector_for_each(hook, &programs->hooks)
-		if (!strcmp(hook->name, name))
+		if (!strcmp(hook->row->name, name))
 			return hook;
 	return NULL;
 }
@@ -63,22 +42,28 @@ static struct hook *find_hook(const struct programs *programs, const char *name)
 static void choose_between_names(struct programs *programs)
 {
 	vector_for_each(hook, &programs->hooks) {
-		AUTO_FREE char *old_name = xasprintf("%s" OLD_NAME, hook->name);
-		struct hook *old = find_hook(programs, old_name);
+		struct hook *newer = hook->row->stands_in_for
+					     ? find_hook(programs, hook->row->stands_in_for)
+					     : NULL;
 
-		if (old)
-			(hook->lack && !old->lack ? hook : old)->wanted = false;
+		if (newer)
+			(newer->lack && !hook->lack ? newer : hook)->wanted = false;
 	}
 }
 
-/* These hooks are the block layer's, but read a SCSI command. */
-static const char *section_needed(const struct hook *hook, const struct bpf_program *program)
+static bool is_probe(const struct hook *hook)
 {
-	const char *section = bpf_program__section_name(program);
+	return hook->row->role == PROBES_USER_CODE || hook->row->role == PROBES_TRACEPOINTS;
+}
 
-	return hook->event && !strcmp(hook->event->group, "scsi") && !strstr(section, "/scsi_")
-		       ? "tp_btf/scsi_dispatch_cmd_start"
-		       : section;
+static void find_lack(struct hook *hook, struct kernel *kernel, const char *section)
+{
+	const struct event_traits *traits = catalog_traits(hook->event);
+
+	hook->lack =
+		kernel_lacks(kernel, hook->row->needs ? hook->row->needs : section, traits->module);
+	hook->wanted =
+		!hook->lack || !traits->is_moot_without_module || kernel_has_module(traits->module);
 }
 
 /* The highest number and not the count, because the numbers may have holes. */
@@ -101,13 +86,13 @@ void programs_survey(struct programs *programs, struct kernel *kernel,
 	if (!programs->object)
 		return;
 	bpf_object__for_each_program(program, programs->object) {
-		struct hook hook = { .name = xstrdup(bpf_program__name(program)) };
+		struct hook hook = { .row = program_table_find(bpf_program__name(program)) };
 
-		hook.event = event_of(hook.name);
-		hook.is_probe = !strncmp(hook.name, "probe_", strlen("probe_"));
-		hook.wanted = hook.event ? selected[hook.event - catalog] : !hook.is_probe;
+		assert(hook.row);
+		hook.event = catalog_find(hook.row->event);
+		hook.wanted = hook.event ? selected[hook.event - catalog] : !is_probe(&hook);
 		if (hook.event && hook.wanted)
-			hook.lack = kernel_lacks(kernel, section_needed(&hook, program));
+			find_lack(&hook, kernel, bpf_program__section_name(program));
 		vector_push(&programs->hooks, hook);
 	}
 	choose_between_names(programs);
@@ -118,7 +103,8 @@ void programs_want_probes(struct programs *programs, const struct plan *plan)
 	programs->sites = (uint32_t)plan->sites.count;
 	vector_for_each(site, &plan->sites)
 		vector_for_each(hook, &programs->hooks)
-			hook->wanted |= !strcmp(hook->name, site->path ? USER_PROBE : KERNEL_PROBE);
+			hook->wanted |= hook->row->role ==
+					(site->path ? PROBES_USER_CODE : PROBES_TRACEPOINTS);
 }
 
 static bool can_run(const struct hook *hook)
@@ -166,7 +152,7 @@ static int load_range(struct programs *programs, const struct settings *settings
 	for (size_t i = 0; i < programs->hooks.count; i++) {
 		struct hook *hook = &programs->hooks.items[i];
 
-		hook->program = bpf_object__find_program_by_name(programs->object, hook->name);
+		hook->program = bpf_object__find_program_by_name(programs->object, hook->row->name);
 		bpf_program__set_autoload(hook->program,
 					  can_run(hook) && !hook->is_covered &&
 						  (!hook->event || (i >= first && i < end)));
@@ -241,14 +227,16 @@ bool programs_load(struct programs *programs, const struct settings *settings, i
 
 struct probe_programs programs_for_probes(const struct programs *programs)
 {
-	return (struct probe_programs){ bpf_program__fd(find_hook(programs, USER_PROBE)->program),
-					bpf_program__fd(find_hook(programs, KERNEL_PROBE)->program),
-					map_fd(programs, "sites") };
+	return (struct probe_programs){
+		bpf_program__fd(find_hook(programs, "probe_in_user")->program),
+		bpf_program__fd(find_hook(programs, "probe_in_kernel")->program),
+		map_fd(programs, "sites")
+	};
 }
 
-int programs_list_tasks(struct programs *programs, struct error *error)
+int programs_walk_tasks(struct programs *programs, const char *name, struct error *error)
 {
-	struct bpf_link *link = bpf_program__attach(find_hook(programs, TASK_LISTER)->program);
+	struct bpf_link *link = bpf_program__attach(find_hook(programs, name)->program);
 	int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
 
 	if (fd < 0)
@@ -262,8 +250,8 @@ bool programs_attach(struct programs *programs, struct error *error)
 {
 	for (int of_events = 0; of_events <= 1; of_events++) {
 		vector_for_each(hook, &programs->hooks) {
-			if (!can_run(hook) || !!hook->event != of_events || hook->is_probe ||
-			    hook->is_covered || !strcmp(hook->name, TASK_LISTER))
+			if (!can_run(hook) || hook->is_covered ||
+			    hook->row->role != (of_events ? RECORDS_EVENT : KEEPS_TABLES))
 				continue;
 			hook->link = bpf_program__attach(hook->program);
 			if (!hook->link && !hook->event)
@@ -281,7 +269,6 @@ void programs_free(struct programs *programs)
 {
 	vector_for_each(hook, &programs->hooks) {
 		bpf_link__destroy(hook->link);
-		free(hook->name);
 		free(hook->lack);
 	}
 	if (programs->tables)
@@ -307,7 +294,7 @@ uint64_t hook_new_misses(struct hook *hook)
 	uint32_t size = sizeof(info);
 	uint64_t before = hook->misses;
 
-	if ((hook->link || (hook->is_probe && hook->wanted)) &&
+	if ((hook->link || (is_probe(hook) && hook->wanted)) &&
 	    !bpf_obj_get_info_by_fd(bpf_program__fd(hook->program), &info, &size))
 		hook->misses = info.recursion_misses;
 	return hook->misses - before;

@@ -7,14 +7,14 @@
 #include "common/catalog.h"
 #include "probes/attach.h"
 #include "record/kernel.h"
+#include "record/program_table.h"
 
 /* One program, and the place in the kernel where it runs. */
 struct hook {
-	char *name;
-	const struct catalog_event *event; /* NULL for one that always runs */
+	const struct program_row *row;
+	const struct catalog_event *event; /* NULL for one that records none */
 	bool wanted;
 	bool is_covered; /* another program records its event */
-	bool is_probe;	 /* it is attached to the sites of the plan */
 	char *lack;	 /* why it cannot run, or NULL */
 	struct bpf_program *program;
 	struct bpf_link *link;
@@ -47,8 +47,8 @@ struct probe_programs programs_for_probes(const struct programs *programs);
 bool programs_load(struct programs *programs, const struct settings *settings, int cgroup_fd,
 		   struct error *error);
 
-/* Returns a descriptor to read a struct listed_task from for each task, or -1. */
-int programs_list_tasks(struct programs *programs, struct error *error);
+/* Returns a descriptor, or -1. Reading it runs the named program on each task in turn. */
+int programs_walk_tasks(struct programs *programs, const char *name, struct error *error);
 
 bool programs_attach(struct programs *programs, struct error *error);
 void programs_free(struct programs *programs);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "record/blocked.h"
 #include "record/session.h"
 #include "record/signals.h"
 
@@ -141,6 +142,7 @@ static void record(struct run *run)
 	/* A command may ask for a dump as the last thing that it does. */
 	take_signals(run);
 	run->timed_out = now >= run->stop_at && !run->ending_signals;
+	note_what_is_blocked(&session->drain);
 	storage_close(&session->storage, drain_finish(&session->drain));
 	ring_buffer__free(doorbell);
 	show_status("");
@@ -151,7 +153,7 @@ static int wait_for_command(struct run *run)
 {
 	struct command *command = &run->session->command;
 	bool ends_it = run->timed_out && command->pid;
-	uint64_t leave_at = UINT64_MAX;
+	uint64_t leave_at = UINT64_MAX, tell_at = ends_it ? kernel_now() + FAREWELL_NS : UINT64_MAX;
 
 	if (ends_it)
 		kill(command->pid, SIGTERM);
@@ -162,6 +164,12 @@ static int wait_for_command(struct run *run)
 			say("the recording has ended; the command, process %d, is still running",
 			    command->pid);
 			return 128 + run->ending_signal;
+		}
+		if (kernel_now() >= tell_at) {
+			say("the trace is complete; waiting for the command, process %d, which has "
+			    "not ended on SIGTERM",
+			    command->pid);
+			tell_at = UINT64_MAX;
 		}
 		poll(&(struct pollfd){ .fd = run->session->signal_fd, .events = POLLIN }, 1,
 		     TICK_NS / MILLISECOND);

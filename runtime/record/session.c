@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "record/blocked.h"
 #include "record/filters.h"
 #include "record/preamble.h"
 #include "record/signals.h"
@@ -134,6 +135,7 @@ static bool begin_trace(struct session *session, const task_list *tasks, uint32_
 	storage_open(storage, &session->drain, (uint32_t)named_after, session->started);
 	write_snapshot(storage->sink, tasks);
 	storage_confirm(storage);
+	note_what_is_blocked(&session->drain);
 	if (!error_is_set(&storage->sink->error))
 		tell_lacks(&session->programs);
 	error_pass(error, &storage->sink->error);

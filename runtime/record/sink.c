@@ -6,7 +6,6 @@
 #include <sys/random.h>
 
 #include "common/memory.h"
-#include "record/flight.h"
 
 struct sink *sink_create(uint32_t cpus, uint64_t started)
 {
@@ -53,14 +52,12 @@ bool sink_add_packet(struct sink *sink, struct stream *stream, const void *paylo
 
 	stream->dropped_before = stream->dropped;
 	sink->bytes += sizeof(*header) + size;
-	if (sink->flight) {
-		header->payload_size = (uint32_t)size;
-		flight_keep(sink->flight, header, payload, lost);
+	header->payload_size = (uint32_t)size;
+	if (sink->tap.see)
+		sink->tap.see(sink->tap.context, header, payload, lost);
+	if (sink->tap.keeps)
 		return false;
-	}
 	lket_seal(header, payload, (uint32_t)size);
-	if (sink->backlog)
-		backlog_absorb(sink->backlog, header, payload);
 	sink->pieces[2 * sink->batched] = (struct iovec){ header, sizeof(*header) };
 	sink->pieces[2 * sink->batched + 1] = (struct iovec){ (void *)payload, size };
 	return ++sink->batched == PACKETS_IN_BATCH;

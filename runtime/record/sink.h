@@ -16,11 +16,18 @@ struct stream {
 	uint64_t floor;		 /* nothing that is still to be written is older */
 };
 
+/* Someone who sees each packet first. `lost` is the sum of its loss records. */
+struct packet_tap {
+	void (*see)(void *context, const struct lket_packet *header, const void *payload,
+		    uint64_t lost);
+	void *context;
+	bool keeps; /* the packet is not written */
+};
+
 struct sink {
 	struct trace_file file;
-	struct flight *flight;	 /* if set, packets go there instead */
-	struct backlog *backlog; /* if set, it sees them too */
-	struct error error;	 /* once set, nothing more is written */
+	struct packet_tap tap;
+	struct error error; /* once set, nothing more is written */
 	uint64_t trace, horizon;
 	uint64_t events, lost, bytes;
 

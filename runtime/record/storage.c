@@ -8,11 +8,28 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "record/blocked.h"
+#include "record/hangs.h"
 #include "record/preamble.h"
 
 #define SECOND 1000000000ull
 #define SLICES_IN_FILE 16
 #define SMALLEST_SLICE 2048
+
+/* Looking for hangs reads a megabyte, so it is not done at every drain. */
+#define HANG_LOOKS_NS (SECOND / 10)
+
+static void keep_in_flight(void *flight, const struct lket_packet *header, const void *payload,
+			   uint64_t lost)
+{
+	flight_keep(flight, header, payload, lost);
+}
+
+static void add_to_backlog(void *backlog, const struct lket_packet *header, const void *payload,
+			   uint64_t lost)
+{
+	backlog_absorb(backlog, header, payload);
+}
 
 static void open_next_file(struct storage *storage)
 {
@@ -40,12 +57,12 @@ static void rotate_if_due(void *context)
 	if (error_is_set(&sink->error))
 		return;
 	open_next_file(storage);
-	sink->backlog = NULL;
+	sink->tap.see = NULL;
 	sink_write_starts(sink);
 	write_preamble(sink, storage->programs, storage->plan, storage->target, NULL);
 	backlog_write(&storage->backlog, sink);
 	sink_send_own(sink);
-	sink->backlog = &storage->backlog;
+	sink->tap.see = add_to_backlog;
 	storage->preamble_size = sink->file.size;
 }
 
@@ -67,6 +84,7 @@ void storage_open(struct storage *storage, struct drain *drain, uint32_t pid, ui
 	struct sink *sink = storage->sink = sink_create(storage->programs->cpus, started);
 	uint64_t bound = options->flight_size ? options->flight_size : options->rotate_size;
 
+	storage->drain = drain;
 	storage->name = trace_file_name(options->output, pid);
 	if (bound) {
 		series_begin(&storage->series, storage->name, options->keep);
@@ -77,17 +95,17 @@ void storage_open(struct storage *storage, struct drain *drain, uint32_t pid, ui
 	}
 	if (options->flight_size) {
 		storage->flight.room = options->flight_size;
-		sink->flight = &storage->flight;
+		sink->tap = (struct packet_tap){ keep_in_flight, &storage->flight, .keeps = true };
 		try_folder(storage);
 	} else if (options->rotate_size) {
-		sink->backlog = &storage->backlog;
+		sink->tap = (struct packet_tap){ add_to_backlog, &storage->backlog };
 		open_next_file(storage);
 	} else {
 		storage->has_made_way = trace_file_make_way(storage->name, &sink->error);
 		trace_file_open(&sink->file, storage->name, options->compresses, &sink->error);
 	}
 	drain_start(drain, sink);
-	if (!sink->flight)
+	if (!options->flight_size)
 		write_preamble(sink, storage->programs, storage->plan, storage->target, NULL);
 }
 
@@ -115,9 +133,36 @@ static void give_next_name(struct storage *storage, const char *hidden, struct e
 		error_set(error, "cannot write %s: %m", storage->name);
 }
 
-/* A dump that fails costs only itself. */
-static void dump(struct storage *storage, const char *reason)
+static void write_trigger(struct sink *sink, const struct trigger *trigger)
 {
+	struct lket_trigger *note = sink_record(sink, LKET_ID_TRIGGER, sizeof(*note), 0);
+
+	note->reason = (uint8_t)trigger->kind;
+	note->present = (trigger->start ? LKET_TRIGGER_HAS_TID | LKET_TRIGGER_HAS_SINCE : 0) |
+			(trigger->end ? LKET_TRIGGER_HAS_UNTIL : 0);
+	note->tid = trigger->tid;
+	note->since = trigger->start;
+	note->until = trigger->end;
+}
+
+static char *spell_trigger(const struct trigger *trigger, uint64_t now)
+{
+	if (trigger->kind == LKET_TRIGGER_KIND_REQUEST)
+		return xstrdup("SIGUSR1");
+	return xasprintf("an operation of %.1f ms%s in thread %" PRIu32,
+			 (double)((trigger->end ? trigger->end : now) - trigger->start) / 1e6,
+			 trigger->end ? "" : " so far", trigger->tid);
+}
+
+/* A dump that fails costs only itself. */
+static void dump(struct storage *storage, const struct trigger *trigger)
+{
+	/* After the recording's end, that has been done. */
+	if (storage->drain) {
+		note_what_is_blocked(storage->drain);
+		drain_rings(storage->drain, true);
+	}
+	AUTO_FREE char *reason = spell_trigger(trigger, storage->sink->horizon);
 	uint64_t end = storage->sink->horizon, start = flight_start(&storage->flight, end);
 	struct sink *sink = sink_create(storage->sink->cpus, start);
 	AUTO_FREE char *hidden = series_hidden_name(&storage->series);
@@ -125,6 +170,7 @@ static void dump(struct storage *storage, const char *reason)
 	storage->last_dump = end;
 	trace_file_open(&sink->file, hidden, storage->options->compresses, &sink->error);
 	write_preamble(sink, storage->programs, storage->plan, storage->target, storage->sink);
+	write_trigger(sink, trigger);
 	flight_replay(&storage->flight, sink);
 	sink_write_ending(sink, end);
 	trace_file_close(&sink->file, &sink->error);
@@ -137,6 +183,9 @@ static void dump(struct storage *storage, const char *reason)
 	} else {
 		say("wrote the last %.1f s to %s, after %s", (double)(end - start) / SECOND,
 		    storage->name, reason);
+		if (trigger->start && start > trigger->start)
+			say("warning: that operation began before the dump does; a larger --flight "
+			    "would hold it");
 		series_advance(&storage->series);
 		if (++storage->dumps == storage->options->max_dumps)
 			say("that is the last dump that --max-dumps allows");
@@ -162,28 +211,38 @@ static void dump_if_triggered(struct storage *storage)
 	storage->triggers_passed_over += count - storage->triggers_seen;
 	storage->triggers_seen = count;
 	if (may_dump(storage, storage->options->dump_interval_ns)) {
-		AUTO_FREE char *reason =
-			xasprintf("an operation of %.1f ms in thread %" PRIu32,
-				  (double)(trigger.end - trigger.start) / 1e6, trigger.tid);
-
 		storage->triggers_passed_over -= !!storage->triggers_passed_over;
-		dump(storage, reason);
-		if (flight_start(&storage->flight, UINT64_MAX) > trigger.start)
-			say("warning: that operation began before the dump does; a larger --flight "
-			    "would hold it");
+		dump(storage, &trigger);
 	}
 	__atomic_store_n(&shared->end, 0, __ATOMIC_RELEASE);
 }
 
+/* What was overdue at the last dump is in that one. */
+static void dump_if_hung(struct storage *storage)
+{
+	uint64_t now = storage->sink->horizon;
+	struct trigger hang;
+
+	if (!storage->options->trigger_ns || now < storage->looked_for_hangs + HANG_LOOKS_NS ||
+	    !may_dump(storage, storage->options->dump_interval_ns))
+		return;
+	storage->looked_for_hangs = now;
+	if (hangs_find(storage->programs->tables, storage->options->trigger_ns, storage->last_dump,
+		       now, &hang))
+		dump(storage, &hang);
+}
+
 void storage_attend(struct storage *storage)
 {
-	if (!storage->sink->flight)
+	if (!storage->options->flight_size)
 		return;
 	dump_if_triggered(storage);
+	if (storage->drain)
+		dump_if_hung(storage);
 	if (storage->is_asked &&
 	    may_dump(storage, MIN(storage->options->dump_interval_ns, SECOND))) {
 		storage->is_asked = false;
-		dump(storage, "SIGUSR1");
+		dump(storage, &(struct trigger){ .kind = LKET_TRIGGER_KIND_REQUEST });
 	}
 }
 
@@ -191,7 +250,8 @@ void storage_close(struct storage *storage, uint64_t time)
 {
 	struct sink *sink = storage->sink;
 
-	if (sink->flight) {
+	if (storage->options->flight_size) {
+		storage->drain = NULL;
 		storage->last_dump *= !storage->is_asked;
 		storage_attend(storage);
 		return;

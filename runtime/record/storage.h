@@ -15,8 +15,9 @@ struct storage {
 	uint32_t target;
 
 	struct sink *sink;
-	char *name;	   /* of the only file, or of the latest */
-	bool has_made_way; /* an earlier file had that name */
+	struct drain *drain; /* NULL once the rings are closed */
+	char *name;	     /* of the only file, or of the latest */
+	bool has_made_way;   /* an earlier file had that name */
 	struct series series;
 	struct backlog backlog;
 	uint64_t preamble_size; /* of this file */
@@ -24,6 +25,7 @@ struct storage {
 	struct flight flight;
 	bool is_asked; /* by SIGUSR1, for a dump or a new file */
 	uint64_t dumps, failed_dumps, last_dump, triggers_seen, triggers_passed_over;
+	uint64_t looked_for_hangs;
 };
 
 /* The first four members are set. Starts the drain. Errors land in the sink, here and below. */

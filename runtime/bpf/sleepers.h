@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What is noted of a thread that is off its CPU: since when, in which cgroup, on what futex. */
+#ifndef LKET_BPF_SLEEPERS_H
+#define LKET_BPF_SLEEPERS_H
+
+#include "bpf/names.h"
+
+/* As EMIT, for a record that is no event: it belongs to no task, and is not counted if lost. */
+#define NOTE(NAME, type, ...)                                                                      \
+	do {                                                                                       \
+		struct slot slot;                                                                  \
+		struct lket_##type *record = reserve(&slot, sizeof(*record), 0);                   \
+                                                                                                   \
+		if (record) {                                                                      \
+			stamp(&slot, &record->header, LKET_ID_##NAME, sizeof(*record),             \
+			      LKET_NO_TID);                                                        \
+			__VA_ARGS__;                                                               \
+			commit(&slot, sizeof(*record));                                            \
+		}                                                                                  \
+	} while (0)
+
+INLINE u64 *slept_at(u32 tid)
+{
+	return &tables.slept_at[(u64)tid % TASK_SLOTS];
+}
+
+INLINE u32 *membership_slot(u32 tid)
+{
+	return &tables.memberships[(u64)tid % TASK_SLOTS];
+}
+
+INLINE u32 membership_of(u32 tid, u64 cgroup)
+{
+	return (u32)cgroup << 6 | tid / TASK_SLOTS;
+}
+
+__noinline int announce_membership(u32 tid, u64 cgroup, u64 node)
+{
+	if (tables.named_cgroups[cgroup % SMALL_SLOTS] != cgroup)
+		announce_cgroup(cgroup, node);
+	NOTE(MEMBERSHIP, membership, WHOLE(record->tid) = tid, WHOLE(record->cgroup) = cgroup,
+	     *membership_slot(tid) = membership_of(tid, cgroup));
+	return 0;
+}
+
+/* A task that moves is not told, so its cgroup is looked at whenever it is switched. */
+INLINE void name_with_cgroup(struct task_struct *task, u32 tid)
+{
+	if (!name_with_tid(task, tid) || !bpf_core_field_exists(task->cgroups))
+		return;
+	struct kernfs_node *node = task->cgroups->dfl_cgrp->kn;
+	u64 cgroup = node->id;
+
+	if (unlikely(*membership_slot(tid) != membership_of(tid, cgroup)))
+		announce_membership(tid, cgroup, address_of(node));
+}
+
+__noinline int announce_futex(u32 tid, u64 address, u32 operation, u32 value, u64 stack_pointer)
+{
+	NOTE(FUTEX, futex, lket_fill_futex(record, tid, address, operation, value, stack_pointer));
+	return 0;
+}
+
+/* Only these arguments tell a mutex from a wait for work. */
+INLINE void note_futex(struct task_struct *task, u32 tid)
+{
+	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
+	u64 given[6];
+
+	if (syscall_number(registers) != FUTEX_NUMBER || in_compat_call(task))
+		return;
+	read_arguments(registers, false, given);
+	announce_futex(tid, given[0], given[1], given[2], registers->sp);
+}
+
+#endif

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Programs that the recorder runs on every task, in its own process. */
+#include "bpf/arguments.h"
+#include "bpf/sleepers.h"
+
+/* Runs once, before any other program. */
+SEC("iter/task") int list_tasks(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	struct listed_task listed = { 0 };
+
+	tables.own_address = &tables;
+	if (!task)
+		return 0;
+	u64 number = address_of(task->thread_pid) + bpf_core_field_offset(struct pid, numbers) +
+		     current_task()->thread_pid->level * (u64)bpf_core_type_size(struct upid);
+
+	listed.local_tid = BPF_CORE_READ((struct upid *)number, nr);
+	listed.started = task->start_time;
+	listed.tid = task->pid;
+	listed.pid = task->tgid;
+	listed.ppid = task->real_parent->tgid;
+	bpf_probe_read_kernel_str(listed.comm, sizeof(listed.comm), task->comm);
+	bpf_seq_write(context->meta->seq, &listed, sizeof(listed));
+	return 0;
+}
+
+/* The helper that answers this knows only the current task. */
+__noinline int is_in_traced_cgroup(u64 task)
+{
+	struct kernfs_node *node = BPF_CORE_READ((struct task_struct *)task, cgroups, dfl_cgrp, kn);
+
+	for (int i = 0; node && i < MAX_ANCESTORS; i++, node = node_parent(node))
+		if (BPF_CORE_READ(node, id) == settings.cgroup_id)
+			return true;
+	return false;
+}
+
+__noinline u64 name_descriptor_of(u64 task, u32 fd)
+{
+	struct fdtable *table = BPF_CORE_READ((struct task_struct *)task, files, fdt);
+	u64 address = 0;
+
+	if (fd < BPF_CORE_READ(table, max_fds))
+		bpf_probe_read_kernel(&address, sizeof(address), BPF_CORE_READ(table, fd) + fd);
+	return name_file(address);
+}
+
+/* For --trigger-slower, a call that was hung before the programs ran begins now. */
+__noinline int watch_from_now(u32 tid)
+{
+	if (*slept_at(tid))
+		return 0;
+	begin_watch(tid, LKET_TRIGGER_KIND_SYSCALL, tid);
+	*slept_at(tid) = bpf_ktime_get_ns();
+	tables.is_blocked[(u64)tid % TASK_SLOTS] = true;
+	return 0;
+}
+
+/* Notes each traced thread, and each other that is blocked. Yields a byte for each note. */
+SEC("iter/task") int note_thread_states(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	u64 slept_in = 0, file = 0;
+	u16 syscall = 0;
+
+	if (!task || task->exit_state || is_tracer(task))
+		return 0;
+	u32 tid = task->pid;
+	u8 state = lket_task_state_of(BPF_CORE_READ_BITFIELD(task, on_cpu), task->__state);
+	u8 traced = !(task->flags & KERNEL_THREAD) && task_scope(task) == SCOPE_TRACED &&
+		    (!settings.by_cgroup || is_in_traced_cgroup(address_of(task)));
+	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
+
+	if (!traced && state != LKET_TASK_STATE_UNINTERRUPTIBLE)
+		return 0;
+	name_with_cgroup(task, tid);
+	if (state != LKET_TASK_STATE_RUNNABLE)
+		slept_in = NAME_STACK(bpf_get_task_stack, task, LKET_STACK_DEPTH);
+	if (state != LKET_TASK_STATE_RUNNABLE && traced && is_in_call(registers)) {
+		u32 compat = in_compat_call(task);
+		struct call call = { 0 };
+
+		syscall = syscall_id(compat, syscall_number(registers));
+		u32 roles = roles_of(compat, syscall);
+
+		read_arguments(registers, compat, call.arguments + 1);
+		if (roles & ROLES_UNWANTED)
+			syscall = 0;
+		else if (LKET_WORKS_ON_DESCRIPTOR(roles))
+			file = name_descriptor_of(address_of(task), ARGUMENT(&call, roles, FD));
+		if (syscall && state == LKET_TASK_STATE_UNINTERRUPTIBLE &&
+		    !(roles & ROLES_AWAITS_CHILD))
+			WATCH(watch_from_now(tid));
+		note_futex(task, tid);
+	}
+	NOTE(THREAD_STATE, thread_state, WHOLE(record->tid) = tid, record->traced = traced,
+	     record->state = state, record->iowait = BPF_CORE_READ_BITFIELD(task, in_iowait),
+	     WHOLE(record->since) = WHOLE(record->entered) = 0, WHOLE(record->slept_in) = slept_in,
+	     WHOLE(record->syscall) = syscall, WHOLE(record->file) = file,
+	     record->present = lket_thread_state_present(slept_in, syscall, file));
+	bpf_seq_write(context->meta->seq, &state, sizeof(state));
+	return 0;
+}

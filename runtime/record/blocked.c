@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "record/blocked.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "record/devices.h"
+
+static void note_suspended_devices(struct sink *sink)
+{
+	block_device_list devices = { 0 };
+
+	block_devices_list(&devices);
+	vector_for_each(device, &devices) {
+		if (!block_device_is_suspended(device->number))
+			continue;
+		struct lket_suspended *note =
+			sink_record(sink, LKET_ID_SUSPENDED, sizeof(*note), 0);
+
+		note->device = device->number;
+	}
+	free(devices.items);
+	if (sink->own_used)
+		sink_send_own(sink);
+}
+
+void note_what_is_blocked(struct drain *drain)
+{
+	struct error error = { 0 };
+	int fd = programs_walk_tasks(drain->programs, "note_thread_states", &error);
+	ssize_t got;
+	char noted;
+
+	note_suspended_devices(drain->sink);
+	if (fd < 0) {
+		say("warning: %s; blocked threads will lack their stacks", error.text);
+		return;
+	}
+	/* One thread at a time, so that thousands of notes cannot overrun a small ring. */
+	while ((got = read(fd, &noted, sizeof(noted))) > 0 || (got < 0 && errno == EAGAIN))
+		if (drain_is_due(drain))
+			drain_rings(drain, false);
+	close(fd);
+}

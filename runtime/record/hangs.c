@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "record/hangs.h"
+
+#include "common/memory.h"
+
+/* A dump that has the operation's end explains more, so one that is barely slow may finish. */
+#define LONGEST_GRACE_NS 500000000
+
+/* Returns 0 if the operation is not of a kind that hangs, or is only waiting for time or a peer. */
+static __u64 hung_since(const struct tables *tables, const struct watch *watch, __u64 now)
+{
+	__u64 slept_at = tables->slept_at[watch->tid % TASK_SLOTS];
+	bool is_blocked = tables->is_blocked[watch->tid % TASK_SLOTS] && slept_at >= watch->start &&
+			  slept_at <= now;
+
+	switch (watch->kind) {
+	case LKET_TRIGGER_KIND_SYSCALL:
+		return is_blocked && watch->blocked + now - slept_at >= (now - watch->start) / 4
+			       ? watch->start
+			       : 0;
+	case LKET_TRIGGER_KIND_FAULT: /* its end may not be recorded, so only this sleep counts */
+		return is_blocked ? slept_at : 0;
+	case LKET_TRIGGER_KIND_ASYNC:
+		return watch->start;
+	default: /* a span may have ended in another thread */
+		return 0;
+	}
+}
+
+bool hangs_find(const struct tables *tables, __u64 trigger_ns, __u64 since, __u64 now,
+		struct trigger *hang)
+{
+	__u64 patience = trigger_ns + MIN(trigger_ns, LONGEST_GRACE_NS);
+
+	*hang = (struct trigger){ 0 };
+	for (size_t i = 0; i < WATCH_SLOTS; i++) {
+		if (!__atomic_load_n(&tables->watches[i].key, __ATOMIC_ACQUIRE))
+			continue;
+		struct watch watch = tables->watches[i];
+		__u64 start = watch.key ? hung_since(tables, &watch, now) : 0;
+
+		if (start && start + patience > since && start + patience <= now &&
+		    (!hang->start || start < hang->start))
+			*hang = (struct trigger){ .start = start,
+						  .tid = watch.tid,
+						  .kind = watch.kind };
+	}
+	return hang->start;
+}

@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "record/open_calls.h"
+
+#include <stdlib.h>
+
+#include "common/catalog.h"
+
+struct followed_thread {
+	uint64_t called; /* when it last entered or left a call */
+	uint64_t file;
+	uint16_t syscall; /* 0 outside a call */
+	uint8_t state, iowait;
+	uint64_t switched; /* when that state began */
+	uint64_t futex_time;
+	struct lket_futex futex;
+};
+
+static struct followed_thread *follow(struct open_calls *calls, uint32_t tid)
+{
+	struct followed_thread *thread = map_get(&calls->threads, tid);
+
+	if (!thread)
+		map_put(&calls->threads, tid, thread = NEW(struct followed_thread));
+	return thread;
+}
+
+static void set_call(struct followed_thread *thread, uint64_t time, uint16_t syscall, uint64_t file)
+{
+	if (time < thread->called)
+		return;
+	thread->called = time;
+	if (!syscall && thread->futex_time <= time)
+		thread->futex_time = 0;
+	thread->syscall = syscall;
+	thread->file = file;
+}
+
+static void set_state(struct followed_thread *thread, uint64_t time, uint8_t state, uint8_t iowait)
+{
+	if (!thread || time < thread->switched)
+		return;
+	thread->switched = time;
+	thread->state = state;
+	thread->iowait = iowait;
+}
+
+/* A call without arguments has a short record. With a path, the file is only a folder. */
+static uint64_t file_of(const struct lket_syscall_entry *entry)
+{
+	return entry->header.system_size == sizeof(*entry) &&
+			       entry->present & LKET_SYSCALL_ENTRY_HAS_FILE
+		       ? entry->file
+		       : 0;
+}
+
+/* A note does not say since when, so what the events have said is better. */
+static void take_note(struct open_calls *calls, const struct lket_thread_state *note, uint64_t time)
+{
+	struct followed_thread *thread = follow(calls, note->tid);
+
+	if (thread->called <= calls->lost_until)
+		set_call(thread, time, note->syscall, note->file);
+	if (thread->switched <= calls->lost_until)
+		set_state(thread, time, note->state, note->iowait);
+}
+
+static void take_loss(struct open_calls *calls, const struct lket_loss *loss)
+{
+	const struct catalog_event *event = catalog_find(loss->event);
+
+	if (!event || catalog_traits(event)->subject & (SUBJECT_SYSCALLS | SUBJECT_SCHEDULING))
+		calls->lost_until = MAX(calls->lost_until, loss->until);
+}
+
+void open_calls_absorb(struct open_calls *calls, const struct lket_record *record, uint64_t time)
+{
+	const struct lket_tskdispatch_ctxswitch *change = (const void *)record;
+	const struct lket_tskdispatch_wakeup *wakeup = (const void *)record;
+	const struct lket_syscall_entry *entry = (const void *)record;
+	const struct lket_thread_state *note = (const void *)record;
+	const struct lket_futex *futex = (const void *)record;
+	struct followed_thread *thread;
+
+	switch ((uint16_t)record->stamp) {
+	case LKET_ID_SYSCALL_ENTRY:
+		set_call(follow(calls, record->task & LKET_TID_MASK), time, entry->name,
+			 file_of(entry));
+		break;
+	case LKET_ID_SYSCALL_RETURN:
+		set_call(follow(calls, record->task & LKET_TID_MASK), time, 0, 0);
+		break;
+	case LKET_ID_TSKDISPATCH_CTXSWITCH:
+		set_state(map_get(&calls->threads, change->prev_tid), time, change->prev_state,
+			  change->iowait);
+		set_state(map_get(&calls->threads, change->next_tid), time,
+			  LKET_TASK_STATE_RUNNABLE, 0);
+		break;
+	case LKET_ID_TSKDISPATCH_WAKEUP:
+		set_state(map_get(&calls->threads, wakeup->target_tid), time,
+			  LKET_TASK_STATE_RUNNABLE, 0);
+		break;
+	case LKET_ID_FUTEX:
+		if ((thread = follow(calls, futex->tid))->futex_time <= time) {
+			thread->futex = *futex;
+			thread->futex_time = time;
+		}
+		break;
+	case LKET_ID_THREAD_STATE:
+		if (note->traced)
+			take_note(calls, note, time);
+		break;
+	case LKET_ID_LOSS:
+		take_loss(calls, (const void *)record);
+		break;
+	default:
+		break;
+	}
+}
+
+void open_calls_forget(struct open_calls *calls, uint32_t tid, uint64_t exited)
+{
+	const struct followed_thread *thread = map_get(&calls->threads, tid);
+
+	if (thread && thread->called <= exited)
+		free(map_remove(&calls->threads, tid));
+}
+
+static void write_thread(const struct open_calls *calls, struct sink *sink, uint32_t tid,
+			 const struct followed_thread *thread)
+{
+	bool in_call = thread->syscall && thread->called > calls->lost_until;
+	bool sleeps = thread->state && thread->switched > calls->lost_until &&
+		      thread->switched >= thread->called;
+
+	if (in_call && sleeps && thread->futex_time) {
+		struct lket_futex *futex = sink_record(sink, LKET_ID_FUTEX, sizeof(*futex), 0);
+		struct lket_record header = futex->header;
+
+		*futex = thread->futex;
+		futex->header = header;
+	}
+	struct lket_thread_state *note = sink_record(sink, LKET_ID_THREAD_STATE, sizeof(*note), 0);
+
+	note->tid = tid;
+	note->traced = true;
+	if (sleeps) {
+		note->present |= LKET_THREAD_STATE_HAS_SINCE;
+		note->state = thread->state;
+		note->iowait = thread->iowait;
+		note->since = thread->switched;
+	}
+	if (in_call) {
+		note->present |= LKET_THREAD_STATE_HAS_SYSCALL | LKET_THREAD_STATE_HAS_ENTERED |
+				 (thread->file ? LKET_THREAD_STATE_HAS_FILE : 0);
+		note->syscall = thread->syscall;
+		note->entered = thread->called;
+		note->file = thread->file;
+	}
+}
+
+void open_calls_write(const struct open_calls *calls, struct sink *sink)
+{
+	map_for_each(slot, &calls->threads)
+		if (((const struct followed_thread *)slot->value)->state != LKET_TASK_STATE_DEAD)
+			write_thread(calls, sink, (uint32_t)slot->key, slot->value);
+}
+
+void open_calls_free(struct open_calls *calls)
+{
+	map_free(&calls->threads, free);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What each BPF program is for. A program that is not listed here keeps the rest from loading. */
+#ifndef LKET_PROGRAM_TABLE_H
+#define LKET_PROGRAM_TABLE_H
+
+#include <stdint.h>
+
+enum program_role {
+	RECORDS_EVENT,
+	KEEPS_TABLES, /* always runs, whatever the events */
+	WALKS_TASKS,  /* runs when the recorder reads from it */
+	PROBES_USER_CODE,
+	PROBES_TRACEPOINTS,
+};
+
+struct program_row {
+	const char *name;
+	uint16_t event;
+	enum program_role role;
+	const char *needs;	   /* a section that the kernel must offer, if not its own */
+	const char *stands_in_for; /* the program for the same hook under its newer name */
+};
+
+/* NULL if it is not listed. */
+const struct program_row *program_table_find(const char *name);
+
+#endif
