@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "convert.h"
 
-#include "analysis/analysis.h"
-#include "analysis/span_roles.h"
+#include "explain/analysis.h"
+#include "model/span_roles.h"
 #include "progress.h"
 #include "reader/warnings.h"
 
@@ -53,16 +53,25 @@ static bool is_new(const struct conversion *conversion, uint32_t cpu, uint64_t s
 	}
 
 #define PASSES_TRANSFER(event)                                                                     \
-	(IS_NEW_TRANSFER(&result->is) && filter_passes_transfer(filter, &result->is, event))
+	(IS_NEW_TRANSFER(&result->transfer) &&                                                     \
+	 filter_passes_transfer(filter, &result->transfer, event))
 
 PASS_ON(call, IS_NEW(result) && filter_passes_call(filter, result))
 PASS_ON(request, PASSES_TRANSFER(LKET_ID_IOSCHEDULER_ELV_NEXT_REQUEST))
 PASS_ON(layer, PASSES_TRANSFER(LKET_ID_BLOCK_QUEUE))
 PASS_ON(command, PASSES_TRANSFER(LKET_ID_SCSI_IODISPATCHING))
 PASS_ON(operation, IS_NEW(result) && filter_passes_operation(filter, result))
-PASS_ON(span, IS_NEW(result) && filter_passes_span(filter, result))
+PASS_ON(thread_time, filter_passes_task(filter, &result->task))
 PASS_ON(unpaired, filter)
 PASS_ON(task, filter_passes_task(filter, &result->is))
+
+static void pass_span(void *context, const struct span *span, const struct operation *operation)
+{
+	struct conversion *conversion = context;
+
+	if (IS_NEW(span) && filter_passes_span(conversion->filter, span, operation))
+		NOTIFY(&conversion->output->results, span, span, operation);
+}
 
 static struct listener listener_for(struct conversion *conversion)
 {
@@ -77,6 +86,7 @@ static struct listener listener_for(struct conversion *conversion)
 				  .command = pass_command,
 				  .operation = wanted->operation ? pass_operation : NULL,
 				  .span = pass_span,
+				  .thread_time = pass_thread_time,
 				  .unpaired = pass_unpaired,
 				  .task = pass_task };
 }
@@ -157,10 +167,16 @@ static void convert_trace(struct conversion *conversion, struct trace *trace)
 
 	begin_trace(conversion, trace);
 	struct listener listener = listener_for(conversion);
-	struct analysis *analysis =
-		analysis_create(trace, &listener, &conversion->reading->span_rules);
+	struct analysis *analysis = analysis_create(
+		trace, &listener, &conversion->reading->span_rules, filter_window(filter));
 
 	while (!output_failed(output) && trace_next(trace, &event)) {
+		if (trace->warnings->count)
+			say_all(trace->warnings);
+		if (event.is_note) {
+			analysis_feed(analysis, &event);
+			continue;
+		}
 		conversion->in_repeat = event.is_repeat;
 		const struct notes *notes = analysis_feed(analysis, &event);
 
@@ -173,6 +189,7 @@ static void convert_trace(struct conversion *conversion, struct trace *trace)
 			progress_update(&conversion->progress, conversion->events);
 	}
 	show_status("");
+	say_all(trace->warnings);
 	conversion->in_repeat = true;
 	analysis_finish(analysis);
 	output->filter_that_left_no_io = filter_end_trace(filter);
@@ -184,6 +201,7 @@ static void convert_trace(struct conversion *conversion, struct trace *trace)
 	if (output_failed(output))
 		return;
 	trace_warn(trace);
+	say_all(trace->warnings);
 	conversion->partial |= !trace_is_whole(trace);
 	check_old_dump(conversion, trace);
 	conversion->usable |= trace->events || trace->has_header;
@@ -208,6 +226,7 @@ enum exit_status convert(struct inputs *inputs, struct reading *reading, struct 
 		convert_trace(&conversion, trace);
 		trace_destroy(trace);
 	}
+	say_all(inputs_warnings(inputs));
 	if (!conversion.usable)
 		error_set(error, "nothing usable: the start of the trace is missing");
 	if (!error_is_set(error) && filter_check(filter, error))

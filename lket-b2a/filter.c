@@ -251,6 +251,12 @@ static bool passes_time(const struct filter *filter, uint64_t since, uint64_t un
 	       (!filter->to.given || since <= moment_ts(filter, &filter->to));
 }
 
+struct period filter_window(const struct filter *filter)
+{
+	return (struct period){ filter->from.given ? moment_ts(filter, &filter->from) : 0,
+				filter->to.given ? moment_ts(filter, &filter->to) : UINT64_MAX };
+}
+
 static bool names_device(const struct filter *filter, uint32_t number)
 {
 	const struct device *device = objects_device(&filter->trace->objects, number);
@@ -261,7 +267,10 @@ static bool names_device(const struct filter *filter, uint32_t number)
 		const char *wanted = *item + (strncmp(*item, "/dev/", 5) ? 0 : 5);
 
 		if (name_matches(wanted, numbers) ||
-		    (device && device->name && name_matches(wanted, device->name->bytes)))
+		    (device && device->name && name_matches(wanted, device->name->bytes)) ||
+		    (device && device->alias &&
+		     name_matches(wanted + (strncmp(wanted, "mapper/", 7) ? 0 : 7),
+				  device->alias->bytes)))
 			return true;
 	}
 	return false;
@@ -413,21 +422,27 @@ bool filter_passes_operation(struct filter *filter, const struct operation *oper
 {
 	static const uint16_t events[] = { [OPERATION_SYSCALL] = LKET_ID_SYSCALL_ENTRY,
 					   [OPERATION_FAULT] = LKET_ID_PAGEFAULT,
-					   [OPERATION_ASYNC] = LKET_ID_ASYNC_SUBMIT };
+					   [OPERATION_ASYNC] = LKET_ID_ASYNC_SUBMIT,
+					   [OPERATION_STALL] = LKET_ID_TSKDISPATCH_CTXSWITCH };
 	uint16_t event =
 		operation->kind == OPERATION_SPAN ? operation->event : events[operation->kind];
+	uint64_t ts = operation->start;
 
+	/* What is cut off by an end of the trace is not hidden by a --from that lies within it. */
+	if (filter->from.given && (operation->is_unfinished || operation->began_before))
+		ts = MAX(ts, MIN(moment_ts(filter, &filter->from), operation->end));
 	return passes(filter, operation->is_io ? &filter->of_io : &filter->of_all,
-		      (struct row){ passes_id(filter, event), operation->start, operation->cpu,
+		      (struct row){ passes_id(filter, event), ts, operation->cpu,
 				    duration_of(operation->start, operation->end), &operation->task,
 				    .operation = operation });
 }
 
-bool filter_passes_span(struct filter *filter, const struct span *span)
+bool filter_passes_span(struct filter *filter, const struct span *span,
+			const struct operation *operation)
 {
 	return passes(filter, &filter->of_all,
 		      (struct row){ passes_id(filter, span->event),
 				    span->start ? span->start : span->end, span->cpu,
 				    duration_of(span->start, span->end), &span->task,
-				    .operation = span->operation });
+				    .operation = operation });
 }

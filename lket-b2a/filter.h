@@ -3,8 +3,8 @@
 #ifndef LKET_FILTER_H
 #define LKET_FILTER_H
 
-#include "analysis/results.h"
 #include "common/buffer.h"
+#include "explain/results.h"
 
 struct range {
 	uint64_t first, last;
@@ -71,6 +71,9 @@ bool filter_check(const struct filter *filter, struct error *error);
 /* Whether it chooses other events from a trace that starts at another time. */
 bool filter_counts_from_start(const struct filter *filter);
 
+/* The time of this trace that --from and --to leave. */
+struct period filter_window(const struct filter *filter);
+
 bool filter_passes_event(struct filter *filter, const struct event *event,
 			 const struct notes *notes);
 bool filter_passes_call(struct filter *filter, const struct call *call);
@@ -78,7 +81,8 @@ bool filter_passes_call(struct filter *filter, const struct call *call);
 /* `event` is the id of the event that -e has to select. */
 bool filter_passes_transfer(struct filter *filter, const struct transfer *transfer, uint16_t event);
 bool filter_passes_operation(struct filter *filter, const struct operation *operation);
-bool filter_passes_span(struct filter *filter, const struct span *span);
+bool filter_passes_span(struct filter *filter, const struct span *span,
+			const struct operation *operation);
 bool filter_passes_task(const struct filter *filter, const struct identity *task);
 
 #endif

@@ -91,9 +91,10 @@ static bool add_all(struct gathering *gathering, struct error *error)
 		else if (source)
 			add(gathering, source, has_path(argument->path, source), error);
 	}
-	struct source *upgraded = originals.count && !error_is_set(error)
-					  ? upgrade_original(&originals, error)
-					  : NULL;
+	struct source *upgraded =
+		originals.count && !error_is_set(error)
+			? upgrade_original(&originals, inputs_warnings(gathering->inputs), error)
+			: NULL;
 
 	vector_for_each(source, &originals)
 		source_close(*source);

@@ -62,6 +62,7 @@ static enum exit_status run(struct options *options)
 		status = convert(inputs, &options->reading, output);
 		output->format->destroy(output);
 	} else {
+		say_all(inputs_warnings(inputs));
 		status = report_failure(&error);
 	}
 	inputs_destroy(inputs);

@@ -7,15 +7,16 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "analysis/span_roles.h"
 #include "common/arguments.h"
 #include "common/parse.h"
 #include "config.h"
+#include "model/span_roles.h"
 
 static const struct output_format *const formats[] = {
-	&text_format,	  &jsonl_format,      &csv_format,	  &sqlite_format, &mysql_format,
-	&postgres_format, &clickhouse_format, &latency_format,	  &html_format,	  &ctf_format,
-	&perfetto_format, &folded_format,     &flamegraph_format, &info_format,	  &classic_format,
+	&text_format,	&jsonl_format,	    &csv_format,	&sqlite_format,
+	&mysql_format,	&postgres_format,   &clickhouse_format, &latency_format,
+	&html_format,	&json_format,	    &ctf_format,	&perfetto_format,
+	&folded_format, &flamegraph_format, &info_format,	&classic_format,
 };
 
 enum {

@@ -5,8 +5,8 @@
 
 #include "common/buffer.h"
 #include "common/map.h"
+#include "format/original_frames.h"
 #include "format/value.h"
-#include "original/frames.h"
 
 struct old_fields {
 	char *types, *names; /* NULL if they were never registered */

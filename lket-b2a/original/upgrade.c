@@ -21,6 +21,7 @@ struct old_task {
 };
 
 struct upgrade {
+	string_list *warnings;
 	struct old_layout layout;
 	VECTOR(struct old_file) files;
 	struct map types, tasks;
@@ -166,9 +167,10 @@ static void transcribe(struct upgrade *upgrade, const struct old_record *record)
 
 	if (upgrade->next_sequence && record->sequence > upgrade->next_sequence) {
 		if (++upgrade->reports <= REPORTS)
-			say("%" PRIu32 " record%s missing from sequence number %" PRIu32
-			    " on: dropped, damaged, or in a file that was not given",
-			    missing, missing == 1 ? " is" : "s are", upgrade->next_sequence);
+			warn(upgrade->warnings,
+			     "%" PRIu32 " record%s missing from sequence number %" PRIu32
+			     " on: dropped, damaged, or in a file that was not given",
+			     missing, missing == 1 ? " is" : "s are", upgrade->next_sequence);
 		add_loss(upgrade, record->ts);
 	}
 	upgrade->next_sequence = record->sequence + 1;
@@ -185,9 +187,10 @@ static void advance(struct upgrade *upgrade, struct old_file *file, visitor *vis
 	if (!file->damaged_bytes || visit != transcribe)
 		return;
 	if (++upgrade->reports <= REPORTS)
-		say("%s, offset %zu: %zu byte%s cut short or damaged, and skipped", file->name,
-		    file->damaged_offset, file->damaged_bytes,
-		    file->damaged_bytes == 1 ? " is" : "s are");
+		warn(upgrade->warnings,
+		     "%s, offset %zu: %zu byte%s cut short or damaged, and skipped", file->name,
+		     file->damaged_offset, file->damaged_bytes,
+		     file->damaged_bytes == 1 ? " is" : "s are");
 	add_loss(upgrade, file->record.ts);
 }
 
@@ -292,11 +295,13 @@ bool is_current_format(const struct source *source)
 		      sizeof(magic));
 }
 
-struct source *upgrade_original(const source_list *sources, struct error *error)
+struct source *upgrade_original(const source_list *sources, string_list *warnings,
+				struct error *error)
 {
 	AUTO_FREE struct upgrade *upgrade = NEW(struct upgrade);
 	bool loaded = true;
 
+	upgrade->warnings = warnings;
 	vector_for_each(source, sources) {
 		source_sniff(*source);
 		if (has_original_header(*source))

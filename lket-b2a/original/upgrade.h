@@ -10,6 +10,7 @@ bool has_original_header(const struct source *source);
 bool is_current_format(const struct source *source);
 
 /* Reads all the files of one trace. Returns a file of today's format, or NULL. */
-struct source *upgrade_original(const source_list *sources, struct error *error);
+struct source *upgrade_original(const source_list *sources, string_list *warnings,
+				struct error *error);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The slow-I/O report as one HTML file: the summary as JSON, and a script that draws it. */
+/* The report as one HTML file: the summary as JSON, and a script that draws it. */
 #include <inttypes.h>
 
 #include "output/asset.h"
@@ -8,6 +8,7 @@
 #include "reader/present.h"
 
 #define ROWS_SHOWN 50
+#define CULPRITS_SHOWN 5
 
 EMBED(report_style, "page.css");
 EMBED(report_charts, "charts.js");
@@ -100,39 +101,75 @@ static void put_tables(struct writer *writer, const struct summary *summary)
 	writer_printf(writer, "],\n");
 }
 
-static void put_blames_and_errors(struct writer *writer, const struct summary *summary)
+static void put_part(struct writer *writer, const struct part *part, int depth, struct value blame,
+		     uint64_t whole)
 {
-	group_list blames = groups_sorted(&summary->blames),
-		   errors = groups_sorted(&summary->errors);
+	struct words percent = { 0 };
 
-	writer_printf(writer, "blames:[");
-	for (size_t i = 0; i < MIN(blames.count - !!summary->blames.pool, ROWS_SHOWN); i++) {
-		AUTO_FREE char *words = verdict_blame(blames.items[i]);
+	put(writer, "{blame:", blame);
+	put(writer, ",percent:", words_add_percent(&percent, part->ns, whole));
+	writer_printf(writer, ",depth:%d,cause:%d,ns:%" PRIu64 "},\n", depth, part->cause,
+		      part->ns);
+}
 
-		put(writer, "{blame:", string_value(words));
-		put_count(writer, ",cause:", blames.items[i]->tag & ~BLAME_IS_AHEAD);
-		put_count(writer, ",ns:", blames.items[i]->weight);
-		writer_printf(writer, "},\n");
+/* Each cause, then its culprits, each followed by the ends of its chains. */
+static void put_breakdown(struct writer *writer, const struct part *whole)
+{
+	writer_printf(writer, "breakdown:[");
+	vector_for_each(cause, &whole->parts) {
+		put_part(writer, cause, 0, NULL_VALUE, whole->ns);
+		for (size_t i = 0; i < MIN(cause->parts.count, CULPRITS_SHOWN); i++) {
+			const struct part *culprit = &cause->parts.items[i],
+					  *main_root = part_main_root(culprit);
+			struct words words;
+
+			if (i && culprit->ns < whole->ns / 100)
+				break;
+			put_part(writer, culprit, 1, part_words(&words, culprit), whole->ns);
+			vector_for_each(root, &culprit->parts) {
+				words.size = 0;
+				if (root == main_root || root->ns >= whole->ns / 100)
+					put_part(writer, root, 2,
+						 words_add_root(&words, root->blame, root->wording),
+						 whole->ns);
+			}
+		}
 	}
-	writer_printf(writer, "],errors:[");
+	writer_printf(writer, "],\n");
+}
+
+static void put_errors_and_processes(struct writer *writer, const struct summary *summary)
+{
+	group_list errors = groups_sorted(&summary->errors),
+		   processes = groups_sorted(&summary->processes);
+
+	writer_printf(writer, "errors:[");
 	for (size_t i = 0; i < MIN(errors.count, ROWS_SHOWN); i++) {
 		put(writer, "{name:", text_as_value(errors.items[i]->name));
 		writer_printf(writer, ",count:%" PRIu64 "},\n", errors.items[i]->count);
 	}
-	writer_printf(writer, "],\n");
-	free(blames.items);
+	writer_printf(writer, "],processes:[");
+	for (size_t i = 0; i < MIN(processes.count, ROWS_SHOWN); i++) {
+		put(writer, "{name:", text_as_value(processes.items[i]->name));
+		put_series(writer, ",times:", processes.items[i]->activities, ACTIVITY_COUNT);
+		writer_printf(writer, "},\n");
+	}
+	put_series(writer, "],threadTime:", summary->thread_time, ACTIVITY_COUNT);
 	free(errors.items);
+	free(processes.items);
 }
 
 static void put_shares(struct writer *writer, const char *key, const struct share *shares,
 		       size_t count)
 {
-	char blame[BLAME_SIZE];
+	struct words words;
 
 	writer_printf(writer, ",%s:[", key);
 	for (const struct share *share = shares; share < shares + count; share++) {
-		put(writer, "{blame:", share_blame(share, blame));
-		writer_printf(writer, ",cause:%d,ns:%" PRIu64 "},", share->cause, share->ns);
+		put(writer, "{blame:",
+		    blame_sentence(&words, share->blame, (struct wording){ share->requests }));
+		writer_printf(writer, ",cause:%d,ns:%" PRIu64 "},", blame_cause(share->blame),
+			      share->ns);
 	}
 	writer_printf(writer, "]");
 }
@@ -142,17 +179,22 @@ static uint64_t since_start(const struct trace *trace, uint64_t ts)
 	return MIN(ts, trace->latest) - MIN(MIN(ts, trace->latest), trace->started);
 }
 
-static void put_slowest(struct writer *writer, const char *key, const slowest_list *slowest)
+static void put_slowest(struct writer *writer, const char *key, const longest_list *slowest)
 {
 	writer_printf(writer, "%s:[", key);
 	vector_for_each(kept, slowest) {
-		const struct operation *operation = &(*kept)->is;
+		const struct operation *operation = &(*kept)->operation;
+		struct words words = { 0 };
 
 		put(writer, "{name:", string_value(operation->name));
-		put(writer, ",comm:", identity_comm(&operation->task));
-		put(writer, ",tid:", identity_tid(&operation->task));
+		put(writer, ",thread:", words_add_thread(&words, &operation->task));
+		put(writer, ",marks:", operation_marks(&words, operation));
+		put(writer, ",stack:", text_as_value(operation->kernel_stack));
+		put(writer, ",stuckOn:",
+		    operation->stuck_on ? blame_activity_words(&words, operation->stuck_on)
+					: NULL_VALUE);
 		put(writer, ",path:", text_as_value(operation->path));
-		put(writer, ",longestWait:", string_value((*kept)->longest_wait));
+		put(writer, ",longestWait:", span_longest_wait(&words, operation));
 		put(writer, ",result:", operation->result);
 		put_count(writer, ",start:", since_start(writer->output.trace, operation->start));
 		put_count(writer, ",ns:", operation->end - operation->start);
@@ -180,7 +222,7 @@ static void put_timeline(struct writer *writer, const struct summary *summary)
 		put_series(writer, "", timeline->causes[cause], columns);
 	writer_printf(writer, "],\ndevices:[");
 	vector_for_each(series, &timeline->devices) {
-		put(writer, "{name:", present_device(summary->trace, series->device, &scratch));
+		put(writer, "{name:", present_alias(summary->trace, series->device, &scratch));
 		put_count(writer, ",total:", series->total_busy);
 		put_series(writer, ",busy:", series->busy, columns);
 		put_series(writer, "bytes:", series->bytes, columns);
@@ -224,10 +266,11 @@ static void end_trace(struct output *output)
 	put_count(writer, ",ns:", since_start(trace, trace->latest));
 	put_count(writer, ",events:", trace->events);
 	put_count(writer, ",lost:", trace->dropped + trace->skipped);
-	writer_printf(writer, ",causeNames:[");
+	writer_printf(writer, ",causes:[");
 	for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
-		put(writer, cause ? "," : "", string_value(cause_names[cause]));
-	put_series(writer, "],causes:", summary->causes, CAUSE_COUNT);
+		writer_printf(writer, "{name:\"%s\",colour:\"%s\"},", causes[cause].name,
+			      causes[cause].colour);
+	writer_printf(writer, "],\n");
 	put_sentences(writer, "findings", summary, verdict_findings);
 	put_sentences(writer, "caveats", summary, verdict_caveats);
 	writer_printf(writer, "operations:{");
@@ -236,7 +279,9 @@ static void end_trace(struct output *output)
 	put_distribution(writer, &summary->requests);
 	writer_printf(writer, "},\n");
 	put_tables(writer, summary);
-	put_blames_and_errors(writer, summary);
+	put_breakdown(writer, &summary->parts);
+	put_errors_and_processes(writer, summary);
+	put_slowest(writer, "stuck", &summary->stuck);
 	put_slowest(writer, "slowest", &summary->slowest);
 	put_slowest(writer, "spans", &summary->slowest_spans);
 	put_timeline(writer, summary);

@@ -56,6 +56,13 @@ static void write_header(struct writer *writer, const struct trace *trace)
 	write_named(writer, "kernel", trace->kernel);
 	write_named(writer, "machine", trace->machine);
 	writer_printf(writer, "cpus      %" PRIu32 "\n", trace->cpus);
+	if (trace->trigger.since)
+		writer_printf(writer,
+			      "trigger   a slow operation of thread %" PRIu32 ", from %.6f s%s\n",
+			      trace->trigger.tid, trace_seconds(trace, trace->trigger.since),
+			      trace->trigger.until ? "" : ", unfinished");
+	else if (trace->trigger.is_known)
+		writer_printf(writer, "trigger   SIGUSR1\n");
 	if (trace->target)
 		writer_printf(writer, "scope     process %" PRIu32 " and its descendants\n",
 			      trace->target);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The slow-I/O report, for a terminal. */
+/* The report, for a terminal. */
 #include <inttypes.h>
 
 #include "output/report_output.h"
@@ -8,14 +8,10 @@
 #define PHASE_ROWS_SHOWN 36
 #define SLOWEST_SHOWN 5
 #define SHARES_SHOWN 8
-#define BLAMES_SHOWN 2
+#define STUCK_SHOWN 5
+#define CULPRITS_SHOWN 3
+#define ROOTS_SHOWN 3
 #define BAR_WIDTH 40
-
-static void begin_trace(struct output *output)
-{
-	((struct report_output *)output)->summary =
-		summary_create(output->trace, false, &output->results);
-}
 
 static void write_time(struct writer *writer, uint64_t ns, int width)
 {
@@ -32,42 +28,92 @@ static void write_line(struct writer *writer, const char *indent, const char *te
 	writer_printf(writer, "\n");
 }
 
+static void write_figures(struct writer *writer, uint64_t ns, uint64_t whole, int width)
+{
+	struct words percent = { 0 };
+
+	write_time(writer, ns, width);
+	writer_printf(writer, " %4s  ", words_add_percent(&percent, ns, whole).text);
+}
+
+static void write_roots(struct writer *writer, const struct part *culprit, uint64_t whole)
+{
+	const struct part *main_root = part_main_root(culprit);
+
+	vector_for_each(root, &culprit->parts) {
+		struct words words = { 0 };
+
+		if (root != main_root &&
+		    (root >= culprit->parts.items + ROOTS_SHOWN || root->ns < culprit->ns / 20))
+			continue;
+		write_figures(writer, root->ns, whole, 10);
+		write_line(writer, "    ", words_add_root(&words, root->blame, root->wording).text);
+	}
+}
+
+static void write_breakdown(struct writer *writer, const struct part *whole, uint64_t of)
+{
+	vector_for_each(cause, &whole->parts) {
+		write_figures(writer, cause->ns, of, 10);
+		writer_printf(writer, "%s\n", causes[cause->cause].name);
+		vector_for_each(culprit, &cause->parts) {
+			size_t place = (size_t)(culprit - cause->parts.items);
+			struct words words;
+
+			if (place >= CULPRITS_SHOWN || (place && culprit->ns < cause->ns / 10) ||
+			    !part_words(&words, culprit).kind)
+				continue;
+			write_figures(writer, culprit->ns, of, 10);
+			write_line(writer, "  ", words.bytes);
+			write_roots(writer, culprit, of);
+		}
+	}
+}
+
 static void write_causes(struct writer *writer, const struct summary *summary)
 {
-	group_list blames = groups_sorted(&summary->blames);
-	bool shown[CAUSE_COUNT] = { 0 };
+	uint64_t io = summary->io_operations, others = summary->operations.count - io;
 
-	writer_printf(writer, "\nTime in %" PRIu64 " I/O operation%s, by cause\n",
-		      summary->operations.count, PLURAL(summary->operations.count));
-	for (;;) {
-		int cause = -1, named = 0;
+	writer_printf(writer, "\nTime in %" PRIu64 " I/O operation%s", io, PLURAL(io));
+	if (others)
+		writer_printf(writer, " and %" PRIu64 " other wait%s", others, PLURAL(others));
+	writer_printf(writer, ", by cause\n");
+	write_breakdown(writer, &summary->parts, summary->parts.ns);
+	write_figures(writer, summary->parts.ns, summary->parts.ns, 10);
+	writer_printf(writer, "in all\n");
+}
 
-		for (int other = 0; other < CAUSE_COUNT; other++)
-			if (!shown[other] &&
-			    summary->causes[other] > (cause < 0 ? 0 : summary->causes[cause]))
-				cause = other;
-		if (cause < 0)
-			break;
-		shown[cause] = true;
-		write_time(writer, summary->causes[cause], 10);
-		writer_printf(writer, " %5.1f%%  %-9s",
-			      100.0 * (double)summary->causes[cause] /
-				      (double)summary->operations.total,
-			      cause_names[cause]);
-		vector_for_each(blame, &blames) {
-			if (((*blame)->tag & ~BLAME_IS_AHEAD) != cause ||
-			    *blame == summary->blames.pool || named == BLAMES_SHOWN ||
-			    (named && (*blame)->weight < summary->causes[cause] / 10))
-				continue;
-			AUTO_FREE char *words = verdict_blame(*blame);
+static void write_activities(struct writer *writer, const uint64_t ns[ACTIVITY_COUNT],
+			     const char *name)
+{
+	for (size_t i = 0; i < ACTIVITY_COUNT; i++)
+		if (ns[i])
+			write_time(writer, ns[i], 10);
+		else
+			writer_printf(writer, "%10s", "-");
+	write_line(writer, "  ", name);
+}
 
-			writer_printf(writer, "%*s", named++ ? 29 : 1, "");
-			write_line(writer, "", words);
-		}
-		if (!named)
-			writer_printf(writer, "\n");
+static void write_processes(struct writer *writer, const struct summary *summary)
+{
+	group_list rows = groups_sorted(&summary->processes);
+
+	if (rows.count) {
+		writer_printf(writer, "\n");
+		for (size_t i = 0; i < ACTIVITY_COUNT; i++)
+			writer_printf(writer, "%10s", activity_names[i]);
+		writer_printf(writer, "  All the time of the threads of\n");
 	}
-	free(blames.items);
+	for (size_t i = 0; i < MIN(rows.count, ROWS_SHOWN); i++)
+		write_activities(writer, rows.items[i]->activities, rows.items[i]->name->bytes);
+	if (rows.count > 1) {
+		AUTO_FREE char *all = rows.count > ROWS_SHOWN ? xasprintf("these and %zu more",
+									  rows.count - ROWS_SHOWN)
+							      : xstrdup("all of these");
+
+		write_activities(writer, summary->thread_time, all);
+	}
+	free(rows.items);
 }
 
 static void write_table(struct writer *writer, const struct summary *summary,
@@ -118,49 +164,116 @@ static void write_histogram(struct writer *writer, const char *title,
 	}
 }
 
-static void write_operation(struct writer *writer, const struct trace *trace,
-			    const struct operation *operation)
+static void write_heading(struct writer *writer, const struct operation *operation)
 {
-	uint64_t rest = operation->end - operation->start;
-	char blame[BLAME_SIZE];
+	struct words words = { 0 };
 
-	writer_printf(writer, "\n  ");
+	writer_printf(writer, "\n  %s", operation->kind == OPERATION_STALL ? "stall in " : "");
 	writer_name(writer, string_value(operation->name), 0);
 	writer_printf(writer, "  ");
-	writer_name(writer, identity_comm(&operation->task), 0);
-	writer_printf(writer, "[%u]  ", operation->task.tid);
+	writer_name(writer, words_add_thread(&words, &operation->task), 0);
+	writer_printf(writer, "  ");
 	if (operation->path) {
 		writer_name(writer, text_as_value(operation->path), 0);
 		writer_printf(writer, "  ");
 	}
-	write_time(writer, rest, 0);
-	writer_printf(writer, "  (at %.6f s)\n", trace_seconds(trace, operation->start));
-	for (size_t i = 0; i < MIN(operation->share_count, SHARES_SHOWN); i++) {
-		const struct share *share = &operation->shares[i];
+	write_time(writer, operation_ns(operation), 0);
+	writer_printf(writer, "  (at %.6f s",
+		      trace_seconds(writer->output.trace, operation->start));
+	if (operation_marks(&words, operation).kind)
+		writer_printf(writer, "; %s", words.bytes);
+	writer_printf(writer, ")\n");
+}
 
-		write_time(writer, share->ns, 12);
-		writer_printf(writer, "  %-*s", share->blame ? 10 : 0, cause_names[share->cause]);
-		if (share->blame)
-			writer_name(writer, share_blame(share, blame), 0);
-		writer_printf(writer, "\n");
-		rest -= share->ns;
-	}
-	if (rest) {
-		write_time(writer, rest, 12);
-		writer_printf(writer, "  in smaller shares\n");
+static void write_share(struct writer *writer, const struct operation *operation,
+			const struct share *share)
+{
+	struct words words;
+	struct value blame =
+		blame_sentence(&words, share->blame, (struct wording){ share->requests });
+
+	write_figures(writer, share->ns, operation_ns(operation), 12);
+	writer_printf(writer, "%-*s", blame.kind ? 10 : 0, causes[blame_cause(share->blame)].name);
+	if (blame.kind)
+		writer_name(writer, blame, 0);
+	writer_printf(writer, "%s\n",
+		      blame_activity(share->blame) == ACTIVITY_IDLE ? " (idle)" : "");
+}
+
+/* A cause with several blames also gets its sum, which a finding may quote. */
+static void write_sums(struct writer *writer, const struct operation *operation)
+{
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+		uint64_t ns = 0, count = 0;
+
+		for (size_t i = 0; i < operation->share_count; i++) {
+			const struct share *share = &operation->shares[i];
+
+			if (blame_cause(share->blame) != cause ||
+			    (operation->kind != OPERATION_SPAN && !share_counts(operation, share)))
+				continue;
+			ns += share->ns;
+			count++;
+		}
+		if (count < 2 || ns < operation_ns(operation) / 10)
+			continue;
+		write_figures(writer, ns, operation_ns(operation), 12);
+		writer_printf(writer, "is all of its %s\n", causes[cause].name);
 	}
 }
 
-static void write_slowest(struct writer *writer, const char *title, const slowest_list *slowest)
+static void write_operation(struct writer *writer, const struct operation *operation)
+{
+	uint64_t rest = operation_ns(operation);
+	struct words words;
+
+	write_heading(writer, operation);
+	for (size_t i = 0; i < MIN(operation->share_count, SHARES_SHOWN); i++) {
+		write_share(writer, operation, &operation->shares[i]);
+		rest -= operation->shares[i].ns;
+	}
+	if (rest) {
+		write_figures(writer, rest, operation_ns(operation), 12);
+		writer_printf(writer, "in smaller shares\n");
+	}
+	write_sums(writer, operation);
+	if (span_longest_wait(&words, operation).kind)
+		write_line(writer, "    its longest wait: ", words.bytes);
+}
+
+static void write_slowest(struct writer *writer, const char *title, const longest_list *slowest)
 {
 	if (slowest->count)
 		writer_printf(writer, "\n%s\n", title);
-	for (size_t i = 0; i < MIN(slowest->count, SLOWEST_SHOWN); i++) {
-		write_operation(writer, writer->output.trace, &slowest->items[i]->is);
-		if (slowest->items[i]->longest_wait)
-			write_line(writer,
-				   "    its longest wait: ", slowest->items[i]->longest_wait);
+	for (size_t i = 0; i < MIN(slowest->count, SLOWEST_SHOWN); i++)
+		write_operation(writer, &slowest->items[i]->operation);
+}
+
+static void write_stuck(struct writer *writer, const struct summary *summary)
+{
+	uint64_t count = MAX(summary->stuck.count, summary->stuck_for_long);
+
+	if (count)
+		writer_printf(writer, "\nStuck operations\n");
+	for (size_t i = 0; i < MIN(summary->stuck.count, STUCK_SHOWN); i++) {
+		const struct operation *operation = &summary->stuck.items[i]->operation;
+		struct words words;
+
+		write_heading(writer, operation);
+		writer_printf(writer, "    %-10s", causes[blame_cause(operation->stuck_on)].name);
+		writer_name(writer,
+			    blame_sentence(&words, operation->stuck_on, (struct wording){ 0 }), 0);
+		writer_printf(writer, "\n");
+		for (const char *at = operation->kernel_stack ? operation->kernel_stack->bytes : "";
+		     *at; at += *at == ';') {
+			writer_printf(writer, "      ");
+			writer_name(writer, text_value(at, strcspn(at, ";")), 0);
+			writer_printf(writer, "\n");
+			at += strcspn(at, ";");
+		}
 	}
+	if (count > STUCK_SHOWN)
+		writer_printf(writer, "\n  and %" PRIu64 " more\n", count - STUCK_SHOWN);
 }
 
 static void write_errors(struct writer *writer, const struct summary *summary)
@@ -198,11 +311,13 @@ static void end_trace(struct output *output)
 	if (report->traces++)
 		write_line(writer, "\n==== The next trace, from ", output->trace->host);
 	write_sentences(writer, summary, verdict_findings);
+	write_stuck(writer, summary);
 	if (summary->operations.count)
 		write_causes(writer, summary);
+	write_processes(writer, summary);
 	for (enum dimension dimension = 0; dimension < DIMENSIONS; dimension++)
 		write_table(writer, summary, dimension);
-	write_histogram(writer, "I/O operations by duration", &summary->operations);
+	write_histogram(writer, "Operations by duration", &summary->operations);
 	write_histogram(writer, "Block requests by duration", &summary->requests);
 	write_slowest(writer, "The slowest spans", &summary->slowest_spans);
 	write_slowest(writer, "The slowest operations", &summary->slowest);
@@ -216,11 +331,11 @@ static void end_trace(struct output *output)
 const struct output_format latency_format = {
 	.name = "latency",
 	.extensions = "",
-	.summary = "why I/O was slow, for a terminal",
+	.summary = "why it was slow, for a terminal",
 	.create = report_create,
 	.close = writer_close,
 	.destroy = writer_destroy,
-	.begin_trace = begin_trace,
+	.begin_trace = report_begin_trace,
 	.event = report_event,
 	.end_trace = end_trace,
 };

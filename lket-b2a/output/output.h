@@ -3,7 +3,7 @@
 #ifndef LKET_OUTPUT_H
 #define LKET_OUTPUT_H
 
-#include "analysis/results.h"
+#include "explain/results.h"
 #include "output/privacy.h"
 
 enum answer_style {
@@ -60,9 +60,9 @@ struct output_format {
 };
 
 extern const struct output_format text_format, jsonl_format, sqlite_format, latency_format,
-	html_format, info_format, csv_format, query_format, mysql_format, mysql_client_format,
-	postgres_format, clickhouse_format, ctf_format, perfetto_format, classic_format,
-	folded_format, flamegraph_format;
+	html_format, json_format, info_format, csv_format, query_format, mysql_format,
+	mysql_client_format, postgres_format, clickhouse_format, ctf_format, perfetto_format,
+	classic_format, folded_format, flamegraph_format;
 
 static inline bool output_failed(const struct output *output)
 {

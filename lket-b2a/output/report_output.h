@@ -22,10 +22,17 @@ static inline struct output *report_create(const struct output_options *options)
 	return output;
 }
 
+static inline void report_begin_trace(struct output *output)
+{
+	((struct report_output *)output)->summary =
+		summary_create(output->trace, false, &output->results);
+}
+
 /* At the end of a trace. */
 static inline const struct summary *report_summary(struct report_output *report)
 {
 	report->summary->emptying_filter = report->writer.output.filter_that_left_no_io;
+	summary_finish(report->summary);
 	return report->summary;
 }
 

@@ -149,17 +149,3 @@ char *put_padding(const char *start, char *at, int width)
 		*at++ = ' ';
 	return at;
 }
-
-char *put_duration(char *to, uint64_t ns)
-{
-	if (ns < 1000)
-		return stpcpy(put_unsigned(to, ns), "ns");
-	bool in_seconds = ns >= 999950000, in_ms = ns >= 999950;
-	uint64_t step = in_seconds ? 10000000 : in_ms ? 100000 : 100;
-	uint64_t steps = ns / step + (ns % step >= step / 2), per_unit = in_seconds ? 100 : 10;
-
-	to = put_unsigned(to, steps / per_unit);
-	*to++ = '.';
-	to = put_zero_padded(to, (uint32_t)(steps % per_unit), in_seconds ? 2 : 1);
-	return stpcpy(to, in_seconds ? "s" : in_ms ? "ms" : "us");
-}

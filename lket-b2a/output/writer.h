@@ -7,8 +7,8 @@
 #define LKET_WRITER_H
 
 #include "common/escape.h"
+#include "format/digits.h"
 #include "output/destination.h"
-#include "output/digits.h"
 #include "output/output.h"
 #include "output/worker.h"
 
@@ -89,9 +89,6 @@ char *put_escaped(char *to, struct value text, enum escape_style style);
 
 /* Pads what was written from `start` to `at` with spaces, to `width` characters. */
 char *put_padding(const char *start, char *at, int width);
-
-/* 850ns, 12.3us, 104.2ms, 2.50s */
-char *put_duration(char *to, uint64_t ns);
 
 static inline char *put_number(char *to, struct value value)
 {

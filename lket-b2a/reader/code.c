@@ -224,7 +224,7 @@ void code_forget_some(struct code *code)
 	code->bytes_remembered = 0;
 }
 
-void code_warn(const struct code *code)
+void code_warn(const struct code *code, string_list *warnings)
 {
 	size_t missing = 0;
 
@@ -232,15 +232,18 @@ void code_warn(const struct code *code)
 		const struct named_binary *named = slot->value;
 
 		if (named->was_sought && !named->file && ++missing <= WARNINGS)
-			say("warning: the %s that was traced is not here, so its functions have no "
-			    "names; "
-			    "see --symbols",
-			    named->path);
+			warn(warnings,
+			     "warning: the %s that was traced is not here, so its functions have "
+			     "no "
+			     "names; "
+			     "see --symbols",
+			     named->path);
 	}
 	if (code->stacks_cut)
-		say("warning: some stacks lack callers, where they say so, because that code was "
-		    "built "
-		    "without -fno-omit-frame-pointer");
+		warn(warnings,
+		     "warning: some stacks lack callers, where they say so, because that code was "
+		     "built "
+		     "without -fno-omit-frame-pointer");
 }
 
 void code_free(struct code *code)

@@ -24,7 +24,7 @@ struct value code_spell_stack(struct code *code, struct value frames);
 
 /* Keeps memory bounded. To be called between events. */
 void code_forget_some(struct code *code);
-void code_warn(const struct code *code);
+void code_warn(const struct code *code, string_list *warnings);
 void code_free(struct code *code);
 
 #endif

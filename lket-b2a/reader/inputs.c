@@ -34,6 +34,7 @@ struct converted_stream {
 };
 
 struct inputs {
+	string_list warnings;
 	VECTOR(struct input *) files;
 	VECTOR(struct pipe_input) pipes;
 	VECTOR(struct file_trace *) traces; /* in the order of conversion */
@@ -90,6 +91,7 @@ void inputs_destroy(struct inputs *inputs)
 	free(inputs->waiting.items);
 	free(inputs->begun.items);
 	free(inputs->open.items);
+	string_list_free(&inputs->warnings);
 	free(inputs);
 }
 
@@ -240,9 +242,11 @@ static bool has_more(struct inputs *inputs, struct source *pipe, struct error *e
 		damaged += pipe->damaged_bytes;
 	damaged += pipe->peeked ? 0 : pipe->damaged_bytes;
 	if (damaged)
-		say("%s: %" PRIu64 " bytes after the end of a trace are damaged, and skipped",
-		    pipe->name, damaged);
-	inputs->has_stray_damage |= (!pipe->failure && source_tell_fault(pipe)) || damaged;
+		warn(&inputs->warnings,
+		     "%s: %" PRIu64 " bytes after the end of a trace are damaged, and skipped",
+		     pipe->name, damaged);
+	inputs->has_stray_damage |=
+		(!pipe->failure && source_tell_fault(pipe, &inputs->warnings)) || damaged;
 	if (pipe->failure)
 		error_set(error, "cannot read %s: %s", pipe->name, pipe->failure);
 	return pipe->peeked;
@@ -399,6 +403,11 @@ void inputs_finish(struct inputs *inputs, struct segment *segment)
 	if (segment->input && segment->source)
 		close_segment(inputs, segment);
 	remove_from(&inputs->begun, segment);
+}
+
+string_list *inputs_warnings(struct inputs *inputs)
+{
+	return &inputs->warnings;
 }
 
 bool inputs_have_pipe(const struct inputs *inputs)

@@ -52,6 +52,9 @@ void inputs_finish(struct inputs *inputs, struct segment *segment);
 void inputs_note_converted(struct inputs *inputs, uint32_t cpu, uint64_t sequence);
 bool inputs_was_converted(const struct inputs *inputs, const struct lket_packet *header);
 
+/* What the reader has to tell the user, and has not yet. */
+string_list *inputs_warnings(struct inputs *inputs);
+
 bool inputs_have_pipe(const struct inputs *inputs);
 
 /* Whether damage was reported that belongs to no trace. */

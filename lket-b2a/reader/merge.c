@@ -191,8 +191,9 @@ static void note_damage(struct merge *merge, const char *where, uint64_t bytes)
 {
 	merge->totals.damaged_bytes += bytes;
 	if (++merge->totals.damaged_places <= DAMAGE_REPORTS)
-		say("%s: %" PRIu64 " byte%s cut short or damaged, and skipped", where, bytes,
-		    bytes == 1 ? " is" : "s are");
+		warn(inputs_warnings(merge->inputs),
+		     "%s: %" PRIu64 " byte%s cut short or damaged, and skipped", where, bytes,
+		     bytes == 1 ? " is" : "s are");
 }
 
 /* Any stream may have lost packets. The merge waits until each shows whether it did. */
@@ -268,7 +269,8 @@ static bool has_vanished(const struct segment *segment)
 static bool read_from(struct merge *merge, struct segment *segment)
 {
 	if (has_vanished(segment)) {
-		say("%s was removed before it could be read", segment->input->name);
+		warn(inputs_warnings(merge->inputs), "%s was removed before it could be read",
+		     segment->input->name);
 		merge->totals.unfinished_inputs++;
 		inputs_finish(merge->inputs, segment);
 		return true;
@@ -280,11 +282,12 @@ static bool read_from(struct merge *merge, struct segment *segment)
 	if (source->damaged_bytes)
 		skip_damage(merge, source);
 	if (source->peeked && source->salvaged)
-		say("%s ends inside the packet at offset %" PRIu64, source->name,
-		    source_position(source));
+		warn(inputs_warnings(merge->inputs), "%s ends inside the packet at offset %" PRIu64,
+		     source->name, source_position(source));
 	if (source->peeked && source->header.trace == merge->outline->trace)
 		return take_packet(merge, segment);
-	merge->totals.unfinished_inputs += source_tell_fault(source);
+	merge->totals.unfinished_inputs +=
+		source_tell_fault(source, inputs_warnings(merge->inputs));
 	inputs_finish(merge->inputs, segment);
 	return true;
 }

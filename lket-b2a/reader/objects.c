@@ -18,6 +18,7 @@ static void device_destroy(void *pointer)
 		return;
 	text_release(device->name);
 	text_release(device->scheduler);
+	text_release(device->alias);
 	free(device);
 }
 
@@ -35,15 +36,28 @@ void objects_free(struct objects *objects)
 
 void objects_name_device(struct objects *objects, struct device device)
 {
+	const struct device *old = objects_device(objects, device.number);
 	struct device *named = NEW(struct device);
 
 	*named = device;
-	if (objects->devices.count >= MAX_DEVICES && !objects_device(objects, device.number)) {
+	named->alias = old ? text_hold(old->alias) : NULL;
+	if (objects->devices.count >= MAX_DEVICES && !old) {
 		objects->unnamed_devices++;
 		device_destroy(named);
 	} else {
 		device_destroy(map_put(&objects->devices, device.number, named));
 	}
+}
+
+/* The alias may come first. */
+void objects_name_alias(struct objects *objects, uint32_t number, struct value alias)
+{
+	if (!objects_device(objects, number))
+		objects_name_device(objects, (struct device){ .number = number, .disk = number });
+	struct device *device = map_get(&objects->devices, number);
+
+	if (device)
+		text_replace(&device->alias, text_create(alias));
 }
 
 void objects_name_file(struct objects *objects, struct file file)

@@ -4,6 +4,7 @@
 #define LKET_OBJECTS_H
 
 #include "common/map.h"
+#include "events.h"
 #include "reader/tasks.h"
 #include "reader/text.h"
 
@@ -12,6 +13,7 @@ struct device {
 	uint32_t disk; /* its own number, unless it is a partition */
 	uint32_t depth;
 	struct text *name, *scheduler;
+	struct text *alias; /* what users call a device-mapper device, or NULL */
 };
 
 struct file {
@@ -20,6 +22,8 @@ struct file {
 	uint8_t type;
 	uint64_t inode;
 	struct text *path;
+	uint32_t file_system;	 /* its magic number, or 0 if that was not recorded */
+	uint32_t special_device; /* that a device file stands for, or 0 */
 };
 
 /*
@@ -54,6 +58,7 @@ void objects_free(struct objects *objects);
 void objects_name_device(struct objects *objects, struct device device);
 void objects_name_file(struct objects *objects, struct file file);
 
+void objects_name_alias(struct objects *objects, uint32_t number, struct value alias);
 void objects_name_cgroup(struct objects *objects, uint64_t id, struct value path);
 
 /* Keeps the functions that say something: not the recorder's own, and not too many. */
@@ -62,6 +67,14 @@ void objects_name_stack(struct objects *objects, uint64_t id, struct value funct
 static inline const struct device *objects_device(const struct objects *objects, uint64_t number)
 {
 	return map_get(&objects->devices, number);
+}
+
+/* The block device that the file is, or else that it is on. */
+static inline uint32_t file_device(const struct file *file)
+{
+	return file->type == LKET_FILE_TYPE_BLOCK_DEVICE && file->special_device
+		       ? file->special_device
+		       : file->device;
 }
 
 const struct file *objects_file(const struct objects *objects, uint64_t id);

@@ -69,6 +69,14 @@ struct value present_device(const struct trace *trace, uint32_t number, struct s
 	return spell(scratch, "%u:%u", LKET_DEVICE_MAJOR(number), LKET_DEVICE_MINOR(number));
 }
 
+struct value present_alias(const struct trace *trace, uint32_t number, struct scratch *scratch)
+{
+	const struct device *device = objects_device(&trace->objects, number);
+
+	return device && device->alias ? text_as_value(device->alias)
+				       : present_device(trace, number, scratch);
+}
+
 struct value present_file(const struct trace *trace, uint64_t id, struct scratch *scratch)
 {
 	const struct file *file = objects_file(&trace->objects, id);

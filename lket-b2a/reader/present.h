@@ -29,6 +29,9 @@ static inline struct value present(struct trace *trace, const struct event *even
 struct value present_syscall(uint16_t syscall, struct scratch *scratch);
 struct value present_device(const struct trace *trace, uint32_t number, struct scratch *scratch);
 
+/* The name that the device's user knows, which is the kernel's unless it has an alias. */
+struct value present_alias(const struct trace *trace, uint32_t number, struct scratch *scratch);
+
 /* The path, or else the device and inode. */
 struct value present_file(const struct trace *trace, uint64_t id, struct scratch *scratch);
 

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "common/files.h"
-#include "original/frames.h"
+#include "format/original_frames.h"
 
 #define FIRST_CAPACITY (32 << 10)
 
@@ -221,11 +221,11 @@ void source_skip(struct source *source)
 	source->peeked = false;
 }
 
-bool source_tell_fault(struct source *source)
+bool source_tell_fault(struct source *source, string_list *warnings)
 {
 	if (source->peeked || !source->inflow.fault || source->has_told_fault)
 		return false;
-	say("%s is not whole: %s", source->name, source->inflow.fault);
+	warn(warnings, "%s is not whole: %s", source->name, source->inflow.fault);
 	return source->has_told_fault = true;
 }
 

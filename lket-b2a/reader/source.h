@@ -66,8 +66,8 @@ bool source_copy(struct source *source, int fd, size_t *size, struct error *erro
 bool source_peek(struct source *source);
 void source_skip(struct source *source);
 
-/* Once it has no more packets: says so if compressed data were lost. Returns whether it did. */
-bool source_tell_fault(struct source *source);
+/* Once it has no more packets: warns if compressed data were lost. Returns whether it did. */
+bool source_tell_fault(struct source *source, string_list *warnings);
 
 /* Looks at `first_bytes`. */
 bool source_begins_with(const struct source *source, size_t offset, const char *bytes);

@@ -31,14 +31,21 @@ static int by_serial(const void *a, const void *b)
 	return (*(struct task *const *)a)->serial < (*(struct task *const *)b)->serial ? -1 : 1;
 }
 
-void tasks_forget_all(struct tasks *tasks)
+task_list tasks_in_order(const struct tasks *tasks)
 {
-	VECTOR(struct task *) all = { 0 };
+	task_list all = { 0 };
 
 	map_for_each(slot, &tasks->by_tid)
 		vector_push(&all, slot->value);
-	map_free(&tasks->by_tid, NULL);
 	vector_sort(&all, by_serial);
+	return all;
+}
+
+void tasks_forget_all(struct tasks *tasks)
+{
+	task_list all = tasks_in_order(tasks);
+
+	map_free(&tasks->by_tid, NULL);
 	vector_for_each(task, &all)
 		forget(tasks, *task);
 	free(all.items);

@@ -4,7 +4,7 @@
 #define LKET_TASKS_H
 
 #include "common/map.h"
-#include "format/value.h"
+#include "reader/text.h"
 
 #define COMM_SIZE 16
 
@@ -16,6 +16,7 @@ struct identity {
 	bool nameless; /* but for the name */
 	uint8_t comm_size;
 	char comm[COMM_SIZE + 1];
+	struct text *cgroup; /* its path, which lasts as long as the trace; or NULL */
 };
 
 struct task {
@@ -24,6 +25,10 @@ struct task {
 	uint64_t started; /* 0 if unknown */
 	uint64_t ended;	  /* 0 if not seen */
 	void *analysis;
+
+	/* The call that it is in, or 0, and the latest exec of any thread if it leads a process. */
+	uint16_t syscall, exec_syscall;
+	uint64_t entered;
 };
 
 /* A task has a few events after its exit, so it is forgotten only once this many others exit. */
@@ -40,7 +45,12 @@ struct tasks {
 	void *context;
 };
 
-/* Forgets every task, in the order in which they appeared. */
+typedef VECTOR(struct task *) task_list;
+
+/* In the order in which they appeared. The caller frees the list's items. */
+task_list tasks_in_order(const struct tasks *tasks);
+
+/* Forgets every task, in that order. */
 void tasks_forget_all(struct tasks *tasks);
 
 struct task *tasks_add_unknown(struct tasks *tasks, uint32_t tid);

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "reader/follow.h"
+
 #define GAP_REPORTS 10
 #define MAX_MISSING 256
 
@@ -27,7 +29,7 @@ static void add_type(struct trace *trace, uint16_t id, const char *name, struct 
 		error_set(&trace->error, "the trace describes more than %d event types",
 			  MAX_DESCRIBED_TYPES);
 	} else if (!(type = event_type_create(id, name, lists, &error))) {
-		say("the description of %s is unusable: %s", name, error.text);
+		warn(trace->warnings, "the description of %s is unusable: %s", name, error.text);
 	} else {
 		type->index = trace->types.count;
 		trace->by_id[id] = type;
@@ -92,7 +94,8 @@ static void absorb_description(struct trace *trace, uint16_t kind, const struct 
 		add_type(trace, id, string_of(&values[1]), lists);
 	else if (kind == LKET_ID_EXTEND && type && !type->extended && !type->count &&
 		 !event_type_extend(type, lists, &error))
-		say("the fields added to %s are unusable: %s", type->name, error.text);
+		warn(trace->warnings, "the fields added to %s are unusable: %s", type->name,
+		     error.text);
 }
 
 static void absorb_header(struct trace *trace, const struct value *values)
@@ -182,7 +185,21 @@ static void absorb(struct trace *trace, uint16_t id, const struct value *values)
 						 .device = (uint32_t)values[1].number,
 						 .inode = values[2].number,
 						 .type = (uint8_t)values[3].number,
-						 .path = text_create(values[4]) });
+						 .path = text_create(values[4]),
+						 .file_system = (uint32_t)values[5].number,
+						 .special_device = (uint32_t)values[6].number });
+		break;
+	case LKET_ID_MEMBERSHIP:
+		tasks_get(&trace->tasks, (uint32_t)values[0].number, LKET_NO_CPU)->is.cgroup =
+			map_get(&trace->objects.cgroups, values[1].number);
+		break;
+	case LKET_ID_ALIAS:
+		objects_name_alias(&trace->objects, (uint32_t)values[0].number, values[1]);
+		break;
+	case LKET_ID_TRIGGER:
+		trace->trigger = (struct dump_trigger){ true, (uint8_t)values[1].number,
+							(uint32_t)values[2].number,
+							values[3].number, values[4].number };
 		break;
 	case LKET_ID_STACK:
 		objects_name_stack(&trace->objects, values[0].number, values[1]);
@@ -240,6 +257,7 @@ struct trace *trace_create(struct inputs *inputs, const struct outline *outline)
 
 	trace->merge = merge_create(inputs, outline, &trace->error);
 	trace->outline = outline;
+	trace->warnings = inputs_warnings(inputs);
 	trace->id = id_of(outline);
 	trace->started = trace->latest = outline->earliest->first.begin;
 	for (size_t i = 0; i < ARRAY_SIZE(control_types); i++)
@@ -272,6 +290,8 @@ static void note_loss(struct trace *trace, struct event *event, uint64_t since)
 	if (loss->count.kind)
 		*(loss->reason == LKET_LOSS_REASON_SKIPPED ? &trace->skipped : &trace->dropped) +=
 			loss->count.number;
+	if (!loss->type || LKET_ID_GROUP(loss->type->id) == LKET_ID_GROUP(LKET_ID_SYSCALL_ENTRY))
+		trace->calls_lost_until = MAX(trace->calls_lost_until, loss->until);
 	trace->has_holes |= loss->reason == LKET_LOSS_REASON_DAMAGED;
 	event->loss = loss;
 	/* One with no count only says what this reading lacks, and is no part of the recording. */
@@ -286,8 +306,9 @@ static void report_gap(struct trace *trace, const struct merged *merged)
 	char stream[32] = "the recorder's own stream";
 
 	if (gap->is_cut) {
-		say("the trace is cut: it has no end, and events from %.6f s on may be missing",
-		    trace_seconds(trace, gap->since));
+		warn(trace->warnings,
+		     "the trace is cut: it has no end, and events from %.6f s on may be missing",
+		     trace_seconds(trace, gap->since));
 		return;
 	}
 	trace->missing_packets += gap->packets;
@@ -296,9 +317,10 @@ static void report_gap(struct trace *trace, const struct merged *merged)
 	if (merged->cpu != LKET_NO_CPU)
 		sprintf(stream, "CPU %" PRIu32, merged->cpu);
 	if (++trace->gaps <= GAP_REPORTS)
-		say("%" PRIu64 " packet%s of %s missing, between %.6f s and %.6f s", gap->packets,
-		    PLURAL(gap->packets), stream, trace_seconds(trace, gap->since),
-		    trace_seconds(trace, gap->until));
+		warn(trace->warnings,
+		     "%" PRIu64 " packet%s of %s missing, between %.6f s and %.6f s", gap->packets,
+		     PLURAL(gap->packets), stream, trace_seconds(trace, gap->since),
+		     trace_seconds(trace, gap->until));
 }
 
 static void turn_gap_into_loss(struct trace *trace, const struct merged *merged,
@@ -322,30 +344,6 @@ static void turn_gap_into_loss(struct trace *trace, const struct merged *merged,
 	note_loss(trace, event, merged->gap.since);
 }
 
-/* Keeps the task table in step where no naming record will follow. */
-static void follow_process(struct trace *trace, const struct event *event)
-{
-	const struct event_type *type = event->type;
-
-	trace->naming++;
-	if (type->id == LKET_ID_PROCESS_EXIT) {
-		tasks_exit(&trace->tasks, event->task, event->ts);
-	} else if (type->id == LKET_ID_PROCESS_RENAME) {
-		uint32_t tid = (uint32_t)event->values[event_type_number(type, "task_tid")].number;
-
-		task_rename(tasks_get(&trace->tasks, tid, event->cpu),
-			    event->values[event_type_text(type, "new_name")]);
-	} else if (type->id == LKET_ID_PROCESS_EXECVE) {
-		uint32_t old = (uint32_t)event->values[event_type_number(type, "old_tid")].number;
-
-		/* The leader has exited, and this thread lives on under its tid. */
-		if (old && old != event->task->is.tid) {
-			event->task->ended = 0;
-			tasks_exit(&trace->tasks, tasks_get(&trace->tasks, old, 0), event->ts);
-		}
-	}
-}
-
 /* Returns whether the record is an event. */
 static inline bool read_record(struct trace *trace, const struct lket_record *record,
 			       struct event *event)
@@ -363,6 +361,13 @@ static inline bool read_record(struct trace *trace, const struct lket_record *re
 	if (decoding == UNDECODABLE) {
 		trace->undecodable++;
 		return false;
+	}
+	event->is_note =
+		id == LKET_ID_THREAD_STATE || id == LKET_ID_FUTEX || id == LKET_ID_SUSPENDED;
+	if (event->is_note) {
+		event->type = type;
+		event->task = &trace->tasks.no_task;
+		return true;
 	}
 	if (!type_is_event(type)) {
 		trace->naming++;
@@ -390,8 +395,12 @@ static inline bool read_record(struct trace *trace, const struct lket_record *re
 	event->is_repeat = !coverage_add(&trace->coverage, event->cpu, event->ts, true);
 	type->repeated += event->is_repeat;
 	trace->repeated_events += event->is_repeat;
-	if (LKET_ID_GROUP(id) == LKET_ID_GROUP(LKET_ID_PROCESS_EXIT) && !trace->is_original)
-		follow_process(trace, event);
+	if (LKET_ID_GROUP(id) == LKET_ID_GROUP(LKET_ID_PROCESS_EXIT) && !trace->is_original) {
+		trace->naming++;
+		follow_process(&trace->tasks, event);
+	}
+	if (LKET_ID_GROUP(id) == LKET_ID_GROUP(LKET_ID_SYSCALL_ENTRY) && !trace->is_original)
+		follow_syscall(&trace->tasks, event, trace->calls_lost_until);
 	return true;
 }
 
@@ -402,6 +411,7 @@ bool trace_next(struct trace *trace, struct event *event)
 	if (trace->code.bytes_remembered)
 		code_forget_some(&trace->code);
 	event->loss = NULL;
+	event->is_note = false;
 	event->undecoded = event->values[NO_FIELD] = NULL_VALUE;
 	while (!error_is_set(&trace->error) && merge_next(trace->merge, &merged)) {
 		event->ts = merged.time;

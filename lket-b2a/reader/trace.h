@@ -6,43 +6,28 @@
 #ifndef LKET_TRACE_H
 #define LKET_TRACE_H
 
-#include "format/schema.h"
 #include "reader/code.h"
 #include "reader/coverage.h"
+#include "reader/event.h"
 #include "reader/merge.h"
 #include "reader/objects.h"
-#include "reader/tasks.h"
 
 #define MAX_DESCRIBED_TYPES 4096
 
 /* With the format's own, which are one group. */
 #define MAX_EVENT_TYPES (MAX_DESCRIBED_TYPES + 256)
 
-/* Events that are not in the trace. Those of a recorder are counted, those of damage are not. */
-struct loss {
-	uint8_t reason; /* enum lket_loss_reason */
-	uint32_t cpu;	/* LKET_NO_CPU: any */
-	struct value count;
-	uint64_t since;
-	uint64_t until;		       /* UINT64_MAX: to the end */
-	const struct event_type *type; /* NULL: any */
-};
-
-struct event {
-	uint64_t ts;
-	uint32_t cpu;
-	enum lket_context context;
-	struct task *task;
-	const struct event_type *type;
-	bool is_repeat;		 /* the output has it from another trace of the recording */
-	const struct loss *loss; /* set for lket.loss */
-	struct value undecoded;	 /* added bytes that disagree with their registration */
-	struct value values[MAX_VALUES + 1]; /* as recorded; the one at NO_FIELD is NULL */
-};
-
 /* An event that the recorder was asked for and the kernel does not offer. */
 struct missing_event {
 	char *name, *reason;
+};
+
+/* What set off a flight dump. */
+struct dump_trigger {
+	bool is_known;
+	uint8_t kind; /* enum lket_trigger_kind */
+	uint32_t tid;
+	uint64_t since, until; /* of the slow operation; the latter is 0 if it had not ended */
 };
 
 struct trace {
@@ -55,6 +40,7 @@ struct trace {
 	int64_t realtime_offset;
 	uint32_t cpus, target; /* 0 if unknown, and for all */
 	char *recorder, *host, *kernel, *machine;
+	struct dump_trigger trigger;
 
 	VECTOR(struct event_type *) types;
 	VECTOR(struct missing_event) missing;
@@ -76,6 +62,8 @@ struct trace {
 	struct merge *merge;
 	struct event_type *by_id[1 << 16];
 	struct loss loss;
+	uint64_t calls_lost_until; /* calls that were entered before may have returned unseen */
+	string_list *warnings;	   /* those of the inputs */
 	struct error error;
 };
 
@@ -93,7 +81,7 @@ static inline bool type_is_control(const struct event_type *type)
 	return LKET_ID_GROUP(type->id) == LKET_ID_GROUP(LKET_ID_DESCRIBE);
 }
 
-/* Whether trace_next() can return events of the type. */
+/* Whether trace_next() can return events of the type, other than as notes. */
 static inline bool type_is_event(const struct event_type *type)
 {
 	return !type_is_control(type) || type->id == LKET_ID_PRINT || type->id == LKET_ID_LOSS;

@@ -27,9 +27,7 @@ static int heaviest_first(const void *a, const void *b)
 
 	if (first->weight != second->weight)
 		return first->weight > second->weight ? -1 : 1;
-	int order = strcmp(first->name->bytes, second->name->bytes);
-
-	return order ? order : first->tag - second->tag;
+	return strcmp(first->name->bytes, second->name->bytes);
 }
 
 group_list groups_sorted(const struct groups *groups)
@@ -65,19 +63,20 @@ static void pool_lighter_half(struct groups *groups)
 
 		groups->pool->count += group->count;
 		groups->pool->weight += group->weight;
+		for (size_t j = 0; j < ACTIVITY_COUNT; j++)
+			groups->pool->activities[j] += group->activities[j];
 		if (group->times)
 			distribution_merge(times_of(groups->pool), group->times);
-		map_remove(&groups->by_key,
-			   map_text_key(group->tag, group->name->bytes, group->name->size));
+		map_remove(&groups->by_key, map_text_key(0, group->name->bytes, group->name->size));
 		destroy(group);
 	}
 	free(list.items);
 }
 
-static struct group *add(struct groups *groups, struct value name, uint8_t tag, uint64_t weight)
+static struct group *add(struct groups *groups, struct value name, uint64_t weight)
 {
 	name = name.kind ? name : string_value("");
-	uint64_t key = map_text_key(tag, name.text, name.size);
+	uint64_t key = map_text_key(0, name.text, name.size);
 	struct group *group = map_get(&groups->by_key, key);
 
 	if (!group) {
@@ -85,7 +84,6 @@ static struct group *add(struct groups *groups, struct value name, uint8_t tag, 
 			pool_lighter_half(groups);
 		group = NEW(struct group);
 		group->name = text_create(name);
-		group->tag = tag;
 		map_put(&groups->by_key, key, group);
 	}
 	group->count++;
@@ -95,10 +93,19 @@ static struct group *add(struct groups *groups, struct value name, uint8_t tag, 
 
 void groups_add_time(struct groups *groups, struct value name, uint64_t ns)
 {
-	distribution_add(times_of(add(groups, name, 0, ns)), ns);
+	distribution_add(times_of(add(groups, name, ns)), ns);
 }
 
-void groups_add_weight(struct groups *groups, struct value name, uint8_t tag, uint64_t weight)
+void groups_add_one(struct groups *groups, struct value name)
 {
-	add(groups, name, tag, weight);
+	add(groups, name, 1);
+}
+
+void groups_add_activities(struct groups *groups, struct value name,
+			   const uint64_t ns[ACTIVITY_COUNT])
+{
+	struct group *group = add(groups, name, ns[ACTIVITY_RUNNING] + ns[ACTIVITY_WAITING]);
+
+	for (size_t i = 0; i < ACTIVITY_COUNT; i++)
+		group->activities[i] += ns[i];
 }

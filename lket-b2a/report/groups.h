@@ -3,14 +3,15 @@
 #ifndef LKET_GROUPS_H
 #define LKET_GROUPS_H
 
+#include "explain/causes.h"
 #include "reader/text.h"
 #include "report/distribution.h"
 
 struct group {
 	struct text *name;
-	uint8_t tag; /* tells groups of one name apart */
 	uint64_t count, weight;
-	struct distribution *times; /* NULL unless groups_add_time() is used */
+	struct distribution *times;	     /* NULL unless groups_add_time() is used */
+	uint64_t activities[ACTIVITY_COUNT]; /* from groups_add_activities() */
 };
 
 typedef VECTOR(struct group *) group_list;
@@ -21,7 +22,11 @@ struct groups {
 };
 
 void groups_add_time(struct groups *groups, struct value name, uint64_t ns);
-void groups_add_weight(struct groups *groups, struct value name, uint8_t tag, uint64_t weight);
+void groups_add_one(struct groups *groups, struct value name);
+
+/* Idle time has no weight. */
+void groups_add_activities(struct groups *groups, struct value name,
+			   const uint64_t ns[ACTIVITY_COUNT]);
 
 /* Heaviest first, with the pool last. The caller frees the list's items. */
 group_list groups_sorted(const struct groups *groups);

@@ -1,10 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 // Lays the report out.
-const CAUSE_COLOURS = {
-  running: "#59a14f", runqueue: "#a6cf7a", throttle: "#b07aa1", tag: "#edc948", queue: "#f28e2b",
-  stacked: "#76b7b2", device: "#4e79a7", retry: "#e15759", journal: "#9c755f", sleep: "#bab0ac",
-  unknown: "#59606b",
-};
 const DEVICE_COLOURS = ["#4e79a7", "#f28e2b", "#59a14f", "#e15759", "#b07aa1", "#76b7b2"];
 
 // Control characters would be invisible, and could turn the text around.
@@ -62,11 +57,11 @@ class Report {
   }
 
   nameOf(share) {
-    return this.data.causeNames[share.cause];
+    return this.data.causes[share.cause].name;
   }
 
   colourOf(share) {
-    return CAUSE_COLOURS[this.nameOf(share)];
+    return this.data.causes[share.cause].colour;
   }
 
   causeColumn(title, shareOf) {
@@ -102,21 +97,43 @@ class Report {
       data.findings.slice(1).map(finding => make("p", {class: "also"}, visible(finding))),
       data.losses.length > 0 && make("p", {class: "warning"},
         "Events are missing from this trace. The charts shade those stretches red."),
-      operations.count > 0 && make("div", {class: "tiles"}, tile("I/O operations", count(operations.count)),
+      operations.count > 0 && make("div", {class: "tiles"}, tile("operations", count(operations.count)),
         ["median", "p90", "p99", "p99.9", "slowest"].map(
           (name, index) => tile(name, duration(operations.percentiles[index])))),
     ];
   }
 
+  stuck() {
+    return this.data.stuck.length > 0 && section("Stuck operations", table(
+      [numeric("Age", row => row.ns, duration), textual("Operation", row => row.name, "tight"),
+       textual("Thread", row => row.thread, "tight"), textual("File", row => row.path),
+       textual("Its time went to", row => row.stuckOn), textual("State", row => row.marks),
+       {title: "Kernel stack", kind: "", value: row => row.stack,
+        show: row => (row.stack?.split(";") ?? []).map(name => make("div", {class: "frame"}, visible(name)))}],
+      this.data.stuck, {shown: 3}));
+  }
+
+  // Causes, each with its culprits and the ends of their chains. The order is the tree's, so it is fixed.
   causes() {
-    const {data} = this, whole = data.operations.total;
-    const causes = data.causes.map((ns, cause) => ({ns, cause})).filter(share => share.ns);
-    const unblamed = causes.map(({ns, cause}) => ({
-      cause, ns: ns - sum(data.blames.filter(share => share.cause == cause).map(share => share.ns)),
-    })).filter(share => share.ns > 0);
-    const longestFirst = shares => shares.sort((a, b) => b.ns - a.ns);
-    return section("Where the time went", this.bar(longestFirst(causes), whole, "tall"),
-                   this.shareTable(longestFirst([...data.blames, ...unblamed]), whole));
+    const {breakdown, operations} = this.data;
+    const line = row => make("tr", {class: `depth${row.depth}`},
+      make("td", {class: "number"}, duration(row.ns)), make("td", {class: "number"}, row.percent),
+      make("td", {}, row.depth != 1 && swatch(this.colourOf(row)), row.depth ? visible(row.blame) : this.nameOf(row)));
+    return section("Where the time went", this.bar(breakdown.filter(row => !row.depth), operations.total, "tall"),
+                   make("table", {}, make("tbody", {}, breakdown.map(line))));
+  }
+
+  processes() {
+    const {processes, threadTime} = this.data;
+    const rows = processes.length > 1 ? [{name: "all traced threads", times: threadTime}, ...processes] : processes;
+    return rows.length > 0 && section(["All the time of each process", aside("summed over its threads")],
+      table([textual("Process", row => row.name), ...["Running", "Waiting", "Idle", "Unknown"].map(
+        (title, index) => numeric(title, row => row.times[index], ns => ns ? duration(ns) : ""))], rows));
+  }
+
+  mainShare(operation) {
+    const ofCause = ({cause}) => sum(operation.shares.filter(share => share.cause == cause).map(share => share.ns));
+    return operation.shares.reduce((most, share) => ofCause(share) > ofCause(most) ? share : most);
   }
 
   overTime() {
@@ -166,9 +183,9 @@ class Report {
     return rows.length > 0 && section([`The slowest ${kind.toLowerCase()}s`, aside("click a row for its timeline, or a heading to sort")],
       table([numeric("Duration", row => row.ns, duration),
              numeric("At", row => row.start, ns => `${(ns / 1e9).toFixed(3)} s`),
-             textual(kind, row => row.name, "tight"),
-             textual("Thread", row => `${row.comm ?? "?"}[${row.tid}]`, "tight"),
-             textual(subject, row => row.path), this.causeColumn("Mostly", row => row.shares[0]),
+             textual(kind, row => row.marks ? `${row.name} (${row.marks})` : row.name),
+             textual("Thread", row => row.thread, "tight"),
+             textual(subject, row => row.path), this.causeColumn("Mostly", row => this.mainShare(row)),
              {title: "Causes", kind: "", value: row => row.shares[0].ns / row.ns,
               show: row => this.bar(row.shares, row.ns)}],
             rows, {details: row => this.timeline(row)}));
@@ -176,7 +193,7 @@ class Report {
 
   distributions() {
     const {data} = this;
-    const histograms = [["I/O operations", data.operations], ["Block requests", data.requests]];
+    const histograms = [["Operations", data.operations], ["Block requests", data.requests]];
     const figures = [numeric("Count", row => row.count, count),
       ...["p50", "p90", "p99", "p99.9", "Max"].map((name, i) => numeric(name, row => row.percentiles[i], duration)),
       numeric("Total", row => row.total, duration)];
@@ -201,7 +218,8 @@ class Report {
 
 function showReport(data) {
   const report = new Report(data), explained = data.operations.count > 0;
-  document.body.append(make("main", {}, report.header(), explained && report.causes(), report.overTime(),
+  document.body.append(make("main", {}, report.header(), report.stuck(), explained && report.causes(),
+                            report.processes(), report.overTime(),
                             report.slowest(data.spans, "Span", "Text"),
                             report.slowest(data.slowest, "Operation", "File"), report.distributions(), report.notes()));
 }

@@ -1,119 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/summary.h"
 
-#include <stdio.h>
-
 #include "format/linux_names.h"
-#include "output/writer.h"
 #include "reader/present.h"
 
-#define LABEL_SIZE 256
+/* One that is cut off by an end of the trace is stuck from the first of these on, if that is
+ * unusual. */
+#define MAYBE_STUCK_NS 100000000
+#define STUCK_NS 1000000000
 
 const char *const dimension_titles[DIMENSIONS] = { "Span",    "Device", "Operation",
 						   "Process", "File",	"Device and phase" };
 
-/* Puts a name together from words. It is called for every I/O, so it avoids printf. */
-struct label_builder {
-	char bytes[LABEL_SIZE];
-	size_t size;
-};
-
-static struct value with(struct label_builder *label, struct value word)
-{
-	size_t size = word.kind == VALUE_TEXT ? MIN(word.size, LABEL_SIZE - label->size) : 0;
-
-	if (size)
-		memcpy(label->bytes + label->size, word.text, size);
-	label->size += size;
-	return text_value(label->bytes, label->size);
-}
-
-static struct value with_string(struct label_builder *label, const char *word)
-{
-	return with(label, string_value(word));
-}
-
-static struct value with_task(struct label_builder *label, const struct identity *task)
-{
-	char digits[12], *at = digits + sizeof(digits);
-	uint32_t number = task->known ? task->pid : task->tid;
-
-	*--at = ']';
-	do
-		*--at = (char)('0' + number % 10);
-	while (number /= 10);
-	*--at = '[';
-	with_string(label, task->known ? task->comm : "?");
-	return with(label, text_value(at, (size_t)(digits + sizeof(digits) - at)));
-}
-
-static void start_with_device(struct label_builder *label, const struct summary *summary,
-			      uint32_t device)
+static void start_with_device(struct words *label, const struct summary *summary, uint32_t device)
 {
 	struct scratch scratch;
 
 	label->size = 0;
-	with(label,
-	     device ? present_device(summary->trace, device, &scratch) : string_value("(no disk)"));
-	with_string(label, " ");
+	words_add(label, device ? present_alias(summary->trace, device, &scratch)
+				: string_value("(no disk)"));
+	words_add_string(label, " ");
 }
 
-static void count_error(struct summary *summary, struct label_builder *label, const char *verb,
+static void count_error(struct summary *summary, struct words *label, const char *verb,
 			struct value what, const struct identity *task)
 {
-	with_string(label, verb);
-	with(label, what);
+	words_add_string(label, verb);
+	words_add(label, what);
 	if (task->has_tid) {
-		with_string(label, ", for ");
-		with_task(label, task);
+		words_add_string(label, ", for ");
+		words_add_task(label, task);
 	}
-	groups_add_weight(&summary->errors, with_string(label, ""), 0, 1);
-}
-
-static void release_operation(struct kept_operation *kept)
-{
-	for (size_t i = 0; i < kept->is.share_count; i++)
-		text_release(kept->shares[i].blame);
-	for (size_t i = 0; i < kept->is.step_count; i++)
-		text_release(kept->steps[i].blame);
-	text_release(kept->is.path);
-	free(kept->longest_wait);
-	free(kept);
-}
-
-static uint64_t length_of(const struct operation *operation)
-{
-	return operation->end - operation->start;
-}
-
-static const struct share *copy_shares(struct share *to, const struct share *from, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		to[i] = from[i];
-		text_hold(to[i].blame);
-	}
-	return to;
-}
-
-static struct kept_operation *keep_if_slow(slowest_list *slowest, const struct operation *operation)
-{
-	if (slowest->count == SLOWEST_KEPT) {
-		if (length_of(operation) <= length_of(&slowest->items[SLOWEST_KEPT - 1]->is))
-			return NULL;
-		release_operation(slowest->items[--slowest->count]);
-	}
-	struct kept_operation *kept = NEW(struct kept_operation);
-	size_t at = slowest->count;
-
-	kept->is = *operation;
-	kept->is.shares = copy_shares(kept->shares, operation->shares, operation->share_count);
-	kept->is.steps = copy_shares(kept->steps, operation->steps, operation->step_count);
-	text_hold(kept->is.path);
-	vector_push(slowest, kept);
-	for (; at && length_of(&slowest->items[at - 1]->is) < length_of(operation); at--)
-		slowest->items[at] = slowest->items[at - 1];
-	slowest->items[at] = kept;
-	return kept;
+	groups_add_one(&summary->errors, words_add_string(label, ""));
 }
 
 static struct timeline *timeline_of(struct summary *summary)
@@ -123,71 +41,116 @@ static struct timeline *timeline_of(struct summary *summary)
 	return summary->timeline;
 }
 
+static bool set_off_dump(const struct summary *summary, const struct operation *operation)
+{
+	static const uint8_t triggers[] = { [OPERATION_SYSCALL] = LKET_TRIGGER_KIND_SYSCALL,
+					    [OPERATION_FAULT] = LKET_TRIGGER_KIND_FAULT,
+					    [OPERATION_ASYNC] = LKET_TRIGGER_KIND_ASYNC,
+					    [OPERATION_SPAN] = LKET_TRIGGER_KIND_SPAN,
+					    [OPERATION_STALL] = LKET_TRIGGER_KIND_FAULT };
+	const struct dump_trigger *trigger = &summary->trace->trigger;
+
+	if (!trigger->since || trigger->tid != operation->task.tid ||
+	    trigger->kind != triggers[operation->kind])
+		return false;
+	/* The recorder reads the clock anew, so its times are near the events', and not equal. */
+	uint64_t until = trigger->until ? trigger->until : operation->end;
+	uint64_t shared = MIN(until, operation->end) -
+			  MIN(MIN(until, operation->end), MAX(trigger->since, operation->start));
+
+	return shared > operation_ns(operation) / 2 &&
+	       (operation->began_before || shared > (until - trigger->since) / 2);
+}
+
+static bool may_be_stuck(const struct operation *operation, uint64_t ns)
+{
+	uint64_t running = 0;
+
+	for (size_t i = 0; i < operation->share_count; i++)
+		running +=
+			operation->is_io && blame_cause(operation->shares[i].blame) == CAUSE_RUNNING
+				? operation->shares[i].ns
+				: 0;
+	return running < ns / 2 &&
+	       (!operation->is_unfinished || blame_activity(operation->stuck_on) != ACTIVITY_IDLE);
+}
+
+static void add_if_stuck(struct summary *summary, const struct operation *operation, uint64_t ns)
+{
+	if (!operation->stuck_on) {
+		summary->longest_whole = MAX(summary->longest_whole, ns);
+	} else if (may_be_stuck(operation, ns) &&
+		   (ns >= MAYBE_STUCK_NS || set_off_dump(summary, operation))) {
+		longest_offer(&summary->stuck, operation, ns);
+		summary->stuck_for_long += ns >= STUCK_NS;
+	}
+}
+
 static void add_operation(void *context, const struct operation *operation)
 {
 	struct summary *summary = context;
-	uint64_t ns = length_of(operation);
-	struct label_builder label;
+	const char *error = errno_name((int64_t)operation->result.number);
+	uint64_t ns = operation_counted_ns(operation);
+	struct words label;
 
-	if (!operation->is_io) {
-		summary->other_waits += operation->id && operation->kind != OPERATION_SPAN;
+	if (set_off_dump(summary, operation))
+		longest_offer(&summary->triggers, operation, operation_ns(operation));
+	if (!ns && (!operation->is_io || operation->is_duplicate))
 		return;
-	}
 	label.size = 0;
+	summary->io_operations += operation->is_io;
 	distribution_add(&summary->operations, ns);
 	groups_add_time(&summary->by[BY_OPERATION], string_value(operation->name), ns);
-	groups_add_time(&summary->by[BY_PROCESS], with_task(&label, &operation->task), ns);
+	groups_add_time(&summary->by[BY_PROCESS], words_add_task(&label, &operation->task), ns);
 	if (operation->path)
 		groups_add_time(&summary->by[BY_FILE], text_as_value(operation->path), ns);
-	for (const struct share *share = operation->shares;
-	     share < operation->shares + operation->share_count; share++) {
-		summary->causes[share->cause] += share->ns;
-		if (share->blame)
-			groups_add_weight(&summary->blames, text_as_value(share->blame),
-					  share->cause | (share->requests ? BLAME_IS_AHEAD : 0),
-					  share->ns);
-	}
-	if (errno_name((int64_t)operation->result.number)) {
+	for (size_t i = 0; i < operation->share_count; i++)
+		if (share_counts(operation, &operation->shares[i]))
+			breakdown_add(&summary->breakdown, &operation->shares[i]);
+	/* For a wait, EINTR and ETIMEDOUT are routine. */
+	if (error && operation->is_io) {
 		label.size = 0;
-		with_string(&label, operation->name);
-		count_error(summary, &label, " failed with ",
-			    string_value(errno_name((int64_t)operation->result.number)),
+		words_add_string(&label, operation->name);
+		count_error(summary, &label, " failed with ", string_value(error),
 			    &operation->task);
 	}
-	keep_if_slow(&summary->slowest, operation);
+	longest_offer(&summary->slowest, operation, ns);
+	add_if_stuck(summary, operation, ns);
 	if (timeline_of(summary))
 		timeline_add_operation(summary->timeline, operation);
 }
 
 /* Spans stay out of the totals, which have the calls within them already. */
-static void add_span(void *context, const struct span *span)
+static void add_span(void *context, const struct span *span, const struct operation *explained)
 {
 	struct summary *summary = context;
-	char duration[64];
 
-	if (!span->operation)
+	if (!explained)
 		return;
-	struct operation operation = *span->operation;
+	struct operation operation = *explained;
 
 	operation.path = span->text;
-	groups_add_time(&summary->by[BY_SPAN], text_as_value(span->name), length_of(&operation));
-	struct kept_operation *kept = keep_if_slow(&summary->slowest_spans, &operation);
+	groups_add_time(&summary->by[BY_SPAN], text_as_value(span->name), operation_ns(&operation));
+	longest_offer(&summary->slowest_spans, &operation, operation_ns(&operation));
+}
 
-	if (!kept || !span->longest_wait.ns)
-		return;
-	*put_duration(duration, span->longest_wait.ns) = '\0';
-	kept->longest_wait =
-		xasprintf("%s in %s%s%s", duration, span->longest_wait.name,
-			  span->longest_wait.path ? " of " : "",
-			  span->longest_wait.path ? span->longest_wait.path->bytes : "");
+static void add_thread_time(void *context, const struct thread_time *time)
+{
+	struct summary *summary = context;
+	struct words label;
+
+	label.size = 0;
+	groups_add_activities(&summary->processes, words_add_task(&label, &time->task), time->ns);
+	for (size_t i = 0; i < ACTIVITY_COUNT; i++)
+		summary->thread_time[i] += time->ns[i];
 }
 
 static void add_transfer(struct summary *summary, const struct transfer *transfer)
 {
-	struct label_builder label;
+	struct words label;
 
 	start_with_device(&label, summary, transfer->device);
-	struct value name = with_string(&label, op_name(transfer->op));
+	struct value name = words_add_string(&label, op_name(transfer->op));
 
 	if (transfer->timed)
 		groups_add_time(&summary->by[BY_DEVICE], name, transfer->end - transfer->start);
@@ -200,53 +163,54 @@ static void add_transfer(struct summary *summary, const struct transfer *transfe
 
 static void add_layer(void *context, const struct layer *layer)
 {
-	add_transfer(context, &layer->is);
+	add_transfer(context, &layer->transfer);
 }
 
 static void add_request(void *context, const struct request *request)
 {
 	struct summary *summary = context;
-	const struct transfer *is = &request->is;
+	const struct transfer *transfer = &request->transfer;
 	const struct {
 		const char *name;
 		uint64_t from, to;
 	} phases[] = {
-		{ "Q2G get a request", is->start, request->allocated },
+		{ "Q2G get a request", transfer->start, request->allocated },
 		{ "G2I reach the scheduler", request->allocated, request->inserted },
 		{ "I2D in the scheduler", request->inserted, request->first_issue },
 		{ "D2D earlier attempts", request->attempts > 1 ? request->first_issue : 0,
 		  request->last_issue },
-		{ "D2C driver and device", request->last_issue, is->end },
-		{ "Q2C in all", is->start, is->end },
+		{ "D2C driver and device", request->last_issue, transfer->end },
+		{ "Q2C in all", transfer->start, transfer->end },
 	};
-	struct label_builder label;
+	struct words label;
 
-	add_transfer(summary, is);
-	if (!is->timed)
+	add_transfer(summary, transfer);
+	if (!transfer->timed)
 		return;
-	distribution_add(&summary->requests, is->end - is->start);
-	start_with_device(&label, summary, is->device);
+	distribution_add(&summary->requests, transfer->end - transfer->start);
+	start_with_device(&label, summary, transfer->device);
 	for (size_t i = 0, stem = label.size; i < ARRAY_SIZE(phases); i++, label.size = stem)
 		if (phases[i].from && phases[i].to >= phases[i].from)
-			groups_add_time(&summary->by[BY_PHASE], with_string(&label, phases[i].name),
+			groups_add_time(&summary->by[BY_PHASE],
+					words_add_string(&label, phases[i].name),
 					phases[i].to - phases[i].from);
 }
 
 static void add_command(void *context, const struct command *command)
 {
-	struct label_builder label;
+	struct words label;
 
 	if (!command->outcome || (command->result.kind && !command->result.number))
 		return;
-	start_with_device(&label, context, command->is.device);
-	with(&label, command->opcode);
+	start_with_device(&label, context, command->transfer.device);
+	words_add(&label, command->opcode);
 	count_error(context, &label, " ended in ",
 		    !command->result.kind
 			    ? string_value(*command->outcome == 'r' ? "a refusal" : "a timeout")
 		    : command->sense_key.kind	   ? command->sense_key
 		    : command->result.number >> 16 ? command->host_status
 						   : command->status,
-		    &command->is.submitter);
+		    &command->transfer.submitter);
 }
 
 static void set_unpaired(void *context, const struct unpaired *unpaired)
@@ -266,6 +230,7 @@ struct summary *summary_create(struct trace *trace, bool with_timeline, struct l
 				       .command = add_command,
 				       .operation = add_operation,
 				       .span = add_span,
+				       .thread_time = add_thread_time,
 				       .unpaired = set_unpaired };
 	return summary;
 }
@@ -280,21 +245,40 @@ void summary_add_loss(struct summary *summary, const struct loss *loss)
 		vector_push(&summary->losses, *loss);
 }
 
+/* Any trace ends in the middle of something, which need not be stuck. */
+static void keep_the_stuck(struct summary *summary)
+{
+	longest_list candidates = summary->stuck;
+
+	summary->stuck = (longest_list){ 0 };
+	vector_for_each(kept, &candidates)
+		if ((*kept)->ns >= STUCK_NS || (*kept)->ns > 2 * summary->longest_whole ||
+		    set_off_dump(summary, &(*kept)->operation))
+			longest_offer(&summary->stuck, &(*kept)->operation, (*kept)->ns);
+	longest_free(&candidates);
+}
+
+void summary_finish(struct summary *summary)
+{
+	keep_the_stuck(summary);
+	summary->parts = breakdown_parts(&summary->breakdown);
+}
+
 void summary_destroy(struct summary *summary)
 {
 	distribution_free(&summary->operations);
 	distribution_free(&summary->requests);
-	groups_free(&summary->blames);
+	part_free(&summary->parts);
+	breakdown_free(&summary->breakdown);
 	groups_free(&summary->errors);
+	groups_free(&summary->processes);
 	for (size_t i = 0; i < DIMENSIONS; i++)
 		groups_free(&summary->by[i]);
-	vector_for_each(kept, &summary->slowest)
-		release_operation(*kept);
-	vector_for_each(kept, &summary->slowest_spans)
-		release_operation(*kept);
-	free(summary->slowest_spans.items);
+	longest_free(&summary->slowest);
+	longest_free(&summary->slowest_spans);
+	longest_free(&summary->stuck);
+	longest_free(&summary->triggers);
 	timeline_destroy(summary->timeline);
-	free(summary->slowest.items);
 	free(summary->losses.items);
 	free(summary);
 }

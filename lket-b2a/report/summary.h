@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Everything that the slow-I/O report says, gathered from the analysis in bounded memory. */
-#ifndef LKET_SUMMARY_H
-#define LKET_SUMMARY_H
+/* Everything that the report says, gathered from the analysis in bounded memory. */
+#ifndef LKET_REPORT_SUMMARY_H
+#define LKET_REPORT_SUMMARY_H
 
+#include "report/breakdown.h"
 #include "report/groups.h"
+#include "report/longest.h"
 #include "report/timeline.h"
 
 enum dimension {
@@ -18,33 +20,30 @@ enum dimension {
 
 extern const char *const dimension_titles[DIMENSIONS];
 
-/* In the tag of a blame, beside the cause: it names whose requests were ahead. */
-#define BLAME_IS_AHEAD 0x80
-
-#define SLOWEST_KEPT 200
 #define LOSSES_KEPT 200
 
-struct kept_operation {
-	struct operation is;
-	struct share shares[MAX_SHARES], steps[MAX_STEPS];
-	char *longest_wait; /* of a span, in words; or NULL */
-};
-
-/* Slowest first. The `path` of a span is its text. */
-typedef VECTOR(struct kept_operation *) slowest_list;
-
+/* An operation counts if it is I/O, or else with the part of its time in which it was held up. */
 struct summary {
 	struct trace *trace;
+	struct breakdown breakdown;
 	struct distribution operations, requests;
-	uint64_t causes[CAUSE_COUNT];
-	struct groups blames; /* tagged with the cause */
+	uint64_t io_operations; /* of those that count */
 	struct groups by[DIMENSIONS];
 	struct groups errors;
-	slowest_list slowest, slowest_spans;
-	struct timeline *timeline; /* NULL unless it is wanted */
+	longest_list slowest;
+	longest_list slowest_spans; /* the `path` of each is its text */
+	longest_list stuck;	    /* final only after summary_finish() */
+	longest_list triggers;	    /* the first is what set off the dump */
+	uint64_t stuck_for_long;    /* how many were, kept or not */
+	uint64_t longest_whole;	    /* of the operations with both ends in the trace */
+	struct timeline *timeline;  /* NULL unless it is wanted */
 
+	/* All the time of the traced threads. */
+	struct groups processes;
+	uint64_t thread_time[ACTIVITY_COUNT];
+
+	struct part parts;	     /* of the breakdown, after summary_finish() */
 	const char *emptying_filter; /* the one that left no I/O, or NULL */
-	uint64_t other_waits;
 	struct unpaired unpaired;
 	VECTOR(struct loss) losses;
 };
@@ -52,6 +51,7 @@ struct summary {
 /* Sets `*listener`. */
 struct summary *summary_create(struct trace *trace, bool with_timeline, struct listener *listener);
 void summary_add_loss(struct summary *summary, const struct loss *loss);
+void summary_finish(struct summary *summary);
 void summary_destroy(struct summary *summary);
 
 /* The order in which to show a dimension's groups. The caller frees the list's items. */

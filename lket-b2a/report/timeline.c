@@ -61,15 +61,17 @@ static void spread(struct timeline *timeline, uint64_t series[COLUMNS], uint64_t
 
 void timeline_add_operation(struct timeline *timeline, const struct operation *operation)
 {
-	uint64_t ns = operation->end - operation->start;
+	uint64_t ns = operation_counted_ns(operation);
 	int octave = octave_of(ns);
 	bool in_upper_half = (double)ns >= 1.41421356 * (double)(1ull << octave);
 	size_t column = timeline_column(timeline, operation->end);
 
 	timeline->heat[2 * octave + in_upper_half][column]++;
 	for (size_t i = 0; i < operation->share_count; i++)
-		spread(timeline, timeline->causes[operation->shares[i].cause], operation->start,
-		       operation->end, operation->shares[i].ns);
+		if (share_counts(operation, &operation->shares[i]))
+			spread(timeline, timeline->causes[blame_cause(operation->shares[i].blame)],
+			       MAX(operation->start, MIN(timeline->start, operation->end)),
+			       operation->end, operation->shares[i].ns);
 }
 
 void timeline_add_transfer(struct timeline *timeline, const struct transfer *transfer)

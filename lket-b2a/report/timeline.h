@@ -3,7 +3,7 @@
 #ifndef LKET_TIMELINE_H
 #define LKET_TIMELINE_H
 
-#include "analysis/results.h"
+#include "explain/results.h"
 #include "report/distribution.h"
 
 #define COLUMNS 192

@@ -3,137 +3,245 @@
 
 #include <inttypes.h>
 
-/* "Time went to ...", and what joins the blame on. */
-static const struct {
-	const char *activity, *link;
-} phrases[CAUSE_COUNT] = {
-	[CAUSE_RUNNING] = { "running on a CPU, not waiting", "" },
-	[CAUSE_RUNQUEUE] = { "waiting for a CPU", ": " },
-	[CAUSE_THROTTLE] = { "throttling", ": " },
-	[CAUSE_TAG] = { "waiting for a free request", ", " },
-	[CAUSE_QUEUE] = { "waiting in the I/O queue", ", " },
-	[CAUSE_STACKED] = { "the stacked device", " " },
-	[CAUSE_DEVICE] = { "the device", " " },
-	[CAUSE_RETRY] = { "failed attempts", " on " },
-	[CAUSE_JOURNAL] = { "waiting for the journal", ": " },
-	[CAUSE_SLEEP] = { "sleeping", " " },
-	[CAUSE_UNKNOWN] = { "something that this trace cannot show", ": " },
-};
+#include "common/catalog.h"
 
-static char *spell_blame(const char *name, bool is_ahead)
+/* The recorder and the events time an operation apart, and agree within this. */
+#define SAME_START_NS 10000000
+
+#define say_words(sentences, words)                                                                \
+	vector_push(sentences, xstrdup(words_add_string(words, ".").text))
+
+struct verdict verdict_of(const struct summary *summary)
 {
-	return xasprintf("%s%s", is_ahead ? "behind requests of " : "", name);
+	struct verdict verdict = { summary->parts.parts.items };
+
+	if (verdict.cause)
+		verdict.culprit = verdict.cause->parts.items;
+	if (verdict.culprit)
+		verdict.root = part_main_root(verdict.culprit);
+	return verdict;
 }
 
-char *verdict_blame(const struct group *blame)
+struct value operation_marks(struct words *words, const struct operation *operation)
 {
-	return spell_blame(blame->name->bytes, blame->tag & BLAME_IS_AHEAD);
-}
+	const char *marks[] = { operation->began_before ? "began before the trace" : NULL,
+				operation->is_unfinished ? "unfinished" : NULL,
+				operation->is_uncertain ? "uncertain: events were lost" : NULL };
 
-static char *went_to(const char *subject, enum cause cause, uint64_t ns, uint64_t whole,
-		     const char *blame)
-{
-	return xasprintf("%.0f%% of %s went to %s%s%s.", 100.0 * (double)ns / (double)MAX(whole, 1),
-			 subject, phrases[cause].activity, blame ? phrases[cause].link : "",
-			 blame ? blame : "");
-}
-
-static char *main_finding(const struct summary *summary, enum cause cause)
-{
-	group_list blames = groups_sorted(&summary->blames);
-	const struct group *top = NULL;
-
-	vector_for_each(blame, &blames)
-		if (!top && *blame != summary->blames.pool &&
-		    ((*blame)->tag & ~BLAME_IS_AHEAD) == cause)
-			top = *blame;
-	free(blames.items);
-	/* The figure is the blamed one's own, if it is worth naming. */
-	if (top && 2 * top->weight < summary->causes[cause])
-		top = NULL;
-	AUTO_FREE char *blame = top ? verdict_blame(top) : NULL;
-
-	return went_to("the time in I/O", cause, top ? top->weight : summary->causes[cause],
-		       summary->operations.total, blame);
-}
-
-static char *largest_share(const char *subject, const struct operation *operation)
-{
-	const struct share *share = operation->shares;
-	AUTO_FREE char *blame =
-		share->blame ? spell_blame(share->blame->bytes, share->requests) : NULL;
-
-	return went_to(subject, share->cause, share->ns, operation->end - operation->start, blame);
-}
-
-static void add_io_findings(const struct summary *summary, string_list *sentences)
-{
-	enum cause cause = 0;
-
-	if (summary->emptying_filter) {
-		vector_push(sentences,
-			    xasprintf("There is no I/O that passes %s, though the trace has some.",
-				      summary->emptying_filter));
-		return;
+	words->size = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
+		words_add_string(words, marks[i] && words->size ? ", " : "");
+		words_add_string(words, marks[i]);
 	}
-	if (!summary->slowest.count && summary->trace->repeated_events) {
-		vector_push(sentences,
-			    xstrdup("There is no I/O here that an earlier trace has not shown."));
-		return;
-	}
-	if (!summary->slowest.count) {
-		vector_push(sentences,
-			    xstrdup(summary->trace->by_id[LKET_ID_SYSCALL_ENTRY]
-					    ? "There is no I/O of a traced process to explain."
-					    : "No syscalls were recorded, so there is no "
-					      "operation to explain."));
-		return;
-	}
-	for (enum cause other = 0; other < CAUSE_COUNT; other++)
-		cause = summary->causes[other] > summary->causes[cause] ? other : cause;
-	vector_push(sentences, main_finding(summary, cause));
-	const struct operation *slowest = &summary->slowest.items[0]->is;
+	return words->size ? words_add_string(words, "") : NULL_VALUE;
+}
 
-	if (slowest->share_count && slowest->shares->cause != cause)
-		vector_push(sentences, largest_share("the slowest operation, though,", slowest));
+struct value span_longest_wait(struct words *words, const struct operation *span)
+{
+	words->size = 0;
+	if (!span->longest_wait.ns)
+		return NULL_VALUE;
+	words_add_duration(words, span->longest_wait.ns);
+	words_add_string(words, " in ");
+	words_add_string(words, span->longest_wait.name);
+	words_add_string(words, span->longest_wait.path ? " of " : "");
+	return words_add(words, text_as_value(span->longest_wait.path));
+}
+
+static void add_operation(struct words *words, const struct operation *operation)
+{
+	words_add_string(words, operation->kind == OPERATION_STALL ? "a stall in " : "");
+	words_add_string(words, operation->name);
+	words_add_string(words, operation->path ? " of " : "");
+	words_add(words, text_as_value(operation->path));
+	words_add_string(words, " by ");
+	words_add_thread(words, &operation->task);
+}
+
+static void tell_stuck(const struct summary *summary, string_list *sentences)
+{
+	const struct kept_operation *oldest = *summary->stuck.items;
+	const struct operation *operation = &oldest->operation;
+	uint64_t others = MAX(summary->stuck.count, summary->stuck_for_long) - 1;
+	struct words words = { 0 }, more;
+
+	words_add_string(&words, operation->is_unfinished ? "Stuck for " : "Was stuck for ");
+	words_add_string(&words,
+			 operation->is_unfinished && !operation->began_before ? "" : "at least ");
+	words_add_duration(&words, oldest->ns);
+	words_add_string(&words, operation->began_before ? ", since before the trace: "
+							 : " when the trace ends: ");
+	add_operation(&words, operation);
+	words_add_string(&words, ". Its time went to ");
+	words_add(&words, blame_activity_words(&more, operation->stuck_on));
+	if (others) {
+		AUTO_FREE char *count = xasprintf(". %" PRIu64 " more %s stuck", others,
+						  others == 1 ? "is or was" : "are or were");
+
+		words_add_string(&words, count);
+	}
+	say_words(sentences, &words);
+}
+
+static void add_percent_aside(struct words *words, uint64_t ns, uint64_t whole)
+{
+	words_add_string(words, " (");
+	words_add_percent(words, ns, whole);
+	words_add_string(words, ")");
+}
+
+static bool is_same_percent(uint64_t a, uint64_t b, uint64_t whole)
+{
+	struct words first = { 0 }, second = { 0 };
+
+	return !strcmp(words_add_percent(&first, a, whole).text,
+		       words_add_percent(&second, b, whole).text);
+}
+
+/* A culprit gets a figure of its own unless it is all of the cause. */
+static void tell_verdict(struct verdict verdict, const char *subject, uint64_t whole,
+			 string_list *sentences)
+{
+	const struct cause_row *cause = &causes[verdict.cause->cause];
+	struct words words = { 0 }, culprit;
+
+	words_add_percent(&words, verdict.cause->ns, whole);
+	words_add_string(&words, " of ");
+	words_add_string(&words, subject);
+	words_add_string(&words, " went to ");
+	words_add_string(&words, cause->activity);
+	if (verdict.culprit && part_words(&culprit, verdict.culprit).kind) {
+		bool is_all = is_same_percent(verdict.cause->ns, verdict.culprit->ns, whole);
+
+		words_add_string(&words, is_all ? cause->link : "; most of all ");
+		words_add_string(&words, culprit.bytes);
+		if (!is_all)
+			add_percent_aside(&words, verdict.culprit->ns, whole);
+	}
+	if (verdict.root) {
+		words_add_string(&words, ", ");
+		words_add_root(&words, verdict.root->blame, verdict.root->wording);
+		add_percent_aside(&words, verdict.root->ns, whole);
+	}
+	say_words(sentences, &words);
+}
+
+/* Says nothing if its largest cause is `usual`. */
+static void tell_of_one(const struct operation *operation, const char *subject, enum cause usual,
+			string_list *sentences)
+{
+	struct summary one = { 0 };
+
+	for (size_t i = 0; i < operation->share_count; i++)
+		if (operation->kind == OPERATION_SPAN ||
+		    share_counts(operation, &operation->shares[i]))
+			breakdown_add(&one.breakdown, &operation->shares[i]);
+	one.parts = breakdown_parts(&one.breakdown);
+	struct verdict verdict = verdict_of(&one);
+
+	if (verdict.cause && verdict.cause->cause != usual)
+		tell_verdict(verdict, subject, operation_ns(operation), sentences);
+	part_free(&one.parts);
+	breakdown_free(&one.breakdown);
+}
+
+static char *why_nothing(const struct summary *summary)
+{
+	if (summary->emptying_filter)
+		return xasprintf("There is no I/O that passes %s, though the trace has some.",
+				 summary->emptying_filter);
+	if (summary->trace->repeated_events)
+		return xstrdup("There is no I/O here that an earlier trace has not shown.");
+	return xstrdup(summary->trace->by_id[LKET_ID_SYSCALL_ENTRY]
+			       ? "There is no I/O or other wait of a traced process to explain."
+			       : "No syscalls were recorded, so there is no operation to explain.");
+}
+
+static void tell_totals(const struct summary *summary, string_list *sentences)
+{
+	struct verdict verdict = verdict_of(summary);
+	const char *subject = summary->io_operations == summary->operations.count
+				      ? "the time in I/O"
+			      : summary->io_operations ? "the time in I/O and other waits"
+						       : "the time in waits";
+
+	if (!verdict.cause || summary->emptying_filter)
+		vector_push(sentences, why_nothing(summary));
+	if (!verdict.cause)
+		return;
+	tell_verdict(verdict, subject, summary->breakdown.total, sentences);
+	tell_of_one(&summary->slowest.items[0]->operation, "the slowest operation, though,",
+		    verdict.cause->cause, sentences);
+}
+
+/* The headline is about waits, which may be the lesser part. */
+static void tell_if_mostly_running(const struct summary *summary, string_list *sentences)
+{
+	const uint64_t *ns = summary->thread_time;
+	struct words words = { 0 };
+
+	if (ns[ACTIVITY_RUNNING] <= MAX(ns[ACTIVITY_WAITING], summary->breakdown.total))
+		return;
+	words_add_string(&words, "The traced threads ran more than they waited: ");
+	words_add_duration(&words, ns[ACTIVITY_RUNNING]);
+	words_add_string(&words, " against ");
+	words_add_duration(&words, ns[ACTIVITY_WAITING]);
+	say_words(sentences, &words);
+}
+
+static void tell_trigger(const struct summary *summary, string_list *sentences)
+{
+	static const char *const kinds[] = { "SIGUSR1", "a syscall", "a page fault",
+					     "an asynchronous I/O", "a span" };
+	const struct dump_trigger *trigger = &summary->trace->trigger;
+	uint64_t until = trigger->until ? trigger->until : summary->trace->latest;
+	AUTO_FREE char *in_thread = xasprintf(" in thread %" PRIu32, trigger->tid);
+	struct words words = { 0 };
+
+	words_add_string(&words, "This dump was set off by ");
+	if (summary->triggers.count) {
+		add_operation(&words, &summary->triggers.items[0]->operation);
+	} else {
+		words_add_string(&words, trigger->kind < ARRAY_SIZE(kinds) ? kinds[trigger->kind]
+									   : "an operation");
+		words_add_string(&words, trigger->since ? in_thread : "");
+	}
+	if (trigger->since && until >= trigger->since) {
+		words_add_string(&words,
+				 trigger->until ? ", which took " : ", which had not ended after ");
+		words_add_duration(&words,
+				   summary->triggers.count &&
+						   summary->triggers.items[0]->operation.start <
+							   trigger->since + SAME_START_NS
+					   ? summary->triggers.items[0]->ns
+					   : until - trigger->since);
+	}
+	say_words(sentences, &words);
 }
 
 void verdict_findings(const struct summary *summary, string_list *sentences)
 {
-	const struct kept_operation *span =
-		summary->slowest_spans.count ? *summary->slowest_spans.items : NULL;
+	if (summary->stuck.count)
+		tell_stuck(summary, sentences);
+	if (summary->slowest_spans.count) {
+		const struct operation *span = &summary->slowest_spans.items[0]->operation;
+		AUTO_FREE char *subject = xasprintf("the slowest span, %s,", span->name);
 
-	if (span && span->is.share_count) {
-		AUTO_FREE char *subject = xasprintf("the slowest span, %s,", span->is.name);
-
-		vector_push(sentences, largest_share(subject, &span->is));
+		tell_of_one(span, subject, CAUSE_COUNT, sentences);
 	}
 	if (summary->slowest.count || !sentences->count)
-		add_io_findings(summary, sentences);
+		tell_totals(summary, sentences);
+	tell_if_mostly_running(summary, sentences);
+	if (summary->trace->trigger.is_known)
+		tell_trigger(summary, sentences);
 }
 
 static void add_blind_spots(const struct trace *trace, string_list *sentences)
 {
-	static const struct {
-		uint16_t event;
-		const char *consequence;
-	} needs[] = {
-		{ LKET_ID_TSKDISPATCH_CTXSWITCH,
-		  "tskdispatch.ctxswitch: running cannot be told from waiting" },
-		{ LKET_ID_TSKDISPATCH_WAKEUP, "tskdispatch.wakeup: no sleep can be explained" },
-		{ LKET_ID_IOSCHEDULER_ELV_COMPLETED_REQUEST,
-		  "ioscheduler: no time on a device can be seen" },
-		{ LKET_ID_BLOCK_QUEUE, "block: submitters and stacked devices cannot be seen" },
-		{ LKET_ID_BLOCK_THROTTLE,
-		  "block.throttle: time at a cgroup's limit cannot be seen" },
-		{ LKET_ID_PAGEFAULT_END, "pagefault_end: major faults cannot be seen" },
-		{ LKET_ID_ASYNC_SUBMIT, "async: io_uring and aio cannot be seen" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(needs); i++)
-		if (!trace->by_id[needs[i].event])
-			vector_push(sentences,
-				    xasprintf("Not recorded: %s.", needs[i].consequence));
+	for (const struct catalog_event *event = catalog; event < catalog + CATALOG_SIZE; event++)
+		if (catalog_traits(event)->hides && !trace->by_id[event->id])
+			vector_push(sentences, xasprintf("Not recorded: %s: %s.", event->name,
+							 catalog_traits(event)->hides));
 	vector_for_each(missing, &trace->missing)
 		if (!strcmp(missing->name, "async.submit") && trace->by_id[LKET_ID_ASYNC_SUBMIT])
 			vector_push(sentences,
@@ -151,7 +259,7 @@ void verdict_caveats(const struct summary *summary, string_list *sentences)
 		vector_push(sentences,
 			    xasprintf("%" PRIu64
 				      " event%s lost. Time near a loss is `unknown`, and "
-				      "operations that it cut through are left out.",
+				      "an operation that lies mostly within one is left out.",
 				      lost, lost == 1 ? " was" : "s were"));
 	if (!trace_is_whole(trace))
 		vector_push(sentences, xstrdup("The trace is cut or damaged."));
@@ -172,10 +280,12 @@ void verdict_caveats(const struct summary *summary, string_list *sentences)
 			    xasprintf("%" PRIu64 " span%s only one end in the trace.",
 				      unpaired->spans, unpaired->spans == 1 ? " has" : "s have"));
 	add_blind_spots(trace, sentences);
-	if (summary->other_waits)
-		vector_push(sentences,
-			    xasprintf("Left out as not I/O: %" PRIu64
-				      " wait%s in poll, sleep and the "
-				      "like. The SQL table `operations` has them.",
-				      summary->other_waits, PLURAL(summary->other_waits)));
+	if (summary->thread_time[ACTIVITY_IDLE]) {
+		struct words words = { 0 };
+
+		words_add_string(&words, "Set aside as idle: ");
+		words_add_duration(&words, summary->thread_time[ACTIVITY_IDLE]);
+		words_add_string(&words, " of waiting for work, a timer or a child");
+		say_words(sentences, &words);
+	}
 }

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -62,6 +63,15 @@ void say(const char *format, ...)
 	*escape(shown, text, strlen(text), ESCAPE_MESSAGE) = '\0';
 	show_status("");
 	fprintf(stderr, "%s: %s\n", program_invocation_short_name, shown);
+}
+
+void say_all(string_list *warnings)
+{
+	vector_for_each(warning, warnings) {
+		say("%s", *warning);
+		free(*warning);
+	}
+	warnings->count = 0;
 }
 
 int run_main(int (*real_main)(int count, char **arguments), int count, char **arguments)

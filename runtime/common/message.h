@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Errors travel up in a struct error, and only a command's top level prints them. Warnings go
- * straight to standard error. Both may quote names from a trace, so both are escaped on the way
- * out.
+ * Errors travel up in a struct error, and only a command's top level prints them. Warnings travel
+ * in a list, or go straight to standard error. Both may quote names from a trace, so both are
+ * escaped on the way out.
  */
 #ifndef LKET_MESSAGE_H
 #define LKET_MESSAGE_H
 
 #include <stdbool.h>
+
+#include "common/memory.h"
 
 /*
  * A zeroed one is no error. The first failure stays: later ones, which often follow from it, are
@@ -38,6 +40,12 @@ void error_pass(struct error *error, const struct error *from);
 
 /* One line on standard error, after the program's name. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Keeps a line for the caller to say. */
+#define warn(warnings, ...) vector_push(warnings, xasprintf(__VA_ARGS__))
+
+/* Says them all, and leaves the list empty. */
+void say_all(string_list *warnings);
 
 /* A line for a terminal, which the next one replaces. "" removes it. */
 void show_status(const char *line);

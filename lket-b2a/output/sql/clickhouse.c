@@ -77,6 +77,26 @@ static void check_columns(struct script *script, const struct table *table)
 	script_printf(script, ") FORMAT Null;\n");
 }
 
+/* For the same reason, a table of an earlier LKET is not altered. The client prints how to. */
+static void print_migration(struct script *script, const struct table *table, bool is_store)
+{
+	vector_for_each(column, &table->columns) {
+		if (!column->is_newer)
+			continue;
+		script_printf(
+			script,
+			"SELECT '/* lket-b2a: loads leave this column out until you run: */ ");
+		write_target(script, "ALTER TABLE", table, is_store);
+		script_printf(script,
+			      " ADD COLUMN `%s` %s;' "
+			      "FROM (SELECT count() AS found FROM system.columns WHERE database = "
+			      "currentDatabase() "
+			      "AND table = '%s%s' AND name = '%s') WHERE found = 0;\n",
+			      column->name, script_column_type(script, table, column), table->name,
+			      is_store && script->options.cluster ? "_local" : "", column->name);
+	}
+}
+
 static void define(struct script *script, const struct table *table)
 {
 	write_target(script, "CREATE TABLE IF NOT EXISTS", table, true);
@@ -93,6 +113,9 @@ static void define(struct script *script, const struct table *table)
 			script->options.cluster, database_of(script), table->name);
 	}
 	check_columns(script, table);
+	print_migration(script, table, true);
+	if (script->options.cluster)
+		print_migration(script, table, false);
 }
 
 /* It has no locks. */
@@ -112,9 +135,11 @@ static void warn_of_each(struct script *script, const char *rows, const char *me
 }
 
 /* In this form, a table that LKET 2.0 made takes the row without the columns that it lacks. */
-static void put_trace(const struct table *table, const struct value cells[], struct buffer *batch)
+static void put_named_row(const struct table *table, const struct value cells[],
+			  struct buffer *batch)
 {
-	buffer_printf(batch, "INSERT INTO `%s` FORMAT JSONEachRow ", table->name);
+	if (!batch->size)
+		buffer_printf(batch, "INSERT INTO `%s` FORMAT JSONEachRow ", table->name);
 	for (size_t i = 0; i < table->columns.count; i++) {
 		buffer_printf(batch, "%c\"%s\":", i ? ',' : '{', table->columns.items[i].name);
 		buffer_commit(batch,
@@ -141,6 +166,7 @@ static void clear(struct script *script, const struct table *table)
 static const struct dialect dialect = {
 	.quote = '`',
 	.id_type = "Int64",
+	.flag_type = "Nullable(Int64) DEFAULT 0",
 	.types = { [VALUE_SIGNED] = "Nullable(Int64)",
 		   [VALUE_UNSIGNED] = "Nullable(UInt64)",
 		   [VALUE_TEXT] = "Nullable(String)",
@@ -164,7 +190,7 @@ static const struct dialect dialect = {
 	.lock = lock,
 	.refuse_if_any = refuse_if_any,
 	.warn_of_each = warn_of_each,
-	.put_trace = put_trace,
+	.put_named_row = put_named_row,
 	.clear = clear,
 	.end_load = "",
 };

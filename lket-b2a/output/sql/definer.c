@@ -26,11 +26,12 @@ static void define(const struct connection *connection, const struct table *tabl
 	/* An earlier trace may have made it with fewer columns. */
 	vector_for_each(column, &table->columns) {
 		if (!exists)
-			buffer_printf(&definitions, ", \"%s\" %s", column->name,
-				      column_type(column->kind));
+			buffer_printf(&definitions, ", \"%s\" %s%s", column->name,
+				      column_type(column->kind), column_default(column));
 		else if (!has_column(connection, table->name, column->name))
-			connection_run(connection, "ALTER TABLE \"%s\" ADD \"%s\" %s", table->name,
-				       column->name, column_type(column->kind));
+			connection_run(connection, "ALTER TABLE \"%s\" ADD \"%s\" %s%s",
+				       table->name, column->name, column_type(column->kind),
+				       column_default(column));
 	}
 	if (!exists)
 		connection_run(connection, "CREATE TABLE \"%s\" (%s)", table->name,

@@ -93,6 +93,7 @@ static void clear(struct script *script, const struct table *table)
 static const struct dialect dialect = {
 	.quote = '`',
 	.id_type = "BIGINT NOT NULL",
+	.flag_type = "BIGINT DEFAULT 0",
 	.types = { [VALUE_SIGNED] = "BIGINT",
 		   [VALUE_UNSIGNED] = "BIGINT UNSIGNED",
 		   [VALUE_TEXT] = "MEDIUMTEXT",

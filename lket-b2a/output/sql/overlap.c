@@ -278,6 +278,33 @@ static void remove_twins(const struct connection *connection, long long id, cons
 			"DELETE FROM %s WHERE trace_id IN (%s) AND trace_id <> %lld AND "
 			"(ts, dur, %s) IN (SELECT ts, dur, %s FROM %s WHERE trace_id = %lld)",
 			tables[i][0], ids, id, tables[i][1], tables[i][1], tables[i][0], id);
+}
+
+/* An operation that one trace saw a part of goes if another saw more, or as much and all of it. */
+static void remove_parts(const struct connection *connection, const char *ids)
+{
+	connection_run(
+		connection,
+		"CREATE TEMP TABLE parts AS SELECT rowid AS part, trace_id AS its_trace, "
+		"tid AS its_tid, name AS its_name, ts AS its_ts, dur AS its_dur FROM operations "
+		"WHERE (unfinished OR began_before) AND trace_id IN (%s)",
+		ids);
+	connection_run(connection,
+		       "CREATE INDEX temp.parts_by_thread ON parts (its_tid, its_name)");
+	connection_run(
+		connection,
+		"DELETE FROM operations WHERE rowid IN (SELECT part FROM operations AS more CROSS "
+		"JOIN temp.parts "
+		"ON its_tid = tid AND its_name = name AND its_trace <> trace_id "
+		"AND (its_ts = ts OR its_ts + its_dur = ts + dur) "
+		"AND (dur > its_dur OR dur = its_dur AND NOT unfinished AND NOT began_before) "
+		"WHERE trace_id IN (%s))",
+		ids);
+	connection_run(connection, "DROP TABLE temp.parts");
+}
+
+static void remove_orphaned_causes(const struct connection *connection, const char *ids)
+{
 	connection_run(
 		connection,
 		"DELETE FROM causes WHERE trace_id IN (%s) AND (trace_id, operation_id) NOT IN "
@@ -302,10 +329,14 @@ static void replace_relatives(const struct overlap *overlap, const struct load *
 			remove_trace(overlap->connection, relative->id);
 		narrows |= overlap->output->filters && !relative->has_same_filters;
 	}
+	if (strchr(ids.bytes, ','))
+		remove_parts(overlap->connection, ids.bytes);
 	if (shares_time) {
 		remove_twins(overlap->connection, load->id, ids.bytes);
 		remove_halves(overlap, ids.bytes);
 	}
+	if (strchr(ids.bytes, ','))
+		remove_orphaned_causes(overlap->connection, ids.bytes);
 	buffer_free(&ids);
 	if (narrows && !error_is_set(overlap->connection->error))
 		say(LOAD_IS_FILTERED ": %s", load->id, overlap->output->filters);

@@ -71,6 +71,7 @@ static void clear(struct script *script, const struct table *table)
 static const struct dialect dialect = {
 	.quote = '"',
 	.id_type = "bigint NOT NULL",
+	.flag_type = "bigint DEFAULT 0",
 	.types = { [VALUE_SIGNED] = "bigint",
 		   [VALUE_UNSIGNED] = "numeric(20)",
 		   [VALUE_TEXT] = "text",

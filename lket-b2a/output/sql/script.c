@@ -22,6 +22,8 @@ void *script_create(size_t size, const struct dialect *dialect,
 const char *script_column_type(const struct script *script, const struct table *table,
 			       const struct column *column)
 {
+	if (column->is_flag)
+		return script->dialect->flag_type;
 	return column == table->columns.items ? script->dialect->id_type
 					      : script->dialect->types[column->kind];
 }
@@ -152,19 +154,11 @@ static bool is_traces(const struct table *table)
 	return !strcmp(table->name, "traces");
 }
 
-static void add_row(void *context, struct table *table, const struct value cells[])
+static void put_row(struct script *script, const struct table *table, const struct value cells[])
 {
-	struct script *script = context;
 	const struct dialect *dialect = script->dialect;
 	struct buffer *batch = table->sink;
-	size_t size_before = batch->size;
 
-	if (script->options.define_only)
-		return;
-	if (dialect->put_trace && is_traces(table)) {
-		dialect->put_trace(table, cells, batch);
-		return;
-	}
 	if (batch->size)
 		buffer_add_string(batch, dialect->row_gap);
 	else
@@ -176,6 +170,21 @@ static void add_row(void *context, struct table *table, const struct value cells
 		buffer_commit(batch, put_cell(script, at, cells[i]));
 	}
 	buffer_add_string(batch, dialect->row_end);
+}
+
+static void add_row(void *context, struct table *table, const struct value cells[])
+{
+	struct script *script = context;
+	const struct dialect *dialect = script->dialect;
+	struct buffer *batch = table->sink;
+	size_t size_before = batch->size;
+
+	if (script->options.define_only)
+		return;
+	if (dialect->put_named_row && table->columns.items[table->columns.count - 1].is_newer)
+		dialect->put_named_row(table, cells, batch);
+	else
+		put_row(script, table, cells);
 	script->batched += batch->size - size_before;
 	if ((batch->size >= dialect->batch_size || script->batched >= ALL_BATCHES_SIZE) &&
 	    !is_traces(table))

@@ -18,7 +18,7 @@ struct script;
 
 struct dialect {
 	char quote; /* of identifiers */
-	const char *id_type, *types[VALUE_BYTES + 1];
+	const char *id_type, *flag_type, *types[VALUE_BYTES + 1];
 	size_t batch_size;
 
 	/* What goes around and between the cells of a batch. */
@@ -36,9 +36,10 @@ struct dialect {
 	void (*refuse_if_any)(struct script *script, const char *rows, const char *message);
 	void (*warn_of_each)(struct script *script, const char *rows, const char *message);
 
-	/* If not NULL, it adds the row of `traces` to the batch, in place of the above. */
-	void (*put_trace)(const struct table *table, const struct value cells[],
-			  struct buffer *batch);
+	/* If not NULL, it adds the rows of tables that have newer columns, in place of the above.
+	 */
+	void (*put_named_row)(const struct table *table, const struct value cells[],
+			      struct buffer *batch);
 };
 
 struct script {

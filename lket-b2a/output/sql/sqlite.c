@@ -196,7 +196,15 @@ static void close_database(struct output *output)
 		run(database, "%s", *statement);
 	create_latency_view(database, "device_latency", "block_requests", "device");
 	create_latency_view(database, "syscall_latency", "syscalls", "name");
-	create_latency_view(database, "operation_latency", "operations", "kind, name");
+	/* `operations` has only the calls and spans that waited. LKET 2.0's view had only those. */
+	run(database, "DROP VIEW IF EXISTS operation_latency");
+	create_latency_view(
+		database, "operation_latency",
+		"(SELECT trace_id, 'syscall' AS kind, name, dur FROM syscalls "
+		"UNION ALL SELECT trace_id, 'span', name, dur FROM spans "
+		"UNION ALL SELECT trace_id, kind, name, dur FROM operations "
+		"WHERE kind NOT IN ('syscall', 'span') AND NOT unfinished AND NOT began_before)",
+		"kind, name");
 	create_latency_view(database, "span_latency", "spans", "name");
 	run(database, "COMMIT");
 	if (database->options.query && !output_failed(output))

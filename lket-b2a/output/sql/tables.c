@@ -1,77 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "output/sql/tables.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
 
 #include "common/syscalls.h"
 #include "format/linux_names.h"
+#include "output/sql/fixed_tables.h"
 #include "reader/present.h"
-
-enum fixed_table {
-	TRACES,
-	EVENT_TYPES,
-	EVENT_FIELDS,
-	TASKS,
-	DEVICES,
-	LOSSES,
-	SYSCALLS,
-	BLOCK_REQUESTS,
-	BLOCK_LAYERS,
-	SCSI_COMMANDS,
-	SPANS,
-	OPERATIONS,
-	CAUSES,
-	COVERAGE,
-	FIXED_TABLES
-};
-
-#define TRANSFER_COLUMNS                                                                           \
-	"ts dur device$ major minor partition$ op$ sector bytes pid tid comm$ path$ cgroup$ "
-
-/*
- * A column is a signed integer, unless its name ends in $ for text or + for unsigned. Those after a
- * | are newer than LKET 2.0.
- */
-static const struct {
-	const char *name, *columns, *indexed;
-} fixed_tables[FIXED_TABLES] = {
-	[TRACES] = { "traces",
-		     "host$ kernel$ machine$ recorder$ cpus target_pid start_ts end_ts "
-		     "realtime_offset events lost complete unpaired | filter$",
-		     "" },
-	[EVENT_TYPES] = { "event_types", "name$ table_name$ group_id hook_id events", "" },
-	[EVENT_FIELDS] = { "event_fields", "event$ name$ column_name$ type$ hint$ added", "" },
-	[TASKS] = { "tasks", "task_id tid pid ppid comm$ start_ts end_ts", "tid" },
-	[DEVICES] = { "devices", "name$ major minor disk$ scheduler$ depth", "" },
-	[LOSSES] = { "losses", "cpu ts end_ts count reason$ event$", "" },
-	[SYSCALLS] = { "syscalls",
-		       "ts dur end_ts cpu pid tid comm$ name$ abi$ ret error$ fd size+ offset "
-		       "flags "
-		       "path$ path2$",
-		       "name dur" },
-	[BLOCK_REQUESTS] = { "block_requests",
-			     TRANSFER_COLUMNS
-			     "request queue_ns retry_ns device_ns attempts bios error",
-			     "ts" },
-	[BLOCK_LAYERS] = { "block_layers", TRANSFER_COLUMNS "lower_device$ error", "" },
-	[SCSI_COMMANDS] = { "scsi_commands",
-			    TRANSFER_COLUMNS
-			    "request host channel target lun+ opcode$ outcome$ result "
-			    "status$ host_status$ sense_key$ asc ascq",
-			    "request" },
-	[SPANS] = { "spans",
-		    "span_id parent_id depth name$ provider$ ts dur end_ts pid tid comm$ end_tid "
-		    "key+ text$ ret operation_id",
-		    "dur" },
-	[OPERATIONS] = { "operations",
-			 "id kind$ name$ ts dur pid tid comm$ path$ ret device$ is_io span_id",
-			 "id dur span_id" },
-	[CAUSES] = { "causes", "operation_id cause$ ns blame$", "operation_id" },
-	[COVERAGE] = { "lket_coverage",
-		       "recording_id cpu first_ts first_nth last_ts last_nth events", "" },
-};
+#include "report/cgroups.h"
+#include "report/words.h"
 
 #define EVENT_COLUMNS "ts cpu pid tid ppid comm$ context$"
 
@@ -140,8 +80,8 @@ static void add_listed_columns(struct table *table, const char *list, struct map
 	const char *newer = strchr(list, '|');
 
 	add_column(table, "trace_id", VALUE_SIGNED, taken);
-	while (*(list += strspn(list, " $+|"))) {
-		size_t size = strcspn(list, " $+");
+	while (*(list += strspn(list, " $+!|"))) {
+		size_t size = strcspn(list, " $+!");
 		AUTO_FREE char *name = xstrndup(list, size);
 
 		list += size;
@@ -151,6 +91,7 @@ static void add_listed_columns(struct table *table, const char *list, struct map
 					  : VALUE_SIGNED,
 			   taken);
 		table->columns.items[table->columns.count - 1].is_newer = newer && list > newer;
+		table->columns.items[table->columns.count - 1].is_flag = *list == '!';
 	}
 }
 
@@ -167,9 +108,15 @@ static void add_row(struct tables *tables, struct table *table, const struct val
 	tables->sink.row(tables->sink.context, table, cells);
 }
 
+/* A row with more or fewer cells than its table has columns stops the program. */
 #define ADD_ROW(tables, which, ...)                                                                \
-	add_row(tables, &(tables)->fixed[which],                                                   \
-		(struct value[]){ signed_value((int64_t)(tables)->trace->id), __VA_ARGS__ })
+	do {                                                                                       \
+		const struct value row[] = { signed_value((int64_t)(tables)->trace->id),           \
+					     __VA_ARGS__ };                                        \
+                                                                                                   \
+		assert(ARRAY_SIZE(row) == (tables)->fixed[which].columns.count);                   \
+		add_row(tables, &(tables)->fixed[which], row);                                     \
+	} while (0)
 
 static void retire(struct tables *tables, struct table *table)
 {
@@ -285,7 +232,7 @@ static struct value error_of(const struct transfer *transfer)
 static void add_request(void *context, const struct request *request)
 {
 	struct tables *tables = context;
-	const struct transfer *is = &request->is;
+	const struct transfer *is = &request->transfer;
 
 	ADD_ROW(tables, BLOCK_REQUESTS, TRANSFER_CELLS(tables, is),
 		signed_value((int64_t)request->id),
@@ -300,16 +247,16 @@ static void add_layer(void *context, const struct layer *layer)
 {
 	struct tables *tables = context;
 
-	ADD_ROW(tables, BLOCK_LAYERS, TRANSFER_CELLS(tables, &layer->is),
+	ADD_ROW(tables, BLOCK_LAYERS, TRANSFER_CELLS(tables, &layer->transfer),
 		present_device(tables->trace, layer->lower_device, &tables->scratch[2]),
-		error_of(&layer->is));
+		error_of(&layer->transfer));
 }
 
 static void add_command(void *context, const struct command *command)
 {
 	struct tables *tables = context;
 
-	ADD_ROW(tables, SCSI_COMMANDS, TRANSFER_CELLS(tables, &command->is),
+	ADD_ROW(tables, SCSI_COMMANDS, TRANSFER_CELLS(tables, &command->transfer),
 		signed_value((int64_t)command->request), unsigned_value(command->host),
 		unsigned_value(command->channel), unsigned_value(command->target),
 		unsigned_value(command->lun), command->opcode, string_value(command->outcome),
@@ -317,11 +264,35 @@ static void add_command(void *context, const struct command *command)
 		command->asc, command->ascq);
 }
 
+static struct value comm_of(const struct identity *task)
+{
+	return task ? identity_comm(task) : NULL_VALUE;
+}
+
+/* The sentence keeps the kernel's names for devices, as the other tables do. */
+static void add_cause(struct tables *tables, struct value id, const struct share *share)
+{
+	const struct blame *blame = share->blame;
+	const struct identity *culprit = blame_culprit(blame);
+	struct words sentence, own, root;
+	struct value resource = blame_resource(&own, blame);
+
+	ADD_ROW(tables, CAUSES, id, string_value(causes[blame_cause(blame)].name),
+		signed_value((int64_t)share->ns),
+		blame_sentence(&sentence, blame,
+			       (struct wording){ share->requests, .kernel_names = true }),
+		resource, comm_of(culprit), culprit ? identity_pid(culprit) : NULL_VALUE,
+		text_as_value(culprit ? culprit->cgroup : NULL),
+		string_value(causes[blame_cause(blame_root(blame))].name),
+		blame->root ? blame_resource(&root, blame->root) : resource,
+		comm_of(blame_root_culprit(blame)),
+		signed_value(blame_activity(blame) == ACTIVITY_IDLE));
+}
+
 static void add_operation(void *context, const struct operation *operation)
 {
 	struct tables *tables = context;
 	struct value id = signed_value((int64_t)operation->id);
-	char blame[BLAME_SIZE];
 
 	if (!operation->id)
 		return;
@@ -331,18 +302,19 @@ static void add_operation(void *context, const struct operation *operation)
 		identity_pid(&operation->task), identity_tid(&operation->task),
 		identity_comm(&operation->task), text_as_value(operation->path), operation->result,
 		present_device(tables->trace, operation->devices[1], tables->scratch),
-		signed_value(operation->is_io), number_if(operation->span_id, operation->span_id));
+		signed_value(operation->is_io), number_if(operation->span_id, operation->span_id),
+		text_as_value(operation->task.cgroup), signed_value(operation->is_unfinished),
+		signed_value(operation->began_before), signed_value(operation->is_uncertain),
+		text_as_value(operation->kernel_stack));
 	for (size_t i = 0; i < operation->share_count; i++)
-		ADD_ROW(tables, CAUSES, id, string_value(cause_names[operation->shares[i].cause]),
-			signed_value((int64_t)operation->shares[i].ns),
-			share_blame(&operation->shares[i], blame));
+		add_cause(tables, id, &operation->shares[i]);
 }
 
-static void add_span(void *context, const struct span *span)
+static void add_span(void *context, const struct span *span, const struct operation *explained)
 {
 	struct tables *tables = context;
 	struct value duration = duration_of(span->start, span->end);
-	uint64_t operation = span->operation ? span->operation->id : 0;
+	uint64_t operation = explained ? explained->id : 0;
 
 	ADD_ROW(tables, SPANS, signed_value((int64_t)span->id),
 		number_if(span->parent_id, span->parent_id), number_if(duration.kind, span->depth),
@@ -362,10 +334,12 @@ static void count_unpaired(void *context, const struct unpaired *unpaired)
 static void add_task(void *context, const struct task *task)
 {
 	struct tables *tables = context;
+	struct value cgroup = text_as_value(task->is.cgroup);
 
 	ADD_ROW(tables, TASKS, signed_value((int64_t)task->serial), identity_tid(&task->is),
 		identity_pid(&task->is), identity_ppid(&task->is), identity_comm(&task->is),
-		time_value(task->started), time_value(task->ended));
+		time_value(task->started), time_value(task->ended), cgroup,
+		cgroup_container(cgroup), cgroup_unit(cgroup));
 }
 
 struct tables *tables_create(struct output *output, struct row_sink sink)
@@ -423,7 +397,8 @@ static void add_device(struct tables *tables, const struct device *device)
 		signed_value(LKET_DEVICE_MAJOR(device->number)),
 		signed_value(LKET_DEVICE_MINOR(device->number)),
 		present_device(tables->trace, device->disk, tables->scratch),
-		text_as_value(device->scheduler), number_if(device->depth, device->depth));
+		text_as_value(device->scheduler), number_if(device->depth, device->depth),
+		text_as_value(device->alias));
 }
 
 static void add_coverage(struct tables *tables)
@@ -458,7 +433,9 @@ void tables_finish(struct tables *tables)
 		if (!type_is_control(*type) || ((*type)->id == LKET_ID_PRINT && (*type)->count))
 			add_type(tables, *type);
 	map_for_each(slot, &trace->objects.devices)
-		add_device(tables, slot->value);
+		if (((const struct device *)slot->value)->name ||
+		    !((const struct device *)slot->value)->alias)
+			add_device(tables, slot->value);
 	add_coverage(tables);
 	ADD_ROW(tables, TRACES, string_value(trace->host), string_value(trace->kernel),
 		string_value(trace->machine), string_value(trace->recorder),

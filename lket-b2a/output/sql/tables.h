@@ -16,6 +16,7 @@ struct column {
 	char name[MAX_IDENTIFIER + 1];
 	enum value_kind kind; /* VALUE_UNSIGNED only where 63 bits may not do */
 	bool is_newer;	      /* a database of LKET 2.0 has the table without it */
+	bool is_flag;	      /* 0 or 1, and 0 in the rows that were there before it */
 };
 
 struct table {
@@ -26,6 +27,11 @@ struct table {
 	bool declared;
 	void *sink; /* the sink's own state */
 };
+
+static inline const char *column_default(const struct column *column)
+{
+	return column->is_flag ? " DEFAULT 0" : "";
+}
 
 /* A table lasts for one trace. The next may declare it again, with other columns. */
 struct row_sink {

@@ -125,7 +125,7 @@ static void add_call(void *context, const struct call *call)
 		track_end_slice(tracks, track, call->end);
 }
 
-static void add_span(void *context, const struct span *span)
+static void add_span(void *context, const struct span *span, const struct operation *operation)
 {
 	struct tracks *tracks = tracks_of(context);
 
@@ -191,28 +191,29 @@ static void add_request(void *context, const struct request *request)
 {
 	struct tracks *tracks = &((struct perfetto *)context)->tracks;
 
-	if (!request->is.timed)
+	if (!request->transfer.timed)
 		return;
-	uint64_t lane = begin_transfer(context, &request->is);
+	uint64_t lane = begin_transfer(context, &request->transfer);
 
 	track_annotate(tracks, "queue_ns",
-		       unsigned_value(request->first_issue - request->is.start));
-	track_annotate(tracks, "device_ns", unsigned_value(request->is.end - request->last_issue));
+		       unsigned_value(request->first_issue - request->transfer.start));
+	track_annotate(tracks, "device_ns",
+		       unsigned_value(request->transfer.end - request->last_issue));
 	track_annotate(tracks, "attempts", unsigned_value(request->attempts));
 	tracks_end_packet(tracks);
-	track_end_slice(tracks, lane, request->is.end);
+	track_end_slice(tracks, lane, request->transfer.end);
 }
 
 static void add_layer(void *context, const struct layer *layer)
 {
 	struct tracks *tracks = &((struct perfetto *)context)->tracks;
 
-	if (!layer->is.timed)
+	if (!layer->transfer.timed)
 		return;
-	uint64_t lane = begin_transfer(context, &layer->is);
+	uint64_t lane = begin_transfer(context, &layer->transfer);
 
 	tracks_end_packet(tracks);
-	track_end_slice(tracks, lane, layer->is.end);
+	track_end_slice(tracks, lane, layer->transfer.end);
 }
 
 static void count_in_driver(struct perfetto *perfetto, const struct event *event, bool enters)

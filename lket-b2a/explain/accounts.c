@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "explain/accounts.h"
+
+static const struct reason waited_for_cpu = { CAUSE_RUNQUEUE, ACTIVITY_WAITING, "CPU %u",
+					      "CPU %u[, held by %t]" };
+static const struct reason woke_from_idle = { CAUSE_RUNQUEUE, ACTIVITY_IDLE, "CPU %u",
+					      "CPU %u[, held by %t]" };
+static const struct reason no_switches = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
+					   "the scheduler's events are not in the trace" };
+
+struct account {
+	uint64_t ns[ACTIVITY_COUNT];
+	bool was_idle; /* until a timer or another interrupt made it runnable */
+};
+
+static struct account *account_of(const struct accounts *accounts, struct task *task)
+{
+	return task_room(accounts->evidence->model->feed, task, accounts->room);
+}
+
+/* `cpu` is where the wait ends. */
+static void tell_runqueue(struct accounts *accounts, const struct thread *thread, uint32_t cpu)
+{
+	const struct cpus *cpus = accounts->evidence->model->cpus;
+	const struct identity *self = &thread->task->is;
+	struct story *story = &accounts->story;
+	const struct identity *holder = cpus_main_holder(cpus, cpu, story->at, story->end);
+
+	/* It may have waited on the CPU that preempted it, until an idle one took it over. */
+	if (!holder && thread->was_preempted && thread->cpu != cpu)
+		holder = cpus_main_holder(cpus, cpu = thread->cpu, story->at, story->end);
+	/* Every timer takes a moment to start its thread. That counts once others stand in the way.
+	 */
+	bool is_idle = account_of(accounts, thread->task)->was_idle &&
+		       (!holder || is_same_process(holder, self));
+
+	if (cpu == LKET_NO_CPU)
+		story_retell(story, story->end, blame_bare(CAUSE_RUNQUEUE, ACTIVITY_WAITING), 0);
+	else
+		TELL(story, story->end, is_idle ? &woke_from_idle : &waited_for_cpu, .number = cpu,
+		     .task = holder, .is_culprit = holder && holder->tid != self->tid);
+}
+
+/* Lost events may hide that the state changed and changed back. Only what follows them is sure. */
+static void allow_for_losses(struct accounts *accounts)
+{
+	const struct losses *losses = accounts->evidence->model->losses;
+	struct story *story = &accounts->story;
+
+	if (!losses_since(losses, SUBJECT_ANY, story->start))
+		return;
+	struct holes holes = losses_between(losses, SUBJECT_ANY, story->start, story->end);
+	struct holes in_state =
+		losses_between(losses, SUBJECT_SCHEDULING, story->start, story->end);
+
+	if (holes.events)
+		story_blot_out(story, holes_can_hide_an_end(in_state) ? story->start : holes.since,
+			       holes.until);
+}
+
+static const struct story *tell(struct accounts *accounts, const struct period_end *end)
+{
+	const struct model *model = accounts->evidence->model;
+	const struct thread *thread = end->thread;
+	struct story *story = &accounts->story;
+
+	story_begin(story, thread->since, end->until);
+	if (!end->is_expected || !is_recorded(model->feed, LKET_ID_TSKDISPATCH_CTXSWITCH)) {
+		TELL(story, story->end,
+		     losses_since(model->losses, SUBJECT_ANY, thread->since) ? &lost_events
+									     : &no_switches);
+		return story;
+	}
+	if (thread->state == THREAD_RUNNING)
+		story_retell(story, story->end, blame_bare(CAUSE_RUNNING, ACTIVITY_RUNNING), 0);
+	else if (thread->state == THREAD_RUNNABLE)
+		tell_runqueue(accounts, thread, end->cpu);
+	else
+		explainers_ask(accounts->explainers, thread, end->wakeup, story);
+	allow_for_losses(accounts);
+	return story;
+}
+
+const struct story *accounts_tell_present(struct accounts *accounts, const struct thread *thread,
+					  uint64_t now)
+{
+	bool is_known = thread->state != THREAD_UNSEEN && thread->state != THREAD_DEAD &&
+			!(thread->state == THREAD_ASLEEP && thread->woken_early);
+
+	return tell(accounts,
+		    &(struct period_end){ thread, now, thread->state, is_known, thread->cpu });
+}
+
+void accounts_add(struct accounts *accounts, const struct thread *thread, const struct story *story)
+{
+	struct account *account = account_of(accounts, thread->task);
+	uint64_t since = MAX(accounts->window.since, accounts->evidence->model->feed->since),
+		 at = story->start;
+
+	vector_for_each(stretch, &story->stretches) {
+		uint64_t from = MAX(at, since), to = MIN(at + stretch->ns, accounts->window.until);
+
+		account->ns[blame_activity(stretch->blame)] += to > from ? to - from : 0;
+		at += stretch->ns;
+	}
+}
+
+static void on_period_ended(void *context, const struct period_end *end)
+{
+	struct accounts *accounts = context;
+	struct task *task = end->thread->task;
+	const struct story *story = tell(accounts, end);
+
+	account_of(accounts, task)->was_idle =
+		end->wakeup && !end->wakeup->waker && story->stretches.count &&
+		blame_activity(story->stretches.items->blame) == ACTIVITY_IDLE;
+	accounts_add(accounts, end->thread, story);
+	if (end->next == THREAD_DEAD)
+		history_forget(accounts->evidence->histories, task);
+	else
+		history_add(accounts->evidence->histories, task, story);
+	hook_run(&accounts->told, (&(struct told_period){ end, story }));
+}
+
+static void on_task_ending(void *context, struct task *task)
+{
+	struct accounts *accounts = context;
+	struct thread_time time = { task->is };
+
+	if (!task->analysis || !is_reported(thread_of(accounts->evidence->model->threads, task)))
+		return;
+	memcpy(time.ns, account_of(accounts, task)->ns, sizeof(time.ns));
+	NOTIFY(accounts->listener, thread_time, &time);
+}
+
+struct accounts *accounts_create(const struct evidence *evidence, struct blames *blames,
+				 const struct listener *listener, struct period window)
+{
+	struct accounts *accounts = NEW(struct accounts);
+	struct model *model = evidence->model;
+
+	*accounts = (struct accounts){ .evidence = evidence,
+				       .listener = listener,
+				       .explainers = explainers_create(evidence),
+				       .window = window,
+				       .room = feed_reserve_in_tasks(model->feed,
+								     sizeof(struct account)),
+				       .story.blames = blames };
+	hook_add(&model->threads->period_ended, on_period_ended, accounts);
+	hook_add(&model->feed->task_ending, on_task_ending, accounts);
+	return accounts;
+}
+
+void accounts_destroy(struct accounts *accounts)
+{
+	explainers_destroy(accounts->explainers);
+	shares_free(&accounts->story.stretches);
+	free(accounts->told.items);
+	free(accounts);
+}

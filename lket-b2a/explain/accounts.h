@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Accounts for all the time of every thread. Each period that the model ends gets its story, which
+ * goes into the thread's history, into its totals, and to whatever operations the thread is in.
+ */
+#ifndef LKET_EXPLAIN_ACCOUNTS_H
+#define LKET_EXPLAIN_ACCOUNTS_H
+
+#include "explain/explainers.h"
+#include "explain/results.h"
+
+struct told_period {
+	const struct period_end *end;
+	const struct story *story;
+};
+
+struct accounts {
+	HOOK(const struct told_period) told;
+
+	const struct evidence *evidence;
+	const struct listener *listener;
+	struct explainers *explainers;
+	struct period window; /* the totals are of this time */
+	size_t room;
+	struct story story;
+};
+
+struct accounts *accounts_create(const struct evidence *evidence, struct blames *blames,
+				 const struct listener *listener, struct period window);
+void accounts_destroy(struct accounts *accounts);
+
+/* The story of the thread's present period so far. It is valid until the next is told. */
+const struct story *accounts_tell_present(struct accounts *accounts, const struct thread *thread,
+					  uint64_t now);
+
+/* Adds to the thread's totals. That happens by itself to each period that ends. */
+void accounts_add(struct accounts *accounts, const struct thread *thread,
+		  const struct story *story);
+
+/* A kernel thread has no calls, and what io_uring's workers do is explained as their I/O. */
+static inline bool is_reported(const struct thread *thread)
+{
+	return thread->is_traced && !is_kernel_thread(&thread->task->is) &&
+	       strncmp(thread->task->is.comm, "iou-", 4) != 0;
+}
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The way in: takes the events of a trace in one pass, and tells a listener what they add up to. */
+#ifndef LKET_EXPLAIN_ANALYSIS_H
+#define LKET_EXPLAIN_ANALYSIS_H
+
+#include "explain/results.h"
+
+/* The threads' totals are of the time in `window`. */
+struct analysis *analysis_create(struct trace *trace, const struct listener *listener,
+				 span_rule_list *rules, struct period window);
+
+const struct notes *analysis_feed(struct analysis *analysis, const struct event *event);
+
+/* Reports what is still open, and every task. It must come before destroying. */
+void analysis_finish(struct analysis *analysis);
+void analysis_destroy(struct analysis *analysis);
+
+#endif

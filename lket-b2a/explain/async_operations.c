@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "explain/async_operations.h"
+
+#include <stdio.h>
+
+#include "explain/io_story.h"
+
+static const struct reason in_background = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
+					     "the kernel did it in the background" };
+static const struct reason unseen_io = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
+					 "its I/O is not in the trace" };
+static const struct reason thread_gone = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
+					   "too long ago to be remembered" };
+
+/* Its explanation is the last of its bios to end. */
+static void on_bio_ended(void *context, const struct bio_change *change)
+{
+	struct operations *operations = context;
+	struct async *async = asyncs_find(operations->evidence->model->asyncs,
+					  change->bio->async_id, change->bio->async_serial);
+
+	if (!async)
+		return;
+	bio_hold(change->bio);
+	bio_release(async->explanation);
+	async->explanation = change->bio;
+}
+
+static void retell_submitter(struct operations *operations, const struct async *async,
+			     uint64_t until)
+{
+	struct task *submitter =
+		map_get(&operations->evidence->model->feed->trace->tasks.by_tid, async->task.tid);
+
+	if (submitter)
+		history_retell(operations->evidence->histories, submitter, &operations->story,
+			       until);
+	TELL(&operations->story, until, &thread_gone);
+}
+
+/* Once the submitter has turned to other work, its running says nothing about this I/O. */
+static void retell_without_running(struct operations *operations, struct task *task)
+{
+	struct story *story = &operations->story;
+	const share_list *shares =
+		history_read(operations->evidence->histories, task, story->at, story->end).shares;
+
+	vector_for_each(share, shares)
+		if (blame_cause(share->blame) == CAUSE_RUNNING)
+			TELL(story, story->at + share->ns, &in_background);
+		else
+			story_retell(story, story->at + share->ns, share->blame, share->requests);
+}
+
+static void tell(struct operations *operations, const struct async_end *end)
+{
+	const struct evidence *evidence = operations->evidence;
+	const struct event *event = end->event;
+	const struct bio *bio = end->async->explanation;
+	struct task *finisher =
+		event->context == LKET_IN_TASK && event->task->is.tid ? event->task : NULL;
+	struct story *story = &operations->story;
+
+	if (holes_can_hide_an_end(losses_between(evidence->model->losses, SUBJECT_ANY, story->start,
+						 story->end))) {
+		TELL(story, story->end, &lost_events);
+	} else if (bio) {
+		retell_submitter(operations, end->async, bio->transfer.start);
+		io_story_tell(evidence, story, bio, finisher ? bio->transfer.end : story->end);
+	} else if (!finisher) {
+		TELL(story, story->end, &unseen_io);
+	} else if (finisher->is.tid == end->async->task.tid && !end->is_inline) {
+		retell_without_running(operations, finisher);
+	}
+	if (finisher)
+		history_retell(evidence->histories, finisher, story, story->end);
+}
+
+static void report(struct operations *operations, const struct async *async,
+		   struct operation operation)
+{
+	static const char *const interfaces[] = { "io_uring", "aio" };
+	static const char *const ops[] = { "other", "read", "write", "fsync" };
+	const struct file *file =
+		objects_file(&operations->evidence->model->feed->trace->objects, async->file);
+	struct tally time = { async->start, async->start };
+
+	operation.kind = OPERATION_ASYNC;
+	operation.task = async->task;
+	operation.cpu = async->cpu;
+	operation.path = file ? file->path : NULL;
+	operation.devices[0] = file ? file_device(file) : 0;
+	operation.is_io |= file && file_is_on_storage(file);
+	/* One that waits for a socket only borrows what its thread did meanwhile. */
+	operation.is_duplicate = !operation.is_io;
+	snprintf(operation.name, sizeof(operation.name), "%s %s",
+		 interfaces[async->interface % ARRAY_SIZE(interfaces)],
+		 ops[async->op < ARRAY_SIZE(ops) ? async->op : 0]);
+	tally_add(&time, &operations->story);
+	operations_report(operations, NULL, &operation, &time);
+	tally_free(&time);
+}
+
+static void on_ended(void *context, const struct async_end *end)
+{
+	struct operations *operations = context;
+	struct async *async = end->async;
+
+	if (end->event) {
+		story_begin(&operations->story, async->start, end->event->ts);
+		tell(operations, end);
+		report(operations, async,
+		       (struct operation){ .result = end->result, .is_io = async->explanation });
+	}
+	bio_release(async->explanation);
+}
+
+void async_operations_listen(struct operations *operations)
+{
+	struct model *model = operations->evidence->model;
+
+	hook_add(&model->bios->ended, on_bio_ended, operations);
+	hook_add(&model->asyncs->ended, on_ended, operations);
+}
+
+void async_operations_report_open(struct operations *operations, uint64_t now)
+{
+	const struct evidence *evidence = operations->evidence;
+
+	map_for_each(slot, &evidence->in_flight.by_async) {
+		const struct pending_io *io = slot->value;
+		const struct async *async = asyncs_find(evidence->model->asyncs, io->top->async_id,
+							io->top->async_serial);
+
+		if (!async || async->start >= now ||
+		    losses_between(evidence->model->losses, SUBJECT_BLOCK, async->start, now)
+			    .events)
+			continue;
+		story_begin(&operations->story, async->start, now);
+		retell_submitter(operations, async, io->top->transfer.start);
+		io_story_tell_pending(evidence, &operations->story, io);
+		report(operations, async,
+		       (struct operation){ .is_io = true, .is_unfinished = true });
+	}
+}

@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "explain/blame.h"
+
+#include "reader/present.h"
+
+#define BLAMES_KEPT 4096
+
+struct blames {
+	const struct trace *trace;
+	struct blame *latest[BLAMES_KEPT]; /* by key; an equal one is made again if it has gone */
+};
+
+struct blames *blames_create(const struct trace *trace)
+{
+	struct blames *blames = NEW(struct blames);
+
+	blames->trace = trace;
+	return blames;
+}
+
+void blames_destroy(struct blames *blames)
+{
+	for (size_t i = 0; i < BLAMES_KEPT; i++)
+		blame_release(blames->latest[i]);
+	free(blames);
+}
+
+void blame_free(struct blame *blame)
+{
+	text_release(blame->device);
+	text_release(blame->kernel_device);
+	text_release(blame->scheduler);
+	text_release(blame->object);
+	text_release(blame->detail);
+	text_release(blame->task.cgroup);
+	blame_release(blame->root);
+	blame_release(blame->last_hop);
+	free(blame);
+}
+
+struct blame *blame_bare(enum cause cause, enum activity activity)
+{
+	static struct {
+		struct reason reason;
+		struct blame blame;
+	} all[CAUSE_COUNT][ACTIVITY_COUNT];
+	__typeof__(**all) *bare = &all[cause][activity];
+
+	if (!bare->blame.holders) {
+		bare->reason = (struct reason){ cause, activity };
+		bare->blame = (struct blame){ &bare->reason, (uintptr_t)bare, .holders = 1 };
+	}
+	return &bare->blame;
+}
+
+static struct blame *root_of(const struct clue *clue)
+{
+	return clue->task_did && clue->task_did->root ? clue->task_did->root : clue->task_did;
+}
+
+static struct blame *last_hop_of(const struct clue *clue)
+{
+	struct blame *next = clue->task_did;
+
+	return !next || !next->root ? NULL : next->last_hop ? next->last_hop : next;
+}
+
+/* Threads of one process and name are one culprit. */
+static uint64_t key_of(const struct clue *clue, const struct device *device)
+{
+	uint64_t key =
+		lket_mix((uintptr_t)clue->reason, (uint64_t)clue->device << 32 | clue->number);
+	const struct identity *task = clue->task;
+
+	if (device)
+		key = lket_mix(lket_mix(key, text_key(device->name)),
+			       text_key(device->scheduler) + text_key(device->alias));
+	if (clue->object || clue->detail || clue->scheduler)
+		key = lket_mix(
+			lket_mix(lket_mix(key, text_key(clue->object)), text_key(clue->detail)),
+			text_key(clue->scheduler));
+	if (task)
+		key = lket_mix_bytes(lket_mix(lket_mix(key, text_key(task->cgroup)),
+					      (uint64_t)(task->known ? task->pid : task->tid) << 2 |
+						      task->has_tid << 1 | clue->is_culprit),
+				     task->comm, COMM_SIZE);
+	if (clue->task_did)
+		key = lket_mix(lket_mix(key, root_of(clue)->key),
+			       last_hop_of(clue) ? last_hop_of(clue)->key : 0);
+	return key;
+}
+
+static struct blame *create(const struct blames *blames, const struct clue *clue,
+			    const struct device *device, uint64_t key)
+{
+	struct blame *blame = NEW(struct blame);
+	struct scratch scratch;
+
+	*blame = (struct blame){
+		.reason = clue->reason,
+		.key = key,
+		.holders = 1,
+		.number = clue->number,
+		.kernel_device = text_create(present_device(blames->trace, clue->device, &scratch)),
+		.scheduler =
+			text_hold(clue->scheduler || !device ? clue->scheduler : device->scheduler),
+		.object = text_hold(clue->object),
+		.detail = text_hold(clue->detail),
+		.has_task = clue->task,
+		.is_culprit = clue->task && clue->task->has_tid && clue->is_culprit,
+		.root = blame_hold(root_of(clue)),
+		.last_hop = blame_hold(last_hop_of(clue)),
+	};
+	blame->device = text_hold(device && device->alias ? device->alias : blame->kernel_device);
+	if (clue->task)
+		blame->task = *clue->task;
+	text_hold(blame->task.cgroup);
+	return blame;
+}
+
+struct blame *blames_get(struct blames *blames, const struct clue *clue)
+{
+	const struct device *device =
+		clue->device ? objects_device(&blames->trace->objects, clue->device) : NULL;
+	uint64_t key = key_of(clue, device);
+	struct blame **place = &blames->latest[key % BLAMES_KEPT];
+
+	if (!*place || (*place)->key != key) {
+		struct blame *blame = create(blames, clue, device, key);
+
+		blame_release(*place);
+		*place = blame;
+	}
+	return blame_hold(*place);
+}
+
+const struct identity *blame_culprit(const struct blame *blame)
+{
+	return blame->is_culprit ? &blame->task : NULL;
+}
+
+const struct identity *blame_root_culprit(const struct blame *blame)
+{
+	if (blame->root && blame->root->is_culprit)
+		return &blame->root->task;
+	return blame_culprit(blame->last_hop ? blame->last_hop : blame);
+}

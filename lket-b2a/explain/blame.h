@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A blame says, as data, what a stretch of time went to: the cause, the resource, the culprit, and
+ * the same for the end of the chain if the thread waited for another task.
+ *
+ * The same few blames recur endlessly, so they are shared, and never change. A blame holds names
+ * and not numbers, so it may outlive its trace.
+ */
+#ifndef LKET_EXPLAIN_BLAME_H
+#define LKET_EXPLAIN_BLAME_H
+
+#include "explain/causes.h"
+#include "reader/trace.h"
+
+/*
+ * One way in which a cause comes about. report/words.c fills in the templates, which may be NULL:
+ *
+ *   %d the device     %s its scheduler   %o the object   %w the detail   %u the number
+ *   %t the task       %n "3 requests"    [A|B] the first of those whose parts are all known, if any
+ */
+struct reason {
+	enum cause cause;
+	enum activity activity;
+	const char *resource, *sentence;
+	bool holds_bio; /* the bio that the thread is submitting waits for this too */
+};
+
+struct blame {
+	const struct reason *reason;
+	uint64_t key; /* equal for equal blames */
+	uint32_t holders;
+	uint32_t number;
+
+	struct text *device, *kernel_device; /* the former as its user knows it */
+	struct text *scheduler;
+	struct text *object,
+		*detail; /* a file, a function, an error: what the reason makes of them */
+
+	bool has_task;
+	bool is_culprit; /* the task is someone else, and held the thread up */
+	struct identity task;
+
+	/* If the thread waited for that task. */
+	struct blame *root; /* what the last task of the chain was doing; it has no root itself */
+	struct blame *last_hop; /* the wait for that last task, unless this is it */
+};
+
+/* What an explainer knows, from which a blame is made. It holds nothing, and any part may be 0. */
+struct clue {
+	const struct reason *reason;
+	uint32_t device, number;
+	struct text *object, *detail;
+	struct text *scheduler; /* if not the device's */
+	const struct identity *task;
+	bool is_culprit;
+	struct blame *task_did; /* what that task was doing, if the thread waited for it */
+	uint32_t requests;	/* how many were ahead; this is no part of the blame */
+};
+
+struct blames *blames_create(const struct trace *trace);
+void blames_destroy(struct blames *blames);
+
+/* The caller holds the result. */
+struct blame *blames_get(struct blames *blames, const struct clue *clue);
+
+/* One that says no more than this. It is never freed, though it may be held and released. */
+struct blame *blame_bare(enum cause cause, enum activity activity);
+
+static inline struct blame *blame_hold(struct blame *blame)
+{
+	if (blame)
+		blame->holders++;
+	return blame;
+}
+
+void blame_free(struct blame *blame);
+
+static inline void blame_release(struct blame *blame)
+{
+	if (blame && !--blame->holders)
+		blame_free(blame);
+}
+
+static inline enum cause blame_cause(const struct blame *blame)
+{
+	return blame->reason->cause;
+}
+
+static inline enum activity blame_activity(const struct blame *blame)
+{
+	return blame->reason->activity;
+}
+
+/* Without a chain, that is the blame itself. */
+static inline const struct blame *blame_root(const struct blame *blame)
+{
+	return blame->root ? blame->root : blame;
+}
+
+/* Both are NULL unless the events show one. At the root it may be the chain's last task. */
+const struct identity *blame_culprit(const struct blame *blame);
+const struct identity *blame_root_culprit(const struct blame *blame);
+
+#endif

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The one table of causes. To add a cause, add a row, and a file with its explainer (see wait.h).
+ *
+ * A sleep is offered to the explainers in the order of the rows, until one of them knows it. An
+ * explainer may give other causes than its row's: one I/O passes through several.
+ *
+ * X(constant, name, explainer, is_storage, colour, activity, link, as_root)
+ *
+ *   name        in SQL and JSON; it never changes
+ *   is_storage  an operation that waited for this is I/O
+ *   colour      in the HTML report
+ *   activity    completes "Time went to ..."
+ *   link        joins that to the sentence of a blame
+ *   as_root     completes "held by backup, which ...", as a template in which %r is that sentence
+ */
+#ifndef LKET_EXPLAIN_CAUSES_H
+#define LKET_EXPLAIN_CAUSES_H
+
+#include <stdbool.h>
+
+/* clang-format off */
+#define CAUSES(X) \
+	X(RUNNING, "running", no_explainer, false, "#59a14f", \
+	  "running on a CPU, not waiting", "", "was running") \
+	X(RUNQUEUE, "runqueue", no_explainer, false, "#a6cf7a", \
+	  "waiting for a CPU", ": ", "waited for [%r|a CPU]") \
+	X(TAG, "tag", tag_explainer, true, "#edc948", \
+	  "waiting for a free request", ", ", "waited for a free request[, %r]") \
+	X(THROTTLE, "throttle", throttle_explainer, true, "#b07aa1", \
+	  "throttling", ": ", "was throttled[: %r]") \
+	X(JOURNAL, "journal", journal_explainer, true, "#9c755f", \
+	  "waiting for the journal", ": ", "waited for [%r|a journal]") \
+	X(LOCK, "lock", lock_explainer, false, "#d4508b", \
+	  "waiting for a lock", ": ", "waited for [%r|a lock]") \
+	X(QUEUE, "queue", no_explainer, true, "#f28e2b", \
+	  "waiting in the I/O queue", ", ", "waited in the I/O queue[, %r]") \
+	X(STACKED, "stacked", no_explainer, true, "#76b7b2", \
+	  "the stacked device", " ", "waited for [%r|a stacked device]") \
+	X(DEVICE, "device", block_io_explainer, true, "#4e79a7", \
+	  "the device", " ", "waited for [%r|a device]") \
+	X(RETRY, "retry", no_explainer, true, "#e15759", \
+	  "failed attempts", " on ", "waited for failed attempts[ on %r]") \
+	X(PEER, "peer", peer_explainer, false, "#7b61c9", \
+	  "waiting for another task", ": ", "waited for [%r|another task]") \
+	X(SLEEP, "sleep", sleep_explainer, false, "#bab0ac", \
+	  "sleeping", " ", "slept[ %r]") \
+	X(UNKNOWN, "unknown", no_explainer, false, "#59606b", \
+	  "something that this trace cannot show", ": ", "did something that this trace cannot show")
+/* clang-format on */
+
+#define NAME_CAUSE(constant, ...) CAUSE_##constant,
+enum cause {
+	CAUSES(NAME_CAUSE) CAUSE_COUNT
+};
+
+struct cause_row {
+	const char *name;
+	bool is_storage;
+	const char *colour, *activity, *link, *as_root;
+};
+
+extern const struct cause_row causes[CAUSE_COUNT];
+
+/* What a stretch of a thread's time amounts to, whatever its cause. */
+enum activity {
+	ACTIVITY_RUNNING,
+	ACTIVITY_WAITING, /* it had work, and was held up */
+	ACTIVITY_IDLE,	  /* it had none */
+	ACTIVITY_UNKNOWN,
+	ACTIVITY_COUNT,
+};
+
+extern const char *const activity_names[ACTIVITY_COUNT];
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Follows a wait into the task that ended it, and tells a thread that was held up by that task from
+ * one that merely had nothing to do. docs/slow-io.md gives the rule, and why.
+ */
+#ifndef LKET_EXPLAIN_CHAIN_H
+#define LKET_EXPLAIN_CHAIN_H
+
+#include "explain/wait.h"
+
+/*
+ * Tells the rest of the wait as `clue`, with the waker as its culprit and whatever that was doing
+ * as its root. Where the waker was idle or is not known, `otherwise` is told instead, if given.
+ */
+void chain_tell(const struct wait *wait, struct clue clue, const struct clue *otherwise);
+
+/* Whether the waker waited for anything at all while the thread slept. */
+bool chain_waker_waited(const struct wait *wait);
+
+/* For a sleep that may well be a wait for work: whether it counts as held up by the waker. */
+bool chain_counts(const struct wait *wait);
+
+/* A sleep of which no more is known than where it was, and what ended it. */
+struct clue plain_sleep(const struct wait *wait, enum activity activity);
+
+#endif

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "explain/explainers.h"
+
+const struct explainer no_explainer;
+
+struct instance {
+	const struct explainer *explainer;
+	void *state;
+	size_t sleeps_in, woken_by; /* its lists of stack rules */
+};
+
+struct explainers {
+	const struct evidence *evidence;
+	VECTOR(struct instance) instances;
+	struct stacks stacks;
+	size_t signal_rules;
+	size_t room; /* for a struct sleeper */
+};
+
+struct sleeper {
+	enum call_class previous_class;
+};
+
+/* Whoever sends a signal ends the wait, but is not what it was for. */
+static const struct stack_rule signal_senders[] = {
+	{ "signal_wake_up" }, { "complete_signal" },  { "zap_other_threads" },
+	{ "__send_signal" },  { "do_send_sig_info" }, { 0 },
+};
+
+struct explainers *explainers_create(const struct evidence *evidence)
+{
+#define LIST_EXPLAINER(constant, name, its_explainer, ...) &its_explainer,
+	static const struct explainer *const all[] = { CAUSES(LIST_EXPLAINER) };
+	struct explainers *explainers = NEW(struct explainers);
+	struct feed *feed = evidence->model->feed;
+	struct stacks *stacks = &explainers->stacks;
+
+	explainers->evidence = evidence;
+	explainers->room = feed_reserve_in_tasks(feed, sizeof(struct sleeper));
+	stacks->trace = feed->trace;
+	explainers->signal_rules = stacks_add_rules(stacks, signal_senders);
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
+		if (!all[i]->explain)
+			continue;
+		struct instance instance = { all[i],
+					     all[i]->create ? all[i]->create(evidence) : NULL };
+
+		instance.sleeps_in = stacks_add_rules(stacks, all[i]->sleeps_in);
+		instance.woken_by = stacks_add_rules(stacks, all[i]->woken_by);
+		feed_subscribe(feed, all[i]->events, instance.state);
+		vector_push(&explainers->instances, instance);
+	}
+	return explainers;
+}
+
+void explainers_destroy(struct explainers *explainers)
+{
+	vector_for_each(instance, &explainers->instances)
+		if (instance->explainer->destroy)
+			instance->explainer->destroy(instance->state);
+	free(explainers->instances.items);
+	stacks_free(&explainers->stacks);
+	free(explainers);
+}
+
+void explainers_ask(struct explainers *explainers, const struct thread *thread,
+		    const struct wakeup *wakeup, struct story *story)
+{
+	const struct model *model = explainers->evidence->model;
+	struct stacks *stacks = &explainers->stacks;
+	const struct stack *slept_in = stacks_read(
+		stacks, wakeup && wakeup->slept_in ? wakeup->slept_in : thread->slept_in);
+	const struct stack *woken_by = stacks_read(stacks, wakeup ? wakeup->woken_by : 0);
+	struct sleeper *sleeper = task_room(model->feed, thread->task, explainers->room);
+	const struct call *call = call_of(model->calls, thread->task);
+	struct wait wait = {
+		.evidence = explainers->evidence,
+		.story = story,
+		.thread = thread,
+		.call = call,
+		.class = call ? call_class_of(call->syscall) : 0,
+		.previous_class = sleeper->previous_class,
+		.wakeup = wakeup,
+		.waker = wakeup && !stack_match(stacks, woken_by, explainers->signal_rules)
+				 ? wakeup->waker
+				 : NULL,
+		.slept_in = slept_in->function,
+		.woken_by = woken_by->function,
+	};
+
+	vector_for_each(instance, &explainers->instances) {
+		if (!story_lacks(story, story->end))
+			break;
+		wait.place = stack_match(stacks, slept_in, instance->sleeps_in);
+		wait.waker_place = stack_match(stacks, woken_by, instance->woken_by);
+		instance->explainer->explain(instance->state, &wait);
+	}
+	/* A thread that is starting up blocks in faults and in mmap, which says nothing of its
+	 * work. */
+	if (wakeup && call && (wait.class == CALL_MOVES_DATA || !thread->is_uninterruptible))
+		sleeper->previous_class = wait.class;
+}

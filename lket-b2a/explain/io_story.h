@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Tells where the time of an I/O went, through every layer, along the path that ended last. */
+#ifndef LKET_EXPLAIN_IO_STORY_H
+#define LKET_EXPLAIN_IO_STORY_H
+
+#include "explain/wait.h"
+
+/* From the bio's end to `until` is the handling of its completion. */
+void io_story_tell(const struct evidence *evidence, struct story *story, const struct bio *bio,
+		   uint64_t until);
+
+/* The same for one that has not ended, up to the end of the story. */
+void io_story_tell_pending(const struct evidence *evidence, struct story *story,
+			   const struct pending_io *io);
+
+/* Lets a bio keep why it waited for its request, which only its thread's sleep has shown. */
+void io_story_note_placed(const struct evidence *evidence, struct bio *bio, struct task *task);
+
+/* For a wait behind the disk's other requests. One's own are no culprit. */
+struct clue behind_others(const struct evidence *evidence, const struct reason *reason,
+			  uint32_t disk, const struct identity *waiter, uint64_t since,
+			  uint64_t until);
+
+/* If the device was suspended before `until`, tells that, and the time before it as `otherwise`. */
+void tell_suspension(const struct evidence *evidence, struct story *story, uint32_t device,
+		     uint64_t until, const struct clue *otherwise);
+
+#endif

@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The wait for a file system's journal. The commits of ext4 have events, so they can be blamed on
+ * whose data they write out. Those of XFS and Btrfs are known only by the stack.
+ */
+#include "explain/wait.h"
+
+#define OWNERS_COUNTED 16
+
+static const struct reason commit = {
+	CAUSE_JOURNAL, ACTIVITY_WAITING, "%d",
+	"[a commit on %d][, which flushes the data of %t|, which flushes the data of %o]"
+};
+static const struct reason commit_behind = { CAUSE_JOURNAL, ACTIVITY_WAITING, "%d",
+					     "a commit on %d, behind %t on %o[ (%s)]" };
+
+static const struct stack_rule places[] = {
+	{ "jbd2_log_wait_commit" },
+	{ "wait_transaction_" },
+	{ "add_transaction_credits" },
+	{ "do_get_write_access" },
+	{ "xlog_wait" },
+	{ "xlog_force_lsn" },
+	{ "xlog_cil_force" },
+	{ "xlog_grant_head_wait" },
+	{ "wait_log_commit" },
+	{ "wait_for_commit" },
+	{ 0 },
+};
+
+/* Data that commits have written out. It is known by who dirtied it, or else by its path. */
+struct flushed {
+	uint64_t key; /* 0 if the place is free */
+	struct identity dirtier;
+	struct text *path;
+	uint64_t bytes, latest;
+};
+
+struct journal {
+	uint32_t device;
+	uint64_t flushing; /* the file whose data is being written out */
+	struct flushed flushed[OWNERS_COUNTED];
+	uint64_t earlier_commit_start, commit_start;
+	uint64_t earlier_commit_end, commit_end;
+};
+
+struct journals {
+	const struct evidence *evidence;
+	size_t room; /* for a pointer to its journal, if the task is the one that commits it */
+};
+
+static struct journal **journal_of(const struct journals *journals, struct task *task)
+{
+	return task_room(journals->evidence->model->feed, task, journals->room);
+}
+
+static void on_start(void *journals, struct fields fields)
+{
+	struct journal **journal = journal_of(journals, fields.event->task);
+
+	if (!*journal)
+		*journal = NEW(struct journal);
+	(*journal)->device = NUMBER32(fields, device);
+	(*journal)->earlier_commit_start = (*journal)->commit_start;
+	(*journal)->commit_start = fields.event->ts;
+}
+
+static void on_end(void *journals, struct fields fields)
+{
+	struct journal *journal = *journal_of(journals, fields.event->task);
+
+	if (!journal)
+		return;
+	journal->flushing = 0;
+	journal->earlier_commit_end = journal->commit_end;
+	journal->commit_end = fields.event->ts;
+}
+
+static void on_flush(void *journals, struct fields fields)
+{
+	struct journal *journal = *journal_of(journals, fields.event->task);
+
+	if (journal)
+		journal->flushing = NUMBER(fields, file);
+}
+
+static void on_bio_submitted(void *journals, const struct bio_change *change)
+{
+	struct journal *journal = *journal_of(journals, change->event->task);
+	const struct bio *bio = change->bio;
+
+	if (!journal || !bio->file || bio->file != journal->flushing)
+		return;
+	bool dirtier_is_known = bio->culprit.tid != bio->transfer.submitter.tid;
+	uint64_t key = dirtier_is_known
+			       ? lket_mix_bytes(bio->culprit.pid, bio->culprit.comm, COMM_SIZE) | 1
+			       : text_key(bio->transfer.path);
+	struct flushed *place = journal->flushed;
+
+	for (struct flushed *other = place;
+	     other < journal->flushed + OWNERS_COUNTED && place->key != key; other++)
+		place = other->key == key || other->bytes < place->bytes ? other : place;
+	if (place->key != key || place->latest < journal->commit_start)
+		place->bytes = 0;
+	text_release(place->path);
+	*place = (struct flushed){ key, .bytes = place->bytes + bio->transfer.bytes,
+				   .latest = bio->transfer.start };
+	if (dirtier_is_known)
+		place->dirtier = bio->culprit;
+	else
+		place->path = text_hold(bio->transfer.path);
+}
+
+/* A sleeper waits for the commit that is running, and often for the next one too. */
+static const struct flushed *most_flushed(const struct journal *journal, uint64_t since)
+{
+	uint64_t from = since < journal->commit_start && journal->earlier_commit_end > since
+				? journal->earlier_commit_start
+				: journal->commit_start;
+	const struct flushed *most = NULL;
+
+	for (const struct flushed *flushed = journal->flushed;
+	     flushed < journal->flushed + OWNERS_COUNTED; flushed++)
+		if (flushed->key && flushed->latest >= from &&
+		    (!most || flushed->bytes > most->bytes))
+			most = flushed;
+	return most;
+}
+
+/* The longest wait of the journal's own thread, if that was behind someone's requests. */
+static struct blame *main_obstacle(const struct wait *wait)
+{
+	const share_list *shares = history_read(wait->evidence->histories, wait->waker,
+						wait->story->at, wait->story->end)
+					   .shares;
+	const struct share *longest = NULL;
+
+	vector_for_each(share, shares)
+		if (blame_cause(share->blame) != CAUSE_RUNNING &&
+		    (!longest || share->ns > longest->ns))
+			longest = share;
+	return longest && longest->requests && longest->blame->is_culprit ? longest->blame : NULL;
+}
+
+static struct clue blame_commit(const struct journal *journal, const struct wait *wait)
+{
+	const struct flushed *flushed = most_flushed(journal, wait->story->at);
+	const struct blame *obstacle = flushed ? NULL : main_obstacle(wait);
+	struct clue clue = { &commit, journal->device };
+
+	if (flushed) {
+		clue.task = flushed->path ? NULL : &flushed->dirtier;
+		clue.object = flushed->path;
+	} else if (obstacle) {
+		clue = (struct clue){ &commit_behind, journal->device,
+				      .object = obstacle->kernel_device,
+				      .scheduler = obstacle->scheduler, .task = &obstacle->task };
+	}
+	clue.is_culprit = clue.task && !is_same_process(clue.task, &wait->thread->task->is);
+	return clue;
+}
+
+static void explain(void *journals, const struct wait *wait)
+{
+	const struct journal *journal = wait->waker ? *journal_of(journals, wait->waker) : NULL;
+
+	/* A short wait has no stack, but a journal's thread wakes others only from a commit. */
+	if (!wait->place && (!journal || !wait->thread->is_uninterruptible || wait->slept_in))
+		return;
+	struct clue clue = journal ? blame_commit(journal, wait)
+				   : (struct clue){ &commit, wait_file_device(wait) };
+
+	story_tell(wait->story, wait->story->end, &clue);
+}
+
+static void on_task_freed(void *journals, struct task *task)
+{
+	struct journal *journal = *journal_of(journals, task);
+
+	for (size_t i = 0; journal && i < OWNERS_COUNTED; i++)
+		text_release(journal->flushed[i].path);
+	free(journal);
+}
+
+static void *create(const struct evidence *evidence)
+{
+	struct journals *journals = NEW(struct journals);
+	struct model *model = evidence->model;
+
+	*journals = (struct journals){ evidence, feed_reserve_in_tasks(model->feed,
+								       sizeof(struct journal *)) };
+	hook_add(&model->bios->submitted, on_bio_submitted, journals);
+	hook_add(&model->feed->task_freed, on_task_freed, journals);
+	return journals;
+}
+
+static const struct subscription events[] = {
+	{ LKET_ID_JOURNAL_START, on_start },
+	{ LKET_ID_JOURNAL_END, on_end },
+	{ LKET_ID_JOURNAL_FLUSH, on_flush },
+	{ 0 },
+};
+
+const struct explainer journal_explainer = {
+	.sleeps_in = places, .events = events, .create = create, .destroy = free, .explain = explain
+};

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "explain/operations.h"
+
+/* An operation that only ran is still worth a row if it ran this long. */
+#define SLOW_NS 1000000
+
+static void sort_by_time(share_list *shares)
+{
+	for (size_t i = 1; i < shares->count; i++) {
+		struct share moved = shares->items[i];
+		size_t at = i;
+
+		for (; at && shares->items[at - 1].ns < moved.ns; at--)
+			shares->items[at] = shares->items[at - 1];
+		shares->items[at] = moved;
+	}
+}
+
+static bool is_worth_a_row(const struct operation *operation, const struct tally *time)
+{
+	if (operation->kind == OPERATION_FAULT || operation->kind == OPERATION_ASYNC ||
+	    time->device || time->at - time->start >= SLOW_NS)
+		return true;
+	vector_for_each(share, &time->shares)
+		if (blame_activity(share->blame) != ACTIVITY_RUNNING &&
+		    (blame_activity(share->blame) != ACTIVITY_UNKNOWN || operation->is_io))
+			return true;
+	return false;
+}
+
+void operations_report(struct operations *operations, struct task *task,
+		       struct operation *operation, struct tally *time)
+{
+	const struct model *model = operations->evidence->model;
+	const span_list *spans = task ? spans_of(model->spans, task) : NULL;
+
+	sort_by_time(&time->shares);
+	operation->id = is_worth_a_row(operation, time) ? ++operations->count : 0;
+	operation->start = time->start;
+	operation->end = time->at;
+	operation->devices[1] = time->device;
+	operation->is_uncertain =
+		losses_between(model->losses, SUBJECT_ANY, time->start, time->at).events;
+	operation->shares = time->shares.items;
+	operation->share_count = time->shares.count;
+	operation->steps = time->steps.items;
+	operation->step_count = time->steps.count;
+	if ((operation->is_unfinished || operation->began_before) && time->shares.count) {
+		operation->stuck_on =
+			operation->is_unfinished ? time->last : time->shares.items->blame;
+		operation->kernel_stack =
+			map_get(&model->feed->trace->objects.stacks, time->slept_in);
+	}
+	if (task)
+		operation->task.cgroup = task->is.cgroup;
+	if (spans && spans->count)
+		operation->span_id = spans->items[spans->count - 1]->id;
+	NOTIFY(operations->listener, operation, operation);
+	if (operation->span_id && task)
+		hook_run(&operations->reported, (&(struct operation_in_thread){ task, operation }));
+}

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the analysis finds, and how an output asks for it. */
+#ifndef LKET_EXPLAIN_RESULTS_H
+#define LKET_EXPLAIN_RESULTS_H
+
+#include "explain/story.h"
+#include "model/scsi.h"
+#include "model/spans.h"
+
+enum operation_kind {
+	OPERATION_SYSCALL,
+	OPERATION_FAULT, /* a major one */
+	OPERATION_ASYNC,
+	OPERATION_SPAN,
+	OPERATION_STALL, /* a wait outside any syscall */
+};
+
+static const char *const operation_kind_names[] = { "syscall", "fault", "async", "span", "stall" };
+
+/* Something that a thread did or had done, with all of its time explained. */
+struct operation {
+	uint64_t id; /* from 1 if it waited or was slow, else 0 */
+	enum operation_kind kind;
+	char name[LKET_MAX_NAME + 1];
+	uint16_t event;	     /* that began it, if it is a span */
+	uint64_t span_id;    /* of the span that it is, or the innermost that it is in; or 0 */
+	uint64_t start, end; /* of the part that is known */
+	struct identity task;
+	uint32_t cpu;
+	struct text *path;
+	struct value result;
+	uint32_t devices[2]; /* that of its file, and that of its last I/O; 0 for none */
+
+	bool is_io;	   /* as opposed to waiting for time, a peer or other operations */
+	bool is_duplicate; /* its time is also that of other operations, which are the ones to count
+			    */
+	bool is_unfinished; /* when the trace ended */
+	bool began_before;  /* the trace did */
+	bool is_uncertain;  /* events were lost meanwhile */
+
+	const struct share *shares; /* they add up to the duration, largest first */
+	size_t share_count;
+	const struct share *steps; /* the first of its stretches, in order */
+	size_t step_count;
+
+	/* If it is unfinished or began before: where it is stuck, or was for longest. May be NULL.
+	 */
+	struct blame *stuck_on;
+	struct text *kernel_stack; /* functions with ; between, innermost first */
+
+	/* Of a span. */
+	struct inner_wait {
+		char name[32];
+		struct text *path;
+		uint64_t ns; /* 0 if nothing in it waited */
+	} longest_wait;
+};
+
+/* Whether the share is part of what the report explains: all of an I/O, and any other wait. */
+static inline bool share_counts(const struct operation *operation, const struct share *share)
+{
+	return !operation->is_duplicate &&
+	       (operation->is_io || blame_activity(share->blame) == ACTIVITY_WAITING);
+}
+
+static inline uint64_t operation_counted_ns(const struct operation *operation)
+{
+	uint64_t ns = 0;
+
+	for (size_t i = 0; i < operation->share_count; i++)
+		ns += share_counts(operation, &operation->shares[i]) ? operation->shares[i].ns : 0;
+	return ns;
+}
+
+/* All the time of a traced thread. */
+struct thread_time {
+	struct identity task;
+	uint64_t ns[ACTIVITY_COUNT];
+};
+
+/* Any of the functions may be NULL. Waits are explained only if `operation` is not. */
+struct listener {
+	void *context;
+	void (*call)(void *context, const struct call *call);
+	void (*request)(void *context, const struct request *request);
+	void (*layer)(void *context, const struct layer *layer);
+	void (*command)(void *context, const struct command *command);
+	void (*operation)(void *context, const struct operation *operation);
+
+	/* The operation is NULL unless the span has both ends, and waits are explained. */
+	void (*span)(void *context, const struct span *span, const struct operation *operation);
+	void (*thread_time)(void *context, const struct thread_time *time);
+	void (*unpaired)(void *context, const struct unpaired *unpaired); /* once, at the end */
+	void (*task)(void *context, const struct task *task);
+};
+
+#define NOTIFY(listener, kind, ...)                                                                \
+	((listener)->kind ? (listener)->kind((listener)->context, __VA_ARGS__) : (void)0)
+
+#endif

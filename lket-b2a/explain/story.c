@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "explain/story.h"
+
+const struct reason lost_events = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL, "events were lost" };
+const struct reason lost_in_wait = { CAUSE_UNKNOWN, ACTIVITY_WAITING, NULL, "events were lost" };
+const struct reason before_trace = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
+				     "it was before the trace began" };
+const struct reason wait_before_trace = { CAUSE_UNKNOWN, ACTIVITY_WAITING, "%d",
+					  "it waited for an I/O[ on %d] before the trace began" };
+
+void shares_clear(share_list *shares)
+{
+	vector_for_each(share, shares)
+		blame_release(share->blame);
+	shares->count = 0;
+}
+
+void shares_free(share_list *shares)
+{
+	shares_clear(shares);
+	free(shares->items);
+	*shares = (share_list){ 0 };
+}
+
+static struct blame *bare_of(const struct blame *blame)
+{
+	return blame_bare(blame_cause(blame), blame_activity(blame));
+}
+
+/* The list has as many blames as it may, and not this one. */
+static void add_in_place_of_smallest(share_list *shares, struct share share)
+{
+	struct share *smallest = &share;
+
+	vector_for_each(other, shares)
+		if (other->ns < smallest->ns && other->blame != bare_of(other->blame))
+			smallest = other;
+	struct share demoted = { smallest->ns, bare_of(smallest->blame) };
+
+	if (smallest != &share) {
+		blame_release(smallest->blame);
+		*smallest = (struct share){ share.ns, blame_hold(share.blame), share.requests };
+	}
+	shares_add(shares, demoted);
+}
+
+void shares_add(share_list *shares, struct share share)
+{
+	vector_for_each(sum, shares) {
+		if (sum->blame->key == share.blame->key) {
+			sum->ns += share.ns;
+			sum->requests += share.requests;
+			return;
+		}
+	}
+	if (shares->count >= MOST_BLAMES && share.blame != bare_of(share.blame))
+		add_in_place_of_smallest(shares, share);
+	else
+		vector_push(shares,
+			    (struct share){ share.ns, blame_hold(share.blame), share.requests });
+}
+
+void story_begin(struct story *story, uint64_t start, uint64_t end)
+{
+	shares_clear(&story->stretches);
+	story->start = story->at = start;
+	story->end = MAX(start, end);
+	story->device = 0;
+}
+
+/* Takes over the hold on the blame. */
+static void add(struct story *story, uint64_t until, struct blame *blame, uint32_t requests)
+{
+	until = MIN(until, story->end);
+	vector_push(&story->stretches, (struct share){ until - story->at, blame, requests });
+	story->at = until;
+}
+
+void story_tell(struct story *story, uint64_t until, const struct clue *clue)
+{
+	if (story_lacks(story, until))
+		add(story, until, blames_get(story->blames, clue), clue->requests);
+}
+
+void story_retell(struct story *story, uint64_t until, struct blame *blame, uint32_t requests)
+{
+	if (story_lacks(story, until))
+		add(story, until, blame_hold(blame), requests);
+}
+
+void story_blot_out(struct story *story, uint64_t since, uint64_t until)
+{
+	share_list told = story->stretches;
+	uint64_t end = story->at = story->start;
+
+	story->stretches = (share_list){ 0 };
+	vector_for_each(stretch, &told) {
+		bool waits = blame_activity(stretch->blame) == ACTIVITY_WAITING;
+		uint32_t requests = story_lacks(story, since) ? 0 : stretch->requests;
+
+		end += stretch->ns;
+		story_retell(story, MIN(since, end), stretch->blame, stretch->requests);
+		TELL(story, MIN(until, end), waits ? &lost_in_wait : &lost_events);
+		story_retell(story, end, stretch->blame, requests);
+	}
+	shares_free(&told);
+}

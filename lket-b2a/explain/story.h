@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A story explains one period of a thread's time, stretch after stretch. It can only be told from
+ * where it has got to, so it has no gap and no overlap, and causes add up to a duration exactly.
+ */
+#ifndef LKET_EXPLAIN_STORY_H
+#define LKET_EXPLAIN_STORY_H
+
+#include "explain/blame.h"
+
+/* A stretch of time, or a sum of stretches, with one blame. */
+struct share {
+	uint64_t ns;
+	struct blame *blame;
+	uint32_t requests; /* how many it waited behind, if that is the story */
+};
+
+/* It holds its blames. */
+typedef VECTOR(struct share) share_list;
+
+void shares_clear(share_list *shares);
+void shares_free(share_list *shares);
+
+/* Beyond this many blames in a sum, the smallest keep only their cause. */
+#define MOST_BLAMES 24
+
+/* Adds to the share with the same blame, if there is one. */
+void shares_add(share_list *shares, struct share share);
+
+struct story {
+	struct blames *blames;
+	share_list stretches;
+	uint64_t start, at, end; /* it has been told up to `at` */
+	uint32_t device;	 /* at the bottom of the last I/O in it, or 0 */
+};
+
+void story_begin(struct story *story, uint64_t start, uint64_t end);
+
+/* Whether any time before `until` is still to be told. */
+static inline bool story_lacks(const struct story *story, uint64_t until)
+{
+	return MIN(until, story->end) > story->at;
+}
+
+/* Both explain what is still untold before `until`, if anything is. */
+void story_tell(struct story *story, uint64_t until, const struct clue *clue);
+void story_retell(struct story *story, uint64_t until, struct blame *blame, uint32_t requests);
+
+#define TELL(story, until, ...) story_tell(story, until, &(struct clue){ __VA_ARGS__ })
+
+/* Takes back what it has said of the time between the two, where events were lost. */
+void story_blot_out(struct story *story, uint64_t since, uint64_t until);
+
+/* What no explainer can know. Each comes as a wait, and for when not even that is known. */
+extern const struct reason lost_events, lost_in_wait, before_trace, wait_before_trace;
+
+#endif

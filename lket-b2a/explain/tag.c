@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The wait for a free request. A disk has only so many, each with a number that is called its tag.
+ */
+#include "explain/io_story.h"
+
+static const struct reason no_free_tag = { CAUSE_TAG, ACTIVITY_WAITING, "%d",
+					   "[behind %n of %t on ]%d[ (%s)]", .holds_bio = true };
+
+static void explain(void *state, const struct wait *wait)
+{
+	struct task *task = wait->thread->task;
+	struct story *story = wait->story;
+
+	if (!wait->place)
+		return;
+	uint32_t disk = bios_latest_disk(wait->evidence->model->bios, task);
+	struct clue clue =
+		behind_others(wait->evidence, &no_free_tag, disk ? disk : wait_file_device(wait),
+			      &task->is, story->at, story->end);
+
+	story_tell(story, story->end, &clue);
+}
+
+const struct explainer tag_explainer = {
+	.sleeps_in = (const struct stack_rule[]){ { "blk_mq_get_tag" }, { 0 } },
+	.explain = explain,
+};

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "explain/tally.h"
+
+void tally_begin(struct tally *tally, uint64_t start)
+{
+	shares_clear(&tally->shares);
+	shares_clear(&tally->steps);
+	blame_release(tally->last);
+	*tally = (struct tally){ start, start, tally->shares, tally->steps };
+}
+
+void tally_free(struct tally *tally)
+{
+	shares_free(&tally->shares);
+	shares_free(&tally->steps);
+	tally_begin(tally, 0);
+}
+
+static void add_step(share_list *steps, struct share stretch)
+{
+	if (steps->count == MOST_STEPS)
+		return;
+	if (steps->count && steps->items[steps->count - 1].blame->key == stretch.blame->key) {
+		steps->items[steps->count - 1].ns += stretch.ns;
+		steps->items[steps->count - 1].requests += stretch.requests;
+	} else {
+		blame_hold(stretch.blame);
+		vector_push(steps, stretch);
+	}
+}
+
+static void add(struct tally *tally, uint64_t until, struct share stretch)
+{
+	if (until <= tally->at)
+		return;
+	stretch.ns = until - tally->at;
+	tally->at = until;
+	shares_add(&tally->shares, stretch);
+	add_step(&tally->steps, stretch);
+	blame_hold(stretch.blame);
+	blame_release(tally->last);
+	tally->last = stretch.blame;
+}
+
+void tally_add(struct tally *tally, const struct story *story)
+{
+	uint64_t until = story->start;
+
+	if (!tally->start)
+		return;
+	if (until > tally->at)
+		add(tally, until,
+		    (struct share){ .blame = blame_bare(CAUSE_UNKNOWN, ACTIVITY_UNKNOWN) });
+	vector_for_each(stretch, &story->stretches)
+		add(tally, until += stretch->ns, *stretch);
+	tally->device = story->device ? story->device : tally->device;
+}
+
+static share_list copy_of(const share_list *shares)
+{
+	share_list copy = { 0 };
+
+	vector_for_each(share, shares) {
+		blame_hold(share->blame);
+		vector_push(&copy, *share);
+	}
+	return copy;
+}
+
+struct tally tally_copy(const struct tally *tally)
+{
+	struct tally copy = *tally;
+
+	copy.shares = copy_of(&tally->shares);
+	copy.steps = copy_of(&tally->steps);
+	blame_hold(copy.last);
+	return copy;
+}
+
+uint64_t tally_time(const struct tally *tally, enum activity activity)
+{
+	uint64_t ns = 0;
+
+	vector_for_each(share, &tally->shares)
+		ns += blame_activity(share->blame) == activity ? share->ns : 0;
+	return ns;
+}

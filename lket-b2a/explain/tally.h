@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Sums up the stories of a thread for one operation, from its start to the present. */
+#ifndef LKET_EXPLAIN_TALLY_H
+#define LKET_EXPLAIN_TALLY_H
+
+#include "explain/story.h"
+
+#define MOST_STEPS 48
+
+struct tally {
+	uint64_t start; /* 0 if no operation is open */
+	uint64_t at;	/* it has been summed up to here */
+	share_list shares;
+	share_list steps;   /* the first stretches, in order */
+	struct blame *last; /* of the latest stretch */
+	uint32_t device;    /* of the last I/O that it waited for */
+
+	bool slept_uninterruptibly;
+	uint64_t longest_sleep, slept_in; /* the latter is the id of that sleep's stack, or 0 */
+};
+
+void tally_begin(struct tally *tally, uint64_t start);
+void tally_free(struct tally *tally);
+
+/* Adds the part of the story that it does not have yet, if it is open. A gap before it is unknown.
+ */
+void tally_add(struct tally *tally, const struct story *story);
+
+/* The caller frees the copy. */
+struct tally tally_copy(const struct tally *tally);
+
+/* How much of it is of that kind. */
+uint64_t tally_time(const struct tally *tally, enum activity activity);
+
+#endif

@@ -1,0 +1,343 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "explain/thread_operations.h"
+
+#include "reader/present.h"
+
+/* A stall is named for where its stack shows it to be. */
+#define STALL(name)                                                                                \
+	&(const struct reason)                                                                     \
+	{                                                                                          \
+		.sentence = name                                                                   \
+	}
+
+static const struct stack_rule stall_places[] = {
+	{ "handle_mm_fault", STALL("page fault") },
+	{ "do_user_addr_fault", STALL("page fault") },
+	{ "filemap_fault", STALL("page fault") },
+	{ "do_exit", STALL("exit") },
+	{ "syscall_exit_to_user_mode", STALL("return from a call") },
+	{ "irqentry_exit", STALL("user mode") },
+	{ "__x64_sys_", STALL("unrecorded call") },
+	{ "__do_sys_", STALL("unrecorded call") },
+	{ "__arm64_sys_", STALL("unrecorded call") },
+	{ "ksys_", STALL("unrecorded call") },
+	{ "do_syscall_64", STALL("return from a call") },
+	{ 0 },
+};
+
+struct open_operations {
+	struct tally call;
+	struct tally other; /* of its fault, or else of its stall */
+	bool in_fault, fault_is_major;
+	uint64_t reported_until; /* the end of its last stall */
+	uint64_t first_stack;	 /* where it slept when the trace began, or 0 */
+};
+
+struct thread_operations {
+	struct operations *operations;
+	const struct model *model;
+	size_t room;
+	struct stacks stacks;
+};
+
+static struct open_operations *open_in(const struct thread_operations *own, struct task *task)
+{
+	return task_room(own->model->feed, task, own->room);
+}
+
+/* For an operation that ends while the thread runs. */
+static void add_present(const struct thread_operations *own, struct task *task, struct tally *time,
+			uint64_t now)
+{
+	tally_add(time, accounts_tell_present(own->operations->accounts,
+					      thread_of(own->model->threads, task), now));
+}
+
+static void add_sleep(struct tally *time, const struct thread *thread, const struct story *story,
+		      uint64_t slept_in)
+{
+	if (!time->start || thread->state != THREAD_ASLEEP)
+		return;
+	time->slept_uninterruptibly |= thread->is_uninterruptible;
+	if (slept_in && story->end - story->start >= time->longest_sleep) {
+		time->longest_sleep = story->end - story->start;
+		time->slept_in = slept_in;
+	}
+}
+
+static bool waited_for_storage(const struct tally *time)
+{
+	vector_for_each(share, &time->shares)
+		if (causes[blame_cause(blame_root(share->blame))].is_storage)
+			return time->slept_uninterruptibly;
+	return false;
+}
+
+/* Most of its time would lie in the holes, where the thread may have done anything. */
+static bool is_mostly_unseen(const struct thread_operations *own, const struct tally *time)
+{
+	return losses_between(own->model->losses, SUBJECT_SYSCALLS, time->start, time->at).ns >
+	       (time->at - time->start) / 2;
+}
+
+static void report_call(const struct thread_operations *own, struct task *task,
+			const struct call *call, struct tally *time, bool is_unfinished)
+{
+	enum call_class class = call_class_of(call->syscall);
+	struct scratch scratch;
+	struct value name = present_syscall(call->syscall, &scratch);
+	struct operation operation = {
+		.kind = OPERATION_SYSCALL,
+		.task = call->task,
+		.cpu = call->cpu,
+		.path = call_path(call),
+		.result = call->result,
+		.devices = { call->file_device },
+		.is_io = class < CALL_AWAITS_EVENTS &&
+			 ((class == CALL_MOVES_DATA && call->is_on_storage) ||
+			  waited_for_storage(time)),
+		.is_duplicate = class == CALL_AWAITS_ASYNC_IO &&
+				asyncs_seen_from(own->model->asyncs, call->task.pid),
+		.is_unfinished = is_unfinished,
+		.began_before = call->began_before,
+	};
+
+	if ((call->is_doubtful || is_unfinished) && is_mostly_unseen(own, time))
+		return;
+	if (name.kind)
+		memcpy(operation.name, name.text, MIN(name.size, sizeof(operation.name) - 1));
+	operations_report(own->operations, task, &operation, time);
+}
+
+static void report_stall(struct thread_operations *own, struct task *task, struct tally *time,
+			 const char *name, bool is_unfinished)
+{
+	const struct thread *thread = thread_of(own->model->threads, task);
+	const struct stack_rule *place =
+		stack_match(&own->stacks, stacks_read(&own->stacks, time->slept_in), 0);
+	struct operation operation = { .kind = OPERATION_STALL,
+				       .task = task->is,
+				       .cpu = thread->cpu,
+				       .is_unfinished = is_unfinished,
+				       .began_before = time->start <= own->model->feed->since };
+
+	if (!tally_time(time, ACTIVITY_WAITING))
+		return;
+	strcpy(operation.name, name ? name : place ? place->reason->sentence : "user mode");
+	operations_report(own->operations, task, &operation, time);
+}
+
+/* A fault that is over with no word of how it went, as with SIGSEGV, is a stall if it waited. */
+static void end_other(struct thread_operations *own, struct task *task)
+{
+	struct open_operations *open = open_in(own, task);
+
+	if (!open->other.start)
+		return;
+	if (!open->call.start)
+		report_stall(own, task, &open->other, NULL, false);
+	open->reported_until = open->other.at;
+	open->in_fault = false;
+	tally_begin(&open->other, 0);
+}
+
+static bool records_calls(const struct feed *feed)
+{
+	return is_recorded(feed, LKET_ID_SYSCALL_ENTRY) &&
+	       is_recorded(feed, LKET_ID_SYSCALL_RETURN);
+}
+
+static bool begins_stall(const struct thread_operations *own, const struct thread *thread)
+{
+	const struct open_operations *open = open_in(own, thread->task);
+
+	return thread->state != THREAD_RUNNING && !open->call.start && !open->other.start &&
+	       is_reported(thread) && records_calls(own->model->feed);
+}
+
+static void on_death(struct thread_operations *own, struct task *task)
+{
+	struct open_operations *open = open_in(own, task);
+	const struct call *call = call_of(own->model->calls, task);
+
+	end_other(own, task);
+	if (open->call.start && call_class_of(call->syscall) == CALL_EXITS)
+		report_call(own, task, call, &open->call, false);
+	tally_free(&open->call);
+	tally_free(&open->other);
+}
+
+static void on_told(void *context, const struct told_period *told)
+{
+	struct thread_operations *own = context;
+	const struct period_end *end = told->end;
+	const struct thread *thread = end->thread;
+	struct open_operations *open = open_in(own, thread->task);
+	uint64_t slept_in =
+		end->wakeup && end->wakeup->slept_in ? end->wakeup->slept_in : thread->slept_in;
+
+	if (begins_stall(own, thread))
+		tally_begin(&open->other, told->story->start);
+	tally_add(&open->call, told->story);
+	tally_add(&open->other, told->story);
+	add_sleep(&open->call, thread, told->story, slept_in);
+	add_sleep(&open->other, thread, told->story, slept_in);
+	/* With no note of the call, this is all that will be known of where it slept. */
+	if (!open->call.start && thread->since <= own->model->feed->since)
+		open->first_stack = slept_in;
+	if (end->next == THREAD_DEAD)
+		on_death(own, thread->task);
+	else if (end->next == THREAD_RUNNING && !open->in_fault)
+		end_other(own, thread->task);
+}
+
+/* What the thread has done so far was part of a call, as it now turns out. */
+static void catch_up(const struct thread_operations *own, struct task *task, struct tally *time)
+{
+	const struct thread *thread = thread_of(own->model->threads, task);
+	struct story *story = &own->operations->story;
+
+	story_begin(story, time->start, thread->since);
+	TELL(story, own->model->feed->since, &before_trace);
+	history_retell(own->operations->evidence->histories, task, story, story->end);
+	tally_add(time, story);
+	time->slept_in = open_in(own, task)->first_stack;
+	time->slept_uninterruptibly = thread->is_uninterruptible;
+}
+
+static void on_call_entered(void *context, const struct call_change *change)
+{
+	struct open_operations *open = open_in(context, change->task);
+	const struct call *call = change->call;
+
+	end_other(context, change->task);
+	tally_begin(&open->call,
+		    call->known_since ? MAX(call->known_since, open->reported_until) : 0);
+	if (call->began_before && open->call.start)
+		catch_up(context, change->task, &open->call);
+}
+
+static void on_call_left(void *context, const struct call_change *change)
+{
+	struct open_operations *open = open_in(context, change->task);
+	const struct call *call = change->call;
+
+	end_other(context, change->task);
+	if (open->call.start && call->end >= open->call.start) {
+		add_present(context, change->task, &open->call, call->end);
+		report_call(context, change->task, call, &open->call, false);
+	}
+	tally_begin(&open->call, 0);
+}
+
+static void on_fault(void *context, struct fields fields)
+{
+	struct thread_operations *own = context;
+	struct open_operations *open = open_in(own, fields.event->task);
+
+	if (!is_recorded(own->model->feed, LKET_ID_PAGEFAULT_END))
+		return;
+	end_other(own, fields.event->task);
+	tally_begin(&open->other, fields.event->ts);
+	open->in_fault = true;
+	open->fault_is_major = false;
+}
+
+/* Inside a syscall, the time is that call's. */
+static void report_fault(const struct thread_operations *own, const struct event *event,
+			 uint64_t file_id)
+{
+	const struct file *file = objects_file(&own->model->feed->trace->objects, file_id);
+	struct tally *time = &open_in(own, event->task)->other;
+	bool in_call = call_of(own->model->calls, event->task);
+	struct operation operation = { .kind = OPERATION_FAULT,
+				       .name = "major fault",
+				       .task = event->task->is,
+				       .cpu = event->cpu,
+				       .path = file ? file->path : NULL,
+				       .devices = { file ? file_device(file) : 0 },
+				       .is_io = !in_call,
+				       .is_duplicate = in_call };
+
+	add_present(own, event->task, time, event->ts);
+	operations_report(own->operations, event->task, &operation, time);
+	own->model->feed->notes.duration = duration_of(time->start, event->ts);
+}
+
+static void on_fault_end(void *context, struct fields fields)
+{
+	struct thread_operations *own = context;
+	const struct event *event = fields.event;
+	struct open_operations *open = open_in(own, event->task);
+	struct tally *time = &open->other;
+
+	open->fault_is_major |= NUMBER(fields, major);
+	if (NUMBER(fields, retry) || !open->in_fault)
+		return;
+	bool is_doubtful = holes_can_hide_an_end(
+		losses_between(own->model->losses, SUBJECT_SYSCALLS, time->start, event->ts));
+
+	/* One that waits for a page that is being read already is not called major. */
+	if (!is_doubtful && (open->fault_is_major || time->device)) {
+		report_fault(own, event, NUMBER(fields, file));
+	} else if (time->shares.count && !open->call.start) {
+		add_present(own, event->task, time, event->ts);
+		report_stall(own, event->task, time, is_doubtful ? NULL : "minor fault", false);
+	}
+	open->in_fault = false;
+	tally_begin(time, 0);
+}
+
+void thread_operations_report_open(struct thread_operations *own, const struct thread *thread,
+				   const struct story *present)
+{
+	const struct open_operations *open = open_in(own, thread->task);
+	const struct call *call =
+		open->call.start ? call_of(own->model->calls, thread->task) : NULL;
+	struct tally time = tally_copy(call ? &open->call : &open->other);
+
+	if (begins_stall(own, thread))
+		tally_begin(&time, present->start);
+	tally_add(&time, present);
+	add_sleep(&time, thread, present, 0);
+	time.slept_in = thread->slept_in;
+	if (call && is_recorded(own->model->feed, LKET_ID_SYSCALL_RETURN) && time.at > time.start)
+		report_call(own, thread->task, call, &time, true);
+	else if (!call)
+		report_stall(own, thread->task, &time, open->in_fault ? "page fault" : NULL, true);
+	tally_free(&time);
+}
+
+static void on_task_freed(void *own, struct task *task)
+{
+	tally_free(&open_in(own, task)->call);
+	tally_free(&open_in(own, task)->other);
+}
+
+struct thread_operations *thread_operations_create(struct operations *operations)
+{
+	static const struct subscription events[] = { { LKET_ID_PAGEFAULT, on_fault },
+						      { LKET_ID_PAGEFAULT_END, on_fault_end },
+						      { 0 } };
+	struct thread_operations *own = NEW(struct thread_operations);
+	struct model *model = operations->evidence->model;
+
+	*own = (struct thread_operations){ operations,
+					   model,
+					   feed_reserve_in_tasks(model->feed,
+								 sizeof(struct open_operations)),
+					   { model->feed->trace } };
+	stacks_add_rules(&own->stacks, stall_places);
+	feed_subscribe(model->feed, events, own);
+	hook_add(&operations->accounts->told, on_told, own);
+	hook_add(&model->calls->entered, on_call_entered, own);
+	hook_add(&model->calls->left, on_call_left, own);
+	hook_add(&model->feed->task_freed, on_task_freed, own);
+	return own;
+}
+
+void thread_operations_destroy(struct thread_operations *own)
+{
+	stacks_free(&own->stacks);
+	free(own);
+}

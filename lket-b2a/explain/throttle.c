@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Sleeps in which the kernel slows a thread down on purpose. A cgroup's io.max holds the bio
+ * instead. */
+#include "explain/io_story.h"
+
+/* The pauses are many, and each may be shorter than one write, so look this far back. */
+#define WRITEBACK_WINDOW_NS 1000000000
+
+#define BLOCK_THROTTLE(what)                                                                       \
+	&(const struct reason)                                                                     \
+	{                                                                                          \
+		CAUSE_THROTTLE, ACTIVITY_WAITING, "%d", what "[ on %d]", .holds_bio = true         \
+	}
+
+static const struct reason dirty_pages = { CAUSE_THROTTLE, ACTIVITY_WAITING, "dirty pages[ for %d]",
+					   "dirty pages[, while %d writes those of %t| for %d]" };
+
+static const struct stack_rule places[] = {
+	{ "wbt_wait", BLOCK_THROTTLE("writeback throttling") },
+	{ "blkcg_iolatency_throttle", BLOCK_THROTTLE("a cgroup's io.latency") },
+	{ "ioc_rqos_throttle", BLOCK_THROTTLE("a cgroup's io.cost") },
+	{ "blkcg_maybe_throttle", BLOCK_THROTTLE("a cgroup's I/O debt") },
+	{ "balance_dirty_pages", &dirty_pages },
+	{ 0 },
+};
+
+static struct clue while_pages_are_written(const struct wait *wait)
+{
+	const struct trace *trace = wait->evidence->model->feed->trace;
+	const struct device *device = objects_device(&trace->objects, wait_file_device(wait));
+	const struct story *story = wait->story;
+
+	if (!device)
+		return (struct clue){ &dirty_pages };
+	struct clue clue =
+		behind_others(wait->evidence, &dirty_pages, device->disk, &wait->thread->task->is,
+			      story->at - MIN(story->at, WRITEBACK_WINDOW_NS), story->end);
+
+	clue.device = device->number;
+	clue.requests = 0;
+	return clue;
+}
+
+static void explain(void *state, const struct wait *wait)
+{
+	if (!wait->place)
+		return;
+	struct clue clue = { wait->place->reason,
+			     bios_latest_disk(wait->evidence->model->bios, wait->thread->task) };
+
+	if (clue.reason == &dirty_pages)
+		clue = while_pages_are_written(wait);
+	story_tell(wait->story, wait->story->end, &clue);
+}
+
+const struct explainer throttle_explainer = { .sleeps_in = places, .explain = explain };

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What an explainer is, and what it is given.
+ *
+ * An explainer knows one kind of wait. It is asked about each sleep of each thread, traced or not,
+ * when the sleep ends, and also while it lasts. It tells as much of the sleep's story as it knows,
+ * from where that has got to, and the explainers after it get the rest.
+ */
+#ifndef LKET_EXPLAIN_WAIT_H
+#define LKET_EXPLAIN_WAIT_H
+
+#include "explain/history.h"
+#include "explain/in_flight.h"
+#include "explain/stacks.h"
+#include "model/model.h"
+
+/* All that may be consulted. */
+struct evidence {
+	struct model *model;
+	struct histories *histories;
+	struct in_flight in_flight; /* empty, except while unfinished waits are explained */
+};
+
+struct wait {
+	const struct evidence *evidence;
+	struct story *story; /* from the start of the sleep to its end, or to the present */
+	const struct thread *thread;
+	const struct call *call;	/* NULL outside any, or if the thread is not traced */
+	enum call_class class;		/* of that call, or 0 */
+	enum call_class previous_class; /* of the last call before in which it slept, or 0 */
+
+	const struct wakeup *wakeup; /* NULL while it lasts */
+	struct task *waker;	     /* NULL also if an interrupt ended it, or a signal */
+
+	struct text *slept_in, *woken_by;	      /* functions; NULL with no stack */
+	const struct stack_rule *place, *waker_place; /* this explainer's that match, or NULL */
+};
+
+/* Any member may be NULL. */
+struct explainer {
+	const struct stack_rule *sleeps_in, *woken_by;
+	const struct subscription *events; /* their context is the state */
+
+	/* Its own state, for one trace. This is also where it may add to the model's hooks. */
+	void *(*create)(const struct evidence *evidence);
+	void (*destroy)(void *state);
+
+	void (*explain)(void *state, const struct wait *wait);
+};
+
+#define DECLARE_EXPLAINER(constant, name, its_explainer, ...)                                      \
+	extern const struct explainer its_explainer;
+CAUSES(DECLARE_EXPLAINER)
+
+static inline uint32_t wait_file_device(const struct wait *wait)
+{
+	return wait->call ? wait->call->file_device : 0;
+}
+
+static inline bool is_same_process(const struct identity *a, const struct identity *b)
+{
+	return a->known && b->known && a->pid == b->pid;
+}
+
+#endif

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "model/call_classes.h"
+
+#include <linux/magic.h>
+
+#include "common/syscalls.h"
+
+#define CONFIGFS_MAGIC 0x62656570
+
+/* By how their names begin. The first row that matches decides. */
+static const struct {
+	enum call_class class;
+	const char *prefixes;
+} classes[] = {
+	{ CALL_AWAITS_ASYNC_IO, "io_" },
+	{ CALL_FUTEX, "futex" },
+	{ CALL_LOCKS_FILE, "flock fcntl" },
+	{ CALL_AWAITS_CHILD, "wait vfork fork clone" },
+	{ CALL_SIGNALS, "kill tkill tgkill pidfd_send_signal rt_sigqueue rt_tgsigqueue" },
+	{ CALL_AWAITS_TIME, "pause nanosleep clock_nanosleep rt_sig sched_ restart_syscall" },
+	{ CALL_AWAITS_EVENTS, "poll ppoll select pselect _newselect epoll_ sem msg mq_ accept "
+			      "connect recv sendto sendm" },
+	{ CALL_MOVES_DATA, "read pread write pwrite fsync fdatasync sync fallocate ftruncate "
+			   "copy_file_range sendfile splice getdents" },
+	{ CALL_CLOSES, "close shutdown" },
+	{ CALL_EXITS, "exit" },
+};
+
+static bool begins_with_any(const char *name, const char *prefixes)
+{
+	for (size_t size; name && (size = strcspn(prefixes, " "));
+	     prefixes += size + (prefixes[size] == ' '))
+		if (!strncmp(name, prefixes, size))
+			return true;
+	return false;
+}
+
+enum call_class call_class_of(uint16_t syscall)
+{
+	static uint8_t known[1 << 16];
+
+	for (size_t i = 0; !known[syscall]; i++)
+		if (i == ARRAY_SIZE(classes))
+			known[syscall] = CALL_OTHER;
+		else if (begins_with_any(syscall_name(syscall), classes[i].prefixes))
+			known[syscall] = classes[i].class;
+	return known[syscall];
+}
+
+bool call_makes_task(uint16_t syscall)
+{
+	return begins_with_any(syscall_name(syscall), "clone fork vfork");
+}
+
+static bool is_kernels_own(const struct file *file)
+{
+	switch (file->file_system) {
+	case 0: /* Before format 2.2, only the usual places tell. */
+		return !LKET_DEVICE_MAJOR(file->device) && file->path &&
+		       (begins_with_any(file->path->bytes, "/proc/ /sys/ /config/") ||
+			!strcmp(file->path->bytes, "/proc") || !strcmp(file->path->bytes, "/sys"));
+	case PROC_SUPER_MAGIC:
+	case SYSFS_MAGIC:
+	case CONFIGFS_MAGIC:
+	case DEBUGFS_MAGIC:
+	case TRACEFS_MAGIC:
+	case SECURITYFS_MAGIC:
+	case SELINUX_MAGIC:
+	case CGROUP_SUPER_MAGIC:
+	case CGROUP2_SUPER_MAGIC:
+	case BPF_FS_MAGIC:
+	case NSFS_MAGIC:
+		return true;
+	default:
+		return false;
+	}
+}
+
+bool file_is_on_storage(const struct file *file)
+{
+	return file->type == LKET_FILE_TYPE_BLOCK_DEVICE ||
+	       ((file->type == LKET_FILE_TYPE_REGULAR || file->type == LKET_FILE_TYPE_DIRECTORY) &&
+		!is_kernels_own(file));
+}

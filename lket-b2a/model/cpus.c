@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "model/cpus.h"
+
+#define TURNS_KEPT 64
+
+/* A task's time on a CPU. It began when the one before ended. */
+struct turn {
+	uint64_t until;
+	struct identity task;
+};
+
+struct cpu {
+	struct turn turns[TURNS_KEPT]; /* a ring, whose newest is still going on */
+	uint64_t switches;
+};
+
+struct cpus {
+	struct feed *feed;
+	VECTOR(struct cpu *) by_number;
+};
+
+static void on_switch(void *context, struct fields fields)
+{
+	struct cpus *cpus = context;
+	const struct event *event = fields.event;
+
+	if (event->cpu >= LKET_MAX_CPUS)
+		return;
+	while (cpus->by_number.count <= event->cpu)
+		vector_push(&cpus->by_number, NULL);
+	if (!cpus->by_number.items[event->cpu])
+		cpus->by_number.items[event->cpu] = NEW(struct cpu);
+	struct cpu *cpu = cpus->by_number.items[event->cpu];
+
+	cpu->turns[cpu->switches++ % TURNS_KEPT] = (struct turn){ event->ts, event->task->is };
+	cpu->turns[cpu->switches % TURNS_KEPT] =
+		(struct turn){ UINT64_MAX,
+			       feed_task(cpus->feed, fields, NUMBER(fields, next_tid))->is };
+}
+
+struct cpus *cpus_create(struct feed *feed)
+{
+	static const struct subscription events[] = { { LKET_ID_TSKDISPATCH_CTXSWITCH, on_switch },
+						      { 0 } };
+	struct cpus *cpus = NEW(struct cpus);
+
+	cpus->feed = feed;
+	feed_subscribe(feed, events, cpus);
+	return cpus;
+}
+
+void cpus_destroy(struct cpus *cpus)
+{
+	vector_for_each(cpu, &cpus->by_number)
+		free(*cpu);
+	free(cpus->by_number.items);
+	free(cpus);
+}
+
+const struct identity *cpus_main_holder(const struct cpus *cpus, uint32_t number, uint64_t since,
+					uint64_t now)
+{
+	const struct cpu *cpu =
+		number < cpus->by_number.count ? cpus->by_number.items[number] : NULL;
+	const struct identity *holders[TURNS_KEPT];
+	uint64_t times[TURNS_KEPT];
+	size_t count = 0, most = 0;
+
+	for (uint64_t age = 0; cpu && age <= MIN(cpu->switches, TURNS_KEPT - 2); age++) {
+		const struct turn *turn = &cpu->turns[(cpu->switches - age) % TURNS_KEPT];
+		uint64_t from = age < cpu->switches
+					? cpu->turns[(cpu->switches - age - 1) % TURNS_KEPT].until
+					: since;
+		uint64_t to = MIN(turn->until, now);
+		size_t i = 0;
+
+		if (to <= since)
+			break;
+		if (from >= to)
+			continue;
+		while (i < count && holders[i]->pid != turn->task.pid)
+			i++;
+		if (i == count) {
+			holders[count] = &turn->task;
+			times[count++] = 0;
+		}
+		times[i] += to - MAX(from, since);
+		most = times[i] > times[most] ? i : most;
+	}
+	return count && holders[most]->tid ? holders[most] : NULL;
+}

@@ -1,0 +1,227 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "model/threads.h"
+
+static struct thread *changeable(const struct threads *threads, struct task *task)
+{
+	struct thread *thread = task_room(threads->feed, task, threads->room);
+
+	if (!thread->task)
+		*thread = (struct thread){ .task = task, .cpu = LKET_NO_CPU };
+	return thread;
+}
+
+const struct thread *thread_of(const struct threads *threads, struct task *task)
+{
+	return changeable(threads, task);
+}
+
+static bool sees_switches(const struct threads *threads)
+{
+	return is_recorded(threads->feed, LKET_ID_TSKDISPATCH_CTXSWITCH);
+}
+
+/* Had its state changed since the trace began, there would have been an event. */
+static void assume(const struct threads *threads, struct thread *thread, enum thread_state state)
+{
+	if (thread->state != THREAD_UNSEEN || thread->task->started >= threads->feed->since)
+		return;
+	thread->state = state;
+	thread->since = threads->feed->since;
+}
+
+static void move_on(struct threads *threads, struct thread *thread, struct period_end end)
+{
+	end.thread = thread;
+	end.until = MAX(end.until, thread->since);
+	if (thread->state != THREAD_UNSEEN && thread->state != THREAD_DEAD)
+		hook_run(&threads->period_ended, &end);
+	if (thread->state == THREAD_ASLEEP) {
+		thread->futex.is_known = false;
+		thread->last_woken = 0;
+	}
+	thread->state = end.next;
+	thread->since = end.until;
+	thread->slept_in = thread->noted_at = 0;
+}
+
+void threads_saw_running(struct threads *threads, const struct event *event)
+{
+	struct thread *thread = changeable(threads, event->task);
+
+	assume(threads, thread, THREAD_RUNNING);
+	thread->woken_early = false;
+	/* After a loss, a fresh start lets what follows be explained again. */
+	if (thread->state != THREAD_RUNNING ||
+	    losses_since(threads->losses, SUBJECT_ANY, thread->since))
+		move_on(threads, thread,
+			(struct period_end){ .until = event->ts,
+					     .next = THREAD_RUNNING,
+					     .is_expected = thread->state == THREAD_RUNNING,
+					     .cpu = event->cpu });
+}
+
+static void on_traced_event(void *context, struct fields fields)
+{
+	struct thread *thread = changeable(context, fields.event->task);
+
+	threads_saw_running(context, fields.event);
+	thread->is_traced = true;
+	thread->futex.is_known = false;
+}
+
+static void set_sleep(struct thread *thread, uint64_t state, bool in_iowait)
+{
+	thread->in_iowait = in_iowait;
+	thread->is_uninterruptible = state == LKET_TASK_STATE_UNINTERRUPTIBLE;
+	thread->is_stopped = state == LKET_TASK_STATE_STOPPED;
+}
+
+static void switch_out(struct threads *threads, struct thread *thread, struct fields fields)
+{
+	uint64_t state = NUMBER(fields, prev_state);
+
+	assume(threads, thread, THREAD_RUNNING);
+	move_on(threads, thread,
+		(struct period_end){ .until = fields.event->ts,
+				     .next = state == LKET_TASK_STATE_RUNNABLE ? THREAD_RUNNABLE
+					     : state == LKET_TASK_STATE_DEAD   ? THREAD_DEAD
+									       : THREAD_ASLEEP,
+				     .is_expected = thread->state == THREAD_RUNNING,
+				     .cpu = fields.event->cpu });
+	thread->cpu = fields.event->cpu;
+	thread->was_preempted = state == LKET_TASK_STATE_RUNNABLE;
+	set_sleep(thread, state, NUMBER(fields, iowait));
+}
+
+static void switch_in(struct threads *threads, struct thread *thread, const struct event *event)
+{
+	assume(threads, thread, THREAD_RUNNABLE);
+	if (thread->state == THREAD_ASLEEP && thread->woken_early)
+		thread->state = THREAD_RUNNABLE;
+	move_on(threads, thread,
+		(struct period_end){ .until = event->ts,
+				     .next = THREAD_RUNNING,
+				     .is_expected = thread->state == THREAD_RUNNABLE,
+				     .cpu = event->cpu });
+	thread->woken_early = false;
+}
+
+static void on_switch(void *context, struct fields fields)
+{
+	struct threads *threads = context;
+	struct task *next = feed_task(threads->feed, fields, NUMBER(fields, next_tid));
+
+	if (fields.event->cpu >= LKET_MAX_CPUS)
+		return;
+	if (fields.event->task->is.tid)
+		switch_out(threads, changeable(threads, fields.event->task), fields);
+	if (next->is.tid)
+		switch_in(threads, changeable(threads, next), fields.event);
+}
+
+static void on_wakeup(void *context, struct fields fields)
+{
+	struct threads *threads = context;
+	const struct event *event = fields.event;
+	struct thread *thread =
+		changeable(threads, feed_task(threads->feed, fields, NUMBER(fields, target_tid)));
+	bool by_task = event->context == LKET_IN_TASK && event->task->is.tid;
+	struct wakeup wakeup = { by_task ? event->task : NULL, event->context, event->cpu,
+				 NUMBER(fields, slept_in), NUMBER(fields, woken_by) };
+
+	if (!sees_switches(threads))
+		return;
+	if (by_task) {
+		assume(threads, changeable(threads, event->task), THREAD_RUNNING);
+		changeable(threads, event->task)->last_woken = thread->task->is.tid;
+	}
+	if (thread->state == THREAD_RUNNING || thread->state == THREAD_RUNNABLE) {
+		thread->woken_early = true;
+		return;
+	}
+	/* Recorders leave out the waker's stack only for a task that waits for I/O. */
+	if (thread->state == THREAD_UNSEEN && wakeup.slept_in && !wakeup.woken_by)
+		set_sleep(thread, LKET_TASK_STATE_UNINTERRUPTIBLE, true);
+	assume(threads, thread, THREAD_ASLEEP);
+	move_on(threads, thread,
+		(struct period_end){ .until = event->ts,
+				     .next = THREAD_RUNNABLE,
+				     .is_expected = true,
+				     .cpu = event->cpu,
+				     .wakeup = &wakeup });
+	thread->was_preempted = false;
+	if (VALUE(fields, target_cpu).kind)
+		thread->cpu = NUMBER32(fields, target_cpu);
+}
+
+static void on_fork(void *context, struct fields fields)
+{
+	struct threads *threads = context;
+	struct task *child = feed_task(threads->feed, fields, NUMBER(fields, child_tid));
+
+	changeable(threads, child)->is_traced |= thread_of(threads, fields.event->task)->is_traced;
+}
+
+/* Events outrank a note, for the thread may have moved on while the note was being taken. */
+static void on_note(void *context, struct fields fields)
+{
+	struct threads *threads = context;
+	struct thread *thread =
+		changeable(threads, feed_task(threads->feed, fields, NUMBER(fields, tid)));
+
+	thread->is_traced |= NUMBER(fields, traced);
+	if (NUMBER(fields, state) == LKET_TASK_STATE_RUNNABLE)
+		return;
+	if (thread->state == THREAD_UNSEEN) {
+		thread->state = THREAD_ASLEEP;
+		thread->since = VALUE(fields, since).kind
+					? NUMBER(fields, since)
+					: MAX(threads->feed->since, thread->task->started);
+		thread->since = MIN(thread->since, fields.event->ts);
+		set_sleep(thread, NUMBER(fields, state), NUMBER(fields, iowait));
+	}
+	if (VALUE(fields, slept_in).kind &&
+	    (thread->state == THREAD_ASLEEP || !sees_switches(threads))) {
+		thread->slept_in = NUMBER(fields, slept_in);
+		thread->noted_at = fields.event->ts;
+	}
+}
+
+static void on_futex(void *context, struct fields fields)
+{
+	struct threads *threads = context;
+
+	changeable(threads, feed_task(threads->feed, fields, NUMBER(fields, tid)))->futex =
+		(struct futex_wait){ true, NUMBER(fields, on_stack), NUMBER32(fields, operation),
+				     NUMBER32(fields, value) };
+}
+
+struct threads *threads_create(struct feed *feed, const struct losses *losses)
+{
+	static const struct subscription events[] = {
+		{ LKET_ID_TSKDISPATCH_CTXSWITCH, on_switch },
+		{ LKET_ID_TSKDISPATCH_WAKEUP, on_wakeup },
+		{ LKET_ID_PROCESS_FORK, on_fork },
+		{ LKET_ID_THREAD_STATE, on_note },
+		{ LKET_ID_FUTEX, on_futex },
+		{ LKET_ID_SYSCALL_ENTRY, on_traced_event },
+		{ LKET_ID_SYSCALL_RETURN, on_traced_event },
+		{ LKET_ID_PAGEFAULT, on_traced_event },
+		{ LKET_ID_PAGEFAULT_END, on_traced_event },
+		{ LKET_ID_ASYNC_SUBMIT, on_traced_event },
+		{ 0 },
+	};
+	struct threads *threads = NEW(struct threads);
+
+	threads->feed = feed;
+	threads->losses = losses;
+	threads->room = feed_reserve_in_tasks(feed, sizeof(struct thread));
+	feed_subscribe(feed, events, threads);
+	return threads;
+}
+
+void threads_destroy(struct threads *threads)
+{
+	free(threads->period_ended.items);
+	free(threads);
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Follows each thread on and off the CPUs. Its time is a series of periods, each in one state, with
+ * no gap between them. This part says when each ends and how, but not why it lasted.
+ */
+#ifndef LKET_MODEL_THREADS_H
+#define LKET_MODEL_THREADS_H
+
+#include "model/losses.h"
+
+enum thread_state {
+	THREAD_UNSEEN, /* nothing has been heard of it yet */
+	THREAD_RUNNING,
+	THREAD_RUNNABLE, /* waiting for a CPU */
+	THREAD_ASLEEP,
+	THREAD_DEAD,
+};
+
+/* What a thread that sleeps in futex() asked for. */
+struct futex_wait {
+	bool is_known;
+	bool on_stack; /* the word is a variable of the caller's */
+	uint32_t operation, value;
+};
+
+struct thread {
+	struct task *task;
+	enum thread_state state;
+	uint64_t since;
+	bool is_traced; /* its calls are in the trace, so its time is reported */
+
+	/* Of its latest sleep. */
+	bool in_iowait, is_uninterruptible, is_stopped;
+	struct futex_wait futex;
+	uint64_t slept_in, noted_at; /* its stack, if the recorder has noted it there; else 0 */
+
+	bool woken_early; /* before it had left its CPU */
+	uint32_t cpu;	  /* where it last ran, or LKET_NO_CPU */
+	bool was_preempted;
+	uint32_t last_woken; /* the tid that it has last woken since it last slept, or 0 */
+};
+
+struct wakeup {
+	struct task *waker; /* NULL if it came from an interrupt */
+	enum lket_context context;
+	uint32_t cpu;
+	uint64_t slept_in, woken_by; /* ids of stacks, or 0 */
+};
+
+/* The thread's present period is over. The thread is still as it was during it. */
+struct period_end {
+	const struct thread *thread;
+	uint64_t until;
+	enum thread_state next;
+	bool is_expected; /* else an event is missing, so the state may have changed earlier */
+	uint32_t cpu;	  /* where this was seen, or LKET_NO_CPU */
+	const struct wakeup *wakeup; /* if that ends a sleep */
+};
+
+struct threads {
+	HOOK(const struct period_end) period_ended;
+
+	struct feed *feed;
+	const struct losses *losses;
+	size_t room;
+};
+
+struct threads *threads_create(struct feed *feed, const struct losses *losses);
+void threads_destroy(struct threads *threads);
+
+const struct thread *thread_of(const struct threads *threads, struct task *task);
+
+/* The event shows that its task is on a CPU, whatever was believed. */
+void threads_saw_running(struct threads *threads, const struct event *event);
+
+static inline bool is_kernel_thread(const struct identity *task)
+{
+	return task->ppid == LKET_KTHREADD || task->pid == LKET_KTHREADD;
+}
+
+#endif

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "model/transfer.h"
+
+struct transfer transfer_of(struct fields fields)
+{
+	return (struct transfer){ .device = NUMBER32(fields, device),
+				  .op = (uint8_t)NUMBER(fields, op),
+				  .sector = VALUE(fields, sector),
+				  .bytes = NUMBER32(fields, bytes),
+				  .cpu = fields.event->cpu,
+				  .start = fields.event->ts };
+}
+
+void transfer_inherit(struct transfer *to, const struct transfer *from)
+{
+	to->submitter = from->submitter;
+	to->cpu = from->cpu;
+	text_replace(&to->path, text_hold(from->path));
+	text_replace(&to->cgroup, text_hold(from->cgroup));
+}
+
+const char *op_name(uint8_t op)
+{
+	static const char *const names[] = { "read",	    "write",	    "flush",
+					     "discard",	    "secure_erase", "write_zeroes",
+					     "zone_append", "zone",	    "passthrough" };
+
+	return op < ARRAY_SIZE(names) ? names[op] : NULL;
+}

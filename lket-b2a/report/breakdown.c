@@ -1,0 +1,212 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "report/breakdown.h"
+
+#define MOST_ROWS 4096
+
+/* Blames that differ at most in their pids. */
+struct row {
+	struct blame *blame;
+	uint64_t ns;
+	bool several_processes, several_at_root;
+	uint64_t key;
+};
+
+typedef VECTOR(struct row *) row_list;
+
+static uint64_t name_key(uint64_t seed, const struct identity *task)
+{
+	return task ? lket_mix_bytes(lket_mix(seed, 1), task->comm, COMM_SIZE) : seed;
+}
+
+/* What the thread itself waited for. */
+static uint64_t own_key(const struct blame *blame)
+{
+	uint64_t key =
+		lket_mix(lket_mix((uintptr_t)blame->reason + blame->is_culprit, blame->number),
+			 text_key(blame->device));
+
+	key = lket_mix(lket_mix(key, text_key(blame->object)), text_key(blame->detail));
+	return name_key(key, blame->has_task ? &blame->task : NULL);
+}
+
+static uint64_t root_key(const struct blame *blame)
+{
+	return blame->root ? name_key(own_key(blame->root),
+				      blame->last_hop ? &blame->last_hop->task : NULL)
+			   : 0;
+}
+
+static uint64_t culprit_key(const struct blame *blame)
+{
+	return blame->is_culprit ? name_key(blame_cause(blame), &blame->task) : own_key(blame);
+}
+
+static uint64_t root_pids(const struct blame *blame)
+{
+	return (uint64_t)(blame->last_hop ? blame->last_hop->task.pid : 0) << 32 |
+	       (blame->root ? blame->root->task.pid : 0);
+}
+
+static int heaviest_row_first(const void *a, const void *b)
+{
+	const struct row *first = *(struct row *const *)a, *second = *(struct row *const *)b;
+	struct words words[2];
+
+	if (first->ns != second->ns)
+		return first->ns > second->ns ? -1 : 1;
+	/* Keys differ from run to run, and the report must not. */
+	blame_activity_words(&words[0], first->blame);
+	blame_activity_words(&words[1], second->blame);
+	return strcmp(words[0].bytes, words[1].bytes);
+}
+
+static row_list sorted_rows(const struct breakdown *breakdown)
+{
+	row_list rows = { 0 };
+
+	map_for_each(slot, &breakdown->rows)
+		vector_push(&rows, slot->value);
+	vector_sort(&rows, heaviest_row_first);
+	return rows;
+}
+
+static void row_destroy(void *row)
+{
+	blame_release(((struct row *)row)->blame);
+	free(row);
+}
+
+static void drop_lighter_half(struct breakdown *breakdown)
+{
+	row_list rows = sorted_rows(breakdown);
+
+	for (size_t i = rows.count / 2; i < rows.count; i++)
+		row_destroy(map_remove(&breakdown->rows, rows.items[i]->key));
+	free(rows.items);
+}
+
+void breakdown_add(struct breakdown *breakdown, const struct share *share)
+{
+	struct blame *blame = share->blame;
+
+	breakdown->total += share->ns;
+	breakdown->by_cause[blame_cause(blame)] += share->ns;
+	if (!blame->reason->sentence)
+		return;
+	uint64_t key = lket_mix(own_key(blame), root_key(blame));
+	struct row *row = map_get(&breakdown->rows, key);
+
+	if (!row) {
+		if (breakdown->rows.count == MOST_ROWS)
+			drop_lighter_half(breakdown);
+		map_put(&breakdown->rows, key, row = NEW(struct row));
+		*row = (struct row){ blame_hold(blame), .key = key };
+	}
+	row->ns += share->ns;
+	row->several_processes |= row->blame->task.pid != blame->task.pid;
+	row->several_at_root |= root_pids(row->blame) != root_pids(blame);
+}
+
+void breakdown_free(struct breakdown *breakdown)
+{
+	map_free(&breakdown->rows, row_destroy);
+}
+
+/* `places` has each part's index from 1. */
+static struct part *part_for(struct part *whole, struct map *places, uint64_t key,
+			     const struct blame *blame)
+{
+	uintptr_t place = (uintptr_t)map_get(places, key);
+
+	if (!place) {
+		vector_push(&whole->parts, (struct part){ blame_cause(blame), .blame = blame });
+		map_put(places, key, (void *)(place = whole->parts.count));
+	}
+	return &whole->parts.items[place - 1];
+}
+
+/* An insertion sort, which keeps ties in order. The rows came largest first, so it has little to
+ * do. */
+static void sort_parts(struct part *whole)
+{
+	for (size_t i = 0; i < whole->parts.count; i++) {
+		struct part moved = whole->parts.items[i];
+		size_t at = i;
+
+		sort_parts(&moved);
+		for (; at && whole->parts.items[at - 1].ns < moved.ns; at--)
+			whole->parts.items[at] = whole->parts.items[at - 1];
+		whole->parts.items[at] = moved;
+	}
+}
+
+static void add_row(struct part *cause, struct map *places, const struct row *row)
+{
+	const struct blame *blame = row->blame;
+	struct part *culprit = part_for(cause, places, culprit_key(blame), blame);
+
+	culprit->ns += row->ns;
+	culprit->is_mixed |= own_key(blame) != own_key(culprit->blame);
+	culprit->wording.several_processes |=
+		row->several_processes || blame->task.pid != culprit->blame->task.pid;
+	if (!blame->root)
+		return;
+	struct part *root =
+		part_for(culprit, places, lket_mix(culprit_key(blame), root_key(blame)), blame);
+
+	root->cause = blame_cause(blame->root);
+	root->ns += row->ns;
+	root->wording.several_processes |=
+		row->several_at_root || root_pids(blame) != root_pids(root->blame);
+}
+
+struct part breakdown_parts(const struct breakdown *breakdown)
+{
+	struct part whole = { .ns = breakdown->total };
+	row_list rows = sorted_rows(breakdown);
+
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+		struct part part = { cause, breakdown->by_cause[cause] };
+		struct map places = { 0 };
+
+		vector_for_each(row, &rows)
+			if (blame_cause((*row)->blame) == cause)
+				add_row(&part, &places, *row);
+		map_free(&places, NULL);
+		if (part.ns)
+			vector_push(&whole.parts, part);
+		else
+			part_free(&part);
+	}
+	free(rows.items);
+	sort_parts(&whole);
+	return whole;
+}
+
+void part_free(struct part *part)
+{
+	vector_for_each(inner, &part->parts)
+		part_free(inner);
+	free(part->parts.items);
+}
+
+const struct part *part_main_root(const struct part *culprit)
+{
+	uint64_t by_cause[CAUSE_COUNT] = { 0 };
+	const struct part *most = NULL;
+
+	vector_for_each(root, &culprit->parts)
+		by_cause[root->cause] += root->ns;
+	vector_for_each(root, &culprit->parts)
+		if (!most || by_cause[root->cause] > by_cause[most->cause])
+			most = root;
+	return most;
+}
+
+struct value part_words(struct words *words, const struct part *part)
+{
+	words->size = 0;
+	if (!words_add_blame(words, part->blame, part->wording).size)
+		return NULL_VALUE;
+	return words_add_string(words, part->is_mixed ? " and elsewhere" : "");
+}

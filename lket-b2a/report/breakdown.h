@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Where the time went: by cause, within that by culprit or else by resource, and within that by the
+ * end of the chain. Processes of one name are one culprit. The headline and the table under it are
+ * both read off this, so they cannot disagree.
+ */
+#ifndef LKET_REPORT_BREAKDOWN_H
+#define LKET_REPORT_BREAKDOWN_H
+
+#include "report/words.h"
+
+/* A zeroed one is empty. Memory is bounded: with too many blames, the lightest keep only a cause.
+ */
+struct breakdown {
+	uint64_t total, by_cause[CAUSE_COUNT];
+	struct map rows;
+};
+
+void breakdown_add(struct breakdown *breakdown, const struct share *share);
+void breakdown_free(struct breakdown *breakdown);
+
+/* Some of the time. Each list is largest first. */
+struct part {
+	enum cause cause;
+	uint64_t ns;
+	const struct blame *blame; /* the largest in it; NULL for a whole cause */
+	struct wording wording;
+	bool is_mixed;		   /* the culprit did the same elsewhere too */
+	VECTOR(struct part) parts; /* of a cause its culprits, and of those their roots */
+};
+
+/* The whole, whose parts are the causes. It is valid while the breakdown does not change. */
+struct part breakdown_parts(const struct breakdown *breakdown);
+void part_free(struct part *part);
+
+/* Of the largest cause at the end of a culprit's chains, the largest. NULL without a chain. */
+const struct part *part_main_root(const struct part *culprit);
+
+/* Starts afresh with a culprit or a resource. NULL if there is nothing to say. */
+struct value part_words(struct words *words, const struct part *part);
+
+#endif

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Puts blames, tasks and figures into words. It runs for every operation, so it avoids printf. */
+#ifndef LKET_REPORT_WORDS_H
+#define LKET_REPORT_WORDS_H
+
+#include "explain/story.h"
+
+#define WORDS_SIZE 768
+
+/* Text that is being put together. What does not fit is left off. Begin with a `size` of 0. */
+struct words {
+	size_t size;
+	char bytes[WORDS_SIZE + 1];
+};
+
+/* These append, and return all the words so far, which end in a NUL. */
+struct value words_add(struct words *words, struct value text);
+struct value words_add_string(struct words *words, const char *text);
+struct value words_add_duration(struct words *words, uint64_t ns);
+struct value words_add_percent(struct words *words, uint64_t part, uint64_t whole);
+
+/* name[pid]. The number is never a tid, unless the trace has not named the task. */
+struct value words_add_task(struct words *words, const struct identity *task);
+
+/* The same, and which thread of the process it is. */
+struct value words_add_thread(struct words *words, const struct identity *task);
+
+struct wording {
+	uint32_t requests;	/* 0 to leave the count out */
+	bool several_processes; /* they share the name, so no pid is given */
+	bool kernel_names;	/* dm-0, and not its alias */
+};
+
+/* What the thread itself waited for, such as "a lock on /log, held by backup[7]". */
+struct value words_add_blame(struct words *words, const struct blame *blame,
+			     struct wording wording);
+
+/* The end of its chain, such as "which waited for sda". Nothing without a chain. */
+struct value words_add_root(struct words *words, const struct blame *blame, struct wording wording);
+
+/* These start afresh, and return NULL if there is nothing to say. The sentence has both the above.
+ */
+struct value blame_sentence(struct words *words, const struct blame *blame, struct wording wording);
+struct value blame_resource(struct words *words, const struct blame *blame);
+
+/* Starts afresh with what the time went to, such as "waiting for a lock: " and the sentence. */
+struct value blame_activity_words(struct words *words, const struct blame *blame);
+
+#endif
