@@ -101,7 +101,7 @@ static void print_help(void)
 	       "  -e, --events LIST    events, groups or globs\n"
 	       "      --pid LIST, --tid LIST, --cpu LIST   numbers or ranges such as 0-3\n"
 	       "      --comm LIST      task names or globs\n"
-	       "      --device LIST    sda, /dev/sda or 8:0\n"
+	       "      --device LIST    sda, /dev/sda, 8:0 or vg-data\n"
 	       "      --from TIME, --to TIME   since the start of the trace, such as 1.5s\n"
 	       "      --slower TIME    only what took at least this long, such as 20ms\n"
 	       "\nAs in the original LKET:\n"

@@ -136,6 +136,7 @@ enum lket_role {
 	[332]=0x230001, [426]=0x1, [427]=0x1, [437]=0x200001, [439]=0x200001, [441]=0x1, \
 	[451]=0x1, [452]=0x200001,
 
+#define LKET_X86_64_CLOSE 3
 #define LKET_X86_64_FUTEX 202
 #define LKET_X86_64_IS_EXEC(number) ((number) == 59 || (number) == 322)
 
@@ -278,6 +279,7 @@ enum lket_role {
 	[373]=0x1, [377]=0x60051, [378]=0x65401, [379]=0x65401, [383]=0x230001, [426]=0x1, \
 	[427]=0x1, [437]=0x200001, [439]=0x200001, [441]=0x1, [451]=0x1, [452]=0x200001,
 
+#define LKET_I386_CLOSE 6
 #define LKET_I386_FUTEX 240
 #define LKET_I386_IS_EXEC(number) ((number) == 11 || (number) == 358)
 
@@ -381,6 +383,7 @@ enum lket_role {
 	[291]=0x230001, [426]=0x1, [427]=0x1, [437]=0x200001, [439]=0x200001, [441]=0x1, \
 	[451]=0x1, [452]=0x200001,
 
+#define LKET_ARM64_CLOSE 57
 #define LKET_ARM64_FUTEX 98
 #define LKET_ARM64_IS_EXEC(number) ((number) == 221 || (number) == 281)
 

@@ -7,6 +7,7 @@
 #define LKET_TRANSLATE_H
 
 #include "events.h"
+#include "syscall_table.h"
 
 #define LKET_INLINE static inline __attribute__((always_inline))
 
@@ -55,11 +56,11 @@ LKET_INLINE __s16 lket_block_error(__u8 status)
 /* `state` is the task's __state, whose low bits are part of the kernel's interface. */
 LKET_INLINE __u8 lket_task_state_of(int preempted, __u32 state)
 {
-	if (preempted || !state)
+	if (preempted || !state || state & 0xA00) /* TASK_WAKING, TASK_NEW */
 		return LKET_TASK_STATE_RUNNABLE;
 	if (state & 0x80) /* TASK_DEAD */
 		return LKET_TASK_STATE_DEAD;
-	if (state & 0x4C) /* stopped, traced or parked */
+	if (state & 0x804C) /* stopped, traced, parked or frozen */
 		return LKET_TASK_STATE_STOPPED;
 	if (state & 0x400) /* TASK_NOLOAD */
 		return LKET_TASK_STATE_IDLE;
@@ -122,9 +123,18 @@ LKET_INLINE __u8 lket_thread_state_present(__u64 slept_in, int in_call, __u64 fi
 	       (file ? LKET_THREAD_STATE_HAS_FILE : 0);
 }
 
-/* In a call with a path, the descriptor is only where the path starts. */
-#define LKET_WORKS_ON_DESCRIPTOR(roles)                                                            \
-	(LKET_ROLE_POSITION(roles, LKET_ROLE_FD) && !LKET_ROLE_POSITION(roles, LKET_ROLE_PATH))
+/*
+ * Whether a blocked call's descriptor is still the file that it works on. With a path it is only
+ * where that starts, and close() has given its number away.
+ */
+LKET_INLINE int lket_keeps_descriptor(__u16 syscall, __u32 roles)
+{
+	return LKET_ROLE_POSITION(roles, LKET_ROLE_FD) &&
+	       !LKET_ROLE_POSITION(roles, LKET_ROLE_PATH) &&
+	       syscall != LKET_SYSCALL(LKET_ABI_X86_64, LKET_X86_64_CLOSE) &&
+	       syscall != LKET_SYSCALL(LKET_ABI_I386, LKET_I386_CLOSE) &&
+	       syscall != LKET_SYSCALL(LKET_ABI_ARM64, LKET_ARM64_CLOSE);
+}
 
 /* The first bit of PRESENT, wherever there is an extent. */
 #define LKET_HAS_SECTOR 1

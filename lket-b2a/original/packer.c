@@ -40,7 +40,7 @@ void packer_add(struct packer *packer, uint32_t cpu, uint64_t ts, uint16_t id, u
 	struct packer_stream *stream = &packer->streams[MIN(cpu, PACKER_CPUS)];
 	struct lket_record record = { .total_size = (uint16_t)(sizeof(record) + body->size),
 				      .system_size = (uint16_t)(sizeof(record) + own_size),
-				      .task = (uint32_t)LKET_IN_UNKNOWN << LKET_CONTEXT_SHIFT | tid,
+				      .task = (uint32_t)packer->context << LKET_CONTEXT_SHIFT | tid,
 				      .stamp = ts << 16 | id };
 
 	if (stream->payload.size + record.total_size > LKET_MAX_PAYLOAD ||

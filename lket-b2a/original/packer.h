@@ -16,6 +16,7 @@ struct packer_stream {
 };
 
 struct packer {
+	enum lket_context context; /* of all its records */
 	int fd;
 	int write_error;
 	uint64_t trace;

@@ -302,6 +302,7 @@ struct source *upgrade_original(const source_list *sources, string_list *warning
 	bool loaded = true;
 
 	upgrade->warnings = warnings;
+	upgrade->packer.context = LKET_IN_UNKNOWN;
 	vector_for_each(source, sources) {
 		source_sniff(*source);
 		if (has_original_header(*source))

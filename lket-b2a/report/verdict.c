@@ -165,10 +165,10 @@ static void tell_totals(const struct summary *summary, string_list *sentences)
 			      : summary->io_operations ? "the time in I/O and other waits"
 						       : "the time in waits";
 
-	if (!verdict.cause || summary->emptying_filter)
+	if (!verdict.cause) {
 		vector_push(sentences, why_nothing(summary));
-	if (!verdict.cause)
 		return;
+	}
 	tell_verdict(verdict, subject, summary->breakdown.total, sentences);
 	tell_of_one(&summary->slowest.items[0]->operation, "the slowest operation, though,",
 		    verdict.cause->cause, sentences);

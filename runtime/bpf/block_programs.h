@@ -251,13 +251,15 @@ PROGRAM("tp_btf/block_bio_complete", block_complete)
 	return 0;
 }
 
+/* A device that is being created has no table yet. */
 #define TABLE_PROGRAM(function, NAME, name)                                                        \
 	PROGRAM("fentry/" function, name)                                                          \
 	{                                                                                          \
 		struct dm_table *table = (void *)as_number(arguments[0]);                          \
 		u32 device = name_device((u64)BPF_CORE_READ(table, md, disk, part0));              \
                                                                                                    \
-		if (!settings.device_filter_count || !is_filtered_out(device, 0, false))           \
+		if (device &&                                                                      \
+		    (!settings.device_filter_count || !is_filtered_out(device, 0, false)))         \
 			EMIT(NAME, name, in_task(current_task()), WHOLE(event->device) = device);  \
 		return 0;                                                                          \
 	}

@@ -55,7 +55,7 @@ INLINE bool is_on_storage(u64 file)
 
 INLINE int emit_async_submit(u64 io, u8 interface, u8 op, u64 file, bool will_complete)
 {
-	WATCH(will_complete && file && is_on_storage(file)
+	WATCH(will_complete && settings.sees_completions && file && is_on_storage(file)
 		      ? begin_watch(io, LKET_TRIGGER_KIND_ASYNC, current_task()->pid)
 		      : 0);
 	EMIT(ASYNC_SUBMIT, async_submit, in_task(current_task()), WHOLE(event->io) = io,
@@ -107,6 +107,17 @@ PROGRAM("fentry/aio_write", async_submit_aio_write)
 {
 	return submit_to_aio((void *)arguments[0], LKET_ASYNC_OP_WRITE);
 }
+
+/* An I/O that is refused at once never completes, and must not pass for hung. */
+#define REFUSAL_PROGRAM(function)                                                                  \
+	PROGRAM("fexit/" #function, watch_##function)                                              \
+	{                                                                                          \
+		return (int)arguments[4] ? drop_watch(id_of((void *)arguments[0])) : 0;            \
+	}
+
+REFUSAL_PROGRAM(aio_read)
+
+REFUSAL_PROGRAM(aio_write)
 
 INLINE int emit_async_complete(u64 address, s64 result)
 {

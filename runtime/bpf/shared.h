@@ -73,6 +73,7 @@ struct settings {
 	__u32 device_filter_count;
 	__u8 all_processes, by_cgroup, by_syscall;
 	__u8 sees_submissions, lists_members; /* block.queue and block.member are recorded */
+	__u8 sees_completions;		      /* and async.complete */
 	struct device_filter devices[MAX_DEVICE_FILTERS];
 };
 

@@ -67,7 +67,8 @@ INLINE void note_futex(struct task_struct *task, u32 tid)
 	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
 	u64 given[6];
 
-	if (syscall_number(registers) != FUTEX_NUMBER || in_compat_call(task))
+	if (syscall_number(registers) != FUTEX_NUMBER || !is_in_call(registers) ||
+	    in_compat_call(task))
 		return;
 	read_arguments(registers, false, given);
 	announce_futex(tid, given[0], given[1], given[2], registers->sp);

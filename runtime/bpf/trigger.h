@@ -50,6 +50,9 @@ __noinline int watch_switch(u32 previous, u32 blocks, u32 next)
 	u64 slot = next % TASK_SLOTS;
 	struct watch *watch = watch_of(next);
 
+	/* The event sets this too, but only if the ring has room for it. */
+	if (blocks)
+		tables.slept_at[(u64)previous % TASK_SLOTS] = bpf_ktime_get_ns();
 	tables.is_blocked[(u64)previous % TASK_SLOTS] = blocks;
 	barrier_var(slot);
 	if (!next || slot >= TASK_SLOTS || !tables.is_blocked[slot])
@@ -60,14 +63,18 @@ __noinline int watch_switch(u32 previous, u32 blocks, u32 next)
 	return 0;
 }
 
-/* vfork sleeps uninterruptibly, but not for I/O. A fault whose end was not seen is over too. */
-__noinline int watch_nothing(u32 tid)
+__noinline int drop_watch(u64 key)
 {
-	if (watch_of(tid)->key == tid)
-		watch_of(tid)->key = 0;
-	if (watch_of(FAULT_KEY(tid))->key == FAULT_KEY(tid))
-		watch_of(FAULT_KEY(tid))->key = 0;
+	if (watch_of(key)->key == key)
+		watch_of(key)->key = 0;
 	return 0;
+}
+
+/* vfork sleeps uninterruptibly, but not for I/O. A fault whose end was not seen is over too. */
+INLINE int watch_nothing(u32 tid)
+{
+	drop_watch(tid);
+	return drop_watch(FAULT_KEY(tid));
 }
 
 #endif

@@ -87,7 +87,7 @@ SEC("iter/task") int note_thread_states(struct bpf_iter__task *context)
 		read_arguments(registers, compat, call.arguments + 1);
 		if (roles & ROLES_UNWANTED)
 			syscall = 0;
-		else if (LKET_WORKS_ON_DESCRIPTOR(roles))
+		else if (lket_keeps_descriptor(syscall, roles))
 			file = name_descriptor_of(address_of(task), ARGUMENT(&call, roles, FD));
 		if (syscall && state == LKET_TASK_STATE_UNINTERRUPTIBLE &&
 		    !(roles & ROLES_AWAITS_CHILD))

@@ -129,7 +129,8 @@ def syscall_table_h(declared: Catalog) -> Iterator[str]:
                             [f"[{call.numbers[abi]}]={packed_roles(call.roles[abi]):#x}"
                              for call in calls if packed_roles(call.roles[abi])])
         numbers = {call.name: call.numbers[abi] for call in calls}
-        yield f"#define LKET_{abi.upper()}_FUTEX {numbers['futex']}"
+        for name in ("close", "futex"):
+            yield f"#define LKET_{abi.upper()}_{name.upper()} {numbers[name]}"
         yield (f"#define LKET_{abi.upper()}_IS_EXEC(number) "
                f"((number) == {numbers['execve']} || (number) == {numbers['execveat']})\n")
 

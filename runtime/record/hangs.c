@@ -19,7 +19,9 @@ static __u64 hung_since(const struct tables *tables, const struct watch *watch, 
 			       ? watch->start
 			       : 0;
 	case LKET_TRIGGER_KIND_FAULT: /* its end may not be recorded, so only this sleep counts */
-		return is_blocked ? slept_at : 0;
+		return is_blocked && tables->watches[watch->tid % WATCH_SLOTS].key != watch->tid
+			       ? slept_at
+			       : 0;
 	case LKET_TRIGGER_KIND_ASYNC:
 		return watch->start;
 	default: /* a span may have ended in another thread */

@@ -2,10 +2,14 @@
 #include "record/open_calls.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "bpf/shared.h"
 #include "common/catalog.h"
+#include "common/syscalls.h"
 
 struct followed_thread {
+	uint32_t tid;
 	uint64_t called; /* when it last entered or left a call */
 	uint64_t file;
 	uint16_t syscall; /* 0 outside a call */
@@ -15,12 +19,23 @@ struct followed_thread {
 	struct lket_futex futex;
 };
 
+static struct followed_thread *find(const struct open_calls *calls, uint32_t tid)
+{
+	struct followed_thread *thread = map_get(&calls->threads, tid % TASK_SLOTS);
+
+	return thread && thread->tid == tid ? thread : NULL;
+}
+
+/* Like names, threads take each other's slots. That bounds them where exits are not recorded. */
 static struct followed_thread *follow(struct open_calls *calls, uint32_t tid)
 {
-	struct followed_thread *thread = map_get(&calls->threads, tid);
+	struct followed_thread *thread = find(calls, tid);
 
-	if (!thread)
-		map_put(&calls->threads, tid, thread = NEW(struct followed_thread));
+	if (!thread) {
+		thread = NEW(struct followed_thread);
+		thread->tid = tid;
+		free(map_put(&calls->threads, tid % TASK_SLOTS, thread));
+	}
 	return thread;
 }
 
@@ -79,6 +94,7 @@ void open_calls_absorb(struct open_calls *calls, const struct lket_record *recor
 	const struct lket_syscall_entry *entry = (const void *)record;
 	const struct lket_thread_state *note = (const void *)record;
 	const struct lket_futex *futex = (const void *)record;
+	const struct lket_process_execve *exec = (const void *)record;
 	struct followed_thread *thread;
 
 	switch ((uint16_t)record->stamp) {
@@ -90,14 +106,15 @@ void open_calls_absorb(struct open_calls *calls, const struct lket_record *recor
 		set_call(follow(calls, record->task & LKET_TID_MASK), time, 0, 0);
 		break;
 	case LKET_ID_TSKDISPATCH_CTXSWITCH:
-		set_state(map_get(&calls->threads, change->prev_tid), time, change->prev_state,
-			  change->iowait);
-		set_state(map_get(&calls->threads, change->next_tid), time,
-			  LKET_TASK_STATE_RUNNABLE, 0);
+		set_state(find(calls, change->prev_tid), time, change->prev_state, change->iowait);
+		set_state(find(calls, change->next_tid), time, LKET_TASK_STATE_RUNNABLE, 0);
 		break;
 	case LKET_ID_TSKDISPATCH_WAKEUP:
-		set_state(map_get(&calls->threads, wakeup->target_tid), time,
-			  LKET_TASK_STATE_RUNNABLE, 0);
+		set_state(find(calls, wakeup->target_tid), time, LKET_TASK_STATE_RUNNABLE, 0);
+		break;
+	case LKET_ID_PROCESS_EXECVE: /* the caller goes on under its leader's tid */
+		if (exec->old_tid != (record->task & LKET_TID_MASK))
+			set_state(find(calls, exec->old_tid), time, LKET_TASK_STATE_DEAD, 0);
 		break;
 	case LKET_ID_FUTEX:
 		if ((thread = follow(calls, futex->tid))->futex_time <= time) {
@@ -119,13 +136,13 @@ void open_calls_absorb(struct open_calls *calls, const struct lket_record *recor
 
 void open_calls_forget(struct open_calls *calls, uint32_t tid, uint64_t exited)
 {
-	const struct followed_thread *thread = map_get(&calls->threads, tid);
+	const struct followed_thread *thread = find(calls, tid);
 
 	if (thread && thread->called <= exited)
-		free(map_remove(&calls->threads, tid));
+		free(map_remove(&calls->threads, tid % TASK_SLOTS));
 }
 
-static void write_thread(const struct open_calls *calls, struct sink *sink, uint32_t tid,
+static void write_thread(const struct open_calls *calls, struct sink *sink,
 			 const struct followed_thread *thread)
 {
 	bool in_call = thread->syscall && thread->called > calls->lost_until;
@@ -141,7 +158,7 @@ static void write_thread(const struct open_calls *calls, struct sink *sink, uint
 	}
 	struct lket_thread_state *note = sink_record(sink, LKET_ID_THREAD_STATE, sizeof(*note), 0);
 
-	note->tid = tid;
+	note->tid = thread->tid;
 	note->traced = true;
 	if (sleeps) {
 		note->present |= LKET_THREAD_STATE_HAS_SINCE;
@@ -158,11 +175,19 @@ static void write_thread(const struct open_calls *calls, struct sink *sink, uint
 	}
 }
 
+static bool is_gone(const struct followed_thread *thread)
+{
+	const char *call = syscall_name(thread->syscall);
+
+	return (thread->state == LKET_TASK_STATE_DEAD && thread->switched >= thread->called) ||
+	       (call && !strncmp(call, "exit", 4));
+}
+
 void open_calls_write(const struct open_calls *calls, struct sink *sink)
 {
 	map_for_each(slot, &calls->threads)
-		if (((const struct followed_thread *)slot->value)->state != LKET_TASK_STATE_DEAD)
-			write_thread(calls, sink, (uint32_t)slot->key, slot->value);
+		if (!is_gone(slot->value))
+			write_thread(calls, sink, slot->value);
 }
 
 void open_calls_free(struct open_calls *calls)

@@ -65,6 +65,8 @@ static const struct program_row rows[] = {
 	{ "async_submit_by_old_name", LKET_ID_ASYNC_SUBMIT, .stands_in_for = "async_submit" },
 	{ "async_submit_aio_read", LKET_ID_ASYNC_SUBMIT },
 	{ "async_submit_aio_write", LKET_ID_ASYNC_SUBMIT },
+	{ "watch_aio_read", LKET_ID_ASYNC_SUBMIT, .is_for_trigger = true },
+	{ "watch_aio_write", LKET_ID_ASYNC_SUBMIT, .is_for_trigger = true },
 	{ "async_complete", LKET_ID_ASYNC_COMPLETE },
 	{ "async_complete_aio", LKET_ID_ASYNC_COMPLETE },
 };

@@ -3,6 +3,7 @@
 #ifndef LKET_PROGRAM_TABLE_H
 #define LKET_PROGRAM_TABLE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum program_role {
@@ -19,6 +20,7 @@ struct program_row {
 	enum program_role role;
 	const char *needs;	   /* a section that the kernel must offer, if not its own */
 	const char *stands_in_for; /* the program for the same hook under its newer name */
+	bool is_for_trigger;	   /* it runs only with --trigger-slower */
 };
 
 /* NULL if it is not listed. */

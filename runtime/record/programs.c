@@ -118,6 +118,9 @@ void programs_fill_settings(struct programs *programs, struct settings *settings
 
 	if (!members)
 		return;
+	vector_for_each(hook, &programs->hooks)
+		hook->wanted &= settings->trigger_ns || !hook->row->is_for_trigger;
+	settings->sees_completions = can_run(find_hook(programs, "async_complete"));
 	settings->sees_submissions = can_run(find_hook(programs, "block_queue"));
 	settings->lists_members = can_run(members);
 	members->is_covered = can_run(find_hook(programs, "ioscheduler_elv_next_request"));

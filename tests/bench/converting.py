@@ -1,5 +1,6 @@
 """The converter's speed and memory."""
 
+import json
 import os
 import sqlite3
 import subprocess
@@ -71,9 +72,31 @@ def peak(output, *shape):
 def memory(folder):
     shapes = {"10 million events": (10**7, 2, 8), "100 million": (10**8, 2, 8),
               "256 CPUs": (10**7, 256, 8), "100,000 tasks": (10**7, 2, 10**5)}
-    for output in ("text", "jsonl", "csv --table syscalls", "latency", "html"):
-        results = {name: peak(output, *shape) for name, shape in shapes.items()}
+    for output in ("text", "jsonl", "csv --table syscalls", "latency", "html", "json"):
+        results = {name: peak(output, "reads", *shape) for name, shape in shapes.items()}
         if max(size for size, _ in results.values()) >= 64:
             missed.append(f"the memory of {output}")
         note(f"{output}: " + "; ".join(f"{name} {size:.0f} MiB in {took:.1f} s"
                                        for name, (size, took) in results.items()))
+
+
+def shapes(folder):
+    """Ten times the events, with ten times the tasks or the depth, may take ten times as long."""
+    for shape, tasks, cause in (("waiters", 1000, "lock"), ("chain", 1000, "lock"),
+                                ("queue", 1638, "queue")):
+        traces = [folder / f"{shape}{size}.lket" for size in (1, 10)]
+        for trace, size in zip(traces, (1, 10)):
+            with trace.open("wb") as file:
+                subprocess.run([SYNTHESIZE, shape, str(size * 10**6), "2", str(size * tasks)],
+                               stdout=file, check=True)
+        result = run("/usr/bin/time", "-f", "%M", B2A, "-F", "json", traces[1])
+        verdict, size = json.loads(result.stdout)["verdict"], int(result.stderr) / 1024
+        assert verdict["cause"] == cause and verdict["root_cause"] != "unknown", verdict
+        small, large = medians([lambda trace=trace: seconds(B2A, "-F", "latency", trace)
+                                for trace in traces], 5)
+        row(f"{shape}, ten times the size", 1000 * large, "the small one", 1000 * small, "ms", 12)
+        note(f"{size:.0f} MiB")
+        if size >= 64:
+            missed.append(f"the memory of {shape}")
+        for trace in traces:
+            trace.unlink()

@@ -1,5 +1,6 @@
 """The repository itself."""
 
+import graphlib
 import re
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import sys
 import pytest
 
 from guest.machine import Guest, GuestError
-from support.paths import EXAMPLES, SOURCE
+from support.paths import BUILD, EXAMPLES, SOURCE
 
 
 def test_generated_files_are_fresh():
@@ -27,6 +28,51 @@ def test_every_file_is_distributed():
 @pytest.mark.parametrize("script", sorted(EXAMPLES.glob("*.stp")), ids=lambda path: path.name)
 def test_the_examples_compile(tapset, script):
     assert tapset.module(script).endswith(".ko")
+
+
+def includes(*folders):
+    """Each file, and the project's own headers that it includes."""
+    for folder in folders:
+        top = SOURCE / folder.split("/")[0]
+        for path in (SOURCE / folder).rglob("*.[ch]"):
+            yield str(path.relative_to(top)), [
+                name for name in re.findall(r'#include "(.*)"', path.read_text())
+                if (top / name).exists()]
+
+
+def test_the_converters_folders_use_only_those_below_them():
+    layers = ["format", "reader", "original", "model", "explain", "report", "output", ""]
+    found = {name: headers for name, headers in includes("lket-b2a")}
+
+    def layer(name):
+        return layers.index(name.split("/")[0] if "/" in name else "")
+
+    assert {layer(name) for name in found} == set(range(len(layers)))
+    assert [(name, header) for name, headers in found.items() for header in headers
+            if layer(header) > layer(name)] == []
+
+
+@pytest.mark.parametrize("folder", ["lket-b2a", "runtime/record", "runtime/bpf"])
+def test_no_files_use_each_other_in_a_circle(folder):
+    uses = {}
+    for name, headers in includes(folder):
+        uses.setdefault(name[:-2], set()).update({header[:-2] for header in headers} - {name[:-2]})
+    assert len(list(graphlib.TopologicalSorter(uses).static_order())) > 10
+
+
+def test_the_reader_and_the_analysis_print_nothing():
+    assert [path.name for folder in ("format", "reader", "original", "model", "explain", "report")
+            for path in (SOURCE / "lket-b2a" / folder).glob("*.[ch]")
+            if re.search(r"\b(say|say_all|printf|fprintf)\(", path.read_text().replace(
+                "format(printf", ""))] == []
+
+
+def test_every_bpf_program_has_a_row():
+    table = (SOURCE / "runtime/record/program_table.c").read_text()
+    symbols = subprocess.run(["readelf", "-sW", BUILD / "record.bpf.o"], capture_output=True,
+                             text=True, check=True).stdout
+    functions = set(re.findall(r"FUNC +GLOBAL +DEFAULT +(?!2 )\d+ (\w+)", symbols))
+    assert set(re.findall(r'{ "(\w+)"', table)) == functions
 
 
 def test_every_error_begins_unset():

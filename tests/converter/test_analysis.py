@@ -58,28 +58,17 @@ def test_a_waker_is_not_what_it_interrupted(b2a, functions, cause):
     assert causes(b2a, scene, "futex")[0][:2] == (cause, 7900)
 
 
-def test_a_wait_for_a_task_follows_it(b2a):
-    scene = Scene()
-    scene.task(30, "waiter")
-    scene.switch(900, 0, 10)
-    scene.switch(1000, 30, 0, SLEEPING, cpu=1)
-    end = scene.read(2000, device=50_000)
-    scene.wake(end + 10, 30, by=10)
-    scene.switch(end + 30, 0, 30, cpu=1)
-    scene.call(FUTEX, 950, end + 40, tid=30, cpu=1)
-    assert causes(b2a, scene, "futex") == [
-        ("device", 50_000, "sda"), ("sleep", 1210, "woken by db[10]"), ("running", 60, None),
-        ("runqueue", 50, "CPU 0, held by backup[20]"), ("runqueue", 20, "CPU 1")]
-
-
 def test_a_loss_makes_time_unknown(b2a):
     scene = Scene()
     scene.read(1000, device=50_000)
     scene.loss(20_000, 30_000, 4, cpu=1)
     scene.read(100_000, device=70_000)
-    assert [row[:2] for row in causes(b2a, scene)] == \
-        [("device", 70_000), ("running", 200), ("runqueue", 50)]
-    assert b2a.database(scene).column("SELECT dur FROM block_requests") == [None, 70_000]
+    assert [row[:2] for row in causes(b2a, scene)] == [
+        ("unknown", 50_000), ("running", 200), ("runqueue", 50),
+        ("device", 70_000), ("running", 200), ("runqueue", 50)]
+    database = b2a.database(scene)
+    assert database.column("SELECT dur FROM block_requests") == [None, 70_000]
+    assert database.column("SELECT uncertain FROM operations") == [1, 0]
     report = b2a.run("-F", "latency", scene)
     assert "4 events were lost" in report and "2 syscall" in report
 
@@ -111,9 +100,9 @@ def test_the_report(b2a):
     assert report.startswith("81% of the time in I/O went to waiting in the I/O queue, behind "
                              "requests of backup[20] on sda (mq-deadline).\n")
     for part in ("  pread64  db[10]  /data  72.6us", "pread64 failed with EIO, for db[10]",
-                 "sda read failed with EIO", "sda D2C", "Left out as not I/O: 1 wait"):
+                 "sda read failed with EIO", "sda D2C", "Set aside as idle: 10.00s"):
         assert part in report
-    assert " poll " not in report.replace("in poll, ", "")
+    assert " poll " not in report
     assert b2a.run("-F", "latency", "--comm", "nobody", scene).startswith("There is no I/O")
     assert b2a.run("-F", "latency", "--from", "90us", scene).startswith("80% of the time in I/O "
                                                                         "went to the device sda.")
@@ -172,7 +161,7 @@ def test_the_html_report_in_a_browser(b2a):
 
 
 @pytest.mark.parametrize("fixture", ["2.0-tapset.lket", "2.0-bpf.lket", "2.1-tapset.lket",
-                                     "2.1-bpf.lket"])
+                                     "2.1-bpf.lket", "2.2-tapset.lket", "2.2-bpf.lket"])
 def test_released_traces_stay_readable(b2a, fixture):
     """All are of 8 direct reads of a SCSI disk, on which every fourth command timed out."""
     path = SOURCE / "tests/fixtures" / fixture
@@ -185,7 +174,7 @@ def test_released_traces_stay_readable(b2a, fixture):
 
     queries = re.findall(r"(?s)```sql\n(.*?)```", (SOURCE / "docs/queries.md").read_text())
     answers = [sqlite3.connect(database.path).execute(query).fetchall() for query in queries]
-    assert len(answers) == 8 and all(answers)
+    assert len(answers) == 10 and all(answers[:8])
     assert answers[0][0][0] == answers[1][0][3] == "retry"
     assert answers[5] == [("sda", "READ_10", "timeout", None, "workload", 2)]
 

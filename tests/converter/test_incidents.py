@@ -28,3 +28,20 @@ def test_waits_for_storage(b2a, name, operation, cause, blame, least_ms):
         SELECT blame, sum(ns) FROM operations JOIN causes ON operation_id = id
         WHERE name = ? AND cause = ? GROUP BY 1 ORDER BY 2 DESC LIMIT 1""", operation, cause)
     assert re.fullmatch(blame, found) and ns >= least_ms * 1e6 and b2a.warnings == ""
+
+
+@pytest.mark.parametrize("name, cause, resource", [
+    ("flock", "lock", "file lock on .*/mnt/log"), ("fcntl", "lock", "file lock on .*/mnt/log"),
+    ("mutex", "lock", "futex"), ("socket", "peer", r"socket:\[\d+\]"),
+    ("appends", "lock", "inode lock on .*/mnt/log")])
+def test_waits_for_another_task(b2a, name, cause, resource):
+    verdict = b2a.report("--comm", "victim", incident(name))["verdict"]
+    assert (verdict["cause"], verdict["culprit"], verdict["root_resource"]) == \
+        (cause, "holder", "nullb0")
+    assert re.fullmatch(resource, verdict["resource"]) and verdict["share"] > 0.8
+
+
+def test_idle_threads_beside_a_slow_disk(b2a):
+    report = b2a.report(incident("idlers"))
+    assert (report["verdict"]["cause"], report["verdict"]["resource"]) == ("device", "nullb0")
+    assert report["threads"]["idle_ns"] > 8 * 30 * 30e6

@@ -114,12 +114,16 @@ def test_random_loads_into_sqlite(sqlite, seed):
         sum(database.one(f"SELECT count(*) FROM {table}") for table in tables)
     # Whatever a load with new events could time is there too, once.
     timed = " UNION ALL ".join(
-        f"SELECT '{table}', host, ts, dur FROM {table} JOIN traces USING (trace_id) WHERE dur > 0"
+        f"SELECT '{table}', host, ts, dur FROM {table} JOIN traces USING (trace_id) WHERE dur > 0" +
+        " AND NOT unfinished AND NOT began_before" * (table == "operations")
         for table in ("syscalls", "block_requests", "operations"))
     assert set(Counter(database.rows(timed)).values()) == {1}
     for arguments, piped, said in accepted:
         alone = sqlite.b2a.database(*arguments, input=piped, status=(0, 3))
         assert "has every event" in said or set(alone.rows(timed)) <= set(database.rows(timed))
+    # A part of an operation does not stay beside the whole of it.
+    assert not database.rows("SELECT host, tid, ts FROM operations JOIN traces USING (trace_id) "
+                             "WHERE NOT began_before GROUP BY 1, 2, 3 HAVING count(*) > 1")
     assert not database.rows("SELECT host, tid, ts, syscalls.end_ts FROM syscalls JOIN traces "
                              "USING (trace_id) GROUP BY 1, 2, 3, 4 HAVING count(*) > 1")
 
@@ -260,6 +264,12 @@ def test_overlapping_loads_at_once_on_a_server(b2a, start_server, kind):
     assert len(set(numbers(served))) == len(numbers(served)) == 180
 
 
+def migrate(database):
+    """As docs/servers.md says. Only ClickHouse needs this step."""
+    if isinstance(getattr(database, "server", None), ClickHouse):
+        database.server.run(database.load("--define-only", FIXTURES / "2.1-bpf.lket")[1])
+
+
 def check_append_to_a_released_database(database):
     """It has the first of two dumps that overlap, and the first two of three rotated files."""
     dumps, files = (sorted(PIECES.glob(f"2.0-{kind}.*")) for kind in ("dump", "rotated"))
@@ -269,6 +279,7 @@ def check_append_to_a_released_database(database):
                           (files[:1], "events that these files lack")):
         loaded, said = database.load(*given)
         assert not loaded and reason in said and database.rows(query) == before
+    migrate(database)
     for given in (dumps[:1], files[:2], files[2:], files[2:]):
         assert database.load(*given) == (True, "")
     assert database.load("--comm", "workload", FIXTURES / "2.1-bpf.lket") == (True, "")
@@ -288,6 +299,35 @@ def test_a_released_sqlite_database_can_be_appended_to(sqlite):
 def test_so_can_one_on_a_server(served):
     served.server.run(released(f"{served.server.format}.sql"))
     check_append_to_a_released_database(served)
+
+
+def check_new_trace_in_released_database(database):
+    """The old rows stay as they were, and the new ones have the new columns."""
+    old_rows = "SELECT trace_id, id, kind, name, ts, dur FROM operations"
+    before, flock = set(database.rows(old_rows)), FIXTURES / "incidents/flock.lket.zst"
+    loaded, said = database.load(flock)
+    assert loaded and before and before < set(database.rows(old_rows))
+    if said:
+        assert "ALTER TABLE `causes` ADD COLUMN `culprit`" in said
+        migrate(database)
+        assert database.load(flock) == (True, "")
+    assert set(database.rows(f"{old_rows} WHERE unfinished = 0 AND began_before = 0")) >= before
+    assert ("holder", "nullb0") in database.rows(
+        "SELECT DISTINCT culprit, root_resource FROM causes WHERE cause = 'lock'")
+    return said
+
+
+def test_a_released_sqlite_database_gains_the_new_columns(sqlite):
+    sqlite.path.write_bytes(released("database.db"))
+    assert not check_new_trace_in_released_database(sqlite)
+    assert sqlite.rows("SELECT sum(count) FROM operation_latency WHERE kind = 'syscall'") == \
+        sqlite.rows("SELECT count(dur) FROM syscalls")
+
+
+def test_so_does_one_on_a_server(served):
+    served.server.run(released(f"{served.server.format}.sql"))
+    said = check_new_trace_in_released_database(served)
+    assert bool(said) == isinstance(served.server, ClickHouse)
 
 
 def test_dumps_given_together_load_alike_everywhere(served):

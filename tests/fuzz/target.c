@@ -19,6 +19,7 @@ static const char *const ways[][4] = {
 	{ "-Fjsonl" },
 	{ "-Flatency" },
 	{ "-Fhtml" },
+	{ "-Fjson" },
 	{ "-Finfo" },
 	{ "-Fperfetto" },
 	{ "-Fpostgres" },

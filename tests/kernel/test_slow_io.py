@@ -184,7 +184,8 @@ def test_two_causes_through_a_deeper_stack(recorder):
 def test_a_wait_for_another_task_follows_that_task(recorder):
     recording = explain(recorder, workload("reads-under-lock", "disk", 10, 4096), slow_disk(20),
                         "futex")
-    check(recording, "device", "nullb0", 100, where=f"tid = {recording.told['waiter']}")
+    check(recording, "lock", r"a futex, held by workload\[\d+\], which waited for nullb0", 100,
+          where=f"tid = {recording.told['waiter']}")
 
 
 @pytest.mark.parametrize("engine, name", [

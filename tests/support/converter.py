@@ -76,6 +76,9 @@ class Converter:
         lines = self.run("-F", "jsonl", *arguments, **options).split("\n")
         return [json.loads(line) for line in lines[:-1]]
 
+    def report(self, *arguments, **options):
+        return json.loads(self.run("-F", "json", *arguments, **options))
+
     def numbers(self, *arguments, **options):
         return [event["fields"]["n"] for event in self.events(*arguments, **options)
                 if event["event"] == "tick"]

@@ -2,7 +2,7 @@
 
 import struct
 
-from .writer import X86_64, Trace, text
+from .writer import NO_CPU, START, X86_64, Trace, text
 
 READ, WRITE, POLL, PREAD, PWRITE, NANOSLEEP, CONNECT, WAIT4, FLOCK, FSYNC, FUTEX = \
     0, 1, 7, 17, 18, 35, 42, 61, 73, 74, 202
@@ -70,6 +70,32 @@ class Scene(Trace):
     def cgroup(self, number, path):
         self.control(13, struct.pack("<Q", number) + text(path))
         return number
+
+    def note(self, ts, tid, state=UNINTERRUPTIBLE, iowait=0, since=None, slept_in="", call=None,
+             entered=None, file=None):
+        """How the recorder found a traced thread."""
+        self.need("syscall.entry")
+        self.need("syscall.return")
+        optional = (since is not None and START + since, self.stack(slept_in),
+                    call is not None and X86_64 | call, entered is not None and START + entered,
+                    file or 0)
+        present = sum(bool(value) << bit for bit, value in enumerate(optional))
+        self.control(18, struct.pack("<BIBBBQQHQQ", present, tid, 1, state, iowait, *optional),
+                     ts=ts)
+
+    def futex(self, ts, tid, operation, value, on_stack=0):
+        self.control(19, struct.pack("<IIIB", tid, operation, value, on_stack), ts=ts)
+
+    def join(self, tid, path):
+        self.control(20, struct.pack("<IQ", tid, self.cgroup(100 + tid, path)))
+
+    def mapped(self, minor, alias):
+        number = self.device(253, minor, f"dm-{minor}", depth=0)
+        self.control(21, struct.pack("<I", number) + text(alias))
+        return number
+
+    def last_until(self, ts):
+        self.control(10, text(""), NO_CPU, ts - 1)
 
     def enter(self, ts, number, tid=10, cpu=0, **arguments):
         self.event("syscall.entry", ts, tid=tid, cpu=cpu, name=X86_64 | number, **arguments)

@@ -4,7 +4,7 @@
  * be dropped whole. On a cluster, T_local holds a server's share and T is Distributed over them.
  */
 #include "output/json.h"
-#include "output/sql/script.h"
+#include "output/sql/guards.h"
 
 /* 18.16 has no way to raise an error with a message, but it quotes a text that is no number. */
 #define FAIL_UNLESS(condition) "SELECT toUInt8(if(" condition ", '0', 'lket-b2a: "
@@ -187,6 +187,7 @@ static const struct dialect dialect = {
 	.begin_script = begin_script,
 	.define = define,
 	.begin_load = "",
+	.guard = script_write_guards,
 	.lock = lock,
 	.refuse_if_any = refuse_if_any,
 	.warn_of_each = warn_of_each,

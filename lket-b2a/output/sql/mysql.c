@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "common/files.h"
-#include "output/sql/script.h"
+#include "output/sql/guards.h"
 
 static void begin_script(struct script *script)
 {
@@ -114,6 +114,7 @@ static const struct dialect dialect = {
 	.begin_script = begin_script,
 	.define = define,
 	.begin_load = "START TRANSACTION;\n",
+	.guard = script_write_guards,
 	.lock = lock,
 	.refuse_if_any = refuse_if_any,
 	.warn_of_each = warn_of_each,

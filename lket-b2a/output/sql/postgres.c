@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A script for psql. The rows of a trace go in by COPY, in one transaction. */
-#include "output/sql/script.h"
+#include "output/sql/guards.h"
 
 /* Loads that run at once take turns at changing the schema. "LKET", and no trace's id. */
 #define SCHEMA_LOCK "pg_advisory_xact_lock(1280001364, 0)"
@@ -93,6 +93,7 @@ static const struct dialect dialect = {
 	.define = define,
 	/* The guards must see what a load has committed while we waited for its lock. */
 	.begin_load = "BEGIN ISOLATION LEVEL READ COMMITTED;\n",
+	.guard = script_write_guards,
 	.lock = lock,
 	.refuse_if_any = refuse_if_any,
 	.warn_of_each = warn_of_each,

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "common/files.h"
-#include "output/sql/guards.h"
 
 #define ALL_BATCHES_SIZE (16 << 20)
 
@@ -245,7 +244,7 @@ void script_event(struct output *output, const struct event *event, const struct
 static void compose_load(struct script *script)
 {
 	script_printf(script, "%s", script->dialect->begin_load);
-	script_write_guards(script);
+	script->dialect->guard(script);
 	vector_for_each(table, &script->declared)
 		script->dialect->clear(script, *table);
 	for (size_t i = script->declared.count; i--;) {

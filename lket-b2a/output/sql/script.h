@@ -29,6 +29,7 @@ struct dialect {
 	void (*begin_script)(struct script *script);
 	void (*define)(struct script *script, const struct table *table);
 	const char *begin_load, *end_load;
+	void (*guard)(struct script *script); /* stops a load that would repeat or lose events */
 	void (*lock)(struct script *script, long long key); /* until the load ends */
 	void (*clear)(struct script *script, const struct table *table);
 

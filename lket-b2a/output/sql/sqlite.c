@@ -197,7 +197,9 @@ static void close_database(struct output *output)
 	create_latency_view(database, "device_latency", "block_requests", "device");
 	create_latency_view(database, "syscall_latency", "syscalls", "name");
 	/* `operations` has only the calls and spans that waited. LKET 2.0's view had only those. */
-	run(database, "DROP VIEW IF EXISTS operation_latency");
+	if (run(database, "SELECT sql NOT LIKE '%%UNION%%' FROM sqlite_master WHERE name = "
+			  "'operation_latency'"))
+		run(database, "DROP VIEW operation_latency");
 	create_latency_view(
 		database, "operation_latency",
 		"(SELECT trace_id, 'syscall' AS kind, name, dur FROM syscalls "
