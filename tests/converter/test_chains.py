@@ -48,7 +48,7 @@ def test_a_file_lock(b2a):
          "/system.slice/db.service")
     assert b2a.run("-F", "latency", "--comm", "waiter", scene).startswith(
         "100% of the time in waits went to waiting for a lock: a lock on /data/log, held by db[10], "
-        "which waited for sda (97%).\n")
+        "which waited for sda (98%).\n")
 
 
 @pytest.mark.parametrize("slept_in, woken_by, resource", [

@@ -3,6 +3,7 @@
 import gzip
 import os
 import random
+import sqlite3
 import subprocess
 from collections import Counter
 
@@ -33,6 +34,9 @@ class Sqlite:
     def rows(self, sql):
         return [tuple(map(str, row)) for row in Database(self.path).rows(sql)]
 
+    def run(self, sql):
+        sqlite3.connect(self.path, isolation_level=None).execute(sql)
+
 
 class Served:
     def __init__(self, b2a, server):
@@ -45,6 +49,9 @@ class Served:
 
     def rows(self, sql):
         return [tuple(line.split("\t")) for line in self.server.run(sql + ";").splitlines()]
+
+    def run(self, sql):
+        self.server.run(sql + ";")
 
 
 @pytest.fixture
@@ -304,6 +311,9 @@ def test_so_can_one_on_a_server(served):
 def check_new_trace_in_released_database(database):
     """The old rows stay as they were, and the new ones have the new columns."""
     old_rows = "SELECT trace_id, id, kind, name, ts, dur FROM operations"
+    # The released dumps hold no operation, so here is one as 2.0 stored it.
+    database.run("INSERT INTO operations VALUES "
+                 "(1, 1, 'syscall', 'read', 5, 70, 10, 10, 'db', '/data', 512, 'sda', 1, NULL)")
     before, flock = set(database.rows(old_rows)), FIXTURES / "incidents/flock.lket.zst"
     loaded, said = database.load(flock)
     assert loaded and before and before < set(database.rows(old_rows))

@@ -166,7 +166,8 @@ static void clear(struct script *script, const struct table *table)
 static const struct dialect dialect = {
 	.quote = '`',
 	.id_type = "Int64",
-	.flag_type = "Nullable(Int64) DEFAULT 0",
+	/* In 18.16, a query of old rows fails if it has the same constant as a default. */
+	.flag_type = "Nullable(Int64) DEFAULT trace_id - trace_id",
 	.types = { [VALUE_SIGNED] = "Nullable(Int64)",
 		   [VALUE_UNSIGNED] = "Nullable(UInt64)",
 		   [VALUE_TEXT] = "Nullable(String)",
