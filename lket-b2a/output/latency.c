@@ -218,7 +218,7 @@ static void write_sums(struct writer *writer, const struct operation *operation)
 		if (count < 2 || ns < operation_ns(operation) / 10)
 			continue;
 		write_figures(writer, ns, operation_ns(operation), 12);
-		writer_printf(writer, "is all of its %s\n", causes[cause].name);
+		writer_printf(writer, "%-9s in all\n", causes[cause].name);
 	}
 }
 

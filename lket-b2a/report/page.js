@@ -106,8 +106,8 @@ class Report {
   stuck() {
     return this.data.stuck.length > 0 && section("Stuck operations", table(
       [numeric("Age", row => row.ns, duration), textual("Operation", row => row.name, "tight"),
-       textual("Thread", row => row.thread, "tight"), textual("File", row => row.path),
-       textual("Its time went to", row => row.stuckOn), textual("State", row => row.marks),
+       textual("Thread", row => row.thread, "tight"), textual("File", row => row.path, "roomy"),
+       textual("Its time went to", row => row.stuckOn), textual("State", row => row.marks, "roomy"),
        {title: "Kernel stack", kind: "", value: row => row.stack,
         show: row => (row.stack?.split(";") ?? []).map(name => make("div", {class: "frame"}, visible(name)))}],
       this.data.stuck, {shown: 3}));
@@ -153,7 +153,7 @@ class Report {
         make("h3", {}, "Latency of operations", aside("by when they ended; darker is more")), heatMap(data),
         make("h3", {}, "Operations in progress", aside("by cause")), valueChart(data, causes, plain, true)],
       busiest.length > 0 && [
-        make("h3", {}, "Queue depth", aside("mean requests in flight, of all processes")),
+        make("h3", {}, "Queue depth", aside("mean requests in flight, of all processes; only those that ended")),
         valueChart(data, ofDevices(device => perNs(device.busy)), plain),
         make("h3", {}, "Throughput"),
         valueChart(data, ofDevices(device => perNs(device.bytes).map(value => 1e9 * value)), rate)]);

@@ -2,7 +2,6 @@
 #include "output/sql/tables.h"
 
 #include <assert.h>
-#include <ctype.h>
 #include <fnmatch.h>
 #include <stdio.h>
 
@@ -40,30 +39,6 @@ struct tables {
 const char *tables_fixed_name(size_t index)
 {
 	return index < FIXED_TABLES ? fixed_tables[index].name : NULL;
-}
-
-static uint64_t name_key(const char *name)
-{
-	return map_text_key(0, name, strlen(name));
-}
-
-/* Makes an identifier of `wanted` that is not yet in `taken`, and takes it. */
-static void take_identifier(char *name, const char *wanted, struct map *taken)
-{
-	enum {
-		SUFFIX_ROOM = 6
-	};
-	size_t size = 0;
-
-	/* SQLite and PostgreSQL keep names that begin so for themselves. */
-	if (!isalpha((unsigned char)*wanted) || !strncasecmp(wanted, "sqlite", 6) ||
-	    !fnmatch("pg[!a-z0-9]*", wanted, FNM_CASEFOLD))
-		size = (size_t)sprintf(name, "x_");
-	for (; *wanted && size < MAX_IDENTIFIER - SUFFIX_ROOM; wanted++)
-		name[size++] = isalnum((unsigned char)*wanted) ? (char)tolower(*wanted) : '_';
-	name[size] = '\0';
-	for (unsigned number = 2; map_put(taken, name_key(name), taken); number++)
-		snprintf(name + size, SUFFIX_ROOM, "_%u", number % 10000);
 }
 
 static void add_column(struct table *table, const char *name, enum value_kind kind,
@@ -153,7 +128,7 @@ static struct table *table_of(struct tables *tables, const struct event_type *ty
 	table->fields = type->fields.count;
 	add_listed_columns(table, EVENT_COLUMNS, &taken);
 	for (size_t i = 0; i < ARRAY_SIZE(reserved_columns); i++)
-		map_put(&taken, name_key(reserved_columns[i]), &taken);
+		reserve_identifier(reserved_columns[i], &taken);
 	vector_for_each(field, &type->fields)
 		if (field_is_shown(field))
 			add_column(table, field->name, field_kind(field), &taken);
@@ -358,7 +333,7 @@ struct tables *tables_create(struct output *output, struct row_sink sink)
 		map_free(&taken, NULL);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(reserved_names); i++)
-		map_put(&tables->names_taken, name_key(reserved_names[i]), tables);
+		reserve_identifier(reserved_names[i], &tables->names_taken);
 	output->results = (struct listener){ .context = tables,
 					     .call = add_call,
 					     .request = add_request,

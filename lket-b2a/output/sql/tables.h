@@ -7,9 +7,8 @@
 #define LKET_TABLES_H
 
 #include "output/output.h"
+#include "output/sql/identifiers.h"
 
-/* With the suffix of an index, a name still fits the 63 bytes of PostgreSQL. */
-#define MAX_IDENTIFIER 56
 #define MAX_COLUMNS (MAX_VALUES + 16)
 
 struct column {
