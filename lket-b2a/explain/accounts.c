@@ -154,7 +154,7 @@ struct accounts *accounts_create(const struct evidence *evidence, struct blames 
 void accounts_destroy(struct accounts *accounts)
 {
 	explainers_destroy(accounts->explainers);
-	shares_free(&accounts->story.stretches);
+	story_free(&accounts->story);
 	free(accounts->told.items);
 	free(accounts);
 }

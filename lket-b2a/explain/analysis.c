@@ -139,7 +139,7 @@ void analysis_destroy(struct analysis *analysis)
 	if (analysis->blames) {
 		thread_operations_destroy(analysis->thread_operations);
 		accounts_destroy(analysis->operations.accounts);
-		shares_free(&analysis->operations.story.stretches);
+		story_free(&analysis->operations.story);
 		free(analysis->operations.reported.items);
 		histories_destroy(analysis->evidence.histories);
 		blames_destroy(analysis->blames);

@@ -41,12 +41,17 @@ static bool is_same_lock(const struct clue *clue, const struct blame *blame)
 
 void chain_tell(const struct wait *wait, struct clue clue, const struct clue *otherwise)
 {
-	const share_list *shares = of_waker(wait).shares;
+	struct recollection recollection = of_waker(wait);
 	struct story *story = wait->story;
+	struct clue gist = clue;
 
+	/* A lock may have had other holders than the last. */
+	gist.task = clue.reason->cause == CAUSE_LOCK ? NULL : &wait->waker->is;
+	if (!recollection.is_in_order)
+		story_set_gist(story, blames_get(story->blames, &gist));
 	clue.task = &wait->waker->is;
 	clue.is_culprit = true;
-	vector_for_each(share, shares) {
+	vector_for_each(share, recollection.shares) {
 		enum activity activity = blame_activity(share->blame);
 
 		clue.task_did = share->blame;

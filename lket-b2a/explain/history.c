@@ -11,8 +11,12 @@
 #define MOST_SUMS 256
 #define ROOM (192 << 10)
 #define ROOM_OF_SUM 4
+#define MOST_SHARES_OF_STORY 6
 
-/* A stretch on level 0, and above that the sum of FAN_OUT entries of the level below. */
+/*
+ * Level 0 has stretches, and stories that were told in sums: those have their gist as the first
+ * share. Above that, an entry is the sum of FAN_OUT entries of the level below.
+ */
 struct entry {
 	uint64_t end, ns;
 	union {
@@ -20,6 +24,7 @@ struct entry {
 		struct share *shares;
 	};
 	uint32_t count; /* of the stretch's requests, or of the sum's shares */
+	bool is_sum;
 };
 
 /* The latest entries of one level, in order of time. */
@@ -63,12 +68,13 @@ static size_t room_of(int level, uint32_t capacity)
 	return level ? capacity * ROOM_OF_SUM : capacity > FREE_STRETCHES ? capacity : 0;
 }
 
-static void release(struct entry *entry, int level)
+static void release(struct histories *histories, struct entry *entry, int level)
 {
-	if (level)
+	if (entry->is_sum)
 		shares_free(&(share_list){ entry->shares, entry->count });
 	else
 		blame_release(entry->blame);
+	histories->room += entry->is_sum && !level ? entry->count - 1 : 0;
 }
 
 void history_forget(struct histories *histories, struct task *task)
@@ -78,7 +84,7 @@ void history_forget(struct histories *histories, struct task *task)
 
 	for (int level = 0; level < LEVELS && (ring = level_of(history, level)); level++) {
 		for (uint32_t age = 0; age < ring->count; age++)
-			release(entry_at(ring, age), level);
+			release(histories, entry_at(ring, age), level);
 		histories->room += room_of(level, ring->capacity);
 		free(ring->entries);
 	}
@@ -106,12 +112,24 @@ static void grow(struct histories *histories, struct ring *ring, int level)
 	*ring = grown;
 }
 
-static void add_to_sum(share_list *sum, const struct entry *entry, int level)
+static void add_to_sum(share_list *sum, const struct entry *entry)
 {
-	if (!level)
+	if (!entry->is_sum)
 		shares_add(sum, (struct share){ entry->ns, entry->blame, entry->count });
-	for (uint32_t i = 0; level && i < entry->count; i++)
-		shares_add(sum, entry->shares[i]);
+	for (uint32_t i = 0; entry->is_sum && i < entry->count; i++)
+		if (entry->shares[i].ns)
+			shares_add(sum, entry->shares[i]);
+}
+
+/* Takes over the shares, and leaves the list empty. */
+static struct entry make_sum(share_list *shares, uint64_t end, uint64_t ns)
+{
+	size_t size = shares->count * sizeof(*shares->items);
+	struct entry sum = { end, ns, .shares = memcpy(xrealloc(NULL, size), shares->items, size),
+			     .count = (uint32_t)shares->count, .is_sum = true };
+
+	shares->count = 0;
+	return sum;
 }
 
 static void add_entry(struct histories *histories, struct history *history, int level,
@@ -121,25 +139,21 @@ static void sum_up(struct histories *histories, struct history *history, int lev
 {
 	const struct ring *ring = level_of(history, level);
 	const struct entry *first = entry_at(ring, FAN_OUT - 1);
-	struct entry sum = { .end = entry_at(ring, 0)->end };
+	uint64_t end = entry_at(ring, 0)->end, ns = 0;
 	share_list *shares = &histories->summing;
 
 	for (uint32_t age = FAN_OUT; age--;) {
-		add_to_sum(shares, entry_at(ring, age), level);
-		sum.ns += entry_at(ring, age)->ns;
+		add_to_sum(shares, entry_at(ring, age));
+		ns += entry_at(ring, age)->ns;
 	}
 	/* For want of room, some sums of the level below may never have been made. */
-	if (sum.end - sum.ns != first->end - first->ns) {
+	if (end - ns != first->end - first->ns) {
 		shares_clear(shares);
 		return;
 	}
-	sum.count = (uint32_t)shares->count;
-	sum.shares = memcpy(xrealloc(NULL, sum.count * sizeof(*sum.shares)), shares->items,
-			    sum.count * sizeof(*sum.shares));
-	shares->count = 0;
 	if (!history->sums)
 		history->sums = xcalloc(LEVELS - 1, sizeof(*history->sums));
-	add_entry(histories, history, level + 1, sum);
+	add_entry(histories, history, level + 1, make_sum(shares, end, ns));
 }
 
 static void add_entry(struct histories *histories, struct history *history, int level,
@@ -150,17 +164,45 @@ static void add_entry(struct histories *histories, struct history *history, int 
 	if (ring->count == ring->capacity)
 		grow(histories, ring, level);
 	if (!ring->capacity) {
-		release(&entry, level);
+		release(histories, &entry, level);
 		return;
 	}
 	ring->added++;
 	if (ring->count == ring->capacity)
-		release(entry_at(ring, 0), level);
+		release(histories, entry_at(ring, 0), level);
 	else
 		ring->count++;
 	*entry_at(ring, 0) = entry;
 	if (ring->added % FAN_OUT == 0 && ring->count >= FAN_OUT && level + 1 < LEVELS)
 		sum_up(histories, history, level);
+}
+
+static int larger_first(const void *a, const void *b)
+{
+	const struct share *x = a, *y = b;
+
+	return x->ns != y->ns ? (x->ns < y->ns) - (x->ns > y->ns)
+			      : (x->blame->key > y->blame->key) - (x->blame->key < y->blame->key);
+}
+
+/* Each hop of a chain adds a few tiny shares, so only the largest are kept apart from the gist. */
+static struct entry sum_of_story(struct histories *histories, const struct story *story)
+{
+	share_list *shares = &histories->summing;
+	size_t kept = MIN(MOST_SHARES_OF_STORY, histories->room);
+
+	vector_push(shares, (struct share){ 0, blame_hold(story->gist) });
+	vector_for_each(stretch, &story->stretches)
+		shares_add(shares, *stretch);
+	qsort(shares->items + 1, shares->count - 1, sizeof(*shares->items), larger_first);
+	while (shares->count > 1 + kept) {
+		const struct share *small = &shares->items[--shares->count];
+
+		shares->items[0].ns += small->ns;
+		blame_release(small->blame);
+	}
+	histories->room -= shares->count - 1;
+	return make_sum(shares, story->at, story->at - story->start);
 }
 
 void history_add(struct histories *histories, struct task *task, const struct story *story)
@@ -170,6 +212,10 @@ void history_add(struct histories *histories, struct task *task, const struct st
 
 	if (history->stretches.count && entry_at(&history->stretches, 0)->end != end)
 		history_forget(histories, task);
+	if (story->gist) {
+		add_entry(histories, history, 0, sum_of_story(histories, story));
+		return;
+	}
 	vector_for_each(stretch, &story->stretches)
 		add_entry(histories, history, 0,
 			  (struct entry){ end += stretch->ns,
@@ -207,7 +253,7 @@ static void add_part(struct histories *histories, const struct entry *entry, int
 {
 	uint64_t outside = entry->ns - ns;
 
-	if (!level) {
+	if (!entry->is_sum) {
 		shares_add(&histories->answer, (struct share){ ns, entry->blame, entry->count });
 		return;
 	}
@@ -220,7 +266,9 @@ static void add_part(struct histories *histories, const struct entry *entry, int
 		ns -= share->ns - outside;
 	}
 	if (ns)
-		shares_add(&histories->answer, (struct share){ ns, histories->forgotten });
+		shares_add(&histories->answer,
+			   (struct share){ ns,
+					   level ? histories->forgotten : entry->shares[0].blame });
 }
 
 /* Takes the largest entry that fits from `at` on, or else the finest that has it. Returns its end.
@@ -284,6 +332,8 @@ struct recollection history_read(struct histories *histories, struct task *task,
 		count <= LONGEST_IN_ORDER && (count < ring->count || ring->added == ring->count);
 	uint64_t at = since, past = MIN(thread->since, until);
 
+	for (uint32_t age = 0; is_in_order && age < count; age++)
+		is_in_order = !entry_at(ring, age)->is_sum;
 	shares_clear(&histories->answer);
 	while (!is_in_order && at < past)
 		at = read_one(histories, history, at, past);
@@ -304,10 +354,12 @@ void history_retell(struct histories *histories, struct task *task, struct story
 {
 	if (!story_lacks(story, until))
 		return;
-	const share_list *shares =
-		history_read(histories, task, story->at, MIN(until, story->end)).shares;
+	struct recollection recollection =
+		history_read(histories, task, story->at, MIN(until, story->end));
 
-	vector_for_each(share, shares)
+	if (!recollection.is_in_order)
+		story_set_gist(story, blame_hold(histories->forgotten));
+	vector_for_each(share, recollection.shares)
 		story_retell(story, story->at + share->ns, share->blame, share->requests);
 }
 
@@ -319,12 +371,12 @@ struct share history_last_wait(const struct histories *histories, struct task *t
 	for (uint32_t age = 0;
 	     age < MIN(ring->count, FREE_STRETCHES) && entry_at(ring, age)->end > since; age++) {
 		const struct entry *entry = entry_at(ring, age);
+		struct blame *blame = entry->is_sum ? entry->shares[0].blame : entry->blame;
 
-		if (blame_cause(entry->blame) == CAUSE_RUNNING ||
-		    blame_cause(entry->blame) == CAUSE_RUNQUEUE)
+		if (blame_cause(blame) == CAUSE_RUNNING || blame_cause(blame) == CAUSE_RUNQUEUE)
 			continue;
 		*ended = entry->end;
-		return (struct share){ entry->ns, entry->blame, entry->count };
+		return (struct share){ entry->ns, blame, entry->is_sum ? 0 : entry->count };
 	}
 	return (struct share){ 0 };
 }

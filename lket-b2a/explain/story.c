@@ -66,6 +66,19 @@ void story_begin(struct story *story, uint64_t start, uint64_t end)
 	story->start = story->at = start;
 	story->end = MAX(start, end);
 	story->device = 0;
+	story_set_gist(story, NULL);
+}
+
+void story_free(struct story *story)
+{
+	shares_free(&story->stretches);
+	story_set_gist(story, NULL);
+}
+
+void story_set_gist(struct story *story, struct blame *gist)
+{
+	blame_release(story->gist);
+	story->gist = gist;
 }
 
 /* Takes over the hold on the blame. */
@@ -104,4 +117,6 @@ void story_blot_out(struct story *story, uint64_t since, uint64_t until)
 		story_retell(story, end, stretch->blame, requests);
 	}
 	shares_free(&told);
+	if (story->gist)
+		story_set_gist(story, blames_get(story->blames, &(struct clue){ &lost_events }));
 }

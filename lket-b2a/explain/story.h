@@ -32,9 +32,15 @@ struct story {
 	share_list stretches;
 	uint64_t start, at, end; /* it has been told up to `at` */
 	uint32_t device;	 /* at the bottom of the last I/O in it, or 0 */
+	/* Set if the stretches are sums, in no order of time: what is true of all of it. */
+	struct blame *gist;
 };
 
 void story_begin(struct story *story, uint64_t start, uint64_t end);
+void story_free(struct story *story);
+
+/* Says that the stretches are sums. It takes over the hold on the blame. */
+void story_set_gist(struct story *story, struct blame *gist);
 
 /* Whether any time before `until` is still to be told. */
 static inline bool story_lacks(const struct story *story, uint64_t until)

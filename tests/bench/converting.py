@@ -82,8 +82,9 @@ def memory(folder):
 
 def shapes(folder):
     """Ten times the events, with ten times the tasks or the depth, may take ten times as long."""
-    for shape, tasks, cause in (("waiters", 1000, "lock"), ("chain", 1000, "lock"),
-                                ("queue", 1638, "queue")):
+    for shape, tasks, causes in (("waiters", 1000, ("lock", "device")),
+                                 ("chain", 1000, ("lock", "device")),
+                                 ("queue", 1638, ("queue", "queue"))):
         traces = [folder / f"{shape}{size}.lket" for size in (1, 10)]
         for trace, size in zip(traces, (1, 10)):
             with trace.open("wb") as file:
@@ -91,7 +92,7 @@ def shapes(folder):
                                stdout=file, check=True)
         result = run("/usr/bin/time", "-f", "%M", B2A, "-F", "json", traces[1])
         verdict, size = json.loads(result.stdout)["verdict"], int(result.stderr) / 1024
-        assert verdict["cause"] == cause and verdict["root_cause"] != "unknown", verdict
+        assert (verdict["cause"], verdict["root_cause"]) == causes, verdict
         small, large = medians([lambda trace=trace: seconds(B2A, "-F", "latency", trace)
                                 for trace in traces], 5)
         row(f"{shape}, ten times the size", 1000 * large, "the small one", 1000 * small, "ms", 12)

@@ -15,6 +15,7 @@
 #include "original/packer.h"
 
 #define DISK LKET_DEVICE(8, 0)
+#define DEVICE_NS 80000
 #define EVENTS_IN_READ 9
 #define PREAD LKET_SYSCALL(LKET_ABI_X86_64, 17)
 #define FLOCK LKET_SYSCALL(LKET_ABI_X86_64, 73)
@@ -59,6 +60,7 @@ static void read_once(uint32_t tid, uint64_t number)
 	     .device = DISK, .sector = 8 * number, .bytes = 4096, .request = number, .bio = number);
 	SEND(TSKDISPATCH_CTXSWITCH, tskdispatch_ctxswitch, tid, .prev_tid = tid, .iowait = 1,
 	     .prev_state = LKET_TASK_STATE_UNINTERRUPTIBLE);
+	packer.latest += DEVICE_NS;
 	SEND(IOSCHEDULER_ELV_COMPLETED_REQUEST, ioscheduler_elv_completed_request, 0,
 	     ON_DISK(number), .request = number);
 	SEND(TSKDISPATCH_WAKEUP, tskdispatch_wakeup, 0, .target_tid = tid);
@@ -95,7 +97,7 @@ static void locks(uint64_t events, uint32_t tasks, bool is_chain)
 	uint64_t number = 0;
 
 	name_task(FIRST_TID);
-	for (uint32_t tid = FIRST_TID + tasks; tid > FIRST_TID; tid--) {
+	for (uint32_t tid = FIRST_TID + 1; tid <= FIRST_TID + tasks; tid++) {
 		name_task(tid);
 		SEND(SYSCALL_ENTRY, syscall_entry, tid, .name = FLOCK);
 		SEND(TSKDISPATCH_CTXSWITCH, tskdispatch_ctxswitch, tid, .prev_tid = tid,

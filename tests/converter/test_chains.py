@@ -152,3 +152,18 @@ def test_a_long_wait_keeps_its_root(b2a, reads, first):
     lacking = (reads - first) * 50_000 - roots["device"]
     assert 0 <= lacking <= (reads > 1000) * (reads - first) * 50_000 / 100
     assert roots.get("unknown", 0) >= lacking
+
+
+@pytest.mark.parametrize("first, device", [(0, 200 * 50_000), (100, 100 * 50_000 - 100 * 260),
+                                           (199, 0)])
+def test_a_part_of_a_long_wait_gets_no_root_that_it_may_not_have_had(b2a, first, device):
+    """Of the first waiter's time only sums are kept, and they do not say what came when."""
+    scene, end = reader(200)
+    wait_for_reader(scene, end, FLOCK, tid=31, since=2000, file=scene.data)
+    wait_for_reader(scene, end + 100, FLOCK, by=31, since=2000 + first * 50_260, file=scene.data)
+    rows = shares(b2a, scene, least=100)
+    assert {row[:1] + row[2:3] for row in rows} == {("lock", "file lock on /data")}
+    roots = {row[4]: (row[1], row[3]) for row in rows}
+    assert roots.get("device", (0, "db")) == (device, "db")
+    if first:
+        assert roots.keys() - {"device"} == {"lock"} and roots["lock"][1] is None
