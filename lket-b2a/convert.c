@@ -214,6 +214,7 @@ enum exit_status convert(struct inputs *inputs, struct reading *reading, struct 
 	struct conversion conversion = { .reading = reading, .filter = filter, .output = output };
 	struct error *error = &output->error;
 
+	filter->is_for_report = output->is_report;
 	output->filters = filter->text.bytes;
 	output->filters_count_from_start = filter_counts_from_start(filter);
 	if (!output->fills_terminal)

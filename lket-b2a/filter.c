@@ -328,6 +328,9 @@ static bool operation_touches_device(const struct filter *filter, const struct o
 		    name_matches(*item + (strncmp(*item, "/dev/", 5) ? 0 : 5),
 				 operation->path->bytes + 5))
 			return true;
+	for (size_t i = 0; i < operation->share_count; i++)
+		if (passes_device(filter, blame_root(operation->shares[i].blame)->device_number))
+			return true;
 	return passes_device(filter, operation->devices[0]) ||
 	       passes_device(filter, operation->devices[1]);
 }
@@ -427,14 +430,15 @@ bool filter_passes_operation(struct filter *filter, const struct operation *oper
 	uint16_t event =
 		operation->kind == OPERATION_SPAN ? operation->event : events[operation->kind];
 	uint64_t ts = operation->start;
+	uint64_t ns = filter->is_for_report ? operation_counted_ns(operation)
+					    : operation->end - operation->start;
 
 	/* What is cut off by an end of the trace is not hidden by a --from that lies within it. */
 	if (filter->from.given && (operation->is_unfinished || operation->began_before))
 		ts = MAX(ts, MIN(moment_ts(filter, &filter->from), operation->end));
 	return passes(filter, operation->is_io ? &filter->of_io : &filter->of_all,
 		      (struct row){ passes_id(filter, event), ts, operation->cpu,
-				    duration_of(operation->start, operation->end), &operation->task,
-				    .operation = operation });
+				    unsigned_value(ns), &operation->task, .operation = operation });
 }
 
 bool filter_passes_span(struct filter *filter, const struct span *span,

@@ -49,6 +49,7 @@ struct filter {
 	range_list pids, tids, cpus;
 	struct moment from, to;
 	uint64_t slower;
+	bool is_for_report; /* where idle time does not make an operation slow */
 
 	struct trace *trace;
 	VECTOR(bool) selected;	      /* by the type's index */

@@ -101,6 +101,7 @@ static struct blame *create(const struct blames *blames, const struct clue *clue
 		.key = key,
 		.holders = 1,
 		.number = clue->number,
+		.device_number = clue->device,
 		.kernel_device = text_create(present_device(blames->trace, clue->device, &scratch)),
 		.scheduler =
 			text_hold(clue->scheduler || !device ? clue->scheduler : device->scheduler),

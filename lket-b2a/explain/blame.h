@@ -30,6 +30,7 @@ struct blame {
 	uint64_t key; /* equal for equal blames */
 	uint32_t holders;
 	uint32_t number;
+	uint32_t device_number; /* for filters; it means something only in its trace */
 
 	struct text *device, *kernel_device; /* the former as its user knows it */
 	struct text *scheduler;

@@ -80,9 +80,10 @@ static void release(struct histories *histories, struct entry *entry, int level)
 void history_forget(struct histories *histories, struct task *task)
 {
 	struct history *history = history_of(histories, task);
-	struct ring *ring;
 
-	for (int level = 0; level < LEVELS && (ring = level_of(history, level)); level++) {
+	for (int level = 0; level < (history->sums ? LEVELS : 1); level++) {
+		const struct ring *ring = level ? &history->sums[level - 1] : &history->stretches;
+
 		for (uint32_t age = 0; age < ring->count; age++)
 			release(histories, entry_at(ring, age), level);
 		histories->room += room_of(level, ring->capacity);

@@ -28,6 +28,27 @@ static bool is_worth_a_row(const struct operation *operation, const struct tally
 	return false;
 }
 
+/*
+ * That is its present wait, unless it is only the latest moment of a time that went elsewhere. One
+ * that is idle at the end is stuck on nothing, and says so.
+ */
+static struct blame *stuck_on(const struct operation *operation, const struct tally *time)
+{
+	const struct share *largest = NULL, *present = NULL;
+
+	vector_for_each(share, &time->shares) {
+		if (!largest && blame_activity(share->blame) == ACTIVITY_WAITING)
+			largest = share;
+		if (operation->is_unfinished && share->blame->key == time->last->key)
+			present = share;
+	}
+	if (operation->is_unfinished && (!largest || blame_activity(time->last) == ACTIVITY_IDLE ||
+					 (present && present->ns >= STUCK_NS &&
+					  blame_activity(time->last) == ACTIVITY_WAITING)))
+		return time->last;
+	return largest ? largest->blame : time->shares.items->blame;
+}
+
 void operations_report(struct operations *operations, struct task *task,
 		       struct operation *operation, struct tally *time)
 {
@@ -46,8 +67,7 @@ void operations_report(struct operations *operations, struct task *task,
 	operation->steps = time->steps.items;
 	operation->step_count = time->steps.count;
 	if ((operation->is_unfinished || operation->began_before) && time->shares.count) {
-		operation->stuck_on =
-			operation->is_unfinished ? time->last : time->shares.items->blame;
+		operation->stuck_on = stuck_on(operation, time);
 		operation->kernel_stack =
 			map_get(&model->feed->trace->objects.stacks, time->slept_in);
 	}

@@ -17,6 +17,9 @@ enum operation_kind {
 
 static const char *const operation_kind_names[] = { "syscall", "fault", "async", "span", "stall" };
 
+/* Held up for this long, an operation that an end of the trace cuts off is stuck. */
+#define STUCK_NS 1000000000
+
 /* Something that a thread did or had done, with all of its time explained. */
 struct operation {
 	uint64_t id; /* from 1 if it waited or was slow, else 0 */
@@ -43,8 +46,7 @@ struct operation {
 	const struct share *steps; /* the first of its stretches, in order */
 	size_t step_count;
 
-	/* If it is unfinished or began before: where it is stuck, or was for longest. May be NULL.
-	 */
+	/* If it is unfinished or began before: what holds it up, or did so most. May be NULL. */
 	struct blame *stuck_on;
 	struct text *kernel_stack; /* functions with ; between, innermost first */
 
@@ -70,6 +72,13 @@ static inline uint64_t operation_counted_ns(const struct operation *operation)
 	for (size_t i = 0; i < operation->share_count; i++)
 		ns += share_counts(operation, &operation->shares[i]) ? operation->shares[i].ns : 0;
 	return ns;
+}
+
+/* As opposed to one that was waiting for work then. */
+static inline bool was_busy_at_trace_start(const struct operation *operation)
+{
+	return operation->began_before && operation->step_count &&
+	       blame_activity(operation->steps->blame) != ACTIVITY_IDLE;
 }
 
 /* All the time of a traced thread. */

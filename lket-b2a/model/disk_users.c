@@ -62,7 +62,10 @@ static struct user *user_of(struct disk *disk, const struct identity *process)
 		quietest = ending_at(user, 0) < ending_at(quietest, 0) ? user : quietest;
 	disk->capacity -= quietest->capacity;
 	free(quietest->endings);
-	*quietest = (struct user){ *process, name_key };
+	quietest->endings = NULL;
+	quietest->capacity = quietest->count = quietest->next = 0;
+	quietest->process = *process;
+	quietest->name_key = name_key;
 	return quietest;
 }
 

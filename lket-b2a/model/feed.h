@@ -40,10 +40,9 @@ static inline size_t field_index(struct fields fields, enum field_name name)
 
 /* A list of these ends with an empty one. */
 struct subscription {
-	uint16_t event; /* its id in the catalogue */
+	size_t event; /* its id in the catalogue */
 	void (*handle)(void *context, struct fields fields);
-	bool takes_original; /* also the event of that name from the original LKET, with no fields
-			      */
+	bool takes_original; /* also the original LKET's event of that name, with no fields */
 };
 
 /* What is known of an event beyond its own fields. */

@@ -121,6 +121,8 @@ static void put_causes(struct json *json, const struct part *whole)
 			put_culprit(json, cause->cause, culprit);
 			put(json, "blame", part_words(&words, culprit));
 			put_count(json, "ns", culprit->ns);
+			put_flag(json, "mixed",
+				 culprit->several_resources || culprit->several_culprits);
 			close_bracket(json, '}');
 		}
 		close_bracket(json, ']');
@@ -186,6 +188,7 @@ static void put_slowest(struct json *json, const char *key, const longest_list *
 
 		open_bracket(json, NULL, '{');
 		put_operation(json, operation);
+		put_count(json, "counted_ns", (*kept)->ns);
 		open_bracket(json, "causes", '[');
 		for (const struct share *share = operation->shares;
 		     share < operation->shares + operation->share_count; share++) {

@@ -32,6 +32,7 @@ struct output {
 	struct listener results; /* what it wants from the analysis */
 	struct error error;
 	bool fills_terminal; /* as it goes, which leaves no place for a progress bar */
+	bool is_report;
 
 	const char *filters; /* as options of a command line, or NULL */
 	bool filters_count_from_start;

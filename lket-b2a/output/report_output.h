@@ -19,6 +19,7 @@ static inline struct output *report_create(const struct output_options *options)
 	struct output *output = writer_create(sizeof(struct report_output), options);
 
 	output->fills_terminal = false;
+	output->is_report = true;
 	return output;
 }
 

@@ -140,24 +140,70 @@ static void sort_parts(struct part *whole)
 	}
 }
 
-static void add_row(struct part *cause, struct map *places, const struct row *row)
+static uint64_t resource_key(const struct blame *blame)
+{
+	struct words words;
+	struct value resource = blame_resource(&words, blame);
+
+	return resource.kind ? map_text_key(0, resource.text, resource.size) : 0;
+}
+
+/* The rows of the resource `shared` are one part, whoever their culprits are. */
+static void add_row(struct part *cause, struct map *places, const struct row *row, uint64_t shared)
 {
 	const struct blame *blame = row->blame;
-	struct part *culprit = part_for(cause, places, culprit_key(blame), blame);
+	uint64_t key = shared && resource_key(blame) == shared ? shared : culprit_key(blame);
+	struct part *culprit = part_for(cause, places, key, blame);
 
 	culprit->ns += row->ns;
-	culprit->is_mixed |= own_key(blame) != own_key(culprit->blame);
+	culprit->several_resources |= key != shared && own_key(blame) != own_key(culprit->blame);
+	culprit->several_culprits |= culprit_key(blame) != culprit_key(culprit->blame);
 	culprit->wording.several_processes |=
 		row->several_processes || blame->task.pid != culprit->blame->task.pid;
 	if (!blame->root)
 		return;
-	struct part *root =
-		part_for(culprit, places, lket_mix(culprit_key(blame), root_key(blame)), blame);
+	struct part *root = part_for(culprit, places, lket_mix(key, root_key(blame)), blame);
 
 	root->cause = blame_cause(blame->root);
 	root->ns += row->ns;
 	root->wording.several_processes |=
 		row->several_at_root || root_pids(blame) != root_pids(root->blame);
+}
+
+static struct part part_of_cause(const struct breakdown *breakdown, const row_list *rows,
+				 enum cause cause, uint64_t shared)
+{
+	struct part part = { cause, breakdown->by_cause[cause] };
+	struct map places = { 0 };
+
+	vector_for_each(row, rows)
+		if (blame_cause((*row)->blame) == cause)
+			add_row(&part, &places, *row, shared);
+	map_free(&places, NULL);
+	sort_parts(&part);
+	return part;
+}
+
+/* One whose several culprits together outweigh the main culprit, who is elsewhere; or 0. */
+static uint64_t heavier_resource(const row_list *rows, const struct part *main_culprit)
+{
+	uint64_t most = main_culprit->ns, found = 0;
+	struct map sums = { 0 };
+
+	vector_for_each(row, rows) {
+		uint64_t key = blame_cause((*row)->blame) == main_culprit->cause
+				       ? resource_key((*row)->blame)
+				       : 0;
+		uintptr_t sum = (uintptr_t)map_get(&sums, key) + (*row)->ns;
+
+		if (!key || !sum)
+			continue;
+		map_put(&sums, key, (void *)sum);
+		found = sum > most ? key : found;
+		most = MAX(most, sum);
+	}
+	map_free(&sums, NULL);
+	return found != resource_key(main_culprit->blame) ? found : 0;
 }
 
 struct part breakdown_parts(const struct breakdown *breakdown)
@@ -166,13 +212,13 @@ struct part breakdown_parts(const struct breakdown *breakdown)
 	row_list rows = sorted_rows(breakdown);
 
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-		struct part part = { cause, breakdown->by_cause[cause] };
-		struct map places = { 0 };
+		struct part part = part_of_cause(breakdown, &rows, cause, 0);
+		uint64_t shared = part.parts.count ? heavier_resource(&rows, part.parts.items) : 0;
 
-		vector_for_each(row, &rows)
-			if (blame_cause((*row)->blame) == cause)
-				add_row(&part, &places, *row);
-		map_free(&places, NULL);
+		if (shared) {
+			part_free(&part);
+			part = part_of_cause(breakdown, &rows, cause, shared);
+		}
 		if (part.ns)
 			vector_push(&whole.parts, part);
 		else
@@ -208,5 +254,7 @@ struct value part_words(struct words *words, const struct part *part)
 	words->size = 0;
 	if (!words_add_blame(words, part->blame, part->wording).size)
 		return NULL_VALUE;
-	return words_add_string(words, part->is_mixed ? " and elsewhere" : "");
+	return words_add_string(words, part->several_culprits	 ? ", among others"
+				       : part->several_resources ? ", there and elsewhere"
+								 : "");
 }

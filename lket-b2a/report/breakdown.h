@@ -25,7 +25,7 @@ struct part {
 	uint64_t ns;
 	const struct blame *blame; /* the largest in it; NULL for a whole cause */
 	struct wording wording;
-	bool is_mixed;		   /* the culprit did the same elsewhere too */
+	bool several_resources, several_culprits; /* the blame has only the main one */
 	VECTOR(struct part) parts; /* of a cause its culprits, and of those their roots */
 };
 

@@ -4,10 +4,8 @@
 #include "format/linux_names.h"
 #include "reader/present.h"
 
-/* One that is cut off by an end of the trace is stuck from the first of these on, if that is
- * unusual. */
+/* From this long on, an operation that an end of the trace cuts off is stuck if that is unusual. */
 #define MAYBE_STUCK_NS 100000000
-#define STUCK_NS 1000000000
 
 const char *const dimension_titles[DIMENSIONS] = { "Span",    "Device", "Operation",
 						   "Process", "File",	"Device and phase" };
@@ -72,7 +70,8 @@ static bool may_be_stuck(const struct operation *operation, uint64_t ns)
 				? operation->shares[i].ns
 				: 0;
 	return running < ns / 2 &&
-	       (!operation->is_unfinished || blame_activity(operation->stuck_on) != ACTIVITY_IDLE);
+	       (operation->is_unfinished ? blame_activity(operation->stuck_on) != ACTIVITY_IDLE
+					 : was_busy_at_trace_start(operation));
 }
 
 static void add_if_stuck(struct summary *summary, const struct operation *operation, uint64_t ns)

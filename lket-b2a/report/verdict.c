@@ -58,21 +58,31 @@ static void add_operation(struct words *words, const struct operation *operation
 	words_add_thread(words, &operation->task);
 }
 
+static bool is_most_of(const struct blame *blame, const struct kept_operation *kept)
+{
+	uint64_t ns = 0;
+
+	for (size_t i = 0; i < kept->operation.share_count; i++)
+		ns += kept->shares[i].blame->key == blame->key ? kept->shares[i].ns : 0;
+	return ns > kept->ns / 2;
+}
+
 static void tell_stuck(const struct summary *summary, string_list *sentences)
 {
 	const struct kept_operation *oldest = *summary->stuck.items;
 	const struct operation *operation = &oldest->operation;
 	uint64_t others = MAX(summary->stuck.count, summary->stuck_for_long) - 1;
+	bool is_from_before = was_busy_at_trace_start(operation);
 	struct words words = { 0 }, more;
 
 	words_add_string(&words, operation->is_unfinished ? "Stuck for " : "Was stuck for ");
-	words_add_string(&words,
-			 operation->is_unfinished && !operation->began_before ? "" : "at least ");
+	words_add_string(&words, is_from_before ? "at least " : "");
 	words_add_duration(&words, oldest->ns);
-	words_add_string(&words, operation->began_before ? ", since before the trace: "
-							 : " when the trace ends: ");
+	words_add_string(&words,
+			 is_from_before ? ", since before the trace: " : " when the trace ends: ");
 	add_operation(&words, operation);
-	words_add_string(&words, ". Its time went to ");
+	words_add_string(&words, is_most_of(operation->stuck_on, oldest) ? ". Its time went to "
+									 : ". Part of it went to ");
 	words_add(&words, blame_activity_words(&more, operation->stuck_on));
 	if (others) {
 		AUTO_FREE char *count = xasprintf(". %" PRIu64 " more %s stuck", others,
@@ -280,6 +290,10 @@ void verdict_caveats(const struct summary *summary, string_list *sentences)
 			    xasprintf("%" PRIu64 " span%s only one end in the trace.",
 				      unpaired->spans, unpaired->spans == 1 ? " has" : "s have"));
 	add_blind_spots(trace, sentences);
+	if (summary->operations.count > summary->io_operations)
+		vector_push(sentences,
+			    xstrdup("In the tables, an operation that is not I/O counts only "
+				    "if it was held up, and only for that time."));
 	if (summary->thread_time[ACTIVITY_IDLE]) {
 		struct words words = { 0 };
 

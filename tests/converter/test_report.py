@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from support.paths import FIXTURES
-from support.scenes import PREAD, PWRITE, UNINTERRUPTIBLE, Scene
+from support.scenes import FLOCK, FSYNC, PREAD, PWRITE, SLEEPING, UNINTERRUPTIBLE, Scene
 from support.writer import text
 
 ID = "3f" * 32
@@ -147,3 +147,44 @@ def test_a_late_large_share_keeps_its_blame(b2a):
     database = b2a.database(scene)
     assert database.one("SELECT resource, ns FROM causes WHERE cause = 'device'") == ("sda", 90_000)
     assert database.one("SELECT sum(ns) FROM causes WHERE cause = 'runqueue'") == 40 * 50
+
+
+@pytest.mark.parametrize("waits, words, ns", [
+    ([("/hot", "a", 31), ("/hot", "b", 30), ("/hot", "c", 29), ("/cold", "d", 40)],
+     "most of all a lock on /hot, held by a, among others (69%)", 90),
+    ([("/hot", "a", 40), ("/b", "a", 30), ("/c", "a", 30)],
+     "a lock on /hot, held by a, there and elsewhere", 100)])
+def test_a_part_with_several_culprits_or_resources_says_so(b2a, waits, words, ns):
+    scene, at = Scene(), 1000
+    for n, (path, holder, ms) in enumerate(waits, start=1):
+        scene.task(40 + n, holder)
+        scene.switch(500, 0, 40 + n, cpu=n)
+        scene.sleep(at, at + ms * 10**6, state=SLEEPING, by=40 + n, waker_cpu=n)
+        scene.call(FLOCK, at - 10, at + ms * 10**6 + 10, file=scene.file(4 + n, path, scene.disk))
+        at += ms * 10**6 + 1000
+    report = b2a.report(scene)
+    part = report["causes"][0]["parts"][0]
+    assert words in report["findings"][0] and report["verdict"]["resource"] == "file lock on /hot"
+    assert (part["mixed"], round(part["ns"] / 1e6)) == (True, ns)
+    assert_figures_are_in_the_tables(b2a.run("-F", "latency", scene))
+
+
+def test_the_device_filter_finds_every_operation_that_waited_for_it(b2a):
+    scene = Scene()
+    scene.io(1, 10, 1100, 1100, 50_000, device=scene.device(8, 16, "sdb"))
+    scene.sleep(1200, 50_010, iowait=1)
+    scene.io(2, 10, 50_100, 50_100, 51_000)
+    scene.sleep(50_200, 51_010, iowait=1)
+    scene.call(FSYNC, 1000, 51_100, file=scene.data)
+    assert b2a.report("--device", "sdb", scene)["verdict"]["resource"] == "sdb"
+    victim = b2a.report("--device", "nullb0", "--comm", "victim",
+                        FIXTURES / "incidents/mutex.lket.zst")["verdict"]
+    assert (victim["cause"], victim["root_resource"]) == ("lock", "nullb0")
+
+
+def test_idle_time_does_not_make_an_operation_slow(b2a):
+    trace = FIXTURES / "incidents/idlers.lket.zst"
+    assert b2a.report("--slower", "100ms", trace)["slowest"] == []
+    assert b2a.database("--slower", "100ms", trace).one("SELECT count(*) FROM operations") >= 7
+    counted = [row["counted_ns"] for row in b2a.report(trace)["slowest"]]
+    assert counted == sorted(counted, reverse=True)

@@ -246,3 +246,33 @@ def test_the_html_report_leads_with_it(b2a):
         "<h1>Stuck for 2.00s", "Stuck operations", ">blkdev_read_iter<", "Where the time went",
         "the device vg-data, suspended by dmsetup[30]</td></tr>", "All the time of each process")]
     assert places == sorted(places)
+
+
+@pytest.mark.parametrize("on_device, cause, words", [
+    (10**6, "tag", "Its time went to waiting for a free request"),
+    (2 * SECOND, "device", "Part of it went to the device sda")])
+def test_the_last_moment_is_not_blamed_for_the_whole_wait(b2a, on_device, cause, words):
+    scene = Scene()
+    scene.enter(1000, PREAD, file=scene.data)
+    scene.bio("queue", 1100, 1)
+    scene.sleep(1200, 10 * SECOND, iowait=1, slept_in="blk_mq_get_tag")
+    scene.bio("getrq", 10 * SECOND + 100, 1)
+    scene.request(1, 10 * SECOND + 200, None)
+    scene.switch(10 * SECOND + 300, 10, 0, UNINTERRUPTIBLE, iowait=1)
+    scene.last_until(10 * SECOND + on_device)
+    assert stuck(b2a, scene, "cause") == [(cause,)] and words in b2a.report(scene)["findings"][0]
+
+
+@pytest.mark.parametrize("ends", [True, False])
+def test_a_call_that_was_idle_at_the_start_has_not_been_stuck_since_then(b2a, ends):
+    scene = Scene()
+    scene.note(1, 10, state=SLEEPING, slept_in="do_sys_poll", call=POLL)
+    scene.switch(5, 0, 20)
+    scene.wake(5 * SECOND, 10)
+    if ends:
+        scene.switch(7 * SECOND, 20, 10)
+        scene.leave(7 * SECOND + 100, POLL)
+    scene.last_until(7 * SECOND + 200)
+    assert stuck(b2a, scene, "cause") == ([] if ends else [("runqueue",)])
+    report = b2a.report(scene)
+    assert report["verdict"]["cause"] == "runqueue" and "before" not in report["findings"][0]
