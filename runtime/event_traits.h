@@ -4,52 +4,52 @@
 #ifndef LKET_EVENT_TRAITS_H
 #define LKET_EVENT_TRAITS_H
 
-/* In the order of LKET_EVENTS: X(default, module, moot without it, subject, hides) */
+/* In the order of LKET_EVENTS: X(module, default, moot without it, subject, hides) */
 #define LKET_EVENT_TRAITS(X) \
-	X(1, NULL, 0, SUBJECT_SYSCALLS, NULL) /* syscall.entry */ \
-	X(1, NULL, 0, SUBJECT_SYSCALLS, NULL) /* syscall.return */ \
-	X(1, NULL, 0, SUBJECT_NONE, NULL) /* process.snapshot */ \
-	X(1, NULL, 0, SUBJECT_NONE, NULL) /* process.execve */ \
-	X(1, NULL, 0, SUBJECT_NONE, NULL) /* process.fork */ \
-	X(1, NULL, 0, SUBJECT_NONE, NULL) /* process.exit */ \
-	X(1, NULL, 0, SUBJECT_NONE, NULL) /* process.rename */ \
-	X(1, NULL, 0, SUBJECT_BLOCK, NULL) /* ioscheduler.elv_next_request */ \
-	X(1, NULL, 0, SUBJECT_BLOCK, NULL) /* ioscheduler.elv_add_request */ \
-	X(1, NULL, 0, SUBJECT_BLOCK, "no time on a device can be seen") /* ioscheduler.elv_completed_request */ \
-	X(1, NULL, 0, SUBJECT_SCHEDULING, "running cannot be told from waiting") /* tskdispatch.ctxswitch */ \
-	X(0, NULL, 0, SUBJECT_SCHEDULING, NULL) /* tskdispatch.cpuidle */ \
-	X(1, NULL, 0, SUBJECT_SCHEDULING, "no sleep can be explained") /* tskdispatch.wakeup */ \
-	X(0, "scsi_mod", 0, SUBJECT_BLOCK, NULL) /* scsi.ioentry */ \
-	X(1, "scsi_mod", 0, SUBJECT_BLOCK, NULL) /* scsi.iodispatching */ \
-	X(1, "scsi_mod", 0, SUBJECT_BLOCK, NULL) /* scsi.iodone */ \
-	X(0, "scsi_mod", 0, SUBJECT_BLOCK, NULL) /* scsi.iocompleted */ \
-	X(1, "scsi_mod", 0, SUBJECT_BLOCK, NULL) /* scsi.timeout */ \
-	X(1, "scsi_mod", 0, SUBJECT_BLOCK, NULL) /* scsi.refused */ \
-	X(1, NULL, 0, SUBJECT_SYSCALLS, NULL) /* pagefault */ \
-	X(1, NULL, 0, SUBJECT_SYSCALLS, "major faults cannot be told from other stalls") /* pagefault_end */ \
-	X(0, NULL, 0, SUBJECT_NONE, NULL) /* netdev.receive */ \
-	X(0, NULL, 0, SUBJECT_NONE, NULL) /* netdev.transmit */ \
-	X(0, NULL, 0, SUBJECT_NONE, NULL) /* signal.send */ \
-	X(0, NULL, 0, SUBJECT_NONE, NULL) /* signal.deliver */ \
-	X(0, NULL, 0, SUBJECT_NONE, NULL) /* cpufreq.change */ \
-	X(1, NULL, 0, SUBJECT_BLOCK, "submitters and stacked devices cannot be seen") /* block.queue */ \
-	X(1, NULL, 0, SUBJECT_BLOCK, "time at a cgroup's limit cannot be seen") /* block.throttle */ \
-	X(1, NULL, 0, SUBJECT_BLOCK, NULL) /* block.getrq */ \
-	X(1, NULL, 0, SUBJECT_BLOCK, NULL) /* block.merge */ \
-	X(1, NULL, 0, SUBJECT_BLOCK, NULL) /* block.split */ \
-	X(1, NULL, 0, SUBJECT_BLOCK, NULL) /* block.remap */ \
-	X(1, NULL, 0, SUBJECT_BLOCK, NULL) /* block.member */ \
-	X(1, NULL, 0, SUBJECT_BLOCK, NULL) /* block.absorb */ \
-	X(1, NULL, 0, SUBJECT_BLOCK, NULL) /* block.requeue */ \
-	X(1, NULL, 0, SUBJECT_BLOCK, NULL) /* block.complete */ \
-	X(1, "dm_mod", 1, SUBJECT_BLOCK, NULL) /* block.suspend */ \
-	X(1, "dm_mod", 1, SUBJECT_BLOCK, NULL) /* block.resume */ \
-	X(1, "jbd2", 0, SUBJECT_BLOCK, NULL) /* journal.start */ \
-	X(1, "jbd2", 0, SUBJECT_BLOCK, NULL) /* journal.end */ \
-	X(1, "jbd2", 0, SUBJECT_BLOCK, NULL) /* journal.flush */ \
-	X(1, NULL, 0, SUBJECT_BLOCK, NULL) /* writeback.dirty */ \
-	X(1, NULL, 0, SUBJECT_SYSCALLS, "io_uring and aio cannot be seen") /* async.submit */ \
-	X(1, NULL, 0, SUBJECT_SYSCALLS, NULL) /* async.complete */
+	X(NULL, 1, 0, SUBJECT_SYSCALLS, NULL) /* syscall.entry */ \
+	X(NULL, 1, 0, SUBJECT_SYSCALLS, NULL) /* syscall.return */ \
+	X(NULL, 1, 0, SUBJECT_NONE, NULL) /* process.snapshot */ \
+	X(NULL, 1, 0, SUBJECT_NONE, NULL) /* process.execve */ \
+	X(NULL, 1, 0, SUBJECT_NONE, NULL) /* process.fork */ \
+	X(NULL, 1, 0, SUBJECT_NONE, NULL) /* process.exit */ \
+	X(NULL, 1, 0, SUBJECT_NONE, NULL) /* process.rename */ \
+	X(NULL, 1, 0, SUBJECT_BLOCK, NULL) /* ioscheduler.elv_next_request */ \
+	X(NULL, 1, 0, SUBJECT_BLOCK, NULL) /* ioscheduler.elv_add_request */ \
+	X(NULL, 1, 0, SUBJECT_BLOCK, "no time on a device can be seen") /* ioscheduler.elv_completed_request */ \
+	X(NULL, 1, 0, SUBJECT_SCHEDULING, "running cannot be told from waiting") /* tskdispatch.ctxswitch */ \
+	X(NULL, 0, 0, SUBJECT_SCHEDULING, NULL) /* tskdispatch.cpuidle */ \
+	X(NULL, 1, 0, SUBJECT_SCHEDULING, "no sleep can be explained") /* tskdispatch.wakeup */ \
+	X("scsi_mod", 0, 0, SUBJECT_BLOCK, NULL) /* scsi.ioentry */ \
+	X("scsi_mod", 1, 0, SUBJECT_BLOCK, NULL) /* scsi.iodispatching */ \
+	X("scsi_mod", 1, 0, SUBJECT_BLOCK, NULL) /* scsi.iodone */ \
+	X("scsi_mod", 0, 0, SUBJECT_BLOCK, NULL) /* scsi.iocompleted */ \
+	X("scsi_mod", 1, 0, SUBJECT_BLOCK, NULL) /* scsi.timeout */ \
+	X("scsi_mod", 1, 0, SUBJECT_BLOCK, NULL) /* scsi.refused */ \
+	X(NULL, 1, 0, SUBJECT_SYSCALLS, NULL) /* pagefault */ \
+	X(NULL, 1, 0, SUBJECT_SYSCALLS, "major faults cannot be told from other stalls") /* pagefault_end */ \
+	X(NULL, 0, 0, SUBJECT_NONE, NULL) /* netdev.receive */ \
+	X(NULL, 0, 0, SUBJECT_NONE, NULL) /* netdev.transmit */ \
+	X(NULL, 0, 0, SUBJECT_NONE, NULL) /* signal.send */ \
+	X(NULL, 0, 0, SUBJECT_NONE, NULL) /* signal.deliver */ \
+	X(NULL, 0, 0, SUBJECT_NONE, NULL) /* cpufreq.change */ \
+	X(NULL, 1, 0, SUBJECT_BLOCK, "submitters and stacked devices cannot be seen") /* block.queue */ \
+	X(NULL, 1, 0, SUBJECT_BLOCK, "time at a cgroup's limit cannot be seen") /* block.throttle */ \
+	X(NULL, 1, 0, SUBJECT_BLOCK, NULL) /* block.getrq */ \
+	X(NULL, 1, 0, SUBJECT_BLOCK, NULL) /* block.merge */ \
+	X(NULL, 1, 0, SUBJECT_BLOCK, NULL) /* block.split */ \
+	X(NULL, 1, 0, SUBJECT_BLOCK, NULL) /* block.remap */ \
+	X(NULL, 1, 0, SUBJECT_BLOCK, NULL) /* block.member */ \
+	X(NULL, 1, 0, SUBJECT_BLOCK, NULL) /* block.absorb */ \
+	X(NULL, 1, 0, SUBJECT_BLOCK, NULL) /* block.requeue */ \
+	X(NULL, 1, 0, SUBJECT_BLOCK, NULL) /* block.complete */ \
+	X("dm_mod", 1, 1, SUBJECT_BLOCK, NULL) /* block.suspend */ \
+	X("dm_mod", 1, 1, SUBJECT_BLOCK, NULL) /* block.resume */ \
+	X("jbd2", 1, 0, SUBJECT_BLOCK, NULL) /* journal.start */ \
+	X("jbd2", 1, 0, SUBJECT_BLOCK, NULL) /* journal.end */ \
+	X("jbd2", 1, 0, SUBJECT_BLOCK, NULL) /* journal.flush */ \
+	X(NULL, 1, 0, SUBJECT_BLOCK, NULL) /* writeback.dirty */ \
+	X(NULL, 1, 0, SUBJECT_SYSCALLS, "io_uring and aio cannot be seen") /* async.submit */ \
+	X(NULL, 1, 0, SUBJECT_SYSCALLS, NULL) /* async.complete */
 
 /* Every name that a field has. */
 #define LKET_FIELD_NAMES(X) \

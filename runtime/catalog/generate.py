@@ -79,13 +79,13 @@ def events_h(declared: Catalog) -> Iterator[str]:
 def c_traits(event: Event) -> str:
     traits = event.traits
     module, hides = (f'"{text}"' if text else "NULL" for text in (traits.module, traits.hides))
-    return (f"X({traits.default:d}, {module}, {traits.is_moot_without_module:d}, "
+    return (f"X({module}, {traits.default:d}, {traits.is_moot_without_module:d}, "
             f"SUBJECT_{traits.subject.upper()}, {hides}) /* {event.name} */")
 
 
 def event_traits_h(declared: Catalog) -> Iterator[str]:
     events = [event for group in declared.groups for event in group.events]
-    yield "/* In the order of LKET_EVENTS: X(default, module, moot without it, subject, hides) */"
+    yield "/* In the order of LKET_EVENTS: X(module, default, moot without it, subject, hides) */"
     yield c_list("LKET_EVENT_TRAITS",
                  [c_traits(event) for event in events if event.group != CONTROL_GROUP])
     yield "/* Every name that a field has. */"

@@ -30,8 +30,8 @@ enum subject {
 
 /* The top of events.toml explains these. */
 struct event_traits {
-	bool is_default;
 	const char *module;
+	bool is_default;
 	bool is_moot_without_module;
 	enum subject subject;
 	const char *hides;

@@ -17,10 +17,10 @@ enum program_role {
 struct program_row {
 	const char *name;
 	uint16_t event;
+	bool is_for_trigger; /* it runs only with --trigger-slower */
 	enum program_role role;
 	const char *needs;	   /* a section that the kernel must offer, if not its own */
 	const char *stands_in_for; /* the program for the same hook under its newer name */
-	bool is_for_trigger;	   /* it runs only with --trigger-slower */
 };
 
 /* NULL if it is not listed. */

@@ -145,7 +145,8 @@ def test_asynchronous_io(b2a, interface, name):
     scene.event("async.submit", 1000, io=5, interface=interface, op=1, file=scene.data)
     scene.io(1, 10, 1100, 3100, 8100)
     scene.event("async.complete", 8100, tid=0, context=2, io=5, ret=4096)
-    assert waits(b2a, scene, name) == [("device", 5000, "sda"), ("queue", 2000, "sda (mq-deadline)")]
+    assert waits(b2a, scene, name) == \
+        [("device", 5000, "sda"), ("queue", 2000, "sda (mq-deadline)")]
 
 
 def test_a_major_fault_that_is_tried_twice(b2a):

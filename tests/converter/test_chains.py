@@ -47,8 +47,8 @@ def test_a_file_lock(b2a):
         ("a lock on /data/log, held by db[10], which waited for sda", 10,
          "/system.slice/db.service")
     assert b2a.run("-F", "latency", "--comm", "waiter", scene).startswith(
-        "100% of the time in waits went to waiting for a lock: a lock on /data/log, held by db[10], "
-        "which waited for sda (98%).\n")
+        "100% of the time in waits went to waiting for a lock: a lock on /data/log, held by "
+        "db[10], which waited for sda (98%).\n")
 
 
 @pytest.mark.parametrize("slept_in, woken_by, resource", [
@@ -63,7 +63,8 @@ def test_another_tasks_io_is_not_the_victims_own(b2a, slept_in, woken_by, resour
 
 
 @pytest.mark.parametrize("call, state, slept_in, resource", [
-    (READ, SLEEPING, "unix_stream_read_generic", "socket:[7]"), (POLL, SLEEPING, "do_sys_poll", None),
+    (READ, SLEEPING, "unix_stream_read_generic", "socket:[7]"),
+    (POLL, SLEEPING, "do_sys_poll", None),
     (PREAD, SLEEPING, "request_wait_answer", "FUSE"), (PREAD, UNINTERRUPTIBLE, "flush_work", None)])
 def test_a_peer(b2a, call, state, slept_in, resource):
     scene, end = reader()
@@ -86,7 +87,8 @@ def test_a_lock_that_changes_hands_is_blamed_on_who_had_it(b2a):
     scene, end = reader()
     wait_for_reader(scene, end, FLOCK, tid=31, file=scene.data)
     wait_for_reader(scene, end + 100, FLOCK, by=31, since=1200, file=scene.data)
-    assert shares(b2a, scene) == [("lock", 50_000, "file lock on /data", "db", "device", "sda", "db")]
+    assert shares(b2a, scene) == \
+        [("lock", 50_000, "file lock on /data", "db", "device", "sda", "db")]
 
 
 @pytest.mark.parametrize("futex, cause", [(MUTEX, "lock"), (CONDITION, "sleep"),
@@ -136,7 +138,8 @@ def test_an_event_loop_behind_a_cpu_hog_is_not_idle(b2a):
     scene = Scene()
     for start, holder in ((1000, 0), (200_000, 20)):
         scene.switch(start + 10, 10, holder, SLEEPING)
-        scene.event("tskdispatch.wakeup", start + 50_000, tid=holder, context=HARDIRQ, target_tid=10)
+        scene.event("tskdispatch.wakeup", start + 50_000, tid=holder, context=HARDIRQ,
+                    target_tid=10)
         scene.switch(start + 80_000, holder, 10)
         scene.call(POLL, start, start + 80_010)
     verdict = b2a.report(scene)["verdict"]

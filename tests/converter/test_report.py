@@ -36,8 +36,9 @@ def test_processes_of_one_name_are_one_culprit(b2a):
     assert report.startswith("92% of the time in I/O went to waiting in the I/O queue, behind "
                              "requests of hog on sda (mq-deadline).\n")
     assert_figures_are_in_the_tables(report)
-    assert b2a.database(behind_six_hogs()).rows("SELECT culprit, resource, sum(ns) FROM causes WHERE "
-                                                "cause = 'queue' GROUP BY 1, 2") == \
+    assert b2a.database(behind_six_hogs()).rows(
+        "SELECT culprit, resource, sum(ns) FROM causes WHERE "
+        "cause = 'queue' GROUP BY 1, 2") == \
         [("hog", "sda", 6 * 60_000)]
     assert b2a.report(behind_six_hogs())["verdict"] == {
         "cause": "queue", "share": pytest.approx(60_000 / 65_250, abs=1e-4), "ns": 6 * 60_000,
@@ -88,7 +89,8 @@ def test_operation_latency_is_over_all_calls(b2a):
     for n in range(821):
         start = 3_000_000 * n
         scene.call(PWRITE, start, start + (2_000_000 if n < 49 else 81_000), file=scene.data)
-    assert b2a.database(scene).rows("SELECT kind, name, count, p50, max FROM operation_latency") == \
+    assert b2a.database(scene).rows(
+        "SELECT kind, name, count, p50, max FROM operation_latency") == \
         [("syscall", "pwrite64", 821, 81_000, 2_000_000)]
 
 
@@ -129,7 +131,8 @@ def test_json_is_one_object_for_any_number_of_traces(b2a):
     b2a.run("-o", "report.json", *scenes)
     assert (b2a.folder / "report.json").read_text() == b2a.run("-F", "json", *scenes)
     report = b2a.report(*scenes)
-    assert [each["host"] for each in (report, *report["more_traces"])] == ["host0", "host1", "host2"]
+    assert [each["host"] for each in (report, *report["more_traces"])] == \
+        ["host0", "host1", "host2"]
     assert report["slowest"][0]["comm"] == '"\\\n'
     nothing = b2a.report("--comm", "nobody", scenes[0])
     assert (nothing["verdict"]["cause"], nothing["slowest"], nothing["processes"]) == (None, [], [])

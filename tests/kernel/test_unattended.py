@@ -166,7 +166,7 @@ def test_systemtaps_rotated_files_are_readable(tapset):
 
 
 def test_systemtaps_flight_recorder_is_readable(tapset):
-    """`staprun -A` 4.8 ignores a signal that lands in a reader, so it goes to the last thread."""
+    """`staprun -A` 4.8 ignores a signal that a busy reader takes, so it is sent again."""
     module = tapset.module(EXAMPLES / "disk-io.stp")
     recording = tapset.capture(f"""
         {CLEAN_UP}name=$(basename {module} .ko); staprun -L -b 2 {module}
@@ -174,8 +174,7 @@ def test_systemtaps_flight_recorder_is_readable(tapset):
         taskset -c 0 {workload('storm', 150_000, 1)}; rmdir /needle || true
         staprun -A -o trace $name &
         until grep -qs /needle trace; do sleep 0.2; done
-        until [ $(ls /proc/$!/task | wc -l) -ge 4 ]; do sleep 0.1; done
-        kill -INT $(ls /proc/$!/task | sort -n | tail -1); wait""")
+        while kill -INT $! 2>/dev/null; do sleep 2; done; wait""")
     database = recording.converter.database(*recording.files, status=3)
     assert 10_000 < calls_in(database) < 100_000  # what 2 MiB hold, more or less
     assert database.one("SELECT comm FROM syscalls WHERE path = '/needle'") == "rmdir"

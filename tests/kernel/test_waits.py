@@ -39,7 +39,8 @@ def test_operations_that_do_not_end(recorder):
     recording = recorder.capture(
         slow_disk(1) + "".join(map(volume, ("before", "resumed", "during", "paused", "below"))) +
         HANGS + f"""
-        modprobe -a loop dm_zero; loop=$(losetup --show --direct-io=on -f below.dev); later losetup -d $loop
+        modprobe -a loop dm_zero
+        loop=$(losetup --show --direct-io=on -f below.dev); later losetup -d $loop
         for name in before resumed below; do dmsetup suspend --noudevsync vg-$name; done
         mkfifo go
         (   {read_of('before')} > /dev/null & {read_of('resumed')} > /dev/null &
@@ -78,6 +79,7 @@ def test_operations_that_do_not_end(recorder):
 
 def test_a_hang_sets_off_a_dump_and_so_does_its_end(bpf):
     """A storm in between leaves the second dump with far less than the read."""
+    options = "--flight 512K --trigger-slower 2s --dump-interval 0"
     recording = bpf.record("bash job", slow_disk(1) + volume("data") + f"""
         cat /bin/bash /bin/sleep /sbin/dmsetup {WORKLOAD} > /dev/null; {suspend('data')}
         cat > job <<'END'
@@ -85,8 +87,7 @@ def test_a_hang_sets_off_a_dump_and_so_does_its_end(bpf):
         until [ -e trace.0001.lket ]; do sleep 0.1; done
         {workload('storm', 30_000, 1)} > /dev/null; {resume('data')}; wait
         until [ -e trace.0002.lket ]; do sleep 0.1; done
-END""", output="trace.lket", events="default",
-        options="--flight 512K --trigger-slower 2s --dump-interval 0")
+END""", output="trace.lket", events="default", options=options)
     during, after = (recording.converter.report(path) for path in recording.files[:2])
     (hang,) = during["stuck"]
     assert (hang["name"], hang["unfinished"], hang["resource"]) == \
@@ -112,8 +113,10 @@ def test_waits_for_another_task_and_idle_threads(recorder):
     def told(name):
         return list(map(int, re.findall(rf"(?m)^{name} (\d+)", recording.result.stdout)))
 
-    expected = [("lock", "file lock on .*/mnt/log")] * 2 + [("lock", "futex"), ("peer", "socket:.*")]
-    for (cause, resource), tid, waited in zip(expected, told("victim"), told("waited"), strict=True):
+    expected = [("lock", "file lock on .*/mnt/log")] * 2 + \
+        [("lock", "futex"), ("peer", "socket:.*")]
+    for (cause, resource), tid, waited in zip(expected, told("victim"), told("waited"),
+                                              strict=True):
         report = recording.converter.report("--tid", tid, *recording.files)
         verdict = report["verdict"]
         assert (verdict["cause"], verdict["culprit"], verdict["root_resource"]) == \

@@ -48,7 +48,8 @@ INCIDENTS = {
     "ext4": (storing_disk(10, ONE_AT_A_TIME) + ext4("data=ordered,nodelalloc"), SYNCS),
     "xfs": (storing_disk(20) + mounted("xfs"), SYNCS),
     "btrfs": (storing_disk(20) + mounted("btrfs"),
-              "sh -c 'for n in 1 2 3; do dd if=/dev/zero of=mnt/$n count=6 oflag=sync & done; wait'"),
+              "sh -c 'for n in 1 2 3; do dd if=/dev/zero of=mnt/$n count=6 oflag=sync & done; "
+              "wait'"),
     "remap": (slow_disk(5) + mapped("slow", "0 100000 delay $below 0 30"), READS),
     "io_uring": (slow_disk(40), "fio --name=job --filename=disk --direct=1 --rw=randread --thread "
                  "--ioengine=io_uring --iodepth=4 --io_size=64k --output=/dev/null"),

@@ -166,9 +166,9 @@ def awkward(**options):
     trace.describe("table", "order:UINT64 Select:INT64 select:TEXT ts:INT8 xmin:INT8 a-b:BYTES")
     trace.describe("pg_class", "db_row_id:INT8")
     trace.describe("table.local", "")
-    for ts, text in enumerate(AWKWARD_TEXTS):
-        trace.event("table", ts + 1, order=2**64 - 1, Select=-2**63, select=text,
-                    **{"a-b": text and text[:40]})
+    for ts, value in enumerate(AWKWARD_TEXTS):
+        trace.event("table", ts + 1, order=2**64 - 1, Select=-2**63, select=value,
+                    **{"a-b": value and value[:40]})
     trace.event("pg_class", 100, tid=99, added=b"\0\xff'")
     trace.event("table.local", 101)
     return trace
