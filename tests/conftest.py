@@ -14,7 +14,8 @@ from support.recorders import Bpf, Tapset, ThisMachine
 
 TAPSET = f"tapset-{kernels.SERIES[0]}"
 IN_GUESTS = [f"bpf-{series}" for series in kernels.SERIES]
-GROUPS = [TAPSET, *IN_GUESTS, "servers", None]
+# Longest first. A newer kernel takes longer to verify the programs.
+GROUPS = [TAPSET, *reversed(IN_GUESTS), "servers", None]
 
 
 def unavailable(reason):
@@ -93,8 +94,14 @@ def headers_of(guest):
 
 
 @pytest.fixture
-def kernel_headers(recorder):
-    return headers_of(recorder.machine)
+def kernel_headers(recorder, tmp_path):
+    guest = recorder.machine
+    if guest.series == kernels.SERIES[0]:
+        return headers_of(guest)
+    try:
+        return kernels.unpack_headers(guest.kernel.release, tmp_path / "headers")
+    except kernels.Unavailable as error:
+        unavailable(str(error))
 
 
 @pytest.fixture

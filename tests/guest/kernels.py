@@ -61,6 +61,23 @@ def unpack(release, folder):
         root.rename(folder)
 
 
+def unpack_headers(release, folder):
+    """Returns where modules are built. Installing these would put their kernel into /boot too."""
+    package = f"linux-headers-{release}"
+    depends = run("apt-cache", "depends", package).decode()
+    parts = re.findall(r"Depends: (linux-(?:headers|kbuild)-\S+)", depends)
+    folder.mkdir()
+    run("apt-get", "download", package, *parts, cwd=folder)
+    for archive in list(folder.glob("*.deb")):
+        run("dpkg", "-x", archive, folder)
+    build = folder / "usr/src" / package
+    makefile = build / "Makefile"
+    makefile.write_text(makefile.read_text().replace("/usr/src/", f"{folder}/usr/src/"))
+    # With it, each module would get BTF, which takes pahole.
+    (build / "vmlinux").unlink(missing_ok=True)
+    return build
+
+
 def make_initramfs(release, folder, target):
     order = run("modprobe", "-d", folder, "-S", release, "--show-depends", "-a", *BOOT_MODULES)
     modules = dict.fromkeys(re.findall(r"(?m)^insmod (.+?) *$", order.decode()))
