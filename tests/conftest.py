@@ -94,12 +94,12 @@ def headers_of(guest):
 
 
 @pytest.fixture
-def kernel_headers(recorder, tmp_path):
+def kernel_headers(recorder):
     guest = recorder.machine
     if guest.series == kernels.SERIES[0]:
         return headers_of(guest)
     try:
-        return kernels.unpack_headers(guest.kernel.release, tmp_path / "headers")
+        return kernels.fetch_headers(guest.kernel.release)
     except kernels.Unavailable as error:
         unavailable(str(error))
 

@@ -1,5 +1,6 @@
 """Debian's kernels, downloaded and unpacked into the user's cache, each with an initramfs."""
 
+import contextlib
 import fcntl
 import os
 import re
@@ -48,34 +49,40 @@ def release_of(series):
     return found[1]
 
 
-def unpack(release, folder):
+@contextlib.contextmanager
+def unpacking(packages, folder):
+    """Gives the packages' files to adjust. They appear as `folder` only once that is done."""
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-        run("apt-get", "download", f"linux-image-{release}", cwd=scratch)
+        run("apt-get", "download", *packages, cwd=scratch)
         root = Path(scratch) / "root"
-        run("dpkg", "-x", next(Path(scratch).glob("*.deb")), root)
+        for archive in list(Path(scratch).glob("*.deb")):
+            run("dpkg", "-x", archive, root)
+        yield root
+        root.rename(folder)
+
+
+def unpack(release, folder):
+    with unpacking([f"linux-image-{release}"], folder) as root:
         if not (root / "lib").exists():
             (root / "lib").symlink_to("usr/lib")
         for unused in ("sound", "drivers/gpu", "drivers/media", "drivers/net", "drivers/iio"):
             shutil.rmtree(root / "lib/modules" / release / "kernel" / unused, ignore_errors=True)
         run("depmod", "-b", root, release)
-        root.rename(folder)
 
 
-def unpack_headers(release, folder):
+def fetch_headers(release):
     """Returns where modules are built. Installing these would put their kernel into /boot too."""
     package = f"linux-headers-{release}"
-    depends = run("apt-cache", "depends", package).decode()
-    parts = re.findall(r"Depends: (linux-(?:headers|kbuild)-\S+)", depends)
-    folder.mkdir()
-    run("apt-get", "download", package, *parts, cwd=folder)
-    for archive in list(folder.glob("*.deb")):
-        run("dpkg", "-x", archive, folder)
-    build = folder / "usr/src" / package
-    makefile = build / "Makefile"
-    makefile.write_text(makefile.read_text().replace("/usr/src/", f"{folder}/usr/src/"))
-    # With it, each module would get BTF, which takes pahole.
-    (build / "vmlinux").unlink(missing_ok=True)
-    return build
+    folder, build = CACHE / package, f"usr/src/{package}"
+    if not folder.exists():
+        depends = run("apt-cache", "depends", package).decode()
+        parts = re.findall(r"Depends: (linux-(?:headers|kbuild)-\S+)", depends)
+        with unpacking([package, *parts], folder) as root:
+            makefile = root / build / "Makefile"
+            makefile.write_text(makefile.read_text().replace("/usr/src/", f"{folder}/usr/src/"))
+            # With it, each module would get BTF, which takes pahole.
+            (root / build / "vmlinux").unlink(missing_ok=True)
+    return folder / build
 
 
 def make_initramfs(release, folder, target):
