@@ -209,6 +209,47 @@ enum lket_async_op {
 	LKET_ASYNC_OP_FSYNC = 3,
 };
 
+enum lket_lock_kind {
+	LKET_LOCK_KIND_MUTEX = 0,
+	LKET_LOCK_KIND_RWSEM_READ = 1,
+	LKET_LOCK_KIND_RWSEM_WRITE = 2,
+	LKET_LOCK_KIND_SEMAPHORE = 3,
+	LKET_LOCK_KIND_RT_MUTEX = 4,
+	LKET_LOCK_KIND_PERCPU_RWSEM = 5,
+	LKET_LOCK_KIND_FLOCK = 6,
+	LKET_LOCK_KIND_POSIX = 7,
+	LKET_LOCK_KIND_OFD = 8,
+	LKET_LOCK_KIND_LEASE = 9,
+};
+
+enum lket_guarded {
+	LKET_GUARDED_OTHER = 0,
+	LKET_GUARDED_INODE = 1,
+	LKET_GUARDED_ADDRESS_SPACE = 2,
+	LKET_GUARDED_FILE_SYSTEM = 3,
+};
+
+enum lket_reclaim_kind {
+	LKET_RECLAIM_KIND_DIRECT = 0,
+	LKET_RECLAIM_KIND_NODE = 1,
+	LKET_RECLAIM_KIND_COMPACTION = 2,
+	LKET_RECLAIM_KIND_CGROUP_MAX = 3,
+	LKET_RECLAIM_KIND_CGROUP_HIGH = 4,
+	LKET_RECLAIM_KIND_CGROUP = 5,
+};
+
+enum lket_interrupt_kind {
+	LKET_INTERRUPT_KIND_HARD = 0,
+	LKET_INTERRUPT_KIND_SOFT = 1,
+	LKET_INTERRUPT_KIND_STEAL = 2,
+};
+
+enum lket_socket_role {
+	LKET_SOCKET_ROLE_UNKNOWN = 0,
+	LKET_SOCKET_ROLE_CLIENT = 1,
+	LKET_SOCKET_ROLE_SERVER = 2,
+};
+
 enum lket_io {
 	LKET_IO_SYNC = 1,
 	LKET_IO_META = 2,
@@ -398,6 +439,9 @@ struct lket_futex {
 	__u32 operation;
 	__u32 value;
 	__u8 on_stack;
+	__u64 lock_id;
+	__u32 local_tid;
+	__u32 holder_tid;
 } LKET_PACKED;
 
 #define LKET_ID_MEMBERSHIP LKET_ID(1, 20)
@@ -435,6 +479,44 @@ struct lket_trigger {
 	__u32 tid;
 	__u64 since;
 	__u64 until;
+} LKET_PACKED;
+
+#define LKET_ID_LOCK LKET_ID(1, 24)
+#define LKET_LOCK_HAS_HOLDER_TID 1
+#define LKET_LOCK_HAS_FILE 2
+#define LKET_LOCK_HAS_DEVICE 4
+struct lket_lock {
+	struct lket_record header;
+	__u8 present;
+	__u32 task_tid;
+	__u64 lock_id;
+	__u8 kind;
+	__u8 guards;
+	__u32 holder_tid;
+	__u8 shared;
+	__u64 file;
+	__u32 device;
+} LKET_PACKED;
+
+#define LKET_ID_THROTTLED LKET_ID(1, 25)
+struct lket_throttled {
+	struct lket_record header;
+	__u32 task_tid;
+	__u64 cgroup;
+	__u64 quota_us;
+	__u32 period_us;
+	__u64 until;
+} LKET_PACKED;
+
+#define LKET_ID_SOCKET LKET_ID(1, 26)
+struct lket_socket {
+	struct lket_record header;
+	__u64 file;
+	__u64 peer;
+	__u8 role;
+	__u16 local_port;
+	__u16 port;
+	/* then TEXT address */
 } LKET_PACKED;
 
 #define LKET_ID_SYSCALL_ENTRY LKET_ID(2, 1)
@@ -961,6 +1043,186 @@ struct lket_async_complete {
 	__s64 ret;
 } LKET_PACKED;
 
+#define LKET_ID_LOCK_WAIT LKET_ID(15, 1)
+#define LKET_LOCK_WAIT_HAS_HOLDER_TID 1
+#define LKET_LOCK_WAIT_HAS_FILE 2
+#define LKET_LOCK_WAIT_HAS_DEVICE 4
+struct lket_lock_wait {
+	struct lket_record header;
+	__u8 present;
+	__u32 task_tid;
+	__u64 lock_id;
+	__u8 kind;
+	__u8 guards;
+	__u32 holder_tid;
+	__u8 shared;
+	__u64 file;
+	__u32 device;
+} LKET_PACKED;
+
+#define LKET_ID_LOCK_END LKET_ID(15, 2)
+struct lket_lock_end {
+	struct lket_record header;
+	__u64 lock_id;
+} LKET_PACKED;
+
+#define LKET_ID_MEMORY_RECLAIM LKET_ID(16, 1)
+#define LKET_MEMORY_RECLAIM_HAS_CGROUP 1
+#define LKET_MEMORY_RECLAIM_HAS_LIMIT_BYTES 2
+struct lket_memory_reclaim {
+	struct lket_record header;
+	__u8 present;
+	__u8 kind;
+	__u64 cgroup;
+	__u64 limit_bytes;
+} LKET_PACKED;
+
+#define LKET_ID_MEMORY_RECLAIM_END LKET_ID(16, 2)
+struct lket_memory_reclaim_end {
+	struct lket_record header;
+	__u64 pages;
+} LKET_PACKED;
+
+#define LKET_ID_MEMORY_REFAULT LKET_ID(16, 3)
+#define LKET_MEMORY_REFAULT_HAS_EVICTOR_TID 1
+struct lket_memory_refault {
+	struct lket_record header;
+	__u8 present;
+	__u64 bio;
+	__u64 file;
+	__u32 evictor_tid;
+} LKET_PACKED;
+
+#define LKET_ID_QUOTA_THROTTLE LKET_ID(17, 1)
+struct lket_quota_throttle {
+	struct lket_record header;
+	__u32 task_tid;
+	__u64 cgroup;
+	__u64 quota_us;
+	__u32 period_us;
+	__u64 until;
+} LKET_PACKED;
+
+#define LKET_ID_INTERRUPT_TIME LKET_ID(18, 1)
+#define LKET_INTERRUPT_TIME_HAS_NUMBER 1
+struct lket_interrupt_time {
+	struct lket_record header;
+	__u8 kind;
+	__u8 present;
+	__u32 number;
+	__u64 ns;
+} LKET_PACKED;
+
+#define LKET_ID_INTERRUPT_DELIVERY LKET_ID(18, 2)
+struct lket_interrupt_delivery {
+	struct lket_record header;
+	__u32 target_tid;
+} LKET_PACKED;
+
+#define LKET_ID_TCP_CONNECT LKET_ID(19, 1)
+#define LKET_TCP_CONNECT_HAS_FILE 1
+struct lket_tcp_connect {
+	struct lket_record header;
+	__u8 present;
+	__u64 file;
+	__u16 port;
+	/* then TEXT address */
+} LKET_PACKED;
+
+#define LKET_ID_TCP_RETRANSMIT LKET_ID(19, 2)
+#define LKET_TCP_RETRANSMIT_HAS_FILE 1
+struct lket_tcp_retransmit {
+	struct lket_record header;
+	__u8 present;
+	__u64 file;
+	__u16 port;
+	/* then TEXT address */
+} LKET_PACKED;
+
+#define LKET_ID_SUNRPC_BEGIN LKET_ID(20, 1)
+struct lket_sunrpc_begin {
+	struct lket_record header;
+	__u64 rpc;
+	__u32 version;
+	/* then TEXT program */
+	/* then TEXT proc */
+	/* then TEXT server */
+} LKET_PACKED;
+
+#define LKET_ID_SUNRPC_TRANSMIT LKET_ID(20, 2)
+struct lket_sunrpc_transmit {
+	struct lket_record header;
+	__u64 rpc;
+	__u32 xid;
+	__u32 attempt;
+} LKET_PACKED;
+
+#define LKET_ID_SUNRPC_END LKET_ID(20, 3)
+struct lket_sunrpc_end {
+	struct lket_record header;
+	__u64 rpc;
+	__u64 round_trip_ns;
+	__s32 status;
+} LKET_PACKED;
+
+#define LKET_ID_SUNRPC_SERVE LKET_ID(20, 4)
+struct lket_sunrpc_serve {
+	struct lket_record header;
+	__u32 xid;
+	__u32 version;
+	/* then TEXT program */
+	/* then TEXT proc */
+} LKET_PACKED;
+
+#define LKET_ID_SUNRPC_REPLY LKET_ID(20, 5)
+struct lket_sunrpc_reply {
+	struct lket_record header;
+	__u32 xid;
+} LKET_PACKED;
+
+#define LKET_ID_NFS_READ LKET_ID(21, 1)
+struct lket_nfs_read {
+	struct lket_record header;
+	__u64 rpc;
+	__u64 file;
+	__u64 offset;
+	__u32 bytes;
+} LKET_PACKED;
+
+#define LKET_ID_NFS_WRITE LKET_ID(21, 2)
+struct lket_nfs_write {
+	struct lket_record header;
+	__u64 rpc;
+	__u64 file;
+	__u64 offset;
+	__u32 bytes;
+} LKET_PACKED;
+
+#define LKET_ID_NFS_COMMIT LKET_ID(21, 3)
+struct lket_nfs_commit {
+	struct lket_record header;
+	__u64 rpc;
+	__u64 file;
+	__u64 offset;
+	__u32 bytes;
+} LKET_PACKED;
+
+#define LKET_ID_NFSD_READ LKET_ID(22, 1)
+struct lket_nfsd_read {
+	struct lket_record header;
+	__u32 xid;
+	__u64 offset;
+	__u32 bytes;
+} LKET_PACKED;
+
+#define LKET_ID_NFSD_WRITE LKET_ID(22, 2)
+struct lket_nfsd_write {
+	struct lket_record header;
+	__u32 xid;
+	__u64 offset;
+	__u32 bytes;
+} LKET_PACKED;
+
 /* X(id, name, group, types, field names, hints, summary) */
 #define LKET_CONTROL_EVENTS(X) \
 	X(LKET_ID_DESCRIBE, "lket.describe", "lket", "UINT16:STRING:STRING:STRING:STRING", "event:name:types:names:hints", "::::", "") \
@@ -981,11 +1243,14 @@ struct lket_async_complete {
 	X(LKET_ID_DUMP, "lket.dump", "lket", "UINT64", "recording", "", "") \
 	X(LKET_ID_DIRTIER, "lket.dirtier", "lket", "UINT64:UINT32:UINT32:UINT32:TEXT", "file:tid:pid:ppid:comm", "::::", "") \
 	X(LKET_ID_THREAD_STATE, "lket.thread_state", "lket", "PRESENT:UINT32:UINT8:UINT8:UINT8:UINT64?:UINT64?:UINT16?:UINT64?:UINT64?", "present:tid:traced:state:iowait:since:slept_in:syscall:entered:file", ":::enum(0=runnable,1=sleeping,2=uninterruptible,3=stopped,4=dead,5=idle)::time:stack:syscall:time:file", "") \
-	X(LKET_ID_FUTEX, "lket.futex", "lket", "UINT32:UINT32:UINT32:UINT8", "tid:operation:value:on_stack", ":::", "") \
+	X(LKET_ID_FUTEX, "lket.futex", "lket", "UINT32:UINT32:UINT32:UINT8:UINT64:UINT32:UINT32", "tid:operation:value:on_stack:lock_id:local_tid:holder_tid", "::::id::", "") \
 	X(LKET_ID_MEMBERSHIP, "lket.membership", "lket", "UINT32:UINT64", "tid:cgroup", ":cgroup", "") \
 	X(LKET_ID_ALIAS, "lket.alias", "lket", "UINT32:TEXT", "device:name", "device:", "") \
 	X(LKET_ID_SUSPENDED, "lket.suspended", "lket", "UINT32:UINT32:UINT32:UINT32:TEXT", "device:tid:pid:ppid:comm", "device::::", "") \
-	X(LKET_ID_TRIGGER, "lket.trigger", "lket", "PRESENT:UINT8:UINT32?:UINT64?:UINT64?", "present:reason:tid:since:until", ":enum(0=request,1=syscall,2=fault,3=async,4=span)::time:time", "")
+	X(LKET_ID_TRIGGER, "lket.trigger", "lket", "PRESENT:UINT8:UINT32?:UINT64?:UINT64?", "present:reason:tid:since:until", ":enum(0=request,1=syscall,2=fault,3=async,4=span)::time:time", "") \
+	X(LKET_ID_LOCK, "lket.lock", "lket", "PRESENT:UINT32:UINT64:UINT8:UINT8:UINT32?:SAME:UINT8:UINT64?:UINT32?", "present:task_tid:lock_id:kind:guards:holder_tid:holder_comm:shared:file:device", "::id:enum(0=mutex,1=rwsem_read,2=rwsem_write,3=semaphore,4=rt_mutex,5=percpu_rwsem,6=flock,7=posix,8=ofd,9=lease):enum(0=other,1=inode,2=address_space,3=file_system)::comm::file:device", "") \
+	X(LKET_ID_THROTTLED, "lket.throttled", "lket", "UINT32:UINT64:UINT64:UINT32:UINT64", "task_tid:cgroup:quota_us:period_us:until", ":cgroup:::time", "") \
+	X(LKET_ID_SOCKET, "lket.socket", "lket", "UINT64:UINT64:UINT8:UINT16:UINT16:TEXT", "file:peer:role:local_port:port:address", "::enum(0=unknown,1=client,2=server):::", "")
 
 #define LKET_EVENTS(X) \
 	X(LKET_ID_SYSCALL_ENTRY, "syscall.entry", "syscall", "UINT16:SAME:SAME:PRESENT:INT32?:UINT64?:UINT64?:INT64?:UINT32?:TEXT:TEXT", "name:nr:abi:present:fd:file:size:offset:flags:path:path2", "syscall:syscall_number:syscall_abi:::file:::syscall_flags::", "A task enters a system call.") \
@@ -1031,6 +1296,26 @@ struct lket_async_complete {
 	X(LKET_ID_JOURNAL_FLUSH, "journal.flush", "journal", "UINT64", "file", "file", "A commit writes out a file's data first.") \
 	X(LKET_ID_WRITEBACK_DIRTY, "writeback.dirty", "writeback", "UINT64", "file", "file", "A process begins to dirty a file's cached pages.") \
 	X(LKET_ID_ASYNC_SUBMIT, "async.submit", "async", "PRESENT:UINT64:UINT8:UINT8:UINT64?", "present:io:interface:op:file", ":id:enum(0=io_uring,1=aio):enum(0=other,1=read,2=write,3=fsync):file", "A process submits an asynchronous I/O.") \
-	X(LKET_ID_ASYNC_COMPLETE, "async.complete", "async", "UINT64:INT64", "io:ret", "id:errno", "An asynchronous I/O has its result.")
+	X(LKET_ID_ASYNC_COMPLETE, "async.complete", "async", "UINT64:INT64", "io:ret", "id:errno", "An asynchronous I/O has its result.") \
+	X(LKET_ID_LOCK_WAIT, "lock.wait", "lock", "PRESENT:UINT32:UINT64:UINT8:UINT8:UINT32?:SAME:UINT8:UINT64?:UINT32?", "present:task_tid:lock_id:kind:guards:holder_tid:holder_comm:shared:file:device", "::id:enum(0=mutex,1=rwsem_read,2=rwsem_write,3=semaphore,4=rt_mutex,5=percpu_rwsem,6=flock,7=posix,8=ofd,9=lease):enum(0=other,1=inode,2=address_space,3=file_system)::comm::file:device", "A task is about to sleep for a lock in the kernel or on a file.") \
+	X(LKET_ID_LOCK_END, "lock.end", "lock", "UINT64", "lock_id", "id", "The wait for a lock in the kernel is over.") \
+	X(LKET_ID_MEMORY_RECLAIM, "memory.reclaim", "memory", "PRESENT:UINT8:UINT64?:UINT64?", "present:kind:cgroup:limit_bytes", ":enum(0=direct,1=node,2=compaction,3=cgroup_max,4=cgroup_high,5=cgroup):cgroup:", "A task has to free or to compact memory.") \
+	X(LKET_ID_MEMORY_RECLAIM_END, "memory.reclaim_end", "memory", "UINT64", "pages", "", "The task goes on with its own work.") \
+	X(LKET_ID_MEMORY_REFAULT, "memory.refault", "memory", "PRESENT:UINT64:UINT64:UINT32?:SAME", "present:bio:file:evictor_tid:evictor_comm", ":id:file::comm", "A bio reads a page of a file that reclaim has evicted.") \
+	X(LKET_ID_QUOTA_THROTTLE, "quota.throttle", "quota", "UINT32:UINT64:UINT64:UINT32:UINT64", "task_tid:cgroup:quota_us:period_us:until", ":cgroup:::time", "A cgroup has used up its `cpu.max`, and one of its tasks leaves the CPU.") \
+	X(LKET_ID_INTERRUPT_TIME, "interrupt.time", "interrupt", "UINT8:PRESENT:UINT32?:UINT64", "kind:present:number:ns", "enum(0=hard,1=soft,2=steal):::", "Interrupts or the hypervisor have just kept a task from running.") \
+	X(LKET_ID_INTERRUPT_DELIVERY, "interrupt.delivery", "interrupt", "UINT32:SAME", "target_tid:target_comm", ":comm", "A packet that this task has just sent to its own machine wakes the receiver.") \
+	X(LKET_ID_TCP_CONNECT, "tcp.connect", "tcp", "PRESENT:UINT64?:UINT16:TEXT", "present:file:port:address", ":file::", "A traced task opens a TCP connection.") \
+	X(LKET_ID_TCP_RETRANSMIT, "tcp.retransmit", "tcp", "PRESENT:UINT64?:UINT16:TEXT", "present:file:port:address", ":file::", "TCP sends a segment again.") \
+	X(LKET_ID_SUNRPC_BEGIN, "sunrpc.begin", "sunrpc", "UINT64:UINT32:TEXT:TEXT:TEXT", "rpc:version:program:proc:server", "id::::", "A task begins a remote call.") \
+	X(LKET_ID_SUNRPC_TRANSMIT, "sunrpc.transmit", "sunrpc", "UINT64:UINT32:UINT32", "rpc:xid:attempt", "id:hex:", "A call has been sent, for the first time or again.") \
+	X(LKET_ID_SUNRPC_END, "sunrpc.end", "sunrpc", "UINT64:UINT64:INT32", "rpc:round_trip_ns:status", "id::errno", "A call is over.") \
+	X(LKET_ID_SUNRPC_SERVE, "sunrpc.serve", "sunrpc", "UINT32:UINT32:TEXT:TEXT", "xid:version:program:proc", "hex:::", "A server in this kernel takes up a call.") \
+	X(LKET_ID_SUNRPC_REPLY, "sunrpc.reply", "sunrpc", "UINT32", "xid", "hex", "The server is about to send its reply.") \
+	X(LKET_ID_NFS_READ, "nfs.read", "nfs", "UINT64:UINT64:UINT64:UINT32", "rpc:file:offset:bytes", "id:file::", "The NFS client begins a read.") \
+	X(LKET_ID_NFS_WRITE, "nfs.write", "nfs", "UINT64:UINT64:UINT64:UINT32", "rpc:file:offset:bytes", "id:file::", "The NFS client begins a write.") \
+	X(LKET_ID_NFS_COMMIT, "nfs.commit", "nfs", "UINT64:UINT64:UINT64:UINT32", "rpc:file:offset:bytes", "id:file::", "The NFS client asks for its writes to be made stable.") \
+	X(LKET_ID_NFSD_READ, "nfsd.read", "nfsd", "UINT32:UINT64:UINT32", "xid:offset:bytes", "hex::", "The NFS server begins a read.") \
+	X(LKET_ID_NFSD_WRITE, "nfsd.write", "nfsd", "UINT32:UINT64:UINT32", "xid:offset:bytes", "hex::", "The NFS server begins a write.")
 
 #endif

@@ -138,6 +138,8 @@ enum lket_role {
 
 #define LKET_X86_64_CLOSE 3
 #define LKET_X86_64_FUTEX 202
+#define LKET_X86_64_FLOCK 73
+#define LKET_X86_64_FCNTL 72
 #define LKET_X86_64_IS_EXEC(number) ((number) == 59 || (number) == 322)
 
 #define LKET_I386_NAMES \
@@ -281,6 +283,8 @@ enum lket_role {
 
 #define LKET_I386_CLOSE 6
 #define LKET_I386_FUTEX 240
+#define LKET_I386_FLOCK 143
+#define LKET_I386_FCNTL 55
 #define LKET_I386_IS_EXEC(number) ((number) == 11 || (number) == 358)
 
 #define LKET_ARM64_NAMES \
@@ -385,6 +389,8 @@ enum lket_role {
 
 #define LKET_ARM64_CLOSE 57
 #define LKET_ARM64_FUTEX 98
+#define LKET_ARM64_FLOCK 32
+#define LKET_ARM64_FCNTL 25
 #define LKET_ARM64_IS_EXEC(number) ((number) == 221 || (number) == 281)
 
 #endif

@@ -106,16 +106,6 @@ struct lket_file_tail {
 	__u32 file_system, special_device;
 } LKET_PACKED;
 
-/* A word just above the stack pointer is a variable of the caller's. */
-LKET_INLINE void lket_fill_futex(struct lket_futex *record, __u32 tid, __u64 address,
-				 __u32 operation, __u32 value, __u64 stack_pointer)
-{
-	record->tid = tid;
-	record->operation = operation;
-	record->value = value;
-	record->on_stack = address - stack_pointer < 1024;
-}
-
 LKET_INLINE __u8 lket_thread_state_present(__u64 slept_in, int in_call, __u64 file)
 {
 	return (slept_in ? LKET_THREAD_STATE_HAS_SLEPT_IN : 0) |

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The ioscheduler, block and scsi groups. */
-#include "bpf/names.h"
+#include "bpf/evictions.h"
 
 /* What the events of a request or a bio have in common. */
 struct io {
@@ -178,11 +178,13 @@ INLINE int emit_submission(struct bio *bio, u16 id)
 		return 0;
 	u32 partition =
 		bio->bi_bdev->bd_dev != io.device ? name_device(address_of(bio->bi_bdev)) : 0;
-	struct inode *inode = bio->bi_vcnt && io.op <= LKET_OP_WRITE
-				      ? inode_under_io((void *)address_of(bio->bi_io_vec->bv_page))
+	struct folio *folio = bio->bi_vcnt && io.op <= LKET_OP_WRITE
+				      ? folio_under_io((void *)address_of(bio->bi_io_vec->bv_page))
 				      : NULL;
-	u64 file = inode ? name_inode((u64)inode) : 0, cgroup = name_cgroup_of(bio);
+	u64 file = folio ? name_inode((u64)inode_of_folio(folio)) : 0, cgroup = name_cgroup_of(bio);
 
+	if (settings.sees_refaults && id == LKET_ID_BLOCK_QUEUE && file && io.op == LKET_OP_READ)
+		check_refault(io.id, file, (u64)folio);
 	io.present |= (partition ? LKET_BLOCK_QUEUE_HAS_PARTITION : 0) |
 		      (file >> 63) * LKET_BLOCK_QUEUE_HAS_FILE |
 		      (cgroup ? LKET_BLOCK_QUEUE_HAS_CGROUP : 0);

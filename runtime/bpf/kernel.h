@@ -33,9 +33,20 @@ typedef __s64 s64;
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct thread_info { unsigned long flags; u32 status; u32 cpu; int preempt_count; };
-struct rq { int unused; };
-struct cfs_rq { struct rq *rq; };
-struct sched_entity { struct cfs_rq *cfs_rq; };
+struct list_head { struct list_head *next; };
+typedef struct { s64 counter; } atomic_long_t;
+struct mutex { atomic_long_t owner; };
+struct rw_semaphore { atomic_long_t count, owner; };
+struct rt_mutex_base { struct task_struct *owner; };
+struct percpu_rw_semaphore { int unused; };
+struct cgroup_subsys_state { struct cgroup *cgroup; struct cgroup_subsys_state *parent; };
+struct timerqueue_node { s64 expires; };
+struct hrtimer { struct timerqueue_node node; };
+struct cfs_bandwidth { s64 period; u64 quota; struct hrtimer period_timer; };
+struct task_group { struct cgroup_subsys_state css; struct cfs_bandwidth cfs_bandwidth; };
+struct rq { u64 prev_steal_time; };
+struct cfs_rq { struct rq *rq; struct task_group *tg; s64 runtime_remaining; int throttled, throttle_count; };
+struct sched_entity { struct cfs_rq *cfs_rq; struct sched_entity *parent; };
 struct upid { int nr; };
 struct pid { unsigned int level; struct upid numbers[1]; };
 struct qstr { u32 hash; u64 hash_len; const unsigned char *name; };
@@ -47,21 +58,42 @@ struct dentry {
 	struct dentry *d_parent;
 	struct qstr d_name;
 	const struct dentry_operations *d_op;
+	struct super_block *d_sb;
 };
 struct vfsmount { struct dentry *mnt_root; };
 struct mount { struct mount *mnt_parent; struct dentry *mnt_mountpoint; struct vfsmount mnt; };
 struct path { struct vfsmount *mnt; struct dentry *dentry; };
 struct fs_struct { struct path root; };
-struct super_block { u32 s_dev; unsigned long s_magic; struct block_device *s_bdev; };
-struct inode { unsigned short i_mode; struct super_block *i_sb; unsigned long i_ino; u32 i_generation, i_rdev; };
-struct address_space { struct inode *host; };
-struct file { struct path f_path; struct inode *f_inode; const struct file_operations *f_op; };
+#define FREEZE_LEVELS 3
+struct sb_writers { struct percpu_rw_semaphore rw_sem[FREEZE_LEVELS]; };
+struct super_block {
+	u32 s_dev;
+	unsigned long s_magic;
+	struct block_device *s_bdev;
+	struct dentry *s_root;
+	struct sb_writers s_writers;
+	char s_id[32];
+};
+struct address_space { struct inode *host; struct rw_semaphore invalidate_lock; };
+struct file_lock_context { struct list_head flc_flock, flc_posix; };
+struct file_lock { struct file_lock *fl_blocker; struct list_head fl_list, fl_blocked_requests; unsigned int fl_flags; int fl_pid; };
+struct file_lock_core { struct file_lock_core *flc_blocker; struct list_head flc_list, flc_blocked_requests; unsigned int flc_flags; int flc_pid; };
+struct inode {
+	unsigned short i_mode;
+	struct super_block *i_sb;
+	unsigned long i_ino;
+	u32 i_generation, i_rdev;
+	struct rw_semaphore i_rwsem;
+	struct address_space i_data;
+	struct file_lock_context *i_flctx;
+};
+struct file { struct path f_path; struct inode *f_inode; const struct file_operations *f_op; void *private_data; };
 struct fdtable { unsigned int max_fds; struct file **fd; };
 #define FIRST_DESCRIPTORS 64
 struct files_struct { struct fdtable *fdt; struct file *fd_array[FIRST_DESCRIPTORS]; };
 struct xol_area { unsigned long vaddr; };
 struct uprobes_state { struct xol_area *xol_area; };
-struct mm_struct { unsigned long task_size; struct uprobes_state uprobes_state; };
+struct mm_struct { unsigned long task_size; struct uprobes_state uprobes_state; struct rw_semaphore mmap_lock; };
 struct return_instance { unsigned long orig_ret_vaddr; struct return_instance *next; };
 struct uprobe_task { struct return_instance *return_instances; };
 struct vm_area_struct { unsigned long vm_start, vm_end, vm_pgoff, vm_flags; struct mm_struct *vm_mm; struct file *vm_file; };
@@ -83,6 +115,7 @@ struct task_struct {
 	unsigned int flags;
 	u64 self_exec_id;
 	struct css_set *cgroups;
+	struct mem_cgroup *active_memcg;
 };
 struct linux_binprm { const char *filename; };
 struct kernel_siginfo { int si_code; };
@@ -106,14 +139,17 @@ struct block_device { u64 bd_start_sect; struct gendisk *bd_disk; u32 bd_dev; u8
 typedef struct { int counter; } atomic_t;
 struct block_device___flags { atomic_t __bd_flags; };
 struct page { int unused; };
-struct folio { struct address_space *mapping; };
+struct folio { struct address_space *mapping; unsigned long index; unsigned int _folio_nr_pages; };
 struct bio_vec { struct page *bv_page; };
 struct bvec_iter { u64 bi_sector; unsigned int bi_size; };
 struct kernfs_node { struct kernfs_node *parent; const char *name; u64 id; };
 struct kernfs_node___rcu { struct kernfs_node *__parent; };
-struct cgroup { struct kernfs_node *kn; };
-struct css_set { struct cgroup *dfl_cgrp; };
-struct cgroup_subsys_state { struct cgroup *cgroup; };
+struct cgroup_root { int hierarchy_id; };
+struct cgroup { struct kernfs_node *kn; struct cgroup_root *root; };
+struct css_set { struct cgroup *dfl_cgrp; struct cgroup_subsys_state *subsys[1]; };
+enum cgroup_subsys_id { memory_cgrp_id };
+struct page_counter { atomic_long_t usage; unsigned long high, max; };
+struct mem_cgroup { struct cgroup_subsys_state css; struct page_counter memory; };
 struct blkcg { struct cgroup_subsys_state css; };
 struct blkcg_gq { struct blkcg *blkcg; };
 struct bio {
@@ -137,7 +173,7 @@ struct request {
 	enum mq_rq_state state;
 };
 enum req_op { REQ_OP_ZONE_APPEND };
-enum pageflags { PG_locked, PG_writeback };
+enum pageflags { PG_locked, PG_writeback, PG_workingset, PG_head };
 
 struct mapped_device { struct gendisk *disk; };
 struct dm_table { struct mapped_device *md; };
@@ -162,6 +198,26 @@ struct transaction_s { unsigned int t_tid; };
 struct io_cqe { int res, fd; };
 struct io_kiocb { u8 opcode; u64 flags; struct io_cqe cqe; };
 struct kiocb { struct file *ki_filp; };
+
+struct in6_addr { int unused; };
+struct sock_common { u32 skc_daddr; u16 skc_dport, skc_num, skc_family; u8 skc_state; struct in6_addr skc_v6_daddr; };
+struct sock { struct sock_common __sk_common; u16 sk_type, sk_protocol; u32 sk_max_ack_backlog; struct socket *sk_socket; };
+struct socket { struct file *file; struct sock *sk; };
+struct unix_sock { struct unix_address *addr; struct sock *peer; };
+
+struct rpc_program { const char *name; };
+struct rpc_xprt { const char *servername; };
+struct rpc_clnt { u32 cl_vers; struct rpc_xprt *cl_xprt; const struct rpc_program *cl_program; };
+struct rpc_procinfo { const char *p_name; };
+struct rpc_message { const struct rpc_procinfo *rpc_proc; };
+struct rpc_task { int tk_status; struct rpc_message tk_msg; struct rpc_clnt *tk_client; struct rpc_rqst *tk_rqstp; };
+struct rpc_rqst { struct rpc_task *rq_task; u32 rq_xid; s64 rq_rtt; int rq_ntrans; };
+struct svc_procedure { const char *pc_name; };
+struct svc_rqst { u32 rq_xid, rq_vers; const struct svc_procedure *rq_procinfo; };
+struct nfs_pgio_args { u64 offset; u32 count; };
+struct nfs_pgio_header { struct inode *inode; struct rpc_task task; struct nfs_pgio_args args; };
+struct nfs_commitargs { u64 offset; u32 count; };
+struct nfs_commit_data { struct inode *inode; struct rpc_task task; struct nfs_commitargs args; };
 
 struct seq_file;
 struct bpf_iter_meta { struct seq_file *seq; };
@@ -213,7 +269,7 @@ INLINE bool is_in_call(struct pt_regs *registers)
 	return (s64)registers->orig_ax >= 0 && (s64)registers->ax == -38;
 }
 
-#define FUTEX_NUMBER LKET_X86_64_FUTEX
+#define NATIVE_CALL(name) LKET_X86_64_##name
 
 /* Where a task is, where its caller is if it has made no frame yet, and its frame pointer. */
 INLINE void read_frame(struct pt_regs *registers, u64 *to)
@@ -263,7 +319,7 @@ INLINE bool is_in_call(struct pt_regs *registers)
 	return registers->syscallno >= 0;
 }
 
-#define FUTEX_NUMBER LKET_ARM64_FUTEX
+#define NATIVE_CALL(name) LKET_ARM64_##name
 
 INLINE void read_arguments(struct pt_regs *registers, u32 compat, u64 *to)
 {
@@ -280,6 +336,52 @@ INLINE void read_frame(struct pt_regs *registers, u64 *to)
 #endif
 
 #define KERNEL_THREAD 0x00200000 /* PF_KTHREAD */
+#define RECLAIMING 0x00000800	 /* PF_MEMALLOC */
+
+/*
+ * What locks and leases have in common has moved into a structure at their start. The barriers keep
+ * the compiler from working out both offsets, of which the kernel has only one.
+ */
+#define FILE_LOCK_OFFSET(member)                                                                   \
+	({                                                                                         \
+		u64 offset;                                                                        \
+                                                                                                   \
+		if (bpf_core_type_exists(struct file_lock_core)) {                                 \
+			offset = bpf_core_field_offset(struct file_lock_core, flc_##member);       \
+			asm volatile("" : "+r"(offset) : "i"(1));                                  \
+		} else {                                                                           \
+			offset = bpf_core_field_offset(struct file_lock, fl_##member);             \
+			asm volatile("" : "+r"(offset) : "i"(2));                                  \
+		}                                                                                  \
+		offset;                                                                            \
+	})
+#define READ_FILE_LOCK(type, lock, member)                                                         \
+	({                                                                                         \
+		type value = 0;                                                                    \
+                                                                                                   \
+		bpf_probe_read_kernel(&value, sizeof(value),                                       \
+				      (void *)(lock) + FILE_LOCK_OFFSET(member));                  \
+		value;                                                                             \
+	})
+
+#define PAGE_FLAG(name) (1ull << bpf_core_enum_value(enum pageflags, name))
+
+/* Every page begins with its flags. */
+INLINE u64 folio_flags(struct folio *folio)
+{
+	u64 flags = 0;
+
+	bpf_probe_read_kernel(&flags, sizeof(flags), folio);
+	return flags;
+}
+
+INLINE u32 folio_pages(struct folio *folio)
+{
+	return bpf_core_field_exists(folio->_folio_nr_pages) &&
+			       folio_flags(folio) & PAGE_FLAG(PG_head)
+		       ? BPF_CORE_READ(folio, _folio_nr_pages)
+		       : 1;
+}
 
 INLINE u32 partition_number(struct block_device *device)
 {
@@ -296,15 +398,14 @@ INLINE struct kernfs_node *node_parent(struct kernfs_node *node)
 }
 
 /*
- * The file whose cache the page belongs to, if this is I/O on that cache. Direct I/O may use the
- * pages of some other mapped file as its buffer, but neither locks them nor marks them.
+ * The page's folio, if this is I/O on the cache that it is in. Direct I/O may use the pages of some
+ * other mapped file as its buffer, but neither locks them nor marks them.
  */
-INLINE struct inode *inode_under_io(struct page *page)
+INLINE struct folio *folio_under_io(struct page *page)
 {
-	u64 words[2], under_io = 1ull << bpf_core_enum_value(enum pageflags, PG_locked) |
-				 1ull << bpf_core_enum_value(enum pageflags, PG_writeback);
+	u64 words[2];
 
-	/* Every page begins with its flags, and a tail page goes on with a link to its head. */
+	/* After its flags, a tail page has a link to its head. */
 	if (bpf_probe_read_kernel(words, sizeof(words), page))
 		return NULL;
 	if (words[1] & 1) {
@@ -314,11 +415,24 @@ INLINE struct inode *inode_under_io(struct page *page)
 					: words[1] - 1);
 		bpf_probe_read_kernel(words, sizeof(words), page);
 	}
-	if (!(words[0] & under_io))
-		return NULL;
-	struct address_space *mapping = BPF_CORE_READ((struct folio *)page, mapping);
+	return words[0] & (PAGE_FLAG(PG_locked) | PAGE_FLAG(PG_writeback)) ? (void *)page : NULL;
+}
+
+/* NULL for anonymous memory. */
+INLINE struct inode *inode_of_folio(struct folio *folio)
+{
+	struct address_space *mapping = BPF_CORE_READ(folio, mapping);
 
 	return !((u64)mapping & 3) ? BPF_CORE_READ(mapping, host) : NULL;
+}
+
+/* The task's id in the pid namespace at that level. */
+INLINE u32 tid_at_level(struct pid *ids, u32 level)
+{
+	u64 number = (u64)ids + bpf_core_field_offset(struct pid, numbers) +
+		     level * (u64)bpf_core_type_size(struct upid);
+
+	return BPF_CORE_READ((struct upid *)number, nr);
 }
 
 #endif

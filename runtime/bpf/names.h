@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Names the devices, files, cgroups and stacks that events refer to by number, before their first
+ * Names the devices, files and cgroups that events refer to by number, before their first
  * use and again when they change.
  */
 #ifndef LKET_BPF_NAMES_H
@@ -8,7 +8,7 @@
 
 #include <linux/magic.h>
 
-#include "bpf/tasks.h"
+#include "bpf/sockets.h"
 
 #define LONGEST_COMPONENT 255
 #define MAX_COMPONENTS 2048
@@ -192,6 +192,30 @@ __noinline u64 build_path(u32 level, u64 address)
 	return finish_walk(&walk, scratch);
 }
 
+/* A file system that may span several devices has a number of its own, and the name of one. */
+__noinline int name_file_system(u64 address)
+{
+	struct super_block *system = (void *)address;
+	u32 number = BPF_CORE_READ(system, s_dev);
+
+	if (*device_slot(number) == address)
+		return 0;
+	u32 level = claim_scratch(0);
+	struct scratch *scratch = scratch_at(level);
+
+	if (!scratch)
+		return 0;
+	struct lket_device *record = (void *)scratch->record;
+
+	record->device = record->disk = number;
+	record->depth = record->partition = 0;
+	if (send_scratch(level, LKET_ID_DEVICE,
+			 put_kernel_text(level, sizeof(*record), (u64)system->s_id, 31),
+			 LKET_NO_TID, 0))
+		*device_slot(number) = address;
+	return 0;
+}
+
 /* `file` is 0 for an inode whose path is not known, or is none of the trace's business. */
 INLINE int announce_file(u64 id, u64 inode_address, u64 file, u64 signature)
 {
@@ -200,6 +224,8 @@ INLINE int announce_file(u64 id, u64 inode_address, u64 file, u64 signature)
 
 	if (device)
 		name_device((u64)device);
+	else if (BPF_CORE_READ(inode, i_sb, s_magic) == BTRFS_SUPER_MAGIC)
+		name_file_system((u64)BPF_CORE_READ(inode, i_sb));
 	u32 level = claim_scratch(0);
 	struct scratch *scratch = scratch_at(level);
 
@@ -233,9 +259,7 @@ INLINE int announce_file(u64 id, u64 inode_address, u64 file, u64 signature)
 /* These three return the file's id, or 0 if there is none. */
 __noinline u64 name_inode(u64 address)
 {
-	struct inode *inode = (void *)address;
-	u64 id = lket_file_id(BPF_CORE_READ(inode, i_sb, s_dev), BPF_CORE_READ(inode, i_generation),
-			      BPF_CORE_READ(inode, i_ino));
+	u64 id = id_of_inode((void *)address);
 
 	if (address && tables.file_ids[id % FILE_SLOTS] != id)
 		announce_file(id, address, 0, 0);
@@ -271,13 +295,22 @@ __noinline u64 name_file_anew(u64 address, u64 signature)
 				 (instance << 32));                                                \
 	})
 
+/* Returns the id. A socket that has yet to connect is named again when it is next used. */
+__noinline u64 name_if_socket(u64 id, u64 file)
+{
+	if (BPF_CORE_READ((struct file *)file, f_inode, i_sb, s_magic) == SOCKFS_MAGIC &&
+	    announce_socket(id, file))
+		tables.file_signatures[id % FILE_SLOTS] = 0;
+	return id;
+}
+
 INLINE u64 name_by_signature(u64 address, u64 signature)
 {
 	u64 id = tables.files_by_signature[signature % FILE_SLOTS];
 
 	return tables.file_signatures[id % FILE_SLOTS] == signature
 		       ? id
-		       : name_file_anew(address, signature);
+		       : name_if_socket(name_file_anew(address, signature), address);
 }
 
 __noinline u64 name_file(u64 address)
@@ -361,6 +394,18 @@ __noinline int announce_cgroup(u64 id, u64 node)
 	return 0;
 }
 
+/* For the cgroup that has a limit, which may be in a hierarchy of version 1. */
+__noinline u64 name_cgroup(u64 address)
+{
+	struct cgroup *cgroup = (void *)address;
+	struct kernfs_node *node = BPF_CORE_READ(cgroup, kn);
+	u64 id = lket_cgroup_id(BPF_CORE_READ(node, id), BPF_CORE_READ(cgroup, root, hierarchy_id));
+
+	if (tables.named_cgroups[id % SMALL_SLOTS] != id)
+		announce_cgroup(id, (u64)node);
+	return id;
+}
+
 INLINE u64 name_cgroup_of(struct bio *bio)
 {
 	if (!bpf_core_field_exists(bio->bi_blkg))
@@ -372,78 +417,5 @@ INLINE u64 name_cgroup_of(struct bio *bio)
 		announce_cgroup(id, address_of(node));
 	return id;
 }
-
-#define LONGEST_FUNCTION 96
-
-INLINE u64 *interrupt_entry(u64 address)
-{
-	return &tables.interrupt_entries[address % SMALL_SLOTS];
-}
-
-static long append_function(u32 index, struct walk *walk)
-{
-	static const char format[] = "%ps;";
-	struct scratch *scratch = scratch_at(walk->level);
-	u64 at = walk->start, frame = index;
-
-	barrier_var(frame);
-	if (!scratch || frame >= WHOLE_STACK_DEPTH || at > LKET_MAX_PATH)
-		return true;
-	long size = bpf_snprintf((char *)scratch->record + at, LONGEST_FUNCTION, format,
-				 &scratch->work[frame], sizeof(u64));
-
-	/* A name that is too long is left out, and so is an address that has none. */
-	if (size > 1 && size <= LONGEST_FUNCTION && scratch->record[at] != '0')
-		walk->start = at + size - 1;
-	if (!bpf_strncmp((char *)scratch->record + at, 8, "asm_sysvec") ||
-	    !bpf_strncmp((char *)scratch->record + at, 8, "asm_common_interrupt"))
-		*interrupt_entry(scratch->work[frame]) = scratch->work[frame];
-	return false;
-}
-
-/* Names the `bytes` of addresses in the scratch's `work`, and frees it. Returns 0 if it cannot. */
-__noinline u64 name_stack(u32 level, long bytes, u32 is_whole)
-{
-	struct scratch *scratch = scratch_at(level);
-	struct walk walk = { .level = level, .start = sizeof(struct lket_stack) + 2 };
-	u64 id = settings.key[0];
-
-	if (!scratch)
-		return 0;
-	/* The helpers that take a stack fill the rest with zeros. */
-	for (int i = 0; i < LKET_STACK_DEPTH; i++) {
-		id = lket_mix(id, scratch->work[i]);
-		/* An interrupt lands anywhere, so that nearly every such stack would be new. */
-		if (!is_whole && *interrupt_entry(scratch->work[i]) == scratch->work[i]) {
-			bytes = bytes > (i + 1) * 8 ? (i + 1) * 8 : bytes;
-			break;
-		}
-	}
-	for (int i = LKET_STACK_DEPTH; is_whole && i < WHOLE_STACK_DEPTH; i++)
-		id = lket_mix(id, scratch->work[i]);
-	id = bytes > 0 ? id_of_address(id) | (is_whole ? LKET_WHOLE_STACK : 0) : 0;
-	if (!id || tables.named_stacks[id % SMALL_SLOTS] == id) {
-		READ_ONCE(scratch->taken) = 0;
-		return id;
-	}
-	struct lket_stack *record = (void *)scratch->record;
-
-	bpf_loop(bytes / sizeof(u64), append_function, &walk, 0);
-	record->stack = id;
-	*(u16 *)(record + 1) = walk.start - sizeof(*record) - 2;
-	if (send_scratch(level, LKET_ID_STACK, walk.start, LKET_NO_TID, 0))
-		tables.named_stacks[id % SMALL_SLOTS] = id;
-	return id;
-}
-
-#define NAME_STACK(take, from, depth)                                                              \
-	({                                                                                         \
-		u32 own_level = claim_scratch(0);                                                  \
-		struct scratch *space = scratch_at(own_level);                                     \
-                                                                                                   \
-		space ? name_stack(own_level, take(from, space->work, (depth) * sizeof(u64), 0),   \
-				   (depth) == WHOLE_STACK_DEPTH)                                   \
-		      : 0;                                                                         \
-	})
 
 #endif

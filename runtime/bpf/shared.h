@@ -3,8 +3,7 @@
 #ifndef LKET_SHARED_H
 #define LKET_SHARED_H
 
-#include "events.h"
-#include "syscall_table.h"
+#include "waits.h"
 
 /*
  * One CPU's buffer. A writer reads `state`, reads the clock, and moves the position on with a
@@ -74,6 +73,7 @@ struct settings {
 	__u8 all_processes, by_cgroup, by_syscall;
 	__u8 sees_submissions, lists_members; /* block.queue and block.member are recorded */
 	__u8 sees_completions;		      /* and async.complete */
+	__u8 sees_quotas, sees_refaults, sees_deliveries;
 	struct device_filter devices[MAX_DEVICE_FILTERS];
 };
 
@@ -129,6 +129,8 @@ struct tables {
 		__u64 check, frame;
 	} code_pages[SMALL_SLOTS];
 	__u64 unknown_addresses[SMALL_SLOTS]; /* by process */
+	struct lket_awaited_lock awaited_locks[TASK_SLOTS];
+	struct lket_eviction evictions[LKET_EVICTION_SLOTS];
 };
 
 /* What the task iterator yields. */

@@ -3,7 +3,7 @@
 #ifndef LKET_BPF_SLEEPERS_H
 #define LKET_BPF_SLEEPERS_H
 
-#include "bpf/names.h"
+#include "bpf/kernel_stacks.h"
 
 /* As EMIT, for a record that is no event: it belongs to no task, and is not counted if lost. */
 #define NOTE(NAME, type, ...)                                                                      \
@@ -55,23 +55,44 @@ INLINE void name_with_cgroup(struct task_struct *task, u32 tid)
 		announce_membership(tid, cgroup, address_of(node));
 }
 
-__noinline int announce_futex(u32 tid, u64 address, u32 operation, u32 value, u64 stack_pointer)
-{
-	NOTE(FUTEX, futex, lket_fill_futex(record, tid, address, operation, value, stack_pointer));
-	return 0;
-}
-
 /* Only these arguments tell a mutex from a wait for work. */
-INLINE void note_futex(struct task_struct *task, u32 tid)
+INLINE bool read_futex_call(struct task_struct *task, struct lket_futex_call *call)
 {
 	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
 	u64 given[6];
 
-	if (syscall_number(registers) != FUTEX_NUMBER || !is_in_call(registers) ||
+	if (syscall_number(registers) != NATIVE_CALL(FUTEX) || !is_in_call(registers) ||
 	    in_compat_call(task))
-		return;
+		return false;
 	read_arguments(registers, false, given);
-	announce_futex(tid, given[0], given[1], given[2], registers->sp);
+	*call = (struct lket_futex_call){ given[0], registers->sp, given[1], given[2] };
+	return true;
+}
+
+__noinline int announce_futex(u64 address, struct lket_futex_call *call)
+{
+	struct task_struct *task = (void *)address;
+	struct pid *ids = BPF_CORE_READ(task, thread_pid);
+	u32 local_tid = tid_at_level(ids, BPF_CORE_READ(ids, level));
+
+	if (call)
+		NOTE(FUTEX, futex,
+		     lket_fill_futex(
+			     record, BPF_CORE_READ(task, pid), local_tid, call,
+			     id_of_address(lket_futex_key(call, BPF_CORE_READ(task, tgid)))));
+	return 0;
+}
+
+/* `task` is the current one. */
+INLINE void note_futex(struct task_struct *task)
+{
+	struct lket_futex_call call;
+
+	if (!read_futex_call(task, &call))
+		return;
+	if (lket_may_be_mutex(call.operation, call.value))
+		bpf_probe_read_user(call.mutex, sizeof(call.mutex), (void *)call.address);
+	announce_futex(address_of(task), &call);
 }
 
 #endif

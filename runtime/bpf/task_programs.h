@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The process, tskdispatch, pagefault and signal groups, and what keeps the task tables right. */
-#include "bpf/sleepers.h"
+#include "bpf/interrupts.h"
+#include "bpf/quotas.h"
 
 PROGRAM("tp_btf/task_newtask", follow_new_task)
 {
@@ -88,13 +89,22 @@ PROGRAM("tp_btf/sched_switch", tskdispatch_ctxswitch)
 	name_with_cgroup(previous, previous_tid);
 	name_with_cgroup(next, next_tid);
 	if (state == LKET_TASK_STATE_SLEEPING && *scope_of(previous_tid) == SCOPE_TRACED)
-		note_futex(previous, previous_tid);
+		note_futex(previous);
+	if (settings.sees_quotas)
+		check_quota(previous);
 	EMIT(TSKDISPATCH_CTXSWITCH, tskdispatch_ctxswitch, previous_tid,
 	     WHOLE(event->prev_tid) = previous_tid, event->prev_state = state,
 	     event->iowait = BPF_CORE_READ_BITFIELD(previous, in_iowait),
 	     WHOLE(event->prev_prio) = previous->prio, WHOLE(event->next_tid) = next_tid,
 	     WHOLE(event->next_prio) = next->prio, *slept_at(previous_tid) = slot.time);
 	WATCH(watch_switch(previous_tid, state == LKET_TASK_STATE_UNINTERRUPTIBLE, next_tid));
+	return 0;
+}
+
+/* Runs only if the program above does not, which saves the kernel a call. */
+PROGRAM("tp_btf/sched_switch", quota_throttle)
+{
+	check_quota((void *)arguments[1]);
 	return 0;
 }
 
@@ -140,6 +150,8 @@ PROGRAM("tp_btf/sched_waking", tskdispatch_wakeup)
 		if (!BPF_CORE_READ_BITFIELD(task, in_iowait))
 			woken_by = NAME_STACK(bpf_get_stack, arguments, LKET_STACK_DEPTH);
 	}
+	if (settings.sees_deliveries)
+		check_delivery(task);
 	emit_wakeup(task, slept_in, woken_by);
 	return 0;
 }

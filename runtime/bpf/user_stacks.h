@@ -3,7 +3,7 @@
 #ifndef LKET_USER_STACKS_H
 #define LKET_USER_STACKS_H
 
-#include "bpf/names.h"
+#include "bpf/kernel_stacks.h"
 
 #define USER_STACK_DEPTH 127
 #define USER_STACK_ROOM (2 + 8 * (USER_STACK_DEPTH + 1))

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Programs that the recorder runs on every task, in its own process. */
 #include "bpf/arguments.h"
-#include "bpf/sleepers.h"
+#include "bpf/locks.h"
+#include "bpf/quotas.h"
 
 /* Runs once, before any other program. */
 SEC("iter/task") int list_tasks(struct bpf_iter__task *context)
@@ -12,10 +13,8 @@ SEC("iter/task") int list_tasks(struct bpf_iter__task *context)
 	tables.own_address = &tables;
 	if (!task)
 		return 0;
-	u64 number = address_of(task->thread_pid) + bpf_core_field_offset(struct pid, numbers) +
-		     current_task()->thread_pid->level * (u64)bpf_core_type_size(struct upid);
-
-	listed.local_tid = BPF_CORE_READ((struct upid *)number, nr);
+	listed.local_tid = tid_at_level((void *)address_of(task->thread_pid),
+					current_task()->thread_pid->level);
 	listed.started = task->start_time;
 	listed.tid = task->pid;
 	listed.pid = task->tgid;
@@ -36,14 +35,15 @@ __noinline int is_in_traced_cgroup(u64 task)
 	return false;
 }
 
-__noinline u64 name_descriptor_of(u64 task, u32 fd)
+/* Returns the address of the open file, or 0. */
+__noinline u64 file_of_task(u64 task, u32 fd)
 {
 	struct fdtable *table = BPF_CORE_READ((struct task_struct *)task, files, fdt);
 	u64 address = 0;
 
 	if (fd < BPF_CORE_READ(table, max_fds))
 		bpf_probe_read_kernel(&address, sizeof(address), BPF_CORE_READ(table, fd) + fd);
-	return name_file(address);
+	return address;
 }
 
 /* For --trigger-slower, a call that was hung before the programs ran begins now. */
@@ -88,17 +88,71 @@ SEC("iter/task") int note_thread_states(struct bpf_iter__task *context)
 		if (roles & ROLES_UNWANTED)
 			syscall = 0;
 		else if (lket_keeps_descriptor(syscall, roles))
-			file = name_descriptor_of(address_of(task), ARGUMENT(&call, roles, FD));
+			file = name_file(
+				file_of_task(address_of(task), ARGUMENT(&call, roles, FD)));
 		if (syscall && state == LKET_TASK_STATE_UNINTERRUPTIBLE &&
 		    !(roles & ROLES_AWAITS_CHILD))
 			WATCH(watch_from_now(tid));
-		note_futex(task, tid);
 	}
 	NOTE(THREAD_STATE, thread_state, WHOLE(record->tid) = tid, record->traced = traced,
 	     record->state = state, record->iowait = BPF_CORE_READ_BITFIELD(task, in_iowait),
 	     WHOLE(record->since) = WHOLE(record->entered) = 0, WHOLE(record->slept_in) = slept_in,
 	     WHOLE(record->syscall) = syscall, WHOLE(record->file) = file,
 	     record->present = lket_thread_state_present(slept_in, syscall, file));
+	bpf_seq_write(context->meta->seq, &state, sizeof(state));
+	return 0;
+}
+
+/* Reading a mutex takes the address space's lock, so that is left out in a process that is busy
+ * with it. */
+INLINE void note_futex_of_sleeper(struct task_struct *task)
+{
+	struct lket_futex_call call;
+
+	if (!read_futex_call(task, &call))
+		return;
+	if (lket_may_be_mutex(call.operation, call.value) &&
+	    !BPF_CORE_READ(task, mm, mmap_lock.count.counter))
+		bpf_copy_from_user_task(call.mutex, sizeof(call.mutex), (void *)call.address, task,
+					0);
+	announce_futex(address_of(task), &call);
+}
+
+INLINE void note_file_lock_holder(struct task_struct *task)
+{
+	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
+	u32 number = syscall_number(registers);
+	u64 given[6];
+
+	if ((number != NATIVE_CALL(FLOCK) && number != NATIVE_CALL(FCNTL)) ||
+	    !is_in_call(registers) || in_compat_call(task))
+		return;
+	read_arguments(registers, false, given);
+	note_file_lock(task->pid, file_of_task(address_of(task), given[0]),
+		       number == NATIVE_CALL(FLOCK));
+}
+
+/* Notes what holds each thread back, so that a deadlock from before the trace is known for one. */
+SEC("iter.s/task") int note_holders(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+
+	if (!task || task->exit_state || is_tracer(task))
+		return 0;
+	u8 state = lket_task_state_of(false, task->__state);
+	struct lket_awaited_lock *awaited = awaited_by(task->pid);
+
+	if (state == LKET_TASK_STATE_RUNNABLE) {
+		if (settings.sees_quotas)
+			emit_throttle(address_of(task), LKET_ID_THROTTLED);
+	} else if (awaited->address && awaited->tid == task->pid) {
+		emit_kernel_lock(address_of(task), awaited->address, awaited->kind, LKET_ID_LOCK);
+	} else if (state == LKET_TASK_STATE_SLEEPING && *scope_of(task->pid) == SCOPE_TRACED) {
+		note_futex_of_sleeper(task);
+		note_file_lock_holder(task);
+	} else {
+		return 0;
+	}
 	bpf_seq_write(context->meta->seq, &state, sizeof(state));
 	return 0;
 }

@@ -129,7 +129,7 @@ def syscall_table_h(declared: Catalog) -> Iterator[str]:
                             [f"[{call.numbers[abi]}]={packed_roles(call.roles[abi]):#x}"
                              for call in calls if packed_roles(call.roles[abi])])
         numbers = {call.name: call.numbers[abi] for call in calls}
-        for name in ("close", "futex"):
+        for name in ("close", "futex", "flock", "fcntl"):
             yield f"#define LKET_{abi.upper()}_{name.upper()} {numbers[name]}"
         yield (f"#define LKET_{abi.upper()}_IS_EXEC(number) "
                f"((number) == {numbers['execve']} || (number) == {numbers['execveat']})\n")
@@ -191,12 +191,13 @@ def generated_files() -> dict[str, str]:
     declared = catalog.load()
     events = c_header("events", events_h(declared))
     syscalls = c_header("syscall_table", syscall_table_h(declared))
-    shared = [(ROOT / "runtime" / name).read_text() for name in ("format.h", "translate.h")]
+    shared = [(ROOT / "runtime" / name).read_text()
+              for name in ("format.h", "translate.h", "waits.h")]
     return {
         "runtime/events.h": events,
         "runtime/event_traits.h": c_header("event_traits", event_traits_h(declared)),
         "runtime/syscall_table.h": syscalls,
-        "tapset/lket_catalog.stpm": catalog_stpm([shared[0], events, syscalls, shared[1]]),
+        "tapset/lket_catalog.stpm": catalog_stpm([shared[0], events, syscalls, *shared[1:]]),
         "tapset/lket_constants.stp": constants_stp(declared),
         "tapset/lket_slow_io.stp": slow_io_stp(declared),
         "docs/events.md": "\n".join(events_md(declared)),

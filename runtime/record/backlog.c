@@ -27,11 +27,12 @@ static uint64_t key_of(uint16_t id, const void *fields)
 {
 	bool is_of_task = id == LKET_ID_TASK || id == LKET_ID_MEMBERSHIP;
 	bool is_of_device = id == LKET_ID_DEVICE || id == LKET_ID_ALIAS || id == LKET_ID_SUSPENDED;
+	bool is_of_file = id == LKET_ID_FILE || id == LKET_ID_SOCKET;
 	uint64_t number = 0;
 
 	memcpy(&number, fields, is_of_task || is_of_device || id == LKET_ID_BINARY ? 4 : 8);
 	if (!is_of_device)
-		number %= is_of_task ? TASK_SLOTS : id == LKET_ID_FILE ? FILE_SLOTS : SMALL_SLOTS;
+		number %= is_of_task ? TASK_SLOTS : is_of_file ? FILE_SLOTS : SMALL_SLOTS;
 	return (uint64_t)id << 32 | number;
 }
 
@@ -211,6 +212,7 @@ void backlog_absorb(struct backlog *backlog, const struct lket_packet *header, c
 		case LKET_ID_TASK:
 		case LKET_ID_DEVICE:
 		case LKET_ID_FILE:
+		case LKET_ID_SOCKET:
 		case LKET_ID_STACK:
 		case LKET_ID_CGROUP:
 		case LKET_ID_BINARY:
@@ -273,10 +275,11 @@ void backlog_write(struct backlog *backlog, struct sink *sink)
 	forget_the_dead(backlog, sink->horizon);
 	map_for_each(slot, &backlog->dirtied)
 		write_dirtier(backlog, sink, slot->value);
-	/* A membership refers to a task and a cgroup, so those come first. */
+	/* A membership refers to a task and a cgroup, and a socket to a file. Those come first. */
 	for (int is_late = 0; is_late <= 1; is_late++)
 		map_for_each(slot, &backlog->names)
-			if ((slot->key >> 32 == LKET_ID_MEMBERSHIP) == is_late)
+			if ((slot->key >> 32 == LKET_ID_MEMBERSHIP ||
+			     slot->key >> 32 == LKET_ID_SOCKET) == is_late)
 				write_again(sink,
 					    &((const struct kept_record *)slot->value)->record);
 	open_calls_write(&backlog->calls, sink);

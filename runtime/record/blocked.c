@@ -25,16 +25,15 @@ static void note_suspended_devices(struct sink *sink)
 		sink_send_own(sink);
 }
 
-void note_what_is_blocked(struct drain *drain)
+static void walk(struct drain *drain, const char *program)
 {
 	struct error error = { 0 };
-	int fd = programs_walk_tasks(drain->programs, "note_thread_states", &error);
+	int fd = programs_walk_tasks(drain->programs, program, &error);
 	ssize_t got;
 	char noted;
 
-	note_suspended_devices(drain->sink);
 	if (fd < 0) {
-		say("warning: %s; blocked threads will lack their stacks", error.text);
+		say("warning: %s; less will be known of blocked threads", error.text);
 		return;
 	}
 	/* One thread at a time, so that thousands of notes cannot overrun a small ring. */
@@ -42,4 +41,11 @@ void note_what_is_blocked(struct drain *drain)
 		if (drain_is_due(drain))
 			drain_rings(drain, false);
 	close(fd);
+}
+
+void note_what_is_blocked(struct drain *drain)
+{
+	note_suspended_devices(drain->sink);
+	walk(drain, "note_thread_states");
+	walk(drain, "note_holders");
 }

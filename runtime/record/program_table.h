@@ -17,7 +17,10 @@ enum program_role {
 struct program_row {
 	const char *name;
 	uint16_t event;
+	uint16_t also_for;   /* another event that needs it to run, or 0 */
 	bool is_for_trigger; /* it runs only with --trigger-slower */
+	bool is_optional;    /* a kernel that lacks its hook has nothing to record there */
+	bool may_nest; /* an interrupt can reach its hook, but with nothing that it would record */
 	enum program_role role;
 	const char *needs;	   /* a section that the kernel must offer, if not its own */
 	const char *stands_in_for; /* the program for the same hook under its newer name */

@@ -62,8 +62,9 @@ static void find_lack(struct hook *hook, struct kernel *kernel, const char *sect
 
 	hook->lack =
 		kernel_lacks(kernel, hook->row->needs ? hook->row->needs : section, traits->module);
-	hook->wanted =
-		!hook->lack || !traits->is_moot_without_module || kernel_has_module(traits->module);
+	hook->wanted = !hook->lack ||
+		       (!hook->row->is_optional &&
+			(!traits->is_moot_without_module || kernel_has_module(traits->module)));
 }
 
 /* The highest number and not the count, because the numbers may have holes. */
@@ -91,6 +92,8 @@ void programs_survey(struct programs *programs, struct kernel *kernel,
 		assert(hook.row);
 		hook.event = catalog_find(hook.row->event);
 		hook.wanted = hook.event ? selected[hook.event - catalog] : !is_probe(&hook);
+		hook.wanted |=
+			hook.row->also_for && selected[catalog_find(hook.row->also_for) - catalog];
 		if (hook.event && hook.wanted)
 			find_lack(&hook, kernel, bpf_program__section_name(program));
 		vector_push(&programs->hooks, hook);
@@ -123,6 +126,11 @@ void programs_fill_settings(struct programs *programs, struct settings *settings
 	settings->sees_completions = can_run(find_hook(programs, "async_complete"));
 	settings->sees_submissions = can_run(find_hook(programs, "block_queue"));
 	settings->lists_members = can_run(members);
+	settings->sees_quotas = can_run(find_hook(programs, "quota_throttle"));
+	settings->sees_refaults = can_run(find_hook(programs, "memory_refault"));
+	settings->sees_deliveries = can_run(find_hook(programs, "interrupt_delivery"));
+	find_hook(programs, "quota_throttle")->is_covered =
+		can_run(find_hook(programs, "tskdispatch_ctxswitch"));
 	members->is_covered = can_run(find_hook(programs, "ioscheduler_elv_next_request"));
 }
 
@@ -297,7 +305,7 @@ uint64_t hook_new_misses(struct hook *hook)
 	uint32_t size = sizeof(info);
 	uint64_t before = hook->misses;
 
-	if ((hook->link || (is_probe(hook) && hook->wanted)) &&
+	if ((hook->link || (is_probe(hook) && hook->wanted)) && !hook->row->may_nest &&
 	    !bpf_obj_get_info_by_fd(bpf_program__fd(hook->program), &info, &size))
 		hook->misses = info.recursion_misses;
 	return hook->misses - before;

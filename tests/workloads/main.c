@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -63,10 +64,25 @@ char *map_pages(size_t count)
 	return pages;
 }
 
+void become(const char *name)
+{
+	MUST(prctl(PR_SET_NAME, name));
+	tell(name, gettid());
+}
+
+void read_blocks(int fd, long count)
+{
+	static _Alignas(PAGE) char block[PAGE];
+
+	for (long i = 0; i < count; i++)
+		MUST(pread(fd, block, PAGE, 2 * i * PAGE));
+}
+
 int main(int count, char **arguments)
 {
-	const struct workload *lists[] = { task_workloads, file_workloads, block_workloads,
-					   wait_workloads };
+	const struct workload *lists[] = { task_workloads,    file_workloads, block_workloads,
+					   wait_workloads,    lock_workloads, peer_workloads,
+					   resource_workloads };
 
 	for (size_t i = 0; count > 1 && i < sizeof(lists) / sizeof(lists[0]); i++) {
 		for (const struct workload *workload = lists[i]; workload->name; workload++) {

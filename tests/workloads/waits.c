@@ -12,7 +12,6 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "workload.h"
@@ -25,23 +24,9 @@ struct duel {
 	pthread_mutex_t mutex;
 	const char *path;
 	long rounds;
-	bool by_fcntl;
+	int command; /* of fcntl(), or 0 for flock() */
 	void (*lock)(struct duel *duel, int fd, bool on);
 };
-
-static void become(const char *name)
-{
-	MUST(prctl(PR_SET_NAME, name));
-	tell(name, gettid());
-}
-
-static void read_blocks(int fd, long count)
-{
-	static _Alignas(PAGE) char block[PAGE];
-
-	for (long i = 0; i < count; i++)
-		MUST(pread(fd, block, PAGE, 2 * i * PAGE));
-}
 
 static struct duel *duel_of(char **arguments)
 {
@@ -59,8 +44,8 @@ static struct duel *duel_of(char **arguments)
 
 static void lock_file(struct duel *duel, int fd, bool on)
 {
-	MUST(duel->by_fcntl
-		     ? fcntl(fd, F_SETLKW, &(struct flock){ .l_type = on ? F_WRLCK : F_UNLCK })
+	MUST(duel->command
+		     ? fcntl(fd, duel->command, &(struct flock){ .l_type = on ? F_WRLCK : F_UNLCK })
 		     : flock(fd, on ? LOCK_EX : LOCK_UN));
 }
 
@@ -107,13 +92,15 @@ static void write_and_sync(int fd, long unused)
 	MUST(fsync(fd));
 }
 
-/* FILE ROUNDS flock|fcntl: the holder, another process, writes and syncs under the lock. */
+/* FILE ROUNDS flock|fcntl|ofd: the holder, another process, writes and syncs under the lock. */
 static void file_lock(char **arguments)
 {
 	struct duel *duel = duel_of(arguments);
 
 	duel->lock = lock_file;
-	duel->by_fcntl = !strcmp(arguments[2], "fcntl");
+	duel->command = !strcmp(arguments[2], "fcntl") ? F_SETLKW
+			: !strcmp(arguments[2], "ofd") ? F_OFD_SETLKW
+						       : 0;
 	pid_t victim = (pid_t)MUST(fork());
 
 	if (!victim)
@@ -132,39 +119,6 @@ static void mutex(char **arguments)
 	pthread_create(&victim, NULL, be_victim, duel);
 	hold_each_round(duel, (int)MUST(open(duel->path, O_RDONLY | O_DIRECT)), read_blocks);
 	pthread_join(victim, NULL);
-}
-
-/* DEVICE ROUNDS: the holder is a server, which reads for each request on a Unix socket. */
-static void client_and_server(char **arguments)
-{
-	int ends[2];
-	char byte = 0;
-	uint64_t waited = 0;
-
-	MUST(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
-	pid_t server = (pid_t)MUST(fork());
-
-	MUST(close(ends[!server]));
-	if (!server) {
-		int fd = (int)MUST(open(arguments[0], O_RDONLY | O_DIRECT));
-
-		become("holder");
-		for (; MUST(read(ends[0], &byte, 1)); MUST(write(ends[0], &byte, 1)))
-			read_blocks(fd, 2);
-		_exit(0);
-	}
-	become("victim");
-	for (long i = 0; i < number(arguments[1]); i++) {
-		uint64_t start = now();
-
-		MUST(write(ends[1], &byte, 1));
-		MUST(read(ends[1], &byte, 1));
-		waited += now() - start;
-		usleep(100000); /* the server's wait for the next request is idle */
-	}
-	tell("waited", (long long)waited);
-	MUST(close(ends[1]));
-	wait_for(server);
 }
 
 /* FILE ROUNDS: small buffered appends, while the holder's direct ones hold the inode's lock. */
@@ -249,11 +203,7 @@ static void compute(char **arguments)
 }
 
 const struct workload wait_workloads[] = {
-	{ "file-lock", file_lock },
-	{ "mutex", mutex },
-	{ "client-and-server", client_and_server },
-	{ "appends", appends },
-	{ "reads-beside-idlers", reads_beside_idlers },
-	{ "compute", compute },
-	{ 0 },
+	{ "file-lock", file_lock }, { "mutex", mutex },
+	{ "appends", appends },	    { "reads-beside-idlers", reads_beside_idlers },
+	{ "compute", compute },	    { 0 },
 };

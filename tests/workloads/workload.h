@@ -18,7 +18,7 @@ struct workload {
 
 /* Each list ends with an empty entry. */
 extern const struct workload task_workloads[], file_workloads[], block_workloads[],
-	wait_workloads[];
+	wait_workloads[], lock_workloads[], peer_workloads[], resource_workloads[];
 
 long checked(long result, const char *step);
 #define MUST(step) checked((long)(step), #step)
@@ -29,5 +29,11 @@ void pin_to(int cpu);
 int wait_for(pid_t child);
 uint64_t now(void);
 char *map_pages(size_t count);
+
+/* Takes that name, and tells its tid under it. */
+void become(const char *name);
+
+/* Direct reads, one page each. */
+void read_blocks(int fd, long count);
 
 #endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Tells a page that is read again after reclaim has evicted it from one that is read first. */
+#ifndef LKET_BPF_EVICTIONS_H
+#define LKET_BPF_EVICTIONS_H
+
+#include "bpf/names.h"
+
+/* The kernel's own mark reaches back before the trace, but only pages in steady use get it. */
+__noinline int check_refault(u64 bio, u64 file, u64 address)
+{
+	struct folio *folio = (void *)address;
+	u32 evictor = lket_take_eviction(tables.evictions,
+					 lket_page_key(file, BPF_CORE_READ(folio, index)));
+
+	if (evictor || folio_flags(folio) & PAGE_FLAG(PG_workingset))
+		EMIT(MEMORY_REFAULT, memory_refault, in_task(current_task()),
+		     WHOLE(event->bio) = bio, WHOLE(event->file) = file,
+		     WHOLE(event->evictor_tid) = evictor,
+		     event->present = evictor ? LKET_MEMORY_REFAULT_HAS_EVICTOR_TID : 0);
+	return 0;
+}
+
+#endif

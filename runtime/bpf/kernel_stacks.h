@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Takes kernel stacks, and names each before its first use. */
+#ifndef LKET_BPF_KERNEL_STACKS_H
+#define LKET_BPF_KERNEL_STACKS_H
+
+#include "bpf/names.h"
+
+#define LONGEST_FUNCTION 96
+
+INLINE u64 *interrupt_entry(u64 address)
+{
+	return &tables.interrupt_entries[address % SMALL_SLOTS];
+}
+
+static long append_function(u32 index, struct walk *walk)
+{
+	static const char format[] = "%ps;";
+	struct scratch *scratch = scratch_at(walk->level);
+	u64 at = walk->start, frame = index;
+
+	barrier_var(frame);
+	if (!scratch || frame >= WHOLE_STACK_DEPTH || at > LKET_MAX_PATH)
+		return true;
+	long size = bpf_snprintf((char *)scratch->record + at, LONGEST_FUNCTION, format,
+				 &scratch->work[frame], sizeof(u64));
+
+	/* A name that is too long is left out, and so is an address that has none. */
+	if (size > 1 && size <= LONGEST_FUNCTION && scratch->record[at] != '0')
+		walk->start = at + size - 1;
+	if (!bpf_strncmp((char *)scratch->record + at, 8, "asm_sysvec") ||
+	    !bpf_strncmp((char *)scratch->record + at, 8, "asm_common_interrupt"))
+		*interrupt_entry(scratch->work[frame]) = scratch->work[frame];
+	return false;
+}
+
+/* Names the `bytes` of addresses in the scratch's `work`, and frees it. Returns 0 if it cannot. */
+__noinline u64 name_stack(u32 level, long bytes, u32 is_whole)
+{
+	struct scratch *scratch = scratch_at(level);
+	struct walk walk = { .level = level, .start = sizeof(struct lket_stack) + 2 };
+	u64 id = settings.key[0];
+
+	if (!scratch)
+		return 0;
+	/* The helpers that take a stack fill the rest with zeros. */
+	for (int i = 0; i < LKET_STACK_DEPTH; i++) {
+		id = lket_mix(id, scratch->work[i]);
+		/* An interrupt lands anywhere, so that nearly every such stack would be new. */
+		if (!is_whole && *interrupt_entry(scratch->work[i]) == scratch->work[i]) {
+			bytes = bytes > (i + 1) * 8 ? (i + 1) * 8 : bytes;
+			break;
+		}
+	}
+	for (int i = LKET_STACK_DEPTH; is_whole && i < WHOLE_STACK_DEPTH; i++)
+		id = lket_mix(id, scratch->work[i]);
+	id = bytes > 0 ? id_of_address(id) | (is_whole ? LKET_WHOLE_STACK : 0) : 0;
+	if (!id || tables.named_stacks[id % SMALL_SLOTS] == id) {
+		READ_ONCE(scratch->taken) = 0;
+		return id;
+	}
+	struct lket_stack *record = (void *)scratch->record;
+
+	bpf_loop(bytes / sizeof(u64), append_function, &walk, 0);
+	record->stack = id;
+	*(u16 *)(record + 1) = walk.start - sizeof(*record) - 2;
+	if (send_scratch(level, LKET_ID_STACK, walk.start, LKET_NO_TID, 0))
+		tables.named_stacks[id % SMALL_SLOTS] = id;
+	return id;
+}
+
+#define NAME_STACK(take, from, depth)                                                              \
+	({                                                                                         \
+		u32 own_level = claim_scratch(0);                                                  \
+		struct scratch *space = scratch_at(own_level);                                     \
+                                                                                                   \
+		space ? name_stack(own_level, take(from, space->work, (depth) * sizeof(u64), 0),   \
+				   (depth) == WHOLE_STACK_DEPTH)                                   \
+		      : 0;                                                                         \
+	})
+
+#endif

@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The tcp, sunrpc, nfs and nfsd groups. */
+#include "bpf/names.h"
+
+/* A socket that no traced process has used has no name, and is none of the trace's business. */
+#define EMIT_REMOTE(NAME, name, address)                                                           \
+	do {                                                                                       \
+		struct sock *socket = (void *)(address);                                           \
+		u64 file = id_of_socket(socket);                                                   \
+                                                                                                   \
+		EMIT_WITH_TEXT(NAME, name, in_any_context(), WHOLE(event->file) = file,            \
+			       event->present =                                                    \
+				       file && tables.file_ids[file % FILE_SLOTS] == file,         \
+			       WHOLE(event->port) =                                                \
+				       bpf_ntohs(BPF_CORE_READ(socket, __sk_common.skc_dport)),    \
+			       size = put_remote_address(level, size, (u64)socket));               \
+	} while (0)
+
+PROGRAM("tp_btf/inet_sock_set_state", tcp_connect)
+{
+	if ((int)arguments[2] == LKET_SOCKET_CONNECTS && is_traced(current_task()))
+		EMIT_REMOTE(TCP_CONNECT, tcp_connect, as_number(arguments[0]));
+	return 0;
+}
+
+PROGRAM("tp_btf/tcp_retransmit_skb", tcp_retransmit)
+{
+	EMIT_REMOTE(TCP_RETRANSMIT, tcp_retransmit, as_number(arguments[0]));
+	return 0;
+}
+
+#define PUT_NAME(address) size = put_kernel_text(level, size, (u64)(address), LKET_MAX_RPC_NAME)
+
+PROGRAM("tp_btf/rpc_task_begin", sunrpc_begin)
+{
+	struct rpc_task *task = (void *)as_number(arguments[0]);
+	struct rpc_clnt *client = BPF_CORE_READ(task, tk_client);
+
+	if (client)
+		EMIT_WITH_TEXT(SUNRPC_BEGIN, sunrpc_begin, in_any_context(),
+			       WHOLE(event->rpc) = id_of_address((u64)task),
+			       WHOLE(event->version) = BPF_CORE_READ(client, cl_vers),
+			       PUT_NAME(BPF_CORE_READ(client, cl_program, name)),
+			       PUT_NAME(BPF_CORE_READ(task, tk_msg.rpc_proc, p_name)),
+			       PUT_NAME(BPF_CORE_READ(client, cl_xprt, servername)));
+	return 0;
+}
+
+PROGRAM("tp_btf/xprt_transmit", sunrpc_transmit)
+{
+	struct rpc_rqst *request = (void *)as_number(arguments[0]);
+
+	if ((int)arguments[1] >= 0)
+		EMIT(SUNRPC_TRANSMIT, sunrpc_transmit, in_task(current_task()),
+		     WHOLE(event->rpc) = id_of_address((u64)BPF_CORE_READ(request, rq_task)),
+		     WHOLE(event->xid) = bpf_ntohl(BPF_CORE_READ(request, rq_xid)),
+		     WHOLE(event->attempt) = BPF_CORE_READ(request, rq_ntrans));
+	return 0;
+}
+
+PROGRAM("tp_btf/rpc_task_end", sunrpc_end)
+{
+	struct rpc_task *task = (void *)as_number(arguments[0]);
+
+	EMIT(SUNRPC_END, sunrpc_end, in_task(current_task()),
+	     WHOLE(event->rpc) = id_of_address((u64)task),
+	     WHOLE(event->round_trip_ns) = BPF_CORE_READ(task, tk_rqstp, rq_rtt),
+	     WHOLE(event->status) = BPF_CORE_READ(task, tk_status));
+	return 0;
+}
+
+INLINE u32 xid_of(u64 argument)
+{
+	return bpf_ntohl(BPF_CORE_READ((struct svc_rqst *)as_number(argument), rq_xid));
+}
+
+PROGRAM("tp_btf/svc_process", sunrpc_serve)
+{
+	struct svc_rqst *request = (void *)as_number(arguments[0]);
+	u64 program = as_number(arguments[1]);
+	u32 xid = xid_of(arguments[0]);
+
+	EMIT_WITH_TEXT(SUNRPC_SERVE, sunrpc_serve, in_task(current_task()), WHOLE(event->xid) = xid,
+		       WHOLE(event->version) = BPF_CORE_READ(request, rq_vers), PUT_NAME(program),
+		       PUT_NAME(BPF_CORE_READ(request, rq_procinfo, pc_name)));
+	return 0;
+}
+
+PROGRAM("tp_btf/svc_stats_latency", sunrpc_reply)
+{
+	u32 xid = xid_of(arguments[0]);
+
+	EMIT(SUNRPC_REPLY, sunrpc_reply, in_task(current_task()), WHOLE(event->xid) = xid);
+	return 0;
+}
+
+#define CLIENT_PROGRAM(hook, NAME, name, type)                                                     \
+	PROGRAM("tp_btf/" hook, name)                                                              \
+	{                                                                                          \
+		struct type *io = (void *)as_number(arguments[0]);                                 \
+		u64 file = name_inode((u64)BPF_CORE_READ(io, inode));                              \
+                                                                                                   \
+		EMIT(NAME, name, in_task(current_task()),                                          \
+		     WHOLE(event->rpc) = id_of_address((u64)&io->task), WHOLE(event->file) = file, \
+		     WHOLE(event->offset) = BPF_CORE_READ(io, args.offset),                        \
+		     WHOLE(event->bytes) = BPF_CORE_READ(io, args.count));                         \
+		return 0;                                                                          \
+	}
+
+CLIENT_PROGRAM("nfs_initiate_read", NFS_READ, nfs_read, nfs_pgio_header)
+
+CLIENT_PROGRAM("nfs_initiate_write", NFS_WRITE, nfs_write, nfs_pgio_header)
+
+CLIENT_PROGRAM("nfs_initiate_commit", NFS_COMMIT, nfs_commit, nfs_commit_data)
+
+#define SERVER_PROGRAM(hook, NAME, name)                                                           \
+	PROGRAM("tp_btf/" hook, name)                                                              \
+	{                                                                                          \
+		u32 xid = xid_of(arguments[0]), bytes = arguments[3];                              \
+		u64 offset = arguments[2];                                                         \
+                                                                                                   \
+		EMIT(NAME, name, in_task(current_task()), WHOLE(event->xid) = xid,                 \
+		     WHOLE(event->offset) = offset, WHOLE(event->bytes) = bytes);                  \
+		return 0;                                                                          \
+	}
+
+SERVER_PROGRAM("nfsd_read_start", NFSD_READ, nfsd_read)
+
+SERVER_PROGRAM("nfsd_write_start", NFSD_WRITE, nfsd_write)

@@ -1,0 +1,9 @@
+"""Faults that are planted in the guest, each with the answer that is right."""
+
+from dataclasses import replace
+
+from . import devices, hangs, resources, waits
+
+PARTS = (hangs, waits, resources, devices)
+INCIDENTS = {incident.name: incident for part in PARTS for incident in part.INCIDENTS} | \
+    {incident.name: replace(incident, is_listed=False) for part in PARTS for incident in part.FURTHER}
