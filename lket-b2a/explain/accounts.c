@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "explain/accounts.h"
 
-static const struct reason waited_for_cpu = { CAUSE_RUNQUEUE, ACTIVITY_WAITING, "CPU %u",
-					      "CPU %u[, held by %t]" };
-static const struct reason woke_from_idle = { CAUSE_RUNQUEUE, ACTIVITY_IDLE, "CPU %u",
-					      "CPU %u[, held by %t]" };
+#include "explain/cpu.h"
+
+/* A chain of unfinished waits is followed for so many hops. */
+#define DEEPEST_CHAIN 32
+
 static const struct reason no_switches = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
 					   "the scheduler's events are not in the trace" };
 
@@ -18,35 +19,9 @@ static struct account *account_of(const struct accounts *accounts, struct task *
 	return task_room(accounts->evidence->model->feed, task, accounts->room);
 }
 
-/* `cpu` is where the wait ends. */
-static void tell_runqueue(struct accounts *accounts, const struct thread *thread, uint32_t cpu)
-{
-	const struct cpus *cpus = accounts->evidence->model->cpus;
-	const struct identity *self = &thread->task->is;
-	struct story *story = &accounts->story;
-	const struct identity *holder = cpus_main_holder(cpus, cpu, story->at, story->end);
-
-	/* It may have waited on the CPU that preempted it, until an idle one took it over. */
-	if (!holder && thread->was_preempted && thread->cpu != cpu)
-		holder = cpus_main_holder(cpus, cpu = thread->cpu, story->at, story->end);
-	/* Every timer takes a moment to start its thread. That counts once others stand in the way.
-	 */
-	bool is_idle = account_of(accounts, thread->task)->was_idle &&
-		       (!holder || is_same_process(holder, self));
-
-	if (cpu == LKET_NO_CPU)
-		story_retell(story, story->end, blame_bare(CAUSE_RUNQUEUE, ACTIVITY_WAITING), 0);
-	else
-		TELL(story, story->end, is_idle ? &woke_from_idle : &waited_for_cpu, .number = cpu,
-		     .task = holder, .is_culprit = holder && holder->tid != self->tid);
-}
-
 /* Lost events may hide that the state changed and changed back. Only what follows them is sure. */
-static void allow_for_losses(struct accounts *accounts)
+static void allow_for_losses(const struct losses *losses, struct story *story)
 {
-	const struct losses *losses = accounts->evidence->model->losses;
-	struct story *story = &accounts->story;
-
 	if (!losses_since(losses, SUBJECT_ANY, story->start))
 		return;
 	struct holes holes = losses_between(losses, SUBJECT_ANY, story->start, story->end);
@@ -58,11 +33,11 @@ static void allow_for_losses(struct accounts *accounts)
 			       holes.until);
 }
 
-static const struct story *tell(struct accounts *accounts, const struct period_end *end)
+static const struct story *tell(struct accounts *accounts, const struct period_end *end,
+				struct story *story)
 {
 	const struct model *model = accounts->evidence->model;
 	const struct thread *thread = end->thread;
-	struct story *story = &accounts->story;
 
 	story_begin(story, thread->since, end->until);
 	if (!end->is_expected || !is_recorded(model->feed, LKET_ID_TSKDISPATCH_CTXSWITCH)) {
@@ -72,23 +47,63 @@ static const struct story *tell(struct accounts *accounts, const struct period_e
 		return story;
 	}
 	if (thread->state == THREAD_RUNNING)
-		story_retell(story, story->end, blame_bare(CAUSE_RUNNING, ACTIVITY_RUNNING), 0);
+		cpu_tell_running(thread, story);
 	else if (thread->state == THREAD_RUNNABLE)
-		tell_runqueue(accounts, thread, end->cpu);
+		cpu_tell_runnable(model, thread, end->cpu,
+				  account_of(accounts, thread->task)->was_idle, story);
 	else
 		explainers_ask(accounts->explainers, thread, end->wakeup, story);
-	allow_for_losses(accounts);
+	allow_for_losses(model->losses, story);
 	return story;
 }
 
-const struct story *accounts_tell_present(struct accounts *accounts, const struct thread *thread,
-					  uint64_t now)
+static const struct story *tell_present(struct accounts *accounts, const struct thread *thread,
+					uint64_t now, struct story *story)
 {
 	bool is_known = thread->state != THREAD_UNSEEN && thread->state != THREAD_DEAD &&
 			!(thread->state == THREAD_ASLEEP && thread->woken_early);
 
 	return tell(accounts,
-		    &(struct period_end){ thread, now, thread->state, is_known, thread->cpu });
+		    &(struct period_end){ thread, now, thread->state, is_known, thread->cpu },
+		    story);
+}
+
+const struct story *accounts_tell_present(struct accounts *accounts, const struct thread *thread,
+					  uint64_t now)
+{
+	return tell_present(accounts, thread, now, &accounts->story);
+}
+
+/* A chain that comes back to a story that is being told finds it empty. */
+static const struct story *tell_for_others(void *context, const struct thread *thread)
+{
+	struct accounts *accounts = context;
+	struct story *story = map_get(&accounts->presents, thread->task->serial);
+
+	if (story || accounts->depth == DEEPEST_CHAIN ||
+	    (thread->state != THREAD_ASLEEP && thread->state != THREAD_RUNNABLE))
+		return story;
+	struct story told = { .blames = accounts->story.blames };
+
+	map_put(&accounts->presents, thread->task->serial, story = NEW(struct story));
+	accounts->depth++;
+	*story = *tell_present(accounts, thread, accounts->evidence->model->feed->trace->latest,
+			       &told);
+	accounts->depth--;
+	return story;
+}
+
+void accounts_begin_present(struct accounts *accounts)
+{
+	histories_set_teller(accounts->evidence->histories, tell_for_others, accounts);
+}
+
+void accounts_end_present(struct accounts *accounts)
+{
+	histories_set_teller(accounts->evidence->histories, NULL, NULL);
+	map_for_each(slot, &accounts->presents)
+		story_free(slot->value);
+	map_free(&accounts->presents, free);
 }
 
 void accounts_add(struct accounts *accounts, const struct thread *thread, const struct story *story)
@@ -109,7 +124,7 @@ static void on_period_ended(void *context, const struct period_end *end)
 {
 	struct accounts *accounts = context;
 	struct task *task = end->thread->task;
-	const struct story *story = tell(accounts, end);
+	const struct story *story = tell(accounts, end, &accounts->story);
 
 	account_of(accounts, task)->was_idle =
 		end->wakeup && !end->wakeup->waker && story->stretches.count &&

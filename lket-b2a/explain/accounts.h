@@ -23,6 +23,8 @@ struct accounts {
 	struct period window; /* the totals are of this time */
 	size_t room;
 	struct story story;
+	struct map presents; /* stories of threads that others wait for, by serial */
+	int depth;	     /* of those that are being told */
 };
 
 struct accounts *accounts_create(const struct evidence *evidence, struct blames *blames,
@@ -32,6 +34,10 @@ void accounts_destroy(struct accounts *accounts);
 /* The story of the thread's present period so far. It is valid until the next is told. */
 const struct story *accounts_tell_present(struct accounts *accounts, const struct thread *thread,
 					  uint64_t now);
+
+/* Between these, no event may come, and a wait for a thread that is itself waiting is followed. */
+void accounts_begin_present(struct accounts *accounts);
+void accounts_end_present(struct accounts *accounts);
 
 /* Adds to the thread's totals. That happens by itself to each period that ends. */
 void accounts_add(struct accounts *accounts, const struct thread *thread,

@@ -10,7 +10,6 @@ struct analysis {
 	struct evidence evidence;
 
 	/* The rest is unset unless waits are explained. */
-	struct blames *blames;
 	struct operations operations;
 	struct thread_operations *thread_operations;
 };
@@ -28,7 +27,7 @@ static void pass_request(void *listener, const struct open_request *request)
 static void pass_layer(void *listener, const struct bio_change *change)
 {
 	const struct bio *bio = change->bio;
-	struct layer layer = { bio->transfer,
+	struct layer layer = { bio->transfer, bio->culprit,
 			       bio->ends_with ? bio->ends_with->transfer.device : 0 };
 
 	NOTIFY((struct listener *)listener, layer, &layer);
@@ -53,9 +52,10 @@ static void pass_task(void *listener, struct task *task)
 static void begin_explaining(struct analysis *analysis, struct period window)
 {
 	struct evidence *evidence = &analysis->evidence;
-	struct blames *blames = analysis->blames = blames_create(evidence->model->feed->trace);
+	struct blames *blames = evidence->blames = blames_create(evidence->model->feed->trace);
 
 	evidence->histories = histories_create(evidence->model->threads, blames);
+	evidence->holders = holders_create(evidence->model);
 	analysis->operations =
 		(struct operations){ .evidence = evidence,
 				     .accounts = accounts_create(evidence, blames,
@@ -118,17 +118,19 @@ static void report_open(struct analysis *analysis)
 	task_list tasks = tasks_in_order(&feed->trace->tasks);
 
 	in_flight_list(&evidence->in_flight, evidence->model->requests);
+	accounts_begin_present(analysis->operations.accounts);
 	vector_for_each(task, &tasks)
 		if ((*task)->analysis)
 			report_open_in_thread(analysis, *task, feed_end(feed));
 	async_operations_report_open(&analysis->operations, feed_end(feed));
+	accounts_end_present(analysis->operations.accounts);
 	in_flight_free(&evidence->in_flight);
 	free(tasks.items);
 }
 
 void analysis_finish(struct analysis *analysis)
 {
-	if (analysis->blames)
+	if (analysis->evidence.blames)
 		report_open(analysis);
 	model_finish(analysis->evidence.model);
 	NOTIFY(&analysis->listener, unpaired, &analysis->evidence.model->feed->unpaired);
@@ -136,13 +138,14 @@ void analysis_finish(struct analysis *analysis)
 
 void analysis_destroy(struct analysis *analysis)
 {
-	if (analysis->blames) {
+	if (analysis->evidence.blames) {
 		thread_operations_destroy(analysis->thread_operations);
 		accounts_destroy(analysis->operations.accounts);
 		story_free(&analysis->operations.story);
 		free(analysis->operations.reported.items);
+		holders_destroy(analysis->evidence.holders);
 		histories_destroy(analysis->evidence.histories);
-		blames_destroy(analysis->blames);
+		blames_destroy(analysis->evidence.blames);
 	}
 	model_destroy(analysis->evidence.model);
 	free(analysis);

@@ -53,16 +53,21 @@ struct blame *blame_bare(enum cause cause, enum activity activity)
 	return &bare->blame;
 }
 
+static bool leads_on(const struct blame *blame)
+{
+	return blame && blame->root && !blame->reason->wraps;
+}
+
 static struct blame *root_of(const struct clue *clue)
 {
-	return clue->task_did && clue->task_did->root ? clue->task_did->root : clue->task_did;
+	return leads_on(clue->task_did) ? clue->task_did->root : clue->task_did;
 }
 
 static struct blame *last_hop_of(const struct clue *clue)
 {
 	struct blame *next = clue->task_did;
 
-	return !next || !next->root ? NULL : next->last_hop ? next->last_hop : next;
+	return !leads_on(next) ? NULL : next->last_hop ? next->last_hop : next;
 }
 
 /* Threads of one process and name are one culprit. */

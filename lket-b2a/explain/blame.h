@@ -16,13 +16,18 @@
  * One way in which a cause comes about. report/words.c fills in the templates, which may be NULL:
  *
  *   %d the device     %s its scheduler   %o the object   %w the detail   %u the number
- *   %t the task       %n "3 requests"    [A|B] the first of those whose parts are all known, if any
+ *   %t the task       %n "3 requests"    %c just that 3  %k the number of KiB, as a size
+ *   %v the device, as the kernel names it
+ *   [A|B] the first of those whose parts are all known, if any
  */
 struct reason {
 	enum cause cause;
 	enum activity activity;
 	const char *resource, *sentence;
-	bool holds_bio; /* the bio that the thread is submitting waits for this too */
+	const char *advice; /* what to look at next */
+	bool holds_bio;	    /* the bio that the thread is submitting waits for this too */
+	bool wraps; /* its root is what the thread itself did for this reason, so a chain ends here
+		     */
 };
 
 struct blame {
@@ -42,7 +47,7 @@ struct blame {
 	struct identity task;
 
 	/* If the thread waited for that task. */
-	struct blame *root; /* what the last task of the chain was doing; it has no root itself */
+	struct blame *root;	/* what the last task of the chain was doing */
 	struct blame *last_hop; /* the wait for that last task, unless this is it */
 };
 

@@ -25,6 +25,12 @@
 	  "running on a CPU, not waiting", "", "was running") \
 	X(RUNQUEUE, "runqueue", no_explainer, false, "#a6cf7a", \
 	  "waiting for a CPU", ": ", "waited for [%r|a CPU]") \
+	X(QUOTA, "quota", no_explainer, false, "#2a9d8f", \
+	  "a CPU quota", ": ", "was throttled by [%r|a CPU quota]") \
+	X(INTERRUPT, "interrupt", no_explainer, false, "#ff9da7", \
+	  "interrupts", ": ", "lost its CPU to [%r|interrupts]") \
+	X(MEMORY, "memory", memory_explainer, false, "#c4651f", \
+	  "want of memory", ": ", "was short of memory[: %r]") \
 	X(TAG, "tag", tag_explainer, true, "#edc948", \
 	  "waiting for a free request", ", ", "waited for a free request[, %r]") \
 	X(THROTTLE, "throttle", throttle_explainer, true, "#b07aa1", \
@@ -33,6 +39,8 @@
 	  "waiting for the journal", ": ", "waited for [%r|a journal]") \
 	X(LOCK, "lock", lock_explainer, false, "#d4508b", \
 	  "waiting for a lock", ": ", "waited for [%r|a lock]") \
+	X(NETWORK, "network", network_explainer, false, "#17a2c6", \
+	  "waiting for the network", ": ", "waited for [%r|the network]") \
 	X(QUEUE, "queue", no_explainer, true, "#f28e2b", \
 	  "waiting in the I/O queue", ", ", "waited in the I/O queue[, %r]") \
 	X(STACKED, "stacked", no_explainer, true, "#76b7b2", \

@@ -39,18 +39,23 @@ static bool is_same_lock(const struct clue *clue, const struct blame *blame)
 	       text_key(clue->object) == text_key(blame->object);
 }
 
-void chain_tell(const struct wait *wait, struct clue clue, const struct clue *otherwise)
+void chain_follow(const struct wait *wait, struct task *task, uint64_t until, struct clue clue,
+		  const struct clue *otherwise)
 {
-	struct recollection recollection = of_waker(wait);
 	struct story *story = wait->story;
 	struct clue gist = clue;
 
-	/* A lock may have had other holders than the last. */
-	gist.task = clue.reason->cause == CAUSE_LOCK ? NULL : &wait->waker->is;
+	if (!story_lacks(story, until))
+		return;
+	struct recollection recollection =
+		history_read(wait->evidence->histories, task, story->at, MIN(until, story->end));
+
+	/* A lock may have had other holders than this. */
+	gist.task = clue.reason->cause == CAUSE_LOCK ? NULL : &task->is;
 	if (!recollection.is_in_order)
 		story_set_gist(story, blames_get(story->blames, &gist));
-	clue.task = &wait->waker->is;
-	clue.is_culprit = true;
+	clue.task = &task->is;
+	clue.is_culprit = task != wait->thread->task;
 	vector_for_each(share, recollection.shares) {
 		enum activity activity = blame_activity(share->blame);
 
@@ -64,11 +69,18 @@ void chain_tell(const struct wait *wait, struct clue clue, const struct clue *ot
 	}
 }
 
-/* Even an idle CPU takes a moment to start a thread, and that is nobody's doing. */
+void chain_tell(const struct wait *wait, struct clue clue, const struct clue *otherwise)
+{
+	chain_follow(wait, wait->waker, wait->story->end, clue, otherwise);
+}
+
+/* Even an idle CPU takes a moment to start a thread, and that is nobody's doing. Nor are
+ * interrupts. */
 static bool is_held_up(const struct blame *blame)
 {
 	return blame_activity(blame) == ACTIVITY_WAITING &&
-	       (blame_cause(blame) != CAUSE_RUNQUEUE || blame->is_culprit);
+	       (blame_cause(blame) != CAUSE_RUNQUEUE || blame->is_culprit) &&
+	       blame_cause(blame) != CAUSE_INTERRUPT;
 }
 
 bool chain_waker_waited(const struct wait *wait)
@@ -105,24 +117,49 @@ static bool has_business_with_sibling(const struct wait *wait, struct recollecti
 	       (wait->class == CALL_FUTEX && !thread->futex.is_known);
 }
 
-bool chain_counts(const struct wait *wait)
+static bool is_half_busy(const struct wait *wait, struct recollection recollection)
 {
-	const struct identity *sleeper = &wait->thread->task->is;
-	uint64_t whole = wait->story->end - wait->story->at, busy = 0, held_up = 0;
-
-	if (!wait->waker || is_kernel_thread(sleeper) || wait->class == CALL_AWAITS_TIME ||
-	    wait->class == CALL_AWAITS_CHILD || dismisses(wait))
-		return false;
-	struct recollection recollection = of_waker(wait);
+	uint64_t busy = 0;
 
 	vector_for_each(share, recollection.shares) {
 		enum activity activity = blame_activity(share->blame);
 
 		busy += activity == ACTIVITY_RUNNING || activity == ACTIVITY_WAITING ? share->ns
 										     : 0;
-		held_up += is_held_up(share->blame) ? share->ns : 0;
 	}
-	return busy >= whole / 2 && held_up > whole / 10 &&
+	return busy >= (wait->story->end - wait->story->at) / 2;
+}
+
+bool chain_waker_was_busy(const struct wait *wait)
+{
+	return is_half_busy(wait, of_waker(wait));
+}
+
+bool chain_waker_paused(const struct wait *wait)
+{
+	const share_list *shares = of_waker(wait).shares;
+	uint64_t ns = 0;
+
+	vector_for_each(share, shares)
+		if (blame_cause(share->blame) == CAUSE_SLEEP && share->blame->object &&
+		    strstr(share->blame->object->bytes, "nanosleep"))
+			ns += share->ns;
+	return ns >= (wait->story->end - wait->story->at) / 2;
+}
+
+bool chain_counts(const struct wait *wait)
+{
+	const struct identity *sleeper = &wait->thread->task->is;
+	uint64_t whole = wait->story->end - wait->story->at, held_up = 0;
+
+	if (!wait->waker || is_kernel_thread(sleeper) || wait->class == CALL_AWAITS_TIME ||
+	    wait->class == CALL_AWAITS_CHILD || dismisses(wait))
+		return false;
+	struct recollection recollection = of_waker(wait);
+
+	vector_for_each(share, recollection.shares)
+		held_up += is_held_up(share->blame) ? share->ns : 0;
+	return is_half_busy(wait, recollection) && held_up > whole / 10 &&
 	       (!is_same_process(sleeper, &wait->waker->is) ||
 		has_business_with_sibling(wait, recollection));
 }

@@ -14,6 +14,16 @@
  */
 void chain_tell(const struct wait *wait, struct clue clue, const struct clue *otherwise);
 
+/* The same for any task, up to `until`. */
+void chain_follow(const struct wait *wait, struct task *task, uint64_t until, struct clue clue,
+		  const struct clue *otherwise);
+
+/* Whether the waker was running or held up for half of the sleep. */
+bool chain_waker_was_busy(const struct wait *wait);
+
+/* Whether it slept for a set time for half of it, as opposed to waiting for work. */
+bool chain_waker_paused(const struct wait *wait);
+
 /* Whether the waker waited for anything at all while the thread slept. */
 bool chain_waker_waited(const struct wait *wait);
 

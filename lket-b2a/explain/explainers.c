@@ -95,6 +95,12 @@ void explainers_ask(struct explainers *explainers, const struct thread *thread,
 		wait.waker_place = stack_match(stacks, woken_by, instance->woken_by);
 		instance->explainer->explain(instance->state, &wait);
 	}
+	vector_for_each(instance, &explainers->instances) {
+		if (!instance->explainer->conclude)
+			continue;
+		wait.place = stack_match(stacks, slept_in, instance->sleeps_in);
+		instance->explainer->conclude(instance->state, &wait);
+	}
 	/* A thread that is starting up blocks in faults and in mmap, which says nothing of its
 	 * work. */
 	if (wakeup && call && (wait.class == CALL_MOVES_DATA || !thread->is_uninterruptible))

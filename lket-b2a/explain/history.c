@@ -45,6 +45,8 @@ struct histories {
 	size_t room;
 	struct blame *forgotten, *unseen;
 	share_list answer, summing;
+	const struct story *(*tell)(void *context, const struct thread *thread);
+	void *teller;
 };
 
 static struct history *history_of(const struct histories *histories, struct task *task)
@@ -322,10 +324,35 @@ static struct blame *present_of(const struct histories *histories, const struct 
 	return runs ? blame_bare(CAUSE_RUNNING, ACTIVITY_RUNNING) : histories->unseen;
 }
 
+void histories_set_teller(struct histories *histories,
+			  const struct story *(*tell)(void *context, const struct thread *thread),
+			  void *context)
+{
+	histories->tell = tell;
+	histories->teller = context;
+}
+
+static uint64_t append_story(struct histories *histories, uint64_t at, uint64_t until,
+			     const struct story *story)
+{
+	uint64_t end = story->start;
+
+	if (story->gist && (at > story->start || until < story->end))
+		return append(histories, at, MIN(until, story->end), story->gist, 0);
+	vector_for_each(stretch, &story->stretches) {
+		end += stretch->ns;
+		at = append(histories, at, MIN(end, until), stretch->blame, stretch->requests);
+	}
+	return at;
+}
+
 struct recollection history_read(struct histories *histories, struct task *task, uint64_t since,
 				 uint64_t until)
 {
 	const struct thread *thread = thread_of(histories->threads, task);
+	const struct story *present = histories->tell && until > thread->since
+					      ? histories->tell(histories->teller, thread)
+					      : NULL;
 	struct history *history = history_of(histories, task);
 	const struct ring *ring = &history->stretches;
 	uint32_t count = entries_after(ring, since);
@@ -346,8 +373,11 @@ struct recollection history_read(struct histories *histories, struct task *task,
 		at = append(histories, at, MIN(entry->end, until), entry->blame, entry->count);
 	}
 	at = append(histories, at, past, histories->unseen, 0);
+	if (present)
+		at = append_story(histories, at, until, present);
 	append(histories, at, until, present_of(histories, thread), 0);
-	return (struct recollection){ &histories->answer, is_in_order };
+	return (struct recollection){ &histories->answer,
+				      is_in_order && (!present || !present->gist) };
 }
 
 void history_retell(struct histories *histories, struct task *task, struct story *story,

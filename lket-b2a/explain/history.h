@@ -29,6 +29,14 @@ struct recollection {
 struct recollection history_read(struct histories *histories, struct task *task, uint64_t since,
 				 uint64_t until);
 
+/*
+ * Without a teller, a wait that a task is still in is not known. It returns the story of the
+ * thread's present period, or NULL, and may itself read histories.
+ */
+void histories_set_teller(struct histories *histories,
+			  const struct story *(*tell)(void *context, const struct thread *thread),
+			  void *context);
+
 /* Continues the story with what the task did, up to `until`. */
 void history_retell(struct histories *histories, struct task *task, struct story *story,
 		    uint64_t until);

@@ -1,24 +1,45 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "explain/io_story.h"
 
-static const struct reason on_device = { CAUSE_DEVICE, ACTIVITY_WAITING, "%d", "%d" };
-static const struct reason in_layer = { CAUSE_STACKED, ACTIVITY_WAITING, "%d", "%d" };
-static const struct reason retried = { CAUSE_RETRY, ACTIVITY_WAITING, "%d", "%d[: %w]" };
-static const struct reason queued = { CAUSE_QUEUE, ACTIVITY_WAITING, "%d",
-				      "[behind %n of %t on ]%d[ (%s)]" };
+/* Less time than this in a layer is what passing a bio on takes. */
+#define SHORTEST_FOLLOWED_NS 100000
+
+static const struct reason on_device = { CAUSE_DEVICE, ACTIVITY_WAITING, "%d", "%d",
+					 "Compare the times of %d under \"Device and phase\" with "
+					 "what it should do, and see who else used it." };
+static const struct reason crowded = {
+	CAUSE_DEVICE, ACTIVITY_WAITING, "%d", "%d, slowed by %t (an estimate)",
+	"Limit %t on %d with io.max, or move it to another device."
+};
+static const struct reason through_loop = {
+	CAUSE_DEVICE, ACTIVITY_WAITING, "%d", "%d", "Look at /sys/block/%v/loop/backing_file.",
+};
+static const struct reason in_layer = { CAUSE_STACKED, ACTIVITY_WAITING, "%d",
+					"%d[, behind %n of %t]",
+					"Look at how %d is set up, with dmsetup table or in "
+					"/proc/mdstat[, and limit %t with io.max]." };
+static const struct reason retried = { CAUSE_RETRY, ACTIVITY_WAITING, "%d", "%d[: %w]",
+				       "Look for errors of %v in the kernel's log." };
+static const struct reason queued = {
+	CAUSE_QUEUE, ACTIVITY_WAITING, "%d", "[behind %n of %t on ]%d[ (%s)]",
+	"Look at /sys/block/%v/queue/scheduler[, which is %s][, and limit %t with io.max]."
+};
 static const struct reason at_limit = { CAUSE_THROTTLE, ACTIVITY_WAITING, "[cgroup %o on ]%d",
-					"the limit of cgroup %o on %d" };
+					"the limit of cgroup %o on %d",
+					"Look at /sys/fs/cgroup%o/io.max." };
 static const struct reason suspended = { CAUSE_LOCK, ACTIVITY_WAITING, "suspended device %d",
-					 "the device %d, suspended[ by %t]" };
+					 "the device %d, suspended[ by %t]",
+					 "Look at dmsetup info %d[, and at why %t suspended it]." };
 static const struct reason start_unseen = { CAUSE_UNKNOWN, ACTIVITY_WAITING, "%d",
 					    "the start of its I/O is not in the trace" };
 static const struct reason rest_unseen = { CAUSE_UNKNOWN, ACTIVITY_WAITING, "%d",
 					   "the rest of its I/O is not in the trace" };
 
-/* Why a bio had no request yet. */
-struct hold_up {
-	struct share why;
-	uint64_t until;
+/* What only its submitter's events have shown of a bio. */
+struct bio_notes {
+	struct share hold_up; /* why it had no request yet; may have no blame */
+	uint64_t held_until;
+	struct blame *purpose; /* what all of its time is for, or NULL */
 };
 
 struct telling {
@@ -27,10 +48,27 @@ struct telling {
 	const struct pending_io *pending; /* NULL if the I/O has ended */
 };
 
-static void free_hold_up(void *hold_up)
+static void free_notes(void *pointer)
 {
-	blame_release(((struct hold_up *)hold_up)->why.blame);
-	free(hold_up);
+	struct bio_notes *notes = pointer;
+
+	blame_release(notes->hold_up.blame);
+	blame_release(notes->purpose);
+	free(notes);
+}
+
+static struct bio_notes *notes_of(struct bio *bio)
+{
+	if (!bio->explanation)
+		bio->explanation = NEW(struct bio_notes);
+	bio->free_explanation = free_notes;
+	return bio->explanation;
+}
+
+void io_story_note_purpose(struct bio *bio, struct blame *purpose)
+{
+	blame_release(notes_of(bio)->purpose);
+	notes_of(bio)->purpose = purpose;
 }
 
 void io_story_note_placed(const struct evidence *evidence, struct bio *bio, struct task *task)
@@ -41,9 +79,9 @@ void io_story_note_placed(const struct evidence *evidence, struct bio *bio, stru
 	if (!why.blame || !why.blame->reason->holds_bio)
 		return;
 	blame_hold(why.blame);
-	bio->explanation = NEW(struct hold_up);
-	*(struct hold_up *)bio->explanation = (struct hold_up){ why, ended };
-	bio->free_explanation = free_hold_up;
+	blame_release(notes_of(bio)->hold_up.blame);
+	notes_of(bio)->hold_up = why;
+	notes_of(bio)->held_until = ended;
 }
 
 struct clue behind_others(const struct evidence *evidence, const struct reason *reason,
@@ -51,10 +89,9 @@ struct clue behind_others(const struct evidence *evidence, const struct reason *
 			  uint64_t until)
 {
 	struct disk_use use = disk_main_user(evidence->model->disk_users, disk, since, until);
-	bool is_own = use.process && is_same_process(use.process, waiter) &&
-		      !strcmp(use.process->comm, waiter->comm);
 
-	return (struct clue){ reason, disk, .task = use.process, .is_culprit = !is_own,
+	return (struct clue){ reason, disk, .task = use.process,
+			      .is_culprit = !is_own_io(use.process, waiter),
 			      .requests = use.requests };
 }
 
@@ -89,17 +126,53 @@ static void tell_limit(const struct telling *telling, const struct bio *bio, uin
 	     .object = bio->transfer.cgroup);
 }
 
+static void tell(const struct telling *telling, const struct bio *bio, uint64_t until);
+
+/* Tells the line of I/O that ends with `last`, and the gaps in it as `gap`, if that is given. */
+static void tell_precedents(const struct telling *telling, const struct bio *last, uint64_t until,
+			    const struct clue *gap)
+{
+	if (!last || !story_lacks(telling->story, MIN(last->transfer.end, until)))
+		return;
+	tell_precedents(telling, last->started_after, until, gap);
+	story_tell(telling->story, MIN(last->transfer.start, until), gap);
+	tell(&(struct telling){ telling->evidence, telling->story }, last,
+	     MIN(last->transfer.end, until));
+}
+
+/* The time that a neighbour has added is taken to come first, as in a queue. */
+static void tell_device(const struct telling *telling, const struct bio *bio, uint64_t issued,
+			uint64_t until)
+{
+	struct clue clue = { &on_device, bio->transfer.device };
+	struct story *story = telling->story;
+
+	if (bio->crowding.ns)
+		TELL(story, MIN(issued + bio->crowding.ns, until), &crowded, clue.device,
+		     .task = &bio->crowding.neighbour, .is_culprit = true);
+	size_t first = story->stretches.count;
+
+	if (is_loop_device(clue.device) && !bio->is_layer)
+		tell_precedents(telling, bio->ended_after, until, &clue);
+	for (size_t i = first; i < story->stretches.count; i++)
+		if (story->stretches.items[i].blame->device_number != clue.device)
+			share_wrap(&story->stretches.items[i], story->blames,
+				   (struct clue){ &through_loop, clue.device });
+	story_tell(story, until, &clue);
+}
+
 static void tell_service(const struct telling *telling, const struct bio *bio,
 			 const struct service *service, uint64_t until)
 {
-	const struct hold_up *hold_up = bio->explanation;
+	const struct bio_notes *notes = bio->explanation;
 	struct story *story = telling->story;
 	uint32_t disk = bio->transfer.device;
 
 	if (bio->throttled_again)
 		tell_limit(telling, bio, bio->placed ? bio->placed : until);
-	if (hold_up)
-		story_retell(story, hold_up->until, hold_up->why.blame, hold_up->why.requests);
+	if (notes && notes->hold_up.blame)
+		story_retell(story, notes->held_until, notes->hold_up.blame,
+			     notes->hold_up.requests);
 	if (bio->flags & LKET_IO_PREFLUSH && service->flush_issued >= bio->queued) {
 		tell_queued(telling, bio, service->flush_issued);
 		TELL(story, MIN(service->flush_ended, until), &on_device, disk);
@@ -109,15 +182,56 @@ static void tell_service(const struct telling *telling, const struct bio *bio,
 	if (service->timed_out || service->last_issue > service->first_issue)
 		TELL(story, service->timed_out ? until : service->last_issue, &retried, disk,
 		     .detail = service->trouble);
-	TELL(story, until, &on_device, disk);
+	tell_device(telling, bio, service->last_issue, until);
 }
 
-static void tell_layer(const struct telling *telling, const struct bio *bio,
-		       const struct reason *reason, uint64_t until)
+/* Whether its time went to the layer's work, or to waiting for a CPU to do that on. */
+static bool is_working(const struct blame *blame)
 {
-	struct clue clue = { reason, bio->transfer.device };
+	return blame_activity(blame) == ACTIVITY_RUNNING ||
+	       blame_activity(blame) == ACTIVITY_WAITING;
+}
+
+/*
+ * A bio waits in a layer for the thread that then passes it on or ends it. If that was held back
+ * on its way down, so was the bio. If it was busy, the bio was behind the layer's other I/O. A
+ * layer that only delays each bio has an idle thread, and its users are not in each other's way.
+ */
+static void tell_wait_for_thread(const struct telling *telling, const struct bio *bio, uint32_t tid,
+				 uint64_t until)
+{
+	const struct evidence *evidence = telling->evidence;
+	struct task *task = tasks_find(&evidence->model->feed->trace->tasks, tid);
+	struct story *story = telling->story;
+
+	if (!task || !story_lacks(story, until - MIN(until, SHORTEST_FOLLOWED_NS)))
+		return;
+	struct clue plain = { &in_layer, bio->transfer.device };
+	struct clue behind = { &in_layer, plain.device, .task = &bio->crowding.neighbour,
+			       .is_culprit = true };
+	const share_list *shares =
+		history_read(evidence->histories, task, story->at, MIN(until, story->end)).shares;
+
+	vector_for_each(share, shares)
+		if (share->blame->reason->holds_bio)
+			story_retell(story, story->at + share->ns, share->blame, share->requests);
+		else
+			story_tell(story, story->at + share->ns,
+				   is_working(share->blame) && is_kernel_thread(&task->is) &&
+						   behind.task->known
+					   ? &behind
+					   : &plain);
+}
+
+/* `precedent` and `tid` are what the end of this stretch came after, and who ended it. */
+static void tell_layer(const struct telling *telling, const struct bio *bio,
+		       const struct bio *precedent, uint32_t tid, uint64_t until)
+{
+	struct clue clue = { &in_layer, bio->transfer.device };
 
 	tell_suspension(telling->evidence, telling->story, clue.device, until, &clue);
+	tell_precedents(telling, precedent, until, &clue);
+	tell_wait_for_thread(telling, bio, tid, until);
 	story_tell(telling->story, until, &clue);
 }
 
@@ -163,17 +277,22 @@ static void tell(const struct telling *telling, const struct bio *bio, uint64_t 
 	if (bio->throttled)
 		tell_limit(telling, bio, bio->queued || !is_pending ? bio->queued : until);
 	if (child) {
-		tell_layer(telling, bio, &in_layer, child->transfer.start);
-		tell(telling, child, child->transfer.end ? child->transfer.end : until);
-		TELL(story, until, &in_layer, transfer->device);
+		tell_layer(telling, bio, child->started_after, child->passed_by,
+			   child->transfer.start);
+		tell(telling, child, child->transfer.end ? MIN(child->transfer.end, until) : until);
+		tell_layer(telling, bio, bio->ended_after, bio->finished_by, until);
 	} else if (bio->service.end) {
 		tell_service(telling, bio, &bio->service, until);
 	} else if (bio->is_layer && !bio->has_children &&
 		   is_recorded(model->feed, LKET_ID_BLOCK_REMAP)) {
-		tell_layer(telling, bio,
-			   is_pending && passes_io_down(model->feed, transfer->device) ? &in_layer
-										       : &on_device,
-			   until);
+		struct clue clue = { &on_device, transfer->device };
+
+		if (passes_io_down(model->feed, transfer->device) &&
+		    (is_pending || bio->finished_by))
+			tell_layer(telling, bio, bio->ended_after, bio->finished_by, until);
+		tell_suspension(telling->evidence, story, transfer->device, until, &clue);
+		tell_precedents(telling, bio->ended_after, until, &clue);
+		tell_device(telling, bio, bio->queued, until);
 	} else if (is_pending && !bio->is_layer &&
 		   is_recorded(model->feed, LKET_ID_IOSCHEDULER_ELV_NEXT_REQUEST)) {
 		tell_service(telling, bio, &telling->pending->service, until);
@@ -182,14 +301,29 @@ static void tell(const struct telling *telling, const struct bio *bio, uint64_t 
 	}
 }
 
+static void tell_with_purpose(const struct telling *telling, const struct bio *bio, uint64_t until)
+{
+	const struct bio_notes *notes = bio->explanation;
+	const struct blame *purpose = notes ? notes->purpose : NULL;
+	size_t first = telling->story->stretches.count;
+
+	tell(telling, bio, until);
+	if (purpose)
+		story_wrap(telling->story, first,
+			   (struct clue){ purpose->reason, .number = purpose->number,
+					  .object = purpose->object,
+					  .task = purpose->has_task ? &purpose->task : NULL,
+					  .is_culprit = purpose->is_culprit });
+}
+
 void io_story_tell(const struct evidence *evidence, struct story *story, const struct bio *bio,
 		   uint64_t until)
 {
-	tell(&(struct telling){ evidence, story }, bio, until);
+	tell_with_purpose(&(struct telling){ evidence, story }, bio, until);
 }
 
 void io_story_tell_pending(const struct evidence *evidence, struct story *story,
 			   const struct pending_io *io)
 {
-	tell(&(struct telling){ evidence, story, io }, io->top, story->end);
+	tell_with_purpose(&(struct telling){ evidence, story, io }, io->top, story->end);
 }

@@ -16,6 +16,16 @@ void io_story_tell_pending(const struct evidence *evidence, struct story *story,
 /* Lets a bio keep why it waited for its request, which only its thread's sleep has shown. */
 void io_story_note_placed(const struct evidence *evidence, struct bio *bio, struct task *task);
 
+/* Has all waits for the bio put down to that, with its own story as the root. It takes over the
+ * hold. */
+void io_story_note_purpose(struct bio *bio, struct blame *purpose);
+
+/* `owner` may be NULL. Threads of one process that have other names are others. */
+static inline bool is_own_io(const struct identity *owner, const struct identity *waiter)
+{
+	return owner && is_same_process(owner, waiter) && !strcmp(owner->comm, waiter->comm);
+}
+
 /* For a wait behind the disk's other requests. One's own are no culprit. */
 struct clue behind_others(const struct evidence *evidence, const struct reason *reason,
 			  uint32_t disk, const struct identity *waiter, uint64_t since,

@@ -1,30 +1,46 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The wait for a file system's journal. The commits of ext4 have events, so they can be blamed on
- * whose data they write out. Those of XFS and Btrfs are known only by the stack.
+ * The wait for a file system's journal. The commits of ext4 have events, which say whose data they
+ * write out. Those of XFS and Btrfs are known by the stack, and make stable whatever has been
+ * written to the file system since the last.
  */
 #include "explain/wait.h"
+#include "explain/writers.h"
 
 #define OWNERS_COUNTED 16
 
 static const struct reason commit = {
 	CAUSE_JOURNAL, ACTIVITY_WAITING, "%d",
-	"[a commit on %d][, which flushes the data of %t|, which flushes the data of %o]"
+	"[a commit on %d][, which flushes the data of %t|, which flushes the data of %o]",
+	"[Limit what %t writes to %d, or give it a file system of its own|Look at how often it "
+	"syncs, and at the writes and flushes of %d|Look at how often it syncs]."
 };
-static const struct reason commit_behind = { CAUSE_JOURNAL, ACTIVITY_WAITING, "%d",
-					     "a commit on %d, behind %t on %o[ (%s)]" };
+static const struct reason commit_behind = {
+	CAUSE_JOURNAL, ACTIVITY_WAITING, "%d", "a commit on %d, behind %t on %o[ (%s)]",
+	"Limit %t on %o with io.max, or move it to another device."
+};
+static const struct reason commit_slowed = {
+	CAUSE_JOURNAL, ACTIVITY_WAITING, "%d", "a commit on %d, slowed by %t on %o (an estimate)",
+	"Limit %t on %o with io.max, or move it to another device."
+};
 
 static const struct stack_rule places[] = {
 	{ "jbd2_log_wait_commit" },
 	{ "wait_transaction_" },
 	{ "add_transaction_credits" },
 	{ "do_get_write_access" },
+	{ "jbd2_fc_begin_commit" },
 	{ "xlog_wait" },
 	{ "xlog_force_lsn" },
 	{ "xlog_cil_force" },
 	{ "xlog_grant_head_wait" },
 	{ "wait_log_commit" },
 	{ "wait_for_commit" },
+	{ "wait_current_trans" },
+	{ "wait_for_writer" },
+	/* These also write, in functions that they call. */
+	{ "btrfs_commit_transaction", .only_innermost = true },
+	{ "btrfs_sync_log", .only_innermost = true },
 	{ 0 },
 };
 
@@ -46,6 +62,7 @@ struct journal {
 
 struct journals {
 	const struct evidence *evidence;
+	struct writers *writers;
 	size_t room; /* for a pointer to its journal, if the task is the one that commits it */
 };
 
@@ -127,50 +144,69 @@ static const struct flushed *most_flushed(const struct journal *journal, uint64_
 	return most;
 }
 
-/* The longest wait of the journal's own thread, if that was behind someone's requests. */
-static struct blame *main_obstacle(const struct wait *wait)
+static bool is_another(const struct identity *task, const struct wait *wait)
 {
-	const share_list *shares = history_read(wait->evidence->histories, wait->waker,
-						wait->story->at, wait->story->end)
-					   .shares;
-	const struct share *longest = NULL;
-
-	vector_for_each(share, shares)
-		if (blame_cause(share->blame) != CAUSE_RUNNING &&
-		    (!longest || share->ns > longest->ns))
-			longest = share;
-	return longest && longest->requests && longest->blame->is_culprit ? longest->blame : NULL;
+	return task && !is_same_process(task, &wait->thread->task->is);
 }
 
-static struct clue blame_commit(const struct journal *journal, const struct wait *wait)
+/* Where the journal's own thread was behind someone's requests, the commit was too. */
+static void tell_obstacles(const struct wait *wait, const struct clue *otherwise)
+{
+	struct story *story = wait->story;
+	struct recollection recollection =
+		history_read(wait->evidence->histories, wait->waker, story->at, story->end);
+
+	if (!recollection.is_in_order)
+		story_set_gist(story, blames_get(story->blames, otherwise));
+	vector_for_each(share, recollection.shares) {
+		const struct blame *obstacle = share->blame;
+		enum cause cause = blame_cause(obstacle);
+
+		if (causes[cause].is_storage && is_another(blame_culprit(obstacle), wait))
+			TELL(story, story->at + share->ns,
+			     cause == CAUSE_DEVICE ? &commit_slowed : &commit_behind,
+			     otherwise->device, .object = obstacle->kernel_device,
+			     .scheduler = obstacle->scheduler, .task = &obstacle->task,
+			     .is_culprit = true);
+		else
+			story_tell(story, story->at + share->ns, otherwise);
+	}
+}
+
+static void tell_commit(const struct journal *journal, const struct wait *wait)
 {
 	const struct flushed *flushed = most_flushed(journal, wait->story->at);
-	const struct blame *obstacle = flushed ? NULL : main_obstacle(wait);
 	struct clue clue = { &commit, journal->device };
 
 	if (flushed) {
 		clue.task = flushed->path ? NULL : &flushed->dirtier;
 		clue.object = flushed->path;
-	} else if (obstacle) {
-		clue = (struct clue){ &commit_behind, journal->device,
-				      .object = obstacle->kernel_device,
-				      .scheduler = obstacle->scheduler, .task = &obstacle->task };
 	}
-	clue.is_culprit = clue.task && !is_same_process(clue.task, &wait->thread->task->is);
-	return clue;
+	clue.is_culprit = is_another(clue.task, wait);
+	if (!clue.is_culprit)
+		tell_obstacles(wait, &clue);
+	story_tell(wait->story, wait->story->end, &clue);
 }
 
-static void explain(void *journals, const struct wait *wait)
+static void explain(void *state, const struct wait *wait)
 {
+	struct journals *journals = state;
 	const struct journal *journal = wait->waker ? *journal_of(journals, wait->waker) : NULL;
 
 	/* A short wait has no stack, but a journal's thread wakes others only from a commit. */
 	if (!wait->place && (!journal || !wait->thread->is_uninterruptible || wait->slept_in))
 		return;
-	struct clue clue = journal ? blame_commit(journal, wait)
-				   : (struct clue){ &commit, wait_file_device(wait) };
+	if (journal) {
+		tell_commit(journal, wait);
+		return;
+	}
+	uint32_t device = wait_file_device(wait);
+	const struct identity *writer =
+		writers_main(journals->writers, device,
+			     wait->call ? wait->call->known_since : wait->thread->since);
 
-	story_tell(wait->story, wait->story->end, &clue);
+	TELL(wait->story, wait->story->end, &commit, device, .task = writer,
+	     .is_culprit = is_another(writer, wait));
 }
 
 static void on_task_freed(void *journals, struct task *task)
@@ -187,11 +223,18 @@ static void *create(const struct evidence *evidence)
 	struct journals *journals = NEW(struct journals);
 	struct model *model = evidence->model;
 
-	*journals = (struct journals){ evidence, feed_reserve_in_tasks(model->feed,
-								       sizeof(struct journal *)) };
+	*journals =
+		(struct journals){ evidence, writers_create(model),
+				   feed_reserve_in_tasks(model->feed, sizeof(struct journal *)) };
 	hook_add(&model->bios->submitted, on_bio_submitted, journals);
 	hook_add(&model->feed->task_freed, on_task_freed, journals);
 	return journals;
+}
+
+static void destroy(void *journals)
+{
+	writers_destroy(((struct journals *)journals)->writers);
+	free(journals);
 }
 
 static const struct subscription events[] = {
@@ -201,6 +244,8 @@ static const struct subscription events[] = {
 	{ 0 },
 };
 
-const struct explainer journal_explainer = {
-	.sleeps_in = places, .events = events, .create = create, .destroy = free, .explain = explain
-};
+const struct explainer journal_explainer = { .sleeps_in = places,
+					     .events = events,
+					     .create = create,
+					     .destroy = destroy,
+					     .explain = explain };

@@ -1,64 +1,88 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The wait for a file lock, a futex or a lock in the kernel. The events do not say who holds a
- * lock, so the holder is taken to be the task that woke the waiter.
+ * The wait for a file lock, a futex or a lock in the kernel, which is followed into each holder in
+ * turn. Where the events name no lock, the stacks tell its kind, and the holder is taken to be the
+ * task that woke the waiter.
  */
-#include <linux/futex.h>
-
 #include "explain/chain.h"
 
-#define LOCK(resource, words)                                                                      \
+/* The second is the same in a deadlock, and the third when readers hold it. */
+#define LOCK(resource, words, advice)                                                              \
 	{                                                                                          \
-		CAUSE_LOCK, ACTIVITY_WAITING, resource, words "[, held by %t]"                     \
+		{ CAUSE_LOCK, ACTIVITY_WAITING, resource, words "[, held by %t]", advice },        \
+			{ CAUSE_LOCK, ACTIVITY_WAITING, resource ", in a deadlock",                \
+			  words ", held by %t in a deadlock",                                      \
+			  "It will not end by itself. Look at the order in which the stuck "       \
+			  "threads take their locks." },                                           \
+			{ CAUSE_LOCK, ACTIVITY_WAITING, resource,                                  \
+			  words ", held for reading, last by %t", advice },                        \
 	}
+#define IN_DEADLOCK 1
+#define BY_READERS 2
+#define UNDER_IT "[, and at what %t does under the lock]."
 
-static const struct reason file_lock = LOCK("file lock[ on %o]", "a lock on [%o|a file]");
-static const struct reason futex = LOCK("futex", "a futex");
-static const struct reason inode_lock = LOCK("inode lock[ on %o]", "the inode of [%o|a file]");
-static const struct reason address_space = LOCK("address space", "the address space");
-static const struct reason kernel_lock = LOCK("kernel lock[ in %w]", "a kernel lock[ in %w]");
+static const struct reason file_lock[] =
+	LOCK("file lock[ on %o]", "a lock on [%o|a file]", "Look at /proc/locks" UNDER_IT);
+static const struct reason lease[] = LOCK("lease[ on %o]", "the lease on [%o|a file]",
+					  "Look at fs.lease-break-time and /proc/locks" UNDER_IT);
+static const struct reason futex[] =
+	LOCK("futex", "a futex", "Look at the program's own locks" UNDER_IT);
+static const struct reason inode_lock[] = LOCK("inode lock[ on %o]", "the inode of [%o|a file]",
+					       "Look at who else changes [%o|that file]" UNDER_IT);
+static const struct reason folder_lock[] =
+	LOCK("inode lock on a folder[ of %o]", "the inode of a folder[ of %o]",
+	     "Look at who else changes that folder" UNDER_IT);
+static const struct reason address_space[] =
+	LOCK("address space", "the address space",
+	     "Look at the mmap, munmap and madvise calls of [%t|its other threads].");
+static const struct reason kernel_lock[] =
+	LOCK("kernel lock[ in %w]", "a kernel lock[ in %w]",
+	     "Look at which lock [%w|its kernel stack] takes" UNDER_IT);
+
+/* These have no holder whose doings would matter. */
 static const struct reason frozen = { CAUSE_LOCK, ACTIVITY_WAITING, "frozen file system[ on %d]",
-				      "a frozen file system[ on %d][, thawed by %t]" };
+				      "a frozen file system[ on %d][, thawed by %t]",
+				      "Look for fsfreeze, or a snapshot being taken[ of %d]." };
+static const struct reason barrier = {
+	CAUSE_LOCK,
+	ACTIVITY_WAITING,
+	"md barrier[ on %d]",
+	"a barrier[ on %d][, raised by %t]",
+	"Look at /proc/mdstat and /sys/block/[%v|md*]/md/sync_speed_max.",
+	.holds_bio = true
+};
 
 static const struct stack_rule places[] = {
-	{ "locks_lock_inode_wait", &file_lock },
-	{ "fcntl_setlk", &file_lock },
-	{ "do_lock_file_wait", &file_lock },
-	{ "percpu_rwsem_wait", &kernel_lock },
+	{ "locks_lock_inode_wait", file_lock },
+	{ "fcntl_setlk", file_lock },
+	{ "do_lock_file_wait", file_lock },
+	{ "__break_lease", lease },
+	{ "percpu_rwsem_wait", kernel_lock },
+	{ "_wait_barrier", &barrier },
+	{ "wait_barrier", &barrier },
+	{ "wait_read_barrier", &barrier },
 	/* These sleep for nothing but that lock, unless it is in a function that they call. */
-	{ "ext4_buffered_write_iter", &inode_lock, .only_innermost = true },
-	{ "ext4_file_write_iter", &inode_lock, .only_innermost = true },
-	{ "xfs_ilock", &inode_lock, .only_innermost = true },
-	{ "btrfs_inode_lock", &inode_lock, .only_innermost = true },
-	{ "vm_mmap_pgoff", &address_space, .only_innermost = true },
-	{ "__vm_munmap", &address_space, .only_innermost = true },
-	{ "lock_mm_and_find_vma", &address_space, .only_innermost = true },
+	{ "ext4_buffered_write_iter", inode_lock, .only_innermost = true },
+	{ "ext4_file_write_iter", inode_lock, .only_innermost = true },
+	{ "xfs_ilock", inode_lock, .only_innermost = true },
+	{ "btrfs_inode_lock", inode_lock, .only_innermost = true },
+	{ "vm_mmap_pgoff", address_space, .only_innermost = true },
+	{ "__vm_munmap", address_space, .only_innermost = true },
+	{ "raid1_read_request", &barrier, .only_innermost = true },
+	{ "lock_mm_and_find_vma", address_space, .only_innermost = true },
 	{ 0 },
 };
 
 static const struct stack_rule releases[] = {
 	{ "thaw_super", &frozen },
-	{ "rwsem_wake", &kernel_lock },
-	{ "rwsem_downgrade_wake", &kernel_lock },
-	{ "__mutex_unlock_slowpath", &kernel_lock },
-	{ "mutex_unlock", &kernel_lock },
+	{ "rwsem_wake", kernel_lock },
+	{ "rwsem_downgrade_wake", kernel_lock },
+	{ "__mutex_unlock_slowpath", kernel_lock },
+	{ "mutex_unlock", kernel_lock },
 	{ 0 },
 };
 
-/*
- * A taken mutex with waiters holds 2, or has its top bit set. Conditions, semaphores and runtimes
- * that park their threads wait for other values, in other ways, or on a variable of their own.
- */
-static bool is_mutex(const struct futex_wait *wait)
-{
-	uint32_t command = wait->operation & FUTEX_CMD_MASK;
-
-	return wait->is_known && (command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2 ||
-				  (command == FUTEX_WAIT && !wait->on_stack &&
-				   (wait->value == 2 || wait->value & FUTEX_WAITERS)));
-}
-
-static const struct reason *kind_of_lock(const struct wait *wait)
+static const struct reason *kind_by_stacks(const struct wait *wait)
 {
 	const struct reason *released = wait->waker_place ? wait->waker_place->reason : NULL;
 	const struct thread *thread = wait->thread;
@@ -68,34 +92,168 @@ static const struct reason *kind_of_lock(const struct wait *wait)
 	if (thread->is_uninterruptible || wait->place)
 		return wait->place && released != &frozen ? wait->place->reason : released;
 	if (wait->class == CALL_LOCKS_FILE && !wait->slept_in)
-		return &file_lock;
+		return file_lock;
 	if (is_mutex(&thread->futex) || (wait->class == CALL_FUTEX && chain_counts(wait)))
-		return &futex;
+		return futex;
 	return NULL;
+}
+
+static struct clue clue_for(const struct wait *wait, const struct reason *reason)
+{
+	const struct call *call = wait->call;
+
+	return (struct clue){ reason,
+			      .object = !call		  ? NULL
+					: reason == lease ? call_path(call)
+					: reason == file_lock || reason == inode_lock ? call->file
+										      : NULL,
+			      .detail = reason == kernel_lock ? wait->slept_in : NULL };
+}
+
+static struct clue clue_of_event(const struct wait *wait, const struct awaited_lock *awaited)
+{
+	const struct file *file =
+		objects_file(&wait->evidence->model->feed->trace->objects, awaited->file);
+	struct clue clue =
+		clue_for(wait, awaited->kind == LOCK_KIND_FUTEX			  ? futex
+			       : awaited->kind == LKET_LOCK_KIND_LEASE		  ? lease
+			       : is_file_lock(awaited->kind)			  ? file_lock
+			       : awaited->guards == LKET_GUARDED_INODE		  ? inode_lock
+			       : awaited->guards == LKET_GUARDED_ADDRESS_SPACE	  ? address_space
+			       : wait->place && wait->place->reason == inode_lock ? inode_lock
+										  : kernel_lock);
+
+	if (!file)
+		return clue;
+	/* A call that is given a path locks files that no descriptor has named. */
+	clue.object = file->path ? file->path : wait->call ? wait->call->path : NULL;
+	if (!file->path && file->type == LKET_FILE_TYPE_DIRECTORY && clue.reason == inode_lock)
+		clue.reason = folder_lock;
+	return clue;
+}
+
+/* The last reader may have let go. That is unlikely if it has itself been blocked since before. */
+static struct task *blocked_reader(const struct wait *wait, const struct awaited_lock *awaited)
+{
+	const struct model *model = wait->evidence->model;
+	struct task *task = tasks_find(&model->feed->trace->tasks, awaited->last_reader);
+	const struct thread *reader = task ? thread_of(model->threads, task) : NULL;
+	const struct awaited_lock *its_own =
+		reader ? holders_awaited(wait->evidence->holders, reader) : NULL;
+
+	return reader && reader->state == THREAD_ASLEEP && reader->is_uninterruptible &&
+			       reader->since <= wait->thread->since &&
+			       (!its_own || its_own->holdings != awaited->holdings)
+		       ? task
+		       : NULL;
+}
+
+/* The holding that has not ended when the trace does. */
+static void tell_present_holder(const struct wait *wait, const struct awaited_lock *awaited,
+				struct clue clue)
+{
+	struct task *holder = holders_present(wait->evidence->holders, wait->thread);
+
+	if (holder && holders_in_deadlock(wait->evidence->holders, wait->thread)) {
+		clue.reason += IN_DEADLOCK;
+		clue.task = &holder->is;
+		clue.is_culprit = holder != wait->thread->task;
+		story_tell(wait->story, wait->story->end, &clue);
+	} else if (holder) {
+		chain_follow(wait, holder, wait->story->end, clue, NULL);
+	} else if ((holder = blocked_reader(wait, awaited))) {
+		clue.reason += BY_READERS;
+		chain_follow(wait, holder, wait->story->end, clue, NULL);
+	}
+}
+
+static void tell_holders(const struct wait *wait, const struct awaited_lock *awaited)
+{
+	const struct tasks *tasks = &wait->evidence->model->feed->trace->tasks;
+	struct clue clue = clue_of_event(wait, awaited);
+	struct story *story = wait->story;
+
+	vector_for_each(holding, awaited->holdings) {
+		struct task *holder = tasks_find(tasks, holding->tid);
+
+		story_tell(story, holding->since, &clue);
+		if (!wait->wakeup && holding->until == UINT64_MAX)
+			tell_present_holder(wait, awaited, clue);
+		else if (holder && holder != wait->thread->task)
+			chain_follow(wait, holder, holding->until, clue, NULL);
+	}
+	story_tell(story, story->end, &clue);
+}
+
+/* The state is the threads that check or rebuild arrays, by the array's name. They raise the
+ * barriers. */
+static void on_bio_submitted(void *resyncs, const struct bio_change *change)
+{
+	const struct identity *task = &change->event->task->is;
+	const char *job = is_kernel_thread(task) ? strstr(task->comm, "_res") : NULL;
+
+	if (job)
+		map_put(resyncs, map_text_key(0, task->comm, (size_t)(job - task->comm)),
+			(void *)(uintptr_t)task->tid);
+}
+
+static void tell_barrier(const struct map *resyncs, const struct wait *wait)
+{
+	const struct model *model = wait->evidence->model;
+	uint32_t array = bios_latest_disk(model->bios, wait->thread->task);
+	const struct device *device = objects_device(&model->feed->trace->objects, array);
+	const struct text *name = device ? device->name : NULL;
+	const struct task *resync = tasks_find(
+		&model->feed->trace->tasks,
+		name ? (uintptr_t)map_get(resyncs, map_text_key(0, name->bytes, name->size)) : 0);
+
+	TELL(wait->story, wait->story->end, &barrier, array,
+	     .task = resync && !resync->ended ? &resync->is : NULL, .is_culprit = true);
+}
+
+static void *create(const struct evidence *evidence)
+{
+	struct map *resyncs = NEW(struct map);
+
+	hook_add(&evidence->model->bios->submitted, on_bio_submitted, resyncs);
+	return resyncs;
+}
+
+static void destroy(void *resyncs)
+{
+	map_free(resyncs, NULL);
+	free(resyncs);
 }
 
 static void explain(void *state, const struct wait *wait)
 {
-	struct clue clue = { kind_of_lock(wait) };
+	struct holders *holders = wait->evidence->holders;
+	const struct awaited_lock *awaited = holders_awaited(holders, wait->thread);
+	bool is_frozen = awaited && awaited->guards == LKET_GUARDED_FILE_SYSTEM;
+	const struct reason *reason = is_frozen ? &frozen : awaited ? NULL : kind_by_stacks(wait);
+	struct story *story = wait->story;
+	struct clue clue = clue_for(wait, reason);
 
-	if (!clue.reason)
-		return;
-	if (clue.reason == &file_lock || clue.reason == &inode_lock)
-		clue.object = wait->call ? wait->call->file : NULL;
-	if (clue.reason == &kernel_lock)
-		clue.detail = wait->slept_in;
-	/* Whoever thaws it need not have existed for long, and what it did until then is no matter.
-	 */
-	if (clue.reason == &frozen)
-		clue = (struct clue){ &frozen, wait_file_device(wait),
-				      .task = wait->waker ? &wait->waker->is : NULL,
-				      .is_culprit = true };
-	if (wait->waker && clue.reason != &frozen)
+	if (reason == &frozen) {
+		TELL(story, story->end, &frozen,
+		     is_frozen ? awaited->device : wait_file_device(wait),
+		     .task = wait->waker ? &wait->waker->is : NULL, .is_culprit = true);
+	} else if (reason == &barrier) {
+		tell_barrier(state, wait);
+	} else if (awaited) {
+		holders_note_waker(holders, wait->thread, wait->waker);
+		tell_holders(wait, awaited);
+		if (wait->wakeup)
+			holders_note_woken(holders, wait->thread, wait->waker, story->end);
+	} else if (reason && wait->waker) {
 		chain_tell(wait, clue, NULL);
-	else
-		story_tell(wait->story, wait->story->end, &clue);
+	} else if (reason) {
+		story_tell(story, story->end, &clue);
+	}
 }
 
 const struct explainer lock_explainer = { .sleeps_in = places,
 					  .woken_by = releases,
+					  .create = create,
+					  .destroy = destroy,
 					  .explain = explain };

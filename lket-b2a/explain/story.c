@@ -101,6 +101,25 @@ void story_retell(struct story *story, uint64_t until, struct blame *blame, uint
 		add(story, until, blame_hold(blame), requests);
 }
 
+void share_wrap(struct share *share, struct blames *blames, struct clue clue)
+{
+	struct blame *inner = share->blame;
+	enum cause cause = blame_cause(inner);
+
+	if (cause == CAUSE_MEMORY && clue.reason->cause == CAUSE_MEMORY)
+		return;
+	if (cause != CAUSE_SLEEP && cause != CAUSE_RUNNING && cause != CAUSE_UNKNOWN)
+		clue.task_did = inner;
+	share->blame = blames_get(blames, &clue);
+	blame_release(inner);
+}
+
+void story_wrap(struct story *story, size_t first, struct clue clue)
+{
+	for (size_t i = first; i < story->stretches.count; i++)
+		share_wrap(&story->stretches.items[i], story->blames, clue);
+}
+
 void story_blot_out(struct story *story, uint64_t since, uint64_t until)
 {
 	share_list told = story->stretches;

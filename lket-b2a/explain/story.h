@@ -54,6 +54,12 @@ void story_retell(struct story *story, uint64_t until, struct blame *blame, uint
 
 #define TELL(story, until, ...) story_tell(story, until, &(struct clue){ __VA_ARGS__ })
 
+/* Puts the time down to `clue`. Its blame so far becomes the root, if that says anything. */
+void share_wrap(struct share *share, struct blames *blames, struct clue clue);
+
+/* The same for the stretches from that one on. */
+void story_wrap(struct story *story, size_t first, struct clue clue);
+
 /* Takes back what it has said of the time between the two, where events were lost. */
 void story_blot_out(struct story *story, uint64_t since, uint64_t until);
 

@@ -3,8 +3,14 @@
  */
 #include "explain/io_story.h"
 
-static const struct reason no_free_tag = { CAUSE_TAG, ACTIVITY_WAITING, "%d",
-					   "[behind %n of %t on ]%d[ (%s)]", .holds_bio = true };
+static const struct reason no_free_tag = {
+	CAUSE_TAG,
+	ACTIVITY_WAITING,
+	"%d",
+	"[behind %n of %t on ]%d[ (%s)]",
+	"Look at /sys/block/%v/queue/nr_requests[, and limit %t with io.max].",
+	.holds_bio = true
+};
 
 static void explain(void *state, const struct wait *wait)
 {

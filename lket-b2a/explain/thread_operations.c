@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "explain/thread_operations.h"
 
+#include "explain/memory.h"
 #include "reader/present.h"
 
 /* A stall is named for where its stack shows it to be. */
@@ -9,6 +10,9 @@
 	{                                                                                          \
 		.sentence = name                                                                   \
 	}
+
+/* Interrupts and reclaim that follow each other more closely than this are one stall. */
+#define LONGEST_GAP_NS 5000000
 
 static const struct stack_rule stall_places[] = {
 	{ "handle_mm_fault", STALL("page fault") },
@@ -29,6 +33,7 @@ struct open_operations {
 	struct tally call;
 	struct tally other; /* of its fault, or else of its stall */
 	bool in_fault, fault_is_major;
+	bool may_go_on;		 /* its stall is over, unless it is diverted again at once */
 	uint64_t reported_until; /* the end of its last stall */
 	uint64_t first_stack;	 /* where it slept when the trace began, or 0 */
 };
@@ -137,7 +142,7 @@ static void end_other(struct thread_operations *own, struct task *task)
 	if (!open->call.start)
 		report_stall(own, task, &open->other, NULL, false);
 	open->reported_until = open->other.at;
-	open->in_fault = false;
+	open->in_fault = open->may_go_on = false;
 	tally_begin(&open->other, 0);
 }
 
@@ -151,8 +156,8 @@ static bool begins_stall(const struct thread_operations *own, const struct threa
 {
 	const struct open_operations *open = open_in(own, thread->task);
 
-	return thread->state != THREAD_RUNNING && !open->call.start && !open->other.start &&
-	       is_reported(thread) && records_calls(own->model->feed);
+	return (thread->state != THREAD_RUNNING || is_diverted(thread)) && !open->call.start &&
+	       !open->other.start && is_reported(thread) && records_calls(own->model->feed);
 }
 
 static void on_death(struct thread_operations *own, struct task *task)
@@ -176,6 +181,11 @@ static void on_told(void *context, const struct told_period *told)
 	uint64_t slept_in =
 		end->wakeup && end->wakeup->slept_in ? end->wakeup->slept_in : thread->slept_in;
 
+	bool is_at_own_work = thread->state == THREAD_RUNNING && !is_diverted(thread);
+
+	if (open->may_go_on && is_at_own_work &&
+	    told->story->end - told->story->start > LONGEST_GAP_NS)
+		end_other(own, thread->task);
 	if (begins_stall(own, thread))
 		tally_begin(&open->other, told->story->start);
 	tally_add(&open->call, told->story);
@@ -187,7 +197,9 @@ static void on_told(void *context, const struct told_period *told)
 		open->first_stack = slept_in;
 	if (end->next == THREAD_DEAD)
 		on_death(own, thread->task);
-	else if (end->next == THREAD_RUNNING && !open->in_fault)
+	else if (is_diverted(thread))
+		open->may_go_on = open->other.start && !open->in_fault;
+	else if (end->next == THREAD_RUNNING && !open->in_fault && !is_at_own_work)
 		end_other(own, thread->task);
 }
 
@@ -243,6 +255,23 @@ static void on_fault(void *context, struct fields fields)
 	open->fault_is_major = false;
 }
 
+/* Swap in memory needs no sleep, and a short sleep has no stack. But only swap makes such a fault
+ * major. */
+static void put_down_to_swap(const struct thread_operations *own, struct tally *time)
+{
+	share_list *lists[] = { &time->shares, &time->steps };
+
+	vector_for_each(share, &time->shares)
+		if (blame_cause(share->blame) == CAUSE_MEMORY)
+			return;
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		vector_for_each(share, lists[i])
+			if (blame_cause(share->blame) == CAUSE_RUNNING ||
+			    causes[blame_cause(share->blame)].is_storage)
+				share_wrap(share, own->operations->evidence->blames,
+					   (struct clue){ &swap_in });
+}
+
 /* Inside a syscall, the time is that call's. */
 static void report_fault(const struct thread_operations *own, const struct event *event,
 			 uint64_t file_id)
@@ -260,6 +289,8 @@ static void report_fault(const struct thread_operations *own, const struct event
 				       .is_duplicate = in_call };
 
 	add_present(own, event->task, time, event->ts);
+	if (!file_id && open_in(own, event->task)->fault_is_major)
+		put_down_to_swap(own, time);
 	operations_report(own->operations, event->task, &operation, time);
 	own->model->feed->notes.duration = duration_of(time->start, event->ts);
 }
@@ -296,6 +327,11 @@ void thread_operations_report_open(struct thread_operations *own, const struct t
 		open->call.start ? call_of(own->model->calls, thread->task) : NULL;
 	struct tally time = tally_copy(call ? &open->call : &open->other);
 
+	if (!call && open->may_go_on && thread->state == THREAD_RUNNING && !is_diverted(thread)) {
+		report_stall(own, thread->task, &time, NULL, false);
+		tally_free(&time);
+		return;
+	}
 	if (begins_stall(own, thread))
 		tally_begin(&time, present->start);
 	tally_add(&time, present);

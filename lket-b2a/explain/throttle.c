@@ -6,20 +6,30 @@
 /* The pauses are many, and each may be shorter than one write, so look this far back. */
 #define WRITEBACK_WINDOW_NS 1000000000
 
-#define BLOCK_THROTTLE(what)                                                                       \
+#define BLOCK_THROTTLE(what, advice)                                                               \
 	&(const struct reason)                                                                     \
 	{                                                                                          \
-		CAUSE_THROTTLE, ACTIVITY_WAITING, "%d", what "[ on %d]", .holds_bio = true         \
+		CAUSE_THROTTLE, ACTIVITY_WAITING, "%d", what "[ on %d]", advice, .holds_bio = true \
 	}
 
-static const struct reason dirty_pages = { CAUSE_THROTTLE, ACTIVITY_WAITING, "dirty pages[ for %d]",
-					   "dirty pages[, while %d writes those of %t| for %d]" };
+static const struct reason dirty_pages = {
+	CAUSE_THROTTLE, ACTIVITY_WAITING, "dirty pages[ for %d]",
+	"dirty pages[, while %d writes those of %t| for %d]",
+	"Look at vm.dirty_bytes and vm.dirty_ratio[, and at how much %t writes]."
+};
 
 static const struct stack_rule places[] = {
-	{ "wbt_wait", BLOCK_THROTTLE("writeback throttling") },
-	{ "blkcg_iolatency_throttle", BLOCK_THROTTLE("a cgroup's io.latency") },
-	{ "ioc_rqos_throttle", BLOCK_THROTTLE("a cgroup's io.cost") },
-	{ "blkcg_maybe_throttle", BLOCK_THROTTLE("a cgroup's I/O debt") },
+	{ "wbt_wait",
+	  BLOCK_THROTTLE("writeback throttling", "Look at /sys/block/[%v|*]/queue/wbt_lat_usec.") },
+	{ "blkcg_iolatency_throttle",
+	  BLOCK_THROTTLE("a cgroup's io.latency",
+			 "Look at io.latency in the cgroups beside its own.") },
+	{ "ioc_rqos_throttle",
+	  BLOCK_THROTTLE("a cgroup's io.cost",
+			 "Look at io.weight of its cgroup, and at /sys/fs/cgroup/io.cost.qos.") },
+	{ "blkcg_maybe_throttle",
+	  BLOCK_THROTTLE("a cgroup's I/O debt",
+			 "Look at io.stat of its cgroup: it pays for swap and metadata I/O.") },
 	{ "balance_dirty_pages", &dirty_pages },
 	{ 0 },
 };
@@ -32,13 +42,13 @@ static struct clue while_pages_are_written(const struct wait *wait)
 
 	if (!device)
 		return (struct clue){ &dirty_pages };
-	struct clue clue =
-		behind_others(wait->evidence, &dirty_pages, device->disk, &wait->thread->task->is,
-			      story->at - MIN(story->at, WRITEBACK_WINDOW_NS), story->end);
+	const struct identity *writer =
+		disk_main_writer(wait->evidence->model->disk_users, device->disk,
+				 story->at - MIN(story->at, WRITEBACK_WINDOW_NS), story->end)
+			.process;
 
-	clue.device = device->number;
-	clue.requests = 0;
-	return clue;
+	return (struct clue){ &dirty_pages, device->number, .task = writer,
+			      .is_culprit = !is_own_io(writer, &wait->thread->task->is) };
 }
 
 static void explain(void *state, const struct wait *wait)

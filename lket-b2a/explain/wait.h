@@ -10,6 +10,7 @@
 #define LKET_EXPLAIN_WAIT_H
 
 #include "explain/history.h"
+#include "explain/holders.h"
 #include "explain/in_flight.h"
 #include "explain/stacks.h"
 #include "model/model.h"
@@ -18,6 +19,8 @@
 struct evidence {
 	struct model *model;
 	struct histories *histories;
+	struct blames *blames;
+	struct holders *holders;
 	struct in_flight in_flight; /* empty, except while unfinished waits are explained */
 };
 
@@ -36,7 +39,7 @@ struct wait {
 	const struct stack_rule *place, *waker_place; /* this explainer's that match, or NULL */
 };
 
-/* Any member may be NULL. */
+/* Any member may be NULL, but nothing else counts without `explain`. */
 struct explainer {
 	const struct stack_rule *sleeps_in, *woken_by;
 	const struct subscription *events; /* their context is the state */
@@ -46,6 +49,9 @@ struct explainer {
 	void (*destroy)(void *state);
 
 	void (*explain)(void *state, const struct wait *wait);
+
+	/* Runs once all have explained, and may say what their story was for. */
+	void (*conclude)(void *state, const struct wait *wait);
 };
 
 #define DECLARE_EXPLAINER(constant, name, its_explainer, ...)                                      \
@@ -55,6 +61,12 @@ CAUSES(DECLARE_EXPLAINER)
 static inline uint32_t wait_file_device(const struct wait *wait)
 {
 	return wait->call ? wait->call->file_device : 0;
+}
+
+static inline bool is_blocked_on(const struct wait *wait, uint32_t file_system)
+{
+	return wait->thread->is_uninterruptible && wait->call &&
+	       wait->call->file_system == file_system;
 }
 
 static inline bool is_same_process(const struct identity *a, const struct identity *b)

@@ -40,6 +40,8 @@ void bio_release(struct bio *bio)
 	text_release(bio->service.trouble);
 	bio_release(bio->parent);
 	bio_release(bio->ends_with);
+	bio_release(bio->started_after);
+	bio_release(bio->ended_after);
 	free(bio);
 }
 
@@ -211,9 +213,9 @@ static void on_queue(void *context, struct fields fields)
 	bio->throttled &= bio->submitted_by != task->is.tid;
 	bio->queued = fields.event->ts;
 	*latest_disk(bios, task) = bio->transfer.device;
-	hook_run(&bios->queued, (&(struct bio_change){ bio, fields.event }));
 	if (!makes_requests(bios, bio->transfer.device))
 		link_layer(bios, bio);
+	hook_run(&bios->queued, (&(struct bio_change){ bio, fields.event }));
 }
 
 static void on_placed(void *context, struct fields fields)
@@ -326,6 +328,7 @@ void bio_end(struct bios *bios, struct bio *bio, const struct event *event, int 
 	bio->transfer.timed =
 		!losses_since(bios->losses, SUBJECT_BLOCK,
 			      bio->transfer.start ? bio->transfer.start : bio->queued);
+	hook_run(&bios->any_ended, (&(struct bio_change){ bio, event }));
 	bio->parent = NULL;
 	if (!parent)
 		hook_run(&bios->ended, (&(struct bio_change){ bio, event }));
@@ -369,6 +372,7 @@ void bios_destroy(struct bios *bios)
 	free(bios->queued.items);
 	free(bios->placed.items);
 	free(bios->ended.items);
+	free(bios->any_ended.items);
 	free(bios->layer_ended.items);
 	free(bios);
 }

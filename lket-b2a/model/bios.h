@@ -18,6 +18,16 @@ struct service {
 	struct text *trouble;		    /* why an attempt failed, or NULL */
 };
 
+/* How a bio fared among the others inside its device. neighbours.c fills it in. */
+struct crowding {
+	uint64_t loads; /* of the device's users when it was issued */
+	uint8_t user;	/* from 1, while it counts in that one's load */
+	uint16_t weight;
+	uint64_t ns; /* that a neighbour is estimated to have added, or 0 */
+	struct identity
+		neighbour; /* that one; in a layer, whoever had most in it. Else not `known` */
+};
+
 struct bio {
 	struct transfer transfer;
 	uint32_t holders; /* it is freed with the last */
@@ -32,6 +42,14 @@ struct bio {
 	uint32_t submitted_by;	 /* the tid that last pushed it on */
 	struct service service;
 	bool is_older_than_trace; /* only the completion of its request was seen */
+
+	struct crowding crowding;
+
+	/* The kernel's own I/O that its start, and its end, came after; see precedents.h. */
+	struct bio *started_after, *ended_after;
+	bool is_auxiliary;		 /* it is such I/O */
+	uint32_t precedents;		 /* how long that line is */
+	uint32_t passed_by, finished_by; /* the tids that passed it down and ended it, or 0 */
 
 	/* For whoever explains it. */
 	void *explanation;
@@ -54,6 +72,7 @@ struct bio {
 /* A layer's bio that has ended. */
 struct layer {
 	struct transfer transfer;
+	struct identity owner; /* the bio's culprit */
 	uint32_t lower_device; /* 0 if it passed nothing down */
 };
 
@@ -65,7 +84,7 @@ struct bio_change {
 struct bios {
 	/* `submitted` and `ended` are only for bios that have no parent. */
 	HOOK(const struct bio_change) submitted, queued, placed, ended;
-	HOOK(const struct bio_change) layer_ended;
+	HOOK(const struct bio_change) any_ended, layer_ended;
 
 	struct feed *feed;
 	const struct losses *losses;

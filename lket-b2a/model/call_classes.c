@@ -7,11 +7,13 @@
 
 #define CONFIGFS_MAGIC 0x62656570
 
-/* By how their names begin. The first row that matches decides. */
-static const struct {
-	enum call_class class;
+/* By how their names begin. The first row that matches decides, and the last takes the rest. */
+struct kind_of_call {
+	uint8_t kind;
 	const char *prefixes;
-} classes[] = {
+};
+
+static const struct kind_of_call classes[] = {
 	{ CALL_AWAITS_ASYNC_IO, "io_" },
 	{ CALL_FUTEX, "futex" },
 	{ CALL_LOCKS_FILE, "flock fcntl" },
@@ -24,6 +26,16 @@ static const struct {
 			   "copy_file_range sendfile splice getdents" },
 	{ CALL_CLOSES, "close shutdown" },
 	{ CALL_EXITS, "exit" },
+	{ CALL_OTHER },
+};
+
+static const struct kind_of_call traffics[] = {
+	{ TRAFFIC_CONNECTS, "connect" },
+	{ TRAFFIC_SENDS, "write send" },
+	{ TRAFFIC_RECEIVES, "read recv" },
+	{ TRAFFIC_POLLS, "poll ppoll select pselect _newselect" },
+	{ TRAFFIC_RUNS_A_LOOP, "epoll_wait epoll_pwait" },
+	{ TRAFFIC_NONE },
 };
 
 static bool begins_with_any(const char *name, const char *prefixes)
@@ -35,16 +47,26 @@ static bool begins_with_any(const char *name, const char *prefixes)
 	return false;
 }
 
+static uint8_t kind_of(uint16_t syscall, const struct kind_of_call *row, uint8_t *known)
+{
+	for (; !known[syscall]; row++)
+		if (!row->prefixes || begins_with_any(syscall_name(syscall), row->prefixes))
+			known[syscall] = row->kind;
+	return known[syscall];
+}
+
 enum call_class call_class_of(uint16_t syscall)
 {
 	static uint8_t known[1 << 16];
 
-	for (size_t i = 0; !known[syscall]; i++)
-		if (i == ARRAY_SIZE(classes))
-			known[syscall] = CALL_OTHER;
-		else if (begins_with_any(syscall_name(syscall), classes[i].prefixes))
-			known[syscall] = classes[i].class;
-	return known[syscall];
+	return kind_of(syscall, classes, known);
+}
+
+enum call_traffic call_traffic_of(uint16_t syscall)
+{
+	static uint8_t known[1 << 16];
+
+	return kind_of(syscall, traffics, known);
 }
 
 bool call_makes_task(uint16_t syscall)

@@ -22,6 +22,18 @@ enum call_class {
 
 enum call_class call_class_of(uint16_t syscall);
 
+/* What it does with a socket or a pipe. */
+enum call_traffic {
+	TRAFFIC_NONE = 1,
+	TRAFFIC_CONNECTS,
+	TRAFFIC_SENDS,
+	TRAFFIC_RECEIVES,
+	TRAFFIC_POLLS,	    /* a few descriptors, as a client with a timeout does */
+	TRAFFIC_RUNS_A_LOOP /* epoll */
+};
+
+enum call_traffic call_traffic_of(uint16_t syscall);
+
 /* Whether it can have a child that returns from it too. */
 bool call_makes_task(uint16_t syscall);
 

@@ -84,6 +84,7 @@ static struct call *open_call(struct calls *calls, struct task *task, uint32_t c
 		call->file = text_hold(file->path);
 		call->file_type = file->type;
 		call->file_device = file_device(file);
+		call->file_system = file->file_system;
 		call->is_on_storage = file_is_on_storage(file);
 	}
 	return call;

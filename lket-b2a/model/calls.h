@@ -18,6 +18,7 @@ struct call {
 	struct text *file;
 	uint64_t file_id;
 	uint32_t file_device;
+	uint32_t file_system; /* its magic number */
 	uint8_t file_type;
 	bool is_on_storage;
 

@@ -6,6 +6,9 @@
 #define MOST_ENDINGS (32 << 10)
 #define FEWEST_ENDINGS 16 /* for each user, whatever the others take */
 
+/* In a key, with the disk's number. */
+#define ONLY_WRITES (1ull << 32)
+
 /* The times are in order, so those of any period can be counted without going through them. */
 struct user {
 	struct identity process;
@@ -17,6 +20,7 @@ struct user {
 struct disk {
 	VECTOR(struct user) users;
 	size_t capacity; /* of all their rings */
+	uint64_t refused_at;
 };
 
 struct disk_users {
@@ -87,13 +91,18 @@ static void grow(struct disk *disk, struct user *user)
 	user->next = user->count;
 }
 
-static void add(struct disk_users *users, const struct transfer *transfer,
-		const struct identity *process)
+static struct disk *disk_of(struct disk_users *users, uint64_t key)
 {
-	struct disk *disk = map_get(&users->disks, transfer->device);
+	struct disk *disk = map_get(&users->disks, key);
 
 	if (!disk)
-		map_put(&users->disks, transfer->device, disk = NEW(struct disk));
+		map_put(&users->disks, key, disk = NEW(struct disk));
+	return disk;
+}
+
+static void add_ending(struct disk *disk, const struct transfer *transfer,
+		       const struct identity *process)
+{
 	struct user *user = user_of(disk, process);
 
 	if (user->count == user->capacity)
@@ -102,13 +111,25 @@ static void add(struct disk_users *users, const struct transfer *transfer,
 	user->count += user->count < user->capacity;
 }
 
+static void add(struct disk_users *users, const struct transfer *transfer,
+		const struct identity *process)
+{
+	add_ending(disk_of(users, transfer->device), transfer, process);
+	if (transfer->op == LKET_OP_WRITE && transfer->path)
+		add_ending(disk_of(users, transfer->device | ONLY_WRITES), transfer, process);
+}
+
+static void on_requeue(void *users, struct fields fields)
+{
+	disk_of(users, NUMBER32(fields, device))->refused_at = fields.event->ts;
+}
+
 static void on_request_ended(void *users, const struct open_request *open)
 {
 	const struct transfer *transfer = &open->result.transfer;
 
 	if (transfer->end)
-		add(users, transfer,
-		    open->bios.count ? &open->bios.items[0]->culprit : &transfer->submitter);
+		add(users, transfer, &open->result.owner);
 }
 
 static void on_layer_ended(void *users, const struct bio_change *change)
@@ -121,6 +142,10 @@ struct disk_users *disk_users_create(struct bios *bios, struct requests *request
 {
 	struct disk_users *users = NEW(struct disk_users);
 
+	feed_subscribe(
+		bios->feed,
+		(const struct subscription[]){ { LKET_ID_BLOCK_REQUEUE, on_requeue }, { 0 } },
+		users);
 	hook_add(&bios->layer_ended, on_layer_ended, users);
 	hook_add(&requests->ended, on_request_ended, users);
 	return users;
@@ -139,10 +164,8 @@ void disk_users_destroy(struct disk_users *users)
 	free(users);
 }
 
-struct disk_use disk_main_user(const struct disk_users *users, uint32_t number, uint64_t since,
-			       uint64_t until)
+static struct disk_use main_user(const struct disk *disk, uint64_t since, uint64_t until)
 {
-	const struct disk *disk = map_get(&users->disks, number);
 	struct name {
 		uint64_t key;
 		uint32_t requests;
@@ -167,4 +190,23 @@ struct disk_use disk_main_user(const struct disk_users *users, uint32_t number, 
 		most = name->requests > most->requests ? name : most;
 	}
 	return end > names ? most->main : (struct disk_use){ 0 };
+}
+
+/* A disk that refuses requests while it serves none has a rate, which the last ones have used up.
+ */
+struct disk_use disk_main_user(const struct disk_users *users, uint32_t number, uint64_t since,
+			       uint64_t until)
+{
+	const struct disk *disk = map_get(&users->disks, number);
+	struct disk_use use = main_user(disk, since, until);
+	uint64_t earlier = since - MIN(since, until - MIN(since, until));
+
+	return !use.process && disk && disk->refused_at >= earlier ? main_user(disk, earlier, until)
+								   : use;
+}
+
+struct disk_use disk_main_writer(const struct disk_users *users, uint32_t number, uint64_t since,
+				 uint64_t until)
+{
+	return main_user(map_get(&users->disks, number | ONLY_WRITES), since, until);
 }

@@ -20,4 +20,8 @@ void disk_users_destroy(struct disk_users *users);
 struct disk_use disk_main_user(const struct disk_users *users, uint32_t disk, uint64_t since,
 			       uint64_t until);
 
+/* The same, of those that wrote to files. */
+struct disk_use disk_main_writer(const struct disk_users *users, uint32_t disk, uint64_t since,
+				 uint64_t until);
+
 #endif

@@ -20,6 +20,11 @@ struct model *model_create(struct trace *trace, span_rule_list *rules, bool is_f
 	if (is_for_explaining) {
 		model->disk_users = disk_users_create(model->bios, model->requests);
 		model->suspensions = suspensions_create(feed);
+		model->neighbours = neighbours_create(model->bios, model->requests);
+		model->precedents = precedents_create(model->threads, model->bios);
+		model->quotas = quotas_create(feed);
+		model->sockets = sockets_create(model->calls);
+		model->rpcs = rpcs_create(feed);
 	}
 	model->spans = spans_create(feed, losses, model->calls, rules);
 	return model;
@@ -39,6 +44,11 @@ void model_finish(struct model *model)
 void model_destroy(struct model *model)
 {
 	if (model->threads) {
+		rpcs_destroy(model->rpcs);
+		sockets_destroy(model->sockets);
+		quotas_destroy(model->quotas);
+		precedents_destroy(model->precedents);
+		neighbours_destroy(model->neighbours);
 		suspensions_destroy(model->suspensions);
 		disk_users_destroy(model->disk_users);
 		asyncs_destroy(model->asyncs);

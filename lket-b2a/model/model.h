@@ -11,7 +11,12 @@
 
 #include "model/cpus.h"
 #include "model/disk_users.h"
+#include "model/neighbours.h"
+#include "model/precedents.h"
+#include "model/quotas.h"
+#include "model/rpcs.h"
 #include "model/scsi.h"
+#include "model/sockets.h"
 #include "model/spans.h"
 #include "model/suspensions.h"
 #include "model/threads.h"
@@ -29,6 +34,11 @@ struct model {
 	struct scsi *scsi;
 	struct disk_users *disk_users;	 /* * */
 	struct suspensions *suspensions; /* * */
+	struct neighbours *neighbours;	 /* * */
+	struct precedents *precedents;	 /* * */
+	struct quotas *quotas;		 /* * */
+	struct sockets *sockets;	 /* * */
+	struct rpcs *rpcs;		 /* * */
 	struct spans *spans;
 };
 

@@ -35,6 +35,13 @@ static void destroy(struct open_request *open)
 	free(open);
 }
 
+static void report(struct requests *requests, struct open_request *open)
+{
+	open->result.owner =
+		open->bios.count ? open->bios.items[0]->culprit : open->result.transfer.submitter;
+	hook_run(&requests->ended, open);
+}
+
 /* It is reported with no end, if it reached the driver. */
 static void abandon(struct requests *requests, struct open_request *open)
 {
@@ -42,7 +49,7 @@ static void abandon(struct requests *requests, struct open_request *open)
 		return;
 	requests->feed->unpaired.block++;
 	if (open->result.attempts)
-		hook_run(&requests->ended, open);
+		report(requests, open);
 	destroy(open);
 }
 
@@ -126,6 +133,7 @@ static void on_issue(void *context, struct fields fields)
 		open->service.flush_ended = flushes->ended;
 		if (VALUE(fields, bio).kind)
 			carry(requests, open, NUMBER(fields, bio));
+		hook_run(&requests->issued, open);
 	}
 	open->service.last_issue = request->last_issue = fields.event->ts;
 	open->at_driver = true;
@@ -266,7 +274,7 @@ static void on_complete(void *context, struct fields fields)
 	}
 	requests->feed->notes.duration =
 		number_if(transfer->timed, transfer->end - transfer->start);
-	hook_run(&requests->ended, open);
+	report(requests, open);
 	end_bios(requests, open, event);
 	destroy(open);
 }
@@ -360,6 +368,7 @@ struct requests *requests_create(struct feed *feed, const struct losses *losses,
 void requests_destroy(struct requests *requests)
 {
 	map_free(&requests->flushes, free);
+	free(requests->issued.items);
 	free(requests->ended.items);
 	free(requests);
 }

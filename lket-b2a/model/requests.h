@@ -7,6 +7,8 @@
 
 struct request {
 	struct transfer transfer;
+	struct identity
+		owner; /* its first bio's culprit, or else its submitter; set when it ends */
 	uint64_t id;
 	uint64_t allocated, inserted, first_issue, last_issue; /* 0 if the trace does not show it */
 	uint32_t attempts, bios;
@@ -21,7 +23,8 @@ struct open_request {
 };
 
 struct requests {
-	HOOK(const struct open_request) ended; /* also, with no end, one that is given up */
+	HOOK(const struct open_request) issued; /* for the first time */
+	HOOK(const struct open_request) ended;	/* also, with no end, one that is given up */
 
 	struct feed *feed;
 	const struct losses *losses;

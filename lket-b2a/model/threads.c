@@ -39,6 +39,9 @@ static void move_on(struct threads *threads, struct thread *thread, struct perio
 		thread->futex.is_known = false;
 		thread->last_woken = 0;
 	}
+	if (thread->reclaim.is_going_on &&
+	    losses_since(threads->losses, SUBJECT_SCHEDULING, thread->since))
+		thread->reclaim.is_going_on = false;
 	thread->state = end.next;
 	thread->since = end.until;
 	thread->slept_in = thread->noted_at = 0;
@@ -49,7 +52,8 @@ void threads_saw_running(struct threads *threads, const struct event *event)
 	struct thread *thread = changeable(threads, event->task);
 
 	assume(threads, thread, THREAD_RUNNING);
-	thread->woken_early = false;
+	thread->woken_early = thread->reclaim.is_going_on = false;
+	thread->seen_at = event->ts;
 	/* After a loss, a fresh start lets what follows be explained again. */
 	if (thread->state != THREAD_RUNNING ||
 	    losses_since(threads->losses, SUBJECT_ANY, thread->since))
@@ -125,10 +129,12 @@ static void on_wakeup(void *context, struct fields fields)
 	const struct event *event = fields.event;
 	struct thread *thread =
 		changeable(threads, feed_task(threads->feed, fields, NUMBER(fields, target_tid)));
-	bool by_task = event->context == LKET_IN_TASK && event->task->is.tid;
+	bool by_task = event->task->is.tid &&
+		       (event->context == LKET_IN_TASK || event->task->is.tid == thread->sender);
 	struct wakeup wakeup = { by_task ? event->task : NULL, event->context, event->cpu,
 				 NUMBER(fields, slept_in), NUMBER(fields, woken_by) };
 
+	thread->sender = 0;
 	if (!sees_switches(threads))
 		return;
 	if (by_task) {
@@ -192,8 +198,62 @@ static void on_futex(void *context, struct fields fields)
 	struct threads *threads = context;
 
 	changeable(threads, feed_task(threads->feed, fields, NUMBER(fields, tid)))->futex =
-		(struct futex_wait){ true, NUMBER(fields, on_stack), NUMBER32(fields, operation),
-				     NUMBER32(fields, value) };
+		(struct futex_wait){ true, NUMBER(fields, on_stack), NUMBER(fields, holder_tid),
+				     NUMBER32(fields, operation), NUMBER32(fields, value) };
+}
+
+static void on_delivery(void *context, struct fields fields)
+{
+	struct threads *threads = context;
+
+	changeable(threads, feed_task(threads->feed, fields, NUMBER(fields, target_tid)))->sender =
+		fields.event->task->is.tid;
+}
+
+/* Ends the period of the event's thread, which is running, and begins another. */
+static struct thread *cut_period(struct threads *threads, const struct event *event, uint64_t at)
+{
+	struct thread *thread = changeable(threads, event->task);
+
+	assume(threads, thread, THREAD_RUNNING);
+	move_on(threads, thread,
+		(struct period_end){ .until = at,
+				     .next = THREAD_RUNNING,
+				     .is_expected = thread->state == THREAD_RUNNING,
+				     .cpu = event->cpu });
+	return thread;
+}
+
+static void on_reclaim(void *context, struct fields fields)
+{
+	struct threads *threads = context;
+
+	cut_period(threads, fields.event, fields.event->ts)->reclaim =
+		(struct reclaim){ is_recorded(threads->feed, LKET_ID_MEMORY_RECLAIM_END),
+				  (uint8_t)NUMBER(fields, kind),
+				  map_get(&threads->feed->trace->objects.cgroups,
+					  NUMBER(fields, cgroup)),
+				  NUMBER(fields, limit_bytes) };
+}
+
+static void on_reclaim_end(void *threads, struct fields fields)
+{
+	cut_period(threads, fields.event, fields.event->ts)->reclaim.is_going_on = false;
+}
+
+/* It may be a sum of several, so it is not taken to reach back beyond the thread's own events. */
+static void on_interrupt(void *threads, struct fields fields)
+{
+	const struct event *event = fields.event;
+	struct thread *thread = changeable(threads, event->task);
+	uint64_t began = event->ts - MIN(event->ts, NUMBER(fields, ns));
+
+	if (!event->task->is.tid ||
+	    (thread->state != THREAD_RUNNING && thread->state != THREAD_UNSEEN))
+		return;
+	cut_period(threads, event, MIN(MAX(began, thread->seen_at), event->ts))->interruption =
+		(struct interruption){ true, (uint8_t)NUMBER(fields, kind), VALUE(fields, number) };
+	cut_period(threads, event, event->ts)->interruption.is_going_on = false;
 }
 
 struct threads *threads_create(struct feed *feed, const struct losses *losses)
@@ -204,6 +264,10 @@ struct threads *threads_create(struct feed *feed, const struct losses *losses)
 		{ LKET_ID_PROCESS_FORK, on_fork },
 		{ LKET_ID_THREAD_STATE, on_note },
 		{ LKET_ID_FUTEX, on_futex },
+		{ LKET_ID_INTERRUPT_DELIVERY, on_delivery },
+		{ LKET_ID_INTERRUPT_TIME, on_interrupt },
+		{ LKET_ID_MEMORY_RECLAIM, on_reclaim },
+		{ LKET_ID_MEMORY_RECLAIM_END, on_reclaim_end },
 		{ LKET_ID_SYSCALL_ENTRY, on_traced_event },
 		{ LKET_ID_SYSCALL_RETURN, on_traced_event },
 		{ LKET_ID_PAGEFAULT, on_traced_event },

@@ -19,8 +19,24 @@ enum thread_state {
 /* What a thread that sleeps in futex() asked for. */
 struct futex_wait {
 	bool is_known;
-	bool on_stack; /* the word is a variable of the caller's */
+	bool on_stack;	 /* the word is a variable of the caller's */
+	bool has_holder; /* the word is that of a mutex, which says whose it is */
 	uint32_t operation, value;
+};
+
+/* What a thread was made to do for want of memory. */
+struct reclaim {
+	bool is_going_on;
+	uint8_t kind;	     /* enum lket_reclaim_kind */
+	struct text *cgroup; /* whose limit it was for, or NULL */
+	uint64_t limit_bytes;
+};
+
+/* What has a running thread's CPU instead of it. */
+struct interruption {
+	bool is_going_on;
+	uint8_t kind; /* enum lket_interrupt_kind */
+	struct value number;
 };
 
 struct thread {
@@ -34,6 +50,12 @@ struct thread {
 	struct futex_wait futex;
 	uint64_t slept_in, noted_at; /* its stack, if the recorder has noted it there; else 0 */
 
+	/* A period ends where either of these begins or ends. The reclaim is the latest. */
+	struct reclaim reclaim;
+	struct interruption interruption;
+
+	uint64_t seen_at; /* when it last entered or left a call or a fault */
+	uint32_t sender;  /* whose packet is about to wake it, or 0 */
 	bool woken_early; /* before it had left its CPU */
 	uint32_t cpu;	  /* where it last ran, or LKET_NO_CPU */
 	bool was_preempted;
@@ -41,7 +63,7 @@ struct thread {
 };
 
 struct wakeup {
-	struct task *waker; /* NULL if it came from an interrupt */
+	struct task *waker; /* NULL if it came from an interrupt that was no task's doing */
 	enum lket_context context;
 	uint32_t cpu;
 	uint64_t slept_in, woken_by; /* ids of stacks, or 0 */
@@ -72,6 +94,12 @@ const struct thread *thread_of(const struct threads *threads, struct task *task)
 
 /* The event shows that its task is on a CPU, whatever was believed. */
 void threads_saw_running(struct threads *threads, const struct event *event);
+
+/* Whether it is kept from its own work, whatever its state. */
+static inline bool is_diverted(const struct thread *thread)
+{
+	return thread->reclaim.is_going_on || thread->interruption.is_going_on;
+}
 
 static inline bool is_kernel_thread(const struct identity *task)
 {

@@ -294,9 +294,11 @@ static void put_report(struct json *json, const struct summary *summary)
 	static const char *const tables[DIMENSIONS] = { "by_span",    "by_device", "by_operation",
 							"by_process", "by_file",   "by_phase" };
 	const struct trace *trace = summary->trace;
+	struct words words;
 
 	put_sentences(json, "findings", summary, verdict_findings);
 	put_verdict(json, summary);
+	put(json, "next", verdict_advice(&words, summary));
 	put_stuck(json, &summary->stuck);
 	put_trigger(json, summary);
 	put_causes(json, &summary->parts);

@@ -22,6 +22,12 @@ static void device_destroy(void *pointer)
 	free(device);
 }
 
+static void file_release(struct file *file)
+{
+	text_release(file->path);
+	text_release(file->socket.address);
+}
+
 void objects_free(struct objects *objects)
 {
 	map_free(&objects->devices, device_destroy);
@@ -29,9 +35,23 @@ void objects_free(struct objects *objects)
 	map_free(&objects->stacks, text_destroy);
 	for (size_t slot = 0; objects->files && slot < FILE_SLOTS; slot++)
 		for (size_t i = 0; i < FILES_IN_SLOT; i++)
-			text_release(objects->files[slot][i].path);
+			file_release(&objects->files[slot][i]);
 	free(objects->files);
 	free(objects->dirtiers);
+}
+
+/* Btrfs has a number that is no block device's, under the name of one of its devices. */
+static void take_after_namesake(const struct objects *objects, struct device *device)
+{
+	map_for_each(slot, &objects->devices) {
+		const struct device *other = slot->value;
+
+		if (!LKET_DEVICE_MAJOR(other->number) ||
+		    text_key(other->name) != text_key(device->name))
+			continue;
+		device->disk = other->disk;
+		text_replace(&device->alias, text_hold(other->alias));
+	}
 }
 
 void objects_name_device(struct objects *objects, struct device device)
@@ -41,6 +61,8 @@ void objects_name_device(struct objects *objects, struct device device)
 
 	*named = device;
 	named->alias = old ? text_hold(old->alias) : NULL;
+	if (!LKET_DEVICE_MAJOR(device.number) && device.name)
+		take_after_namesake(objects, named);
 	if (objects->devices.count >= MAX_DEVICES && !old) {
 		objects->unnamed_devices++;
 		device_destroy(named);
@@ -72,9 +94,18 @@ void objects_name_file(struct objects *objects, struct file file)
 	/* A recorder that met only the inode does not take away a path that is known. */
 	if (slot[at].id == file.id && !file.path)
 		file.path = text_hold(slot[at].path);
-	text_release(slot[at].path);
+	file_release(&slot[at]);
 	memmove(slot + 1, slot, at * sizeof(*slot));
 	slot[0] = file;
+}
+
+void objects_name_socket(struct objects *objects, uint64_t id, struct socket_ends ends)
+{
+	struct file *file = (struct file *)objects_file(objects, id);
+
+	text_release(file ? file->socket.address : ends.address);
+	if (file)
+		file->socket = ends;
 }
 
 const struct file *objects_file(const struct objects *objects, uint64_t id)

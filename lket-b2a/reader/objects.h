@@ -16,6 +16,15 @@ struct device {
 	struct text *alias; /* what users call a device-mapper device, or NULL */
 };
 
+/* Where a connected socket leads. */
+struct socket_ends {
+	bool is_known;
+	uint8_t role;  /* enum lket_socket_role */
+	uint64_t peer; /* the file at the other end of a Unix socket, or 0 */
+	uint16_t local_port, port;
+	struct text *address; /* the remote one; NULL unless it is TCP */
+};
+
 struct file {
 	uint64_t id;
 	uint32_t device;
@@ -24,6 +33,7 @@ struct file {
 	struct text *path;
 	uint32_t file_system;	 /* its magic number, or 0 if that was not recorded */
 	uint32_t special_device; /* that a device file stands for, or 0 */
+	struct socket_ends socket;
 };
 
 /*
@@ -57,6 +67,9 @@ void objects_free(struct objects *objects);
 /* Both take over the holds on the texts. */
 void objects_name_device(struct objects *objects, struct device device);
 void objects_name_file(struct objects *objects, struct file file);
+
+/* The same, for a file that has been named. */
+void objects_name_socket(struct objects *objects, uint64_t id, struct socket_ends ends);
 
 void objects_name_alias(struct objects *objects, uint32_t number, struct value alias);
 void objects_name_cgroup(struct objects *objects, uint64_t id, struct value path);

@@ -4,6 +4,7 @@
 #define LKET_TASKS_H
 
 #include "common/map.h"
+#include "format.h"
 #include "reader/text.h"
 
 #define COMM_SIZE 16
@@ -64,6 +65,12 @@ static inline struct task *tasks_get(struct tasks *tasks, uint32_t tid, uint32_t
 	struct task *task = map_get(&tasks->by_tid, tid);
 
 	return task ? task : tasks_add_unknown(tasks, tid);
+}
+
+/* NULL if the trace has not shown it. */
+static inline struct task *tasks_find(const struct tasks *tasks, uint64_t tid)
+{
+	return tid && tid < LKET_MAX_TIDS ? map_get(&tasks->by_tid, tid) : NULL;
 }
 
 void tasks_name(struct tasks *tasks, uint32_t tid, uint32_t pid, uint32_t ppid, uint64_t started,

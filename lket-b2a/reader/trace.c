@@ -189,6 +189,13 @@ static void absorb(struct trace *trace, uint16_t id, const struct value *values)
 						 .file_system = (uint32_t)values[5].number,
 						 .special_device = (uint32_t)values[6].number });
 		break;
+	case LKET_ID_SOCKET:
+		objects_name_socket(
+			&trace->objects, values[0].number,
+			(struct socket_ends){ true, (uint8_t)values[2].number, values[1].number,
+					      (uint16_t)values[3].number,
+					      (uint16_t)values[4].number, text_create(values[5]) });
+		break;
 	case LKET_ID_MEMBERSHIP:
 		tasks_get(&trace->tasks, (uint32_t)values[0].number, LKET_NO_CPU)->is.cgroup =
 			map_get(&trace->objects.cgroups, values[1].number);
@@ -362,8 +369,8 @@ static inline bool read_record(struct trace *trace, const struct lket_record *re
 		trace->undecodable++;
 		return false;
 	}
-	event->is_note =
-		id == LKET_ID_THREAD_STATE || id == LKET_ID_FUTEX || id == LKET_ID_SUSPENDED;
+	event->is_note = id == LKET_ID_THREAD_STATE || id == LKET_ID_FUTEX ||
+			 id == LKET_ID_SUSPENDED || id == LKET_ID_LOCK || id == LKET_ID_THROTTLED;
 	if (event->is_note) {
 		event->type = type;
 		event->task = &trace->tasks.no_task;

@@ -11,12 +11,30 @@
 #define say_words(sentences, words)                                                                \
 	vector_push(sentences, xstrdup(words_add_string(words, ".").text))
 
+/* Some of a resource's time is nobody's doing. A culprit there who has a quarter of the cause says
+ * more. */
+static const struct part *main_part(const struct part *cause)
+{
+	const struct part *largest = cause->parts.items;
+	struct words words[2];
+
+	if (!largest || largest->blame->is_culprit ||
+	    !blame_resource(&words[0], largest->blame).kind)
+		return largest;
+	vector_for_each(part, &cause->parts)
+		if (part->blame->is_culprit && part->ns >= cause->ns / 4 &&
+		    blame_resource(&words[1], part->blame).kind &&
+		    !strcmp(words[0].bytes, words[1].bytes))
+			return part;
+	return largest;
+}
+
 struct verdict verdict_of(const struct summary *summary)
 {
 	struct verdict verdict = { summary->parts.parts.items };
 
 	if (verdict.cause)
-		verdict.culprit = verdict.cause->parts.items;
+		verdict.culprit = main_part(verdict.cause);
 	if (verdict.culprit)
 		verdict.root = part_main_root(verdict.culprit);
 	return verdict;
@@ -65,6 +83,49 @@ static bool is_most_of(const struct blame *blame, const struct kept_operation *k
 	for (size_t i = 0; i < kept->operation.share_count; i++)
 		ns += kept->shares[i].blame->key == blame->key ? kept->shares[i].ns : 0;
 	return ns > kept->ns / 2;
+}
+
+/*
+ * The end of a chain is where to begin, if that is most of it and more than a device at its work. A
+ * thread's own want of memory is the cause of what it then waited for.
+ */
+static struct value advice_on(struct words *words, const struct blame *blame,
+			      struct wording wording, bool root_is_most)
+{
+	const struct blame *root = blame->root;
+	bool is_telling =
+		root && root_is_most && !blame->reason->wraps &&
+		(root->is_culprit ||
+		 (blame_cause(root) != CAUSE_RUNQUEUE && !causes[blame_cause(root)].is_storage) ||
+		 blame_cause(root) == CAUSE_THROTTLE || blame_cause(root) == CAUSE_RETRY ||
+		 blame_cause(root) == blame_cause(blame));
+
+	return is_telling && blame_advice(words, root, wording).kind
+		       ? words_add_string(words, "")
+		       : blame_advice(words, blame, wording);
+}
+
+struct value verdict_advice(struct words *words, const struct summary *summary)
+{
+	struct verdict verdict = verdict_of(summary);
+
+	if (summary->stuck.count)
+		return advice_on(words, summary->stuck.items[0]->operation.stuck_on,
+				 (struct wording){ 0 }, true);
+	if (!verdict.culprit)
+		return NULL_VALUE;
+	const struct part *main = verdict.root ? verdict.root : verdict.culprit;
+
+	return advice_on(words, main->blame, verdict.culprit->wording,
+			 main->ns > verdict.culprit->ns / 2);
+}
+
+static void tell_advice(const struct summary *summary, string_list *sentences)
+{
+	struct words words;
+
+	if (verdict_advice(&words, summary).kind)
+		vector_push(sentences, xasprintf("Next: %s", words.bytes));
 }
 
 static void tell_stuck(const struct summary *summary, string_list *sentences)
@@ -123,7 +184,10 @@ static void tell_verdict(struct verdict verdict, const char *subject, uint64_t w
 	if (verdict.culprit && part_words(&culprit, verdict.culprit).kind) {
 		bool is_all = is_same_percent(verdict.cause->ns, verdict.culprit->ns, whole);
 
-		words_add_string(&words, is_all ? cause->link : "; most of all ");
+		words_add_string(&words, is_all ? cause->link
+					 : verdict.culprit == verdict.cause->parts.items
+						 ? "; most of all "
+						 : "; in part ");
 		words_add_string(&words, culprit.bytes);
 		if (!is_all)
 			add_percent_aside(&words, verdict.culprit->ns, whole);
@@ -180,6 +244,8 @@ static void tell_totals(const struct summary *summary, string_list *sentences)
 		return;
 	}
 	tell_verdict(verdict, subject, summary->breakdown.total, sentences);
+	if (!summary->stuck.count)
+		tell_advice(summary, sentences);
 	tell_of_one(&summary->slowest.items[0]->operation, "the slowest operation, though,",
 		    verdict.cause->cause, sentences);
 }
@@ -231,8 +297,10 @@ static void tell_trigger(const struct summary *summary, string_list *sentences)
 
 void verdict_findings(const struct summary *summary, string_list *sentences)
 {
-	if (summary->stuck.count)
+	if (summary->stuck.count) {
 		tell_stuck(summary, sentences);
+		tell_advice(summary, sentences);
+	}
 	if (summary->slowest_spans.count) {
 		const struct operation *span = &summary->slowest_spans.items[0]->operation;
 		AUTO_FREE char *subject = xasprintf("the slowest span, %s,", span->name);

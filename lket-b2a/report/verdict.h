@@ -19,6 +19,7 @@ void verdict_findings(const struct summary *summary, string_list *sentences);
 void verdict_caveats(const struct summary *summary, string_list *sentences);
 
 /* These start afresh, and return NULL if there is nothing to say. */
+struct value verdict_advice(struct words *words, const struct summary *summary);
 struct value operation_marks(struct words *words, const struct operation *operation);
 struct value span_longest_wait(struct words *words, const struct operation *span);
 

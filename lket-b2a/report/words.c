@@ -27,6 +27,17 @@ static struct value add_number(struct words *words, uint64_t number)
 			 text_value(digits, (size_t)(put_unsigned(digits, number) - digits)));
 }
 
+/* As it would be written to a cgroup's file. */
+static void add_size(struct words *words, uint64_t kib)
+{
+	const char *unit = "KMG";
+
+	for (; kib && kib % 1024 == 0 && unit[1]; unit++)
+		kib /= 1024;
+	add_number(words, kib);
+	words_add(words, text_value(unit, 1));
+}
+
 struct value words_add_duration(struct words *words, uint64_t ns)
 {
 	char digits[64];
@@ -97,6 +108,8 @@ static bool add_part(const struct filling *filling, char letter)
 	case 'd':
 		return add_text(filling, filling->wording.kernel_names ? blame->kernel_device
 								       : blame->device);
+	case 'v':
+		return add_text(filling, blame->kernel_device);
 	case 's':
 		return add_text(filling, blame->scheduler);
 	case 'o':
@@ -106,10 +119,17 @@ static bool add_part(const struct filling *filling, char letter)
 	case 'u':
 		add_number(filling->words, blame->number);
 		return true;
+	case 'k':
+		add_size(filling->words, blame->number);
+		return blame->number;
+	case 'c':
+		add_number(filling->words, requests);
+		return requests;
 	case 't':
-		if (blame->has_task)
-			add_process(filling, &blame->task);
-		return blame->has_task;
+		if (!(filling->wording.names_only_culprits ? blame->is_culprit : blame->has_task))
+			return false;
+		add_process(filling, &blame->task);
+		return true;
 	case 'n':
 		if (requests)
 			add_number(filling->words, requests);
@@ -176,7 +196,7 @@ struct value words_add_blame(struct words *words, const struct blame *blame, str
 struct value words_add_root(struct words *words, const struct blame *blame, struct wording wording)
 {
 	wording.requests = 0;
-	if (blame->last_hop) {
+	if (blame->last_hop && blame->last_hop->has_task) {
 		words_add_string(words, "which in the end waited for ");
 		add_process(&(struct filling){ words, blame, wording }, &blame->last_hop->task);
 		words_add_string(words, ", ");
@@ -212,6 +232,15 @@ struct value blame_resource(struct words *words, const struct blame *blame)
 	bool is_known = fill_all((struct filling){ words, blame }, blame->reason->resource);
 
 	return is_known && words->size ? words_add_string(words, "") : NULL_VALUE;
+}
+
+struct value blame_advice(struct words *words, const struct blame *blame, struct wording wording)
+{
+	words->size = 0;
+	wording.names_only_culprits = true;
+	return fill_all((struct filling){ words, blame, wording }, blame->reason->advice)
+		       ? words_add_string(words, "")
+		       : NULL_VALUE;
 }
 
 struct value blame_activity_words(struct words *words, const struct blame *blame)

@@ -29,6 +29,7 @@ struct wording {
 	uint32_t requests;	/* 0 to leave the count out */
 	bool several_processes; /* they share the name, so no pid is given */
 	bool kernel_names;	/* dm-0, and not its alias */
+	bool names_only_culprits;
 };
 
 /* What the thread itself waited for, such as "a lock on /log, held by backup[7]". */
@@ -42,6 +43,7 @@ struct value words_add_root(struct words *words, const struct blame *blame, stru
  */
 struct value blame_sentence(struct words *words, const struct blame *blame, struct wording wording);
 struct value blame_resource(struct words *words, const struct blame *blame);
+struct value blame_advice(struct words *words, const struct blame *blame, struct wording wording);
 
 /* Starts afresh with what the time went to, such as "waiting for a lock: " and the sentence. */
 struct value blame_activity_words(struct words *words, const struct blame *blame);

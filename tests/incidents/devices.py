@@ -4,7 +4,7 @@ from .stage import Incident, bystander_on, cold_file, disk, mapped, mounted, rea
 
 FILES = disk(0, 30) + mounted("/dev/nullb0") + cold_file("mnt/cold", 16) + \
     bystander_on("/dev/nullb0")
-ELSEWHERE = "start ./bystander writes /dev/nullb{} 1000000 65536 direct\n"
+ELSEWHERE = "start ./bystander writes /dev/nullb{} 1000000 4096 direct\n"
 
 
 def device(name, culprit=None):
@@ -34,14 +34,14 @@ LOOP = """
 
 def small_syncs(kind):
     return Incident(
-        kind, disk(0, 2, hw_queue_depth=1) + disk(1, 5) + mounted("/dev/nullb0", kind) +
+        kind, disk(0, 10, hw_queue_depth=1) + disk(1, 20) + mounted("/dev/nullb0", kind) +
         ELSEWHERE.format(1), """./hog writes mnt/large 1000000 1048576 sync & sleep 0.5
         ./victim writes mnt/small 30 4096 sync; kill $!""",
         {"cause": "journal|tag|queue", "resource": "nullb0", "culprit": "hog"})
 
 
 KEY = "ab" * 16 + "cd" * 16
-REDIS = disk(0, 4, hw_queue_depth=1) + disk(1, 5) + mounted("/dev/nullb0") + ELSEWHERE.format(1) + \
+REDIS = disk(0, 10, hw_queue_depth=1) + disk(1, 20) + mounted("/dev/nullb0") + ELSEWHERE.format(1) + \
     "ln -s /usr/bin/redis-check-rdb redis-server"
 
 INCIDENTS = [

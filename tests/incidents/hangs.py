@@ -1,5 +1,7 @@
 """Operations that do not end."""
 
+from support.devices import SCSI_DEBUG, scsi_disk
+
 from .stage import Incident, bystander_on, disk, mapped, reading
 
 VOLUME = disk(0, 5) + bystander_on("/dev/nullb0") + \
@@ -34,11 +36,11 @@ INCIDENTS = [
              hangs_first_in="submit_bio_wait", during="sleep 2"),
     Incident("resumed-into-trace", VOLUME + SUSPEND, READS, suspended(None), stuck_s=3,
              hangs_first_in="submit_bio_wait", during=f"sleep 3; {RESUME} sleep 0.5"),
-    Incident("slow-read-at-end", disk(0, 5) + disk(1, 8000),
-             f"{reading('victim', '/dev/nullb0', 1)}; {reading('victim', '/dev/nullb1', 1)}",
-             {"cause": "device", "resource": "nullb1", "culprit": None}, stuck_s=3.5,
-             during="until [ $(cut -c1-8 /sys/block/nullb1/inflight) = 1 ]; do sleep 0.1; done; "
-                    "sleep 4"),
+    Incident("slow-read-at-end", disk(0, 5) + scsi_disk() + f"""
+             echo 2000 > {SCSI_DEBUG}/delay; later 'echo 1 > {SCSI_DEBUG}/delay'""",
+             f"{reading('victim', '/dev/nullb0', 1)}; {reading('victim', 'disk', 1)}",
+             {"cause": "device", "resource": "sda", "culprit": None}, stuck_s=3.5,
+             during="until [ $(cut -c1-8 /sys/block/sda/inflight) = 1 ]; do sleep 0.1; done; sleep 4"),
     Incident("dump-during-hang", VOLUME, READS, suspended("dmsetup"), stuck_s=2,
              during=f"sleep 1; {SUSPEND} {HUNG}", dumps_after_s=2),
     Incident("suspended-for-a-while", VOLUME, READS, suspended("dmsetup"),

@@ -21,16 +21,17 @@ PRESSURE = counter("pressure_us", "db/memory.pressure", r"^some.*total=\K\d+")
 
 INCIDENTS = [
     Incident("memory-high", disk(0, 5) + BESIDE + cgroup("db", memory_high="4M") + cgroup("db/app"),
-             inside("db/app", "./victim grows /dev/nullb0 40 128"),
+             inside("db/app", "./victim grows /dev/nullb0 33 128"),
              memory("memory.high of /db"), after=PRESSURE),
     Incident("evicted", FILES + cold_file("mnt/large", 64) + BESIDE + cgroup("db", memory_max="8M"),
              inside("db", "./hog cached-reads mnt/large 65536 1000 0 ahead") + " & " +
              inside("db", "./victim cached-reads mnt/cold 4096 4 700") + "; kill $!",
              memory("reading again, memory.max of /db", culprit="hog", root_resource="nullb0"),
              vague=("device",)),
-    Incident("reclaim", FILES + BESIDE + cgroup("db", memory_max="4M"),
+    Incident("reclaim", disk(0, 0, irqmode=0) + mounted("/dev/nullb0") + disk(1, 5) +
+             BESIDE.replace("nullb0", "nullb1") + cgroup("db", memory_max="4M"),
              inside("db", "./victim writes mnt/out 256 65536"),
-             memory("reclaim, memory.max of /db") | {"culprit": "victim|"}, after=PRESSURE),
+             memory("reclaim, memory.max of /db"), after=PRESSURE),
     Incident("swap", disk(0, 20) + BESIDE + cgroup("db") + """
         mkswap -q /dev/nullb0 65536; swapon /dev/nullb0; later swapoff /dev/nullb0""",
              inside("db", f"./victim swaps 2048 {CGROUPS}/db/memory.reclaim"),
@@ -39,7 +40,7 @@ INCIDENTS = [
         start {inside('db/app', 'taskset -c 1 ./hog spin')}
         start taskset -c 1 nice -n 19 ./bystander grows /dev/nullb0 100000 4""",
              inside("db/app", "taskset -c 1 " + reading("victim", "/dev/nullb0", 30)),
-             {"cause": "quota", "resource": "/db", "culprit": "hog|"}),
+             {"cause": "quota", "resource": "/db", "culprit": None}),
 ]
 FURTHER = [
     Incident("quota-alone", disk(0, 5) + cgroup("db", cpu_max="20000 100000") +

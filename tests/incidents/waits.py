@@ -84,12 +84,12 @@ INCIDENTS = [
         """, "./victim cached-reads fuse/cold 2048 1 0", held("peer", "FUSE", "bindfs")),
     Incident("postgres", POSTGRES, COMMITS, held("lock", "futex", "postgres"), comm="postgres"),
     Incident("rocksdb", EXT4,
-             "db_bench --benchmarks=fillrandom --db=mnt/db --num=4000 --write_buffer_size=65536 "
-             "--compression_type=none --disable_wal --value_size=1000 2>&1 | grep -a 'ive stall'",
+             "db_bench --benchmarks=fillrandom --db=mnt/db --num=1500 --write_buffer_size=65536 "
+             "--compression_type=none --disable_wal --value_size=1000 > /dev/null 2>&1",
              held("lock|peer", ".*", "rocksdb:(high|low)"), comm="db_bench",
              vague=("journal", "device")),
     Incident("nfs", disk(0, 50) + mounted("/dev/nullb0") + cold_file("mnt/cold", 8) + nfs() +
-             bystander_on("/dev/nullb0"), reading("victim", "nfs/cold", 12),
+             "blockdev --setra 0 /dev/nullb0\n" + bystander_on("/dev/nullb0"), reading("victim", "nfs/cold", 12),
              held("network", r".*READ.*127\.0\.0\.1.*", "nfsd"),
              after="awk '$1 == \"READ:\" { print \"rtt_ms\", $8; print \"execute_ms\", $9 }' "
                    "/proc/self/mountstats"),

@@ -6,10 +6,9 @@ import statistics
 
 import pytest
 
-from support.devices import ext4, in_background, mapped, scsi_disk, slow_disk
+from support.devices import SCSI_DEBUG, ext4, in_background, mapped, scsi_disk, slow_disk
 from support.recorders import workload
 
-SCSI_DEBUG = "/sys/bus/pseudo/drivers/scsi_debug"
 READS = workload("reads", "disk", 12, 4096)
 ONE_AT_A_TIME = "hw_queue_depth=1"
 

@@ -1,5 +1,6 @@
 """Shell that makes block devices in the guest, and removes them when the script ends."""
 
+SCSI_DEBUG = "/sys/bus/pseudo/drivers/scsi_debug"
 CLEAN_UP = """
 undo=${undo-}
 trap 'set +e; cd /; eval "$undo"' EXIT

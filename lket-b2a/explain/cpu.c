@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "explain/cpu.h"
+
+#include "explain/memory.h"
+
+/* The event of a throttling and that of its switch are at most this far apart. */
+#define SAME_SWITCH_NS 100000
+
+static const struct reason waited_for_cpu = {
+	CAUSE_RUNQUEUE, ACTIVITY_WAITING, "CPU %u", "CPU %u[, held by %t]",
+	"Look at cpu.weight, the priority and the CPU affinity of the thread[, and of %t]."
+};
+static const struct reason woke_from_idle = { CAUSE_RUNQUEUE, ACTIVITY_IDLE, "CPU %u",
+					      "CPU %u[, held by %t]" };
+static const struct reason at_quota = {
+	CAUSE_QUOTA, ACTIVITY_WAITING, "%o", "cpu.max of [%o|a cgroup]",
+	"Look at [/sys/fs/cgroup%o/cpu.max|its cgroup's cpu.max], which is \"%w\"."
+};
+
+#define INTERRUPTS(what, advice)                                                                   \
+	{                                                                                          \
+		CAUSE_INTERRUPT, ACTIVITY_WAITING, what, what, advice                              \
+	}
+#define SOFT(name)                                                                                 \
+	INTERRUPTS("soft interrupts, " name, "Look at the row " name " of /proc/softirqs.")
+#define NETWORK_SOFT(name)                                                                         \
+	INTERRUPTS("soft interrupts, " name,                                                       \
+		   "Look at the row " name " of /proc/softirqs, and at the IRQ affinity and "      \
+		   "rps_cpus of the network devices.")
+
+static const struct reason hard = INTERRUPTS(
+	"hard interrupts, IRQ %u", "Look at /proc/interrupts and /proc/irq/%u/smp_affinity_list.");
+static const struct reason timer =
+	INTERRUPTS("hard interrupts, the timer", "Look at /proc/timer_list.");
+static const struct reason steal = INTERRUPTS(
+	"steal time", "Look at the load of the hypervisor, and at its limits for this machine.");
+static const struct reason deferred =
+	INTERRUPTS("soft interrupts, in ksoftirqd", "Look at the column CPU%u of /proc/softirqs.");
+
+/* By their numbers, which are part of the kernel's interface. */
+static const struct reason soft[] = { SOFT("HI"),
+				      SOFT("TIMER"),
+				      NETWORK_SOFT("NET_TX"),
+				      NETWORK_SOFT("NET_RX"),
+				      SOFT("BLOCK"),
+				      SOFT("IRQ_POLL"),
+				      SOFT("TASKLET"),
+				      SOFT("SCHED"),
+				      SOFT("HRTIMER"),
+				      SOFT("RCU"),
+				      INTERRUPTS("soft interrupts", "Look at /proc/softirqs.") };
+
+static struct clue clue_of(const struct interruption *interruption)
+{
+	uint64_t number = interruption->number.number;
+
+	if (interruption->kind == LKET_INTERRUPT_KIND_STEAL)
+		return (struct clue){ &steal };
+	if (interruption->kind == LKET_INTERRUPT_KIND_SOFT)
+		return (struct clue){ &soft[MIN(number, ARRAY_SIZE(soft) - 1)] };
+	return interruption->number.kind ? (struct clue){ &hard, .number = (uint32_t)number }
+					 : (struct clue){ &timer };
+}
+
+void cpu_tell_running(const struct thread *thread, struct story *story)
+{
+	if (!is_diverted(thread)) {
+		story_retell(story, story->end, blame_bare(CAUSE_RUNNING, ACTIVITY_RUNNING), 0);
+		return;
+	}
+	struct clue clue = thread->interruption.is_going_on ? clue_of(&thread->interruption)
+							    : reclaiming(&thread->reclaim);
+
+	story_tell(story, story->end, &clue);
+}
+
+static bool is_softirq_thread(const struct identity *task)
+{
+	return task && is_kernel_thread(task) && !strncmp(task->comm, "ksoftirqd/", 10);
+}
+
+static void tell_runqueue(const struct model *model, const struct thread *thread, uint32_t cpu,
+			  bool was_idle, struct story *story, uint64_t until)
+{
+	if (!story_lacks(story, until))
+		return;
+	const struct identity *self = &thread->task->is;
+	const struct identity *holder = cpus_main_holder(model->cpus, cpu, story->at, until);
+
+	/* It may have waited on the CPU that preempted it, until an idle one took it over. */
+	if (!holder && thread->was_preempted && thread->cpu != cpu)
+		holder = cpus_main_holder(model->cpus, cpu = thread->cpu, story->at, until);
+	/* Every timer takes a moment to start its thread. That counts once others stand in the way.
+	 */
+	bool is_idle = was_idle && (!holder || is_same_process(holder, self));
+
+	if (cpu == LKET_NO_CPU)
+		story_retell(story, until, blame_bare(CAUSE_RUNQUEUE, ACTIVITY_WAITING), 0);
+	else if (is_softirq_thread(holder))
+		TELL(story, until, &deferred, .number = cpu);
+	else
+		TELL(story, until, is_idle ? &woke_from_idle : &waited_for_cpu, .number = cpu,
+		     .task = holder, .is_culprit = holder && holder->tid != self->tid);
+}
+
+void cpu_tell_runnable(const struct model *model, const struct thread *thread, uint32_t cpu,
+		       bool was_idle, struct story *story)
+{
+	for (struct throttling next;
+	     story_lacks(story, story->end) &&
+	     (next = quotas_next(model->quotas, thread->task, story->start, story->at, story->end))
+		     .until;) {
+		if (next.since > story->at + SAME_SWITCH_NS)
+			tell_runqueue(model, thread, cpu, was_idle, story, next.since);
+		/* A CPU that stays idle shows that the cgroup got nothing of the new period. */
+		if (cpu != LKET_NO_CPU && next.until < story->end &&
+		    !cpus_main_holder(model->cpus, cpu, next.until, story->end))
+			next.until = story->end;
+		TELL(story, next.until, &at_quota, .object = next.cgroup, .detail = next.limit);
+	}
+	tell_runqueue(model, thread, cpu, was_idle, story, story->end);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The time of a thread that is not asleep: who has its CPU, and why it has none. */
+#ifndef LKET_EXPLAIN_CPU_H
+#define LKET_EXPLAIN_CPU_H
+
+#include "explain/wait.h"
+
+void cpu_tell_running(const struct thread *thread, struct story *story);
+
+/* `cpu` is where the wait ends. `was_idle` says that an interrupt has ended a wait for work. */
+void cpu_tell_runnable(const struct model *model, const struct thread *thread, uint32_t cpu,
+		       bool was_idle, struct story *story);
+
+#endif

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Who has held each lock that threads wait for, and when.
+ *
+ * A waiter's event names the holder at that moment. Whoever lets go of a lock with waiters has to
+ * wake one, and that one is taken to have it next, unless a later event says otherwise. Where no
+ * holder is named, as with readers, it is whoever then wakes the waiter.
+ */
+#ifndef LKET_EXPLAIN_HOLDERS_H
+#define LKET_EXPLAIN_HOLDERS_H
+
+#include "model/model.h"
+
+/* Beside enum lket_lock_kind. */
+#define LOCK_KIND_FUTEX UINT8_MAX
+
+struct holding {
+	uint64_t since, until; /* the latter is UINT64_MAX while it lasts */
+	uint32_t tid;	       /* 0 if it is not known */
+	bool is_named;	       /* by an event, as opposed to a wake-up */
+};
+
+typedef VECTOR(struct holding) holding_list;
+
+struct awaited_lock {
+	uint8_t kind, guards;
+	uint64_t file;
+	uint32_t device;
+	uint32_t last_reader;	      /* if readers hold it; or 0 */
+	const holding_list *holdings; /* in order of time; of too many, the shortest are left out */
+};
+
+struct holders *holders_create(struct model *model);
+void holders_destroy(struct holders *holders);
+
+/* What the thread's present sleep is for, or NULL if the events name no lock. */
+const struct awaited_lock *holders_awaited(const struct holders *holders,
+					   const struct thread *thread);
+
+/* That sleep is ending. `waker` is NULL if it was a timeout or a signal. Then explain it, and call
+ * the next. */
+void holders_note_waker(struct holders *holders, const struct thread *thread, struct task *waker);
+void holders_note_woken(struct holders *holders, const struct thread *thread, struct task *waker,
+			uint64_t now);
+
+/* Who holds its lock now, or NULL. For a file lock, it is picked from the process. */
+struct task *holders_present(const struct holders *holders, const struct thread *thread);
+
+/* Whether following the present holders leads back to the thread. */
+bool holders_in_deadlock(const struct holders *holders, const struct thread *thread);
+
+/* Whether others are waiting for a file lock of the task's process, or of an ancestor. */
+bool holders_keeps_others_waiting(const struct holders *holders, const struct task *task);
+
+static inline bool is_file_lock(uint8_t kind)
+{
+	return kind >= LKET_LOCK_KIND_FLOCK && kind <= LKET_LOCK_KIND_LEASE;
+}
+
+/* Conditions, semaphores and runtimes that park their threads also sleep in futex(). */
+bool is_mutex(const struct futex_wait *wait);
+
+#endif

@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "explain/memory.h"
+
+#include "explain/io_story.h"
+
+#define LIMITS_REMEMBERED 64
+
+#define MEMORY(resource, sentence, advice)                                                         \
+	{                                                                                          \
+		CAUSE_MEMORY, ACTIVITY_WAITING, resource, sentence, advice, .wraps = true          \
+	}
+#define PLAIN(what, advice) MEMORY(what, what, advice)
+#define LOOK_AT(limit) "Look at /sys/fs/cgroup%o/" limit ", which is %k."
+#define LOOK_AT_MACHINE "Look at /proc/pressure/memory and /proc/meminfo"
+
+/* Each of these is with no limit known, under memory.max, and under memory.high. */
+#define AT_ANY_LIMIT(what, by_whom, advice)                                                        \
+	{                                                                                          \
+		MEMORY(what, what by_whom, advice),                                                \
+			MEMORY(what ", memory.max of %o", what by_whom " under memory.max of %o",  \
+			       LOOK_AT("memory.max")),                                             \
+			MEMORY(what ", memory.high of %o",                                         \
+			       what by_whom " under memory.high of %o", LOOK_AT("memory.high")),   \
+	}
+
+static const struct reason reading_again[] =
+	AT_ANY_LIMIT("reading again", " what [%t|was] evicted", LOOK_AT_MACHINE ".");
+static const struct reason swapping_in[] =
+	AT_ANY_LIMIT("swap-in", "", LOOK_AT_MACHINE ", and at vm.swappiness.");
+
+const struct reason swap_in = PLAIN("swap-in", LOOK_AT_MACHINE ", and at vm.swappiness.");
+
+static const struct reason reclaims[] = {
+	[LKET_RECLAIM_KIND_DIRECT] =
+		PLAIN("direct reclaim", LOOK_AT_MACHINE ", and at vm.watermark_scale_factor."),
+	[LKET_RECLAIM_KIND_NODE] = PLAIN("node reclaim", "Look at vm.zone_reclaim_mode."),
+	[LKET_RECLAIM_KIND_COMPACTION] =
+		PLAIN("compaction", "Look at /sys/kernel/mm/transparent_hugepage/defrag."),
+	[LKET_RECLAIM_KIND_CGROUP_MAX] =
+		MEMORY("reclaim[, memory.max of %o]", "reclaim at memory.max[ of %o]",
+		       LOOK_AT("memory.max")),
+	[LKET_RECLAIM_KIND_CGROUP_HIGH] =
+		PLAIN("memory.high[ of %o]", "Look at [/sys/fs/cgroup%o/memory.high, which is "
+					     "%k|memory.high and memory.swap.high of its cgroup]."),
+	[LKET_RECLAIM_KIND_CGROUP] = PLAIN(
+		"cgroup reclaim", "Look at memory.events of the cgroups that it uses or limits."),
+};
+
+static const struct stack_rule places[] = {
+	{ "mem_cgroup_handle_over_high", &reclaims[LKET_RECLAIM_KIND_CGROUP_HIGH] },
+	{ "__mem_cgroup_handle_over_high", &reclaims[LKET_RECLAIM_KIND_CGROUP_HIGH] },
+	{ "do_swap_page", swapping_in },
+	{ "shmem_swapin", swapping_in },
+	/* For reclaim that has no events, or began before them. */
+	{ "try_to_free_mem_cgroup_pages", &reclaims[LKET_RECLAIM_KIND_CGROUP] },
+	{ "try_to_free_pages", &reclaims[LKET_RECLAIM_KIND_DIRECT] },
+	{ "try_to_compact_pages", &reclaims[LKET_RECLAIM_KIND_COMPACTION] },
+	{ 0 },
+};
+
+/* The event of a refault comes just before that of its bio. */
+struct refault {
+	uint64_t bio;
+	uint32_t evictor;
+};
+
+struct memory {
+	const struct evidence *evidence;
+	size_t room;
+	struct reclaim limits[LIMITS_REMEMBERED]; /* the latest reclaim at each; a ring */
+	size_t limit_count;
+};
+
+static struct clue at_limit(const struct reason *reason, const struct reclaim *reclaim)
+{
+	return (struct clue){ reason, .object = reclaim->cgroup,
+			      .number = (uint32_t)MIN(reclaim->limit_bytes >> 10, UINT32_MAX) };
+}
+
+struct clue reclaiming(const struct reclaim *reclaim)
+{
+	return at_limit(&reclaims[MIN(reclaim->kind, ARRAY_SIZE(reclaims) - 1)], reclaim);
+}
+
+/* `reasons` are the three of AT_ANY_LIMIT. */
+static struct clue evicted_in(const struct reason *reasons, const struct reclaim *reclaim)
+{
+	if (!reclaim || !reclaim->cgroup)
+		return (struct clue){ reasons };
+	return at_limit(&reasons[reclaim->kind == LKET_RECLAIM_KIND_CGROUP_HIGH ? 2 : 1], reclaim);
+}
+
+/* The innermost limit above the task at which the trace has shown reclaim, or NULL. */
+static const struct reclaim *limit_above(const struct memory *memory, const struct task *task)
+{
+	const struct reclaim *found = NULL;
+
+	for (size_t i = 0; i < MIN(memory->limit_count, LIMITS_REMEMBERED); i++)
+		if (cgroup_is_within(task->is.cgroup, memory->limits[i].cgroup) &&
+		    (!found || memory->limits[i].cgroup->size > found->cgroup->size))
+			found = &memory->limits[i];
+	return found;
+}
+
+static void on_reclaim(void *context, struct fields fields)
+{
+	struct memory *memory = context;
+	const struct reclaim *reclaim =
+		&thread_of(memory->evidence->model->threads, fields.event->task)->reclaim;
+	size_t at = 0, count = MIN(memory->limit_count, LIMITS_REMEMBERED);
+
+	while (at < count && memory->limits[at].cgroup != reclaim->cgroup)
+		at++;
+	if (reclaim->cgroup)
+		memory->limits[at < count ? at : memory->limit_count++ % LIMITS_REMEMBERED] =
+			*reclaim;
+}
+
+static struct refault *refault_of(const struct memory *memory, struct task *task)
+{
+	return task_room(memory->evidence->model->feed, task, memory->room);
+}
+
+static void on_refault(void *memory, struct fields fields)
+{
+	*refault_of(memory, fields.event->task) =
+		(struct refault){ NUMBER(fields, bio), NUMBER32(fields, evictor_tid) };
+}
+
+/* A kernel thread evicts for everyone. A process does because it needs the memory itself. */
+static void on_bio_queued(void *context, const struct bio_change *change)
+{
+	struct memory *memory = context;
+	const struct model *model = memory->evidence->model;
+	struct task *reader = change->event->task;
+	struct refault *refault = refault_of(memory, reader);
+
+	if (!refault->bio || refault->bio != change->bio->id)
+		return;
+	struct task *evictor = tasks_find(&model->feed->trace->tasks, refault->evictor);
+	struct clue clue =
+		evicted_in(reading_again, evictor ? &thread_of(model->threads, evictor)->reclaim
+						  : limit_above(memory, reader));
+
+	clue.is_culprit = evictor && !is_kernel_thread(&evictor->is) &&
+			  !is_same_process(&evictor->is, &change->bio->transfer.submitter);
+	clue.task = clue.is_culprit ? &evictor->is : NULL;
+	io_story_note_purpose(change->bio, blames_get(memory->evidence->blames, &clue));
+	refault->bio = 0;
+}
+
+/* Above memory.high, a thread is put to sleep once its reclaim has not been enough. */
+static void explain(void *memory, const struct wait *wait)
+{
+	const struct reclaim *latest = &wait->thread->reclaim;
+
+	if (!wait->place || wait->place->reason != &reclaims[LKET_RECLAIM_KIND_CGROUP_HIGH] ||
+	    latest->is_going_on)
+		return;
+	struct clue clue = latest->kind == LKET_RECLAIM_KIND_CGROUP_HIGH
+				   ? reclaiming(latest)
+				   : (struct clue){ wait->place->reason };
+
+	story_tell(wait->story, wait->story->end, &clue);
+}
+
+static void conclude(void *memory, const struct wait *wait)
+{
+	if (wait->thread->reclaim.is_going_on)
+		story_wrap(wait->story, 0, reclaiming(&wait->thread->reclaim));
+	else if (wait->place && wait->place->reason == swapping_in)
+		story_wrap(wait->story, 0,
+			   evicted_in(swapping_in, limit_above(memory, wait->thread->task)));
+	else if (wait->place)
+		story_wrap(wait->story, 0, (struct clue){ wait->place->reason });
+}
+
+static void *create(const struct evidence *evidence)
+{
+	struct memory *memory = NEW(struct memory);
+
+	memory->evidence = evidence;
+	memory->room = feed_reserve_in_tasks(evidence->model->feed, sizeof(struct refault));
+	hook_add(&evidence->model->bios->queued, on_bio_queued, memory);
+	return memory;
+}
+
+static const struct subscription events[] = { { LKET_ID_MEMORY_RECLAIM, on_reclaim },
+					      { LKET_ID_MEMORY_REFAULT, on_refault },
+					      { 0 } };
+
+const struct explainer memory_explainer = { .sleeps_in = places,
+					    .events = events,
+					    .create = create,
+					    .destroy = free,
+					    .explain = explain,
+					    .conclude = conclude };

@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "explain/network.h"
+
+#include <linux/magic.h>
+
+#include "explain/chain.h"
+
+#define RPC(phase, more, advice)                                                                   \
+	{                                                                                          \
+		CAUSE_NETWORK, ACTIVITY_WAITING, "%w[ on %o], " phase, "%w[ on %o], " more, advice \
+	}
+
+static const struct reason queueing =
+	RPC("queueing", "before it was sent",
+	    "Look at the backlog and the connects in /proc/self/mountstats, and at the mount "
+	    "option nconnect.");
+static const struct reason retransmission =
+	RPC("retransmission", "until it was sent again",
+	    "Look for lost packets on the way to [%o|the server], and at the mount option timeo.");
+static const struct reason round_trip =
+	RPC("round trip", "[served by %t|its round trip]",
+	    "Look at the server[ %o]; /proc/self/mountstats has the round trip of each request.");
+static const struct reason some_rpc = { CAUSE_NETWORK, ACTIVITY_WAITING, "NFS", "NFS",
+					"Look at /proc/self/mountstats." };
+
+static const struct reason remote = { CAUSE_NETWORK, ACTIVITY_WAITING, "TCP %o", "the TCP peer %o",
+				      "Look at %o, and at the round-trip time in ss -ti." };
+static const struct reason resent = { CAUSE_NETWORK, ACTIVITY_WAITING, "TCP %o, retransmissions",
+				      "the TCP peer %o, with retransmissions[ (%c)]",
+				      "Look for lost packets on the way to %o, with ss -ti." };
+
+/* Those with a reason sleep for nothing but an RPC. */
+static const struct stack_rule places[] = {
+	{ "rpc_wait_", &some_rpc },
+	{ "__rpc_execute", &some_rpc },
+	{ "nfs_direct_wait", &some_rpc },
+	{ "nfs_wait_on_request", &some_rpc },
+	{ "nfs_file_direct_", &some_rpc, .only_innermost = true },
+	{ "nfs_" },
+	{ "nfs4_" },
+	{ 0 },
+};
+
+static bool is_woken_by_socket(const struct wait *wait)
+{
+	return wait->wakeup && (wait->waker || wait->wakeup->context == LKET_IN_SOFTIRQ);
+}
+
+/* A thread that polls may be waiting for anything, unless it has had answers that way before. */
+const struct conversation *awaited_conversation(const struct wait *wait)
+{
+	const struct sockets *sockets = wait->evidence->model->sockets;
+	const struct call *call = wait->call;
+
+	if (!call || wait->thread->is_uninterruptible || wait->thread->is_stopped)
+		return NULL;
+	enum call_traffic traffic = call_traffic_of(call->syscall);
+	const struct conversation *it =
+		traffic >= TRAFFIC_POLLS ? conversation_left_open(sockets, wait->thread->task)
+					 : conversation_on(sockets, call->file_id);
+
+	if (!it || traffic == TRAFFIC_NONE)
+		return NULL;
+	if (traffic == TRAFFIC_CONNECTS || traffic == TRAFFIC_SENDS || it->is_connecting)
+		return it;
+	if (traffic == TRAFFIC_RECEIVES && it->remote && !wait->waker && is_woken_by_socket(wait) &&
+	    it->is_client && answer_goes_on(it, wait->story->end))
+		return it;
+	return it->is_client && it->asked_at &&
+			       (traffic == TRAFFIC_RECEIVES || it->answered_at ||
+				(traffic == TRAFFIC_POLLS && is_woken_by_socket(wait)))
+		       ? it
+		       : NULL;
+}
+
+/* A task of this machine may stand for a remote one, as in a container that only passes packets on.
+ */
+static bool is_remote(const struct wait *wait, const struct conversation *it)
+{
+	if (wait->waker)
+		return !it->is_loopback && !chain_waker_was_busy(wait);
+	return is_woken_by_socket(wait) ||
+	       (!it->is_loopback && !conversation_at_other_end(wait->evidence->model->sockets, it));
+}
+
+static void tell_tcp(const struct wait *wait)
+{
+	const struct conversation *it = awaited_conversation(wait);
+	struct story *story = wait->story;
+
+	if (!it || !it->remote)
+		return;
+	/* While it has no answer, it is waiting for the next. */
+	if (it->retransmitted_at > story->start)
+		TELL(story, is_woken_by_socket(wait) ? it->retransmitted_at : story->end, &resent,
+		     .object = it->remote, .requests = it->retransmissions);
+	if (story_lacks(story, story->end) && is_remote(wait, it))
+		TELL(story, story->end, &remote, .object = it->remote);
+}
+
+/* Whether it is plain, without any RPC, that the sleep is for one. */
+static bool sleeps_for_nfs(const struct wait *wait)
+{
+	const struct thread *thread = wait->thread;
+
+	if (wait->place)
+		return thread->is_uninterruptible && (wait->place->reason || thread->in_iowait);
+	return thread->in_iowait && is_blocked_on(wait, NFS_SUPER_MAGIC);
+}
+
+static const struct rpc *awaited_rpc(const struct wait *wait)
+{
+	const struct rpcs *rpcs = wait->evidence->model->rpcs;
+	const struct thread *thread = wait->thread;
+	uint64_t file = wait->call ? wait->call->file_id : 0;
+	bool is_sure = sleeps_for_nfs(wait);
+
+	/* A page that NFS has filled or written is let go by one of its workers. */
+	if (!thread->is_uninterruptible || (!wait->place && !thread->in_iowait) ||
+	    (!is_sure && wait->wakeup && (!wait->waker || !is_kernel_thread(&wait->waker->is))))
+		return NULL;
+	const struct rpc *ended = wait->wakeup ? rpcs_last_ended(rpcs, thread->task, file) : NULL;
+
+	if (ended && ended->end >= thread->since)
+		return ended;
+	return is_sure || (wait->place && !wait->wakeup) ? rpcs_open(rpcs, thread->task, file)
+							 : NULL;
+}
+
+static void tell_rpc(const struct wait *wait, const struct rpc *rpc)
+{
+	const struct model *model = wait->evidence->model;
+	const struct serving *serving = rpcs_serving(model->rpcs, rpc);
+	struct task *server = serving ? tasks_find(&model->feed->trace->tasks, serving->tid) : NULL;
+	struct clue clue = { &queueing, .object = rpc->server, .detail = rpc->what };
+	struct story *story = wait->story;
+
+	TELL(story, rpc->start, &some_rpc);
+	story_tell(story, rpc->first_sent ? rpc->first_sent : story->end, &clue);
+	clue.reason = &retransmission;
+	story_tell(story, rpc->last_sent, &clue);
+	clue.reason = &round_trip;
+	if (server) {
+		story_tell(story, serving->since, &clue);
+		chain_follow(wait, server, serving->until ? serving->until : story->end, clue,
+			     NULL);
+	}
+	story_tell(story, rpc->replied ? rpc->replied : story->end, &clue);
+}
+
+static void explain(void *state, const struct wait *wait)
+{
+	const struct rpc *rpc = awaited_rpc(wait);
+
+	if (rpc)
+		tell_rpc(wait, rpc);
+	if (rpc || sleeps_for_nfs(wait))
+		TELL(wait->story, wait->story->end, &some_rpc);
+	else
+		tell_tcp(wait);
+}
+
+const struct explainer network_explainer = { .sleeps_in = places, .explain = explain };

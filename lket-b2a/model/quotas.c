@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "model/quotas.h"
+
+#include <inttypes.h>
+
+#define THROTTLINGS_KEPT 16
+
+struct limited_cgroup {
+	struct text *path, *limit;
+	uint64_t quota_us, period_us;
+	struct period latest[THROTTLINGS_KEPT]; /* a ring */
+	uint64_t count;
+};
+
+/* What the thread's own latest event said. */
+struct throttled {
+	const struct limited_cgroup *cgroup;
+	struct period time;
+};
+
+struct quotas {
+	struct feed *feed;
+	size_t room;
+	struct map by_path; /* a path's key */
+};
+
+bool cgroup_is_within(const struct text *cgroup, const struct text *ancestor)
+{
+	return cgroup && ancestor && cgroup->size >= ancestor->size &&
+	       !memcmp(cgroup->bytes, ancestor->bytes, ancestor->size) &&
+	       (ancestor->size == 1 || cgroup->size == ancestor->size ||
+		cgroup->bytes[ancestor->size] == '/');
+}
+
+static struct limited_cgroup *cgroup_of(struct quotas *quotas, struct fields fields)
+{
+	struct text *path = map_get(&quotas->feed->trace->objects.cgroups, NUMBER(fields, cgroup));
+	uint64_t key = path ? map_text_key(0, path->bytes, path->size) : 0;
+	struct limited_cgroup *cgroup = map_get(&quotas->by_path, key);
+
+	if (!cgroup)
+		map_put(&quotas->by_path, key, cgroup = NEW(struct limited_cgroup));
+	cgroup->path = path;
+	if (cgroup->quota_us != NUMBER(fields, quota_us) ||
+	    cgroup->period_us != NUMBER(fields, period_us)) {
+		cgroup->quota_us = NUMBER(fields, quota_us);
+		cgroup->period_us = NUMBER(fields, period_us);
+		AUTO_FREE char *limit =
+			xasprintf("%" PRIu64 " %" PRIu64, cgroup->quota_us, cgroup->period_us);
+
+		text_replace(&cgroup->limit, text_create(string_value(limit)));
+	}
+	return cgroup;
+}
+
+/* A note says only that it began before. */
+static void on_throttle(void *context, struct fields fields)
+{
+	struct quotas *quotas = context;
+	struct limited_cgroup *cgroup = cgroup_of(quotas, fields);
+	struct task *task = feed_task(quotas->feed, fields, NUMBER(fields, task_tid));
+	struct throttled *own = task_room(quotas->feed, task, quotas->room);
+	struct period time = { fields.event->ts, NUMBER(fields, until) };
+	struct period *last = &cgroup->latest[(cgroup->count - 1) % THROTTLINGS_KEPT];
+
+	if (fields.event->is_note && own->cgroup)
+		return;
+	if (fields.event->is_note && !cgroup->count)
+		time.since = quotas->feed->since;
+	*own = (struct throttled){ cgroup, time };
+	if (cgroup->count && time.since < last->until)
+		last->until = MIN(last->until, time.until);
+	else
+		cgroup->latest[cgroup->count++ % THROTTLINGS_KEPT] = time;
+}
+
+static void offer(struct throttling *first, const struct limited_cgroup *cgroup, struct period time)
+{
+	if (!first->until || time.since < first->since)
+		*first = (struct throttling){ time.since, time.until, cgroup->path, cgroup->limit };
+}
+
+struct throttling quotas_next(const struct quotas *quotas, struct task *task, uint64_t since,
+			      uint64_t at, uint64_t until)
+{
+	struct throttling first = { 0 };
+
+	if (!quotas->by_path.count)
+		return first;
+	const struct throttled *own = task_room(quotas->feed, task, quotas->room);
+	const struct text *path = task->is.cgroup;
+
+	/* Its own event comes a moment before or after the switch. */
+	if (own->cgroup && own->time.until > at && own->time.since < until && at == since)
+		offer(&first, own->cgroup, own->time);
+	for (size_t size = 1; path && size <= path->size; size++) {
+		const struct limited_cgroup *cgroup =
+			size == 1 || size == path->size || path->bytes[size] == '/'
+				? map_get(&quotas->by_path, map_text_key(0, path->bytes, size))
+				: NULL;
+
+		for (size_t i = 0; cgroup && i < MIN(cgroup->count, THROTTLINGS_KEPT); i++)
+			if (cgroup->latest[i].until > at && cgroup->latest[i].until <= until)
+				offer(&first, cgroup, cgroup->latest[i]);
+	}
+	return first;
+}
+
+struct quotas *quotas_create(struct feed *feed)
+{
+	static const struct subscription events[] = { { LKET_ID_QUOTA_THROTTLE, on_throttle },
+						      { LKET_ID_THROTTLED, on_throttle },
+						      { 0 } };
+	struct quotas *quotas = NEW(struct quotas);
+
+	*quotas = (struct quotas){ feed, feed_reserve_in_tasks(feed, sizeof(struct throttled)) };
+	feed_subscribe(feed, events, quotas);
+	return quotas;
+}
+
+void quotas_destroy(struct quotas *quotas)
+{
+	map_for_each(slot, &quotas->by_path)
+		text_release(((struct limited_cgroup *)slot->value)->limit);
+	map_free(&quotas->by_path, free);
+	free(quotas);
+}
