@@ -49,8 +49,7 @@ static const struct story *tell(struct accounts *accounts, const struct period_e
 	if (thread->state == THREAD_RUNNING)
 		cpu_tell_running(thread, story);
 	else if (thread->state == THREAD_RUNNABLE)
-		cpu_tell_runnable(model, thread, end->cpu,
-				  account_of(accounts, thread->task)->was_idle, story);
+		cpu_tell_runnable(model, end, account_of(accounts, thread->task)->was_idle, story);
 	else
 		explainers_ask(accounts->explainers, thread, end->wakeup, story);
 	allow_for_losses(model->losses, story);

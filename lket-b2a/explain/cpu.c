@@ -103,12 +103,16 @@ static void tell_runqueue(const struct model *model, const struct thread *thread
 		     .task = holder, .is_culprit = holder && holder->tid != self->tid);
 }
 
-void cpu_tell_runnable(const struct model *model, const struct thread *thread, uint32_t cpu,
-		       bool was_idle, struct story *story)
+void cpu_tell_runnable(const struct model *model, const struct period_end *end, bool was_idle,
+		       struct story *story)
 {
+	const struct thread *thread = end->thread;
+	uint32_t cpu = end->cpu;
+
 	for (struct throttling next;
 	     story_lacks(story, story->end) &&
-	     (next = quotas_next(model->quotas, thread->task, story->start, story->at, story->end))
+	     (next = quotas_next(model->quotas, thread->task, story->start, story->at, story->end,
+				 end->next != THREAD_RUNNABLE))
 		     .until;) {
 		if (next.since > story->at + SAME_SWITCH_NS)
 			tell_runqueue(model, thread, cpu, was_idle, story, next.since);

@@ -7,8 +7,8 @@
 
 void cpu_tell_running(const struct thread *thread, struct story *story);
 
-/* `cpu` is where the wait ends. `was_idle` says that an interrupt has ended a wait for work. */
-void cpu_tell_runnable(const struct model *model, const struct thread *thread, uint32_t cpu,
-		       bool was_idle, struct story *story);
+/* `was_idle` says that an interrupt has ended a wait for work. */
+void cpu_tell_runnable(const struct model *model, const struct period_end *end, bool was_idle,
+		       struct story *story);
 
 #endif

@@ -227,16 +227,16 @@ const struct awaited_lock *holders_awaited(const struct holders *holders,
 
 /* A waiter may wake the next as it gives up or passes by. One that took a file lock may have left
  * it to another. */
-void holders_note_waker(struct holders *holders, const struct thread *thread, struct task *waker)
+void holders_note_waker(struct holders *holders, const struct thread *thread, struct task *waker,
+			bool lets_go)
 {
 	const struct waiter *waiter = waiter_of(holders, thread->task);
 	struct holding *holding = latest(waiter->lock);
 	const struct task *named = holding->is_named ? task_of(holders, holding->tid) : NULL;
 
-	if (waker && !named && waiter_of(holders, waker)->lock == waiter->lock)
-		return;
-	if (waker && (!named || (is_file_lock(waiter->awaited.kind) &&
-				 (named->ended || named->is.pid == waker->is.pid))))
+	if (lets_go || (named ? is_file_lock(waiter->awaited.kind) &&
+					(named->ended || named->is.pid == waker->is.pid)
+			      : waiter_of(holders, waker)->lock != waiter->lock))
 		holding->tid = waker->is.tid;
 }
 

@@ -37,9 +37,11 @@ void holders_destroy(struct holders *holders);
 const struct awaited_lock *holders_awaited(const struct holders *holders,
 					   const struct thread *thread);
 
-/* That sleep is ending. `waker` is NULL if it was a timeout or a signal. Then explain it, and call
- * the next. */
-void holders_note_waker(struct holders *holders, const struct thread *thread, struct task *waker);
+/* A task ends that sleep. `lets_go` says that it is known to be releasing the lock. */
+void holders_note_waker(struct holders *holders, const struct thread *thread, struct task *waker,
+			bool lets_go);
+
+/* The sleep has ended and is explained. `waker` is NULL for a timeout or a signal. */
 void holders_note_woken(struct holders *holders, const struct thread *thread, struct task *waker,
 			uint64_t now);
 

@@ -11,9 +11,6 @@ static const struct reason crowded = {
 	CAUSE_DEVICE, ACTIVITY_WAITING, "%d", "%d, slowed by %t (an estimate)",
 	"Limit %t on %d with io.max, or move it to another device."
 };
-static const struct reason through_loop = {
-	CAUSE_DEVICE, ACTIVITY_WAITING, "%d", "%d", "Look at /sys/block/%v/loop/backing_file.",
-};
 static const struct reason in_layer = { CAUSE_STACKED, ACTIVITY_WAITING, "%d",
 					"%d[, behind %n of %t]",
 					"Look at how %d is set up, with dmsetup table or in "
@@ -156,8 +153,7 @@ static void tell_device(const struct telling *telling, const struct bio *bio, ui
 		tell_precedents(telling, bio->ended_after, until, &clue);
 	for (size_t i = first; i < story->stretches.count; i++)
 		if (story->stretches.items[i].blame->device_number != clue.device)
-			share_wrap(&story->stretches.items[i], story->blames,
-				   (struct clue){ &through_loop, clue.device });
+			share_wrap(&story->stretches.items[i], story->blames, clue);
 	story_tell(story, until, &clue);
 }
 

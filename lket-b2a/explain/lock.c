@@ -241,7 +241,9 @@ static void explain(void *state, const struct wait *wait)
 	} else if (reason == &barrier) {
 		tell_barrier(state, wait);
 	} else if (awaited) {
-		holders_note_waker(holders, wait->thread, wait->waker);
+		if (wait->waker)
+			holders_note_waker(holders, wait->thread, wait->waker,
+					   wait->waker_place || awaited->kind == LOCK_KIND_FUTEX);
 		tell_holders(wait, awaited);
 		if (wait->wakeup)
 			holders_note_woken(holders, wait->thread, wait->waker, story->end);

@@ -90,9 +90,13 @@ static void tell_tcp(const struct wait *wait)
 
 	if (!it || !it->remote)
 		return;
+	const struct conversation *other =
+		conversation_at_other_end(wait->evidence->model->sockets, it);
+	uint64_t last = MAX(it->retransmitted_at, other ? other->retransmitted_at : 0);
+
 	/* While it has no answer, it is waiting for the next. */
-	if (it->retransmitted_at > story->start)
-		TELL(story, is_woken_by_socket(wait) ? it->retransmitted_at : story->end, &resent,
+	if (last > story->start)
+		TELL(story, is_woken_by_socket(wait) ? last : story->end, &resent,
 		     .object = it->remote, .requests = it->retransmissions);
 	if (story_lacks(story, story->end) && is_remote(wait, it))
 		TELL(story, story->end, &remote, .object = it->remote);

@@ -71,9 +71,11 @@ static void explain(void *state, const struct wait *wait)
 		TELL(story, story->end, &over_fuse);
 	} else if (wait->class == CALL_AWAITS_CHILD) {
 		/* As with flock(1), whose command is what takes the time. */
-		if (wait->waker &&
+		struct task *child = wait->wakeup ? wait->wakeup->waker : NULL;
+
+		if (child && child->is.ppid == thread->task->is.pid &&
 		    holders_keeps_others_waiting(wait->evidence->holders, thread->task))
-			chain_tell(wait, (struct clue){ &for_child }, NULL);
+			chain_follow(wait, child, story->end, (struct clue){ &for_child }, NULL);
 	} else if (is_at_work && wait->waker && chain_waker_waited(wait)) {
 		struct clue meanwhile = plain_sleep(wait, ACTIVITY_WAITING);
 

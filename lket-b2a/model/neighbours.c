@@ -29,9 +29,9 @@ struct latency {
 };
 
 struct user {
-	struct identity process; /* the latest of that name */
-	uint64_t last_issue;
-	uint32_t load; /* the weight of what it has in the device */
+	struct identity process;	 /* the latest of that name */
+	uint64_t reached_at[LEVELS + 2]; /* when its load last rose to each level, or beyond */
+	uint32_t load;			 /* the weight of what it has in the device */
 	struct latency at[KINDS][LEVELS];
 };
 
@@ -42,6 +42,7 @@ struct shared_device {
 };
 
 struct neighbours {
+	const struct feed *feed;
 	struct map devices;
 };
 
@@ -71,7 +72,7 @@ static size_t find_user(struct shared_device *device, const struct identity *pro
 	for (size_t i = 0; device->count == MOST_USERS && i < MOST_USERS; i++)
 		if (!device->users[i]->load &&
 		    (place == MOST_USERS ||
-		     device->users[i]->last_issue < device->users[place]->last_issue))
+		     device->users[i]->reached_at[1] < device->users[place]->reached_at[1]))
 			place = i;
 	if (place == MOST_USERS)
 		return place;
@@ -101,8 +102,9 @@ static void enter(struct neighbours *neighbours, struct bio *bio, const struct t
 	bio->crowding.user = (uint8_t)(place + 1);
 	bio->crowding.weight = (uint16_t)(1 + MIN(transfer->bytes / BYTES_OF_WEIGHT, 1024));
 	user->process = bio->culprit;
-	user->last_issue = transfer->start;
 	user->load += bio->crowding.weight;
+	for (unsigned level = level_of(user->load); level; level--)
+		user->reached_at[level] = neighbours->feed->now;
 }
 
 static void learn(struct latency *latency, float ns)
@@ -166,8 +168,16 @@ static void leave(struct neighbours *neighbours, struct bio *bio, const struct t
 		unsigned kind = kind_of(transfer);
 
 		learn(&device->overall[kind], (float)ns);
-		for (size_t i = 0; i < device->count; i++)
-			learn(&device->users[i]->at[kind][level_in(crowding, i)], (float)ns);
+		for (size_t i = 0; i < device->count; i++) {
+			struct user *user = device->users[i];
+			unsigned level = level_in(crowding, i);
+
+			/* A request that a burst has overtaken says nothing of the load before
+			 * that. */
+			if (user->reached_at[level + 1 + (level || user == own)] <
+			    transfer->end - ns)
+				learn(&user->at[kind][level], (float)ns);
+		}
 		estimate(device, crowding, kind, (float)ns);
 	} else {
 		estimate(device, crowding, 0, 0);
@@ -216,6 +226,7 @@ struct neighbours *neighbours_create(struct bios *bios, struct requests *request
 {
 	struct neighbours *neighbours = NEW(struct neighbours);
 
+	neighbours->feed = bios->feed;
 	hook_add(&requests->issued, on_issued, neighbours);
 	hook_add(&requests->ended, on_request_ended, neighbours);
 	hook_add(&bios->queued, on_queued, neighbours);

@@ -53,7 +53,7 @@ static struct limited_cgroup *cgroup_of(struct quotas *quotas, struct fields fie
 	return cgroup;
 }
 
-/* A note says only that it began before. */
+/* A note matters only where there has been no event, and so it began before the trace. */
 static void on_throttle(void *context, struct fields fields)
 {
 	struct quotas *quotas = context;
@@ -63,9 +63,9 @@ static void on_throttle(void *context, struct fields fields)
 	struct period time = { fields.event->ts, NUMBER(fields, until) };
 	struct period *last = &cgroup->latest[(cgroup->count - 1) % THROTTLINGS_KEPT];
 
-	if (fields.event->is_note && own->cgroup)
+	if (fields.event->is_note && cgroup->count)
 		return;
-	if (fields.event->is_note && !cgroup->count)
+	if (fields.event->is_note)
 		time.since = quotas->feed->since;
 	*own = (struct throttled){ cgroup, time };
 	if (cgroup->count && time.since < last->until)
@@ -81,7 +81,7 @@ static void offer(struct throttling *first, const struct limited_cgroup *cgroup,
 }
 
 struct throttling quotas_next(const struct quotas *quotas, struct task *task, uint64_t since,
-			      uint64_t at, uint64_t until)
+			      uint64_t at, uint64_t until, bool has_ended)
 {
 	struct throttling first = { 0 };
 
@@ -100,7 +100,9 @@ struct throttling quotas_next(const struct quotas *quotas, struct task *task, ui
 				: NULL;
 
 		for (size_t i = 0; cgroup && i < MIN(cgroup->count, THROTTLINGS_KEPT); i++)
-			if (cgroup->latest[i].until > at && cgroup->latest[i].until <= until)
+			if (cgroup->latest[i].until > at &&
+			    (has_ended ? cgroup->latest[i].until <= until
+				       : cgroup->latest[i].since < until))
 				offer(&first, cgroup, cgroup->latest[i]);
 	}
 	return first;

@@ -22,7 +22,7 @@ void quotas_destroy(struct quotas *quotas);
  * texts are valid until the next event.
  */
 struct throttling quotas_next(const struct quotas *quotas, struct task *task, uint64_t since,
-			      uint64_t at, uint64_t until);
+			      uint64_t at, uint64_t until, bool has_ended);
 
 /* Both are paths. A cgroup is within itself. */
 bool cgroup_is_within(const struct text *cgroup, const struct text *ancestor);

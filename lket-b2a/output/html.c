@@ -159,6 +159,28 @@ static void put_errors_and_processes(struct writer *writer, const struct summary
 	free(processes.items);
 }
 
+static void put_device_users(struct writer *writer, const struct summary *summary)
+{
+	device_user_list rows = device_users_sorted(&summary->device_users);
+	struct scratch scratch;
+
+	writer_printf(writer, "deviceUsers:[");
+	for (size_t i = 0; i < MIN(rows.count, ROWS_SHOWN); i++) {
+		const struct device_user *row = rows.items[i];
+		AUTO_FREE char *strip =
+			device_user_strip(&summary->device_users, summary->trace, row);
+
+		put(writer, "{device:", present_alias(summary->trace, row->device, &scratch));
+		put(writer, ",name:", identity_comm(&row->process));
+		put(writer, ",strip:", string_value(strip));
+		put_count(writer, ",requests:", row->requests);
+		put_count(writer, ",bytes:", row->bytes);
+		writer_printf(writer, ",ns:%" PRIu64 "},\n", row->ns);
+	}
+	writer_printf(writer, "],\n");
+	free(rows.items);
+}
+
 static void put_shares(struct writer *writer, const char *key, const struct share *shares,
 		       size_t count)
 {
@@ -281,6 +303,7 @@ static void end_trace(struct output *output)
 	put_tables(writer, summary);
 	put_breakdown(writer, &summary->parts);
 	put_errors_and_processes(writer, summary);
+	put_device_users(writer, summary);
 	put_slowest(writer, "stuck", &summary->stuck);
 	put_slowest(writer, "slowest", &summary->slowest);
 	put_slowest(writer, "spans", &summary->slowest_spans);

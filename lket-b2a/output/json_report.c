@@ -2,6 +2,7 @@
 /* The report as one JSON object. docs/report-json.md lists its keys. */
 #include "output/json.h"
 #include "output/report_output.h"
+#include "reader/present.h"
 
 #define CULPRITS_GIVEN 50
 
@@ -254,6 +255,27 @@ static void put_groups(struct json *json, const char *key, group_list rows)
 	free(rows.items);
 }
 
+static void put_device_users(struct json *json, const struct summary *summary)
+{
+	device_user_list rows = device_users_sorted(&summary->device_users);
+	struct scratch scratch;
+
+	open_bracket(json, "device_users", '[');
+	vector_for_each(row, &rows) {
+		open_bracket(json, NULL, '{');
+		put(json, "device", present_alias(summary->trace, (*row)->device, &scratch));
+		put(json, "comm", identity_comm(&(*row)->process));
+		put_count(json, "requests", (*row)->requests);
+		put_count(json, "bytes", (*row)->bytes);
+		put_count(json, "total_ns", (*row)->ns);
+		put_count(json, "first_ts", (*row)->first);
+		put_count(json, "last_ts", (*row)->last);
+		close_bracket(json, '}');
+	}
+	close_bracket(json, ']');
+	free(rows.items);
+}
+
 static void put_sentences(struct json *json, const char *key, const struct summary *summary,
 			  void (*compose)(const struct summary *, string_list *))
 {
@@ -307,6 +329,7 @@ static void put_report(struct json *json, const struct summary *summary)
 	put_slowest(json, "slowest_spans", &summary->slowest_spans);
 	for (enum dimension dimension = 0; dimension < DIMENSIONS; dimension++)
 		put_groups(json, tables[dimension], summary_rows(summary, dimension));
+	put_device_users(json, summary);
 	put_groups(json, "errors", groups_sorted(&summary->errors));
 	put_sentences(json, "caveats", summary, verdict_caveats);
 	put(json, "host", string_value(trace->host));

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "output/report_output.h"
+#include "reader/present.h"
 
 #define ROWS_SHOWN 10
 #define PHASE_ROWS_SHOWN 36
@@ -139,6 +140,31 @@ static void write_table(struct writer *writer, const struct summary *summary,
 		writer_printf(writer, "%66sand %zu more\n", "", rows.count - shown);
 	if (summary->by[dimension].pool)
 		write_line(writer, "  ", summary->by[dimension].pool->name->bytes);
+	free(rows.items);
+}
+
+static void write_device_users(struct writer *writer, const struct summary *summary)
+{
+	device_user_list rows = device_users_sorted(&summary->device_users);
+
+	for (size_t i = 0; i < MIN(rows.count, ROWS_SHOWN); i++) {
+		const struct device_user *row = rows.items[i];
+		AUTO_FREE char *strip =
+			device_user_strip(&summary->device_users, summary->trace, row);
+		struct scratch scratch;
+
+		if (!i)
+			writer_printf(writer, "\n%9s%9s%9s  %-*s  Device and user\n", "requests",
+				      "MiB", "total", (int)strlen(strip) + 2, "when");
+		writer_printf(writer, "%9" PRIu64 "%9.1f", row->requests,
+			      (double)row->bytes / (1 << 20));
+		write_time(writer, row->ns, 9);
+		writer_printf(writer, "  |%s|  ", strip);
+		writer_name(writer, present_alias(summary->trace, row->device, &scratch), 0);
+		write_line(writer, " ", row->process.known ? row->process.comm : "(others)");
+	}
+	if (rows.count > ROWS_SHOWN)
+		writer_printf(writer, "%29sand %zu more\n", "", rows.count - ROWS_SHOWN);
 	free(rows.items);
 }
 
@@ -317,6 +343,7 @@ static void end_trace(struct output *output)
 	write_processes(writer, summary);
 	for (enum dimension dimension = 0; dimension < DIMENSIONS; dimension++)
 		write_table(writer, summary, dimension);
+	write_device_users(writer, summary);
 	write_histogram(writer, "Operations by duration", &summary->operations);
 	write_histogram(writer, "Block requests by duration", &summary->requests);
 	write_slowest(writer, "The slowest spans", &summary->slowest_spans);

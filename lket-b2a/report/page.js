@@ -159,6 +159,20 @@ class Report {
         valueChart(data, ofDevices(device => perNs(device.bytes).map(value => 1e9 * value)), rate)]);
   }
 
+  deviceUsers() {
+    const rows = this.data.deviceUsers, width = 320;
+    const strip = ({strip}) => make("svg", {viewBox: `0 0 ${width} 12`, style: `width:${width}px`},
+      [...strip].map((mark, column) => make("rect", {
+        x: column * width / strip.length, width: width / strip.length, height: 12, fill: DEVICE_COLOURS[0],
+        opacity: [0.05, 0.3, 0.55, 0.8, 1][" .:+#".indexOf(mark)]})));
+    return rows.length > 0 && section(["Who used each device", aside("darker is more requests in flight")],
+      table([textual("Device", row => row.device), textual("User", row => row.name ?? "(others)"),
+             numeric("Requests", row => row.requests, count),
+             numeric("Bytes", row => row.bytes, bytes => scaled(bytes, ["B", "kB", "MB", "GB"], 1000)),
+             numeric("Total", row => row.ns, duration),
+             {title: "When", kind: "", value: row => row.strip.search(/\S/), show: strip}], rows));
+  }
+
   // One lane for each cause, with the operation's stretches in their order.
   timeline(operation) {
     const lanes = [...new Set(operation.steps.map(step => step.cause))], height = 22 * lanes.length;
@@ -219,7 +233,7 @@ class Report {
 function showReport(data) {
   const report = new Report(data), explained = data.operations.count > 0;
   document.body.append(make("main", {}, report.header(), report.stuck(), explained && report.causes(),
-                            report.processes(), report.overTime(),
+                            report.processes(), report.overTime(), report.deviceUsers(),
                             report.slowest(data.spans, "Span", "Text"),
                             report.slowest(data.slowest, "Operation", "File"), report.distributions(), report.notes()));
 }

@@ -144,15 +144,18 @@ static void add_thread_time(void *context, const struct thread_time *time)
 		summary->thread_time[i] += time->ns[i];
 }
 
-static void add_transfer(struct summary *summary, const struct transfer *transfer)
+static void add_transfer(struct summary *summary, const struct transfer *transfer,
+			 const struct identity *owner)
 {
 	struct words label;
 
 	start_with_device(&label, summary, transfer->device);
 	struct value name = words_add_string(&label, op_name(transfer->op));
 
-	if (transfer->timed)
+	if (transfer->timed) {
 		groups_add_time(&summary->by[BY_DEVICE], name, transfer->end - transfer->start);
+		device_users_add(&summary->device_users, summary->trace, transfer, owner);
+	}
 	if (transfer->timed && timeline_of(summary))
 		timeline_add_transfer(summary->timeline, transfer);
 	if (transfer->error)
@@ -162,7 +165,7 @@ static void add_transfer(struct summary *summary, const struct transfer *transfe
 
 static void add_layer(void *context, const struct layer *layer)
 {
-	add_transfer(context, &layer->transfer);
+	add_transfer(context, &layer->transfer, &layer->owner);
 }
 
 static void add_request(void *context, const struct request *request)
@@ -183,7 +186,7 @@ static void add_request(void *context, const struct request *request)
 	};
 	struct words label;
 
-	add_transfer(summary, transfer);
+	add_transfer(summary, transfer, &request->owner);
 	if (!transfer->timed)
 		return;
 	distribution_add(&summary->requests, transfer->end - transfer->start);
@@ -269,6 +272,7 @@ void summary_destroy(struct summary *summary)
 	distribution_free(&summary->requests);
 	part_free(&summary->parts);
 	breakdown_free(&summary->breakdown);
+	device_users_free(&summary->device_users);
 	groups_free(&summary->errors);
 	groups_free(&summary->processes);
 	for (size_t i = 0; i < DIMENSIONS; i++)

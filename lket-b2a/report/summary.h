@@ -4,6 +4,7 @@
 #define LKET_REPORT_SUMMARY_H
 
 #include "report/breakdown.h"
+#include "report/device_users.h"
 #include "report/groups.h"
 #include "report/longest.h"
 #include "report/timeline.h"
@@ -30,6 +31,7 @@ struct summary {
 	uint64_t io_operations; /* of those that count */
 	struct groups by[DIMENSIONS];
 	struct groups errors;
+	struct device_users device_users;
 	longest_list slowest;
 	longest_list slowest_spans; /* the `path` of each is its text */
 	longest_list stuck;	    /* final only after summary_finish() */

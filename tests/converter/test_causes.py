@@ -97,7 +97,8 @@ def test_a_commit_behind_a_neighbour(b2a):
     scene.io(1, JOURNAL, 1300, 7001, 8000, cpu=1, **A_WRITE)
     scene.sleep(1300, 8000, JOURNAL, iowait=1, cpu=1)
     assert waits(b2a, scene, "fsync") == \
-        [("journal", 7900, "a commit on sda, behind backup[20] on sda (mq-deadline)")]
+        [("journal", 5701, "a commit on sda, behind backup[20] on sda (mq-deadline)"),
+         ("journal", 2199, "a commit on sda")]
 
 
 @pytest.mark.parametrize("slept_in", [

@@ -66,7 +66,7 @@ def test_the_largest_cause_may_have_several_culprits(b2a):
         scene.switch(at + 20_000 * (n + 1) + ns, 100 + n, 10)
     scene.leave(at + 100_000, PREAD)
     report = b2a.run("-F", "latency", scene)
-    assert report.split("\n")[1] == ("59% of the slowest operation, though, went to waiting for a "
+    assert report.split("\n")[2] == ("59% of the slowest operation, though, went to waiting for a "
                                      "CPU; most of all CPU 0, held by job0[100] (16%).")
     assert_figures_are_in_the_tables(report)
 

@@ -34,7 +34,8 @@ def test_a_read_that_a_disk_does_not_answer(b2a):
         [("pread64", "db", 10, "/slow/file", 10 * SECOND, "device", "sdb", STACK.split())]
     assert b2a.run("-F", "latency", scene).startswith(
         "Stuck for 10.00s when the trace ends: pread64 of /slow/file by db[10]. Its time went to "
-        "the device sdb.\n100% of the time in I/O went to the device sdb.\n")
+        "the device sdb.\nNext: Compare the times of sdb under \"Device and phase\" with what it "
+        "should do, and see who else used it.\n100% of the time in I/O went to the device sdb.\n")
     assert b2a.database(scene).rows("SELECT dur, ret, unfinished, began_before, kernel_stack FROM "
                                     "operations WHERE dur > 1e9") == \
         [(10 * SECOND, None, 1, 0, STACK.replace(" ", ";"))]
@@ -200,7 +201,7 @@ def test_stalls_and_all_the_time_of_a_thread(b2a):
     scene.last_until(30_000)
     assert b2a.database(scene).rows("""SELECT name, dur, unfinished, cause, ns, culprit FROM
         operations JOIN causes ON id = operation_id WHERE kind = 'stall' AND ns > 500""") == [
-        ("return from a call", 4000, 0, "sleep", 4000, None),
+        ("return from a call", 4000, 0, "memory", 4000, None),
         ("user mode", 3000, 0, "runqueue", 3000, "backup"),
         ("minor fault", 2200, 0, "lock", 2000, None),
         ("user mode", 10_000, 1, "runqueue", 10_000, "backup")]

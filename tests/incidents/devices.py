@@ -27,8 +27,9 @@ def joined_by(neighbour, path, count):
 
 
 LOOP = """
-    modprobe loop; loop=$(losetup --show -f /dev/nullb0); later losetup -d $loop; ln -s $loop loop
-    echo none > /sys/block/${loop#/dev/}/queue/scheduler; blockdev --setra 0 /dev/nullb0
+    modprobe loop; blockdev --setra 0 /dev/nullb0
+    loop=$(losetup --show -f /dev/nullb0); later losetup -d $loop; ln -s $loop loop
+    echo none > /sys/block/${loop#/dev/}/queue/scheduler
 """
 
 

@@ -1,5 +1,6 @@
 """Made-up I/O for tests of the analysis, with every time known to the nanosecond."""
 
+import collections
 import struct
 
 from .writer import NO_CPU, START, X86_64, Trace, text
@@ -7,7 +8,7 @@ from .writer import NO_CPU, START, X86_64, Trace, text
 READ, WRITE, POLL, PREAD, PWRITE, NANOSLEEP, CONNECT, WAIT4, FLOCK, FSYNC, FUTEX = \
     0, 1, 7, 17, 18, 35, 42, 61, 73, 74, 202
 RUNNABLE, SLEEPING, UNINTERRUPTIBLE, DEAD = 0, 1, 2, 4
-HARDIRQ = 2
+SOFTIRQ, HARDIRQ = 1, 2
 KTHREADD = 2
 TRANSFER = "device:UINT32:device op:UINT8 flags:UINT8 sector:UINT64 bytes:UINT32"
 SUBMISSION = f"bio:UINT64 {TRANSFER} file:UINT64:file cgroup:UINT64:cgroup"
@@ -37,6 +38,24 @@ RARER_EVENTS = {
     "writeback.dirty": (13, 1, "file:UINT64:file"),
     "async.submit": (14, 1, "io:UINT64 interface:UINT8 op:UINT8 file:UINT64:file"),
     "async.complete": (14, 2, "io:UINT64 ret:INT64:errno"),
+    "lock.wait": (15, 1, "present:PRESENT task_tid:UINT32 lock_id:UINT64 kind:UINT8 guards:UINT8 "
+                         "holder_tid:UINT32? shared:UINT8 file:UINT64?:file device:UINT32?:device"),
+    "lock.end": (15, 2, "lock_id:UINT64"),
+    "memory.reclaim": (16, 1, "kind:UINT8 cgroup:UINT64:cgroup limit_bytes:UINT64"),
+    "memory.reclaim_end": (16, 2, ""),
+    "memory.refault": (16, 3, "bio:UINT64 evictor_tid:UINT32"),
+    "quota.throttle": (17, 1, "task_tid:UINT32 cgroup:UINT64:cgroup quota_us:UINT64 "
+                              "period_us:UINT32 until:UINT64"),
+    "interrupt.time": (18, 1, "kind:UINT8 present:PRESENT number:UINT32? ns:UINT64"),
+    "interrupt.delivery": (18, 2, "target_tid:UINT32"),
+    "tcp.connect": (19, 1, "file:UINT64:file port:UINT16 address:TEXT"),
+    "tcp.retransmit": (19, 2, "file:UINT64:file"),
+    "sunrpc.begin": (20, 1, "rpc:UINT64 version:UINT32 program:TEXT proc:TEXT server:TEXT"),
+    "sunrpc.transmit": (20, 2, "rpc:UINT64 xid:UINT32"),
+    "sunrpc.end": (20, 3, "rpc:UINT64 round_trip_ns:UINT64"),
+    "sunrpc.serve": (20, 4, "xid:UINT32"),
+    "sunrpc.reply": (20, 5, "xid:UINT32"),
+    "nfs.write": (21, 2, "rpc:UINT64 file:UINT64:file"),
 }
 
 
@@ -85,6 +104,16 @@ class Scene(Trace):
 
     def futex(self, ts, tid, operation, value, on_stack=0):
         self.control(19, struct.pack("<IIIB", tid, operation, value, on_stack), ts=ts)
+
+    def mutex(self, ts, tid, lock, holder, local_tid=None):
+        """The thread is about to sleep on a mutex of glibc."""
+        self.control(19, struct.pack("<IIIBQII", tid, 128, 2, 0, lock, local_tid or tid, holder),
+                     ts=ts)
+
+    def socket(self, file, role, address=None, port=0, local_port=0, peer=0):
+        self.file(file, f"socket:[{file}]", kind=12)
+        self.control(26, struct.pack("<QQBHH", file, peer, role, local_port, port) + text(address))
+        return file
 
     def join(self, tid, path):
         self.control(20, struct.pack("<IQ", tid, self.cgroup(100 + tid, path)))
@@ -152,6 +181,17 @@ class Scene(Trace):
         self.switch(done + runqueue, 20, 10)
         self.call(PREAD, start, done + runqueue + 100, ret=error or 4096, fd=3, file=self.data)
         return done + runqueue + 100
+
+
+def waits_of(b2a, scene, tid=10, keys="cause resource culprit"):
+    """Those keys and the time, for each blame of the thread's waits; longest first."""
+    sums = collections.Counter()
+    for operation in b2a.report("--tid", tid, scene)["slowest"]:
+        assert sum(share["ns"] for share in operation["causes"]) == operation["dur"]
+        for share in operation["causes"]:
+            if share["cause"] != "running" and not share["is_idle"]:
+                sums[tuple(map(share.get, keys.split()))] += share["ns"]
+    return [(*blame, ns) for blame, ns in sums.most_common()]
 
 
 AWKWARD_TEXTS = [b"it's \"so\"; -- \\", b"\xff\xfe\0\\x41", b"a\tb\r\nc\x1a", b"\\N", b"NULL", b"",
