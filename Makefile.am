@@ -104,6 +104,9 @@ soak: all tests/workload$(EXEEXT)
 	LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -rP -n 2 --dist loadgroup \
 		"$(srcdir)/tests/soak/endurance.py" $(PYTEST_FLAGS)
 
+incidents: all tests/workload$(EXEEXT)
+	LKET_BUILD="$(abs_builddir)" "$(srcdir)/tests/run-incidents" $(INCIDENTS)
+
 SECONDS = 1800
 EXTRA_PROGRAMS = tests/synthesize
 tests_synthesize_SOURCES = tests/bench/synthesize.c lket-b2a/original/packer.c
@@ -115,4 +118,4 @@ bench: all tests/workload$(EXEEXT) tests/synthesize$(EXEEXT)
 lint: all
 	PYTHON="$(PYTHON)" "$(srcdir)/tests/lint" "$(abs_builddir)"
 
-.PHONY: test-programs fuzz soak deb bench generate lint
+.PHONY: test-programs fuzz soak incidents deb bench generate lint

@@ -129,6 +129,12 @@ def recorder(request):
     return make_recorder(request)
 
 
+@pytest.fixture(params=[TAPSET, IN_GUESTS[0]])
+def first_recorder(request):
+    """Each recorder on the first guest kernel."""
+    return make_recorder(request)
+
+
 @pytest.fixture(params=[TAPSET, *IN_GUESTS, "bpf-here"])
 def any_recorder(request):
     """For tests that stay within their own process tree, so this machine's kernel too."""

@@ -110,6 +110,9 @@ static bool has_business_with_sibling(const struct wait *wait, struct recollecti
 
 	if (spans_of(wait->evidence->model->spans, thread->task)->count)
 		return true;
+	/* The main thread is woken by those that it starts, and then feeds them. */
+	if (wait->waker_works_for_it && wait->waker->is.tid != wait->waker->is.pid)
+		return true;
 	if (!recollection.is_in_order || recollection.shares->count > STRETCHES_OF_ONE_JOB)
 		return false;
 	return thread->last_woken == wait->waker->is.tid ||

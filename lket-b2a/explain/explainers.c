@@ -19,6 +19,7 @@ struct explainers {
 
 struct sleeper {
 	enum call_class previous_class;
+	uint32_t given_work_by; /* the tid that has ended its latest idle sleep, or 0 */
 };
 
 /* Whoever sends a signal ends the wait, but is not what it was for. */
@@ -88,6 +89,11 @@ void explainers_ask(struct explainers *explainers, const struct thread *thread,
 		.woken_by = woken_by->function,
 	};
 
+	if (wait.waker) {
+		const struct sleeper *waker = task_room(model->feed, wait.waker, explainers->room);
+
+		wait.waker_works_for_it = waker->given_work_by == thread->task->is.tid;
+	}
 	vector_for_each(instance, &explainers->instances) {
 		if (!story_lacks(story, story->end))
 			break;
@@ -101,6 +107,9 @@ void explainers_ask(struct explainers *explainers, const struct thread *thread,
 		wait.place = stack_match(stacks, slept_in, instance->sleeps_in);
 		instance->explainer->conclude(instance->state, &wait);
 	}
+	if (wakeup && story->stretches.count &&
+	    blame_activity(story->stretches.items->blame) == ACTIVITY_IDLE)
+		sleeper->given_work_by = wait.waker ? wait.waker->is.tid : 0;
 	/* A thread that is starting up blocks in faults and in mmap, which says nothing of its
 	 * work. */
 	if (wakeup && call && (wait.class == CALL_MOVES_DATA || !thread->is_uninterruptible))

@@ -205,8 +205,8 @@ static void explain(void *state, const struct wait *wait)
 		writers_main(journals->writers, device,
 			     wait->call ? wait->call->known_since : wait->thread->since);
 
-	TELL(wait->story, wait->story->end, &commit, device, .task = writer,
-	     .is_culprit = is_another(writer, wait));
+	TELL(wait->story, wait->story->end, &commit, device,
+	     .task = is_another(writer, wait) ? writer : NULL, .is_culprit = true);
 }
 
 static void on_task_freed(void *journals, struct task *task)

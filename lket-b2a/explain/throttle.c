@@ -15,7 +15,7 @@
 static const struct reason dirty_pages = {
 	CAUSE_THROTTLE, ACTIVITY_WAITING, "dirty pages[ for %d]",
 	"dirty pages[, while %d writes those of %t| for %d]",
-	"Look at vm.dirty_bytes and vm.dirty_ratio[, and at how much %t writes]."
+	"Look at vm.dirty_bytes, vm.dirty_ratio and memory.max[, and at how much %t writes]."
 };
 
 static const struct stack_rule places[] = {

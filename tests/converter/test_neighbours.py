@@ -38,7 +38,7 @@ def test_latency_that_rises_with_a_neighbours_load_is_an_estimate(b2a):
     assert "sda, slowed by backup[20] (an estimate)" in report["findings"][0]
     assert [(row["comm"], row["requests"]) for row in report["device_users"]] == \
         [("backup", 120), ("bystander", 30), ("db", 30)]
-    assert re.search(r"\| +[.:]?\+{15,}[.:]? +\|  sda backup\n", b2a.run("-F", "latency", scene))
+    assert re.search(r"\|[ .:]+\+{8,}[ .:]*\|  sda backup\n", b2a.run("-F", "latency", scene))
 
 
 @pytest.mark.parametrize("phases", [

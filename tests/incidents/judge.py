@@ -59,3 +59,14 @@ def ratios_to_counters(told, report):
     totals = {cause["cause"]: cause["ns"] for cause in report["causes"]}
     return {name: totals.get(cause, 0) / (told[name] * unit)
             for name, (cause, unit) in COUNTERS.items() if told.get(name)}
+
+
+def assess(incident, recording):
+    """Returns the grade, and what the report said. Totals must be within 15% of the kernel's."""
+    trace = recording.files[0]
+    report = recording.converter.report("--comm", incident.comm, trace, status=(0, 3))
+    ratios = ratios_to_counters(recording.told, recording.converter.report(trace, status=(0, 3)))
+    words = describe(incident, report) + "".join(f"; {ratio:.2f} of the kernel's {name}"
+                                                 for name, ratio in ratios.items())
+    agrees = all(abs(ratio - 1) <= 0.15 for ratio in ratios.values())
+    return grade(incident, report) if agrees else "wrong", words

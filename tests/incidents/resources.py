@@ -17,20 +17,24 @@ def counter(name, file, pattern):
     return f"echo {name} $(grep -oP '{pattern}' {CGROUPS}/{file})\n"
 
 
+# The kernel averages pressure over the CPUs, so it is a thread's time only if that stays on one.
+ON_ONE_CPU = "taskset -c 1 "
 PRESSURE = counter("pressure_us", "db/memory.pressure", r"^some.*total=\K\d+")
 
 INCIDENTS = [
     Incident("memory-high", disk(0, 5) + BESIDE + cgroup("db", memory_high="4M") + cgroup("db/app"),
-             inside("db/app", "./victim grows /dev/nullb0 33 128"),
+             ON_ONE_CPU + inside("db/app", "./victim grows /dev/nullb0 33 128"),
              memory("memory.high of /db"), after=PRESSURE),
     Incident("evicted", FILES + cold_file("mnt/large", 64) + BESIDE + cgroup("db", memory_max="8M"),
              inside("db", "./hog cached-reads mnt/large 65536 1000 0 ahead") + " & " +
              inside("db", "./victim cached-reads mnt/cold 4096 4 700") + "; kill $!",
              memory("reading again, memory.max of /db", culprit="hog", root_resource="nullb0"),
              vague=("device",)),
-    Incident("reclaim", disk(0, 0, irqmode=0) + mounted("/dev/nullb0") + disk(1, 5) +
-             BESIDE.replace("nullb0", "nullb1") + cgroup("db", memory_max="4M"),
-             inside("db", "./victim writes mnt/out 256 65536"),
+    # By default, dirty throttling would slow the writer down before its cgroup is full.
+    Incident("reclaim", FILES + BESIDE + cgroup("db", memory_max="4M") + """
+        sysctl -q vm.dirty_ratio=100 vm.dirty_background_ratio=99
+        later sysctl -q vm.dirty_ratio=20 vm.dirty_background_ratio=10""",
+             ON_ONE_CPU + inside("db", "./victim writes mnt/out 256 65536"),
              memory("reclaim, memory.max of /db"), after=PRESSURE),
     Incident("swap", disk(0, 20) + BESIDE + cgroup("db") + """
         mkswap -q /dev/nullb0 65536; swapon /dev/nullb0; later swapoff /dev/nullb0""",
@@ -45,7 +49,7 @@ INCIDENTS = [
 FURTHER = [
     Incident("quota-alone", disk(0, 5) + cgroup("db", cpu_max="20000 100000") +
              "start taskset -c 1 nice -n 19 ./bystander cached-reads /dev/zero 1024 1000000 0",
-             inside("db", "taskset -c 1 ./victim compute 2000"),
+             ON_ONE_CPU + inside("db", "./victim compute 2000"),
              {"cause": "quota", "resource": "/db", "culprit": None},
              after=counter("throttled_us", "db/cpu.stat", r"throttled_usec \K\d+")),
     Incident("softirq", disk(0, 5) + """

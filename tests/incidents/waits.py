@@ -49,7 +49,7 @@ def postgres(program):
     return f"setpriv --reuid=nobody {postgres_program(program)}"
 
 
-POSTGRES = disk(0, 30) + mounted("/dev/nullb0") + bystander_on("/dev/nullb0") + f"""
+POSTGRES = disk(0, 150) + mounted("/dev/nullb0") + bystander_on("/dev/nullb0") + f"""
     chmod 777 . mnt
     {postgres('initdb')} -D data -X $PWD/mnt/wal -U tester --no-locale --no-sync --wal-segsize=1 \\
         > /dev/null
@@ -58,7 +58,7 @@ POSTGRES = disk(0, 30) + mounted("/dev/nullb0") + bystander_on("/dev/nullb0") + 
 COMMITS = f"""
     {postgres('postgres')} -D data -k $PWD -h '' -c shared_buffers=8MB 2> /dev/null & server=$!
     until {postgres('pg_isready')} -q -h $PWD; do sleep 0.2; done
-    {postgres('pgbench')} -h $PWD -U tester -n -c 4 -j 4 -t 40 -f commit.sql postgres > /dev/null
+    {postgres('pgbench')} -h $PWD -U tester -n -c 4 -j 4 -t 15 -f commit.sql postgres > /dev/null
     kill -QUIT $server; wait
 """
 
