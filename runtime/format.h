@@ -31,6 +31,9 @@
 /* Groups from here up are handed out while recording, to events that users define. */
 #define LKET_FIRST_USER_GROUP 128
 
+/* Users' events may have had the names of later built-in groups first, and keep them. */
+#define LKET_RESERVES_NAME(id) (LKET_ID_GROUP(id) <= 14)
+
 #define LKET_ID(group, hook) ((group) | (hook) << 8)
 #define LKET_ID_GROUP(id) ((id)&0xFF)
 #define LKET_ID_HOOK(id) ((id) >> 8)

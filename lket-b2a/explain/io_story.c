@@ -188,6 +188,13 @@ static bool is_working(const struct blame *blame)
 	       blame_activity(blame) == ACTIVITY_WAITING;
 }
 
+/* A worker runs only while it has work. A layer's own thread may be polling, as dm-delay's does. */
+static bool works_for_neighbour(const struct task *task, const struct crowding *crowding)
+{
+	return is_kernel_thread(&task->is) && crowding->neighbour.known &&
+	       (crowding->slowed_layer || !strncmp(task->is.comm, "kworker/", 8));
+}
+
 /*
  * A bio waits in a layer for the thread that then passes it on or ends it. If that was held back
  * on its way down, so was the bio. If it was busy, the bio was behind the layer's other I/O. A
@@ -213,8 +220,8 @@ static void tell_wait_for_thread(const struct telling *telling, const struct bio
 			story_retell(story, story->at + share->ns, share->blame, share->requests);
 		else
 			story_tell(story, story->at + share->ns,
-				   is_working(share->blame) && is_kernel_thread(&task->is) &&
-						   behind.task->known
+				   is_working(share->blame) &&
+						   works_for_neighbour(task, &bio->crowding)
 					   ? &behind
 					   : &plain);
 }

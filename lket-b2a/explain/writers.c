@@ -4,12 +4,14 @@
 #define MOST_WRITERS 16
 #define MOST_FILE_SYSTEMS 1024
 
+/* A commit may be under way while a few short syncs come and go. */
+#define CALLS_REMEMBERED 4
+
 /* Processes of one name count together. */
 struct writer {
 	struct identity process;
 	uint64_t in_flight;
-	uint64_t written,
-		written_before; /* since the latest call that waited, and the one before */
+	uint64_t written[CALLS_REMEMBERED]; /* since the latest call that waited, and each before */
 };
 
 struct file_system {
@@ -24,7 +26,11 @@ struct writers {
 
 static uint64_t bytes_of(const struct writer *writer)
 {
-	return writer->in_flight + writer->written + writer->written_before;
+	uint64_t bytes = writer->in_flight;
+
+	for (size_t i = 0; i < CALLS_REMEMBERED; i++)
+		bytes += writer->written[i];
+	return bytes;
 }
 
 /* NULL unless the bio is a process's data. The smallest writer gives way to a new one. */
@@ -71,7 +77,7 @@ static void on_ended(void *writers, const struct bio_change *change)
 	if (!writer)
 		return;
 	writer->in_flight -= MIN(writer->in_flight, change->bio->transfer.bytes);
-	writer->written += change->bio->transfer.bytes;
+	writer->written[0] += change->bio->transfer.bytes;
 }
 
 /* A write whose end is lost would count for ever. */
@@ -93,8 +99,9 @@ const struct identity *writers_main(struct writers *writers, uint32_t file_syste
 	for (struct writer *writer = system->writers; writer < system->writers + MOST_WRITERS;
 	     writer++) {
 		if (since > system->latest_call) {
-			writer->written_before = writer->written;
-			writer->written = 0;
+			memmove(writer->written + 1, writer->written,
+				sizeof(writer->written) - sizeof(*writer->written));
+			writer->written[0] = 0;
 		}
 		all += bytes_of(writer);
 		most = !most || bytes_of(writer) > bytes_of(most) ? writer : most;

@@ -10,7 +10,8 @@ void writers_destroy(struct writers *writers);
 
 /*
  * For a commit that a call from `since` waits for: the process that has three quarters of the bytes
- * that are being written, or have been since the call before that waited for one. NULL if none has.
+ * that are being written, or have been during the last few calls that waited for one. NULL if none
+ * has.
  */
 const struct identity *writers_main(struct writers *writers, uint32_t file_system, uint64_t since);
 

@@ -24,8 +24,9 @@ struct crowding {
 	uint8_t user;	/* from 1, while it counts in that one's load */
 	uint16_t weight;
 	uint64_t ns; /* that a neighbour is estimated to have added, or 0 */
-	struct identity
-		neighbour; /* that one; in a layer, whoever had most in it. Else not `known` */
+	/* That one. In a layer, else whoever had most in it. Otherwise not `known`. */
+	struct identity neighbour;
+	bool slowed_layer; /* in place of `ns`, where a layer passed the bio on */
 };
 
 struct bio {

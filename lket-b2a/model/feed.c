@@ -76,7 +76,7 @@ static const struct catalog_event *declaration_of(const struct event_type *type)
 	for (size_t i = 0; i < ARRAY_SIZE(control_records); i++)
 		if (control_records[i].id == type->id)
 			return &control_records[i];
-	return catalog_find_name(type->name);
+	return catalog_find_described(type->id, type->name);
 }
 
 /* A field counts only if it holds what the catalogue says, a number or a text. */

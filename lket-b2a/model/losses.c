@@ -5,7 +5,8 @@
 
 static enum subject subjects_of(const struct event_type *type)
 {
-	const struct catalog_event *event = type ? catalog_find_name(type->name) : NULL;
+	const struct catalog_event *event =
+		type ? catalog_find_described(type->id, type->name) : NULL;
 
 	return event ? catalog_traits(event)->subject : type ? SUBJECT_NONE : SUBJECT_ANY;
 }

@@ -10,8 +10,7 @@
 #define SIZES 9
 #define KINDS (2 * SIZES)
 
-/* A request weighs 1, and 1 more for each of these. A level is twice the weight of the one below.
- */
+/* A request weighs 1, and 1 more for each of these. Each level doubles the weight. */
 #define BYTES_OF_WEIGHT (64 << 10)
 
 #define FEWEST_SAMPLES 3
@@ -179,9 +178,9 @@ static void leave(struct neighbours *neighbours, struct bio *bio, const struct t
 				learn(&user->at[kind][level], (float)ns);
 		}
 		estimate(device, crowding, kind, (float)ns);
-	} else {
-		estimate(device, crowding, 0, 0);
 	}
+	if (!crowding->ns && bio->is_layer)
+		estimate(device, crowding, 0, 0);
 	crowding->user = 0;
 }
 
@@ -217,9 +216,11 @@ static void on_layer_ended(void *neighbours, const struct bio_change *change)
 	struct bio *bio = change->bio;
 
 	leave(neighbours, bio, &bio->transfer,
-	      bio->has_children || bio->finished_by || bio->transfer.end < bio->queued
-		      ? 0
-		      : bio->transfer.end - bio->queued);
+	      bio->transfer.end > bio->queued ? bio->transfer.end - bio->queued : 0);
+	if (bio->has_children || bio->finished_by) {
+		bio->crowding.slowed_layer = bio->crowding.ns != 0;
+		bio->crowding.ns = 0;
+	}
 }
 
 struct neighbours *neighbours_create(struct bios *bios, struct requests *requests)

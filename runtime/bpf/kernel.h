@@ -36,7 +36,7 @@ struct thread_info { unsigned long flags; u32 status; u32 cpu; int preempt_count
 struct list_head { struct list_head *next; };
 typedef struct { s64 counter; } atomic_long_t;
 struct mutex { atomic_long_t owner; };
-struct rw_semaphore { atomic_long_t count, owner; };
+struct rw_semaphore { atomic_long_t owner; };
 struct rt_mutex_base { struct task_struct *owner; };
 struct percpu_rw_semaphore { int unused; };
 struct cgroup_subsys_state { struct cgroup *cgroup; struct cgroup_subsys_state *parent; };
@@ -96,7 +96,7 @@ struct uprobes_state { struct xol_area *xol_area; };
 struct mm_struct { unsigned long task_size; struct uprobes_state uprobes_state; struct rw_semaphore mmap_lock; };
 struct return_instance { unsigned long orig_ret_vaddr; struct return_instance *next; };
 struct uprobe_task { struct return_instance *return_instances; };
-struct vm_area_struct { unsigned long vm_start, vm_end, vm_pgoff, vm_flags; struct mm_struct *vm_mm; struct file *vm_file; };
+struct vm_area_struct { unsigned long vm_start, vm_end, vm_pgoff, vm_flags; struct mm_struct *vm_mm; struct file *vm_file; struct anon_vma *anon_vma; };
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;

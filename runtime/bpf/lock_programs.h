@@ -2,6 +2,20 @@
 /* The lock group. */
 #include "bpf/locks.h"
 
+/* Programs are attached in this order, so no wait is seen only to begin. */
+PROGRAM("tp_btf/contention_end", lock_end)
+{
+	struct task_struct *task = current_task();
+	struct lket_awaited_lock *awaited = awaited_by(task->pid);
+	u64 lock = awaited->address;
+
+	if (!lock || lock != as_number(arguments[0]))
+		return 0;
+	awaited->address = 0;
+	EMIT(LOCK_END, lock_end, in_task(task), WHOLE(event->lock_id) = id_of_address(lock));
+	return 0;
+}
+
 PROGRAM("tp_btf/contention_begin", lock_wait)
 {
 	u32 flags = arguments[1];
@@ -16,19 +30,6 @@ PROGRAM("tp_btf/contention_begin", lock_wait)
 		return 0;
 	*awaited_by(awaited.tid) = awaited;
 	return emit_kernel_lock(address_of(task), awaited.address, awaited.kind, LKET_ID_LOCK_WAIT);
-}
-
-PROGRAM("tp_btf/contention_end", lock_end)
-{
-	struct task_struct *task = current_task();
-	struct lket_awaited_lock *awaited = awaited_by(task->pid);
-	u64 lock = awaited->address;
-
-	if (!lock || lock != as_number(arguments[0]))
-		return 0;
-	awaited->address = 0;
-	EMIT(LOCK_END, lock_end, in_task(task), WHOLE(event->lock_id) = id_of_address(lock));
-	return 0;
 }
 
 static long step_to_blocker(u32 index, u64 *lock)

@@ -49,6 +49,15 @@ INLINE u32 frozen_device(u64 lock)
 	return 0;
 }
 
+/* An rwsem remembers its last reader even after that has exited. */
+INLINE u32 tid_if_task(struct task_struct *task)
+{
+	u32 tid = BPF_CORE_READ(task, pid);
+
+	return tid < LKET_MAX_TIDS && tid_at_level(BPF_CORE_READ(task, thread_pid), 0) == tid ? tid
+											      : 0;
+}
+
 __noinline int emit_kernel_lock(u64 address, u64 lock, u32 kind, u32 id)
 {
 	struct task_struct *task = (void *)address;
@@ -58,7 +67,8 @@ __noinline int emit_kernel_lock(u64 address, u64 lock, u32 kind, u32 id)
 	u64 owner = 0;
 
 	if (lket_is_rwsem(kind)) {
-		owner = BPF_CORE_READ((struct rw_semaphore *)lock, owner.counter);
+		if (bpf_core_field_exists(struct rw_semaphore, owner))
+			owner = BPF_CORE_READ((struct rw_semaphore *)lock, owner.counter);
 		fields.shared = owner & 1;
 		fields.file =
 			name_inode(inode_if_one(lock - bpf_core_field_offset(struct inode, i_rwsem))
@@ -78,8 +88,7 @@ __noinline int emit_kernel_lock(u64 address, u64 lock, u32 kind, u32 id)
 		fields.guards = fields.device ? LKET_GUARDED_FILE_SYSTEM : LKET_GUARDED_OTHER;
 	}
 	if (owner & ~LKET_OWNER_FLAGS)
-		fields.holder_tid =
-			BPF_CORE_READ((struct task_struct *)(owner & ~LKET_OWNER_FLAGS), pid);
+		fields.holder_tid = tid_if_task((void *)(owner & ~LKET_OWNER_FLAGS));
 	return emit_lock(&fields, id);
 }
 

@@ -103,16 +103,32 @@ SEC("iter/task") int note_thread_states(struct bpf_iter__task *context)
 	return 0;
 }
 
-/* Reading a mutex takes the address space's lock, so that is left out in a process that is busy
- * with it. */
+/* A private page that has been written is in memory or in swap. Any other may be a hung server's.
+ */
+static long check_area(struct task_struct *task, struct vm_area_struct *area, bool *is_safe)
+{
+	enum {
+		SHARED = 0x8,
+		FILLED_BY_USER = 0x200
+	};
+
+	*is_safe = !(area->vm_flags & (SHARED | FILLED_BY_USER)) && address_of(area->anon_vma) &&
+		   area->vm_file->f_inode->i_sb->s_magic != FUSE_SUPER_MAGIC;
+	return 0;
+}
+
+/* The process may be one that hangs. Looking its area up fails, too, if it holds its address space.
+ */
 INLINE void note_futex_of_sleeper(struct task_struct *task)
 {
 	struct lket_futex_call call;
+	bool is_safe = false;
 
 	if (!read_futex_call(task, &call))
 		return;
-	if (lket_may_be_mutex(call.operation, call.value) &&
-	    !BPF_CORE_READ(task, mm, mmap_lock.count.counter))
+	if (lket_may_be_mutex(call.operation, call.value))
+		bpf_find_vma(task, call.address, check_area, &is_safe, 0);
+	if (is_safe)
 		bpf_copy_from_user_task(call.mutex, sizeof(call.mutex), (void *)call.address, task,
 					0);
 	announce_futex(address_of(task), &call);

@@ -25,10 +25,11 @@ const struct catalog_event *catalog_find(uint16_t id)
 	return NULL;
 }
 
-const struct catalog_event *catalog_find_name(const char *name)
+const struct catalog_event *catalog_find_described(uint16_t id, const char *name)
 {
 	for (size_t i = 0; i < CATALOG_SIZE; i++)
-		if (!strcmp(catalog[i].name, name))
+		if (!strcmp(catalog[i].name, name) &&
+		    (LKET_RESERVES_NAME(catalog[i].id) || catalog[i].id == id))
 			return &catalog[i];
 	return NULL;
 }

@@ -41,7 +41,9 @@ const struct event_traits *catalog_traits(const struct catalog_event *event);
 
 /* NULL if there is no such event. */
 const struct catalog_event *catalog_find(uint16_t id);
-const struct catalog_event *catalog_find_name(const char *name);
+
+/* The same for a type that a trace describes. */
+const struct catalog_event *catalog_find_described(uint16_t id, const char *name);
 
 /* Marks the events that the items of an -e list select. Fails on one that selects none. */
 bool catalog_select(const string_list *patterns, bool selected[CATALOG_SIZE], struct error *error);

@@ -107,7 +107,8 @@ static char *name_event(const char *wanted, int number)
 	if (!ending || (strcmp(ending, ".entry") != 0 && strcmp(ending, ".return") != 0))
 		ending = wanted + strlen(wanted);
 	for (const struct catalog_event *event = catalog; event < catalog + CATALOG_SIZE; event++)
-		prefix = strcmp(event->name, wanted) ? prefix : "app.";
+		prefix = LKET_RESERVES_NAME(event->id) && !strcmp(event->name, wanted) ? "app."
+										       : prefix;
 	if (number > 1)
 		sprintf(mark, "#%d", number);
 	int room = LKET_MAX_NAME -

@@ -173,3 +173,17 @@ def test_a_barrier_is_blamed_on_the_resync_of_that_array(b2a, syncer, culprit):
     scene.sleep(1100, 8100, slept_in="_wait_barrier raid1_write_request")
     scene.call(PWRITE, 1000, 9000)
     assert waits_of(b2a, scene) == [("lock", "md barrier on md0", culprit, 7000)]
+
+
+def test_a_users_event_keeps_the_name_of_a_later_built_in_one(b2a):
+    scene = scene_with("holder")
+    asks(scene, 100, holder_tid=11)
+    scene.event("lock.end", 110, lock_id=1)
+    scene.describe("lock.wait", "task_tid:UINT32 holder_tid:UINT32")
+    scene.event("lock.wait", 1050, task_tid=10, holder_tid=11)
+    scene.sleep(1100, 8100)
+    scene.call(PWRITE, 1000, 9000)
+    assert waits_of(b2a, scene) == [("sleep", None, None, 7000)]
+    database = b2a.database(scene)
+    assert [database.one(f"SELECT ts % 10000 FROM {table}")
+            for table in ("lock_wait", "kernel_lock_wait")] == [1050, 100]

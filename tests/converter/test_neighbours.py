@@ -53,9 +53,9 @@ def test_a_neighbour_gets_no_blame(b2a, phases):
     assert blamed(b2a, rounds(*phases)) == {}
 
 
-def layered(name="vg-data"):
+def layered(name="vg-data", thread="kworker/0:1"):
     scene = Scene()
-    scene.task(WORKER, "kworker/0:1", ppid=KTHREADD)
+    scene.task(WORKER, thread, ppid=KTHREADD)
     scene.need("block.remap")
     scene.switch(10, WORKER, 0, IDLE, cpu=1)
     return scene, scene.mapped(0, name), scene.device(8, 16, "sdb")
@@ -88,17 +88,19 @@ def test_the_io_that_a_layer_does_for_a_bio_is_followed(b2a):
                                         ("device", "sda", None, 2 * MS - 50)]
 
 
-@pytest.mark.parametrize("works_from, culprit", [(100, "backup"), (9 * MS - 100, None)],
-                         ids=["a busy thread", "a delay"])
-def test_a_layers_users_are_in_each_others_way_only_if_its_thread_is_busy(b2a, works_from, culprit):
-    scene, layer, _ = layered()
+@pytest.mark.parametrize("thread, works_from, culprit", [
+    ("kworker/0:1", 100, "backup"), ("kworker/0:1", 9 * MS - 100, None), ("dm-delay-flush-", 100, None),
+], ids=["a busy worker", "a delay", "a thread that polls"])
+def test_a_layers_users_are_in_each_others_way_only_if_its_worker_is_busy(b2a, thread, works_from,
+                                                                          culprit):
+    scene, layer, _ = layered(thread=thread)
     scene.bio("queue", 50, 7, tid=20, cpu=2, device=layer, op=1, sector=4096, bytes=1 << 20)
     works(scene, works_from, 9 * MS + 10)
     scene.bio("remap", 9 * MS, 2, tid=WORKER, cpu=1, op=1, from_device=layer, from_sector=8)
     scene.io(2, WORKER, 9 * MS, 9 * MS, 10 * MS, cpu=1, op=1)
     scene.event("block.complete", 10 * MS, tid=0, cpu=1, context=2, bio=1, device=layer)
     writes_through(scene, layer, 10 * MS, waker_cpu=1)
-    assert waits_of(b2a, scene)[0] == ("stacked", "vg-data", culprit, 8 * MS - 100 * (not culprit))
+    assert waits_of(b2a, scene)[0] == ("stacked", "vg-data", culprit, 8 * MS - 100 * (works_from > MS))
 
 
 def test_a_loop_device_has_the_disk_below_as_its_root(b2a):

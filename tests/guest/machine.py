@@ -34,9 +34,10 @@ class Guest:
 
         self.port, their_port = socket.socketpair()
         # With a thread for each CPU, QEMU 7.2 sometimes runs code that another CPU has just patched
-        # away, and the kernel patches code whenever a probe is attached.
+        # away, and the kernel patches code whenever a probe is attached. Its cmpxchg16b can leave
+        # rubbish in the flags, on which the next interrupt is a double fault.
         accelerator = ["-accel", "kvm", "-cpu", "host"] if kvm else \
-            ["-accel", "tcg,thread=single", "-cpu", "Nehalem,+rdtscp,check=off"]
+            ["-accel", "tcg,thread=single", "-cpu", "Nehalem,+rdtscp,-cx16,check=off"]
         if count_instructions:
             accelerator += ["-icount", "shift=0,sleep=off"]
         self.process = subprocess.Popen(

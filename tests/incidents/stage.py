@@ -15,7 +15,6 @@ PRELUDE = CLEAN_UP + f"""
 for name in {' '.join(NAMES)}; do ln -s {WORKLOAD} $name; done
 start() {{ setsid "$@" > /dev/null & later "kill -KILL -- -$! 2>/dev/null; wait $! 2>/dev/null"; }}
 hung() {{ until grep -qs $1 /proc/$(pgrep -xo victim)/stack; do sleep 0.1; done; }}
-echo '+cpu +io +memory' > {CGROUPS}/cgroup.subtree_control
 modprobe null_blk nr_devices=0
 later 'for try in 1 2 3 4 5; do rmmod null_blk && break; sleep 1; done'
 mkdir -p /run/config; mountpoint -q /run/config || mount -t configfs none /run/config
@@ -101,10 +100,10 @@ MAKE = {"ext4": "mkfs.ext4 -qF -b 4096 -E lazy_itable_init=0,lazy_journal_init=0
         "xfs": "mkfs.xfs -qfK {}", "btrfs": "mkfs.btrfs -qfK {} > /dev/null"}
 
 
-def mounted(device, kind="ext4", folder="mnt"):
+def mounted(device, kind="ext4", options="defaults"):
     return f"""
         modprobe -a {kind} crc32c_generic; {MAKE[kind].format(device)}
-        mkdir {folder}; mount {device} {folder}; later umount "$PWD/{folder}"
+        mkdir mnt; mount -o {options} {device} mnt; later umount "$PWD/mnt"
     """
 
 
@@ -115,7 +114,7 @@ def cold_file(path, mib):
 def cgroup(path, **settings):
     """A setting is named with _ for its dot."""
     return f"""
-        echo '+cpu +memory' > {CGROUPS}/{path.rpartition('/')[0]}/cgroup.subtree_control
+        echo '+cpu +io +memory' > {CGROUPS}/{path.rpartition('/')[0]}/cgroup.subtree_control
         mkdir {CGROUPS}/{path}; later rmdir {CGROUPS}/{path}
     """ + "".join(f"echo {value} > {CGROUPS}/{path}/{name.replace('_', '.', 1)}\n"
                   for name, value in settings.items())

@@ -15,19 +15,19 @@ def held(cause, resource, culprit="holder"):
     return {"cause": cause, "resource": resource, "culprit": culprit} | ON_THE_DISK
 
 
-def nfs(folder="mnt", options=""):
-    """Exports the folder to this machine, at ./nfs. The caches are filled as mountd would."""
-    return f"""
+def nfs():
+    """Exports ./mnt to this machine, at ./nfs. The caches are filled as mountd would."""
+    return """
         modprobe -a nfsd nfsv4; mount -t nfsd none /proc/fs/nfsd; later umount /proc/fs/nfsd
         echo '-3 +4 +4.1 +4.2' > /proc/fs/nfsd/versions; echo 10 > /proc/fs/nfsd/nfsv4gracetime
         echo 'tcp 2049' > /proc/fs/nfsd/portlist; echo 4 > /proc/fs/nfsd/threads
         later 'echo 0 > /proc/fs/nfsd/threads'; echo Y > /proc/fs/nfsd/v4_end_grace || :
         forever=$(($(date +%s) + 9999)); cache=/proc/net/rpc
         echo "nfsd 127.0.0.1 $forever here" > $cache/auth.unix.ip/channel
-        echo "here $PWD/{folder} $forever $((0x2402)) 0 0 0" > $cache/nfsd.export/channel
-        echo "here 1 \\\\x00000000 $forever $PWD/{folder}" > $cache/nfsd.fh/channel
-        later "echo $forever | tee $cache/{{nfsd.export,nfsd.fh}}/flush > /dev/null"
-        mkdir nfs; mount -i -t nfs4 -o vers=4.2,addr=127.0.0.1,clientaddr=127.0.0.1{options} \\
+        echo "here $PWD/mnt $forever $((0x2402)) 0 0 0" > $cache/nfsd.export/channel
+        echo "here 1 \\\\x00000000 $forever $PWD/mnt" > $cache/nfsd.fh/channel
+        later "echo $forever | tee $cache/{nfsd.export,nfsd.fh}/flush > /dev/null"
+        mkdir nfs; mount -i -t nfs4 -o vers=4.2,addr=127.0.0.1,clientaddr=127.0.0.1 \\
             127.0.0.1:/ nfs
         later umount "$PWD/nfs"
     """

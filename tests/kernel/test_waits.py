@@ -5,7 +5,6 @@ import re
 import pytest
 
 from support.devices import ext4, in_background, mapped, slow_disk
-from support.incidents import storing_disk
 from support.paths import WORKLOAD
 from support.recorders import until_recording, workload
 
@@ -107,7 +106,7 @@ def test_waits_for_another_task_and_idle_threads(recorder):
             ("mutex", "disk", 6), ("client-and-server", "disk", 8),
             ("reads-beside-idlers", "disk", 30)]
     recording = recorder.record(f"sh -c '{'; '.join(workload(*job) for job in jobs)}'",
-                                storing_disk(30) + ext4() + "touch mnt/log; sync", events="default")
+                                slow_disk(30, "memory_backed=1") + ext4() + "touch mnt/log; sync", events="default")
     assert recording.whole
 
     def told(name):

@@ -102,11 +102,26 @@ static void retire(struct tables *tables, struct table *table)
 	table->declared = false;
 }
 
-/* On a cluster, T_local holds the shards of T. */
-static void name_event_table(struct tables *tables, struct table *table, const char *event)
+/* A built-in event leaves its table's name to a user's event that has the same. */
+static bool gives_way(const struct trace *trace, const struct event_type *type)
 {
+	vector_for_each(other, &trace->types)
+		if (LKET_ID_GROUP((*other)->id) >= LKET_FIRST_USER_GROUP &&
+		    !strcmp((*other)->name, type->name))
+			return !LKET_RESERVES_NAME(type->id) &&
+			       LKET_ID_GROUP(type->id) < LKET_FIRST_USER_GROUP;
+	return false;
+}
+
+/* On a cluster, T_local holds the shards of T. */
+static void name_event_table(struct tables *tables, struct table *table,
+			     const struct event_type *type)
+{
+	AUTO_FREE char *wanted =
+		xasprintf("%s%s", gives_way(tables->trace, type) ? "kernel." : "", type->name);
+
 	do
-		take_identifier(table->name, event, &tables->names_taken);
+		take_identifier(table->name, wanted, &tables->names_taken);
 	while (!fnmatch("*_local", table->name, 0));
 }
 
@@ -123,7 +138,7 @@ static struct table *table_of(struct tables *tables, const struct event_type *ty
 	} else {
 		table = tables->of_type[type->index] = NEW(struct table);
 		table->indexed = event_type_number(type, "request") != NO_FIELD ? "request" : "";
-		name_event_table(tables, table, type->name);
+		name_event_table(tables, table, type);
 	}
 	table->fields = type->fields.count;
 	add_listed_columns(table, EVENT_COLUMNS, &taken);
