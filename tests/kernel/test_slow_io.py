@@ -43,7 +43,7 @@ def check(recording, cause, blame, ms, at_least=0.6, where="1"):
 
     How long the guest's CPUs take is this machine's doing, so it is no part of the whole.
     """
-    waits = f"{where} AND (cause = '{cause}' OR cause NOT IN ('running', 'runqueue'))"
+    waits = f"{where} AND (cause = '{cause}' OR cause NOT IN ('running', 'runqueue', 'interrupt'))"
     found = dominant(recording, waits)
     assert found[0] == cause and found[1] >= at_least and re.fullmatch(blame, found[2]), found
     assert found[3] >= ms * 1e6, found

@@ -123,12 +123,12 @@ def test_waits_for_another_task_and_idle_threads(recorder):
         assert re.fullmatch(resource, verdict["resource"])
         # Its clock also runs while it is on a CPU or waits for one, which is this machine's doing.
         on_cpu = report["threads"]["running_ns"] + sum(
-            part["ns"] for part in report["causes"] if part["cause"] == "runqueue")
+            part["ns"] for part in report["causes"] if part["cause"] in ("runqueue", "interrupt"))
         assert 0.9 * waited - on_cpu <= verdict["ns"] <= 1.1 * waited + on_cpu
         print(f"{resource}: the report's total is {report['total_ns'] / waited:.3f} of its own")
     idlers = recording.converter.report("--pid", told("pid")[-1], *recording.files)
     waits = {part["cause"]: part["ns"] for part in idlers["causes"]
-             if part["cause"] not in ("running", "runqueue")}
+             if part["cause"] not in ("running", "runqueue", "interrupt")}
     assert max(waits, key=waits.get) == "device" and waits["device"] >= 30 * 24e6
     assert idlers["threads"]["idle_ns"] >= 7 * 30 * 30e6
 
