@@ -123,4 +123,8 @@ void cpu_tell_runnable(const struct model *model, const struct period_end *end, 
 		TELL(story, next.until, &at_quota, .object = next.cgroup, .detail = next.limit);
 	}
 	tell_runqueue(model, thread, cpu, was_idle, story, story->end);
+	/* The CPU is wanted for reclaim, and the kernel's memory.pressure counts that too. */
+	vector_for_each(stretch, &story->stretches)
+		if (thread->reclaim.is_going_on && blame_cause(stretch->blame) == CAUSE_RUNQUEUE)
+			share_wrap(stretch, story->blames, reclaiming(&thread->reclaim));
 }

@@ -23,6 +23,10 @@ static const struct reason commit_slowed = {
 	CAUSE_JOURNAL, ACTIVITY_WAITING, "%d", "a commit on %d, slowed by %t on %o (an estimate)",
 	"Limit %t on %o with io.max, or move it to another device."
 };
+static const struct reason commit_held = {
+	CAUSE_JOURNAL, ACTIVITY_WAITING, "%d", "a commit on %d, held up by a change of %t",
+	"Limit what %t writes to %d, or give it a file system of its own."
+};
 
 static const struct stack_rule places[] = {
 	{ "jbd2_log_wait_commit" },
@@ -149,7 +153,10 @@ static bool is_another(const struct identity *task, const struct wait *wait)
 	return task && !is_same_process(task, &wait->thread->task->is);
 }
 
-/* Where the journal's own thread was behind someone's requests, the commit was too. */
+/*
+ * Where the journal's own thread was behind someone's requests, the commit was too. It also waits
+ * for whoever is in the middle of a change.
+ */
 static void tell_obstacles(const struct wait *wait, const struct clue *otherwise)
 {
 	struct story *story = wait->story;
@@ -168,6 +175,10 @@ static void tell_obstacles(const struct wait *wait, const struct clue *otherwise
 			     otherwise->device, .object = obstacle->kernel_device,
 			     .scheduler = obstacle->scheduler, .task = &obstacle->task,
 			     .is_culprit = true);
+		else if (cause == CAUSE_PEER && is_another(blame_culprit(obstacle), wait) &&
+			 !is_kernel_thread(&obstacle->task))
+			TELL(story, story->at + share->ns, &commit_held, otherwise->device,
+			     .task = &obstacle->task, .is_culprit = true);
 		else
 			story_tell(story, story->at + share->ns, otherwise);
 	}

@@ -238,11 +238,16 @@ void part_free(struct part *part)
 
 const struct part *part_main_root(const struct part *culprit)
 {
-	uint64_t by_cause[CAUSE_COUNT] = { 0 };
+	uint64_t by_cause[CAUSE_COUNT] = { 0 }, with_root = 0;
 	const struct part *most = NULL;
 
-	vector_for_each(root, &culprit->parts)
+	vector_for_each(root, &culprit->parts) {
 		by_cause[root->cause] += root->ns;
+		with_root += root->ns;
+	}
+	/* Reclaim, for one, only now and then waits for something else. */
+	if (!culprit->blame->root && with_root < culprit->ns / 2)
+		return NULL;
 	vector_for_each(root, &culprit->parts)
 		if (!most || by_cause[root->cause] > by_cause[most->cause])
 			most = root;

@@ -101,6 +101,16 @@ def test_a_commit_behind_a_neighbour(b2a):
          ("journal", 2199, "a commit on sda")]
 
 
+def test_a_commit_that_waits_for_an_open_change(b2a):
+    scene = committing()
+    scene.io(2, 20, 500, 600, 7000, cpu=2)
+    scene.sleep(600, 7000, 20, iowait=1, cpu=2)
+    scene.sleep(1300, 7100, JOURNAL, cpu=1, by=20, waker_cpu=2,
+                slept_in="jbd2_journal_wait_updates")
+    assert waits(b2a, scene, "fsync")[0] == \
+        ("journal", 5800, "a commit on sda, held up by a change of backup[20]")
+
+
 @pytest.mark.parametrize("slept_in", [
     "xlog_wait_on_iclog", "xlog_force_lsn", "__flush_workqueue xlog_cil_force_seq",
     "xlog_grant_head_wait", "wait_log_commit btrfs_sync_log", "wait_for_commit"])

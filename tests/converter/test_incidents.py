@@ -5,7 +5,7 @@ import re
 import pytest
 
 from incidents import INCIDENTS, judge
-from support.paths import FIXTURES
+from support.paths import FIXTURES, SOURCE
 
 
 def incident(name):
@@ -23,7 +23,8 @@ def test_the_answer_is_right(b2a, name):
     ("io-max", "pread64", "throttle", "the limit of cgroup /slow on nullb0", 1000),
     ("iocost", "pread64", "throttle", "a cgroup's io.cost on nullb0", 500),
     ("wbt", "fsync", "throttle", "writeback throttling on nullb0", 200),
-    ("dirty", "pwrite64", "throttle", r"dirty pages, while nullb0 writes those of victim\[\d+\]", 2000),
+    ("dirty", "pwrite64", "throttle", r"dirty pages, while nullb0 writes those of victim\[\d+\]",
+     2000),
     ("ext4", "fsync", "journal", r"a commit on nullb0, which flushes the data of hog\[\d+\]", 200),
     ("quiet-xfs", "fsync", "journal", "a commit on nullb0", 20 * 19),
     ("xfs", "fsync", "journal", r"a commit on nullb0, which flushes the data of hog\[\d+\]", 200),
@@ -34,7 +35,8 @@ def test_the_answer_is_right(b2a, name):
 def test_waits_for_storage(b2a, name, operation, cause, blame, least_ms):
     found, ns = b2a.database(incident(name)).one("""
         SELECT blame, sum(ns) FROM operations JOIN causes ON operation_id = id
-        WHERE name = ? AND cause = ? GROUP BY 1 ORDER BY 2 DESC LIMIT 1""", operation, cause)
+        WHERE name = ? AND cause = ? AND comm != 'hog'
+        GROUP BY 1 ORDER BY 2 DESC LIMIT 1""", operation, cause)
     assert re.fullmatch(blame, found) and ns >= least_ms * 1e6 and b2a.warnings == ""
 
 
@@ -42,3 +44,12 @@ def test_idle_threads_beside_a_slow_disk(b2a):
     report = b2a.report(incident("idlers"))
     assert (report["verdict"]["cause"], report["verdict"]["resource"]) == ("device", "nullb0")
     assert report["threads"]["idle_ns"] > 8 * 30 * 30e6
+
+
+def test_the_guide_quotes_todays_reports(b2a):
+    quotes = re.findall(r"^\$ lket-b2a (.*) (\S+)\.lket\.zst\n((?:.*\n)+?)```",
+                        (SOURCE / "docs/slow-io.md").read_text(), re.MULTILINE)
+    assert len({name for _, name, _ in quotes}) == 3
+    for options, name, quote in quotes:
+        report = b2a.run(*options.split(), incident(name))
+        assert [part for part in quote.split("...\n") if part not in report] == []

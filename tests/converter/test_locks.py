@@ -1,4 +1,4 @@
-"""Locks whose holders the events name. Task 10 waits, and task 20 is a bystander unless it holds."""
+"""Locks whose holders the events name. Task 10 waits, and 20 is a bystander unless it holds."""
 
 import pytest
 
@@ -48,7 +48,8 @@ def test_a_folder_is_named_by_the_path_of_the_call(b2a):
     asks(scene, 1050, kind=WRITE, guards=INODE, file=scene.file(5, None, kind=4), holder_tid=11)
     scene.sleep(1100, 8100, by=11, waker_cpu=1)
     scene.call(MKDIR, 1000, 9000, path="/spool/new")
-    assert waits_of(b2a, scene)[0] == ("lock", "inode lock on a folder of /spool/new", "holder", 7000)
+    assert waits_of(b2a, scene)[0] == \
+        ("lock", "inode lock on a folder of /spool/new", "holder", 7000)
 
 
 def test_each_holder_has_its_own_time(b2a):

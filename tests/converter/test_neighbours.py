@@ -1,4 +1,4 @@
-"""Others inside the same device, layer or file system. Task 10 is the victim, and 20 the neighbour."""
+"""Others in the same device, layer or file system. Task 10 is the victim, 20 the neighbour."""
 
 import itertools
 import re
@@ -13,7 +13,7 @@ WORKER = 30
 
 
 def rounds(*phases):
-    """In each round, some tasks submit just before the victim reads. A phase is (rounds, tids, ms)."""
+    """In each round, the tids submit before the victim reads. A phase is (rounds, tids, ms)."""
     scene, numbers, at = Scene(), itertools.count(100), MS
     scene.task(21, "bystander")
     for count, others, ms in phases:
@@ -28,7 +28,8 @@ def rounds(*phases):
 
 
 def blamed(b2a, scene):
-    return {culprit: ns / MS for _, culprit, ns in waits_of(b2a, scene, keys="cause culprit") if culprit}
+    return {culprit: ns / MS
+            for _, culprit, ns in waits_of(b2a, scene, keys="cause culprit") if culprit}
 
 
 def test_latency_that_rises_with_a_neighbours_load_is_an_estimate(b2a):
@@ -89,7 +90,8 @@ def test_the_io_that_a_layer_does_for_a_bio_is_followed(b2a):
 
 
 @pytest.mark.parametrize("thread, works_from, culprit", [
-    ("kworker/0:1", 100, "backup"), ("kworker/0:1", 9 * MS - 100, None), ("dm-delay-flush-", 100, None),
+    ("kworker/0:1", 100, "backup"), ("kworker/0:1", 9 * MS - 100, None),
+    ("dm-delay-flush-", 100, None),
 ], ids=["a busy worker", "a delay", "a thread that polls"])
 def test_a_layers_users_are_in_each_others_way_only_if_its_worker_is_busy(b2a, thread, works_from,
                                                                           culprit):
@@ -100,7 +102,8 @@ def test_a_layers_users_are_in_each_others_way_only_if_its_worker_is_busy(b2a, t
     scene.io(2, WORKER, 9 * MS, 9 * MS, 10 * MS, cpu=1, op=1)
     scene.event("block.complete", 10 * MS, tid=0, cpu=1, context=2, bio=1, device=layer)
     writes_through(scene, layer, 10 * MS, waker_cpu=1)
-    assert waits_of(b2a, scene)[0] == ("stacked", "vg-data", culprit, 8 * MS - 100 * (works_from > MS))
+    assert waits_of(b2a, scene)[0] == \
+        ("stacked", "vg-data", culprit, 8 * MS - 100 * (works_from > MS))
 
 
 def test_a_loop_device_has_the_disk_below_as_its_root(b2a):

@@ -20,7 +20,8 @@ def sleeps_for_packet(scene, since, until, call=READ, on_top_of=0):
     scene.switch(since, 10, 0, SLEEPING)
     scene.event("tskdispatch.wakeup", until, tid=on_top_of, cpu=1, context=SOFTIRQ, target_tid=10)
     scene.switch(until + 1, 0, 10)
-    scene.call(call, since - 10, until + 10, ret=1, **{"file": 5} if call in (READ, CONNECT) else {})
+    scene.call(call, since - 10, until + 10, ret=1,
+               **{"file": 5} if call in (READ, CONNECT) else {})
 
 
 def sends(scene, ts=500):
@@ -55,7 +56,8 @@ def test_only_a_client_that_has_asked_is_waiting(b2a, role, has_sent, call, coun
 def test_an_answer_goes_on_until_a_long_pause(b2a):
     scene = connected()
     sends(scene)
-    for since, until in ((1000, 2000), (3000, 5000), (6000, 2 * 10**9), (2 * 10**9 + 100, 2 * 10**9 + 900)):
+    for since, until in ((1000, 2000), (3000, 5000), (6000, 2 * 10**9),
+                         (2 * 10**9 + 100, 2 * 10**9 + 900)):
         sleeps_for_packet(scene, since, until)
     assert not_for_cpu(waits_of(b2a, scene)) == [(*REMOTE, 3000)]
 
@@ -69,13 +71,15 @@ def test_retransmissions_of_its_own_socket(b2a):
         scene.event("tcp.retransmit", ts, tid=0, cpu=1, context=SOFTIRQ, file=file)
     sleeps_for_packet(scene, 1000, 9000)
     assert waits_of(b2a, scene, keys="resource blame")[:2] == [
-        ("TCP 10.0.0.2:5432, retransmissions", "the TCP peer 10.0.0.2:5432, with retransmissions (2)", 6000),
+        ("TCP 10.0.0.2:5432, retransmissions",
+         "the TCP peer 10.0.0.2:5432, with retransmissions (2)", 6000),
         ("TCP 10.0.0.2:5432", "the TCP peer 10.0.0.2:5432", 2000)]
 
 
 def test_connecting(b2a):
     scene = Scene()
-    scene.event("tcp.connect", 995, file=scene.file(5, "socket:[5]", kind=12), port=5432, address="10.0.0.2")
+    scene.event("tcp.connect", 995, file=scene.file(5, "socket:[5]", kind=12), port=5432,
+                address="10.0.0.2")
     sleeps_for_packet(scene, 1000, 9000, CONNECT)
     assert waits_of(b2a, scene)[0] == (*REMOTE, 8000)
 
@@ -107,7 +111,8 @@ def test_a_client_with_no_answer_is_stuck_unless_its_server_is_idle(b2a, server_
 
 def nfs_call(scene, rpc, tid, sent, end, proc="READ"):
     scene.task(30, "kworker/u4:1", ppid=KTHREADD)
-    scene.event("sunrpc.begin", 1000, tid=tid, cpu=tid // 20, rpc=rpc, version=4, program="nfs", proc=proc, server="filer")
+    scene.event("sunrpc.begin", 1000, tid=tid, cpu=tid // 20, rpc=rpc, version=4, program="nfs",
+                proc=proc, server="filer")
     for ts in sent:
         scene.event("sunrpc.transmit", ts, tid=30, cpu=2, rpc=rpc, xid=rpc)
     if end:

@@ -42,6 +42,26 @@ def test_reclaim_is_not_running_and_its_sleeps_are_its_own(b2a, kind, resource, 
     assert advice in b2a.report(scene)["next"]
 
 
+def test_a_wait_for_a_cpu_during_reclaim_is_part_of_it(b2a):
+    scene = in_cgroups()
+    reclaims(scene, 2000, 8000, AT_MAX)
+    scene.switch(3000, 10, 20)
+    scene.switch(7000, 20, 10)
+    scene.call(PWRITE, 1000, 9000)
+    assert waits_of(b2a, scene, keys="cause root_cause root_culprit") == \
+        [("memory", "runqueue", "backup", 4000), ("memory", "memory", None, 2000)]
+    assert b2a.report(scene)["verdict"]["root_cause"] == "runqueue"
+
+
+def test_a_small_part_of_reclaim_is_not_its_root(b2a):
+    scene = in_cgroups()
+    reclaims(scene, 2000, 8000, AT_MAX)
+    scene.switch(3000, 10, 20)
+    scene.switch(3500, 20, 10)
+    scene.call(PWRITE, 1000, 9000)
+    assert b2a.report(scene)["verdict"]["root_cause"] == "memory"
+
+
 def test_memory_high_is_one_stall_after_the_call(b2a):
     scene = in_cgroups()
     scene.call(PREAD, 500, 1000)
@@ -68,7 +88,8 @@ def test_a_holder_that_is_short_of_memory_ends_the_chain_there(b2a):
 
 
 @pytest.mark.parametrize("evictor, resource, culprit", [
-    (20, "reading again, memory.max of /db", "backup"), (10, "reading again, memory.max of /db", None),
+    (20, "reading again, memory.max of /db", "backup"),
+    (10, "reading again, memory.max of /db", None),
     (30, "reading again", None), (0, "reading again, memory.max of /db", None)])
 def test_reading_again_what_was_evicted(b2a, evictor, resource, culprit):
     scene = in_cgroups()
@@ -106,7 +127,8 @@ def test_the_quota_of_an_ancestor_and_then_the_cpu(b2a):
     scene.switch(83 * MS, 20, 10)
     assert waits_of(b2a, scene) == [("quota", "/db", None, 79 * MS),
                                     ("runqueue", "CPU 0", "backup", 3 * MS)]
-    assert b2a.report(scene)["next"] == 'Look at /sys/fs/cgroup/db/cpu.max, which is "20000 100000".'
+    assert b2a.report(scene)["next"] == \
+        'Look at /sys/fs/cgroup/db/cpu.max, which is "20000 100000".'
 
 
 @pytest.mark.parametrize("cgroup, runs_at, expected", [
@@ -133,7 +155,8 @@ def interrupt(scene, ts, ns, kind=SOFT, number=3):
 
 @pytest.mark.parametrize("kind, number, resource", [
     (HARD, 24, "hard interrupts, IRQ 24"), (HARD, None, "hard interrupts, the timer"),
-    (SOFT, 3, "soft interrupts, NET_RX"), (SOFT, 99, "soft interrupts"), (STEAL, None, "steal time")])
+    (SOFT, 3, "soft interrupts, NET_RX"), (SOFT, 99, "soft interrupts"),
+    (STEAL, None, "steal time")])
 def test_interrupts_are_not_running(b2a, kind, number, resource):
     scene = Scene()
     interrupt(scene, 8000, 5000, kind, number)
@@ -147,8 +170,8 @@ def test_interrupts_that_follow_closely_are_one_stall(b2a):
     for ts in (2 * MS, 4 * MS, 6 * MS, 50 * MS):
         interrupt(scene, ts, MS)
     scene.last_until(3000 * MS)
-    assert b2a.database(scene).rows("SELECT dur, unfinished FROM operations WHERE kind = 'stall'") == \
-        [(5 * MS, 0), (MS, 0)]
+    assert b2a.database(scene).rows(
+        "SELECT dur, unfinished FROM operations WHERE kind = 'stall'") == [(5 * MS, 0), (MS, 0)]
     assert b2a.report(scene)["stuck"] == []
 
 

@@ -6,4 +6,5 @@ from . import devices, hangs, resources, storage, waits
 
 PARTS = (hangs, waits, resources, devices, storage)
 INCIDENTS = {incident.name: incident for part in PARTS for incident in part.INCIDENTS} | \
-    {incident.name: replace(incident, is_listed=False) for part in PARTS for incident in part.FURTHER}
+    {incident.name: replace(incident, is_listed=False)
+     for part in PARTS for incident in part.FURTHER}

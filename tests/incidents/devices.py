@@ -42,11 +42,12 @@ def small_syncs(kind):
 
 
 KEY = "ab" * 16 + "cd" * 16
-REDIS = disk(0, 10, hw_queue_depth=1) + disk(1, 20) + mounted("/dev/nullb0") + ELSEWHERE.format(1) + \
-    "ln -s /usr/bin/redis-check-rdb redis-server"
+REDIS = disk(0, 10, hw_queue_depth=1) + disk(1, 20) + mounted("/dev/nullb0") + \
+    ELSEWHERE.format(1) + "ln -s /usr/bin/redis-check-rdb redis-server"
 
 INCIDENTS = [
-    Incident("readahead", FILES, "./victim cached-reads mnt/cold 16384 1 0 ahead", device("nullb0")),
+    Incident("readahead", FILES, "./victim cached-reads mnt/cold 16384 1 0 ahead",
+             device("nullb0")),
     Incident("same-page", FILES, "./victim cached-reads mnt/cold 2048 1 0 & "
              "./victim cached-reads mnt/cold 2048 1 0; wait", device("nullb0")),
     Incident("bandwidth", disk(0, 1, mbps=1) + disk(1, 5) + ELSEWHERE.format(1),
@@ -62,8 +63,10 @@ INCIDENTS = [
         ./redis-server --port 0 --unixsocket redis.sock --dir mnt --appendonly yes \\
             --appendfsync always --save '' > /dev/null & server=$!
         until [ -e mnt/redis.sock ]; do sleep 0.1; done
+        ./hog flood /dev/nullb0 3 & reader=$!
         ./hog writes mnt/backup 1000000 1048576 sync & sleep 0.5
-        redis-benchmark -s mnt/redis.sock -t set -n 40 -c 1 -q > /dev/null; kill $! $server; wait""",
+        redis-benchmark -s mnt/redis.sock -t set -n 20 -c 1 -q > /dev/null
+        kill $! $reader $server; wait""",
              {"cause": "journal|tag|queue", "resource": "nullb0", "culprit": "hog"},
              comm="redis-server"),
     Incident("resync", disk(0, 20) + disk(1, 20) + bystander_on("/dev/nullb0") + """
@@ -82,7 +85,8 @@ INCIDENTS = [
              vague=("stacked",)),
     Incident("thin", disk(0, 2) + disk(1, 40, size=16) + "modprobe dm_thin_pool" +
              mapped("pool", "0 2000000 thin-pool /dev/nullb1 /dev/nullb0 128 0") +
-             "dmsetup message pool 0 'create_thin 0'" + mapped("thin", "0 2000000 thin $PWD/pool 0") +
+             "dmsetup message pool 0 'create_thin 0'" +
+             mapped("thin", "0 2000000 thin $PWD/pool 0") +
              bystander_on("/dev/nullb0"), "./victim writes thin 12 65536 sync", device("nullb1"),
              vague=("stacked",)),
     Incident("crypt", disk(0, 1) + "modprobe -a dm_crypt xts aes_generic" +

@@ -21,8 +21,8 @@ def suspended(by):
 
 def deadlock(kind, is_running_before):
     return Incident(
-        f"deadlock-{kind}" + "-before" * is_running_before, disk(0, 5) + bystander_on("/dev/nullb0"),
-        f"./victim deadlock {kind}",
+        f"deadlock-{kind}" + "-before" * is_running_before,
+        disk(0, 5) + bystander_on("/dev/nullb0"), f"./victim deadlock {kind}",
         {"cause": "lock", "resource": ".*deadlock.*", "culprit": "holder"}, stuck_s=1,
         during=f"hung '{LOCKED}'; sleep 1.5",
         hangs_first_in=LOCKED * is_running_before)
@@ -40,7 +40,8 @@ INCIDENTS = [
              echo 2000 > {SCSI_DEBUG}/delay; later 'echo 1 > {SCSI_DEBUG}/delay'""",
              f"{reading('victim', '/dev/nullb0', 1)}; {reading('victim', 'disk', 1)}",
              {"cause": "device", "resource": "sda", "culprit": None}, stuck_s=3.5,
-             during="until [ $(cut -c1-8 /sys/block/sda/inflight) = 1 ]; do sleep 0.1; done; sleep 4"),
+             during="until [ $(cut -c1-8 /sys/block/sda/inflight) = 1 ]; do sleep 0.1; done; "
+                    "sleep 4"),
     Incident("dump-during-hang", VOLUME, READS, suspended("dmsetup"), stuck_s=2,
              during=f"sleep 1; {SUSPEND} {HUNG}", dumps_after_s=2),
     Incident("suspended-for-a-while", VOLUME, READS, suspended("dmsetup"),

@@ -3,10 +3,16 @@
 from .stage import (CGROUPS, Incident, bystander_on, cgroup, cold_file, disk, inside, mounted,
                     reading)
 
-# The bystander has a cgroup beside the victim's, in which it uses memory and the disk.
 FILES = disk(0, 20) + mounted("/dev/nullb0") + cold_file("mnt/cold", 4)
-BESIDE = cgroup("other") + \
-    f"start {inside('other', './bystander grows /dev/nullb0 100000 4')}\n"
+
+
+def beside(device):
+    """The bystander has a cgroup beside the victim's, in which it uses memory and a disk."""
+    return cgroup("other") + \
+        f"start {inside('other', f'./bystander grows /dev/{device} 100000 4')}\n"
+
+
+BESIDE = beside("nullb0")
 
 
 def memory(resource, **more):
@@ -30,12 +36,14 @@ INCIDENTS = [
              inside("db", "./victim cached-reads mnt/cold 4096 4 700") + "; kill $!",
              memory("reading again, memory.max of /db", culprit="hog", root_resource="nullb0"),
              vague=("device",)),
-    # By default, dirty throttling would slow the writer down before its cgroup is full.
-    Incident("reclaim", FILES + BESIDE + cgroup("db", memory_max="4M") + """
-        sysctl -q vm.dirty_ratio=100 vm.dirty_background_ratio=99
-        later sysctl -q vm.dirty_ratio=20 vm.dirty_background_ratio=10""",
-             ON_ONE_CPU + inside("db", "./victim writes mnt/out 256 65536"),
-             memory("reclaim, memory.max of /db"), after=PRESSURE),
+    # By default, dirty throttling may hold the writer back first, or 6.12 may kill it.
+    Incident("reclaim", disk(0, 1) + disk(1, 20) + mounted("/dev/nullb0") + beside("nullb1") +
+             cgroup("db", memory_max="4M") + """
+        sysctl -q vm.dirty_ratio=100 vm.dirty_background_ratio=90
+        later sysctl -q vm.dirty_ratio=20 vm.dirty_background_ratio=10
+        lru=/sys/kernel/mm/lru_gen/enabled; later "echo $(cat $lru) > $lru"; echo n > $lru""",
+             ON_ONE_CPU + inside("db", "./victim writes mnt/out 1024 65536"),
+             memory("reclaim, memory.max of /db"), after=PRESSURE, vague=("throttle",)),
     Incident("swap", disk(0, 20) + BESIDE + cgroup("db") + """
         mkswap -q /dev/nullb0 65536; swapon /dev/nullb0; later swapoff /dev/nullb0""",
              inside("db", f"./victim swaps 2048 {CGROUPS}/db/memory.reclaim"),

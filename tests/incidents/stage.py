@@ -54,8 +54,9 @@ class Incident:
         job = f"{gate} & . ./job; wait" if self.hangs_first_in else f"{gate}; . ./job"
         first = f"hung '{self.hangs_first_in}'" if self.hangs_first_in else ""
         if self.dumps_after_s and recorder.name == "bpf":
-            record = recorder.command_line(pid="$job", events="default", output="trace.lket", options=(
-                f"--flight 4M --trigger-slower {self.dumps_after_s}s"))
+            record = recorder.command_line(
+                pid="$job", events="default", output="trace.lket",
+                options=f"--flight 4M --trigger-slower {self.dumps_after_s}s")
             is_live, end = until_attached(), "until [ -e trace.0001.lket ]; do sleep 0.1; done"
         else:
             record = recorder.command_line(pid="$job", events="default")

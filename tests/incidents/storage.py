@@ -1,6 +1,7 @@
 """The plain ways in which storage is slow."""
 
-from .stage import CGROUPS, Incident, cgroup, cold_file, disk, inside, mapped, mounted, reading
+from .stage import (CGROUPS, Incident, bystander_on, cgroup, cold_file, disk, inside, mapped,
+                    mounted, reading)
 
 READS = reading("victim", "/dev/nullb0", 12)
 QUEUE = "/sys/block/nullb0/queue"
@@ -17,8 +18,9 @@ FURTHER = [
     Incident("tag", disk(0, 20, hw_queue_depth=2) + "start ./hog flood /dev/nullb0 6",
              f"for n in 1 2 3 4 5 6; do sleep 0.1; {reading('victim', '/dev/nullb0', 1)}; done",
              right("tag", culprit="hog")),
-    Incident("io-max", disk(0, 5) + cgroup("slow", io_max=f"{NUMBER} riops=10"),
-             inside("slow", READS), right("throttle", "cgroup /slow on nullb0")),
+    Incident("io-max", disk(0, 5) + cgroup("slow", io_max=f"{NUMBER} riops=10") +
+             bystander_on("/dev/nullb0"), inside("slow", READS),
+             right("throttle", "cgroup /slow on nullb0")),
     Incident("iocost", disk(0, 1) + cgroup("slow") + f"""
         echo "{NUMBER} rbps=999999 rseqiops=20 rrandiops=20" > {CGROUPS}/io.cost.model
         echo "{NUMBER} enable=1 ctrl=user min=100 max=100" > {CGROUPS}/io.cost.qos""",

@@ -89,9 +89,10 @@ INCIDENTS = [
              held("lock|peer", ".*", "rocksdb:(high|low)"), comm="db_bench",
              vague=("journal", "device")),
     Incident("nfs", disk(0, 50) + mounted("/dev/nullb0") + cold_file("mnt/cold", 8) + nfs() +
-             "blockdev --setra 0 /dev/nullb0\n" + bystander_on("/dev/nullb0"), reading("victim", "nfs/cold", 12),
+             "blockdev --setra 0 /dev/nullb0\n" + bystander_on("/dev/nullb0"),
+             reading("victim", "nfs/cold", 12),
              held("network", r".*READ.*127\.0\.0\.1.*", "nfsd"),
-             after="awk '$1 == \"READ:\" { print \"rtt_ms\", $8; print \"execute_ms\", $9 }' "
+             after="awk '$1 ~ /^READ(_PLUS)?:/ { ms += $9 } END { print \"execute_ms\", ms }' "
                    "/proc/self/mountstats"),
 ]
 FURTHER = [

@@ -32,7 +32,9 @@ def test_nfs(recorder):
                          "ORDER BY ts") == offsets
     assert database.rows("SELECT offset, bytes FROM nfsd_read ORDER BY ts") == offsets
     assert database.rows("SELECT program, version, server, comm, count(*) FROM sunrpc_begin "
-                         "WHERE proc = 'READ'") == [("nfs", 4, "127.0.0.1", "victim", 12)]
-    assert database.one("""SELECT count(DISTINCT xid) FROM nfsd_read JOIN sunrpc_transmit USING (xid)
-        JOIN sunrpc_serve USING (xid) JOIN sunrpc_reply USING (xid)""") == 12
+                         "WHERE proc IN ('READ', 'READ_PLUS')") == \
+        [("nfs", 4, "127.0.0.1", "victim", 12)]
+    assert database.one("""SELECT count(DISTINCT xid) FROM nfsd_read
+        JOIN sunrpc_transmit USING (xid) JOIN sunrpc_serve USING (xid)
+        JOIN sunrpc_reply USING (xid)""") == 12
     assert database.one("SELECT count(*) FROM sunrpc_end WHERE round_trip_ns >= 50e6") >= 12

@@ -106,7 +106,8 @@ def test_waits_for_another_task_and_idle_threads(recorder):
             ("mutex", "disk", 6), ("client-and-server", "disk", 8),
             ("reads-beside-idlers", "disk", 30)]
     recording = recorder.record(f"sh -c '{'; '.join(workload(*job) for job in jobs)}'",
-                                slow_disk(30, "memory_backed=1") + ext4() + "touch mnt/log; sync", events="default")
+                                slow_disk(30, "memory_backed=1") + ext4() + "touch mnt/log; sync",
+                                events="default")
     assert recording.whole
 
     def told(name):
