@@ -26,8 +26,7 @@ struct reason {
 	const char *resource, *sentence;
 	const char *advice; /* what to look at next */
 	bool holds_bio;	    /* the bio that the thread is submitting waits for this too */
-	bool wraps; /* its root is what the thread itself did for this reason, so a chain ends here
-		     */
+	bool wraps;	    /* its root is what the thread itself then did, so a chain ends here */
 };
 
 struct blame {

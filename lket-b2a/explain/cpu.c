@@ -90,8 +90,7 @@ static void tell_runqueue(const struct model *model, const struct thread *thread
 	/* It may have waited on the CPU that preempted it, until an idle one took it over. */
 	if (!holder && thread->was_preempted && thread->cpu != cpu)
 		holder = cpus_main_holder(model->cpus, cpu = thread->cpu, story->at, until);
-	/* Every timer takes a moment to start its thread. That counts once others stand in the way.
-	 */
+	/* A timer takes a moment to start its thread. That counts once others are in the way. */
 	bool is_idle = was_idle && (!holder || is_same_process(holder, self));
 
 	if (cpu == LKET_NO_CPU)

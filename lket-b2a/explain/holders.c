@@ -18,17 +18,15 @@ struct waiter {
 	struct lock *lock; /* NULL if it waits for none */
 	struct waiter *older, *newer;
 	uint64_t since;
-	uint32_t local_holder; /* of a mutex, as its pid namespace numbers it, if that is not known
-				  yet */
+	uint32_t local_holder; /* of a mutex, as its pid namespace numbers it */
 	uint64_t local_key;    /* under which it is in `by_local_tid`, or 0 */
 };
 
 struct holders {
 	struct model *model;
 	size_t room;
-	struct map locks; /* by id, while they have waiters */
-	struct map
-		by_local_tid; /* tasks in a pid namespace, by their process and their tid there */
+	struct map locks;	 /* by id, while they have waiters */
+	struct map by_local_tid; /* tasks in a pid namespace, by process and tid there */
 };
 
 static struct waiter *waiter_of(const struct holders *holders, struct task *task)

@@ -73,8 +73,7 @@ const struct conversation *awaited_conversation(const struct wait *wait)
 		       : NULL;
 }
 
-/* A task of this machine may stand for a remote one, as in a container that only passes packets on.
- */
+/* A local task may stand for a remote one, as in a container that only passes packets on. */
 static bool is_remote(const struct wait *wait, const struct conversation *it)
 {
 	if (wait->waker)

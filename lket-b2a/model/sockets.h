@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The conversation on each connected socket of a traced process: who has spoken last, and to whom.
- */
+/* The conversation on each connected socket of a traced process: who spoke last, and to whom. */
 #ifndef LKET_MODEL_SOCKETS_H
 #define LKET_MODEL_SOCKETS_H
 

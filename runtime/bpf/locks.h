@@ -28,8 +28,7 @@ __noinline int emit_lock(struct lket_lock_wait *fields, u32 id)
 	return 0;
 }
 
-/* A lock does not say what it is part of. But an inode and a file system lead back to themselves.
- */
+/* A lock does not say what it is in. But an inode and a file system lead back to themselves. */
 INLINE u64 inode_if_one(u64 address)
 {
 	return (u64)BPF_CORE_READ((struct inode *)address, i_data.host) == address ? address : 0;

@@ -103,8 +103,7 @@ SEC("iter/task") int note_thread_states(struct bpf_iter__task *context)
 	return 0;
 }
 
-/* A private page that has been written is in memory or in swap. Any other may be a hung server's.
- */
+/* A private page that was written is in memory or in swap. Any other may be a hung server's. */
 static long check_area(struct task_struct *task, struct vm_area_struct *area, bool *is_safe)
 {
 	enum {
@@ -117,8 +116,7 @@ static long check_area(struct task_struct *task, struct vm_area_struct *area, bo
 	return 0;
 }
 
-/* The process may be one that hangs. Looking its area up fails, too, if it holds its address space.
- */
+/* The process may hang. Looking its area up fails, too, if it holds its address space. */
 INLINE void note_futex_of_sleeper(struct task_struct *task)
 {
 	struct lket_futex_call call;

@@ -32,7 +32,7 @@ def test_both_recorders_give_the_same_rows(tapset):
 
     def rows_of(recorder):
         database = recorder.record("sh job", scsi_disk("lbpu=1") + f"""
-            modprobe jbd2; rm -f /run/holder; echo '{job}' > job""").whole
+            modprobe -a jbd2 nfs nfsd; rm -f /run/holder; echo '{job}' > job""").whole
         found = {"described": database.rows("SELECT event, name, type, hint FROM event_fields")}
         for table, where in tables.items():
             # Who happens to run a request's events is the kernel's choice.

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A client, named `victim`, and its server, named `holder`. The client tells how long it `waited`.
- */
+/* A client, `victim`, and its server, `holder`. The client tells how long it `waited`. */
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <poll.h>

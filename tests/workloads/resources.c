@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Workloads that need memory, a CPU or a file system. They keep the name that they are run under.
- */
+/* Workloads that need memory, a CPU or a file system. They keep the name they are run under. */
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <netinet/udp.h>
