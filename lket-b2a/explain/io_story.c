@@ -189,16 +189,23 @@ static bool is_working(const struct blame *blame)
 }
 
 /* A worker runs only while it has work. A layer's own thread may be polling, as dm-delay's does. */
-static bool works_for_neighbour(const struct task *task, const struct crowding *crowding)
+static bool works_for_neighbour(const struct task *task, const share_list *shares,
+				const struct crowding *crowding)
 {
-	return is_kernel_thread(&task->is) && crowding->neighbour.known &&
+	uint64_t all = 0, working = 0;
+
+	vector_for_each(share, shares) {
+		all += share->ns;
+		working += is_working(share->blame) ? share->ns : 0;
+	}
+	return working > all / 2 && is_kernel_thread(&task->is) && crowding->neighbour.known &&
 	       (crowding->slowed_layer || !strncmp(task->is.comm, "kworker/", 8));
 }
 
 /*
  * A bio waits in a layer for the thread that then passes it on or ends it. If that was held back
- * on its way down, so was the bio. If it was busy, the bio was behind the layer's other I/O. A
- * layer that only delays each bio has an idle thread, and its users are not in each other's way.
+ * on its way down, so was the bio. If it was mostly busy, the bio was behind the layer's other I/O.
+ * A layer that only delays each bio has an idle thread, and its users are not in each other's way.
  */
 static void tell_wait_for_thread(const struct telling *telling, const struct bio *bio, uint32_t tid,
 				 uint64_t until)
@@ -214,16 +221,14 @@ static void tell_wait_for_thread(const struct telling *telling, const struct bio
 			       .is_culprit = true };
 	const share_list *shares =
 		history_read(evidence->histories, task, story->at, MIN(until, story->end)).shares;
+	bool is_behind = works_for_neighbour(task, shares, &bio->crowding);
 
 	vector_for_each(share, shares)
 		if (share->blame->reason->holds_bio)
 			story_retell(story, story->at + share->ns, share->blame, share->requests);
 		else
 			story_tell(story, story->at + share->ns,
-				   is_working(share->blame) &&
-						   works_for_neighbour(task, &bio->crowding)
-					   ? &behind
-					   : &plain);
+				   is_behind && is_working(share->blame) ? &behind : &plain);
 }
 
 /* `precedent` and `tid` are what the end of this stretch came after, and who ended it. */

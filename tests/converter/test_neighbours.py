@@ -103,7 +103,7 @@ def test_a_layers_users_are_in_each_others_way_only_if_its_worker_is_busy(b2a, t
     scene.event("block.complete", 10 * MS, tid=0, cpu=1, context=2, bio=1, device=layer)
     writes_through(scene, layer, 10 * MS, waker_cpu=1)
     assert waits_of(b2a, scene)[0] == \
-        ("stacked", "vg-data", culprit, 8 * MS - 100 * (works_from > MS))
+        ("stacked", "vg-data", culprit, 8 * MS)
 
 
 def test_a_loop_device_has_the_disk_below_as_its_root(b2a):
