@@ -89,11 +89,8 @@ static void on_period_ended(void *context, const struct period_end *end)
 {
 	if (!end->wakeup)
 		return;
-	struct submitter *submitter = submitter_of(context, end->thread->task);
-	struct bio *bio = just_ended(context, end->wakeup);
-
-	bio_release(submitter->woken_after);
-	submitter->woken_after = bio ? bio_hold(bio) : NULL;
+	bio_replace(&submitter_of(context, end->thread->task)->woken_after,
+		    just_ended(context, end->wakeup));
 }
 
 static const struct bio *if_ended_during(const struct bio *bio, const struct wait *wait)

@@ -109,11 +109,12 @@ static inline struct bio *bio_hold(struct bio *bio)
 
 void bio_release(struct bio *bio);
 
+/* Either may be NULL. */
 static inline void bio_replace(struct bio **place, struct bio *bio)
 {
 	struct bio *old = *place;
 
-	*place = bio_hold(bio);
+	*place = bio ? bio_hold(bio) : NULL;
 	bio_release(old);
 }
 

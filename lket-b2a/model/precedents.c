@@ -46,16 +46,6 @@ static struct cpu *cpu_of(struct precedents *precedents, uint32_t number)
 	return &precedents->cpus.items[MIN(number, LKET_MAX_CPUS)];
 }
 
-static void set(struct bio **place, struct bio *bio)
-{
-	struct bio *old = *place;
-
-	if (old == bio)
-		return;
-	*place = bio ? bio_hold(bio) : NULL;
-	bio_release(old);
-}
-
 /* What something that happens now comes after. `task` is NULL in an interrupt. */
 static struct bio *behind(struct precedents *precedents, struct task *task, uint32_t cpu)
 {
@@ -76,7 +66,7 @@ static void link_up(struct bio *bio, struct bio **place, struct bio *precedent)
 {
 	if (!precedent || precedent == bio || precedent->precedents >= LONGEST_LINE)
 		return;
-	set(place, precedent);
+	bio_replace(place, precedent);
 	bio->precedents = MAX(bio->precedents, precedent->precedents + 1);
 }
 
@@ -142,9 +132,9 @@ static void on_ended(void *context, const struct bio_change *change)
 	if (bio->ends_with)
 		bio->precedents = MAX(bio->precedents, bio->ends_with->precedents + 1);
 	if (bio->is_auxiliary)
-		set(task ? &worker_of(precedents, task)->woken_after
-			 : &cpu_of(precedents, event->cpu)->in_interrupt,
-		    bio);
+		bio_replace(task ? &worker_of(precedents, task)->woken_after
+				 : &cpu_of(precedents, event->cpu)->in_interrupt,
+			    bio);
 }
 
 static void on_period_ended(void *context, const struct period_end *end)
@@ -159,14 +149,14 @@ static void on_period_ended(void *context, const struct period_end *end)
 		worker_of(precedents, task)->woken_by =
 			waker && is_kernel_thread(&waker->is) ? waker->is.tid : 0;
 		worker_of(precedents, task)->woken_at = end->until;
-		set(&worker_of(precedents, task)->woken_after,
-		    behind(precedents, end->wakeup->waker, end->cpu));
+		bio_replace(&worker_of(precedents, task)->woken_after,
+			    behind(precedents, end->wakeup->waker, end->cpu));
 	} else if (end->next == THREAD_RUNNING && end->thread->state != THREAD_RUNNING) {
 		struct cpu *cpu = cpu_of(precedents, end->cpu);
 
-		set(&cpu->in_interrupt, NULL);
+		bio_replace(&cpu->in_interrupt, NULL);
 		if (is_worker)
-			set(&cpu->of_worker, worker_of(precedents, task)->woken_after);
+			bio_replace(&cpu->of_worker, worker_of(precedents, task)->woken_after);
 	}
 }
 
