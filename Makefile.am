@@ -36,9 +36,11 @@ record.bpf.o: $(bpf_files) $(common_sources)
 endif
 
 tapsetdir = $(pkgdatadir)/tapset
+menddir = $(tapsetdir)/mends
 if RECORDERS
 bin_PROGRAMS += bin/lket
 dist_tapset_DATA = $(tapset_files)
+dist_mend_DATA = $(mend_files)
 include_HEADERS = $(header_files)
 endif
 
@@ -47,7 +49,7 @@ dist_doc_DATA = README.md $(manual_pages)
 exampledir = $(docdir)/examples
 dist_example_DATA = $(example_files) runtime/packaging/lket-flight.service
 EXTRA_DIST = bootstrap .clang-format .clang-tidy setup.cfg $(bpf_files) $(report_assets) \
-	$(catalog_files) $(packaging_files) $(test_files)
+	$(catalog_files) $(module_files) $(packaging_files) $(test_files)
 
 # bash loads a completion by the name of its command.
 completiondir = $(datadir)/bash-completion/completions

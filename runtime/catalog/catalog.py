@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
 ABIS = ("x86_64", "i386", "arm64")
 CONTROL_GROUP = 1
 

@@ -6,9 +6,9 @@ import textwrap
 from collections.abc import Iterator
 
 import catalog
-from catalog import CONTROL_GROUP, Catalog, Event, Field
+import embed
+from catalog import CONTROL_GROUP, ROOT, Catalog, Event, Field
 
-ROOT = catalog.HERE.parent.parent
 NOTICE = "Generated from runtime/catalog by `make generate`. Do not edit."
 LICENCE = "SPDX-License-Identifier: GPL-2.0-or-later"
 ROLES = ("fd", "size", "offset", "high", "flags", "path", "path2")
@@ -135,11 +135,8 @@ def syscall_table_h(declared: Catalog) -> Iterator[str]:
                f"((number) == {numbers['execve']} || (number) == {numbers['execveat']})\n")
 
 
-def catalog_stpm(headers: list[str]) -> str:
-    """The C compiler that stap runs cannot see our headers, so the tapset carries them."""
-    text = re.sub(r'(?m)^(#include ".*|/\* (SPDX|Generated|clang-format).*)\n', "",
-                  "".join(headers))
-    return f"// {LICENCE}\n// {NOTICE}\n\n@define lket_catalog %(\n%{{\n{text}%}}\n%)\n"
+def tapset_file(parts: Iterator[str]) -> str:
+    return "\n".join([f"// {LICENCE}\n// {NOTICE}\n", *parts])
 
 
 def constants_stp(declared: Catalog) -> str:
@@ -189,19 +186,19 @@ def events_md(declared: Catalog) -> Iterator[str]:
 
 def generated_files() -> dict[str, str]:
     declared = catalog.load()
-    events = c_header("events", events_h(declared))
-    syscalls = c_header("syscall_table", syscall_table_h(declared))
-    shared = [(ROOT / "runtime" / name).read_text()
-              for name in ("format.h", "translate.h", "waits.h")]
-    return {
-        "runtime/events.h": events,
+    files = {
+        "runtime/events.h": c_header("events", events_h(declared)),
         "runtime/event_traits.h": c_header("event_traits", event_traits_h(declared)),
-        "runtime/syscall_table.h": syscalls,
-        "tapset/lket_catalog.stpm": catalog_stpm([shared[0], events, syscalls, *shared[1:]]),
+        "runtime/syscall_table.h": c_header("syscall_table", syscall_table_h(declared)),
         "tapset/lket_constants.stp": constants_stp(declared),
         "tapset/lket_slow_io.stp": slow_io_stp(declared),
         "docs/events.md": "\n".join(events_md(declared)),
     }
+
+    def read_header(name: str) -> str:
+        return files.get(f"runtime/{name}") or (ROOT / "runtime" / name).read_text()
+
+    return files | {"tapset/lket_embedded.stpm": tapset_file(embed.macros(read_header))}
 
 
 def main() -> int:

@@ -1,18 +1,21 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-//
-// Probes on the few functions that have no tracepoint. stap's own kprobes need a System.map, which
-// Debian does not ship, so these go to the kernel directly. A script's body does not run for them.
-//
-// An entry is probed through ftrace, because a kprobe is skipped in an interrupt that lands inside
-// another. Only a return needs a kprobe.
-//
-// Some tracepoints are probed in the same way: those whose headers stap lacks, those that seldom
-// record anything, and those that can fire inside a probe, which stap would count as a loss.
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Probes on the few functions that have no tracepoint. stap's own kprobes need a System.map, which
+ * Debian does not ship, so these go to the kernel directly. A script's body does not run for them.
+ *
+ * An entry is probed through ftrace, because a kprobe is skipped in an interrupt that lands inside
+ * another. Only a return needs a kprobe.
+ *
+ * Some tracepoints are probed in the same way: those whose headers stap lacks, those that seldom
+ * record anything, and those that can fire inside a probe, which stap would count as a loss.
+ */
+#ifndef LKET_MODULE_FUNCTION_PROBES_H
+#define LKET_MODULE_FUNCTION_PROBES_H
 
-@define lket_function_probes %(
-%{
 #include <linux/ftrace.h>
 #include <linux/kprobes.h>
+
+#include "module/descriptions.h"
 
 /* Enough for every thread that can be waiting in a page fault at once, on most machines. */
 #define LKET_RETURNS_AWAITED 1024
@@ -20,10 +23,11 @@
 struct lket_function_probe {
 	u16 event;
 	char *function; /* or the tracepoint */
-	const char *beside; /* if set, a symbol of the function's module, without which it is moot */
+	const char
+		*beside; /* if set, a symbol of the function's module, without which it is moot */
 	int (*prepare)(void); /* may be NULL; returns 0 or a negative error number */
-	bool claimed; /* the compiler may have listed it more than once */
-	int status; /* of its registration */
+	bool claimed;	      /* the compiler may have listed it more than once */
+	int status;	      /* of its registration */
 
 	/* One of the three. */
 	void *on_tracepoint;
@@ -44,24 +48,26 @@ static inline atomic_t *session_state(void);
 static inline atomic_t *skipped_count(void);
 static int lket_running_state = -1;
 
-#define LKET_USES_FUNCTION_PROBE(probe)                                                        \
-	do {                                                                                   \
-		asm volatile(".pushsection .data.lket_probes, 1, \"aw\"; .quad %c0; .popsection" \
-			     : : "i"(&(probe)));                                               \
-		lket_running_state = STAP_SESSION_RUNNING;                                     \
+#define LKET_USES_FUNCTION_PROBE(probe)                                                            \
+	do {                                                                                       \
+		asm volatile(".pushsection .data.lket_probes, 1, \"aw\"; .quad %c0; .popsection"   \
+			     :                                                                     \
+			     : "i"(&(probe)));                                                     \
+		lket_running_state = STAP_SESSION_RUNNING;                                         \
 	} while (0)
 
-#define lket_for_each_function_probe(probe)                                                    \
-	for (struct lket_function_probe **at = lket_probes_first, *probe;                      \
-	     at < lket_probes_end; at++)                                                       \
+#define lket_for_each_function_probe(probe)                                                        \
+	for (struct lket_function_probe **at = lket_probes_first, *probe; at < lket_probes_end;    \
+	     at++)                                                                                 \
 		if ((probe = *at))
 
-/* Defines lket_NAME_probe. The body that follows is its handler, with the tracepoint's parameters. */
-#define LKET_TRACEPOINT_PROBE(name, its_event, tracepoint, ...)                                \
-	static void lket_on_##name(void *unused, ##__VA_ARGS__);                               \
-	static struct lket_function_probe lket_##name##_probe = {                              \
-		.event = its_event, .function = tracepoint, .on_tracepoint = lket_on_##name    \
-	};                                                                                     \
+/* Defines lket_NAME_probe. The body that follows is its handler, with the tracepoint's parameters.
+ */
+#define LKET_TRACEPOINT_PROBE(name, its_event, tracepoint, ...)                                    \
+	static void lket_on_##name(void *unused, ##__VA_ARGS__);                                   \
+	static struct lket_function_probe lket_##name##_probe = {                                  \
+		.event = its_event, .function = tracepoint, .on_tracepoint = lket_on_##name        \
+	};                                                                                         \
 	static void lket_on_##name(void *unused, ##__VA_ARGS__)
 
 /* stap's own, which also follow modules as they come and go. */
@@ -69,25 +75,25 @@ int stp_tracepoint_probe_register(const char *name, void *probe, void *data);
 int stp_tracepoint_probe_unregister(const char *name, void *probe, void *data);
 
 /* Runs `statement`, which may open one event, as stap runs a probe: no other can come inside. */
-#define LKET_IN_FUNCTION_PROBE(statement)                                                      \
-	do {                                                                                   \
-		unsigned long interrupts;                                                      \
-                                                                                               \
-		if (atomic_read(session_state()) != lket_running_state)                        \
-			break;                                                                 \
-		local_irq_save(interrupts);                                                    \
-		struct context *held = _stp_runtime_entryfn_get_context();                     \
-		struct lket_stream *own = __this_cpu_read(lket_cpu_stream);                    \
-                                                                                               \
-		if (held) {                                                                    \
-			statement;                                                             \
-			if (own->open)                                                         \
-				lket_probe_done(own);                                          \
-			_stp_runtime_entryfn_put_context(held);                                \
-		} else {                                                                       \
-			atomic_inc(skipped_count());                                           \
-		}                                                                              \
-		local_irq_restore(interrupts);                                                 \
+#define LKET_IN_FUNCTION_PROBE(statement)                                                          \
+	do {                                                                                       \
+		unsigned long interrupts;                                                          \
+                                                                                                   \
+		if (atomic_read(session_state()) != lket_running_state)                            \
+			break;                                                                     \
+		local_irq_save(interrupts);                                                        \
+		struct context *held = _stp_runtime_entryfn_get_context();                         \
+		struct lket_stream *own = __this_cpu_read(lket_cpu_stream);                        \
+                                                                                                   \
+		if (held) {                                                                        \
+			statement;                                                                 \
+			if (own->open)                                                             \
+				lket_probe_done(own);                                              \
+			_stp_runtime_entryfn_put_context(held);                                    \
+		} else {                                                                           \
+			atomic_inc(skipped_count());                                               \
+		}                                                                                  \
+		local_irq_restore(interrupts);                                                     \
 	} while (0)
 
 #ifdef LKET_HAS_FUNCTION_HOOKS
@@ -106,8 +112,9 @@ static int lket_hook_function(struct lket_function_probe *probe)
 
 	probe->hook.func = lket_on_function;
 	probe->hook.flags = LKET_HOOK_FLAGS | FTRACE_OPS_FL_RECURSION;
-	return ftrace_set_filter(&probe->hook, name, strscpy(name, probe->function, sizeof(name)), 1) ?:
-		       register_ftrace_function(&probe->hook);
+	return ftrace_set_filter(&probe->hook, name, strscpy(name, probe->function, sizeof(name)),
+				 1)
+		       ?: register_ftrace_function(&probe->hook);
 }
 
 static void lket_unhook_function(struct lket_function_probe *probe)
@@ -141,10 +148,12 @@ static void lket_register_function_probes(void)
 			continue;
 		}
 		probe->claimed = true;
-		probe->status = (probe->prepare ? probe->prepare() : 0) ?: lket_register_function_probe(probe);
+		probe->status = (probe->prepare ? probe->prepare() : 0)
+					?: lket_register_function_probe(probe);
 		if (probe->status)
 			_stp_warn("LKET: not recording all of %s: cannot probe %s (error %d)",
-				  lket_find_built_in(probe->event)->name, probe->function, probe->status);
+				  lket_find_built_in(probe->event)->name, probe->function,
+				  probe->status);
 	}
 }
 
@@ -154,7 +163,8 @@ static void lket_unregister_function_probes(void)
 		if (probe->on_entry)
 			lket_unhook_function(probe);
 		else if (!probe->status && probe->on_tracepoint)
-			stp_tracepoint_probe_unregister(probe->function, probe->on_tracepoint, NULL);
+			stp_tracepoint_probe_unregister(probe->function, probe->on_tracepoint,
+							NULL);
 		else if (!probe->status)
 			unregister_kretprobe(&probe->returning);
 		if (probe->beside)
@@ -199,5 +209,5 @@ static void lket_describe_missing(struct lket_stream *stream)
 		lket_commit(stream, 0);
 	}
 }
-%}
-%)
+
+#endif

@@ -1,29 +1,35 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-//
-// What differs between kernels and architectures, or is hidden from the installed headers.
-// Tests here look for a macro or a member, never a version: distributions backport.
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What differs between kernels and architectures, or is hidden from the installed headers.
+ * Tests here look for a macro or a member, never a version: distributions backport.
+ */
+#ifndef LKET_MODULE_KERNEL_H
+#define LKET_MODULE_KERNEL_H
 
-@define lket_kernel %(
-%{
+#include "events.h"
+#include "syscall_table.h"
+#include "translate.h"
+#include "waits.h"
+
+#include <asm/syscall.h>
 #include <linux/binfmts.h>
-#include <linux/btf.h>
+#include <linux/blk-cgroup.h>
 #include <linux/blk-mq.h>
 #include <linux/blkdev.h>
+#include <linux/btf.h>
+#include <linux/cgroup.h>
 #include <linux/compat.h>
 #include <linux/cpu.h>
 #include <linux/ctype.h>
 #include <linux/delay.h>
 #include <linux/fdtable.h>
 #include <linux/ftrace.h>
-#include <linux/blk-cgroup.h>
-#include <linux/cgroup.h>
 #include <linux/magic.h>
 #include <linux/random.h>
 #include <linux/rtmutex.h>
 #include <linux/sched/signal.h>
 #include <linux/stacktrace.h>
 #include <linux/utsname.h>
-#include <asm/syscall.h>
 #include <net/af_unix.h>
 #include <net/sock.h>
 #if __has_include(<linux/filelock.h>)
@@ -31,11 +37,11 @@
 #endif
 
 /* Reads memory that may have been freed, or may not be what it is taken for. 0 if it cannot. */
-#define LKET_PEEK(place)                                                                       \
-	({                                                                                     \
-		__unqual_scalar_typeof(place) peeked;                                          \
-                                                                                               \
-		copy_from_kernel_nofault(&peeked, &(place), sizeof(peeked)) ? 0 : peeked;      \
+#define LKET_PEEK(place)                                                                           \
+	({                                                                                         \
+		__unqual_scalar_typeof(place) peeked;                                              \
+                                                                                                   \
+		copy_from_kernel_nofault(&peeked, &(place), sizeof(peeked)) ? 0 : peeked;          \
 	})
 
 #if defined(CONFIG_X86_64)
@@ -71,7 +77,7 @@ static inline u16 lket_syscall_id(bool compat, long number)
 	return LKET_SYSCALL(abi, (u32)number);
 }
 
-#define lket_is_exec(number) \
+#define lket_is_exec(number)                                                                       \
 	(lket_in_compat_call() ? LKET_I386_IS_EXEC(number) : LKET_X86_64_IS_EXEC(number))
 #elif defined(CONFIG_ARM64)
 static const u32 lket_native_roles[LKET_SYSCALL_TABLE_SIZE] = { LKET_ARM64_ROLES };
@@ -171,7 +177,7 @@ static inline struct file *lket_hold_descriptor(struct task_struct *task, int fd
 #elif defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
 #define LKET_HAS_FUNCTION_HOOKS
 #define LKET_HOOK_FLAGS FTRACE_OPS_FL_SAVE_REGS
-#define lket_hooked_argument(registers, index) \
+#define lket_hooked_argument(registers, index)                                                     \
 	regs_get_kernel_argument(ftrace_get_regs(registers), index)
 #endif
 
@@ -200,12 +206,18 @@ static inline u32 lket_save_sleeping_stack(struct task_struct *task, unsigned lo
 static long lket_hidden_offset(const char *structure, const char *member)
 {
 	struct btf *(*open)(void) = (void *)kallsyms_lookup_name("bpf_get_btf_vmlinux");
-	s32 (*find)(const struct btf *, const char *, u8) = (void *)kallsyms_lookup_name("btf_find_by_name_kind");
-	const struct btf_type *(*type_of)(const struct btf *, u32) = (void *)kallsyms_lookup_name("btf_type_by_id");
-	const char *(*name_of)(const struct btf *, u32) = (void *)kallsyms_lookup_name("btf_name_by_offset");
-	struct btf *btf = open && find && type_of && name_of ? LKET_CALL_HIDDEN(struct btf *, open()) : NULL;
-	s32 id = IS_ERR_OR_NULL(btf) ? -1 : LKET_CALL_HIDDEN(s32, find(btf, structure, BTF_KIND_STRUCT));
-	const struct btf_type *type = id > 0 ? LKET_CALL_HIDDEN(const struct btf_type *, type_of(btf, id)) : NULL;
+	s32 (*find)(const struct btf *, const char *, u8) =
+		(void *)kallsyms_lookup_name("btf_find_by_name_kind");
+	const struct btf_type *(*type_of)(const struct btf *, u32) =
+		(void *)kallsyms_lookup_name("btf_type_by_id");
+	const char *(*name_of)(const struct btf *, u32) =
+		(void *)kallsyms_lookup_name("btf_name_by_offset");
+	struct btf *btf =
+		open && find && type_of && name_of ? LKET_CALL_HIDDEN(struct btf *, open()) : NULL;
+	s32 id = IS_ERR_OR_NULL(btf) ? -1
+				     : LKET_CALL_HIDDEN(s32, find(btf, structure, BTF_KIND_STRUCT));
+	const struct btf_type *type =
+		id > 0 ? LKET_CALL_HIDDEN(const struct btf_type *, type_of(btf, id)) : NULL;
 
 	for (u32 i = 0; type && i < btf_type_vlen(type); i++) {
 		const struct btf_member *it = btf_type_member(type) + i;
@@ -329,5 +341,5 @@ static bool lket_read_user_page(void *to, unsigned long from, size_t size)
 	put_page(page);
 	return read;
 }
-%}
-%)
+
+#endif

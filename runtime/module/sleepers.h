@@ -1,9 +1,10 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-//
-// What is noted of a thread that is off its CPU: since when, in which cgroup, on what futex.
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What is noted of a thread that is off its CPU: since when, in which cgroup, on what futex. */
+#ifndef LKET_MODULE_SLEEPERS_H
+#define LKET_MODULE_SLEEPERS_H
 
-@define lket_sleepers %(
-%{
+#include "module/names.h"
+
 #define LKET_SLEEPER_SLOTS 65536
 
 static struct lket_sleeper {
@@ -31,12 +32,14 @@ static void lket_name_with_cgroup(struct lket_stream *stream, struct task_struct
 	lket_name_task(stream, task);
 	rcu_read_lock();
 	struct cgroup *cgroup = lket_cgroup_of_task(task);
-	u32 membership = lket_mix(lket_mix(task->start_time, task->pid), cgroup ? cgroup_id(cgroup) : 0) +
-			 READ_ONCE(lket_salt);
+	u32 membership =
+		lket_mix(lket_mix(task->start_time, task->pid), cgroup ? cgroup_id(cgroup) : 0) +
+		READ_ONCE(lket_salt);
 
 	if (unlikely(lket_sleeper_of(task)->membership != membership) && cgroup) {
 		u64 id = lket_name_cgroup(stream, cgroup);
-		struct lket_membership *record = lket_append(stream, LKET_ID_MEMBERSHIP, sizeof(*record));
+		struct lket_membership *record =
+			lket_append(stream, LKET_ID_MEMBERSHIP, sizeof(*record));
 
 		record->tid = task->pid;
 		record->cgroup = id;
@@ -55,7 +58,8 @@ static bool lket_read_futex_call(struct task_struct *task, struct lket_futex_cal
 	    lket_is_compat_sleeper(task))
 		return false;
 	syscall_get_arguments(task, registers, given);
-	*call = (struct lket_futex_call){ given[0], user_stack_pointer(registers), given[1], given[2] };
+	*call = (struct lket_futex_call){ given[0], user_stack_pointer(registers), given[1],
+					  given[2] };
 	return true;
 }
 
@@ -78,11 +82,12 @@ static void lket_note_futex(struct lket_stream *stream, struct task_struct *task
 
 	if (!lket_read_futex_call(task, &call))
 		return;
-	/* It has just been read. Pinning its page could free that, which may need the run queue's lock. */
+	/* It has just been read. Pinning its page could free that, which may need the run queue's
+	 * lock. */
 	if (task == current && lket_may_be_mutex(call.operation, call.value) &&
 	    copy_from_user_nofault(call.mutex, (void __user *)call.address, sizeof(call.mutex)))
 		memset(call.mutex, 0, sizeof(call.mutex));
 	lket_announce_futex(stream, task, &call);
 }
-%}
-%)
+
+#endif

@@ -1,10 +1,13 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-//
-// Which processes are traced: with -c or -x the target and its descendants, otherwise all but
-// the tracer.
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Which processes are traced: with -c or -x the target and its descendants, otherwise all but
+ * the tracer.
+ */
+#ifndef LKET_MODULE_SCOPE_H
+#define LKET_MODULE_SCOPE_H
 
-@define lket_scope %(
-%{
+#include "module/kernel.h"
+
 enum lket_scope {
 	LKET_UNDECIDED,
 	LKET_TRACED,
@@ -74,9 +77,10 @@ static void lket_set_scope(void)
 
 	if (target)
 		lket_scopes[target->tgid] =
-			same_thread_group(rcu_dereference(target->real_parent), current) ?
-				LKET_TRACED_FROM_EXEC : LKET_TRACED;
+			same_thread_group(rcu_dereference(target->real_parent), current)
+				? LKET_TRACED_FROM_EXEC
+				: LKET_TRACED;
 	rcu_read_unlock();
 }
-%}
-%)
+
+#endif

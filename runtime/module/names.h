@@ -1,11 +1,14 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-//
-// Events refer to tasks, devices, files, cgroups and stacks by number. A record that names one is
-// written before its first use and again when it changes, which a table of signatures detects. A
-// collision in the table only repeats a record.
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Events refer to tasks, devices, files, cgroups and stacks by number. A record that names one is
+ * written before its first use and again when it changes, which a table of signatures detects. A
+ * collision in the table only repeats a record.
+ */
+#ifndef LKET_MODULE_NAMES_H
+#define LKET_MODULE_NAMES_H
 
-@define lket_names %(
-%{
+#include "module/records.h"
+
 #define LKET_TASK_SLOTS 16384
 #define LKET_FILE_SLOTS 8192
 #define LKET_DEVICE_SLOTS 1024
@@ -85,7 +88,8 @@ static u32 lket_name_device(struct lket_stream *stream, struct block_device *dev
 	u32 depth = queue_is_mq(queue) ? queue->nr_requests : 0;
 	u64 *slot = &lket_device_signatures[hash_32(device->bd_dev, ilog2(LKET_DEVICE_SLOTS))];
 	u64 signature = lket_mix(lket_mix(disk->diskseq, (unsigned long)queue->elevator),
-				 (u64)depth << 32 | device->bd_dev) + READ_ONCE(lket_salt);
+				 (u64)depth << 32 | device->bd_dev) +
+			READ_ONCE(lket_salt);
 	char scheduler[LKET_SCHEDULER_NAME];
 
 	if (likely(READ_ONCE(*slot) == signature))
@@ -127,7 +131,8 @@ static u64 lket_dirtier_check(const struct lket_dirtier_slot *slot)
 /* As in the converter, only a process counts. */
 static void lket_remember_dirtier(u64 file)
 {
-	struct lket_dirtier_slot slot = { file, current->pid, current->tgid, lket_parent_of(current) };
+	struct lket_dirtier_slot slot = { file, current->pid, current->tgid,
+					  lket_parent_of(current) };
 
 	if (!in_task() || slot.ppid == LKET_KTHREADD)
 		return;
@@ -186,7 +191,8 @@ static u64 lket_id_of_socket(struct sock *socket)
 	struct inode *inode = holder && LKET_PEEK(holder->file) ? SOCK_INODE(holder) : NULL;
 
 	return inode ? lket_file_id(LKET_PEEK(LKET_PEEK(inode->i_sb)->s_dev),
-				    LKET_PEEK(inode->i_generation), LKET_PEEK(inode->i_ino)) : 0;
+				    LKET_PEEK(inode->i_generation), LKET_PEEK(inode->i_ino))
+		     : 0;
 }
 
 static void lket_put_remote_address(struct lket_stream *stream, struct lket_record *record,
@@ -209,7 +215,8 @@ static bool lket_announce_socket(struct lket_stream *stream, u64 id, struct file
 	struct sock *socket = holder ? holder->sk : NULL;
 	bool is_tcp = socket && lket_is_tcp(socket->sk_family, socket->sk_type);
 
-	if (!socket || (!is_tcp && socket->sk_family != AF_UNIX) || socket->sk_state == LKET_SOCKET_LISTENS)
+	if (!socket || (!is_tcp && socket->sk_family != AF_UNIX) ||
+	    socket->sk_state == LKET_SOCKET_LISTENS)
 		return false;
 	if (socket->sk_state == LKET_SOCKET_CLOSED)
 		return socket->sk_type != SOCK_DGRAM;
@@ -225,7 +232,8 @@ static bool lket_announce_socket(struct lket_stream *stream, u64 id, struct file
 		struct sock *peer = READ_ONCE(unix_sk(socket)->peer);
 
 		record->peer = lket_id_of_socket(peer);
-		record->role = lket_unix_role(unix_sk(socket)->addr, peer ? LKET_PEEK(unix_sk(peer)->addr) : NULL);
+		record->role = lket_unix_role(unix_sk(socket)->addr,
+					      peer ? LKET_PEEK(unix_sk(peer)->addr) : NULL);
 	}
 	return false;
 }
@@ -330,9 +338,12 @@ static u64 lket_name_cgroup(struct lket_stream *stream, struct cgroup *cgroup)
 
 static u64 lket_name_stack(struct lket_stream *stream, const unsigned long *frames, u32 depth)
 {
-	enum { LONGEST_FUNCTION = 96 };
+	enum {
+		LONGEST_FUNCTION = 96
+	};
 	u64 id = lket_id_of((void *)lket_mix_bytes(0, frames, depth * sizeof(*frames)));
-	u64 *slot = &lket_named_stacks[id % LKET_OTHER_SLOTS], signature = id + READ_ONCE(lket_salt);
+	u64 *slot = &lket_named_stacks[id % LKET_OTHER_SLOTS],
+	    signature = id + READ_ONCE(lket_salt);
 
 	if (!depth || READ_ONCE(*slot) == signature)
 		return depth ? id : 0;
@@ -352,5 +363,5 @@ static u64 lket_name_stack(struct lket_stream *stream, const unsigned long *fram
 	smp_store_release(slot, signature);
 	return id;
 }
-%}
-%)
+
+#endif

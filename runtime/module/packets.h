@@ -1,13 +1,17 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-//
-// Batches each CPU's records into packets and hands them to SystemTap's transport.
-//
-// A packet and its frame fill at most one sub-buffer and are sent only if there is room, so the
-// transport never cuts or drops one itself. A packet that finds no room is dropped here, and
-// replaced by a loss record that counts its events.
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Batches each CPU's records into packets and hands them to SystemTap's transport.
+ *
+ * A packet and its frame fill at most one sub-buffer and are sent only if there is room, so the
+ * transport never cuts or drops one itself. A packet that finds no room is dropped here, and
+ * replaced by a loss record that counts its events.
+ */
+#ifndef LKET_MODULE_PACKETS_H
+#define LKET_MODULE_PACKETS_H
 
-@define lket_packets %(
-%{
+#include "module/kernel.h"
+#include "module/transport.h"
+
 #define LKET_PACKET_PAYLOAD (4096 - sizeof(struct _stp_trace) - sizeof(struct lket_packet))
 #define LKET_MAX_PRINTED 16384
 
@@ -22,8 +26,8 @@ struct lket_stream {
 	struct lket_record *open; /* the event that collects what the probe's body prints */
 	u64 latest;		  /* time of the latest record */
 	u64 latest_committed;
-	u64 floor;		  /* nothing unsent, now or later, is older */
-	u64 lost;		  /* events counted by the loss record that heads the payload */
+	u64 floor; /* nothing unsent, now or later, is older */
+	u64 lost;  /* events counted by the loss record that heads the payload */
 	bool owes_preamble;
 	char printed[sizeof(struct _stp_trace) + STP_BUFFER_SIZE];
 #ifdef ASCII_TRACE
@@ -168,5 +172,5 @@ static bool lket_collect(struct lket_stream *stream, u64 now)
 	arch_spin_unlock(&stream->lock);
 	return sent;
 }
-%}
-%)
+
+#endif

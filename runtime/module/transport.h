@@ -1,9 +1,8 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-//
-// Includes SystemTap's transport, with two changes that keep it from losing events.
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Includes SystemTap's transport, with two changes that keep it from losing events. */
+#ifndef LKET_MODULE_TRANSPORT_H
+#define LKET_MODULE_TRANSPORT_H
 
-@define lket_transport %(
-%{
 /*
  * stap's control channel claims the CPU's probe context with interrupts on, so the probes of an
  * interrupt just then would be skipped. These stand in for its claims, which may nest.
@@ -58,5 +57,5 @@ static void lket_exit_in_main_thread(int send_exit)
 #undef _stp_runtime_entryfn_get_context
 #undef _stp_runtime_entryfn_put_context
 #undef _stp_cleanup_and_exit
-%}
-%)
+
+#endif

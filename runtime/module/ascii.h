@@ -1,11 +1,14 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-//
-// With -D ASCII_TRACE, each record is rewritten as a line of text before it is committed:
-//
-//   event|seconds.nanoseconds|cpu|pid|tid|ppid|comm|field=value|...
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * With -D ASCII_TRACE, each record is rewritten as a line of text before it is committed:
+ *
+ *   event|seconds.nanoseconds|cpu|pid|tid|ppid|comm|field=value|...
+ */
+#ifndef LKET_MODULE_ASCII_H
+#define LKET_MODULE_ASCII_H
 
-@define lket_ascii %(
-%{
+#include "module/descriptions.h"
+
 #ifdef ASCII_TRACE
 #include <linux/seq_buf.h>
 
@@ -39,8 +42,10 @@ static bool lket_item_is(struct lket_span item, const char *word)
 static void lket_show_text(struct seq_buf *line, const char *text, size_t size)
 {
 	for (const u8 *at = text; size; size--, at++)
-		seq_buf_printf(line, *at < ' ' || *at > '~' || *at == '|' || *at == '\\' ?
-					     "\\x%02x" : "%c", *at);
+		seq_buf_printf(line,
+			       *at < ' ' || *at > '~' || *at == '|' || *at == '\\' ? "\\x%02x"
+										   : "%c",
+			       *at);
 }
 
 /* `hint` is "enum(1=a,2=b)" or "flags(1=a,2=b)". Returns whether any name was shown. */
@@ -66,8 +71,8 @@ static const char *lket_syscall_name(u16 syscall)
 
 	if (number >= LKET_SYSCALL_TABLE_SIZE)
 		return NULL;
-	return (abi == LKET_ABI_I386 || abi == LKET_ABI_ARM ? lket_compat_names :
-							      lket_native_names)[number];
+	return (abi == LKET_ABI_I386 || abi == LKET_ABI_ARM ? lket_compat_names
+							    : lket_native_names)[number];
 }
 
 static void lket_show_number(struct seq_buf *line, struct lket_span hint, u64 value, bool sign)
@@ -169,8 +174,11 @@ static void lket_show_record(struct lket_stream *stream, struct seq_buf *line,
 	if (built_in)
 		lket_show_fields(line, *built_in, (const char *)(record + 1), at);
 	if (added)
-		at = lket_show_fields(line, (struct lket_description){ .types = added->types,
-				      .names = added->names, .hints = "" }, at, end);
+		at = lket_show_fields(line,
+				      (struct lket_description){ .types = added->types,
+								 .names = added->names,
+								 .hints = "" },
+				      at, end);
 	if (at < end) {
 		seq_buf_printf(line, "|undecoded=");
 		lket_show_text(line, at, end - at);
@@ -200,5 +208,5 @@ static void lket_turn_into_text(struct lket_stream *stream)
 	stream->used = stream->committed + seq_buf_used(&line);
 }
 #endif
-%}
-%)
+
+#endif

@@ -1,20 +1,23 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-//
-// Follows how far staprun has come with the packets that were sent.
-//
-// It has a thread for each CPU's buffer. They take turns in the order of sending, but wait at most
-// 2 seconds for one that gets no CPU time. Its packets then come out after later ones.
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Follows how far staprun has come with the packets that were sent.
+ *
+ * It has a thread for each CPU's buffer. They take turns in the order of sending, but wait at most
+ * 2 seconds for one that gets no CPU time. Its packets then come out after later ones.
+ */
+#ifndef LKET_MODULE_DELIVERY_H
+#define LKET_MODULE_DELIVERY_H
 
-@define lket_delivery %(
-%{
+#include "module/packets.h"
+
 /* How many sub-buffers each CPU had begun at the last call of lket_mark_packets(). */
 static DEFINE_PER_CPU(size_t, lket_marked_subbuffers);
 
 static struct rchan_buf *lket_buffer_of(int cpu)
 {
-	return per_cpu(lket_cpu_stream, cpu) ?
-		       _stp_get_rchan_subbuf(_stp_relay_data.rchan->buf, cpu) :
-		       NULL;
+	return per_cpu(lket_cpu_stream, cpu)
+		       ? _stp_get_rchan_subbuf(_stp_relay_data.rchan->buf, cpu)
+		       : NULL;
 }
 
 /* A switch counts the sub-buffer before it clears the offset, so this is never too low. */
@@ -87,5 +90,5 @@ static bool lket_wait_for_reader(void)
 	}
 	return true;
 }
-%}
-%)
+
+#endif

@@ -1,13 +1,17 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-//
-// Notes what is blocked at the start and at the end: threads, with their calls and stacks, and
-// devices. Events show only changes, so a thread that hangs all the while has none. The names of
-// device-mapper devices are looked up here too. All of this may sleep, so it is not done in probes.
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Notes what is blocked at the start and at the end: threads, with their calls and stacks, and
+ * devices. Events show only changes, so a thread that hangs all the while has none. The names of
+ * device-mapper devices are looked up here too. All of this may sleep, so it is not done in probes.
+ */
+#ifndef LKET_MODULE_BLOCKED_H
+#define LKET_MODULE_BLOCKED_H
 
-@define lket_blocked %(
-%{
 #include <linux/sched/task_stack.h>
 #include <linux/workqueue.h>
+
+#include "module/holders.h"
+#include "module/scope.h"
 
 /* Only one writer of notes runs at a time. */
 static struct context *lket_notes_context;
@@ -56,9 +60,11 @@ static void lket_note_mapped_device(u32 minor, bool with_state)
 	struct lket_stream *stream;
 	u32 major;
 
-	if (!lket_read_mapped(minor, "dev", number, sizeof(number)) || sscanf(number, "%u", &major) != 1 ||
+	if (!lket_read_mapped(minor, "dev", number, sizeof(number)) ||
+	    sscanf(number, "%u", &major) != 1 ||
 	    !lket_read_mapped(minor, "dm/name", name, sizeof(name)) ||
-	    (with_state && !lket_read_mapped(minor, "dm/suspended", suspended, sizeof(suspended))) ||
+	    (with_state &&
+	     !lket_read_mapped(minor, "dm/suspended", suspended, sizeof(suspended))) ||
 	    !(stream = lket_begin_notes()))
 		return;
 	struct lket_alias *alias = lket_append(stream, LKET_ID_ALIAS, sizeof(*alias));
@@ -132,7 +138,8 @@ static struct file *lket_note_thread(struct task_struct *task, u8 state, bool tr
 	unsigned long frames[LKET_STACK_DEPTH];
 	bool sleeps = state != LKET_TASK_STATE_RUNNABLE, compat = lket_is_compat_sleeper(task);
 	bool in_call = sleeps && traced && task->mm && lket_is_in_call(task_pt_regs(task));
-	u16 syscall = in_call ? lket_syscall_id(compat, syscall_get_nr(task, task_pt_regs(task))) : 0;
+	u16 syscall =
+		in_call ? lket_syscall_id(compat, syscall_get_nr(task, task_pt_regs(task))) : 0;
 	struct file *file = in_call ? lket_file_of_call(task, compat, syscall) : NULL;
 	u32 depth = sleeps ? lket_save_sleeping_stack(task, frames) : 0;
 	void *queue;
@@ -149,7 +156,8 @@ static struct file *lket_note_thread(struct task_struct *task, u8 state, bool tr
 	struct lket_thread_state *note = lket_append(stream, LKET_ID_THREAD_STATE, sizeof(*note));
 
 	*note = (struct lket_thread_state){ .header = note->header,
-					    .present = lket_thread_state_present(slept_in, in_call, file_id),
+					    .present = lket_thread_state_present(slept_in, in_call,
+										 file_id),
 					    .tid = task->pid,
 					    .traced = traced,
 					    .state = state,
@@ -158,7 +166,8 @@ static struct file *lket_note_thread(struct task_struct *task, u8 state, bool tr
 					    .syscall = syscall,
 					    .file = file_id };
 	if (sleeps)
-		lket_note_awaited_lock(stream, task, state == LKET_TASK_STATE_SLEEPING ? file : NULL);
+		lket_note_awaited_lock(stream, task,
+				       state == LKET_TASK_STATE_SLEEPING ? file : NULL);
 	else if ((queue = lket_throttled_queue(task)))
 		lket_write_throttle(stream, task, queue, LKET_ID_THROTTLED);
 	lket_end_notes(stream);
@@ -174,7 +183,8 @@ static void lket_consider_thread(struct task_struct *task, bool is_end)
 
 	if (task->exit_state || (!traced && state != LKET_TASK_STATE_UNINTERRUPTIBLE) ||
 	    lket_is_tracer(task) ||
-	    (is_end && (state == LKET_TASK_STATE_RUNNABLE || sleeper->switches != lket_switches_of(task))))
+	    (is_end &&
+	     (state == LKET_TASK_STATE_RUNNABLE || sleeper->switches != lket_switches_of(task))))
 		return;
 	if (!sleeper->slept_at)
 		sleeper->switches = lket_switches_of(task);
@@ -203,7 +213,8 @@ static bool lket_read_mutex(struct task_struct *task, struct lket_futex_call *ca
 	return is_read;
 }
 
-/* Reads who holds the mutexes that threads sleep on, so that a deadlock from before the trace is known for one. */
+/* Reads who holds the mutexes that threads sleep on, so that a deadlock from before the trace is
+ * known for one. */
 static void lket_note_mutex_holders(void)
 {
 	static struct {
@@ -219,9 +230,11 @@ static void lket_note_mutex_holders(void)
 		struct lket_futex_call *call = &waiters[count].call;
 
 		task_lock(thread);
-		if (count < LKET_MUTEX_WAITERS_NOTED && thread->mm && !(thread->flags & PF_KTHREAD) &&
+		if (count < LKET_MUTEX_WAITERS_NOTED && thread->mm &&
+		    !(thread->flags & PF_KTHREAD) &&
 		    lket_task_raw_state(thread) & TASK_INTERRUPTIBLE && lket_is_traced(thread) &&
-		    lket_read_futex_call(thread, call) && lket_may_be_mutex(call->operation, call->value))
+		    lket_read_futex_call(thread, call) &&
+		    lket_may_be_mutex(call->operation, call->value))
 			waiters[count++].task = get_task_struct(thread);
 		task_unlock(thread);
 	}
@@ -286,5 +299,5 @@ static void lket_take_last_notes(void)
 	lket_note_what_is_blocked(true);
 #endif
 }
-%}
-%)
+
+#endif

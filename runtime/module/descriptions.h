@@ -1,9 +1,10 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-//
-// The descriptions of events: the catalogue's, and those that a script registers.
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The descriptions of events: the catalogue's, and those that a script registers. */
+#ifndef LKET_MODULE_DESCRIPTIONS_H
+#define LKET_MODULE_DESCRIPTIONS_H
 
-@define lket_descriptions %(
-%{
+#include "module/records.h"
+
 #define LKET_MAX_REGISTRATIONS 256
 #define LKET_LIST_SIZE 512
 
@@ -12,12 +13,11 @@ struct lket_description {
 	const char *name, *types, *names, *hints;
 };
 
-#define LKET_DESCRIPTION(id, name, group, types, names, hints, summary) \
+#define LKET_DESCRIPTION(id, name, group, types, names, hints, summary)                            \
 	{ id, name, types, names, hints },
 
-static const struct lket_description lket_built_in[] = {
-	LKET_CONTROL_EVENTS(LKET_DESCRIPTION) LKET_EVENTS(LKET_DESCRIPTION)
-};
+static const struct lket_description lket_built_in[] = { LKET_CONTROL_EVENTS(LKET_DESCRIPTION)
+								 LKET_EVENTS(LKET_DESCRIPTION) };
 
 /* Fields that a script adds to a built-in event, or all the fields of an event of its own. */
 struct lket_registration {
@@ -79,5 +79,5 @@ static void lket_describe_registration(struct lket_stream *stream,
 	description.names = registration->names;
 	lket_describe(stream, LKET_ID_EXTEND, &description);
 }
-%}
-%)
+
+#endif

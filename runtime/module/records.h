@@ -1,14 +1,17 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-//
-// Writes records into a CPU's stream.
-//
-// An alias opens a record and fills in the event's own fields. The probe's body then prints into
-// SystemTap's print buffer. lket_session.stp diverts that buffer to lket_take_printed(), which
-// appends it and patches the record's length, and has every probe end in lket_probe_done(). So
-// neither `next` nor a run-time error can leave a record open.
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Writes records into a CPU's stream.
+ *
+ * An alias opens a record and fills in the event's own fields. The probe's body then prints into
+ * SystemTap's print buffer. lket_session.stp diverts that buffer to lket_take_printed(), which
+ * appends it and patches the record's length, and has every probe end in lket_probe_done(). So
+ * neither `next` nor a run-time error can leave a record open.
+ */
+#ifndef LKET_MODULE_RECORDS_H
+#define LKET_MODULE_RECORDS_H
 
-@define lket_records %(
-%{
+#include "module/packets.h"
+
 static u64 lket_key[2];
 
 static inline u64 lket_id_of(const void *object)
@@ -173,13 +176,18 @@ asm(".pushsection .rodata.lket_used, \"a\"; .balign 2; lket_used_first:;"
     ".subsection 2; lket_used_end:; .popsection");
 extern const u16 lket_used_first[], lket_used_end[];
 
-#define LKET_USES(id) \
-	asm volatile(".pushsection .rodata.lket_used, 1, \"a\"; .short %c0; .popsection" : : "i"(id))
+#define LKET_USES(id)                                                                              \
+	asm volatile(".pushsection .rodata.lket_used, 1, \"a\"; .short %c0; .popsection"           \
+		     :                                                                             \
+		     : "i"(id))
 
 /* Opens the event `name` with `size` bytes of its fields, leaving the rest NULL. */
-#define LKET_OPEN_SIZED(stream, name, size) \
-	({ LKET_USES(LKET_ID_##name); lket_open(stream, LKET_ID_##name, size); })
+#define LKET_OPEN_SIZED(stream, name, size)                                                        \
+	({                                                                                         \
+		LKET_USES(LKET_ID_##name);                                                         \
+		lket_open(stream, LKET_ID_##name, size);                                           \
+	})
 
 #define LKET_OPEN(stream, name, event) ((event) = LKET_OPEN_SIZED(stream, name, sizeof(*(event))))
-%}
-%)
+
+#endif

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Records bios, and the suspension of device-mapper devices. */
+#ifndef LKET_MODULE_BLOCK_H
+#define LKET_MODULE_BLOCK_H
+
+#include "module/requests.h"
+
+#define LKET_FILL_BIO(event, the_bio, disk)                                                        \
+	do {                                                                                       \
+		(event)->bio = lket_id_of(the_bio);                                                \
+		(event)->device = (disk);                                                          \
+		LKET_FILL_EXTENT(event, (the_bio)->bi_opf, (the_bio)->bi_iter.bi_sector,           \
+				 (the_bio)->bi_iter.bi_size);                                      \
+	} while (0)
+
+#define LKET_OPEN_BIO(name, event, the_bio)                                                        \
+	do {                                                                                       \
+		struct lket_stream *stream = lket_enter();                                         \
+		u32 disk = lket_name_disk(stream, (the_bio)->bi_bdev->bd_disk);                    \
+                                                                                                   \
+		LKET_OPEN(stream, name, event);                                                    \
+		LKET_FILL_BIO(event, the_bio, disk);                                               \
+	} while (0)
+
+/* block.queue and block.throttle have the same fields. */
+static void lket_open_submission(struct bio *bio, u16 id)
+{
+	struct lket_stream *stream = lket_enter();
+	struct inode *inode = lket_inode_under_io(bio);
+	u32 disk = lket_name_disk(stream, bio->bi_bdev->bd_disk);
+	u32 partition = bio->bi_bdev->bd_dev != disk ? lket_name_device(stream, bio->bi_bdev) : 0;
+	u64 file = inode ? lket_name_inode(stream, inode) : 0;
+	u64 cgroup = lket_name_cgroup(stream, lket_cgroup_of(bio));
+	struct lket_block_queue *event = lket_open(stream, id, sizeof(*event));
+
+	LKET_FILL_BIO(event, bio, disk);
+	event->partition = partition;
+	event->file = file;
+	event->cgroup = cgroup;
+	event->present |= !!partition * LKET_BLOCK_QUEUE_HAS_PARTITION |
+			  !!file * LKET_BLOCK_QUEUE_HAS_FILE |
+			  !!cgroup * LKET_BLOCK_QUEUE_HAS_CGROUP;
+}
+
+static void lket_on_throttle(unsigned long bio, unsigned long unused)
+{
+	lket_open_submission((void *)bio, LKET_ID_BLOCK_THROTTLE);
+}
+
+static struct lket_function_probe lket_throttle_probe = {
+	.event = LKET_ID_BLOCK_THROTTLE,
+	.function = "__blk_throtl_bio",
+	.on_entry = lket_on_throttle,
+};
+
+/* Both are dm_mod's. Linking to them would keep this module from loading without it. */
+static struct mapped_device *(*lket_device_of_table)(void *table);
+static struct gendisk *(*lket_disk_of_mapped)(struct mapped_device *device);
+
+static int lket_find_mapper(void)
+{
+	lket_device_of_table = (void *)kallsyms_lookup_name("dm_table_get_md");
+	lket_disk_of_mapped = (void *)kallsyms_lookup_name("dm_disk");
+	return 0;
+}
+
+/* block.suspend and block.resume have the same fields. */
+static void lket_open_suspension(u16 id, unsigned long table)
+{
+	/* A device that is being created has no table yet. */
+	if (!table || !lket_device_of_table || !lket_disk_of_mapped)
+		return;
+	struct lket_stream *stream = lket_enter();
+	u32 disk = lket_name_disk(stream, lket_disk_of_mapped(lket_device_of_table((void *)table)));
+	struct lket_block_suspend *event = lket_open(stream, id, sizeof(*event));
+
+	event->device = disk;
+}
+
+#define LKET_TABLE_PROBE(name, id, hooked)                                                         \
+	static void lket_on_##name(unsigned long table, unsigned long unused)                      \
+	{                                                                                          \
+		lket_open_suspension(id, table);                                                   \
+	}                                                                                          \
+	static struct lket_function_probe lket_##name##_probe = { .event = id,                     \
+								  .function = hooked,              \
+								  .beside = "dm_disk",             \
+								  .prepare = lket_find_mapper,     \
+								  .on_entry = lket_on_##name }
+
+LKET_TABLE_PROBE(suspend, LKET_ID_BLOCK_SUSPEND, "dm_table_postsuspend_targets");
+LKET_TABLE_PROBE(resume, LKET_ID_BLOCK_RESUME, "dm_table_resume_targets");
+
+#endif

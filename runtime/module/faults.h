@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Records the end of a page fault, which has no tracepoint. */
+#ifndef LKET_MODULE_FAULTS_H
+#define LKET_MODULE_FAULTS_H
+
+#include "module/runtime.h"
+
+struct lket_fault {
+	unsigned long address;
+	u64 file;
+};
+
+static u64 lket_name_mapped_file(struct file *file)
+{
+	struct lket_stream *stream = lket_enter();
+	u64 id = lket_name_file(stream, file);
+
+	lket_commit(stream, 0);
+	arch_spin_unlock(&stream->lock);
+	return id;
+}
+
+/* The file is named now: by the return, a fault that waited has let go of the area. */
+static int lket_on_fault(struct kretprobe_instance *instance, struct pt_regs *registers)
+{
+	struct vm_area_struct *area = (void *)regs_get_kernel_argument(registers, 0);
+	struct lket_fault *fault = (void *)instance->data;
+
+	/* With no registers, the kernel is pinning pages and there was no fault. */
+	if (atomic_read(session_state()) != lket_running_state ||
+	    !regs_get_kernel_argument(registers, 3) || !lket_is_traced(current))
+		return 1;
+	*fault = (struct lket_fault){ .address = regs_get_kernel_argument(registers, 1) };
+	if (area->vm_file)
+		LKET_IN_FUNCTION_PROBE(fault->file = lket_name_mapped_file(area->vm_file));
+	return 0;
+}
+
+static int lket_on_fault_end(struct kretprobe_instance *instance, struct pt_regs *registers)
+{
+	struct lket_fault *fault = (void *)instance->data;
+
+	LKET_IN_FUNCTION_PROBE(lket_fill_fault_end(
+		lket_open(lket_enter(), LKET_ID_PAGEFAULT_END, sizeof(struct lket_pagefault_end)),
+		fault->address, regs_return_value(registers), fault->file));
+	return 0;
+}
+
+static struct lket_function_probe lket_fault_probe = {
+	.event = LKET_ID_PAGEFAULT_END,
+	.function = "handle_mm_fault",
+	.returning = { .entry_handler = lket_on_fault,
+		       .handler = lket_on_fault_end,
+		       .data_size = sizeof(struct lket_fault) },
+};
+
+#endif

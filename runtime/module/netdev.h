@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Records a network packet. */
+#ifndef LKET_MODULE_NETDEV_H
+#define LKET_MODULE_NETDEV_H
+
+#include <linux/netdevice.h>
+
+#include "module/runtime.h"
+
+#define LKET_OPEN_PACKET(event_name, event, packet)                                                \
+	do {                                                                                       \
+		struct lket_stream *stream = lket_enter();                                         \
+                                                                                                   \
+		LKET_OPEN(stream, event_name, event);                                              \
+		(event)->length = (packet)->len;                                                   \
+		(event)->protocol = ntohs((packet)->protocol);                                     \
+		(event)->buffer_size = (packet)->truesize;                                         \
+		lket_put_text(stream, &(event)->header, (packet)->dev->name, IFNAMSIZ);            \
+	} while (0)
+
+#endif

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Records the reads and writes of NFS. On each side, the events have the same fields. */
+#ifndef LKET_MODULE_NFS_H
+#define LKET_MODULE_NFS_H
+
+#include <linux/nfs_fs.h>
+#include <linux/sunrpc/svc.h>
+
+#include "module/runtime.h"
+
+static void lket_open_file_part(u16 id, const void *task, struct inode *inode, u64 offset,
+				u32 bytes)
+{
+	struct lket_stream *stream = lket_enter();
+	u64 file = lket_name_inode(stream, inode);
+	struct lket_nfs_read *event = lket_open(stream, id, sizeof(*event));
+
+	event->rpc = lket_id_of(task);
+	event->file = file;
+	event->offset = offset;
+	event->bytes = bytes;
+}
+
+#define LKET_CLIENT_PROBE(name, id, tracepoint, type)                                              \
+	LKET_TRACEPOINT_PROBE(name, id, tracepoint, const struct type *io)                         \
+	{                                                                                          \
+		LKET_IN_FUNCTION_PROBE(lket_open_file_part(id, &io->task, io->inode,               \
+							   io->args.offset, io->args.count));      \
+	}
+
+LKET_CLIENT_PROBE(nfs_read, LKET_ID_NFS_READ, "nfs_initiate_read", nfs_pgio_header)
+LKET_CLIENT_PROBE(nfs_write, LKET_ID_NFS_WRITE, "nfs_initiate_write", nfs_pgio_header)
+LKET_CLIENT_PROBE(nfs_commit, LKET_ID_NFS_COMMIT, "nfs_initiate_commit", nfs_commit_data)
+
+static void lket_open_served_part(u16 id, struct svc_rqst *request, u64 offset, u32 bytes)
+{
+	struct lket_nfsd_read *event = lket_open(lket_enter(), id, sizeof(*event));
+
+	event->xid = be32_to_cpu(request->rq_xid);
+	event->offset = offset;
+	event->bytes = bytes;
+}
+
+#define LKET_SERVER_PROBE(name, id, tracepoint)                                                    \
+	LKET_TRACEPOINT_PROBE(name, id, tracepoint, struct svc_rqst *request, void *handle,        \
+			      u64 offset, u32 bytes)                                               \
+	{                                                                                          \
+		LKET_IN_FUNCTION_PROBE(lket_open_served_part(id, request, offset, bytes));         \
+	}
+
+LKET_SERVER_PROBE(nfsd_read, LKET_ID_NFSD_READ, "nfsd_read_start")
+LKET_SERVER_PROBE(nfsd_write, LKET_ID_NFSD_WRITE, "nfsd_write_start")
+
+#endif

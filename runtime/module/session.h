@@ -1,0 +1,364 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Begins and ends the trace, keeps it flowing, and fits the tapset into the code that stap
+ * generates. That code follows the tapset's C in one file, so the macros here apply to it.
+ */
+#ifndef LKET_MODULE_SESSION_H
+#define LKET_MODULE_SESSION_H
+
+#include "module/runtime.h"
+
+/* An interrupt inside a probe would have its own probes skipped: the very completions we want. */
+#if defined(MAXACTION_INTERRUPTIBLE) && INTERRUPTIBLE
+enum {
+	lket_max_action = MAXACTION_INTERRUPTIBLE
+};
+#undef MAXACTION
+#define MAXACTION lket_max_action
+#endif
+#undef INTERRUPTIBLE
+#define INTERRUPTIBLE 0
+
+/* Skipped probes are counted in the trace, so they need not end it. -D MAXSKIPPED still does. */
+#if MAXSKIPPED == 100
+#undef MAXSKIPPED
+#define MAXSKIPPED INT_MAX
+#endif
+
+/* A syscall loop passes stap's default for overload. -D STP_OVERLOAD_THRESHOLD sets a limit. */
+#if STP_OVERLOAD_THRESHOLD == 500000000LL
+#undef STP_OVERLOAD
+#endif
+
+static u32 lket_skips_reported;
+static u64 lket_started;
+static struct new_utsname lket_system;
+
+static struct lket_stream *lket_stream_create(u32 cpu, u64 trace, u64 now)
+{
+	struct lket_stream *stream =
+		vzalloc_node(sizeof(*stream), cpu == LKET_NO_CPU ? NUMA_NO_NODE : cpu_to_node(cpu));
+
+	if (stream) {
+		stream->lock = (arch_spinlock_t)__ARCH_SPIN_LOCK_UNLOCKED;
+		stream->packet.cpu = cpu;
+		stream->packet.trace = trace;
+		stream->floor = stream->latest = stream->latest_committed = now;
+	}
+	return stream;
+}
+
+static void lket_free(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		vfree(per_cpu(lket_cpu_stream, cpu));
+		per_cpu(lket_cpu_stream, cpu) = NULL;
+	}
+	vfree(lket_control);
+	vfree(lket_scopes);
+	lket_control = NULL;
+	lket_scopes = NULL;
+}
+
+/* Like stap itself, this serves the CPUs that are online. Probes on others count as skipped. */
+static int lket_allocate(void)
+{
+	u64 trace = get_random_u64() >> 11, now = ktime_get_mono_fast_ns();
+	bool complete = true;
+	int cpu;
+
+	for_each_online_cpu(cpu) {
+		per_cpu(lket_cpu_stream, cpu) = lket_stream_create(cpu, trace, now);
+		complete &= per_cpu(lket_cpu_stream, cpu) != NULL;
+	}
+	lket_control = lket_stream_create(LKET_NO_CPU, trace, now);
+	lket_scopes = vzalloc(LKET_MAX_TIDS);
+	if (complete && lket_control && lket_scopes)
+		return 0;
+	lket_free();
+	_stp_error("LKET: no memory for the trace buffers");
+	return -ENOMEM;
+}
+
+static void lket_write_preamble(struct lket_stream *stream)
+{
+	struct lket_begin *begin = lket_append(stream, LKET_ID_BEGIN, sizeof(*begin));
+
+	begin->started = lket_started;
+	begin->realtime_offset = ktime_to_ns(ktime_mono_to_real(0));
+	begin->cpus = num_online_cpus();
+	begin->target = _stp_target;
+	lket_put_string(stream, &begin->header, "tapset");
+	lket_put_string(stream, &begin->header, lket_system.nodename);
+	lket_put_string(stream, &begin->header, lket_system.release);
+	lket_put_string(stream, &begin->header, lket_system.machine);
+	lket_commit(stream, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(lket_built_in); i++)
+		if (lket_is_recorded(lket_built_in[i].id))
+			lket_describe(stream, LKET_ID_DESCRIBE, &lket_built_in[i]);
+	lket_describe_missing(stream);
+	for (int i = 0; i < lket_registration_count; i++)
+		lket_describe_registration(stream, &lket_registrations[i]);
+}
+
+static void lket_repeat_preamble(struct lket_stream *stream)
+{
+	stream->owes_preamble = false;
+	lket_has_repeated_preamble = true;
+#ifndef ASCII_TRACE
+	lket_write_preamble(stream);
+	WRITE_ONCE(lket_salt, lket_salt + 1);
+#endif
+}
+
+static void lket_write_snapshot(void)
+{
+	struct task_struct *process, *thread;
+
+	LKET_USES(LKET_ID_PROCESS_SNAPSHOT);
+	rcu_read_lock();
+	for_each_process_thread(process, thread) {
+		local_irq_disable();
+		struct lket_stream *stream = __this_cpu_read(lket_cpu_stream);
+
+		if (stream) {
+			lket_name_task(stream, thread);
+			struct lket_process_snapshot *event =
+				lket_append(stream, LKET_ID_PROCESS_SNAPSHOT, sizeof(*event));
+
+			event->header.task = event->task_tid = thread->pid;
+			lket_commit(stream, 1);
+		}
+		local_irq_enable();
+	}
+	rcu_read_unlock();
+}
+
+/* Runs in the tracer's process, before any probe is armed. */
+static int lket_start(void)
+{
+	u64 now = lket_control->floor;
+
+	get_random_bytes(lket_key, sizeof(lket_key));
+	lket_salt = 1;
+	lket_horizon = lket_started = now;
+	lket_system = *utsname();
+	lket_set_scope();
+	lket_find_stack_saver();
+	lket_register_function_probes();
+	/* Twice, so that damage to one packet cannot make the whole trace unreadable. */
+	for (int copy = 0; copy < 2; copy++) {
+		local_irq_disable();
+		lket_write_preamble(lket_control);
+		lket_send(lket_control);
+		local_irq_enable();
+	}
+	lket_write_snapshot();
+#ifndef ASCII_TRACE
+	lket_note_mapped_devices(false);
+#endif
+	return 0;
+}
+
+/* stap counts skipped probes for the whole machine, so all we know is the time since last asked. */
+static void lket_report_skips(u64 now)
+{
+	u32 skipped =
+		atomic_read(skipped_count()) + lket_function_probe_misses() - lket_skips_reported;
+
+	if (!skipped || lket_control->used > LKET_PACKET_PAYLOAD / 2)
+		return;
+	lket_skips_reported += skipped;
+	lket_control->lost += skipped;
+	lket_write_loss(lket_control, LKET_LOSS_REASON_SKIPPED, skipped, lket_control->latest, now);
+}
+
+/* Empties every stream. Returns whether any has sent records since the last call. */
+static bool lket_collect_all(u64 now, u64 *sent_until)
+{
+	static u64 packets_seen;
+	bool control_sent = lket_collect(lket_control, now);
+	u64 packets = 0;
+	int cpu;
+
+	*sent_until = lket_control->floor;
+	for_each_possible_cpu(cpu) {
+		struct lket_stream *stream = per_cpu(lket_cpu_stream, cpu);
+
+		if (stream) {
+			lket_collect(stream, now);
+			lket_control->owes_preamble |= xchg(&stream->owes_preamble, false);
+			*sent_until = min(*sent_until, smp_load_acquire(&stream->floor));
+			packets += READ_ONCE(stream->packet.sequence);
+		}
+	}
+	swap(packets, packets_seen);
+	return control_sent || packets != packets_seen;
+}
+
+/* Keeps the packets flowing, and tells the reader how far it may merge. */
+static void lket_tick(void)
+{
+	static u64 next_horizon, horizon_owed;
+	u64 now = ktime_get_mono_fast_ns(), sent_until;
+
+	/* The horizon must not overtake a packet. A flight recorder has nobody to wait for. */
+	bool may_advance = _stp_relay_data.overwrite_flag || lket_marked_packets_are_out();
+
+	if (may_advance)
+		smp_store_release(&lket_horizon, max(lket_horizon, next_horizon));
+	lket_report_skips(now);
+	lket_ask_for_notes();
+	if (lket_collect_all(now, &sent_until))
+		horizon_owed = ktime_get_mono_fast_ns();
+	if (may_advance) {
+		next_horizon = sent_until;
+		lket_mark_packets();
+	}
+	if (lket_control->owes_preamble && !lket_control->committed)
+		lket_repeat_preamble(lket_control);
+#ifndef ASCII_TRACE
+	if (may_advance && horizon_owed && !lket_control->committed && lket_send(lket_control) &&
+	    lket_horizon >= horizon_owed)
+		horizon_owed = 0;
+#endif
+}
+
+static bool lket_send_patiently(struct lket_stream *stream)
+{
+	for (bool last_try = false;; last_try = true) {
+		local_irq_disable();
+		bool sent = !stream->committed || lket_send(stream);
+
+		local_irq_enable();
+		if (sent || last_try || !lket_wait_for_reader())
+			return sent;
+	}
+}
+
+/* Runs when no probe can any more. A trace that cannot be completed gets no end record. */
+static void lket_write_ending(void)
+{
+	u32 streams = 0;
+	int cpu;
+
+	for_each_online_cpu(cpu)
+		if (!raw_cpu_read(lket_cpu_stream) && per_cpu(lket_cpu_stream, cpu))
+			set_cpus_allowed_ptr(current, cpumask_of(cpu));
+	if (!lket_send_patiently(lket_control))
+		return;
+	/* Notes that find no room would take the events before them along. */
+	for_each_possible_cpu(cpu)
+		if (per_cpu(lket_cpu_stream, cpu) &&
+		    !lket_send_patiently(per_cpu(lket_cpu_stream, cpu)))
+			return;
+	lket_take_last_notes();
+	/* For the last of the rotated files, however short it is. */
+	if (lket_has_repeated_preamble) {
+		local_irq_disable();
+		lket_repeat_preamble(lket_control);
+		local_irq_enable();
+	}
+	lket_report_skips(ktime_get_mono_fast_ns());
+	for_each_possible_cpu(cpu) {
+		struct lket_stream *stream = per_cpu(lket_cpu_stream, cpu);
+
+		if (!stream)
+			continue;
+		if (!lket_send_patiently(stream) || (lket_control->used > LKET_PACKET_PAYLOAD / 2 &&
+						     !lket_send_patiently(lket_control)))
+			return;
+		struct lket_stream_count *count =
+			lket_append(lket_control, LKET_ID_STREAM_COUNT, sizeof(*count));
+
+		count->cpu = cpu;
+		count->packets = stream->packet.sequence;
+		lket_commit(lket_control, 0);
+		streams++;
+	}
+	struct lket_end *end = lket_append(lket_control, LKET_ID_END, sizeof(*end));
+
+	end->streams = streams;
+	lket_commit(lket_control, 0);
+	if (lket_send_patiently(lket_control) && lket_wait_for_reader())
+		msleep(50); /* from staprun 5.0, the packets pass through one more thread */
+}
+
+static void lket_stop(void)
+{
+	if (lket_control) {
+		lket_unregister_function_probes();
+		lket_stop_taking_notes();
+		lket_write_ending();
+	}
+	lket_free();
+}
+
+/* What stap flushes from its print buffer comes here, framed, instead of to the transport. */
+static size_t lket_reserve_printed(size_t size, void **entry)
+{
+	struct lket_stream *stream = raw_cpu_read(lket_cpu_stream);
+
+	if (!stream)
+		return _stp_data_write_reserve(size, entry);
+	*entry = stream->printed;
+	return min(size, sizeof(stream->printed));
+}
+
+static int lket_commit_printed(void *entry)
+{
+	struct lket_stream *stream = raw_cpu_read(lket_cpu_stream);
+	const struct _stp_trace *frame = entry;
+
+	if (!stream)
+		return _stp_data_write_commit(entry);
+	lket_take_printed(stream, (const char *)(frame + 1), frame->pdu_len);
+	return 0;
+}
+
+static u32 lket_printed_sequence(void)
+{
+	return raw_cpu_read(lket_cpu_stream) ? 0 : _stp_seq_inc();
+}
+
+#define _stp_data_write_reserve lket_reserve_printed
+#define _stp_data_write_commit lket_commit_printed
+#undef _stp_seq_inc
+#define _stp_seq_inc lket_printed_sequence
+
+/*
+ * Three functions of stap's are defined below this point, and then called where we need to act.
+ * A definition has `void` between its parentheses and a call has nothing, which tells them apart.
+ */
+#define _stp_print_flush(parameters) LKET_AT_PROBE_END_##parameters
+#define LKET_AT_PROBE_END_void _stp_print_flush(void)
+#define LKET_AT_PROBE_END_                                                                         \
+	({                                                                                         \
+		struct lket_stream *lket_stream = raw_cpu_read(lket_cpu_stream);                   \
+                                                                                                   \
+		if (raw_cpu_ptr(_stp_log_pcpu)->len)                                               \
+			_stp_print_flush();                                                        \
+		if (lket_stream && lket_stream->open)                                              \
+			lket_probe_done(lket_stream);                                              \
+	})
+
+/* Begin and end probes cannot sleep. These are on the way in, and on every way out. */
+#define _stp_runtime_contexts_alloc(parameters) LKET_AT_START_##parameters
+#define LKET_AT_START_void _stp_runtime_contexts_alloc(void)
+#define LKET_AT_START_                                                                             \
+	({                                                                                         \
+		int status;                                                                        \
+                                                                                                   \
+		cpus_read_lock(); /* so that every CPU with a context has a stream */              \
+		status = _stp_runtime_contexts_alloc() ?: lket_allocate();                         \
+		cpus_read_unlock();                                                                \
+		status ?: lket_start();                                                            \
+	})
+
+#define _stp_runtime_contexts_free(parameters) LKET_AT_STOP_##parameters
+#define LKET_AT_STOP_void _stp_runtime_contexts_free(void)
+#define LKET_AT_STOP_ (lket_stop(), _stp_runtime_contexts_free())
+
+#endif

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Records a system call with the arguments that have a role. */
+#ifndef LKET_MODULE_SYSCALLS_H
+#define LKET_MODULE_SYSCALLS_H
+
+#include "module/runtime.h"
+
+#define LKET_PATH_ROLES (7 << LKET_ROLE_PATH | 7 << LKET_ROLE_PATH2)
+
+/* Threads in a call whose path was not paged in at entry. */
+static DECLARE_BITMAP(lket_paths_owed, LKET_MAX_TIDS);
+
+struct lket_call {
+	u32 roles;
+	bool compat;
+	unsigned long arguments[7]; /* from 1; an absent role reads 0 */
+};
+
+static inline void lket_read_call(struct lket_call *call, struct pt_regs *registers, u32 roles)
+{
+	call->roles = roles;
+	call->compat = lket_in_compat_call();
+	call->arguments[0] = 0;
+	syscall_get_arguments(current, registers, call->arguments + 1);
+}
+
+#define lket_has(call, role) (LKET_ROLE_POSITION((call)->roles, LKET_ROLE_##role) != 0)
+#define lket_argument(call, role)                                                                  \
+	((call)->arguments[LKET_ROLE_POSITION((call)->roles, LKET_ROLE_##role)] &                  \
+	 ((call)->compat ? U32_MAX : U64_MAX))
+
+static s64 lket_offset_argument(const struct lket_call *call)
+{
+	if (lket_has(call, HIGH))
+		return lket_argument(call, HIGH) << 32 | lket_argument(call, OFFSET);
+	return call->compat ? (s32)lket_argument(call, OFFSET) : lket_argument(call, OFFSET);
+}
+
+/* Returns false if a path that was given could not be read. */
+static bool lket_put_paths(struct lket_stream *stream, const struct lket_call *call)
+{
+	unsigned long first = lket_argument(call, PATH), second = lket_argument(call, PATH2);
+	bool read = lket_put_user_path(stream, stream->open, first) || !first;
+
+	return (!second || lket_put_user_path(stream, stream->open, second)) && read;
+}
+
+static noinline void lket_enter_with_arguments(u16 syscall, struct pt_regs *registers, u32 roles)
+{
+	struct lket_stream *stream = lket_enter();
+	struct lket_syscall_entry *event;
+	struct lket_call call;
+	u64 file_id = 0;
+
+	lket_read_call(&call, registers, roles);
+	if (lket_has(&call, FD))
+		file_id = lket_name_descriptor(stream, lket_argument(&call, FD));
+	event = lket_open(stream, LKET_ID_SYSCALL_ENTRY, sizeof(*event));
+	event->name = syscall;
+	event->present = lket_has(&call, FD) * LKET_SYSCALL_ENTRY_HAS_FD |
+			 !!file_id * LKET_SYSCALL_ENTRY_HAS_FILE |
+			 lket_has(&call, SIZE) * LKET_SYSCALL_ENTRY_HAS_SIZE |
+			 lket_has(&call, OFFSET) * LKET_SYSCALL_ENTRY_HAS_OFFSET |
+			 lket_has(&call, FLAGS) * LKET_SYSCALL_ENTRY_HAS_FLAGS;
+	event->fd = lket_argument(&call, FD);
+	event->file = file_id;
+	event->size = lket_argument(&call, SIZE);
+	event->offset = lket_offset_argument(&call);
+	event->flags = lket_argument(&call, FLAGS);
+	if (roles & LKET_PATH_ROLES)
+		assign_bit(current->pid, lket_paths_owed, !lket_put_paths(stream, &call));
+}
+
+/* By now the kernel has paged the paths in. After a successful exec they are gone. */
+static noinline void lket_put_owed_paths(struct lket_stream *stream, struct pt_regs *registers,
+					 u16 syscall, long result)
+{
+	struct lket_call call;
+
+	clear_bit(current->pid, lket_paths_owed);
+	if (!(lket_roles(lket_in_compat_call(), syscall) & LKET_PATH_ROLES) ||
+	    (!result && lket_is_exec(LKET_SYSCALL_NUMBER(syscall))))
+		return;
+	lket_read_call(&call, registers, lket_roles(lket_in_compat_call(), syscall));
+	lket_put_paths(stream, &call);
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Records what happens to a TCP connection. */
+#ifndef LKET_MODULE_TCP_H
+#define LKET_MODULE_TCP_H
+
+#include "module/runtime.h"
+
+/*
+ * Both events have the same fields. A socket that no traced process has used has no name, and is
+ * none of the trace's business.
+ */
+static void lket_open_remote(u16 id, struct sock *socket)
+{
+	struct lket_stream *stream = lket_enter();
+	struct lket_tcp_connect *event = lket_open(stream, id, sizeof(*event));
+
+	event->file = lket_id_of_socket(socket);
+	event->present = event->file && lket_is_named(event->file) ? LKET_TCP_CONNECT_HAS_FILE : 0;
+	event->port = ntohs(socket->sk_dport);
+	lket_put_remote_address(stream, &event->header, socket);
+}
+
+#endif
