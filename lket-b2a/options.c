@@ -13,10 +13,10 @@
 #include "model/span_roles.h"
 
 static const struct output_format *const formats[] = {
-	&text_format,	&jsonl_format,	    &csv_format,	&sqlite_format,
-	&mysql_format,	&postgres_format,   &clickhouse_format, &latency_format,
-	&html_format,	&json_format,	    &ctf_format,	&perfetto_format,
-	&folded_format, &flamegraph_format, &info_format,	&classic_format,
+	&text_format,	  &jsonl_format,      &csv_format,     &sqlite_format,	   &mysql_format,
+	&postgres_format, &clickhouse_format, &latency_format, &html_format,	   &json_format,
+	&ctf_format,	  &perfetto_format,   &folded_format,  &flamegraph_format, &info_format,
+	&classic_format,  &printed_format,
 };
 
 enum {

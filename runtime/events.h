@@ -519,6 +519,26 @@ struct lket_socket {
 	/* then TEXT address */
 } LKET_PACKED;
 
+#define LKET_ID_OMITTED LKET_ID(1, 27)
+struct lket_omitted {
+	struct lket_record header;
+	__u16 event;
+	__u32 tid;
+} LKET_PACKED;
+
+#define LKET_ID_PAUSED LKET_ID(1, 28)
+struct lket_paused {
+	struct lket_record header;
+	__u8 stopped;
+	__u64 at;
+} LKET_PACKED;
+
+#define LKET_ID_MARK LKET_ID(1, 29)
+struct lket_mark {
+	struct lket_record header;
+	/* then TEXT label */
+} LKET_PACKED;
+
 #define LKET_ID_SYSCALL_ENTRY LKET_ID(2, 1)
 #define LKET_SYSCALL_ENTRY_HAS_FD 1
 #define LKET_SYSCALL_ENTRY_HAS_FILE 2
@@ -1250,7 +1270,10 @@ struct lket_nfsd_write {
 	X(LKET_ID_TRIGGER, "lket.trigger", "lket", "PRESENT:UINT8:UINT32?:UINT64?:UINT64?", "present:reason:tid:since:until", ":enum(0=request,1=syscall,2=fault,3=async,4=span)::time:time", "") \
 	X(LKET_ID_LOCK, "lket.lock", "lket", "PRESENT:UINT32:UINT64:UINT8:UINT8:UINT32?:SAME:UINT8:UINT64?:UINT32?", "present:task_tid:lock_id:kind:guards:holder_tid:holder_comm:shared:file:device", "::id:enum(0=mutex,1=rwsem_read,2=rwsem_write,3=semaphore,4=rt_mutex,5=percpu_rwsem,6=flock,7=posix,8=ofd,9=lease):enum(0=other,1=inode,2=address_space,3=file_system)::comm::file:device", "") \
 	X(LKET_ID_THROTTLED, "lket.throttled", "lket", "UINT32:UINT64:UINT64:UINT32:UINT64", "task_tid:cgroup:quota_us:period_us:until", ":cgroup:::time", "") \
-	X(LKET_ID_SOCKET, "lket.socket", "lket", "UINT64:UINT64:UINT8:UINT16:UINT16:TEXT", "file:peer:role:local_port:port:address", "::enum(0=unknown,1=client,2=server):::", "")
+	X(LKET_ID_SOCKET, "lket.socket", "lket", "UINT64:UINT64:UINT8:UINT16:UINT16:TEXT", "file:peer:role:local_port:port:address", "::enum(0=unknown,1=client,2=server):::", "") \
+	X(LKET_ID_OMITTED, "lket.omitted", "lket", "UINT16:UINT32", "event:tid", "event:", "") \
+	X(LKET_ID_PAUSED, "lket.paused", "lket", "UINT8:UINT64", "stopped:at", ":time", "") \
+	X(LKET_ID_MARK, "lket.mark", "lket", "TEXT", "label", "", "")
 
 #define LKET_EVENTS(X) \
 	X(LKET_ID_SYSCALL_ENTRY, "syscall.entry", "syscall", "UINT16:SAME:SAME:PRESENT:INT32?:UINT64?:UINT64?:INT64?:UINT32?:TEXT:TEXT", "name:nr:abi:present:fd:file:size:offset:flags:path:path2", "syscall:syscall_number:syscall_abi:::file:::syscall_flags::", "A task enters a system call.") \

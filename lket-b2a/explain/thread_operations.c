@@ -157,7 +157,8 @@ static bool begins_stall(const struct thread_operations *own, const struct threa
 	const struct open_operations *open = open_in(own, thread->task);
 
 	return (thread->state != THREAD_RUNNING || is_diverted(thread)) && !open->call.start &&
-	       !open->other.start && is_reported(thread) && records_calls(own->model->feed);
+	       !open->other.start && is_reported(thread) && records_calls(own->model->feed) &&
+	       !calls_are_unseen(own->model->calls, thread->task);
 }
 
 static void on_death(struct thread_operations *own, struct task *task)
@@ -319,10 +320,25 @@ static void on_fault_end(void *context, struct fields fields)
 	tally_begin(time, 0);
 }
 
+static void on_omitted(void *context, struct fields fields)
+{
+	struct thread_operations *own = context;
+	struct open_operations *open =
+		open_in(own, feed_task(own->model->feed, fields, NUMBER(fields, tid)));
+
+	if (NUMBER(fields, event) != LKET_ID_PAGEFAULT_END || !open->in_fault)
+		return;
+	open->in_fault = false;
+	tally_begin(&open->other, 0);
+}
+
 void thread_operations_report_open(struct thread_operations *own, const struct thread *thread,
 				   const struct story *present)
 {
 	const struct open_operations *open = open_in(own, thread->task);
+
+	if (calls_are_unseen(own->model->calls, thread->task))
+		return;
 	const struct call *call =
 		open->call.start ? call_of(own->model->calls, thread->task) : NULL;
 	struct tally time = tally_copy(call ? &open->call : &open->other);
@@ -354,6 +370,7 @@ struct thread_operations *thread_operations_create(struct operations *operations
 {
 	static const struct subscription events[] = { { LKET_ID_PAGEFAULT, on_fault },
 						      { LKET_ID_PAGEFAULT_END, on_fault_end },
+						      { LKET_ID_OMITTED, on_omitted },
 						      { 0 } };
 	struct thread_operations *own = NEW(struct thread_operations);
 	struct model *model = operations->evidence->model;

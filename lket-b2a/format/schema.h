@@ -83,6 +83,7 @@ struct event_type {
 	VECTOR(struct fixed_field) fixed; /* the first of the own fields, or none */
 	size_t fixed_size;
 	bool extended;
+	bool is_filtered;    /* the script has left some out */
 	uint64_t count;	     /* events read so far */
 	uint64_t repeated;   /* of those, the ones that the output had already */
 	uint64_t mismatched; /* of those, the ones whose added bytes disagree with the fields */

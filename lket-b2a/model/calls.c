@@ -7,6 +7,7 @@ struct caller {
 	bool in_call;
 	bool has_called; /* any call of its has been seen */
 	bool is_noted;	 /* the recorder has said that it is traced */
+	bool is_unseen;	 /* a script is leaving its calls out */
 	struct call call;
 };
 
@@ -20,6 +21,11 @@ const struct call *call_of(const struct calls *calls, struct task *task)
 	const struct caller *caller = caller_of(calls, task);
 
 	return caller->in_call ? &caller->call : NULL;
+}
+
+bool calls_are_unseen(const struct calls *calls, struct task *task)
+{
+	return caller_of(calls, task)->is_unseen;
 }
 
 static void report_pair(struct calls *calls, const struct call *call)
@@ -77,6 +83,7 @@ static struct call *open_call(struct calls *calls, struct task *task, uint32_t c
 	struct call *call = &caller->call;
 
 	caller->in_call = caller->has_called = true;
+	caller->is_unseen = false;
 	*call = (struct call){
 		.task = task->is, .cpu = cpu, .syscall = syscall, .file_id = file_id
 	};
@@ -171,6 +178,7 @@ static void on_return(void *context, struct fields fields)
 	bool succeeded = !NUMBER(fields, ret), is_first = !caller->has_called;
 
 	caller->has_called = true;
+	caller->is_unseen = false;
 	if (succeeded && syscall_is_exec(syscall))
 		adopt_exec(calls, event->task);
 	if (caller->in_call && !answers(syscall, call->syscall))
@@ -221,6 +229,26 @@ static void on_note(void *context, struct fields fields)
 	announce(calls, task);
 }
 
+/*
+ * Another of the script's probes may keep the very event that one leaves out. So an entry in the
+ * middle of a call says nothing, and after a return the call may still get its end.
+ */
+static void on_omitted(void *context, struct fields fields)
+{
+	struct calls *calls = context;
+	uint64_t id = NUMBER(fields, event);
+
+	if (id != LKET_ID_SYSCALL_ENTRY && id != LKET_ID_SYSCALL_RETURN)
+		return;
+	struct task *task = feed_task(calls->feed, fields, NUMBER(fields, tid));
+	struct caller *caller = caller_of(calls, task);
+
+	if (id == LKET_ID_SYSCALL_ENTRY && caller->is_unseen)
+		leave(calls, task, NULL);
+	caller->is_unseen |= id == LKET_ID_SYSCALL_RETURN || !caller->in_call;
+	caller->has_called = true;
+}
+
 static void on_task_ending(void *context, struct task *task)
 {
 	if (task->analysis)
@@ -233,6 +261,7 @@ struct calls *calls_create(struct feed *feed, const struct losses *losses)
 		{ LKET_ID_SYSCALL_ENTRY, on_entry, .takes_original = true },
 		{ LKET_ID_SYSCALL_RETURN, on_return, .takes_original = true },
 		{ LKET_ID_THREAD_STATE, on_note },
+		{ LKET_ID_OMITTED, on_omitted },
 		{ 0 },
 	};
 	struct calls *calls = NEW(struct calls);

@@ -59,4 +59,7 @@ void calls_destroy(struct calls *calls);
 /* NULL if the task is not known to be in one. */
 const struct call *call_of(const struct calls *calls, struct task *task);
 
+/* Whether a script has left out the task's latest entry or return. Its call may then be over. */
+bool calls_are_unseen(const struct calls *calls, struct task *task);
+
 #endif

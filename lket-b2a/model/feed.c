@@ -126,6 +126,27 @@ static bool outlasts_its_probes(const struct trace *trace)
 	return trace->recorder && !strcmp(trace->recorder, "tapset");
 }
 
+/* Nothing is known of the time in which a script has stopped the recording. */
+static void follow_pause(struct feed *feed, const struct event *event)
+{
+	bool is_stopped = event->values[0].number;
+	uint64_t at = event->values[1].number;
+
+	/* The note has the time of the event whose body wrote it, so two may be out of order. */
+	if (at < feed->switched_at)
+		return;
+	if (!is_stopped && feed->is_live) {
+		struct loss hole = { .cpu = LKET_NO_CPU,
+				     .since = feed->is_stopped ? MIN(feed->switched_at, event->ts)
+							       : feed->now,
+				     .until = event->ts };
+
+		hook_run(&feed->lost, &hole);
+	}
+	feed->is_stopped = is_stopped;
+	feed->switched_at = at;
+}
+
 void feed_event(struct feed *feed, const struct event *event)
 {
 	while (feed->bindings.count <= event->type->index)
@@ -138,6 +159,13 @@ void feed_event(struct feed *feed, const struct event *event)
 		hook_run(&feed->lost, event->loss);
 		return;
 	}
+	if (event->type->id == LKET_ID_PAUSED) {
+		follow_pause(feed, event);
+		return;
+	}
+	/* Notes and text go on, and must not make a call that was open then look stuck. */
+	if (feed->is_stopped && type_is_control(event->type))
+		return;
 	if (!feed->is_live && event->type->id != LKET_ID_PROCESS_SNAPSHOT) {
 		feed->is_live = true;
 		feed->since = outlasts_its_probes(feed->trace)

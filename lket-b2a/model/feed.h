@@ -75,6 +75,8 @@ struct feed {
 	VECTOR(struct binding) bindings; /* by the type's index */
 	size_t task_size;
 	bool is_live;
+	bool is_stopped;      /* by the script */
+	uint64_t switched_at; /* when it last stopped or started */
 };
 
 struct feed *feed_create(struct trace *trace);

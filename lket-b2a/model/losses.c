@@ -11,11 +11,8 @@ static enum subject subjects_of(const struct event_type *type)
 	return event ? catalog_traits(event)->subject : type ? SUBJECT_NONE : SUBJECT_ANY;
 }
 
-static void on_loss(void *context, const struct loss *loss)
+static void remember(struct losses *losses, const struct loss *loss, enum subject subjects)
 {
-	struct losses *losses = context;
-	enum subject subjects = subjects_of(loss->type);
-
 	if (!subjects)
 		return;
 	for (unsigned set = 0; set <= SUBJECT_ANY; set++)
@@ -34,10 +31,40 @@ static void on_loss(void *context, const struct loss *loss)
 					   subjects };
 }
 
+static void on_loss(void *context, const struct loss *loss)
+{
+	struct losses *losses = context;
+	enum subject subjects = subjects_of(loss->type);
+
+	if (subjects & SUBJECT_BLOCK)
+		losses->block_lost_until = MAX(losses->block_lost_until, loss->until);
+	remember(losses, loss, subjects);
+}
+
+/* The recorder says so only once, so it holds to the end. Calls and faults it tells by thread. */
+static void on_omitted(void *context, struct fields fields)
+{
+	struct losses *losses = context;
+	uint16_t id = (uint16_t)NUMBER(fields, event);
+	const struct event_type *type = losses->feed->trace->by_id[id];
+	enum subject subjects = type ? subjects_of(type) : SUBJECT_NONE;
+
+	if (subjects == SUBJECT_SYSCALLS)
+		subjects = LKET_ID_GROUP(id) == LKET_ID_GROUP(LKET_ID_ASYNC_SUBMIT) ? SUBJECT_BLOCK
+										    : SUBJECT_NONE;
+	if (!(losses->filtered & subjects))
+		remember(losses, &(struct loss){ .since = fields.event->ts, .until = UINT64_MAX },
+			 subjects);
+	losses->filtered |= subjects;
+}
+
 struct losses *losses_create(struct feed *feed)
 {
+	static const struct subscription events[] = { { LKET_ID_OMITTED, on_omitted }, { 0 } };
 	struct losses *losses = NEW(struct losses);
 
+	losses->feed = feed;
+	feed_subscribe(feed, events, losses);
 	hook_add(&feed->lost, on_loss, losses);
 	return losses;
 }

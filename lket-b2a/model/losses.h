@@ -18,6 +18,9 @@ struct losses {
 		enum subject subjects;
 	} latest[LOSSES_REMEMBERED];
 	uint64_t count;
+	const struct feed *feed;
+	enum subject filtered;	   /* of which a script leaves events out: a hole to the end */
+	uint64_t block_lost_until; /* like `until`, without those holes */
 };
 
 /* The holes within some period. */

@@ -240,6 +240,20 @@ static void end_unissued(struct requests *requests, struct fields fields)
 	bio_release(bio);
 }
 
+/* Where a script has only left events out, the sector shows that the end is this request's. */
+static bool is_surely_its_end(const struct requests *requests, const struct transfer *transfer,
+			      struct fields fields)
+{
+	uint64_t lost_until = requests->losses->block_lost_until;
+
+	if (!losses_since(requests->losses, SUBJECT_BLOCK, transfer->start))
+		return true;
+	return (!lost_until || lost_until < transfer->start) && transfer->sector.kind &&
+	       VALUE(fields, sector).kind &&
+	       NUMBER(fields, sector) * 512 + NUMBER(fields, bytes) ==
+		       transfer->sector.number * 512 + transfer->bytes;
+}
+
 static void on_complete(void *context, struct fields fields)
 {
 	struct requests *requests = context;
@@ -264,7 +278,7 @@ static void on_complete(void *context, struct fields fields)
 	requests->last_submitter = transfer->submitter;
 	transfer->end = event->ts;
 	transfer->timed = open->start_seen && transfer->end >= transfer->start &&
-			  !losses_since(requests->losses, SUBJECT_BLOCK, transfer->start);
+			  is_surely_its_end(requests, transfer, fields);
 	if (transfer->op == LKET_OP_FLUSH) {
 		struct flushes *flushes = flushes_of(requests, transfer->device);
 

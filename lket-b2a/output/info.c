@@ -85,6 +85,10 @@ static void write_totals(struct info *info, const struct trace *trace)
 			      trace->repeated_events);
 	writer_printf(writer, "lost      %" PRIu64 " dropped, %" PRIu64 " skipped\n",
 		      trace->dropped, trace->skipped);
+	if (*trace->choices.left_out)
+		write_named(writer, "filtered  ", trace->choices.left_out);
+	if (trace->choices.has_stopped)
+		writer_printf(writer, "filtered  recording was stopped for some of the time\n");
 	if (trace_is_whole(trace))
 		writer_printf(writer, "state     complete\n");
 	else if (trace->is_original)

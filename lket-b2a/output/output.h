@@ -63,7 +63,7 @@ struct output_format {
 extern const struct output_format text_format, jsonl_format, sqlite_format, latency_format,
 	html_format, json_format, info_format, csv_format, query_format, mysql_format,
 	mysql_client_format, postgres_format, clickhouse_format, ctf_format, perfetto_format,
-	classic_format, folded_format, flamegraph_format;
+	classic_format, printed_format, folded_format, flamegraph_format;
 
 static inline bool output_failed(const struct output *output)
 {

@@ -4,6 +4,7 @@
 #include "output/memo.h"
 #include "output/writer.h"
 #include "reader/present.h"
+#include "spelling.h"
 
 #define SECOND 1000000000
 #define ID_WIDTH 7
@@ -138,8 +139,7 @@ static char *put_result(char *at, struct value result)
 {
 	const char *name = errno_name((int64_t)result.number);
 
-	/* Results this large are addresses. */
-	if ((int64_t)result.number >= 1ll << 44)
+	if ((int64_t)result.number >= LKET_FIRST_ADDRESS)
 		return put_hex(at, result.number);
 	at = put_number(at, result);
 	return name ? stpcpy(stpcpy(stpcpy(at, "("), name), ")") : at;

@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "reader/objects.h"
 
-#include "format.h"
-
-#define MAX_FRAMES 12
+#include "spelling.h"
 
 static void text_destroy(void *text)
 {
@@ -149,27 +147,9 @@ void objects_name_cgroup(struct objects *objects, uint64_t id, struct value path
 
 void objects_name_stack(struct objects *objects, uint64_t id, struct value functions)
 {
-	static const char hook[] = "try_to_wake_up";
 	AUTO_FREE char *all = xstrndup(functions.kind ? functions.text : "", functions.size);
-	bool is_whole = id & LKET_WHOLE_STACK;
-	char *from = is_whole ? NULL : strstr(all, hook), *to = all;
+	size_t size = lket_tidy_stack(all, !!(id & LKET_WHOLE_STACK));
 
-	from = from ? from + strcspn(from, ";") : all;
-	while (is_whole && (!strncmp(from, "bpf_", 4) || !strncmp(from, "perf_", 5) ||
-			    !strncmp(from, "trace_call_bpf", 14) ||
-			    !strncmp(from, "__traceiter", 11) || *from == ';'))
-		from += MAX(strcspn(from, ";"), 1);
-	for (int frames = 0; *(from += strspn(from, ";")) && (is_whole || frames < MAX_FRAMES);
-	     frames++) {
-		/* What follows a name is its module, or the compiler's suffix. */
-		size_t whole = strcspn(from, ";"), name = strcspn(from, "; .");
-
-		if (to != all)
-			*to++ = ';';
-		to = (char *)memmove(to, from, name) + name;
-		from += whole + (from[whole] == ';');
-	}
-	objects->unnamed_stacks +=
-		!name_text(&objects->stacks, MAX_STACKS, id,
-			   to != all ? text_value(all, (size_t)(to - all)) : NULL_VALUE);
+	objects->unnamed_stacks += !name_text(&objects->stacks, MAX_STACKS, id,
+					      size ? text_value(all, size) : NULL_VALUE);
 }

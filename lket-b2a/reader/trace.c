@@ -57,6 +57,7 @@ void trace_destroy(struct trace *trace)
 	free(trace->host);
 	free(trace->kernel);
 	free(trace->machine);
+	text_release(trace->choices.mark);
 	free(trace);
 }
 
@@ -370,10 +371,12 @@ static inline bool read_record(struct trace *trace, const struct lket_record *re
 		return false;
 	}
 	event->is_note = id == LKET_ID_THREAD_STATE || id == LKET_ID_FUTEX ||
-			 id == LKET_ID_SUSPENDED || id == LKET_ID_LOCK || id == LKET_ID_THROTTLED;
+			 id == LKET_ID_SUSPENDED || id == LKET_ID_LOCK || id == LKET_ID_THROTTLED ||
+			 id == LKET_ID_OMITTED || id == LKET_ID_PAUSED;
 	if (event->is_note) {
 		event->type = type;
 		event->task = &trace->tasks.no_task;
+		follow_choice(&trace->choices, trace->by_id, &trace->tasks, event);
 		return true;
 	}
 	if (!type_is_event(type)) {
@@ -398,6 +401,8 @@ static inline bool read_record(struct trace *trace, const struct lket_record *re
 		note_loss(trace, event, event->ts);
 		return true;
 	}
+	if (id == LKET_ID_MARK)
+		follow_choice(&trace->choices, trace->by_id, &trace->tasks, event);
 	trace->events++;
 	event->is_repeat = !coverage_add(&trace->coverage, event->cpu, event->ts, true);
 	type->repeated += event->is_repeat;

@@ -6,6 +6,7 @@
 #ifndef LKET_TRACE_H
 #define LKET_TRACE_H
 
+#include "reader/choices.h"
 #include "reader/code.h"
 #include "reader/coverage.h"
 #include "reader/event.h"
@@ -41,6 +42,7 @@ struct trace {
 	uint32_t cpus, target; /* 0 if unknown, and for all */
 	char *recorder, *host, *kernel, *machine;
 	struct dump_trigger trigger;
+	struct choices choices;
 
 	VECTOR(struct event_type *) types;
 	VECTOR(struct missing_event) missing;
@@ -84,7 +86,8 @@ static inline bool type_is_control(const struct event_type *type)
 /* Whether trace_next() can return events of the type, other than as notes. */
 static inline bool type_is_event(const struct event_type *type)
 {
-	return !type_is_control(type) || type->id == LKET_ID_PRINT || type->id == LKET_ID_LOSS;
+	return !type_is_control(type) || type->id == LKET_ID_PRINT || type->id == LKET_ID_MARK ||
+	       type->id == LKET_ID_LOSS;
 }
 
 static inline double trace_seconds(const struct trace *trace, uint64_t ts)

@@ -226,6 +226,8 @@ static char *why_nothing(const struct summary *summary)
 				 summary->emptying_filter);
 	if (summary->trace->repeated_events)
 		return xstrdup("There is no I/O here that an earlier trace has not shown.");
+	if (*summary->trace->choices.left_out || summary->trace->choices.has_stopped)
+		return xstrdup("There is no whole operation to explain in what the script kept.");
 	return xstrdup(summary->trace->by_id[LKET_ID_SYSCALL_ENTRY]
 			       ? "There is no I/O or other wait of a traced process to explain."
 			       : "No syscalls were recorded, so there is no operation to explain.");
@@ -295,6 +297,18 @@ static void tell_trigger(const struct summary *summary, string_list *sentences)
 	say_words(sentences, &words);
 }
 
+static void tell_mark(const struct trace *trace, string_list *sentences)
+{
+	AUTO_FREE char *when =
+		xasprintf("\", at %.6f s", trace_seconds(trace, trace->choices.marked_at));
+	struct words words = { 0 };
+
+	words_add_string(&words, "The script's last mark is \"");
+	words_add(&words, text_as_value(trace->choices.mark));
+	words_add_string(&words, when);
+	say_words(sentences, &words);
+}
+
 void verdict_findings(const struct summary *summary, string_list *sentences)
 {
 	if (summary->stuck.count) {
@@ -312,6 +326,8 @@ void verdict_findings(const struct summary *summary, string_list *sentences)
 	tell_if_mostly_running(summary, sentences);
 	if (summary->trace->trigger.is_known)
 		tell_trigger(summary, sentences);
+	if (summary->trace->choices.mark)
+		tell_mark(summary->trace, sentences);
 }
 
 static void add_blind_spots(const struct trace *trace, string_list *sentences)
@@ -333,6 +349,17 @@ void verdict_caveats(const struct summary *summary, string_list *sentences)
 	const struct unpaired *unpaired = &summary->unpaired;
 	uint64_t lost = trace->dropped + trace->skipped;
 
+	if (*trace->choices.left_out)
+		vector_push(
+			sentences,
+			xasprintf("The trace is filtered: its script left out some events of %s. "
+				  "Figures cover only what was kept, and time that needs the rest "
+				  "is `unknown`, as if they were lost.",
+				  trace->choices.left_out));
+	if (trace->choices.has_stopped)
+		vector_push(sentences,
+			    xstrdup("The trace is filtered: its script stopped the recording for "
+				    "some of the time, of which nothing is known."));
 	if (lost)
 		vector_push(sentences,
 			    xasprintf("%" PRIu64

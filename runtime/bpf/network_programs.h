@@ -31,12 +31,35 @@ PROGRAM("tp_btf/tcp_retransmit_skb", tcp_retransmit)
 
 #define PUT_NAME(address) size = put_kernel_text(level, size, (u64)(address), LKET_MAX_RPC_NAME)
 
+INLINE bool is_listed_procedure(enum rpc_event event, const char *name)
+{
+	union {
+		char bytes[sizeof(u64) + 1];
+		u64 start;
+	} read = { 0 };
+
+	if (bpf_probe_read_kernel_str(read.bytes, sizeof(read.bytes), name) <= 1)
+		return false;
+	for (int i = 0; i < MAX_PROCEDURES; i++)
+		if (settings.procedures[event][i] == read.start)
+			return true;
+	return false;
+}
+
+#define WANTS_CALL(event, task)                                                                    \
+	(!settings.procedures[event][0] ||                                                         \
+	 is_listed_procedure(event, BPF_CORE_READ(task, tk_msg.rpc_proc, p_name)))
+
+#define WANTS_REQUEST(event, request)                                                              \
+	(!settings.procedures[event][0] ||                                                         \
+	 is_listed_procedure(event, BPF_CORE_READ(request, rq_procinfo, pc_name)))
+
 PROGRAM("tp_btf/rpc_task_begin", sunrpc_begin)
 {
 	struct rpc_task *task = (void *)as_number(arguments[0]);
 	struct rpc_clnt *client = BPF_CORE_READ(task, tk_client);
 
-	if (client)
+	if (client && WANTS_CALL(RPC_BEGIN, task))
 		EMIT_WITH_TEXT(SUNRPC_BEGIN, sunrpc_begin, in_any_context(),
 			       WHOLE(event->rpc) = id_of_address((u64)task),
 			       WHOLE(event->version) = BPF_CORE_READ(client, cl_vers),
@@ -62,6 +85,8 @@ PROGRAM("tp_btf/rpc_task_end", sunrpc_end)
 {
 	struct rpc_task *task = (void *)as_number(arguments[0]);
 
+	if (!WANTS_CALL(RPC_END, task))
+		return 0;
 	EMIT(SUNRPC_END, sunrpc_end, in_task(current_task()),
 	     WHOLE(event->rpc) = id_of_address((u64)task),
 	     WHOLE(event->round_trip_ns) = BPF_CORE_READ(task, tk_rqstp, rq_rtt),
@@ -80,6 +105,8 @@ PROGRAM("tp_btf/svc_process", sunrpc_serve)
 	u64 program = as_number(arguments[1]);
 	u32 xid = xid_of(arguments[0]);
 
+	if (!WANTS_REQUEST(RPC_SERVE, request))
+		return 0;
 	EMIT_WITH_TEXT(SUNRPC_SERVE, sunrpc_serve, in_task(current_task()), WHOLE(event->xid) = xid,
 		       WHOLE(event->version) = BPF_CORE_READ(request, rq_vers), PUT_NAME(program),
 		       PUT_NAME(BPF_CORE_READ(request, rq_procinfo, pc_name)));
@@ -88,8 +115,11 @@ PROGRAM("tp_btf/svc_process", sunrpc_serve)
 
 PROGRAM("tp_btf/svc_stats_latency", sunrpc_reply)
 {
+	struct svc_rqst *request = (void *)as_number(arguments[0]);
 	u32 xid = xid_of(arguments[0]);
 
+	if (!WANTS_REQUEST(RPC_REPLY, request))
+		return 0;
 	EMIT(SUNRPC_REPLY, sunrpc_reply, in_task(current_task()), WHOLE(event->xid) = xid);
 	return 0;
 }

@@ -59,6 +59,16 @@ struct device_filter {
 };
 
 /* Fixed before loading, so that the verifier removes the code that is not needed. */
+enum rpc_event {
+	RPC_BEGIN,
+	RPC_END,
+	RPC_SERVE,
+	RPC_REPLY,
+	RPC_EVENTS,
+};
+
+#define MAX_PROCEDURES 12
+
 struct settings {
 	__u64 key[2];
 	__u64 ring_size;
@@ -75,6 +85,8 @@ struct settings {
 	__u8 sees_completions;		      /* and async.complete */
 	__u8 sees_quotas, sees_refaults, sees_deliveries;
 	struct device_filter devices[MAX_DEVICE_FILTERS];
+	__u64 procedures[RPC_EVENTS]
+			[MAX_PROCEDURES]; /* the first 8 bytes of each name; none for all */
 };
 
 #define FIRST_IO_FLAG 11

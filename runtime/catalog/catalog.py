@@ -71,6 +71,11 @@ class Catalog:
     groups: list[Group]
     syscalls: list[Syscall]
 
+    def recorded(self) -> list[Event]:
+        """All but the format's own records."""
+        return [event for group in self.groups if group.id != CONTROL_GROUP
+                for event in group.events]
+
     def spelled_hint(self, field: Field) -> str:
         """The hint as a trace carries it."""
         for kind, tables in (("enum", self.enums), ("flags", self.flags)):

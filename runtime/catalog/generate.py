@@ -5,8 +5,10 @@ import sys
 import textwrap
 from collections.abc import Iterator
 
+import bodies
 import catalog
 import embed
+import original
 from catalog import CONTROL_GROUP, ROOT, Catalog, Event, Field
 
 NOTICE = "Generated from runtime/catalog by `make generate`. Do not edit."
@@ -135,6 +137,19 @@ def syscall_table_h(declared: Catalog) -> Iterator[str]:
                f"((number) == {numbers['execve']} || (number) == {numbers['execveat']})\n")
 
 
+def script_tables_h(declared: Catalog) -> Iterator[str]:
+    yield from bodies.c_tables(declared)
+    for abi in catalog.ABIS:
+        yield c_initializer(f"LKET_{abi.upper()}_LEAVES",
+                            [f"[{call.numbers[abi]}]={bits:#x}" for call in declared.syscalls
+                             if abi in call.numbers and (bits := original.leaf_bits({call.name}))])
+
+
+def original_table_h() -> Iterator[str]:
+    yield "/* X(leaf, half, event, only these calls or procedures, nearest, caveat) */"
+    yield c_list("LKET_ORIGINAL_HALVES", original.c_rows())
+
+
 def tapset_file(parts: Iterator[str]) -> str:
     return "\n".join([f"// {LICENCE}\n// {NOTICE}\n", *parts])
 
@@ -161,6 +176,13 @@ def reference_entry(declared: Catalog, event: Event) -> Iterator[str]:
     yield textwrap.fill(f"{event.summary} {event.notes}", 100, break_on_hyphens=False) + "\n"
     yield (f"Hook {event.hook}, `HOOKID_{event.constant}`. Source: {event.source}." +
            " Recorded by default." * event.traits.default + "\n")
+    given = [f"`{each.name}`" + f" ({each.meaning})" * bool(each.meaning)
+             for each in bodies.variables_of(event)]
+    if event.name != "process.snapshot":
+        yield textwrap.fill(
+            f"Variables: {', '.join(given) or 'none'}. Tracepoint arguments: " +
+            (", ".join(f"`{name}`" for name in bodies.arguments_of(event)) or "none") + ".",
+            100, break_on_hyphens=False) + "\n"
     yield "| field | type | meaning |\n|---|---|---|"
     for field in event.fields:
         values = (declared.enums | declared.flags).get(field.hint, {})
@@ -176,12 +198,24 @@ def events_md(declared: Catalog) -> Iterator[str]:
         "Every event has a time, a CPU, a task (`tid`, `pid`, `ppid`, `comm`) and a context: "
         "`task`, `softirq` or `hardirq`. In an interrupt, the task is merely the one that was "
         "interrupted. An event's tapset alias is its name after `addevent.`, and its SQL table is "
-        "its name with `_` for `.`. A value that has no name is given as its number.", 100) + "\n"
+        "its name with `_` for `.`. A value that has no name is given as its number. The "
+        "variables and arguments are what the [body of its alias](tapset.md#values) has.", 100) + "\n"
     for group in declared.groups:
         if group.id != CONTROL_GROUP:
             yield f"## {group.name}\n\nGroup {group.id}, `GROUP_{group.constant}`.\n"
             for event in group.events:
                 yield from reference_entry(declared, event)
+
+
+def original_aliases_md() -> Iterator[str]:
+    yield f"<!-- {NOTICE} -->\n# The aliases of 2007\n"
+    yield textwrap.fill(
+        "What each of the original's aliases records today, after `addevent.` in a script and in "
+        "`lket record -e`. A group records the leaves below it that have a counterpart. One that "
+        "has none stops the script and names the nearest. The leaves of `nfsd.op` also go without "
+        "the `op`. [Porting a script](original.md#porting-a-script) has the rest.", 100) + "\n"
+    yield from original.table()
+    yield ""
 
 
 def generated_files() -> dict[str, str]:
@@ -190,6 +224,11 @@ def generated_files() -> dict[str, str]:
         "runtime/events.h": c_header("events", events_h(declared)),
         "runtime/event_traits.h": c_header("event_traits", event_traits_h(declared)),
         "runtime/syscall_table.h": c_header("syscall_table", syscall_table_h(declared)),
+        "runtime/original_table.h": c_header("original_table", original_table_h()),
+        "runtime/module/script_tables.h": c_header("script_tables", script_tables_h(declared)),
+        "tapset/lket_bodies.stpm": tapset_file(bodies.macros(declared)),
+        "tapset/lket_original.stp": tapset_file(original.tapset_aliases(declared)),
+        "docs/original-aliases.md": "\n".join(original_aliases_md()),
         "tapset/lket_constants.stp": constants_stp(declared),
         "tapset/lket_slow_io.stp": slow_io_stp(declared),
         "docs/events.md": "\n".join(events_md(declared)),

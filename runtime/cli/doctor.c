@@ -8,8 +8,8 @@
 
 #include "cli/bpf_support.h"
 #include "cli/commands.h"
+#include "cli/faults.h"
 #include "cli/release_option.h"
-#include "cli/systemtap.h"
 #include "common/files.h"
 
 /* `cure` is NULL if all is well. Returns whether it is. */
@@ -56,18 +56,40 @@ static bool check_headers(const struct systemtap *systemtap)
 
 static bool check_runtime(const struct systemtap *systemtap)
 {
-	string_list faults = { 0 };
+	FILE *staprun = popen("staprun -V 2>&1", "r"); /* NOLINT(cert-env33-c): a fixed command */
+	char version[256] = "";
 
-	if (!systemtap->runtime)
-		return systemtap->stap && finding("unset SYSTEMTAP_RUNTIME, or install stap again",
-						  "SystemTap's runtime is not where stap looks");
-	systemtap_faults(systemtap, &faults);
-	vector_for_each(fault, &faults)
-		printf("  note plain stap does not work with this kernel: %s\n"
-		       "       -> use `lket stap`, or first run: eval \"$(lket env)\"\n",
-		       *fault);
-	string_list_free(&faults);
-	return true;
+	if (staprun) {
+		version[fread(version, 1, sizeof(version) - 1, staprun)] = '\0';
+		pclose(staprun);
+	}
+	struct faults faults = faults_find(systemtap, version);
+
+	vector_for_each(fault, &faults.present)
+		printf("  note %s%s\n       -> %s\n",
+		       fault->cure ? "" : "plain stap does not work with this kernel: ",
+		       fault->description,
+		       fault->cure ? fault->cure
+				   : "use `lket stap`, or first run: eval \"$(lket env)\"");
+	faults_free(&faults);
+	return systemtap->runtime ||
+	       (systemtap->stap && finding("unset SYSTEMTAP_RUNTIME, or install stap again",
+					   "SystemTap's runtime is not where stap looks"));
+}
+
+/* stap takes the first of these that it can read, and needs only the names. Debian's is a stub. */
+static void check_function_names(const struct systemtap *systemtap)
+{
+	AUTO_FREE char *in_build = xasprintf("%s/System.map", systemtap->build);
+	AUTO_FREE char *in_boot = xasprintf("/boot/System.map-%s", systemtap->release);
+
+	if (file_contains(access(in_build, R_OK) ? in_boot : in_build, " vfs_read\n"))
+		finding(NULL, "stap has the names of the kernel's functions, for kprobe.function");
+	else
+		printf("  note kprobe.function finds no function, because stap has no System.map\n"
+		       "       -> while that kernel runs: sed 's/^[0-9a-f]*/0/' /proc/kallsyms | "
+		       "sudo tee %s >/dev/null\n",
+		       in_build);
 }
 
 static bool check_loading(void)
@@ -103,6 +125,8 @@ static bool check_tapset(const char *release)
 	works &= check_program("make", "make");
 	works &= check_headers(&systemtap);
 	works &= check_runtime(&systemtap);
+	if (systemtap.headers)
+		check_function_names(&systemtap);
 	if (!release)
 		works &= check_loading();
 	printf("  => %s\n", !works ? "cannot be used here" : release ? "compiles here" : "ready");

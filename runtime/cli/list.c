@@ -7,7 +7,7 @@
 #include "cli/bpf_support.h"
 #include "cli/commands.h"
 #include "common/arguments.h"
-#include "common/catalog.h"
+#include "common/original_aliases.h"
 
 static void print_event(const struct catalog_event *event, const char *lack)
 {
@@ -56,7 +56,7 @@ int list_command(int count, char **arguments)
 					       { "usdt", required_argument, NULL, 'u' },
 					       { 0 } };
 	struct list_options options = { 0 };
-	bool selected[CATALOG_SIZE] = { 0 };
+	struct selection selection = { 0 };
 	string_list patterns = { 0 };
 	struct error error = { 0 };
 	bool valid = arguments_parse(count, arguments, known, false, apply, &options, &error);
@@ -65,7 +65,8 @@ int list_command(int count, char **arguments)
 		string_list_split(&patterns, arguments[i]);
 	if (!patterns.count)
 		string_list_split(&patterns, "*");
-	valid = valid && catalog_select(&patterns, selected, &error);
+	valid = valid && selection_make(&selection, &patterns, &error);
+	selection_free(&selection); /* only its lists */
 	string_list_free(&patterns);
 	if (!valid) {
 		say("%s", error.text);
@@ -83,6 +84,6 @@ int list_command(int count, char **arguments)
 			say("%s", error.text);
 		return !valid;
 	}
-	print_events(selected);
+	print_events(selection.events);
 	return 0;
 }

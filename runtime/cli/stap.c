@@ -1,26 +1,45 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* lket stap and lket env. */
+/*
+ * lket stap and lket env.
+ *
+ * SystemTap's runtime is C that is compiled into every module, and falls behind the kernel. Where a
+ * known fault is present, both point stap at a mended copy. All of that goes by the environment, so
+ * that plain stap can have it too.
+ */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/faults.h"
 #include "cli/release_option.h"
-#include "cli/systemtap.h"
+#include "cli/script.h"
+#include "common/files.h"
 
-/* The value of stap's short option `wanted`, wherever it stands among the others. */
+/* What stap needs in its environment. A variable that can stay as it is has NULL. */
+struct environment {
+	char *runtime, *compiler_flags, *makefiles;
+};
+
+/* The value of stap's short option `wanted`, wherever it stands; for 0, the first other word. */
 static const char *stap_option(int count, char **arguments, char wanted)
 {
 	static const char with_value[] = "aBcdDeEGIlLmoprRsSTx";
 	const char *found = NULL;
 
-	for (int i = 1; i < count && strcmp(arguments[i], "--") != 0; i++) {
+	for (int i = 1; i < count; i++) {
 		const char *letter = strpbrk(arguments[i], with_value);
 
+		if (!strcmp(arguments[i], "--"))
+			return wanted ? found : arguments[i + 1];
+		if (!wanted && arguments[i][0] != '-')
+			return arguments[i];
 		if (arguments[i][0] != '-' || arguments[i][1] == '-' || !letter)
 			continue;
 		const char *value = letter[1] ? letter + 1 : arguments[++i];
@@ -31,34 +50,82 @@ static const char *stap_option(int count, char **arguments, char wanted)
 	return found;
 }
 
-static bool prepare(const struct systemtap *systemtap, char **mended)
+/* Empty if it comes from a pipe, which only stap may read. */
+static char *script_text(int count, char **arguments)
 {
-	struct error error = { 0 };
+	const char *given = stap_option(count, arguments, 'e'),
+		   *path = stap_option(count, arguments, 0);
+	struct stat status;
+	char *text = !given && path && !stat(path, &status) && S_ISREG(status.st_mode)
+			     ? read_file(path, NULL)
+			     : NULL;
 
+	return text ? text : xstrdup(given ? given : "");
+}
+
+static char *with_word(const char *variable, const char *word)
+{
+	const char *given = getenv(variable);
+
+	if (!given || !*given)
+		return xstrdup(word);
+	return strstr(given, word) ? xstrdup(given) : xasprintf("%s %s", given, word);
+}
+
+/* make cannot be given a path with a space in it. */
+static char *makefiles(const struct systemtap *systemtap, struct error *error)
+{
+	AUTO_FREE char *mends = xasprintf("%s/mends", systemtap->tapset);
+	AUTO_FREE char *folder = strchr(mends, ' ')
+					 ? edited_copy(mends, &(edit_list){ 0 }, "mends", error)
+					 : xstrdup(mends);
+	AUTO_FREE char *hook = folder ? xasprintf("%s/hook.mk", folder) : NULL;
+
+	return hook ? with_word("MAKEFILES", hook) : NULL;
+}
+
+static bool prepare(const struct systemtap *systemtap, struct environment *needed,
+		    struct error *error)
+{
 	if (!systemtap->stap)
-		error_set(&error, "stap is not installed; on Debian: apt-get install systemtap");
-	else if (!systemtap->tapset)
-		error_set(&error, "the tapset is missing from %s; install LKET again",
-			  TAPSET_FOLDER);
-	else if (systemtap_mend(systemtap, mended, &error))
-		return true;
-	say("%s", error.text);
-	return false;
+		return fail(error, "stap is not installed; on Debian: apt-get install systemtap");
+	if (!systemtap->tapset)
+		return fail(error, "the tapset is missing from %s; install LKET again",
+			    TAPSET_FOLDER);
+	struct faults faults = faults_find(systemtap, NULL);
+	edit_list edits = { 0 };
+
+	vector_for_each(fault, &faults.present) {
+		vector_for_each(edit, &fault->edits)
+			vector_push(&edits, *edit);
+		if (fault->compiler_flags && !needed->compiler_flags)
+			needed->compiler_flags = with_word("KCFLAGS", fault->compiler_flags);
+	}
+	if (edits.count)
+		needed->runtime = edited_copy(systemtap->runtime, &edits, "runtime", error);
+	needed->makefiles = makefiles(systemtap, error);
+	free(edits.items);
+	faults_free(&faults);
+	return !error_is_set(error);
 }
 
-static void warn_of_headers(const struct systemtap *systemtap)
+static void export_all(const struct environment *needed, void (*export)(const char *, const char *))
 {
-	if (!systemtap->headers)
-		say("there are no headers for kernel %s; `lket doctor` says what to do",
-		    systemtap->release);
+	if (needed->runtime)
+		export("SYSTEMTAP_RUNTIME", needed->runtime);
+	if (needed->compiler_flags)
+		export("KCFLAGS", needed->compiler_flags);
+	export("MAKEFILES", needed->makefiles);
 }
 
-static char *compiler_flags(const struct systemtap *systemtap)
+static void environment_free(struct environment *needed)
 {
-	const char *needed = systemtap_compiler_flags(systemtap), *given = getenv("KCFLAGS");
-
-	return needed ? xasprintf("%s%s%s", given ? given : "", given ? " " : "", needed) : NULL;
+	free(needed->runtime);
+	free(needed->compiler_flags);
+	free(needed->makefiles);
 }
+
+#define NO_HEADERS "there are no headers for kernel %s; `lket doctor` says what to do"
 
 /*
  * stap and staprun end on SIGHUP even under nohup. So they then get a session of their own, where
@@ -96,11 +163,58 @@ static void shelter_from_hangup(void)
 	exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
 }
 
+static void set_variable(const char *name, const char *value)
+{
+	setenv(name, value, 1);
+}
+
+/* Progress is written to standard error from outside stap, which is safe only if both append. */
+static void append_errors(void)
+{
+	struct stat status;
+
+	if (!fstat(STDERR_FILENO, &status) && S_ISREG(status.st_mode))
+		fcntl(STDERR_FILENO, F_SETFL, fcntl(STDERR_FILENO, F_GETFL) | O_APPEND);
+}
+
+static void point_to_printed(int count, char **arguments)
+{
+	const char *output = stap_option(count, arguments, 'o');
+	bool is_series = stap_option(count, arguments, 'S');
+
+	for (int i = 1; i < count; i++) {
+		is_series |= !strcmp(arguments[i], "-b");
+		output = strstr(arguments[i], "ASCII_TRACE") ? NULL : output;
+	}
+	if (output)
+		say("what the script prints goes into the trace; to see it: lket-b2a -F printed "
+		    "%s%s",
+		    output, is_series ? "_*" : "");
+}
+
+static void run_stap(const struct systemtap *systemtap, char *tapset, int count, char **arguments)
+{
+	AUTO_FREE char **command = xcalloc((size_t)count + 4, sizeof(*command));
+	char **next = mempcpy(command, (char *[]){ "stap", "-I", tapset }, 3 * sizeof(*command));
+
+	/* Without -b, the threads that read each CPU rotate the same files, over each other. */
+	if (stap_option(count, arguments, 'S'))
+		*next++ = "-b";
+	memcpy(next, arguments + 1, (size_t)(count - 1) * sizeof(*command));
+	if (!systemtap->headers)
+		say(NO_HEADERS, systemtap->release);
+	point_to_printed(count, arguments);
+	append_errors();
+	shelter_from_hangup();
+	execv(systemtap->stap, command);
+}
+
 int stap_command(int count, char **arguments)
 {
 	const char *runtime = stap_option(count, arguments, 'R');
-	AUTO_FREE char **command = xcalloc((size_t)count + 4, sizeof(*command));
-	AUTO_FREE char *mended = NULL;
+	AUTO_FREE char *script = script_text(count, arguments);
+	struct environment needed = { 0 };
+	struct error error = { 0 };
 	struct systemtap systemtap;
 
 	systemtap_find(&systemtap, stap_option(count, arguments, 'r'), runtime);
@@ -109,26 +223,17 @@ int stap_command(int count, char **arguments)
 		free(systemtap.runtime);
 		systemtap.runtime = NULL;
 	}
-	if (prepare(&systemtap, &mended)) {
-		AUTO_FREE char *flags = compiler_flags(&systemtap);
+	AUTO_FREE char *tapset = prepare(&systemtap, &needed, &error)
+					 ? tapset_for_script(systemtap.tapset, script, &error)
+					 : NULL;
 
-		warn_of_headers(&systemtap);
-		if (mended)
-			setenv("SYSTEMTAP_RUNTIME", mended, 1);
-		if (flags)
-			setenv("KCFLAGS", flags, 1);
-		char **next = mempcpy(command, (char *[]){ "stap", "-I", systemtap.tapset },
-				      3 * sizeof(*command));
-
-		/* Without -b, the threads that read each CPU rotate the same files, over each
-		 * other. */
-		if (stap_option(count, arguments, 'S'))
-			*next++ = "-b";
-		memcpy(next, arguments + 1, (size_t)(count - 1) * sizeof(*command));
-		shelter_from_hangup();
-		execv(systemtap.stap, command);
-		say("cannot run %s: %m", systemtap.stap);
+	if (tapset) {
+		export_all(&needed, set_variable);
+		run_stap(&systemtap, tapset, count, arguments);
+		error_set(&error, "cannot run %s: %m", systemtap.stap);
 	}
+	say("%s", error.text);
+	environment_free(&needed);
 	systemtap_free(&systemtap);
 	return 1;
 }
@@ -143,7 +248,8 @@ static void print_export(const char *name, const char *value)
 
 int env_command(int count, char **arguments)
 {
-	AUTO_FREE char *mended = NULL;
+	struct environment needed = { 0 };
+	struct error error = { 0 };
 	struct systemtap systemtap;
 	const char *release;
 	int status;
@@ -154,17 +260,23 @@ int env_command(int count, char **arguments)
 		    &release, &status))
 		return status;
 	systemtap_find(&systemtap, release, NULL);
-	status = !prepare(&systemtap, &mended);
-	if (!status) {
-		AUTO_FREE char *flags = compiler_flags(&systemtap);
-
-		warn_of_headers(&systemtap);
-		if (flags)
-			print_export("KCFLAGS", flags);
+	if (systemtap.stap && !systemtap.headers)
+		error_set(&error, NO_HEADERS, systemtap.release);
+	else if (systemtap.stap && !systemtap.runtime)
+		error_set(&error,
+			  "SystemTap's runtime is not where stap looks; unset SYSTEMTAP_RUNTIME, "
+			  "or install stap again");
+	if (!error_is_set(&error) && prepare(&systemtap, &needed, &error)) {
 		print_export("LKET_TAPSET", systemtap.tapset);
-		if (mended)
-			print_export("SYSTEMTAP_RUNTIME", mended);
+		export_all(&needed, print_export);
+	} else {
+		puts("false"); /* eval has the status of what it runs, not ours */
 	}
+	if (fflush(stdout))
+		error_set(&error, "cannot write the exports: %m");
+	if (error_is_set(&error))
+		say("%s", error.text);
+	environment_free(&needed);
 	systemtap_free(&systemtap);
-	return status;
+	return error_is_set(&error);
 }

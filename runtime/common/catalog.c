@@ -34,22 +34,17 @@ const struct catalog_event *catalog_find_described(uint16_t id, const char *name
 	return NULL;
 }
 
-bool catalog_select(const string_list *patterns, bool selected[CATALOG_SIZE], struct error *error)
+bool catalog_select(const char *pattern, bool selected[CATALOG_SIZE], struct error *error)
 {
-	vector_for_each(pattern, patterns) {
-		struct suggestion suggestion = { .typed = *pattern };
-		bool found = false;
+	struct suggestion suggestion = { .typed = pattern };
+	bool found = false;
 
-		for (size_t i = 0; i < CATALOG_SIZE; i++) {
-			if (event_pattern_matches(*pattern, catalog[i].name) ||
-			    event_pattern_matches(*pattern, catalog[i].group))
-				found = selected[i] = true;
-			suggestion_offer_event(&suggestion, catalog[i].name);
-		}
-		if (!found)
-			return fail(error, "there is no event \"%s\"%s", *pattern,
-				    *suggestion.text ? suggestion.text
-						     : "; `lket list` shows them");
+	for (size_t i = 0; i < CATALOG_SIZE; i++) {
+		if (event_pattern_matches(pattern, catalog[i].name) ||
+		    event_pattern_matches(pattern, catalog[i].group))
+			found = selected[i] = true;
+		suggestion_offer_event(&suggestion, catalog[i].name);
 	}
-	return true;
+	return found || fail(error, "there is no event \"%s\"%s", pattern,
+			     *suggestion.text ? suggestion.text : "; `lket list` shows them");
 }

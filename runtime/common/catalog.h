@@ -45,7 +45,7 @@ const struct catalog_event *catalog_find(uint16_t id);
 /* The same for a type that a trace describes. */
 const struct catalog_event *catalog_find_described(uint16_t id, const char *name);
 
-/* Marks the events that the items of an -e list select. Fails on one that selects none. */
-bool catalog_select(const string_list *patterns, bool selected[CATALOG_SIZE], struct error *error);
+/* Marks the events that an item of an -e list selects. Fails if it selects none. */
+bool catalog_select(const char *pattern, bool selected[CATALOG_SIZE], struct error *error);
 
 #endif

@@ -12,14 +12,6 @@
 #ifdef ASCII_TRACE
 #include <linux/seq_buf.h>
 
-#ifdef CONFIG_X86_64
-static const char *const lket_native_names[LKET_SYSCALL_TABLE_SIZE] = { LKET_X86_64_NAMES };
-static const char *const lket_compat_names[LKET_SYSCALL_TABLE_SIZE] = { LKET_I386_NAMES };
-#else
-static const char *const lket_native_names[LKET_SYSCALL_TABLE_SIZE] = { LKET_ARM64_NAMES };
-static const char *const lket_compat_names[LKET_SYSCALL_TABLE_SIZE];
-#endif
-
 struct lket_span {
 	const char *at;
 	int size;
@@ -63,16 +55,6 @@ static bool lket_show_labels(struct seq_buf *line, struct lket_span hint, u64 va
 		}
 	}
 	return shown;
-}
-
-static const char *lket_syscall_name(u16 syscall)
-{
-	u16 abi = LKET_SYSCALL_ABI(syscall), number = LKET_SYSCALL_NUMBER(syscall);
-
-	if (number >= LKET_SYSCALL_TABLE_SIZE)
-		return NULL;
-	return (abi == LKET_ABI_I386 || abi == LKET_ABI_ARM ? lket_compat_names
-							    : lket_native_names)[number];
 }
 
 static void lket_show_number(struct seq_buf *line, struct lket_span hint, u64 value, bool sign)
@@ -127,11 +109,15 @@ static const char *lket_show_fields(struct seq_buf *line, struct lket_descriptio
 			seq_buf_printf(line, "|%.*s=", name.size, name.at);
 			lket_show_text(line, at, size);
 			at += size + 1;
-		} else if (lket_item_is(type, "TEXT")) {
+		} else if (lket_item_is(type, "TEXT") || lket_item_is(type, "STACK")) {
+			if (left < sizeof(word))
+				break;
 			memcpy(&word, at, sizeof(word));
 			at += sizeof(word);
 			if (word == LKET_LENGTH_NULL)
 				continue;
+			if ((word & LKET_LENGTH_MASK) > left - sizeof(word))
+				return at - sizeof(word);
 			seq_buf_printf(line, "|%.*s=", name.size, name.at);
 			lket_show_text(line, at, word & LKET_LENGTH_MASK);
 			at += word & LKET_LENGTH_MASK;
@@ -177,7 +163,7 @@ static void lket_show_record(struct lket_stream *stream, struct seq_buf *line,
 		at = lket_show_fields(line,
 				      (struct lket_description){ .types = added->types,
 								 .names = added->names,
-								 .hints = "" },
+								 .hints = added->hints },
 				      at, end);
 	if (at < end) {
 		seq_buf_printf(line, "|undecoded=");

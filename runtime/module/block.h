@@ -53,6 +53,45 @@ static struct lket_function_probe lket_throttle_probe = {
 	.on_entry = lket_on_throttle,
 };
 
+static void lket_open_member(struct request *rq, struct bio *bio)
+{
+	struct lket_block_member *event =
+		lket_open(lket_enter(), LKET_ID_BLOCK_MEMBER, sizeof(*event));
+
+	event->request = lket_id_of(rq);
+	event->bio = lket_id_of(bio);
+}
+
+static void lket_on_issue(void *unused, struct request *rq)
+{
+	struct bio *bio = rq->bio;
+
+	for (int i = 0; bio && (bio = bio->bi_next) && i < LKET_MAX_MEMBERS; i++)
+		LKET_RECORD(LKET_ID_BLOCK_MEMBER, lket_open_member(rq, bio));
+}
+
+static int lket_find_issue(void);
+
+/* One hit makes any number of events. They have to follow that of the request. */
+static struct lket_function_probe lket_member_probe = {
+	.event = LKET_ID_BLOCK_MEMBER,
+	.function = "block_rq_issue",
+	.prepare = lket_find_issue,
+	.on_tracepoint = lket_on_issue,
+};
+
+static void lket_consider_tracepoint(struct tracepoint *tracepoint, void *unused)
+{
+	if (!strcmp(tracepoint->name, lket_member_probe.function))
+		lket_member_probe.after_stap = tracepoint;
+}
+
+static int lket_find_issue(void)
+{
+	for_each_kernel_tracepoint(lket_consider_tracepoint, NULL);
+	return lket_member_probe.after_stap ? 0 : -ENOENT;
+}
+
 /* Both are dm_mod's. Linking to them would keep this module from loading without it. */
 static struct mapped_device *(*lket_device_of_table)(void *table);
 static struct gendisk *(*lket_disk_of_mapped)(struct mapped_device *device);

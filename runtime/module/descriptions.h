@@ -25,6 +25,7 @@ struct lket_registration {
 	char name[LKET_MAX_NAME + 1];
 	char types[LKET_LIST_SIZE];
 	char names[LKET_LIST_SIZE];
+	char hints[LKET_LIST_SIZE];
 };
 
 static struct lket_registration lket_registrations[LKET_MAX_REGISTRATIONS];
@@ -77,6 +78,7 @@ static void lket_describe_registration(struct lket_stream *stream,
 		lket_describe(stream, LKET_ID_DESCRIBE, &description);
 	description.types = registration->types;
 	description.names = registration->names;
+	description.hints = registration->hints;
 	lket_describe(stream, LKET_ID_EXTEND, &description);
 }
 

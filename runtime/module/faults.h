@@ -32,7 +32,7 @@ static int lket_on_fault(struct kretprobe_instance *instance, struct pt_regs *re
 		return 1;
 	*fault = (struct lket_fault){ .address = regs_get_kernel_argument(registers, 1) };
 	if (area->vm_file)
-		LKET_IN_FUNCTION_PROBE(fault->file = lket_name_mapped_file(area->vm_file));
+		LKET_AS_PROBE(NULL, fault->file = lket_name_mapped_file(area->vm_file));
 	return 0;
 }
 
@@ -40,9 +40,10 @@ static int lket_on_fault_end(struct kretprobe_instance *instance, struct pt_regs
 {
 	struct lket_fault *fault = (void *)instance->data;
 
-	LKET_IN_FUNCTION_PROBE(lket_fill_fault_end(
-		lket_open(lket_enter(), LKET_ID_PAGEFAULT_END, sizeof(struct lket_pagefault_end)),
-		fault->address, regs_return_value(registers), fault->file));
+	LKET_RECORD(LKET_ID_PAGEFAULT_END,
+		    lket_fill_fault_end(lket_open(lket_enter(), LKET_ID_PAGEFAULT_END,
+						  sizeof(struct lket_pagefault_end)),
+					fault->address, regs_return_value(registers), fault->file));
 	return 0;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Probes on the few functions that have no tracepoint. stap's own kprobes need a System.map, which
- * Debian does not ship, so these go to the kernel directly. A script's body does not run for them.
+ * Debian does not ship, so these go to the kernel directly.
  *
  * An entry is probed through ftrace, because a kprobe is skipped in an interrupt that lands inside
  * another. Only a return needs a kprobe.
@@ -15,7 +15,7 @@
 #include <linux/ftrace.h>
 #include <linux/kprobes.h>
 
-#include "module/descriptions.h"
+#include "module/bodies.h"
 
 /* Enough for every thread that can be waiting in a page fault at once, on most machines. */
 #define LKET_RETURNS_AWAITED 1024
@@ -28,6 +28,8 @@ struct lket_function_probe {
 	int (*prepare)(void); /* may be NULL; returns 0 or a negative error number */
 	bool claimed;	      /* the compiler may have listed it more than once */
 	int status;	      /* of its registration */
+
+	struct tracepoint *after_stap; /* if set, the tracepoint, on which stap's probes go first */
 
 	/* One of the three. */
 	void *on_tracepoint;
@@ -44,17 +46,10 @@ asm(".pushsection .data.lket_probes, \"aw\"; .balign 8; lket_probes_first:;"
     ".subsection 2; lket_probes_end:; .popsection");
 extern struct lket_function_probe *lket_probes_first[], *lket_probes_end[];
 
-static inline atomic_t *session_state(void);
-static inline atomic_t *skipped_count(void);
-static int lket_running_state = -1;
-
 #define LKET_USES_FUNCTION_PROBE(probe)                                                            \
-	do {                                                                                       \
-		asm volatile(".pushsection .data.lket_probes, 1, \"aw\"; .quad %c0; .popsection"   \
-			     :                                                                     \
-			     : "i"(&(probe)));                                                     \
-		lket_running_state = STAP_SESSION_RUNNING;                                         \
-	} while (0)
+	asm volatile(".pushsection .data.lket_probes, 1, \"aw\"; .quad %c0; .popsection"           \
+		     :                                                                             \
+		     : "i"(&(probe)))
 
 #define lket_for_each_function_probe(probe)                                                        \
 	for (struct lket_function_probe **at = lket_probes_first, *probe; at < lket_probes_end;    \
@@ -74,36 +69,14 @@ static int lket_running_state = -1;
 int stp_tracepoint_probe_register(const char *name, void *probe, void *data);
 int stp_tracepoint_probe_unregister(const char *name, void *probe, void *data);
 
-/* Runs `statement`, which may open one event, as stap runs a probe: no other can come inside. */
-#define LKET_IN_FUNCTION_PROBE(statement)                                                          \
-	do {                                                                                       \
-		unsigned long interrupts;                                                          \
-                                                                                                   \
-		if (atomic_read(session_state()) != lket_running_state)                            \
-			break;                                                                     \
-		local_irq_save(interrupts);                                                        \
-		struct context *held = _stp_runtime_entryfn_get_context();                         \
-		struct lket_stream *own = __this_cpu_read(lket_cpu_stream);                        \
-                                                                                                   \
-		if (held) {                                                                        \
-			statement;                                                                 \
-			if (own->open)                                                             \
-				lket_probe_done(own);                                              \
-			_stp_runtime_entryfn_put_context(held);                                    \
-		} else {                                                                           \
-			atomic_inc(skipped_count());                                               \
-		}                                                                                  \
-		local_irq_restore(interrupts);                                                     \
-	} while (0)
-
 #ifdef LKET_HAS_FUNCTION_HOOKS
 static void lket_on_function(unsigned long at, unsigned long caller, struct ftrace_ops *hook,
 			     struct ftrace_regs *registers)
 {
 	struct lket_function_probe *probe = container_of(hook, struct lket_function_probe, hook);
 
-	LKET_IN_FUNCTION_PROBE(probe->on_entry(lket_hooked_argument(registers, 0),
-					       lket_hooked_argument(registers, 1)));
+	LKET_RECORD(probe->event, probe->on_entry(lket_hooked_argument(registers, 0),
+						  lket_hooked_argument(registers, 1)));
 }
 
 static int lket_hook_function(struct lket_function_probe *probe)
@@ -130,6 +103,9 @@ static void lket_unhook_function(struct lket_function_probe *probe)
 
 static int lket_register_function_probe(struct lket_function_probe *probe)
 {
+	if (probe->after_stap)
+		return tracepoint_probe_register_prio(probe->after_stap, probe->on_tracepoint, NULL,
+						      0);
 	if (probe->on_tracepoint)
 		return stp_tracepoint_probe_register(probe->function, probe->on_tracepoint, NULL);
 	if (probe->on_entry)
@@ -162,6 +138,8 @@ static void lket_unregister_function_probes(void)
 	lket_for_each_function_probe(probe) {
 		if (probe->on_entry)
 			lket_unhook_function(probe);
+		else if (!probe->status && probe->after_stap)
+			tracepoint_probe_unregister(probe->after_stap, probe->on_tracepoint, NULL);
 		else if (!probe->status && probe->on_tracepoint)
 			stp_tracepoint_probe_unregister(probe->function, probe->on_tracepoint,
 							NULL);
@@ -188,7 +166,7 @@ static u32 lket_function_probe_misses(void)
 static bool lket_is_recorded(u16 event)
 {
 	lket_for_each_function_probe(probe)
-		if (probe->event == event && !probe->status)
+		if (probe->event == event && !probe->status && lket_has_body(event))
 			return true;
 	return lket_is_used(event);
 }

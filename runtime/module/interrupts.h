@@ -12,10 +12,10 @@ static DEFINE_PER_CPU(struct lket_interrupt_meter, lket_meter);
 static void lket_report_interrupt(u8 kind, u32 number, u64 ns)
 {
 	if (unlikely(ns) && !lket_is_tracer(current))
-		LKET_IN_FUNCTION_PROBE(
-			lket_fill_interrupt(lket_open(lket_enter(), LKET_ID_INTERRUPT_TIME,
-						      sizeof(struct lket_interrupt_time)),
-					    kind, number, ns));
+		LKET_RECORD(LKET_ID_INTERRUPT_TIME,
+			    lket_fill_interrupt(lket_open(lket_enter(), LKET_ID_INTERRUPT_TIME,
+							  sizeof(struct lket_interrupt_time)),
+						kind, number, ns));
 }
 
 LKET_TRACEPOINT_PROBE(hardirq, LKET_ID_INTERRUPT_TIME, "irq_handler_entry", int number,
@@ -96,7 +96,7 @@ LKET_TRACEPOINT_PROBE(delivery, LKET_ID_INTERRUPT_DELIVERY, "sched_waking",
 
 	if (unlikely(sender) && sender == current->pid &&
 	    lket_current_context() == LKET_IN_SOFTIRQ && !lket_is_tracer(woken))
-		LKET_IN_FUNCTION_PROBE(lket_open_delivery(woken));
+		LKET_RECORD(LKET_ID_INTERRUPT_DELIVERY, lket_open_delivery(woken));
 }
 
 #endif

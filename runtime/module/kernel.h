@@ -7,6 +7,8 @@
 #define LKET_MODULE_KERNEL_H
 
 #include "events.h"
+#include "module/script_tables.h"
+#include "spelling.h"
 #include "syscall_table.h"
 #include "translate.h"
 #include "waits.h"
@@ -116,6 +118,24 @@ static __always_inline u32 lket_roles(bool compat, u16 syscall)
 	return (compat ? lket_compat_roles : lket_native_roles)[LKET_SYSCALL_NUMBER(syscall)];
 }
 
+#ifdef CONFIG_X86_64
+static const char *const lket_native_names[LKET_SYSCALL_TABLE_SIZE] = { LKET_X86_64_NAMES };
+static const char *const lket_compat_names[LKET_SYSCALL_TABLE_SIZE] = { LKET_I386_NAMES };
+#else
+static const char *const lket_native_names[LKET_SYSCALL_TABLE_SIZE] = { LKET_ARM64_NAMES };
+static const char *const lket_compat_names[LKET_SYSCALL_TABLE_SIZE];
+#endif
+
+static const char *lket_syscall_name(u16 syscall)
+{
+	u16 abi = LKET_SYSCALL_ABI(syscall), number = LKET_SYSCALL_NUMBER(syscall);
+
+	if (number >= LKET_SYSCALL_TABLE_SIZE)
+		return NULL;
+	return (abi == LKET_ABI_I386 || abi == LKET_ABI_ARM ? lket_compat_names
+							    : lket_native_names)[number];
+}
+
 static inline u32 lket_task_raw_state(struct task_struct *task)
 {
 #ifdef task_is_running /* came with the rename */
@@ -188,11 +208,16 @@ static inline struct file *lket_hold_descriptor(struct task_struct *task, int fd
 #define LKET_CALL_HIDDEN(type, call) (call)
 #endif
 
-static typeof(stack_trace_save_tsk) *lket_stack_saver; /* not exported */
+/* None of these is exported. */
+static struct syscall_metadata ***lket_syscall_types;
+static typeof(stack_trace_save_tsk) *lket_stack_saver;
+static typeof(stack_trace_save_regs) *lket_register_stack_saver;
 
-static void lket_find_stack_saver(void)
+static void lket_find_hidden(void)
 {
 	lket_stack_saver = (void *)kallsyms_lookup_name("stack_trace_save_tsk");
+	lket_register_stack_saver = (void *)kallsyms_lookup_name("stack_trace_save_regs");
+	lket_syscall_types = (void *)kallsyms_lookup_name("syscalls_metadata");
 }
 
 static inline u32 lket_save_sleeping_stack(struct task_struct *task, unsigned long *frames)
@@ -341,5 +366,20 @@ static bool lket_read_user_page(void *to, unsigned long from, size_t size)
 	put_page(page);
 	return read;
 }
+
+#ifdef CONFIG_X86_64
+#define lket_has_native_frames(registers) user_64bit_mode(registers)
+
+/* Where a function that has made no frame has its return address. 0 if it cannot be read. */
+static inline unsigned long lket_top_of_user_stack(struct pt_regs *registers)
+{
+	unsigned long word;
+
+	return lket_read_user_page(&word, registers->sp, sizeof(word)) ? word : 0;
+}
+#else
+#define lket_has_native_frames(registers) (!compat_user_mode(registers))
+#define lket_top_of_user_stack(registers) ((registers)->regs[30])
+#endif
 
 #endif

@@ -14,8 +14,8 @@ LKET_TRACEPOINT_PROBE(contention, LKET_ID_LOCK_WAIT, "contention_begin", void *l
 
 	lket_sleeper_of(current)->awaited =
 		(struct lket_awaited_lock){ (unsigned long)lock, current->pid, kind };
-	LKET_IN_FUNCTION_PROBE(
-		lket_write_kernel_lock(lket_enter(), current, lock, kind, LKET_ID_LOCK_WAIT));
+	LKET_RECORD(LKET_ID_LOCK_WAIT,
+		    lket_write_kernel_lock(lket_enter(), current, lock, kind, LKET_ID_LOCK_WAIT));
 }
 
 static void lket_open_lock_end(void *lock)
@@ -32,7 +32,7 @@ LKET_TRACEPOINT_PROBE(contention_end, LKET_ID_LOCK_END, "contention_end", void *
 	if (awaited->address != (unsigned long)lock)
 		return;
 	awaited->address = 0;
-	LKET_IN_FUNCTION_PROBE(lket_open_lock_end(lock));
+	LKET_RECORD(LKET_ID_LOCK_END, lket_open_lock_end(lock));
 }
 
 /* A request may wait behind other requests. The last in that line is the lock that is held. */
@@ -54,7 +54,7 @@ LKET_TRACEPOINT_PROBE(flock, LKET_ID_LOCK_WAIT, "flock_lock_inode", struct inode
 		      void *request, int result)
 {
 	if (result == LKET_FILE_LOCK_DEFERRED)
-		LKET_IN_FUNCTION_PROBE(lket_open_file_lock_wait(inode, request));
+		LKET_RECORD(LKET_ID_LOCK_WAIT, lket_open_file_lock_wait(inode, request));
 }
 
 LKET_TRACEPOINT_PROBE(posix_lock, LKET_ID_LOCK_WAIT, "posix_lock_inode", struct inode *inode,

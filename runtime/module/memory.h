@@ -48,13 +48,13 @@ static void lket_open_reclaim_end(u64 pages)
 LKET_TRACEPOINT_PROBE(compaction, LKET_ID_MEMORY_RECLAIM, "mm_compaction_begin", void *control,
 		      unsigned long first, unsigned long end, bool waits)
 {
-	LKET_IN_FUNCTION_PROBE(lket_open_reclaim(LKET_RECLAIM_KIND_COMPACTION));
+	LKET_RECORD(LKET_ID_MEMORY_RECLAIM, lket_open_reclaim(LKET_RECLAIM_KIND_COMPACTION));
 }
 
 LKET_TRACEPOINT_PROBE(compaction_end, LKET_ID_MEMORY_RECLAIM_END, "mm_compaction_end",
 		      void *control, unsigned long first, unsigned long end, bool waits, int status)
 {
-	LKET_IN_FUNCTION_PROBE(lket_open_reclaim_end(0));
+	LKET_RECORD(LKET_ID_MEMORY_RECLAIM_END, lket_open_reclaim_end(0));
 }
 
 static struct lket_eviction lket_evictions[LKET_EVICTION_SLOTS];
@@ -96,7 +96,7 @@ LKET_TRACEPOINT_PROBE(refault, LKET_ID_MEMORY_REFAULT, "block_bio_queue", struct
 					 lket_page_key(lket_id_of_inode(inode), folio->index));
 
 	if (evictor || folio_test_workingset(folio))
-		LKET_IN_FUNCTION_PROBE(lket_open_refault(bio, inode, evictor));
+		LKET_RECORD(LKET_ID_MEMORY_REFAULT, lket_open_refault(bio, inode, evictor));
 }
 
 #endif

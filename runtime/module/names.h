@@ -8,11 +8,9 @@
 #define LKET_MODULE_NAMES_H
 
 #include "module/records.h"
+#include "module/texts.h"
 
 #define LKET_TASK_SLOTS 16384
-#define LKET_FILE_SLOTS 8192
-#define LKET_DEVICE_SLOTS 1024
-#define LKET_OTHER_SLOTS 4096
 
 static u64 lket_task_signatures[LKET_TASK_SLOTS];
 static u64 lket_file_signatures[LKET_FILE_SLOTS];
@@ -86,7 +84,7 @@ static u32 lket_name_device(struct lket_stream *stream, struct block_device *dev
 	struct gendisk *disk = device->bd_disk;
 	struct request_queue *queue = disk->queue;
 	u32 depth = queue_is_mq(queue) ? queue->nr_requests : 0;
-	u64 *slot = &lket_device_signatures[hash_32(device->bd_dev, ilog2(LKET_DEVICE_SLOTS))];
+	u64 *slot = &lket_device_signatures[lket_device_slot(device->bd_dev)];
 	u64 signature = lket_mix(lket_mix(disk->diskseq, (unsigned long)queue->elevator),
 				 (u64)depth << 32 | device->bd_dev) +
 			READ_ONCE(lket_salt);
@@ -101,8 +99,11 @@ static u32 lket_name_device(struct lket_stream *stream, struct block_device *dev
 	record->depth = depth;
 	record->partition = lket_partition_number(device);
 	lket_put_text(stream, &record->header, disk->disk_name, DISK_NAME_LEN);
-	lket_put_text(stream, &record->header,
-		      lket_scheduler_name(queue, scheduler) ? scheduler : NULL, sizeof(scheduler));
+	bool is_known = lket_scheduler_name(queue, scheduler);
+
+	lket_put_text(stream, &record->header, is_known ? scheduler : NULL, sizeof(scheduler));
+	lket_keep_device(device->bd_dev, disk->disk_name, record->partition,
+			 is_known ? scheduler : "");
 	lket_owe_alias(disk->disk_name);
 	smp_store_release(slot, signature);
 	return device->bd_dev;
@@ -161,7 +162,7 @@ static noinline void lket_repeat_dirtier(struct lket_stream *stream, u64 file)
 /* A file system that may span several devices has a number of its own, and the name of one. */
 static void lket_name_file_system(struct lket_stream *stream, struct super_block *system)
 {
-	u64 *slot = &lket_device_signatures[hash_32(system->s_dev, ilog2(LKET_DEVICE_SLOTS))];
+	u64 *slot = &lket_device_signatures[lket_device_slot(system->s_dev)];
 	u64 signature = (unsigned long)system + READ_ONCE(lket_salt);
 
 	if (READ_ONCE(*slot) == signature)
@@ -171,6 +172,7 @@ static void lket_name_file_system(struct lket_stream *stream, struct super_block
 	record->device = record->disk = system->s_dev;
 	record->depth = record->partition = 0;
 	lket_put_text(stream, &record->header, system->s_id, sizeof(system->s_id));
+	lket_keep_device(system->s_dev, system->s_id, 0, "");
 	smp_store_release(slot, signature);
 }
 
@@ -258,6 +260,7 @@ static struct lket_file *lket_append_file(struct lket_stream *stream, u64 id, st
 static void lket_put_file_tail(struct lket_stream *stream, struct lket_file *record,
 			       const char *path, struct inode *inode)
 {
+	lket_keep_file(record->file, path, inode); /* the path may lie where the record goes on */
 	lket_put_text(stream, &record->header, path, LKET_MAX_PATH);
 	struct lket_file_tail *tail = lket_grow(stream, &record->header, sizeof(*tail));
 
@@ -330,18 +333,22 @@ static u64 lket_name_cgroup(struct lket_stream *stream, struct cgroup *cgroup)
 	char *path = stream->payload + stream->used + 2;
 
 	record->cgroup = id;
-	lket_put_text(stream, &record->header,
-		      cgroup_path(cgroup, path, LKET_MAX_PATH) > 0 ? path : NULL, LKET_MAX_PATH);
+	if (cgroup_path(cgroup, path, LKET_MAX_PATH) <= 0)
+		path = NULL;
+	if (lket_texts)
+		lket_keep_text(&lket_texts->cgroups[id % LKET_OTHER_SLOTS], id, "%s", path ?: "");
+	lket_put_text(stream, &record->header, path, LKET_MAX_PATH);
 	smp_store_release(slot, signature);
 	return id;
 }
 
-static u64 lket_name_stack(struct lket_stream *stream, const unsigned long *frames, u32 depth)
+#define LKET_LONGEST_FUNCTION 96
+
+/* `mark` is LKET_WHOLE_STACK or 0. */
+static u64 lket_name_marked_stack(struct lket_stream *stream, const unsigned long *frames,
+				  u32 depth, u64 mark)
 {
-	enum {
-		LONGEST_FUNCTION = 96
-	};
-	u64 id = lket_id_of((void *)lket_mix_bytes(0, frames, depth * sizeof(*frames)));
+	u64 id = lket_id_of((void *)lket_mix_bytes(0, frames, depth * sizeof(*frames))) | mark;
 	u64 *slot = &lket_named_stacks[id % LKET_OTHER_SLOTS],
 	    signature = id + READ_ONCE(lket_salt);
 
@@ -353,15 +360,28 @@ static u64 lket_name_stack(struct lket_stream *stream, const unsigned long *fram
 
 	record->stack = id;
 	for (u32 i = 0; i < depth; i++) {
-		int added = snprintf(text + size, LONGEST_FUNCTION, "%ps;", (void *)frames[i]);
+		int added = snprintf(text + size, LKET_LONGEST_FUNCTION, "%ps;", (void *)frames[i]);
 
 		/* A name that is too long is left out, and so is an address that has none. */
-		if (added < LONGEST_FUNCTION && text[size] != '0')
+		if (added < LKET_LONGEST_FUNCTION && text[size] != '0')
 			size += added;
 	}
 	lket_put_bytes(stream, &record->header, text, size);
+	/* The converter shortens it, so a copy after the record is what is shortened here. */
+	if (lket_texts && !mark) {
+		char *copy = memcpy(text + size, text, size);
+
+		copy[size] = '\0';
+		lket_keep_text(&lket_texts->stacks[id % LKET_OTHER_SLOTS], id, "%.*s",
+			       (int)lket_tidy_stack(copy, false), copy);
+	}
 	smp_store_release(slot, signature);
 	return id;
+}
+
+static u64 lket_name_stack(struct lket_stream *stream, const unsigned long *frames, u32 depth)
+{
+	return lket_name_marked_stack(stream, frames, depth, 0);
 }
 
 #endif

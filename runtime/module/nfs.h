@@ -24,8 +24,8 @@ static void lket_open_file_part(u16 id, const void *task, struct inode *inode, u
 #define LKET_CLIENT_PROBE(name, id, tracepoint, type)                                              \
 	LKET_TRACEPOINT_PROBE(name, id, tracepoint, const struct type *io)                         \
 	{                                                                                          \
-		LKET_IN_FUNCTION_PROBE(lket_open_file_part(id, &io->task, io->inode,               \
-							   io->args.offset, io->args.count));      \
+		LKET_RECORD(id, lket_open_file_part(id, &io->task, io->inode, io->args.offset,     \
+						    io->args.count));                              \
 	}
 
 LKET_CLIENT_PROBE(nfs_read, LKET_ID_NFS_READ, "nfs_initiate_read", nfs_pgio_header)
@@ -45,7 +45,7 @@ static void lket_open_served_part(u16 id, struct svc_rqst *request, u64 offset, 
 	LKET_TRACEPOINT_PROBE(name, id, tracepoint, struct svc_rqst *request, void *handle,        \
 			      u64 offset, u32 bytes)                                               \
 	{                                                                                          \
-		LKET_IN_FUNCTION_PROBE(lket_open_served_part(id, request, offset, bytes));         \
+		LKET_RECORD(id, lket_open_served_part(id, request, offset, bytes));                \
 	}
 
 LKET_SERVER_PROBE(nfsd_read, LKET_ID_NFSD_READ, "nfsd_read_start")

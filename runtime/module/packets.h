@@ -15,8 +15,19 @@
 #define LKET_PACKET_PAYLOAD (4096 - sizeof(struct _stp_trace) - sizeof(struct lket_packet))
 #define LKET_MAX_PRINTED 16384
 
-/* Two of the largest events, each with its names, two paths and what its probe printed. */
-#define LKET_STREAM_SIZE (2 * (16 * 1024 + LKET_MAX_PRINTED))
+#define LKET_MAX_UNPRINTED (16 * 1024) /* an event with its names and two paths */
+
+/* Two of the largest events. */
+#define LKET_STREAM_SIZE (2 * (LKET_MAX_UNPRINTED + LKET_MAX_PRINTED))
+
+/* What becomes of the open event when its probe ends. Only the first is on the fast path. */
+enum lket_fate {
+	LKET_RECORDED,	/* the script has no way to leave events out */
+	LKET_FILTERED,	/* it has, and recording may be stopped */
+	LKET_STOPS,	/* its body has stopped the recording, of which it is the last event */
+	LKET_DISCARDED, /* by its body */
+	LKET_UNWANTED,	/* its alias has not accepted it */
+};
 
 struct lket_stream {
 	arch_spinlock_t lock;	  /* against the tick, which empties every CPU's stream */
@@ -29,6 +40,8 @@ struct lket_stream {
 	u64 floor; /* nothing unsent, now or later, is older */
 	u64 lost;  /* events counted by the loss record that heads the payload */
 	bool owes_preamble;
+	u8 fate;
+	u8 marks; /* events that lket_mark() has put before the open one */
 	char printed[sizeof(struct _stp_trace) + STP_BUFFER_SIZE];
 #ifdef ASCII_TRACE
 	char text[LKET_STREAM_SIZE / 2];
@@ -39,7 +52,7 @@ struct lket_stream {
 
 static DEFINE_PER_CPU(struct lket_stream *, lket_cpu_stream);
 static struct lket_stream *lket_control;
-static u64 lket_horizon;
+static u64 lket_started, lket_horizon;
 
 /* Part of every signature of a name. Changing it has all names announced again. */
 static u64 lket_salt;

@@ -11,7 +11,8 @@ static void lket_on_switch(void *unused)
 	void *queue = lket_throttled_queue(current);
 
 	if (unlikely(queue))
-		LKET_IN_FUNCTION_PROBE(
+		LKET_RECORD(
+			LKET_ID_QUOTA_THROTTLE,
 			lket_write_throttle(lket_enter(), current, queue, LKET_ID_QUOTA_THROTTLE));
 }
 

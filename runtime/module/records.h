@@ -121,11 +121,17 @@ static void lket_write_loss(struct lket_stream *stream, u8 reason, u64 count, u6
 	lket_keep(stream, 0);
 }
 
+static void lket_end_filtered(struct lket_stream *stream);
+
 /* Ends the open event. */
 static __always_inline void lket_probe_done(struct lket_stream *stream)
 {
-	stream->open = NULL;
-	lket_commit(stream, 1);
+	if (unlikely(stream->fate)) {
+		lket_end_filtered(stream);
+	} else {
+		stream->open = NULL;
+		lket_commit(stream, 1);
+	}
 	arch_spin_unlock(&stream->lock);
 }
 
@@ -145,6 +151,42 @@ static __always_inline void *lket_open(struct lket_stream *stream, u16 id, u16 s
 	lket_name_task(stream, current);
 	stream->open = lket_append(stream, id, size);
 	return stream->open;
+}
+
+static void lket_reverse(char *from, char *end)
+{
+	for (; from < --end; from++)
+		swap(*from, *end);
+}
+
+/*
+ * A body may need names too. They are appended, and this then moves them before the open event, to
+ * its time. The event is the last record again, and can go on growing.
+ */
+static void lket_put_before_open(struct lket_stream *stream)
+{
+	char *open = (char *)stream->open, *added = open + stream->open->total_size;
+	char *end = stream->payload + stream->used;
+
+	if (added == end)
+		return;
+	for (char *at = added; at < end; at += ((struct lket_record *)at)->total_size) {
+		struct lket_record *record = (void *)at;
+
+		record->stamp = (stream->open->stamp & ~(u64)U16_MAX) | (u16)record->stamp;
+	}
+	lket_reverse(open, added);
+	lket_reverse(added, end);
+	lket_reverse(open, end);
+	stream->open = (void *)(open + (end - added));
+}
+
+/* Whether records of `size` bytes can still go before the open event. */
+static bool lket_has_room_before_open(const struct lket_stream *stream, u32 size)
+{
+	u32 printed = stream->open->total_size - stream->open->system_size;
+
+	return stream->used - stream->committed - printed + size <= LKET_MAX_UNPRINTED;
 }
 
 /* Printed bytes belong to the open event. With none, they become an event of their own. */
@@ -180,6 +222,11 @@ extern const u16 lket_used_first[], lket_used_end[];
 	asm volatile(".pushsection .rodata.lket_used, 1, \"a\"; .short %c0; .popsection"           \
 		     :                                                                             \
 		     : "i"(id))
+
+/* Group 0 has no events. Its ids list the features that a script uses, and so pays for. */
+#define LKET_FEATURE_FILTERS LKET_ID(0, 1)
+#define LKET_FEATURE_TEXTS LKET_ID(0, 2)
+#define LKET_FEATURE_USER_STACKS LKET_ID(0, 3)
 
 /* Opens the event `name` with `size` bytes of its fields, leaving the rest NULL. */
 #define LKET_OPEN_SIZED(stream, name, size)                                                        \

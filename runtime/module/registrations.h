@@ -10,8 +10,9 @@
 
 static bool lket_is_type(const char *word)
 {
-	static const char *const types[] = { "INT8",   "INT16",	 "INT32",  "INT64", "UINT8",
-					     "UINT16", "UINT32", "UINT64", "STRING" };
+	static const char *const types[] = { "INT8",   "INT16",	       "INT32",	    "INT64",
+					     "UINT8",  "UINT16",       "UINT32",    "UINT64",
+					     "STRING", "KERNEL_STACK", "USER_STACK" };
 
 	return match_string(types, ARRAY_SIZE(types), word) >= 0;
 }
@@ -44,8 +45,8 @@ static bool lket_tidy_list(char *tidy, const char *list, bool of_types, int *cou
 		item[length] = '\0';
 		strim(item);
 		if (of_types && !lket_is_type(item))
-			LKET_REFUSE("\"%.*s\" is not a type; use INT8 to INT64, UINT8 to UINT64 or "
-				    "STRING, with \":\" between",
+			LKET_REFUSE("\"%.*s\" is not a type; use INT8 to INT64, UINT8 to UINT64, "
+				    "STRING, KERNEL_STACK or USER_STACK, with \":\" between",
 				    (int)length, list);
 		if (!of_types && !lket_is_name(item))
 			LKET_REFUSE("field %d needs a name of 1 to %d printable bytes", *count + 1,
@@ -56,6 +57,29 @@ static bool lket_tidy_list(char *tidy, const char *list, bool of_types, int *cou
 			return true;
 		item += strlen(item);
 		*item++ = ':';
+	}
+}
+
+/* In a trace, a stack is a type and a hint. Each is shorter than what it replaces. */
+static void lket_translate_stacks(struct lket_registration *added)
+{
+	char *types = added->types, *hints = added->hints;
+	bool has_stacks = strstr(types, "_STACK");
+
+	*hints = '\0';
+	for (char *rest = types, *type; has_stacks && (type = strsep(&rest, ":"));) {
+		bool of_kernel = !strcmp(type, "KERNEL_STACK"),
+		     of_user = !strcmp(type, "USER_STACK");
+		const char *stored = of_kernel ? "UINT64" : of_user ? "STACK" : type;
+		size_t size = strlen(stored);
+
+		types = memmove(types, stored, size) + size;
+		*types++ = rest ? ':' : '\0';
+		hints += sprintf(hints, "%s%s",
+				 of_kernel ? "stack"
+				 : of_user ? "code"
+					   : "",
+				 rest ? ":" : "");
 	}
 }
 
@@ -75,6 +99,7 @@ static bool lket_register(u16 id, const char *name, const char *types, const cha
 		LKET_REFUSE("%d types but %d names", type_count, name_count);
 	if (type_count > LKET_MAX_FIELDS)
 		LKET_REFUSE("more than %d fields", LKET_MAX_FIELDS);
+	lket_translate_stacks(added);
 	if (earlier) {
 		if (strcmp(earlier->types, added->types) || strcmp(earlier->names, added->names))
 			LKET_REFUSE("already registered with the fields \"%s\"", earlier->names);
@@ -103,6 +128,8 @@ static bool lket_add_fields(s64 group, s64 hook, const char *types, const char *
 		event = lket_find_built_in(LKET_ID(group, hook));
 	if (!event)
 		LKET_REFUSE("no event has group %lld and hook %lld", group, hook);
+	if (event->id == LKET_ID_PROCESS_SNAPSHOT)
+		LKET_REFUSE("process.snapshot has no alias, so no body could print the fields");
 	return lket_register(event->id, event->name, types, names, problem);
 }
 

@@ -14,5 +14,6 @@
 #include "module/blocked.h"
 #include "module/delivery.h"
 #include "module/function_probes.h"
+#include "module/variables.h"
 
 #endif

@@ -7,6 +7,7 @@
 #define LKET_MODULE_SESSION_H
 
 #include "module/runtime.h"
+#include "module/stacks.h"
 
 /* An interrupt inside a probe would have its own probes skipped: the very completions we want. */
 #if defined(MAXACTION_INTERRUPTIBLE) && INTERRUPTIBLE
@@ -31,7 +32,6 @@ enum {
 #endif
 
 static u32 lket_skips_reported;
-static u64 lket_started;
 static struct new_utsname lket_system;
 
 static struct lket_stream *lket_stream_create(u32 cpu, u64 trace, u64 now)
@@ -43,6 +43,7 @@ static struct lket_stream *lket_stream_create(u32 cpu, u64 trace, u64 now)
 		stream->lock = (arch_spinlock_t)__ARCH_SPIN_LOCK_UNLOCKED;
 		stream->packet.cpu = cpu;
 		stream->packet.trace = trace;
+		stream->fate = lket_usual_fate;
 		stream->floor = stream->latest = stream->latest_committed = now;
 	}
 	return stream;
@@ -58,6 +59,8 @@ static void lket_free(void)
 	}
 	vfree(lket_control);
 	vfree(lket_scopes);
+	vfree(lket_texts);
+	lket_texts = NULL;
 	lket_control = NULL;
 	lket_scopes = NULL;
 }
@@ -69,6 +72,9 @@ static int lket_allocate(void)
 	bool complete = true;
 	int cpu;
 
+	lket_usual_fate = lket_is_used(LKET_FEATURE_FILTERS) ? LKET_FILTERED : LKET_RECORDED;
+	if (lket_is_used(LKET_FEATURE_TEXTS))
+		complete = (lket_texts = vzalloc(sizeof(*lket_texts)));
 	for_each_online_cpu(cpu) {
 		per_cpu(lket_cpu_stream, cpu) = lket_stream_create(cpu, trace, now);
 		complete &= per_cpu(lket_cpu_stream, cpu) != NULL;
@@ -146,7 +152,9 @@ static int lket_start(void)
 	lket_horizon = lket_started = now;
 	lket_system = *utsname();
 	lket_set_scope();
-	lket_find_stack_saver();
+	lket_find_hidden();
+	lket_find_script_globals();
+	lket_prepare_user_stacks();
 	lket_register_function_probes();
 	/* Twice, so that damage to one packet cannot make the whole trace unreadable. */
 	for (int copy = 0; copy < 2; copy++) {
@@ -290,6 +298,7 @@ static void lket_stop(void)
 {
 	if (lket_control) {
 		lket_unregister_function_probes();
+		lket_end_user_stacks();
 		lket_stop_taking_notes();
 		lket_write_ending();
 	}
@@ -349,10 +358,15 @@ static u32 lket_printed_sequence(void)
 #define LKET_AT_START_void _stp_runtime_contexts_alloc(void)
 #define LKET_AT_START_                                                                             \
 	({                                                                                         \
-		int status;                                                                        \
+		int status = 0;                                                                    \
                                                                                                    \
+		BUILD_BUG_ON(sizeof(struct stap_be_probe) != sizeof(lket_bodies->call));           \
+		lket_running_state = STAP_SESSION_RUNNING;                                         \
+		for (size_t index = 0; index < ARRAY_SIZE(stap_probes); index++)                   \
+			if (!lket_consider_probe(&stap_probes[index], stap_probes[index].pp))      \
+				status = -E2BIG;                                                   \
 		cpus_read_lock(); /* so that every CPU with a context has a stream */              \
-		status = _stp_runtime_contexts_alloc() ?: lket_allocate();                         \
+		status = status ?: _stp_runtime_contexts_alloc() ?: lket_allocate();               \
 		cpus_read_unlock();                                                                \
 		status ?: lket_start();                                                            \
 	})

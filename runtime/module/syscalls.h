@@ -85,4 +85,65 @@ static noinline void lket_put_owed_paths(struct lket_stream *stream, struct pt_r
 	lket_put_paths(stream, &call);
 }
 
+static __always_inline bool lket_open_entry(struct pt_regs *registers, long number)
+{
+	struct lket_syscall_entry *event;
+
+	if (!lket_is_traced(current)) {
+		if (!lket_scope_awaits_exec() || !lket_is_exec(number))
+			return false;
+		lket_scope_on_exec();
+	}
+	u16 syscall = lket_syscall_id(lket_in_compat_call(), number);
+	u32 roles = lket_roles(lket_in_compat_call(), syscall);
+
+	if (roles) {
+		lket_enter_with_arguments(syscall, registers, roles);
+	} else {
+		event = LKET_OPEN_SIZED(lket_enter(), SYSCALL_ENTRY,
+					offsetof(struct lket_syscall_entry, present));
+		event->name = syscall;
+	}
+	return true;
+}
+
+static __always_inline bool lket_open_return(struct pt_regs *registers, long result)
+{
+	struct lket_syscall_return *event;
+
+	if (!lket_is_traced(current))
+		return false;
+	struct lket_stream *stream = lket_enter();
+
+	LKET_OPEN(stream, SYSCALL_RETURN, event);
+	event->name = lket_syscall_id(lket_in_compat_call(), syscall_get_nr(current, registers));
+	event->ret = result;
+	if (unlikely(test_bit(current->pid, lket_paths_owed)))
+		lket_put_owed_paths(stream, registers, event->name, result);
+	return true;
+}
+
+#ifdef CONFIG_X86_64
+static const u32 lket_native_leaves[LKET_SYSCALL_TABLE_SIZE] = { LKET_X86_64_LEAVES };
+static const u32 lket_compat_leaves[LKET_SYSCALL_TABLE_SIZE] = { LKET_I386_LEAVES };
+#else
+static const u32 lket_native_leaves[LKET_SYSCALL_TABLE_SIZE] = { LKET_ARM64_LEAVES };
+static const u32 lket_compat_leaves[LKET_SYSCALL_TABLE_SIZE];
+#endif
+
+/* For the original's aliases. `leaves` has a bit for each set of calls that one of them names. */
+static bool lket_is_chosen_call(u32 leaves, long number, u16 event)
+{
+	bool compat = lket_in_compat_call();
+	u32 index = LKET_SYSCALL_NUMBER(lket_syscall_id(compat, number));
+
+	LKET_USES(LKET_FEATURE_FILTERS);
+	if (index < LKET_SYSCALL_TABLE_SIZE &&
+	    (compat ? lket_compat_leaves : lket_native_leaves)[index] & leaves)
+		return true;
+	if (lket_is_traced(current))
+		lket_omit(event);
+	return false;
+}
+
 #endif

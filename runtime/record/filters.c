@@ -61,6 +61,48 @@ bool filters_fill_roles(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1], const strin
 	return true;
 }
 
+bool filters_keep_chosen_calls(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1],
+			       const struct selection *selection)
+{
+	static const uint16_t events[] = { LKET_ID_SYSCALL_ENTRY, LKET_ID_SYSCALL_RETURN };
+	bool is_chosen[2][LKET_SYSCALL_TABLE_SIZE + 1] = { 0 }, chooses = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+		const string_list *only = selection_only(selection, events[i]);
+
+		if (selection->events[catalog_find(events[i]) - catalog] && !only->count)
+			return false;
+		chooses |= only->count > 0;
+		for (int slot = 0; slot < 2 * LKET_SYSCALL_TABLE_SIZE; slot++) {
+			const char *name =
+				syscall_name(LKET_SYSCALL(NATIVE_ABI + slot % 2, slot / 2));
+
+			vector_for_each(wanted, only)
+				is_chosen[slot % 2][slot / 2] |= name && !strcmp(name, *wanted);
+		}
+	}
+	for (int compat = 0; chooses && compat <= 1; compat++)
+		for (int number = 0; number <= LKET_SYSCALL_TABLE_SIZE; number++)
+			roles[compat][number] |= is_chosen[compat][number] ? 0 : ROLES_UNWANTED;
+	return chooses;
+}
+
+void filters_keep_chosen_procedures(struct settings *settings, const struct selection *selection)
+{
+	static const uint16_t events[RPC_EVENTS] = { [RPC_BEGIN] = LKET_ID_SUNRPC_BEGIN,
+						     [RPC_END] = LKET_ID_SUNRPC_END,
+						     [RPC_SERVE] = LKET_ID_SUNRPC_SERVE,
+						     [RPC_REPLY] = LKET_ID_SUNRPC_REPLY };
+
+	for (size_t event = 0; event < RPC_EVENTS; event++) {
+		const string_list *only = selection_only(selection, events[event]);
+
+		for (size_t i = 0; i < MIN(only->count, MAX_PROCEDURES); i++)
+			memcpy(&settings->procedures[event][i], only->items[i],
+			       MIN(strlen(only->items[i]), sizeof(__u64)));
+	}
+}
+
 static char *sysfs_folder(const char *name)
 {
 	struct stat status;

@@ -6,12 +6,18 @@
 #include "bpf/shared.h"
 #include "common/memory.h"
 #include "common/message.h"
+#include "common/original_aliases.h"
 
 /* Fills in every call's roles, and marks the calls that no pattern matches. */
 bool filters_fill_roles(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1], const string_list *patterns,
 			struct error *error);
 
 void filters_mark_forks(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1]);
+
+/* For the original's names in -e. The former returns whether it has left any call out. */
+bool filters_keep_chosen_calls(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1],
+			       const struct selection *selection);
+void filters_keep_chosen_procedures(struct settings *settings, const struct selection *selection);
 
 bool filters_find_devices(struct settings *settings, const string_list *names, struct error *error);
 

@@ -289,7 +289,7 @@ static bool select_events(struct parser *parser, struct error *error)
 		else if (strcmp(*item, "none") != 0)
 			string_list_split(&patterns, !strcmp(*item, "all") ? "*" : *item);
 	}
-	bool valid = catalog_select(&patterns, parser->options->selected, error);
+	bool valid = selection_make(&parser->options->selection, &patterns, error);
 
 	string_list_free(&patterns);
 	return valid;
@@ -366,6 +366,7 @@ bool record_options_parse(struct record_options *options, int count, char **argu
 
 void record_options_free(struct record_options *options)
 {
+	selection_free(&options->selection);
 	string_list_free(&options->syscalls);
 	string_list_free(&options->devices);
 	free(options->pids.items);

@@ -3,12 +3,12 @@
 #ifndef LKET_RECORD_OPTIONS_H
 #define LKET_RECORD_OPTIONS_H
 
-#include "common/catalog.h"
+#include "common/original_aliases.h"
 #include "probes/request.h"
 
 struct record_options {
 	const char *output;
-	bool selected[CATALOG_SIZE];
+	struct selection selection;
 	uint64_t duration_ns; /* 0: no limit */
 	uint64_t buffer_size; /* 0: the default */
 

@@ -36,7 +36,7 @@ static bool load(struct session *session, struct settings *settings, struct erro
 
 	if (!kernel)
 		return false;
-	programs_survey(&session->programs, kernel, options->selected);
+	programs_survey(&session->programs, kernel, options->selection.events);
 	programs_want_probes(&session->programs, &session->plan);
 	kernel_fill_settings(kernel, settings);
 	bool knows_flags = kernel_fill_io_flags(kernel, io_flags, sizeof(io_flags), error);
@@ -178,8 +178,13 @@ bool session_start(struct session *session, struct error *error)
 	task_list tasks = { 0 };
 	uint32_t target = 0;
 
-	if (!filters_fill_roles(roles, &options->syscalls, error) ||
-	    !filters_find_devices(&settings, &options->devices, error) ||
+	if (!filters_fill_roles(roles, &options->syscalls, error))
+		return false;
+	settings.by_syscall |= filters_keep_chosen_calls(roles, &options->selection);
+	filters_keep_chosen_procedures(&settings, &options->selection);
+	vector_for_each(caveat, &options->selection.caveats)
+		say("warning: %s", *caveat);
+	if (!filters_find_devices(&settings, &options->devices, error) ||
 	    !kernel_check_privilege(error) || !prepare_probes(session, error) ||
 	    !load(session, &settings, error))
 		return false;

@@ -417,10 +417,12 @@ void tables_finish(struct tables *tables)
 
 	tables_declare_fixed(tables);
 	vector_for_each(type, &trace->types)
-		if (type_is_event(*type) && (*type)->id != LKET_ID_LOSS)
+		if (type_is_event(*type) && (*type)->id != LKET_ID_LOSS &&
+		    ((*type)->id != LKET_ID_MARK || (*type)->count))
 			declare(tables, table_of(tables, *type));
 	vector_for_each(type, &trace->types)
-		if (!type_is_control(*type) || ((*type)->id == LKET_ID_PRINT && (*type)->count))
+		if (!type_is_control(*type) ||
+		    (type_is_event(*type) && (*type)->id != LKET_ID_LOSS && (*type)->count))
 			add_type(tables, *type);
 	map_for_each(slot, &trace->objects.devices)
 		if (((const struct device *)slot->value)->name ||

@@ -27,9 +27,13 @@ struct output *profile_create(const struct output_options *options)
 	return &profile->writer.output;
 }
 
+/* One that a script has added goes before the event's own. */
 static uint8_t field_hinted(const struct event_type *type, enum hint hint)
 {
-	for (size_t i = 0; i < type->fields.count; i++)
+	for (size_t i = type->own_fields; i < type->fields.count; i++)
+		if (type->fields.items[i].hint == hint)
+			return (uint8_t)i;
+	for (size_t i = 0; i < type->own_fields; i++)
 		if (type->fields.items[i].hint == hint)
 			return (uint8_t)i;
 	return NO_FIELD;
@@ -41,6 +45,8 @@ static struct stack_fields fields_of(const struct profile *profile, const struct
 				       field_hinted(type, HINT_STACK),
 				       field_hinted(type, HINT_WEIGHT), NO_FIELD, NO_FIELD };
 
+	fields.were_asked_for = fields.user != NO_FIELD ||
+				(fields.kernel != NO_FIELD && fields.kernel >= type->own_fields);
 	if (profile->weighing == BY_FIELD)
 		fields.weight = (uint8_t)event_type_field(type, profile->field);
 	if (!strcmp(type->name, SWITCH_TRACEPOINT))
@@ -60,8 +66,7 @@ static const struct stack_fields *fields_for(struct profile *profile, const stru
 		struct stack_fields fields =
 			fields_of(profile, trace->types.items[profile->fields.count]);
 
-		profile->has_switch_stacks |=
-			fields.next_task != NO_FIELD && fields.user != NO_FIELD;
+		profile->has_switch_stacks |= fields.next_task != NO_FIELD && fields.were_asked_for;
 		if (profile->weighing == BY_DEFAULT && fields.weight != NO_FIELD &&
 		    !profile->stacks.count)
 			profile->weighing = BY_BYTES;
@@ -148,7 +153,7 @@ static void note_switch(struct profile *profile, const struct event *event,
 			const struct stack_fields *fields)
 {
 	if (fields->next_task == NO_FIELD || !event->task->is.tid ||
-	    (profile->has_switch_stacks && fields->user == NO_FIELD))
+	    (profile->has_switch_stacks && !fields->were_asked_for))
 		return;
 	struct sleeper *sleeper = NEW(struct sleeper);
 
@@ -175,7 +180,7 @@ void profile_event(struct output *output, const struct event *event, const struc
 	if (profile->weighing == BY_TIME_OFF_CPU) {
 		follow_sleepers(profile, event, fields);
 		note_switch(profile, event, fields);
-	} else if (fields->user != NO_FIELD && value_is_number(&weight) &&
+	} else if (fields->were_asked_for && value_is_number(&weight) &&
 		   (int64_t)weight.number > 0) {
 		struct weighted_stack *stack = stack_of(profile, event, fields, &event->task->is);
 

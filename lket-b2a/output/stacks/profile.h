@@ -25,6 +25,7 @@ typedef VECTOR(struct weighted_stack *) stack_list;
 struct stack_fields {
 	uint8_t user, kernel, weight;
 	uint8_t next_task, woken_task;
+	bool were_asked_for; /* the stacks, unlike those that every long sleep has */
 };
 
 struct profile {

@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The stacks that a body adds to its event.
+ *
+ * A body may run anywhere, even under a run queue's lock. So nothing here waits for a lock or takes
+ * one whose release could wake a task.
+ */
+#ifndef LKET_MODULE_STACKS_H
+#define LKET_MODULE_STACKS_H
+
+#include <linux/irq_work.h>
+#include <linux/mount.h>
+
+#include "module/descriptions.h"
+#include "module/names.h"
+
+#define LKET_KERNEL_STACK_DEPTH 64
+#define LKET_USER_STACK_DEPTH 127
+#define LKET_LONGEST_BINARY_PATH 1024
+
+static DEFINE_PER_CPU(unsigned long[LKET_USER_STACK_DEPTH + 1], lket_frames);
+
+/* Returns its id, or 0. With a kprobe's registers, it begins at the function that was probed. */
+static u64 lket_take_kernel_stack(struct lket_stream *stream, struct pt_regs *registers)
+{
+	unsigned long *frames = *this_cpu_ptr(&lket_frames);
+	u32 first = 0, depth;
+
+	if (registers && lket_register_stack_saver) {
+		depth = LKET_CALL_HIDDEN(
+			u32,
+			lket_register_stack_saver(registers, frames, LKET_KERNEL_STACK_DEPTH, 0));
+	} else {
+		depth = stack_trace_save(frames, LKET_KERNEL_STACK_DEPTH, 0);
+		while (first < depth && within_module(frames[first], THIS_MODULE))
+			first++;
+	}
+	if (!lket_has_room_before_open(stream, sizeof(struct lket_stack) + 2 +
+						       depth * LKET_LONGEST_FUNCTION))
+		return 0;
+	u64 id = lket_name_marked_stack(stream, frames + first, depth - first, LKET_WHOLE_STACK);
+
+	lket_put_before_open(stream);
+	return id;
+}
+
+/* An address space that is held for reading, until interrupts are on again. */
+static DEFINE_PER_CPU(
+	struct lket_held_space {
+		struct irq_work release;
+		struct mm_struct *memory;
+	},
+	lket_held_space);
+
+static u64 lket_named_binaries[LKET_OTHER_SLOTS];
+static int (*lket_build_id_parser)(struct vm_area_struct *area, unsigned char *id, u32 *size);
+
+/* Of struct mount, which is private. */
+static struct {
+	long parent, point, visible;
+} lket_mount_offsets;
+
+static void lket_release_space(struct irq_work *work)
+{
+	struct lket_held_space *held = container_of(work, struct lket_held_space, release);
+
+	up_read_non_owner(&xchg(&held->memory, NULL)->mmap_lock);
+}
+
+static void lket_prepare_user_stacks(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		per_cpu(lket_held_space, cpu).release = IRQ_WORK_INIT(lket_release_space);
+	if (!lket_is_used(LKET_FEATURE_USER_STACKS))
+		return;
+	/* Where there are two, the plain one may sleep. */
+	lket_build_id_parser = (void *)(kallsyms_lookup_name("build_id_parse_nofault")
+						?: kallsyms_lookup_name("build_id_parse"));
+	lket_mount_offsets.parent = lket_hidden_offset("mount", "mnt_parent");
+	lket_mount_offsets.point = lket_hidden_offset("mount", "mnt_mountpoint");
+	lket_mount_offsets.visible = lket_hidden_offset("mount", "mnt");
+}
+
+static void lket_end_user_stacks(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		irq_work_sync(&per_cpu(lket_held_space, cpu).release);
+}
+
+static bool lket_hold_space(struct mm_struct *memory)
+{
+	struct lket_held_space *held = this_cpu_ptr(&lket_held_space);
+
+	if (held->memory)
+		return held->memory == memory;
+	if (!down_read_trylock(&memory->mmap_lock))
+		return false;
+	rwsem_release(&memory->mmap_lock.dep_map, _RET_IP_);
+	held->memory = memory;
+	irq_work_queue(&held->release);
+	return true;
+}
+
+/* d_path() may wait for a rename. This builds the path backwards from `at`, and returns its start.
+ */
+static char *lket_peek_path(const struct path *path, const char *limit, char *at)
+{
+	struct dentry *entry = path->dentry;
+	char *mount = (char *)path->mnt - lket_mount_offsets.visible;
+	bool knows_mounts = min3(lket_mount_offsets.parent, lket_mount_offsets.point,
+				 lket_mount_offsets.visible) > 0;
+
+	*--at = '\0';
+	for (int step = 0; entry && step < LKET_LONGEST_BINARY_PATH; step++) {
+		struct vfsmount *visible = (void *)(mount + lket_mount_offsets.visible);
+		struct dentry *parent = LKET_PEEK(entry->d_parent);
+		u32 size = LKET_PEEK(entry->d_name.len);
+
+		if (entry == LKET_PEEK(visible->mnt_root) || entry == parent) {
+			char *above =
+				knows_mounts
+					? LKET_PEEK(*(char **)(mount + lket_mount_offsets.parent))
+					: NULL;
+
+			if (!above || above == mount || entry != LKET_PEEK(visible->mnt_root))
+				break;
+			entry = LKET_PEEK(*(struct dentry **)(mount + lket_mount_offsets.point));
+			mount = above;
+			continue;
+		}
+		if (size >= at - limit ||
+		    copy_from_kernel_nofault(at - size, LKET_PEEK(entry->d_name.name), size))
+			break;
+		at -= size;
+		*--at = '/';
+		entry = parent;
+	}
+	return at;
+}
+
+static void lket_announce_binary(struct lket_stream *stream, u32 number,
+				 struct vm_area_struct *area)
+{
+	struct inode *inode = file_inode(area->vm_file);
+	struct lket_binary *record = lket_append(stream, LKET_ID_BINARY, sizeof(*record));
+	u64 id[DIV_ROUND_UP(LKET_BUILD_ID_SIZE, 8)] = { 0 };
+
+	if (lket_build_id_parser &&
+	    LKET_CALL_HIDDEN(int, lket_build_id_parser(area, (u8 *)id, NULL)))
+		memset(id, 0, sizeof(id));
+	record->binary = number;
+	record->pid = current->tgid;
+	record->inode = inode->i_ino;
+	lket_put_bytes(stream, &record->header, id, LKET_BUILD_ID_SIZE);
+	char *room = stream->payload + stream->used + sizeof(u16);
+
+	lket_put_text(stream, &record->header,
+		      lket_peek_path(&area->vm_file->f_path, room, room + LKET_LONGEST_BINARY_PATH),
+		      LKET_LONGEST_BINARY_PATH);
+}
+
+/* 0 for an address that is not code. The address space is held. */
+static u64 lket_frame_of(struct lket_stream *stream, unsigned long address)
+{
+	struct vm_area_struct *area = vma_lookup(current->mm, address);
+
+	if (!area || !(area->vm_flags & VM_EXEC))
+		return 0;
+	if (!area->vm_file)
+		return LKET_FRAME_ANONYMOUS;
+	u32 binary = lket_id_of_inode(file_inode(area->vm_file)) >> 32;
+	u64 *slot = &lket_named_binaries[binary % LKET_OTHER_SLOTS];
+	u64 signature = lket_mix(READ_ONCE(lket_salt), binary);
+
+	if (READ_ONCE(*slot) != signature) {
+		if (!lket_has_room_before_open(stream, 2 * LKET_LONGEST_BINARY_PATH))
+			return LKET_FRAME_UNKNOWN;
+		lket_announce_binary(stream, binary, area);
+		lket_put_before_open(stream);
+		smp_store_release(slot, signature);
+	}
+	return LKET_FRAME(binary, address - area->vm_start + (area->vm_pgoff << PAGE_SHIFT));
+}
+
+/* Follows frame pointers, into the layout that docs/format.md gives. Returns how many frames. */
+static u32 lket_walk_user_stack(struct lket_stream *stream, unsigned long *frames)
+{
+	struct pt_regs *registers = task_pt_regs(current);
+	unsigned long link[2] = { frame_pointer(
+		registers) }; /* the next frame, and the return address */
+	u32 depth = 2;
+
+	frames[0] = LKET_FRAME_UNKNOWN;
+	if (!lket_hold_space(current->mm))
+		return 1;
+	frames[0] = lket_frame_of(stream, instruction_pointer(registers)) ?: LKET_FRAME_UNKNOWN;
+	frames[1] = 0;
+	if (!lket_has_native_frames(registers))
+		return depth;
+	frames[1] = lket_frame_of(stream, lket_top_of_user_stack(registers));
+	for (unsigned long frame = link[0]; frame && depth <= LKET_USER_STACK_DEPTH; depth++) {
+		if (!lket_read_user_page(link, frame, sizeof(*link)) ||
+		    !lket_read_user_page(link + 1, frame + sizeof(*link), sizeof(*link)) ||
+		    !(frames[depth] = lket_frame_of(stream, link[1])))
+			break;
+		if (depth == LKET_USER_STACK_DEPTH)
+			frames[depth] = LKET_FRAME_TOO_DEEP;
+		frame = link[0] > frame ? link[0] : 0;
+	}
+	return depth;
+}
+
+/* Appends a STACK field to what the body has printed. A thread with no user half gets NULL. */
+static void lket_add_user_stack(struct lket_stream *stream)
+{
+	unsigned long *frames = *this_cpu_ptr(&lket_frames);
+	bool has_one = current->mm && !in_nmi() &&
+		       !(current->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING)) &&
+		       !current->in_execve;
+	u16 size = has_one ? lket_walk_user_stack(stream, frames) * sizeof(*frames) : 0;
+	u16 word = has_one ? size : LKET_LENGTH_NULL;
+
+	lket_take_printed(stream, (char *)&word, sizeof(word));
+	lket_take_printed(stream, (char *)frames, size);
+}
+
+#endif

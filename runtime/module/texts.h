@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The names that the trace has given, kept for lket_text(). An event holds only ids, and by the
+ * time that a body asks, the file or the cgroup may be gone.
+ *
+ * A kind has as many slots as its table of signatures, so a name is here for as long as it counts
+ * as said. CPUs may write a slot at once, which spoils its `check`.
+ */
+#ifndef LKET_MODULE_TEXTS_H
+#define LKET_MODULE_TEXTS_H
+
+#include "module/kernel.h"
+
+#define LKET_FILE_SLOTS 8192
+#define LKET_DEVICE_SLOTS 1024
+#define LKET_OTHER_SLOTS 4096
+
+struct lket_text {
+	u64 check;
+	char bytes[MAXSTRINGLEN];
+};
+
+/* NULL unless the script needs them. */
+static struct lket_texts {
+	struct lket_text files[LKET_FILE_SLOTS];
+	struct lket_text devices[LKET_DEVICE_SLOTS], schedulers[LKET_DEVICE_SLOTS];
+	struct lket_text cgroups[LKET_OTHER_SLOTS], stacks[LKET_OTHER_SLOTS];
+} * lket_texts;
+
+#define lket_device_slot(device) hash_32(device, ilog2(LKET_DEVICE_SLOTS))
+
+static u64 lket_text_check(u64 id, const char *text)
+{
+	return lket_mix_bytes(lket_mix(1, id), text, strnlen(text, MAXSTRINGLEN));
+}
+
+__printf(3, 4) static void lket_keep_text(struct lket_text *slot, u64 id, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(slot->bytes, sizeof(slot->bytes), format, arguments);
+	va_end(arguments);
+	slot->check = lket_text_check(id, slot->bytes);
+}
+
+/* `to` has MAXSTRINGLEN bytes, and is left empty if the name is not there. */
+static bool lket_recall_text(char *to, const struct lket_text *slot, u64 id)
+{
+	strscpy(to, slot->bytes, MAXSTRINGLEN);
+	barrier(); /* so that the copy is checked, and not the slot */
+	if (READ_ONCE(slot->check) != lket_text_check(id, to))
+		*to = '\0';
+	return *to;
+}
+
+static void lket_keep_device(u32 device, const char *disk, u32 partition, const char *scheduler)
+{
+	if (!lket_texts)
+		return;
+	bool ends_in_digit = *disk && isdigit(disk[strlen(disk) - 1]);
+
+	lket_keep_text(&lket_texts->devices[lket_device_slot(device)], device,
+		       partition ? "%s%s%u" : "%s", disk, ends_in_digit ? "p" : "", partition);
+	lket_keep_text(&lket_texts->schedulers[lket_device_slot(device)], device, "%s", scheduler);
+}
+
+/* As in the converter, a file that is named with no path keeps the one that it had. */
+static void lket_keep_file(u64 id, const char *path, const struct inode *inode)
+{
+	if (!lket_texts)
+		return;
+	struct lket_text *slot = &lket_texts->files[id % LKET_FILE_SLOTS];
+	u32 device = inode->i_sb->s_dev;
+	struct lket_text *disk = &lket_texts->devices[lket_device_slot(device)];
+
+	if (path)
+		lket_keep_text(slot, id, "%s", path);
+	else if (slot->check == lket_text_check(id, slot->bytes))
+		return;
+	else if (disk->check == lket_text_check(device, disk->bytes))
+		lket_keep_text(slot, id, "inode %lu on %.*s", inode->i_ino, LKET_MAX_NAME,
+			       disk->bytes);
+	else
+		lket_keep_text(slot, id, "inode %lu on %u:%u", inode->i_ino, MAJOR(device),
+			       MINOR(device));
+}
+
+#endif
