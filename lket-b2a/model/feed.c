@@ -187,7 +187,7 @@ uint64_t feed_end(const struct feed *feed)
 
 	if (trace->cut_at)
 		return trace->cut_at - 1;
-	return outlasts_its_probes(trace) ? feed->now : trace->latest;
+	return outlasts_its_probes(trace) || feed->is_stopped ? feed->now : trace->latest;
 }
 
 void feed_finish(struct feed *feed)

@@ -127,6 +127,18 @@ static void lket_read_value(struct lket_value *value)
 	value->is_null = word == LKET_LENGTH_NULL;
 }
 
+/* Its return has lost its number, unlike any other call's that the kernel knows. */
+static void lket_mend_sigreturn(struct lket_value *value)
+{
+	const struct lket_syscall_return *event = (const void *)value->record;
+
+	if ((u16)event->header.stamp == LKET_ID_SYSCALL_RETURN &&
+	    value->field->offset == offsetof(struct lket_syscall_return, name) &&
+	    LKET_SYSCALL_NUMBER(event->name) == LKET_NO_SYSCALL && event->ret != -ENOSYS &&
+	    !lket_in_compat_call())
+		value->number = lket_syscall_id(false, __NR_rt_sigreturn);
+}
+
 /* `comm` may be NULL. Returns the thread's process, or -1 if it is gone. */
 static s64 lket_look_up_thread(u32 tid, char *comm)
 {
@@ -188,6 +200,7 @@ static bool lket_find_value(struct lket_value *value, const char *name, char *pr
 			continue;
 		*value = (struct lket_value){ field, record };
 		lket_read_value(value);
+		lket_mend_sigreturn(value);
 		return true;
 	}
 	lket_suggest_field(problem, room, (u16)record->stamp, name);
@@ -271,7 +284,7 @@ static void lket_spell_value(char *to, struct lket_value *value)
 	static const char *const abis[] = { "", "x86_64", "i386", "x32", "arm64", "arm" };
 	const struct lket_field *field = value->field;
 	s64 number = lket_number_of(value), since = number - lket_started;
-	u16 syscall = ((const struct lket_syscall_entry *)value->record)->name;
+	const struct lket_syscall_entry *call = (const void *)value->record; /* if it is one */
 
 	*to = '\0';
 	if (value->is_null)
@@ -293,12 +306,13 @@ static void lket_spell_value(char *to, struct lket_value *value)
 	case LKET_HINT_ERRNO:
 		return lket_spell_result(to, number);
 	case LKET_HINT_SYSCALL:
-		return lket_spell_syscall(to, syscall);
+		return lket_spell_syscall(to, value->number);
 	case LKET_HINT_SYSCALL_ABI:
 		strscpy(to, abis[number % ARRAY_SIZE(abis)], MAXSTRINGLEN);
 		return;
 	case LKET_HINT_SYSCALL_FLAGS:
-		lket_spell_flags(to, MAXSTRINGLEN, lket_syscall_name(syscall), syscall, number);
+		lket_spell_flags(to, MAXSTRINGLEN, lket_syscall_name(call->name), call->name,
+				 number);
 		return;
 	case LKET_HINT_COMM:
 		lket_look_up_thread(number, to);

@@ -3,6 +3,7 @@
 Every buffer has 4 MiB, and the runs fill it at least five times over.
 """
 
+import os
 import re
 import subprocess
 import time
@@ -128,16 +129,32 @@ def instructions(folder):
             measure(Bench(guest))
 
 
+def cold_compile(folder, release, change=""):
+    """Returns the CPU seconds, and all that stap has learned of the kernel."""
+    stap = (f'eval "$({LKET} env -r {release})"; {change}\n'
+            f'SYSTEMTAP_DIR={folder} stap -I "$LKET_TAPSET" -r {release}')
+    before = os.times()
+    run("sh", "-ec", f"{stap} -p4 {EXAMPLES / 'disk-io.stp'}")
+    spent = sum(os.times()[2:4]) - sum(before[2:4])
+    tracepoints = run("sh", "-ec", f"{stap} -L 'kernel.trace(\"*\")'").stdout
+    return spent, sorted(tracepoints.splitlines()), next(folder.rglob("stapconf_*.h")).read_text()
+
+
 def tapset_start(folder):
     """stap compiles on this machine, and the module starts in the guest."""
+    release = kernels.fetch("6.1").release
+    before, *known_before = cold_compile(folder / "stap-alone", release, "unset MAKEFILES")
+    after, *known = cold_compile(folder / "stap", release)
+    assert known == known_before, "the quicker compile has learned something else"
+    row("the tapset's first compile", after, "SystemTap's own way", before, "CPU s", 0.4)
     with Guest("6.1", folder) as guest:
         times = []
-        for script in ("disk-io.stp", "disk-io.stp", "slow-io.stp"):
+        for script in ("disk-io.stp", "slow-io.stp"):
             start = time.perf_counter()
             module = run("env", f"SYSTEMTAP_DIR={folder}/stap", LKET, "stap", "-p4", "-r",
-                         guest.kernel.release, EXAMPLES / script).stdout.strip()
+                         release, EXAMPLES / script).stdout.strip()
             compiled = time.perf_counter()
             guest.run(f"staprun -o /run/trace -c true {module}")
             times.append(f"{compiled - start:.1f} s + {time.perf_counter() - compiled:.1f} s")
-    note("the tapset, to compile + to run `true` in the guest: cold {}, cached {}, "
+    note("the tapset, to compile + to run `true` in the guest: cached {}, "
          "another script {}".format(*times))

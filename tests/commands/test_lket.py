@@ -97,3 +97,34 @@ def test_list_and_misspellings(machine):
     for arguments, suggestion in ((["list", "scis"], "scsi"), (["docter"], "doctor")):
         result = lket(machine, *arguments)
         assert result.returncode == 2 and f"did you mean {suggestion}?" in result.stderr
+
+
+def test_doctor_names_the_faults_of_staprun(machine):
+    staprun = machine / "usr/bin/staprun"
+    for version, faults in (("4.8", 0), ("5.1", 3), ("5.10", 0)):
+        staprun.write_text(f"#!/bin/sh\necho 'module loader/runner (version {version}, Debian)' >&2")
+        staprun.chmod(0o755)
+        assert lket(machine, "doctor", "-r", machine / "old").stdout.count("note staprun") == faults
+
+
+def test_env_fails_when_it_cannot_do_its_job(machine):
+    for release, path, cause in (("9.9-none", "usr/bin", "no headers for kernel 9.9-none"),
+                                 (machine / "old", "nowhere", "stap is not installed")):
+        result = lket(machine, "env", "-r", release, path=path)
+        assert (result.returncode, result.stdout) == (1, "false\n") and cause in result.stderr
+    (machine / "usr/share/systemtap/runtime/runtime.h").unlink()
+    assert "runtime is not where stap looks" in lket(machine, "env", "-r", machine / "old").stderr
+
+
+def test_stap_points_to_the_printed_text(machine):
+    assert "lket-b2a -F printed out\n" in lket(machine, "stap", "-o", "out", "my.stp").stderr
+    assert "printed" not in lket(machine, "stap", "my.stp").stderr
+
+
+def test_the_names_of_2007_in_a_list_of_events(machine):
+    listed = lket(machine, "list", "aio.entry").stdout
+    assert "syscall.entry" in listed and "async.submit" in listed and "syscall.return" not in listed
+    for name, message in (("nfs.fop", "no counterpart in today's kernels; the nearest is iosyscall"),
+                          ("iosyscall.raed", "did you mean iosyscall.read?")):
+        result = lket(machine, "record", "-e", name, "--", "true")
+        assert result.returncode == 2 and message in result.stderr

@@ -25,9 +25,10 @@ def test_every_file_is_distributed():
     assert present == listed
 
 
-@pytest.mark.parametrize("script", sorted(EXAMPLES.glob("*.stp")), ids=lambda path: path.name)
-def test_the_examples_compile(tapset, script):
-    assert tapset.module(script).endswith(".ko")
+def test_every_example_is_run():
+    tests = "".join(path.read_text() for folder in ("kernel", "support")
+                    for path in (SOURCE / "tests" / folder).glob("*.py"))
+    assert [path.name for path in EXAMPLES.glob("*.stp") if f'"{path.name}"' not in tests] == []
 
 
 def includes(*folders):

@@ -20,6 +20,8 @@ def nfs():
     return """
         modprobe -a nfsd nfsv4; mount -t nfsd none /proc/fs/nfsd; later umount /proc/fs/nfsd
         echo '-3 +4 +4.1 +4.2' > /proc/fs/nfsd/versions; echo 10 > /proc/fs/nfsd/nfsv4gracetime
+        modprobe md5; mkdir clients  # with a record of its clients, the grace period can be ended
+        echo $PWD/clients > /proc/fs/nfsd/nfsv4recoverydir || :
         echo 'tcp 2049' > /proc/fs/nfsd/portlist; echo 4 > /proc/fs/nfsd/threads
         later 'echo 0 > /proc/fs/nfsd/threads'; echo Y > /proc/fs/nfsd/v4_end_grace || :
         forever=$(($(date +%s) + 9999)); cache=/proc/net/rpc

@@ -5,18 +5,14 @@ import subprocess
 
 import pytest
 
-from support.paths import B2A, EXAMPLES, LKET, SOURCE
-from support.recorders import workload
+from support.paths import B2A, EXAMPLES, SOURCE
+from support.recorders import compile_plainly, workload
 
 API = SOURCE / "tests/kernel/script-api.stp"
 
 
 def test_the_script_of_2006_runs_through_plain_stap(tapset):
-    release = tapset.machine.kernel.release
-    module = subprocess.run(
-        f"eval \"$('{LKET}' env -r {release})\" && "
-        f"stap -I \"$LKET_TAPSET\" -r {release} -p4 docs/examples/added-fields.stp",
-        shell=True, cwd=SOURCE, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+    module = compile_plainly(tapset.machine.kernel.release, "added-fields.stp")
     recording = tapset.record("setpriv --reuid 1234 /bin/ls /", module=module)
     database = recording.whole
     assert recording.converter.warnings == ""

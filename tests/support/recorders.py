@@ -7,7 +7,7 @@ import shlex
 import subprocess
 
 from .converter import Converter
-from .paths import B2A, EXAMPLES, HANG, LKET, WORKLOAD
+from .paths import B2A, EXAMPLES, HANG, LKET, SOURCE, WORKLOAD
 
 numbers = itertools.count()
 
@@ -18,6 +18,18 @@ def compile_script(release, script, *flags):
     result = subprocess.run([LKET, "stap", "-r", release, "-p4", *flags, script],
                             capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+    return result.stdout.strip()
+
+
+@functools.cache
+def compile_plainly(release, example, *arguments):
+    """As the manual says to use plain stap, in a checkout."""
+    command = shlex.join(map(str, ["-r", release, "-p4", EXAMPLES / example, *arguments]))
+    result = subprocess.run(f'eval "$({shlex.quote(str(LKET))} env -r {release})" && '
+                            f"stap -I tapset {command}",
+                            shell=True, cwd=SOURCE, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert not re.search("WARNING: (?!Kernel function symbol)", result.stderr), result.stderr
     return result.stdout.strip()
 
 

@@ -45,6 +45,7 @@ static struct stack_fields fields_of(const struct profile *profile, const struct
 				       field_hinted(type, HINT_STACK),
 				       field_hinted(type, HINT_WEIGHT), NO_FIELD, NO_FIELD };
 
+	fields.count = type->fields.count;
 	fields.were_asked_for = fields.user != NO_FIELD ||
 				(fields.kernel != NO_FIELD && fields.kernel >= type->own_fields);
 	if (profile->weighing == BY_FIELD)
@@ -62,6 +63,10 @@ static const struct stack_fields *fields_for(struct profile *profile, const stru
 {
 	const struct trace *trace = profile->writer.output.trace;
 
+	/* A script adds its fields after the trace has begun. */
+	if (event->type->index < profile->fields.count &&
+	    profile->fields.items[event->type->index].count != event->type->fields.count)
+		profile->fields.count = 0;
 	while (profile->fields.count < trace->types.count) {
 		struct stack_fields fields =
 			fields_of(profile, trace->types.items[profile->fields.count]);

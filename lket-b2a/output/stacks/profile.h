@@ -26,6 +26,7 @@ struct stack_fields {
 	uint8_t user, kernel, weight;
 	uint8_t next_task, woken_task;
 	bool were_asked_for; /* the stacks, unlike those that every long sleep has */
+	size_t count;	     /* of the type's fields */
 };
 
 struct profile {
