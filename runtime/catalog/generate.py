@@ -199,7 +199,7 @@ def events_md(declared: Catalog) -> Iterator[str]:
         "`task`, `softirq` or `hardirq`. In an interrupt, the task is merely the one that was "
         "interrupted. An event's tapset alias is its name after `addevent.`, and its SQL table is "
         "its name with `_` for `.`. A value that has no name is given as its number. The "
-        "variables and arguments are what the [body of its alias](tapset.md#values) has.", 100) + "\n"
+        "variables and arguments are what [its alias's body](tapset.md#values) has.", 100) + "\n"
     for group in declared.groups:
         if group.id != CONTROL_GROUP:
             yield f"## {group.name}\n\nGroup {group.id}, `GROUP_{group.constant}`.\n"

@@ -102,7 +102,8 @@ def test_printed_text_is_as_written_but_on_a_terminal(b2a):
         scene.control(10, text(piece), 0, ts)
     assert b2a.run("-F", "printed", scene) == "a\t\"é\\\x1b[31m\nend\n"
     ours, theirs = pty.openpty()
-    subprocess.run([b2a.program, "-F", "printed", b2a.as_argument(scene)], stdout=theirs, check=True)
+    subprocess.run([b2a.program, "-F", "printed", b2a.as_argument(scene)], stdout=theirs,
+                   check=True)
     os.close(theirs)
     with open(ours, "rb", buffering=0) as terminal:
         shown = b""

@@ -17,8 +17,9 @@ def reads(*sizes):
 
 def run(tapset, example, job, *arguments, before=""):
     module = compile_plainly(tapset.machine.kernel.release, example, *arguments)
-    recording = tapset.record("sh -e job", f"{before}\ncat > job <<'END'\n{job}\nEND", module=module)
-    recording.whole
+    recording = tapset.record("sh -e job", f"{before}\ncat > job <<'END'\n{job}\nEND",
+                              module=module)
+    assert recording.db.rows("SELECT * FROM losses") == []
     assert recording.converter.warnings == ""
     return recording
 
@@ -42,8 +43,8 @@ def test_only_requests_over_64_kib(tapset):
     for table in ("add", "next", "completed"):
         assert recording.db.rows(f"SELECT device, bytes FROM ioscheduler_elv_{table}_request "
                                  "ORDER BY ts") == [("nullb0", 68 << 10), ("nullb0", 100 << 10)]
-    assert recording.db.rows("SELECT bytes, comm FROM block_requests WHERE dur > 0 ORDER BY ts") == \
-        [(68 << 10, "dd"), (100 << 10, "dd")]
+    assert recording.db.rows("SELECT bytes, comm FROM block_requests WHERE dur > 0 "
+                             "ORDER BY ts") == [(68 << 10, "dd"), (100 << 10, "dd")]
     assert "The trace is filtered" in report(recording)["caveats"][0]
 
 
@@ -95,7 +96,8 @@ def test_nfs_reads_by_server(tapset):
                     "dd if=nfs/cold of=/dev/null bs=4K count=5 iflag=direct status=none\n"
                     "dd if=other/cold of=/dev/null bs=8K count=3 iflag=direct status=none",
                     before=before)
-    assert printed(recording) == "127.0.0.1: 5 reads, 20480 bytes\n127.0.0.2: 3 reads, 24576 bytes\n"
+    assert printed(recording) == \
+        "127.0.0.1: 5 reads, 20480 bytes\n127.0.0.2: 3 reads, 24576 bytes\n"
     assert recording.db.one("SELECT count(*) FROM sunrpc_begin") == 8
 
 

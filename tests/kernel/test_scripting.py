@@ -96,7 +96,8 @@ def test_every_body_runs_and_reads_what_the_converter_shows(tapset):
         echo "$(cat /sys/block/$disk/dev) riops=1000" > {group}/io.max
         echo 80000 > {group}/cpu.max; cat > job <<'END'\n{job}\nEND""")
     converter = recording.converter
-    assert re.fullmatch(r"of \d{3}, changed: \[\]", converter.run("-F", "printed", *recording.files))
+    assert re.fullmatch(r"of \d{3}, changed: \[\]",
+                        converter.run("-F", "printed", *recording.files))
     assert "registered" not in converter.warnings
     seen, wrong = set(), {}
     lines = converter.run(*recording.files).splitlines()
@@ -227,7 +228,7 @@ def test_a_mistake_stops_the_script(tapset, mistake, message):
 
 
 def test_a_first_compile_with_the_doctors_cure_for_kprobes(tapset, tmp_path):
-    """The kernel's build folder is a copy of links, so that the cure is not applied to the real one.
+    """The kernel's build folder is a copy of links, so that the real one stays as it is.
     MAXERRORS lets the script go on past two things of 2007 that stop it."""
     build, real = tmp_path / "build", Path(f"/lib/modules/{tapset.machine.kernel.release}")
     build.mkdir()
