@@ -36,10 +36,12 @@ def group_of(item):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A group goes to one worker. The long ones start first, so that the workers end together."""
+    """A group goes to one worker, and the long ones start first. Both workers then share the BPF
+    tests of the first kernel, so that they end together."""
     items.sort(key=lambda item: GROUPS.index(group_of(item)))
-    for item in filter(group_of, items):
-        item.add_marker(pytest.mark.xdist_group(group_of(item)))
+    for item in items:
+        if group_of(item) not in (None, IN_GUESTS[0]):
+            item.add_marker(pytest.mark.xdist_group(group_of(item)))
 
 
 @pytest.fixture(params=[B2A, B2A_SANITIZED], ids=["plain", "sanitized"])

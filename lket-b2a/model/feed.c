@@ -132,14 +132,16 @@ static void follow_pause(struct feed *feed, const struct event *event)
 	bool is_stopped = event->values[0].number;
 	uint64_t at = event->values[1].number;
 
-	/* The note has the time of the event whose body wrote it, so two may be out of order. */
-	if (at < feed->switched_at)
+	/* Notes are repeated. Each has the time of the event whose body wrote it, so two may swap.
+	 */
+	if (at <= feed->switched_at)
 		return;
-	if (!is_stopped && feed->is_live) {
+	if (!is_stopped && feed->is_live && at > feed->since) {
+		uint64_t until = MIN(at, event->ts);
 		struct loss hole = { .cpu = LKET_NO_CPU,
-				     .since = feed->is_stopped ? MIN(feed->switched_at, event->ts)
-							       : feed->now,
-				     .until = event->ts };
+				     .since = MIN(feed->is_stopped ? feed->switched_at : feed->now,
+						  until),
+				     .until = until };
 
 		hook_run(&feed->lost, &hole);
 	}

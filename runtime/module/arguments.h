@@ -46,7 +46,7 @@ static int lket_quote(char *to, int room, unsigned long address, long size)
 			else
 				used += scnprintf(to + used, room - used,
 						  isascii(piece[i]) && isprint(piece[i]) ? "%c"
-											 : "\\%o",
+											 : "\\%03o",
 						  (u8)piece[i]);
 		}
 	}
@@ -57,6 +57,10 @@ static int lket_spell_argument(char *to, int room, const struct lket_call *call,
 			       int position, const char *type)
 {
 #define LKET_IS(role) (LKET_ROLE_POSITION(call->roles, LKET_ROLE_##role) == position)
+	static const char *const signed_words[] = { "int",	    "pid_t", "clockid_t", "key_t",
+						    "key_serial_t", "mqd_t", "timer_t",	  "rwf_t",
+						    "__s32",	    "uid_t", "gid_t" };
+	static const char *const unsigned_words[] = { "unsigned int", "unsigned", "u32", "__u32" };
 	unsigned long given = call->arguments[position] & (call->compat ? U32_MAX : U64_MAX);
 
 	if (LKET_IS(PATH) || LKET_IS(PATH2))
@@ -69,11 +73,12 @@ static int lket_spell_argument(char *to, int room, const struct lket_call *call,
 		return lket_quote(to, room, given, min_t(u64, lket_argument(call, SIZE), LONG_MAX));
 	if (!*type || strchr(type, '*'))
 		return scnprintf(to, room, "0x%lx", given);
+	type += str_has_prefix(type, "const ");
 	if (!strcmp(type, "umode_t"))
 		return scnprintf(to, room, "%#o", (u16)given);
-	if (!strcmp(type, "int") || !strcmp(type, "pid_t"))
+	if (match_string(signed_words, ARRAY_SIZE(signed_words), type) >= 0)
 		return scnprintf(to, room, "%d", (int)given);
-	if (!strcmp(type, "unsigned int") || !strcmp(type, "unsigned") || !strcmp(type, "u32"))
+	if (match_string(unsigned_words, ARRAY_SIZE(unsigned_words), type) >= 0)
 		return scnprintf(to, room, "%u", (u32)given);
 	return scnprintf(to, room, !strcmp(type, "size_t") || *type == 'u' ? "%lu" : "%ld", given);
 #undef LKET_IS

@@ -17,7 +17,6 @@
 struct stap_be_probe;
 static void enter_be_probe(struct stap_be_probe *probe);
 static inline atomic_t *session_state(void);
-static inline atomic_t *skipped_count(void);
 
 struct lket_body {
 	/* As struct stap_be_probe, which is defined after the tapsets. */

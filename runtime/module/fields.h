@@ -286,6 +286,7 @@ static void lket_spell_value(char *to, struct lket_value *value)
 	s64 number = lket_number_of(value), since = number - lket_started;
 	const struct lket_syscall_entry *call = (const void *)value->record; /* if it is one */
 
+	BUILD_BUG_ON_MSG(MAXSTRINGLEN < 32, "LKET needs a MAXSTRINGLEN of 32 or more");
 	*to = '\0';
 	if (value->is_null)
 		return;

@@ -12,7 +12,10 @@
 
 #define LKET_OMISSION_SLOTS 16384
 
+static inline atomic_t *skipped_count(void);
+
 static bool lket_is_stopped;
+static u64 lket_last_switch; /* twice its time, plus lket_is_stopped; 0 if there has been none */
 static u8 lket_usual_fate;
 
 /* By thread: a signature above the low 4 bits, which are the events said to be left out. */
@@ -104,6 +107,9 @@ static noinline void lket_end_filtered(struct lket_stream *stream)
 		WRITE_ONCE(lket_thread_omissions[current->pid % LKET_OMISSION_SLOTS], 0);
 	if (stream->fate == LKET_DISCARDED && !is_stopped && lket_omission_is_news(id))
 		lket_write_omission(stream, id);
+	/* An NMI's probe has come between the event and its body. */
+	if (stream->fate == LKET_UNWANTED && in_nmi())
+		atomic_inc(skipped_count());
 	stream->open = NULL;
 	stream->fate = lket_usual_fate;
 	stream->marks = 0;
@@ -133,15 +139,37 @@ static void lket_end_aside(struct lket_stream *stream, u32 events)
 
 static bool lket_write_mark(const char *label)
 {
-	struct lket_stream *stream = lket_begin_aside(2 * MAXSTRINGLEN);
+	struct lket_stream *stream = lket_begin_aside(128 + strnlen(label, LKET_MAX_PATH));
 
 	if (!stream)
 		return false;
 	lket_name_task(stream, current);
 	lket_put_text(stream, lket_append(stream, LKET_ID_MARK, sizeof(struct lket_mark)), label,
-		      min(MAXSTRINGLEN, LKET_MAX_PATH));
+		      LKET_MAX_PATH);
 	lket_end_aside(stream, 1);
 	return true;
+}
+
+static void lket_write_switch(struct lket_stream *stream)
+{
+	struct lket_paused *note = lket_append(stream, LKET_ID_PAUSED, sizeof(*note));
+	u64 last = READ_ONCE(lket_last_switch);
+
+	note->stopped = last % 2;
+	note->at = last / 2;
+}
+
+/* Like a name, it is said again when the first may have been dropped or rotated away. */
+static void lket_repeat_switch(struct lket_stream *stream)
+{
+	static u64 said_with;
+
+	if (!READ_ONCE(lket_last_switch) || said_with == READ_ONCE(lket_salt) ||
+	    stream->used > LKET_PACKET_PAYLOAD / 2)
+		return;
+	said_with = READ_ONCE(lket_salt);
+	lket_write_switch(stream);
+	lket_commit(stream, 0);
 }
 
 /* The events whose bodies start and stop the recording are both part of it. */
@@ -158,13 +186,14 @@ static bool lket_set_stopped(bool is_stopped)
 	/* So that the notes are in the order of the changes. An NMI's probe cannot come inside. */
 	arch_spin_lock(&switching);
 	if (lket_is_stopped != is_stopped) {
-		struct lket_paused *note = lket_append(stream, LKET_ID_PAUSED, sizeof(*note));
+		u64 now = max(ktime_get_mono_fast_ns(), lket_last_switch / 2 + 1);
 
-		note->stopped = is_stopped;
-		note->at = stream->latest;
+		WRITE_ONCE(lket_last_switch, 2 * now + is_stopped);
+		lket_write_switch(stream);
 		WRITE_ONCE(lket_is_stopped, is_stopped);
 		/* What is said only once has to be said again. */
-		WRITE_ONCE(lket_salt, lket_salt + !is_stopped);
+		if (!is_stopped)
+			WRITE_ONCE(lket_salt, lket_salt + 1);
 		if (stream->open && stream->fate == LKET_FILTERED && is_stopped)
 			stream->fate = LKET_STOPS;
 	}

@@ -278,6 +278,22 @@ static inline struct task_struct *lket_lock_owner(void *lock, u8 kind, bool *by_
 	return (void *)(owner & ~LKET_OWNER_FLAGS);
 }
 
+/* What up_read() does when nobody waits. The count has flags in its low byte, and readers above. */
+static inline bool lket_up_read_unless_awaited(struct rw_semaphore *lock)
+{
+#ifndef CONFIG_PREEMPT_RT
+	enum {
+		ONE_READER = 1 << 8
+	};
+
+	for (long count = atomic_long_read(&lock->count);
+	     count >= ONE_READER && count % ONE_READER == 0;)
+		if (atomic_long_try_cmpxchg_release(&lock->count, &count, count - ONE_READER))
+			return true;
+#endif
+	return false;
+}
+
 static inline struct cgroup *lket_cgroup_of(struct bio *bio)
 {
 #ifdef CONFIG_BLK_CGROUP
@@ -359,7 +375,11 @@ static bool lket_read_user_page(void *to, unsigned long from, size_t size)
 {
 	struct page *page;
 
-	if (get_user_pages_fast_only(from & PAGE_MASK, 1, 0, &page) != 1)
+	pagefault_disable(); /* or, in an interrupt, a debugging kernel warns */
+	int found = get_user_pages_fast_only(from & PAGE_MASK, 1, 0, &page);
+
+	pagefault_enable();
+	if (found != 1)
 		return false;
 	bool read = !copy_from_user_nofault(to, (const void __user *)from, size);
 

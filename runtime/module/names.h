@@ -249,7 +249,6 @@ static struct lket_file *lket_append_file(struct lket_stream *stream, u64 id, st
 	lket_repeat_dirtier(stream, id);
 	struct lket_file *record = lket_append(stream, LKET_ID_FILE, sizeof(*record));
 
-	WRITE_ONCE(lket_named_inodes[id % LKET_FILE_SLOTS], id + READ_ONCE(lket_salt));
 	record->file = id;
 	record->device = inode->i_sb->s_dev;
 	record->inode = inode->i_ino;
@@ -266,6 +265,8 @@ static void lket_put_file_tail(struct lket_stream *stream, struct lket_file *rec
 
 	tail->file_system = inode->i_sb->s_magic;
 	tail->special_device = inode->i_rdev;
+	smp_store_release(&lket_named_inodes[record->file % LKET_FILE_SLOTS],
+			  record->file + READ_ONCE(lket_salt));
 }
 
 /* For a file whose path is not known, or is none of the trace's business. */
@@ -344,13 +345,17 @@ static u64 lket_name_cgroup(struct lket_stream *stream, struct cgroup *cgroup)
 
 #define LKET_LONGEST_FUNCTION 96
 
-/* `mark` is LKET_WHOLE_STACK or 0. */
+/*
+ * `mark` is LKET_WHOLE_STACK or 0. The former is named by each CPU for itself: a body takes it
+ * after its event has got a time, so another CPU's name for it could be later than that.
+ */
 static u64 lket_name_marked_stack(struct lket_stream *stream, const unsigned long *frames,
 				  u32 depth, u64 mark)
 {
 	u64 id = lket_id_of((void *)lket_mix_bytes(0, frames, depth * sizeof(*frames))) | mark;
-	u64 *slot = &lket_named_stacks[id % LKET_OTHER_SLOTS],
-	    signature = id + READ_ONCE(lket_salt);
+	u64 key = mark ? lket_mix(id, stream->packet.cpu) : id;
+	u64 *slot = &lket_named_stacks[key % LKET_OTHER_SLOTS],
+	    signature = key + READ_ONCE(lket_salt);
 
 	if (!depth || READ_ONCE(*slot) == signature)
 		return depth ? id : 0;

@@ -101,7 +101,8 @@ static bool lket_register(u16 id, const char *name, const char *types, const cha
 		LKET_REFUSE("more than %d fields", LKET_MAX_FIELDS);
 	lket_translate_stacks(added);
 	if (earlier) {
-		if (strcmp(earlier->types, added->types) || strcmp(earlier->names, added->names))
+		if (strcmp(earlier->types, added->types) || strcmp(earlier->names, added->names) ||
+		    strcmp(earlier->hints, added->hints))
 			LKET_REFUSE("already registered with the fields \"%s\"", earlier->names);
 		return true;
 	}

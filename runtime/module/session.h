@@ -218,6 +218,7 @@ static void lket_tick(void)
 	if (may_advance)
 		smp_store_release(&lket_horizon, max(lket_horizon, next_horizon));
 	lket_report_skips(now);
+	lket_repeat_switch(lket_control);
 	lket_ask_for_notes();
 	if (lket_collect_all(now, &sent_until))
 		horizon_owed = ktime_get_mono_fast_ns();

@@ -44,7 +44,7 @@ static u64 lket_take_kernel_stack(struct lket_stream *stream, struct pt_regs *re
 	return id;
 }
 
-/* An address space that is held for reading, until interrupts are on again. */
+/* An address space whose release has to wake a writer, and so waits until interrupts are on. */
 static DEFINE_PER_CPU(
 	struct lket_held_space {
 		struct irq_work release;
@@ -93,16 +93,21 @@ static void lket_end_user_stacks(void)
 
 static bool lket_hold_space(struct mm_struct *memory)
 {
-	struct lket_held_space *held = this_cpu_ptr(&lket_held_space);
-
-	if (held->memory)
-		return held->memory == memory;
-	if (!down_read_trylock(&memory->mmap_lock))
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) || this_cpu_ptr(&lket_held_space)->memory ||
+	    !down_read_trylock(&memory->mmap_lock))
 		return false;
 	rwsem_release(&memory->mmap_lock.dep_map, _RET_IP_);
+	return true;
+}
+
+static void lket_let_go_of_space(struct mm_struct *memory)
+{
+	struct lket_held_space *held = this_cpu_ptr(&lket_held_space);
+
+	if (lket_up_read_unless_awaited(&memory->mmap_lock))
+		return;
 	held->memory = memory;
 	irq_work_queue(&held->release);
-	return true;
 }
 
 /* d_path() may wait for a rename. This builds the path backwards from `at`, and returns its start.
@@ -173,8 +178,10 @@ static u64 lket_frame_of(struct lket_stream *stream, unsigned long address)
 	if (!area->vm_file)
 		return LKET_FRAME_ANONYMOUS;
 	u32 binary = lket_id_of_inode(file_inode(area->vm_file)) >> 32;
-	u64 *slot = &lket_named_binaries[binary % LKET_OTHER_SLOTS];
-	u64 signature = lket_mix(READ_ONCE(lket_salt), binary);
+	u64 key =
+		lket_mix(binary, (u64)stream->packet.cpu << 32); /* by each CPU, as with a stack */
+	u64 *slot = &lket_named_binaries[key % LKET_OTHER_SLOTS],
+	    signature = key + READ_ONCE(lket_salt);
 
 	if (READ_ONCE(*slot) != signature) {
 		if (!lket_has_room_before_open(stream, 2 * LKET_LONGEST_BINARY_PATH))
@@ -194,9 +201,6 @@ static u32 lket_walk_user_stack(struct lket_stream *stream, unsigned long *frame
 		registers) }; /* the next frame, and the return address */
 	u32 depth = 2;
 
-	frames[0] = LKET_FRAME_UNKNOWN;
-	if (!lket_hold_space(current->mm))
-		return 1;
 	frames[0] = lket_frame_of(stream, instruction_pointer(registers)) ?: LKET_FRAME_UNKNOWN;
 	frames[1] = 0;
 	if (!lket_has_native_frames(registers))
@@ -221,7 +225,13 @@ static void lket_add_user_stack(struct lket_stream *stream)
 	bool has_one = current->mm && !in_nmi() &&
 		       !(current->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING)) &&
 		       !current->in_execve;
-	u16 size = has_one ? lket_walk_user_stack(stream, frames) * sizeof(*frames) : 0;
+	u16 size = has_one ? sizeof(*frames) : 0;
+
+	frames[0] = LKET_FRAME_UNKNOWN;
+	if (has_one && lket_hold_space(current->mm)) {
+		size *= lket_walk_user_stack(stream, frames);
+		lket_let_go_of_space(current->mm);
+	}
 	u16 word = has_one ? size : LKET_LENGTH_NULL;
 
 	lket_take_printed(stream, (char *)&word, sizeof(word));

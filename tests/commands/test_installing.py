@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from guest import kernels
 from support.paths import BUILD, LKET, SOURCE
 
 
@@ -19,9 +20,10 @@ def assert_does_the_main_job(recorder, prefix):
     recording = recorder.capture(f"""
         {prefix}/bin/lket record -- dd if=/dev/zero of={prefix}/written count=8 conv=fsync
         {prefix}/bin/lket-b2a -o trace.html trace.lket; {prefix}/bin/lket-b2a -F latency trace.lket
-        {prefix}/bin/lket env""")
+        {prefix}/bin/lket env -r {kernels.fetch(kernels.SERIES[0]).release}""")
     assert f"{prefix}/written" in recording.result.stdout
     assert f"'{prefix}/share/lket/tapset'" in recording.result.stdout
+    assert (prefix / "share/lket/tapset/mends/faults.txt").exists()
 
 
 def test_a_package_from_the_tarball(bpf_here, tmp_path):

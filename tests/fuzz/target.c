@@ -29,6 +29,7 @@ static const char *const ways[][4] = {
 	{ "-Fflamegraph" },
 	{ "-Ffolded", "--weight=off-cpu" },
 	{ "-Fclassic" },
+	{ "-Fprinted" },
 	{ "-Fctf" },
 	{ "--device=sda", "--slower=1us", "--comm=d*" },
 	{ "-Flatency", "--span=syscall.entry,block.queue,fd", "--span=tick,tick,n" },

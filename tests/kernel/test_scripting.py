@@ -188,7 +188,9 @@ def test_the_variables_of_2007(tapset):
     assert set(said("process.fork")) <= dead
     assert re.fullmatch(r".*;scsi_io_completion_\[k\];scsi_end_request_\[k\];"
                         r"blk_update_request_\[k\] 1\n",
-                        recording.converter.run("-F", "folded", *recording.files))
+                        recording.converter.run("-F", "folded", "-e", "iosched*", *recording.files))
+    assert database.one("SELECT count(*) FROM tskdispatch_ctxswitch WHERE comm = 'sleep' AND "
+                        "left_in LIKE '%nanosleep%'") == 1
 
 
 def test_the_aliases_of_2007(recorder):

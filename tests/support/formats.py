@@ -7,7 +7,7 @@ from .writer import text
 
 FORMATS = {name: ["-F", name] for name in (
     "text", "jsonl", "sqlite", "mysql", "postgres", "clickhouse", "latency", "html", "json",
-    "ctf", "perfetto", "folded", "flamegraph", "info", "classic")}
+    "ctf", "perfetto", "folded", "flamegraph", "info", "classic", "printed")}
 FORMATS["csv"] = ["-F", "csv", "--table", "marked"]
 FORMATS |= {f"query-{style}": ["-F", style, "--query", "SELECT * FROM marked"]
             for style in ("text", "csv", "jsonl")}
@@ -25,4 +25,5 @@ def sized(size):
         stack = 1 << 48 | 1 + n
         scene.control(12, stack.to_bytes(8, "little") + text(f"function{n};{'caller;' * 12}"))
         scene.event("marked", end + n, kernel_stack=stack)
+        scene.control(10, text(f"{'printed ' * 12}{n}\n"), 0, end + n)
     return scene.bytes()
