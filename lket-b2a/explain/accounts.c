@@ -29,7 +29,8 @@ static void allow_for_losses(const struct losses *losses, struct story *story)
 		losses_between(losses, SUBJECT_SCHEDULING, story->start, story->end);
 
 	if (holes.events)
-		story_blot_out(story, holes_can_hide_an_end(in_state) ? story->start : holes.since,
+		story_blot_out(story, losses,
+			       holes_can_hide_an_end(in_state) ? story->start : holes.since,
 			       holes.until);
 }
 
@@ -42,8 +43,9 @@ static const struct story *tell(struct accounts *accounts, const struct period_e
 	story_begin(story, thread->since, end->until);
 	if (!end->is_expected || !is_recorded(model->feed, LKET_ID_TSKDISPATCH_CTXSWITCH)) {
 		TELL(story, story->end,
-		     losses_since(model->losses, SUBJECT_ANY, thread->since) ? &lost_events
-									     : &no_switches);
+		     losses_since(model->losses, SUBJECT_ANY, thread->since)
+			     ? reason_for_holes(model->losses, false)
+			     : &no_switches);
 		return story;
 	}
 	if (thread->state == THREAD_RUNNING)

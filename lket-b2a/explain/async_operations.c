@@ -63,7 +63,7 @@ static void tell(struct operations *operations, const struct async_end *end)
 
 	if (holes_can_hide_an_end(losses_between(evidence->model->losses, SUBJECT_ANY, story->start,
 						 story->end))) {
-		TELL(story, story->end, &lost_events);
+		TELL(story, story->end, reason_for_holes(evidence->model->losses, false));
 	} else if (bio) {
 		retell_submitter(operations, end->async, bio->transfer.start);
 		io_story_tell(evidence, story, bio, finisher ? bio->transfer.end : story->end);

@@ -273,7 +273,7 @@ static void tell(const struct telling *telling, const struct bio *bio, uint64_t 
 	if (holes_can_hide_an_end(losses_between(model->losses, SUBJECT_BLOCK,
 						 transfer->start ? transfer->start : bio->queued,
 						 transfer->end ? transfer->end : until))) {
-		TELL(story, until, &lost_in_wait);
+		TELL(story, until, reason_for_holes(model->losses, true));
 		return;
 	}
 	if (child && child->is_piece) {

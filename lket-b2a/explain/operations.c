@@ -60,6 +60,7 @@ void operations_report(struct operations *operations, struct task *task,
 	operation->start = time->start;
 	operation->end = time->at;
 	operation->devices[1] = time->device;
+	operation->may_have_lost = model->losses->has_lost;
 	operation->is_uncertain =
 		losses_between(model->losses, SUBJECT_ANY, time->start, time->at).events;
 	operation->shares = time->shares.items;

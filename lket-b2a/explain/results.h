@@ -39,7 +39,8 @@ struct operation {
 			    */
 	bool is_unfinished; /* when the trace ended */
 	bool began_before;  /* the trace did */
-	bool is_uncertain;  /* events were lost meanwhile */
+	bool is_uncertain;  /* events are missing meanwhile */
+	bool may_have_lost; /* and not only because a script left them out */
 
 	const struct share *shares; /* they add up to the duration, largest first */
 	size_t share_count;

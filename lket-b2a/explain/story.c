@@ -1,8 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "explain/story.h"
 
-const struct reason lost_events = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL, "events were lost" };
-const struct reason lost_in_wait = { CAUSE_UNKNOWN, ACTIVITY_WAITING, NULL, "events were lost" };
+static const struct reason lost_events = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
+					   "events were lost" };
+static const struct reason lost_in_wait = { CAUSE_UNKNOWN, ACTIVITY_WAITING, NULL,
+					    "events were lost" };
+static const struct reason left_out = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
+					"the script left events out" };
+static const struct reason left_out_in_wait = { CAUSE_UNKNOWN, ACTIVITY_WAITING, NULL,
+						"the script left events out" };
 const struct reason before_trace = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
 				     "it was before the trace began" };
 const struct reason wait_before_trace = { CAUSE_UNKNOWN, ACTIVITY_WAITING, "%d",
@@ -120,7 +126,15 @@ void story_wrap(struct story *story, size_t first, struct clue clue)
 		share_wrap(&story->stretches.items[i], story->blames, clue);
 }
 
-void story_blot_out(struct story *story, uint64_t since, uint64_t until)
+const struct reason *reason_for_holes(const struct losses *losses, bool waits)
+{
+	if (losses->has_lost)
+		return waits ? &lost_in_wait : &lost_events;
+	return waits ? &left_out_in_wait : &left_out;
+}
+
+void story_blot_out(struct story *story, const struct losses *losses, uint64_t since,
+		    uint64_t until)
 {
 	share_list told = story->stretches;
 	uint64_t end = story->at = story->start;
@@ -132,10 +146,12 @@ void story_blot_out(struct story *story, uint64_t since, uint64_t until)
 
 		end += stretch->ns;
 		story_retell(story, MIN(since, end), stretch->blame, stretch->requests);
-		TELL(story, MIN(until, end), waits ? &lost_in_wait : &lost_events);
+		TELL(story, MIN(until, end), reason_for_holes(losses, waits));
 		story_retell(story, end, stretch->blame, requests);
 	}
 	shares_free(&told);
 	if (story->gist)
-		story_set_gist(story, blames_get(story->blames, &(struct clue){ &lost_events }));
+		story_set_gist(story,
+			       blames_get(story->blames,
+					  &(struct clue){ reason_for_holes(losses, false) }));
 }

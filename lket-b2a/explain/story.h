@@ -7,6 +7,7 @@
 #define LKET_EXPLAIN_STORY_H
 
 #include "explain/blame.h"
+#include "model/losses.h"
 
 /* A stretch of time, or a sum of stretches, with one blame. */
 struct share {
@@ -61,9 +62,13 @@ void share_wrap(struct share *share, struct blames *blames, struct clue clue);
 void story_wrap(struct story *story, size_t first, struct clue clue);
 
 /* Takes back what it has said of the time between the two, where events were lost. */
-void story_blot_out(struct story *story, uint64_t since, uint64_t until);
+void story_blot_out(struct story *story, const struct losses *losses, uint64_t since,
+		    uint64_t until);
 
-/* What no explainer can know. Each comes as a wait, and for when not even that is known. */
-extern const struct reason lost_events, lost_in_wait, before_trace, wait_before_trace;
+/* That events were lost or, if none was, that a script left them out. */
+const struct reason *reason_for_holes(const struct losses *losses, bool waits);
+
+/* What no explainer can know: as a wait, and for when not even that is known. */
+extern const struct reason before_trace, wait_before_trace;
 
 #endif

@@ -138,7 +138,8 @@ static void follow_pause(struct feed *feed, const struct event *event)
 		return;
 	if (!is_stopped && feed->is_live && at > feed->since) {
 		uint64_t until = MIN(at, event->ts);
-		struct loss hole = { .cpu = LKET_NO_CPU,
+		struct loss hole = { .is_pause = true,
+				     .cpu = LKET_NO_CPU,
 				     .since = MIN(feed->is_stopped ? feed->switched_at : feed->now,
 						  until),
 				     .until = until };

@@ -36,6 +36,7 @@ static void on_loss(void *context, const struct loss *loss)
 	struct losses *losses = context;
 	enum subject subjects = subjects_of(loss->type);
 
+	losses->has_lost |= !loss->is_pause;
 	if (subjects & SUBJECT_BLOCK)
 		losses->block_lost_until = MAX(losses->block_lost_until, loss->until);
 	remember(losses, loss, subjects);

@@ -19,6 +19,7 @@ struct losses {
 	} latest[LOSSES_REMEMBERED];
 	uint64_t count;
 	const struct feed *feed;
+	bool has_lost;		   /* some hole is not a script's doing */
 	enum subject filtered;	   /* of which a script leaves events out: a hole to the end */
 	uint64_t block_lost_until; /* like `until`, without those holes */
 };

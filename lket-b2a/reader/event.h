@@ -14,6 +14,7 @@ struct loss {
 	uint64_t since;
 	uint64_t until;		       /* UINT64_MAX: to the end */
 	const struct event_type *type; /* NULL: any */
+	bool is_pause;		       /* nothing was lost: a script had stopped the recording */
 };
 
 struct event {

@@ -44,7 +44,9 @@ struct value operation_marks(struct words *words, const struct operation *operat
 {
 	const char *marks[] = { operation->began_before ? "began before the trace" : NULL,
 				operation->is_unfinished ? "unfinished" : NULL,
-				operation->is_uncertain ? "uncertain: events were lost" : NULL };
+				!operation->is_uncertain   ? NULL
+				: operation->may_have_lost ? "uncertain: events were lost"
+							   : "uncertain: events were left out" };
 
 	words->size = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
@@ -354,7 +356,7 @@ void verdict_caveats(const struct summary *summary, string_list *sentences)
 			sentences,
 			xasprintf("The trace is filtered: its script left out some events of %s. "
 				  "Figures cover only what was kept, and time that needs the rest "
-				  "is `unknown`, as if they were lost.",
+				  "is `unknown`.",
 				  trace->choices.left_out));
 	if (trace->choices.has_stopped)
 		vector_push(sentences,

@@ -56,12 +56,13 @@ static bool check_headers(const struct systemtap *systemtap)
 
 static bool check_runtime(const struct systemtap *systemtap)
 {
-	FILE *staprun = popen("staprun -V 2>&1", "r"); /* NOLINT(cert-env33-c): a fixed command */
+	/* They come together, and what staprun -V prints never reaches a pipe. */
+	FILE *stap = popen("stap -V 2>&1", "r"); /* NOLINT(cert-env33-c): a fixed command */
 	char version[256] = "";
 
-	if (staprun) {
-		version[fread(version, 1, sizeof(version) - 1, staprun)] = '\0';
-		pclose(staprun);
+	if (stap) {
+		version[fread(version, 1, sizeof(version) - 1, stap)] = '\0';
+		pclose(stap);
 	}
 	struct faults faults = faults_find(systemtap, version);
 

@@ -16,10 +16,10 @@ static bool is_version(const char *said, const char *version)
 }
 
 static bool is_present(const struct systemtap *systemtap, const struct fault *fault,
-		       const char *staprun_says)
+		       const char *stap_says)
 {
 	if (fault->staprun_version)
-		return is_version(staprun_says, fault->staprun_version);
+		return is_version(stap_says, fault->staprun_version);
 	if (!systemtap->runtime || !systemtap->headers || !fault->header || !fault->header_text)
 		return false;
 	vector_for_each(edit, &fault->edits) {
@@ -60,7 +60,7 @@ static void take_line(struct fault *fault, struct edit *edit, const char *key, c
 		vector_push(&fault->edits, *edit);
 }
 
-struct faults faults_find(const struct systemtap *systemtap, const char *staprun_says)
+struct faults faults_find(const struct systemtap *systemtap, const char *stap_says)
 {
 	AUTO_FREE char *path =
 		xasprintf("%s/mends/faults.txt", systemtap->tapset ? systemtap->tapset : "");
@@ -77,7 +77,7 @@ struct faults faults_find(const struct systemtap *systemtap, const char *staprun
 		}
 		if (rest && strncmp(rest, "fault: ", strlen("fault: ")) != 0)
 			continue;
-		if (is_present(systemtap, &fault, staprun_says))
+		if (is_present(systemtap, &fault, stap_says))
 			vector_push(&faults.present, fault);
 		else
 			free(fault.edits.items);

@@ -19,8 +19,8 @@ struct faults {
 	VECTOR(struct fault) present;
 };
 
-/* `staprun_says` is the output of staprun -V, or NULL to pass over the faults of staprun. */
-struct faults faults_find(const struct systemtap *systemtap, const char *staprun_says);
+/* `stap_says` is the output of stap -V, or NULL to pass over the faults of staprun. */
+struct faults faults_find(const struct systemtap *systemtap, const char *stap_says);
 void faults_free(struct faults *faults);
 
 #endif

@@ -100,10 +100,9 @@ def test_list_and_misspellings(machine):
 
 
 def test_doctor_names_the_faults_of_staprun(machine):
-    staprun = machine / "usr/bin/staprun"
     for version, faults in (("4.8", 0), ("5.1", 3), ("5.10", 0)):
-        staprun.write_text(f"#!/bin/sh\necho 'loader/runner (version {version}, Debian)' >&2")
-        staprun.chmod(0o755)
+        (machine / "usr/bin/stap").write_text(
+            f"#!/bin/sh\necho 'Systemtap translator/driver (version {version}/0.192, Debian)'")
         assert lket(machine, "doctor", "-r", machine / "old").stdout.count("note staprun") == faults
 
 

@@ -67,7 +67,8 @@ def test_time_is_unknown_once_switches_are_left_out(b2a):
     omit(scene, 500, SWITCH, tid=20)
     scene.read(1000, device=5000)
     (operation,) = b2a.report(scene)["slowest"]
-    assert {share["cause"] for share in operation["causes"]} == {"unknown"}
+    assert {(share["cause"], share["blame"]) for share in operation["causes"]} == \
+        {("unknown", "the script left events out")}
 
 
 def test_a_request_is_timed_only_by_its_own_end(b2a):
