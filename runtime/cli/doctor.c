@@ -78,19 +78,28 @@ static bool check_runtime(const struct systemtap *systemtap)
 					   "SystemTap's runtime is not where stap looks"));
 }
 
-/* stap takes the first of these that it can read, and needs only the names. Debian's is a stub. */
+/* stap takes the first System.map that it can read, and needs only the names. Debian's is a stub.
+ */
 static void check_function_names(const struct systemtap *systemtap)
 {
-	AUTO_FREE char *in_build = xasprintf("%s/System.map", systemtap->build);
-	AUTO_FREE char *in_boot = xasprintf("/boot/System.map-%s", systemtap->release);
+	static const char in_debug[] = "/usr/lib/debug/boot/System.map-"; /* from Debian 13 */
+	AUTO_FREE char *define = read_line("%s/include/generated/utsrelease.h", systemtap->build);
+	char release[128] = "";
 
-	if (file_contains(access(in_build, R_OK) ? in_boot : in_build, " vfs_read\n"))
+	if (!define || sscanf(define, "#define UTS_RELEASE \"%127[^\"]", release) != 1)
+		snprintf(release, sizeof(release), "%s", systemtap->release);
+	AUTO_FREE char *first = systemtap->stap && file_contains(systemtap->stap, in_debug)
+					? xasprintf("%s%s", in_debug, release)
+					: xasprintf("%s/System.map", systemtap->build);
+	AUTO_FREE char *second = xasprintf("/boot/System.map-%s", release);
+
+	if (file_contains(access(first, R_OK) ? second : first, " vfs_read\n"))
 		finding(NULL, "stap has the names of the kernel's functions, for kprobe.function");
 	else
 		printf("  note kprobe.function finds no function, because stap has no System.map\n"
 		       "       -> while that kernel runs: sed 's/^[0-9a-f]*/0/' /proc/kallsyms | "
-		       "sudo tee %s >/dev/null\n",
-		       in_build);
+		       "sudo install -Dm644 /dev/stdin %s\n",
+		       first);
 }
 
 static bool check_loading(void)

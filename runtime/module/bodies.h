@@ -43,8 +43,11 @@ static bool lket_consider_probe(const void *probe, const char *point)
 	if (sscanf(point, "timer.ms(%u)", &period) != 1 || period < LKET_FIRST_CARRIER ||
 	    period >= LKET_FIRST_CARRIER + 100 * 100)
 		return true;
-	if (lket_body_count == LKET_MAX_BODIES)
+	if (lket_body_count == LKET_MAX_BODIES) {
+		_stp_error("LKET: more than %d probes on events that have no tracepoint",
+			   LKET_MAX_BODIES);
 		return false;
+	}
 	period -= LKET_FIRST_CARRIER;
 	lket_bodies[lket_body_count++] = (struct lket_body){ { probe, lket_running_state },
 							     LKET_ID(period / 100, period % 100) };

@@ -72,7 +72,10 @@ def test_only_calls_slower_than_10_ms(tapset):
 
 
 def test_a_window_between_two_markers(tapset, saver):
-    recording = run(tapset, "window.stp", saver, saver, "batch__start", "batch__done")
+    # SystemTap 5.1 goes by the inode that it finds at the start, and the share's do not last.
+    in_memory = f"{devices.CLEAN_UP}cp {saver} .; mount --bind saver {saver}; later umount {saver}"
+    recording = run(tapset, "window.stp", saver, saver, "batch__start", "batch__done",
+                    before=in_memory)
     assert recording.db.rows("SELECT name, comm, dur > 0, path LIKE '%/saved' FROM syscalls") == \
         [("fsync", "saver", 1, 1)] * 6
     assert "stopped the recording" in report(recording)["caveats"][0]

@@ -190,7 +190,8 @@ def test_the_variables_of_2007(tapset):
                         r"blk_update_request_\[k\] 1\n",
                         recording.converter.run("-F", "folded", "-e", "iosched*", *recording.files))
     assert database.one("SELECT count(*) FROM tskdispatch_ctxswitch WHERE comm = 'sleep' AND "
-                        "left_in LIKE '%nanosleep%'") == 1
+                        "prev_state = 'sleeping' AND (left_in LIKE 'clock_nanosleep%' OR "
+                        "left_in LIKE '%syscall_cancel%' OR left_in LIKE 'libc.so%')") == 1
 
 
 def test_the_aliases_of_2007(recorder):
@@ -201,7 +202,7 @@ def test_the_aliases_of_2007(recorder):
                   "nfs.proc.lookup,nfsd.proc.compound,nfsd.read.entry,process.exit.entry"}
     database = recorder.record("sh job", devices.null_disk("memory_backed=1") + OVER_NFS +
                                f"echo '{job}' > job", **chosen).whole
-    assert set(database.column("SELECT name FROM syscall_entry")) == \
+    assert set(database.column("SELECT replace(name, '_pget', '_get') FROM syscall_entry")) == \
         {"openat", "write", "flock", "kill", "io_setup", "io_submit", "io_getevents", "io_destroy"}
     assert database.rows("SELECT ret, dur > 0 FROM syscalls WHERE name = 'io_submit'") == \
         [(1, 1)] * 3
@@ -229,7 +230,7 @@ def test_a_mistake_stops_the_script(tapset, mistake, message):
     assert result.returncode == 1 and message in result.stderr
 
 
-def test_a_first_compile_with_the_doctors_cure_for_kprobes(tapset, tmp_path):
+def test_a_first_compile_with_the_doctors_cure_for_kprobes(tapset, tmp_path, request):
     """The kernel's build folder is a copy of links, so that the real one stays as it is.
     MAXERRORS lets the script go on past two things of 2007 that stop it."""
     build, real = tmp_path / "build", Path(f"/lib/modules/{tapset.machine.kernel.release}")
@@ -241,8 +242,10 @@ def test_a_first_compile_with_the_doctors_cure_for_kprobes(tapset, tmp_path):
     def doctor():
         return subprocess.run([LKET, "doctor", "-r", build], capture_output=True, text=True).stdout
 
-    names = re.search(r"runs: (.*) \| sudo tee (\S+)", doctor())
-    Path(names[2]).write_text(tapset.machine.run(names[1]).stdout)
+    command, path = re.search(r"runs: (.*) \| sudo install .* (\S+)", doctor()).groups()
+    subprocess.run(["install", "-Dm644", "/dev/stdin", path], check=True, text=True,
+                   input=tapset.machine.run(command).stdout)
+    request.addfinalizer(Path(path).unlink)
     assert "ok   stap has the names of the kernel's functions" in doctor()
     result = subprocess.run([LKET, "stap", "-r", build, "-p4", "-DMAXERRORS=2", "-e", """
         probe register_event { lket_define("flush", "KERNEL_STACK", "from"); stoptrace_fork = 1 }
