@@ -3,7 +3,8 @@
 # `lket stap` and `lket env` name this file in MAKEFILES, so every make reads it first. It acts only
 # on the builds that stap starts while it has nothing cached for the kernel.
 
-ifeq ($(MAKELEVEL),0)
+# The makes that this one starts inherit LKET_PROGRESS.
+ifndef LKET_PROGRESS
 ifneq ($(findstring /stap,$(M)),)
 
 # stap hides what its make prints, so progress goes to stap's own standard error. A file that stap
