@@ -169,8 +169,7 @@ static inline size_t lket_take_flags(char *to, size_t used, size_t room,
 	return used;
 }
 
-/* Spells the flags argument of the call `name`, in hex where it knows no names. Returns the length.
- */
+/* Spells the flags of the call `name`, in hex where it knows no names. Returns the length. */
 static inline size_t lket_spell_flags(char *to, size_t room, const char *name, __u16 syscall,
 				      __u64 flags)
 {

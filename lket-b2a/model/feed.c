@@ -132,8 +132,7 @@ static void follow_pause(struct feed *feed, const struct event *event)
 	bool is_stopped = event->values[0].number;
 	uint64_t at = event->values[1].number;
 
-	/* Notes are repeated. Each has the time of the event whose body wrote it, so two may swap.
-	 */
+	/* Notes are repeated, and two may swap: each has the time of its body's event. */
 	if (at <= feed->switched_at)
 		return;
 	if (!is_stopped && feed->is_live && at > feed->since) {

@@ -85,8 +85,8 @@ struct settings {
 	__u8 sees_completions;		      /* and async.complete */
 	__u8 sees_quotas, sees_refaults, sees_deliveries;
 	struct device_filter devices[MAX_DEVICE_FILTERS];
-	__u64 procedures[RPC_EVENTS]
-			[MAX_PROCEDURES]; /* the first 8 bytes of each name; none for all */
+	/* The first 8 bytes of each name that is wanted; none for all. */
+	__u64 procedures[RPC_EVENTS][MAX_PROCEDURES];
 };
 
 #define FIRST_IO_FLAG 11

@@ -78,8 +78,7 @@ static bool check_runtime(const struct systemtap *systemtap)
 					   "SystemTap's runtime is not where stap looks"));
 }
 
-/* stap takes the first System.map that it can read, and needs only the names. Debian's is a stub.
- */
+/* stap needs only the names, from the first System.map that it can read. Debian's is a stub. */
 static void check_function_names(const struct systemtap *systemtap)
 {
 	static const char in_debug[] = "/usr/lib/debug/boot/System.map-"; /* from Debian 13 */

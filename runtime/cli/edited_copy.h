@@ -13,8 +13,7 @@ struct edit {
 
 typedef VECTOR(struct edit) edit_list;
 
-/* Returns the copy's path, which is the same for the same input, or NULL. `kind` begins its name.
- */
+/* Returns the copy's path, the same for the same input, or NULL. `kind` begins its name. */
 char *edited_copy(const char *folder, const edit_list *edits, const char *kind,
 		  struct error *error);
 

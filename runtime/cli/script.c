@@ -89,13 +89,13 @@ static bool has_global(const char *code, const char *name)
 	return false;
 }
 
-/* aio has no tracepoint, so such a body cannot be built for it unless it asks what is defined. */
-static bool needs_arguments_of_io_uring(const char *code)
+/* Whether a body of the alias uses a tracepoint's argument without asking if it is defined. */
+static bool needs_arguments(const char *code, const char *alias_name)
 {
 	while ((code = find_word(code, "probe"))) {
 		const char *next = find_word(code, "probe");
 		AUTO_FREE char *probe = xstrndup(code, next ? (size_t)(next - code) : strlen(code));
-		char *body = strchr(probe, '{'), *alias = strstr(probe, "addevent.async");
+		char *body = strchr(probe, '{'), *alias = strstr(probe, alias_name);
 
 		if (!body || !alias || alias > body || strstr(body, "defined"))
 			continue;
@@ -104,6 +104,47 @@ static bool needs_arguments_of_io_uring(const char *code)
 				return true;
 	}
 	return false;
+}
+
+#define WITHOUT_BODY(file, function)                                                               \
+	{                                                                                          \
+		file, function "()\n\tif (!__lket_accept()) next",                                 \
+			function "(); __lket_accept(); next"                                       \
+	}
+
+/*
+ * These events have no tracepoint's arguments. Release 2.0 ran no body for them, so its scripts may
+ * share one with an event that has some.
+ */
+static const struct {
+	const char *alias, *events;
+	struct edit edits[2];
+} without_arguments[] = {
+	{ "addevent.async",
+	  "aio",
+	  { WITHOUT_BODY("lket_async.stp", "aio_submit"),
+	    WITHOUT_BODY("lket_async.stp", "aio_complete") } },
+	{ "addevent.block.throttle",
+	  "block.throttle",
+	  { WITHOUT_BODY("lket_block.stp", "throttle") } },
+	{ "addevent.block.member", "block.member", { WITHOUT_BODY("lket_block.stp", "members") } },
+	{ "addevent.pagefault_end",
+	  "pagefault_end",
+	  { WITHOUT_BODY("lket_pagefault.stp", "fault_end") } },
+};
+
+static void spare_bodies(const char *code, edit_list *edits)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(without_arguments); i++) {
+		if (!needs_arguments(code, without_arguments[i].alias))
+			continue;
+		say("warning: no body runs for %s, because one uses a tracepoint's argument that "
+		    "it "
+		    "lacks; @choose_defined() would let them run",
+		    without_arguments[i].events);
+		for (size_t k = 0; k < 2 && without_arguments[i].edits[k].file; k++)
+			vector_push(edits, without_arguments[i].edits[k]);
+	}
 }
 
 char *tapset_for_script(const char *tapset, const char *script, struct error *error)
@@ -120,14 +161,7 @@ char *tapset_for_script(const char *tapset, const char *script, struct error *er
 		vector_push(&edits, (struct edit){ "lket_bodies.stpm", texts.items[texts.count - 1],
 						   "\t{}" });
 	}
-	if (needs_arguments_of_io_uring(code)) {
-		say("warning: a body of addevent.async uses io_uring's tracepoint arguments, so no "
-		    "body "
-		    "runs for aio; with @choose_defined() they would");
-		vector_push(&edits,
-			    (struct edit){ "lket_async.stp", "%( if (!__lket_accept()) next %)",
-					   "%( __lket_accept(); next %)" });
-	}
+	spare_bodies(code, &edits);
 	char *chosen = edits.count ? edited_copy(tapset, &edits, "tapset", error) : xstrdup(tapset);
 
 	string_list_free(&texts);

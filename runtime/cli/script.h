@@ -8,8 +8,7 @@
 
 #include "common/message.h"
 
-/* Returns the tapset to use, to be freed: `tapset` itself unless there is a clash. NULL on failure.
- */
+/* Returns the tapset to use, to be freed, or NULL. It is `tapset` unless there is a clash. */
 char *tapset_for_script(const char *tapset, const char *script, struct error *error);
 
 #endif

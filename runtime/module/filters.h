@@ -48,8 +48,7 @@ static bool lket_omission_is_news(u16 id)
 	said = said >> 4 == thread >> 4 ? said : thread;
 	if (said & bit)
 		return false;
-	/* Another probe may yet keep this return. Only the next entry shows that the call is over.
-	 */
+	/* Another probe may yet keep this return. Only the next entry ends the call. */
 	if (id == LKET_ID_SYSCALL_RETURN)
 		said &= ~lket_omission_bit(LKET_ID_SYSCALL_ENTRY);
 	WRITE_ONCE(*slot, said | bit);

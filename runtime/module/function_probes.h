@@ -56,8 +56,7 @@ extern struct lket_function_probe *lket_probes_first[], *lket_probes_end[];
 	     at++)                                                                                 \
 		if ((probe = *at))
 
-/* Defines lket_NAME_probe. The body that follows is its handler, with the tracepoint's parameters.
- */
+/* Defines lket_NAME_probe. What follows is its handler, with the tracepoint's parameters. */
 #define LKET_TRACEPOINT_PROBE(name, its_event, tracepoint, ...)                                    \
 	static void lket_on_##name(void *unused, ##__VA_ARGS__);                                   \
 	static struct lket_function_probe lket_##name##_probe = {                                  \

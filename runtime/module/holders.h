@@ -23,8 +23,7 @@ static void lket_write_lock(struct lket_stream *stream, struct lket_lock_wait fi
 	*record = fields;
 }
 
-/* A lock does not say what it is part of. But an inode and a file system lead back to themselves.
- */
+/* A lock does not say what it is part of, but an inode or a file system leads back to itself. */
 static bool lket_is_file_system(struct super_block *system)
 {
 	return system && LKET_PEEK(LKET_PEEK(system->s_root)->d_sb) == system;

@@ -110,8 +110,7 @@ static void lket_let_go_of_space(struct mm_struct *memory)
 	irq_work_queue(&held->release);
 }
 
-/* d_path() may wait for a rename. This builds the path backwards from `at`, and returns its start.
- */
+/* d_path() may wait for a rename. This builds the path backwards from `at`. Returns its start. */
 static char *lket_peek_path(const struct path *path, const char *limit, char *at)
 {
 	struct dentry *entry = path->dentry;
@@ -178,8 +177,8 @@ static u64 lket_frame_of(struct lket_stream *stream, unsigned long address)
 	if (!area->vm_file)
 		return LKET_FRAME_ANONYMOUS;
 	u32 binary = lket_id_of_inode(file_inode(area->vm_file)) >> 32;
-	u64 key =
-		lket_mix(binary, (u64)stream->packet.cpu << 32); /* by each CPU, as with a stack */
+	/* Each CPU names it for itself, as with a stack. */
+	u64 key = lket_mix(binary, (u64)stream->packet.cpu << 32);
 	u64 *slot = &lket_named_binaries[key % LKET_OTHER_SLOTS],
 	    signature = key + READ_ONCE(lket_salt);
 
@@ -197,8 +196,7 @@ static u64 lket_frame_of(struct lket_stream *stream, unsigned long address)
 static u32 lket_walk_user_stack(struct lket_stream *stream, unsigned long *frames)
 {
 	struct pt_regs *registers = task_pt_regs(current);
-	unsigned long link[2] = { frame_pointer(
-		registers) }; /* the next frame, and the return address */
+	unsigned long link[2]; /* the next frame, and the return address */
 	u32 depth = 2;
 
 	frames[0] = lket_frame_of(stream, instruction_pointer(registers)) ?: LKET_FRAME_UNKNOWN;
@@ -206,7 +204,8 @@ static u32 lket_walk_user_stack(struct lket_stream *stream, unsigned long *frame
 	if (!lket_has_native_frames(registers))
 		return depth;
 	frames[1] = lket_frame_of(stream, lket_top_of_user_stack(registers));
-	for (unsigned long frame = link[0]; frame && depth <= LKET_USER_STACK_DEPTH; depth++) {
+	for (unsigned long frame = frame_pointer(registers);
+	     frame && depth <= LKET_USER_STACK_DEPTH; depth++) {
 		if (!lket_read_user_page(link, frame, sizeof(*link)) ||
 		    !lket_read_user_page(link + 1, frame + sizeof(*link), sizeof(*link)) ||
 		    !(frames[depth] = lket_frame_of(stream, link[1])))

@@ -151,7 +151,10 @@ def test_a_released_script_that_clashes_with_a_variable_still_builds(tapset):
     found = probes(tapset, """global length, name[9] /* global protocol */
         function filter_by_pid() { return 4711 }
         probe addevent.netdev { length <<< $skb->len; name[protocol] = filter_by_pid() }
-        probe addevent.syscall {} probe addevent.async.submit { print($req) }""")
+        probe addevent.syscall {} probe addevent.async { print($req) }
+        probe addevent.block.queue, addevent.block.throttle { print($bio) }
+        probe addevent.block.absorb, addevent.block.member { print($rq) }
+        probe addevent.pagefault, addevent.pagefault_end { print($address) }""")
     assert "protocol:long" in found and "name[9]:long [long]" in found
 
 
