@@ -91,6 +91,9 @@ check-local: test-programs
 	LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -n 2 --dist loadgroup \
 		$(addprefix $(srcdir)/tests/,$(or $(TESTED),.)) $(PYTEST_FLAGS)
 
+matrix:
+	LKET_MATRIX=1 $(MAKE) check TESTED=kernel
+
 # libFuzzer comes with clang, whatever compiler builds the rest.
 fuzz_sources = $(filter-out lket-b2a/main.c,$(converter_sources)) $(symbol_sources) \
 	$(common_sources) tests/fuzz/target.c
@@ -120,4 +123,4 @@ bench: all tests/workload$(EXEEXT) tests/synthesize$(EXEEXT)
 lint: all
 	PYTHON="$(PYTHON)" "$(srcdir)/tests/lint" "$(abs_builddir)"
 
-.PHONY: test-programs fuzz soak incidents deb bench generate lint
+.PHONY: test-programs matrix fuzz soak incidents deb bench generate lint

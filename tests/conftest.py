@@ -125,9 +125,9 @@ def make_recorder(request):
     return Bpf(ThisMachine(request.getfixturevalue("tmp_path")))
 
 
-@pytest.fixture(params=[TAPSET, *IN_GUESTS])
+@pytest.fixture(params=[TAPSET, *(IN_GUESTS if os.environ.get("LKET_MATRIX") else IN_GUESTS[-1:])])
 def recorder(request):
-    """Each recorder on each guest kernel."""
+    """Each recorder and each guest kernel; with `make matrix`, in every combination."""
     return make_recorder(request)
 
 
