@@ -100,8 +100,9 @@ def tapset_aliases(declared: Catalog) -> Iterator[str]:
             continue
         alias = f"addevent.{name}" if parent in events else f"lket_original.{name}"
         yield from (f"probe {alias} = {definition}" for definition in definitions(halves))
-        if len(caveats := {half.caveat for half in halves}) == 1 and (caveat := caveats.pop()):
-            yield f'probe {alias} = begin {{ warn("addevent.{name}: {caveat}"); next }}'
+        for caveat in dict.fromkeys(half.caveat for half in halves if half.caveat):
+            leaves = ", ".join(dict.fromkeys(half.leaf for half in halves if half.caveat == caveat))
+            yield f'probe {alias} = begin {{ warn("{leaves}: {caveat}"); next }}'
     yield ""
 
 

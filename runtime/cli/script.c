@@ -139,8 +139,7 @@ static void spare_bodies(const char *code, edit_list *edits)
 		if (!needs_arguments(code, without_arguments[i].alias))
 			continue;
 		say("warning: no body runs for %s, because one uses a tracepoint's argument that "
-		    "it "
-		    "lacks; @choose_defined() would let them run",
+		    "it lacks; @choose_defined() would let them run",
 		    without_arguments[i].events);
 		for (size_t k = 0; k < 2 && without_arguments[i].edits[k].file; k++)
 			vector_push(edits, without_arguments[i].edits[k]);

@@ -147,6 +147,11 @@ def test_every_alias_of_2007_is_found(tapset):
     assert [name for name in names if f"<- addevent.{name} */" not in found] == []
 
 
+def test_a_group_of_2007_warns_as_its_leaves_do(tapset):
+    assert "nfs.proc.open, nfs.proc.release: only NFS 4 tells" in \
+        probes(tapset, "probe addevent.nfs.proc {}")
+
+
 def test_a_released_script_that_clashes_with_a_variable_still_builds(tapset):
     found = probes(tapset, """global length, name[9] /* global protocol */
         function filter_by_pid() { return 4711 }
