@@ -123,8 +123,8 @@ def test_the_reference_lists_the_arguments_that_stap_has(tapset):
     assert result.returncode == 0, result.stderr
 
 
-def probes(tapset, script):
-    result = stap(tapset, "-p2", "-e", script)
+def probes(tapset, script, *options):
+    result = stap(tapset, "-p2", *options, "-e", script)
     assert result.returncode == 0, result.stderr
     return result.stdout
 
@@ -148,8 +148,10 @@ def test_every_alias_of_2007_is_found(tapset):
 
 
 def test_a_group_of_2007_warns_as_its_leaves_do(tapset):
-    assert "nfs.proc.open, nfs.proc.release: only NFS 4 tells" in \
-        probes(tapset, "probe addevent.nfs.proc {}")
+    warning = "nfs.proc.open, nfs.proc.release: only NFS 4 tells"
+    # Only with -v does stap print the bodies of the probes.
+    assert warning in probes(tapset, "probe addevent.nfs.proc {}", "-v")
+    assert "only NFS 4" not in probes(tapset, "probe addevent.nfs.proc.read {}", "-v")
 
 
 def test_a_released_script_that_clashes_with_a_variable_still_builds(tapset):
