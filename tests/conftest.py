@@ -101,7 +101,7 @@ def kernel_headers(recorder):
     if guest.series == kernels.SERIES[0]:
         return headers_of(guest)
     try:
-        return kernels.fetch_headers(guest.kernel.release)
+        return kernels.fetch_headers(guest.series)
     except kernels.Unavailable as error:
         unavailable(str(error))
 

@@ -32,7 +32,7 @@ typedef __s64 s64;
 /* clang-format off */
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
-struct thread_info { unsigned long flags; u32 status; u32 cpu; int preempt_count; };
+struct thread_info { unsigned long flags; u32 status; u32 cpu; u64 preempt_count; };
 struct list_head { struct list_head *next; };
 typedef struct { s64 counter; } atomic_long_t;
 struct mutex { atomic_long_t owner; };

@@ -1,26 +1,24 @@
-"""Debian's kernels, downloaded and unpacked into the user's cache, each with an initramfs."""
+"""Debian's kernels, each with an initramfs."""
 
-import contextlib
-import fcntl
-import os
 import re
 import shutil
-import subprocess
 import tempfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import arm64
+from .archive import CACHE, OWN_SUITE, Archive, Unavailable, locked, new_root, run
+
 # The first is Debian's own, for which its SystemTap is made.
-SERIES = ["6.12"] if "trixie" in Path("/etc/os-release").read_text() else ["6.1", "6.12"]
+SERIES = ["6.12"] if OWN_SUITE == "trixie" else ["6.1", "6.12"]
+
+# Those that this machine could not install: the suite, the architecture and the meta-package.
+OTHERS = {"arm64": (OWN_SUITE, "arm64", "linux-image-arm64"),
+          "rt": ("trixie-backports", "amd64", "linux-image-rt-amd64"),
+          "5.10": ("bullseye", "amd64", "linux-image-amd64")}
 BOOT_MODULES = ["virtio_pci", "9pnet_virtio", "9p", "overlay"]
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lket" / "guest"
 INIT = Path(__file__).with_name("init")
-TOOLS = {**os.environ, "PATH": os.environ["PATH"] + ":/usr/sbin:/sbin"}
-
-
-class Unavailable(Exception):
-    """This machine lacks something that the guest needs."""
 
 
 @dataclass
@@ -31,53 +29,39 @@ class Kernel:
     modules: Path
 
 
-def run(*command, **options):
-    try:
-        return subprocess.run(command, check=True, capture_output=True, env=TOOLS, **options).stdout
-    except FileNotFoundError as error:
-        raise Unavailable(f"{command[0]} is not installed") from error
-    except subprocess.CalledProcessError as error:
-        raise Unavailable(f"{command[0]} failed: {error.stderr.decode().strip()}") from error
+def archive_of(series):
+    return Archive(*OTHERS.get(series, ())[:2])
 
 
 def release_of(series):
     """The release changes with every update, so ask the meta-packages."""
-    depends = run("apt-cache", "depends", "linux-image-amd64", f"linux-image-{series}-amd64")
-    found = re.search(rf"Depends: linux-image-({re.escape(series)}\.\S+)", depends.decode())
-    if not found:
-        raise Unavailable(f"apt knows no Linux {series}; run apt-get update")
-    return found[1]
+    packages, start = ([OTHERS[series][2]], r"\d") if series in OTHERS else \
+        (["linux-image-amd64", f"linux-image-{series}-amd64"], re.escape(f"{series}."))
+    for package in archive_of(series).dependencies(*packages):
+        if found := re.fullmatch(rf"linux-image-({start}\S+)", package):
+            return found[1]
+    raise Unavailable(f"apt knows no Linux {series}; run apt-get update")
 
 
-@contextlib.contextmanager
-def unpacking(packages, folder):
-    """Gives the packages' files to adjust. They appear as `folder` only once that is done."""
-    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-        run("apt-get", "download", *packages, cwd=scratch)
-        root = Path(scratch) / "root"
-        for archive in list(Path(scratch).glob("*.deb")):
-            run("dpkg", "-x", archive, root)
-        yield root
-        root.rename(folder)
-
-
-def unpack(release, folder):
-    with unpacking([f"linux-image-{release}"], folder) as root:
-        if not (root / "lib").exists():
-            (root / "lib").symlink_to("usr/lib")
+def unpack(archive, release, folder):
+    package = f"linux-image-{release}"
+    parts = [part for part in archive.dependencies(package) if part.endswith(release)]
+    with new_root(folder) as root:
+        archive.extract([package, *parts], root)
         for unused in ("sound", "drivers/gpu", "drivers/media", "drivers/net", "drivers/iio"):
             shutil.rmtree(root / "lib/modules" / release / "kernel" / unused, ignore_errors=True)
         run("depmod", "-b", root, release)
 
 
-def fetch_headers(release):
+def fetch_headers(series):
     """Returns where modules are built. Installing these would put their kernel into /boot too."""
-    package = f"linux-headers-{release}"
+    archive, package = archive_of(series), f"linux-headers-{release_of(series)}"
     folder, build = CACHE / package, f"usr/src/{package}"
     if not folder.exists():
-        depends = run("apt-cache", "depends", package).decode()
-        parts = re.findall(r"Depends: (linux-(?:headers|kbuild)-\S+)", depends)
-        with unpacking([package, *parts], folder) as root:
+        parts = archive.dependencies(package)
+        with new_root(folder) as root:
+            archive.extract([package, *(part for part in parts if "-headers-" in part)], root)
+            Archive().extract([part for part in parts if "-kbuild-" in part], root)
             makefile = root / build / "Makefile"
             makefile.write_text(makefile.read_text().replace("/usr/src/", f"{folder}/usr/src/"))
             # With it, each module would get BTF, which takes pahole.
@@ -85,12 +69,12 @@ def fetch_headers(release):
     return folder / build
 
 
-def make_initramfs(release, folder, target):
+def make_initramfs(release, folder, busybox, target):
     order = run("modprobe", "-d", folder, "-S", release, "--show-depends", "-a", *BOOT_MODULES)
     modules = dict.fromkeys(re.findall(r"(?m)^insmod (.+?) *$", order.decode()))
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         root = Path(scratch)
-        shutil.copy(shutil.which("busybox") or "/bin/busybox", root / "busybox")
+        shutil.copy(busybox, root / "busybox")
         shutil.copy(INIT, root / "init")
         for number, module in enumerate(modules):
             content = run("xz", "-dc", module) if module.endswith(".xz") else \
@@ -101,18 +85,16 @@ def make_initramfs(release, folder, target):
 
 
 def fetch(series):
-    for program in ("qemu-system-x86_64", "busybox"):
-        if not shutil.which(program):
-            raise Unavailable(f"{program} is not installed")
+    busybox = arm64.root() / "bin/busybox" if series == "arm64" else shutil.which("busybox")
+    if not busybox:
+        raise Unavailable("busybox is not installed")
     release = release_of(series)
     folder = CACHE / release
     initramfs = folder / f"initramfs-{zlib.crc32(INIT.read_bytes()):08x}"
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with open(CACHE / f"{release}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(release):
         if not folder.exists():
-            unpack(release, folder)
+            unpack(archive_of(series), release, folder)
         if not initramfs.exists():
-            make_initramfs(release, folder, initramfs)
-    return Kernel(release, folder / "boot" / f"vmlinuz-{release}", initramfs,
-                  folder / "lib/modules" / release)
+            make_initramfs(release, folder, busybox, initramfs)
+    image, modules = folder / "boot" / f"vmlinuz-{release}", folder / "lib/modules" / release
+    return Kernel(release, image if image.exists() else modules / "vmlinuz", initramfs, modules)

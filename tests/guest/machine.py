@@ -6,9 +6,10 @@ import socket
 import subprocess
 from pathlib import Path
 
-from support.paths import HANG
+from support.paths import BUILD, HANG
 
-from . import kernels
+from . import arm64, kernels
+from .archive import Unavailable
 
 KERNEL_TROUBLE = re.compile(
     r"(?m)^\[[ \d.]+\] .*(Oops|BUG[: ]|WARNING: |Kernel panic|general protection fault|"
@@ -19,9 +20,44 @@ class GuestError(Exception):
     pass
 
 
+def read_only(tag, folder):
+    return ["-virtfs", f"local,path={folder},mount_tag={tag},security_model=none,readonly=on,"
+                       "multidevs=remap"]
+
+
+def x86_machine(kvm):
+    # With a thread for each CPU, QEMU 7.2 sometimes runs code that another CPU has just patched
+    # away, and the kernel patches code whenever a probe is attached. Its cmpxchg16b can leave
+    # rubbish in the flags, on which the next interrupt is a double fault.
+    accelerator = ["-accel", "kvm", "-cpu", "host"] if kvm else \
+        ["-accel", "tcg,thread=single", "-cpu", "Nehalem,+rdtscp,-cx16,check=off"]
+    return ["qemu-system-x86_64", *accelerator, "-serial", "chardev:console",
+            "-serial", "chardev:jobs"], "console=ttyS0 tsc=reliable no_timer_check"
+
+
+def arm64_machine():
+    return ["qemu-system-aarch64", "-M", "virt", "-accel", "tcg,thread=single",
+            "-cpu", "cortex-a57", "-serial", "chardev:console", "-device", "pci-serial,chardev=jobs",
+            *read_only("programs", arm64.root()), *read_only("build", arm64.build())], \
+        f"console=ttyAMA0 jobs=ttyS0 build={BUILD}"
+
+
+def nvme_disks():
+    """A plain disk, and one with a path through each of two controllers. A read takes 2 ms and
+    gives zeros. The guest sees them only while it has the module."""
+    def drive(name):
+        return ["-blockdev", f"null-co,node-name={name},size=1073741824,read-zeroes=on,"
+                             "latency-ns=2000000"]
+    return [*drive("plain"), "-device", "nvme,serial=plain,drive=plain",
+            "-device", "nvme-subsys,id=paths,nqn=paths",
+            *["-device", "nvme,serial=paths,subsys=paths"] * 2,
+            *drive("shared"), "-device", "nvme-ns,drive=shared,nsid=1,shared=on"]
+
+
 class Guest:
     def __init__(self, series, share, cpus=2, memory_mb=3072, count_instructions=False, kvm=False):
         self.series = series
+        self.compiler_prefix = f"{arm64.TRIPLET}-" if series == "arm64" else ""
         self.kernel = kernels.fetch(series)
         self.share = Path(share).resolve()
         self.console = self.share / "console.log"
@@ -32,24 +68,20 @@ class Guest:
         (self.share / ".modules-path").write_text(str(self.kernel.modules))
         shutil.copy(Path(__file__).with_name("agent"), self.share / ".agent")
 
-        self.port, their_port = socket.socketpair()
-        # With a thread for each CPU, QEMU 7.2 sometimes runs code that another CPU has just patched
-        # away, and the kernel patches code whenever a probe is attached. Its cmpxchg16b can leave
-        # rubbish in the flags, on which the next interrupt is a double fault.
-        accelerator = ["-accel", "kvm", "-cpu", "host"] if kvm else \
-            ["-accel", "tcg,thread=single", "-cpu", "Nehalem,+rdtscp,-cx16,check=off"]
+        machine, settings = arm64_machine() if series == "arm64" else x86_machine(kvm)
+        if not shutil.which(machine[0]):
+            raise Unavailable(f"{machine[0]} is not installed")
         if count_instructions:
-            accelerator += ["-icount", "shift=0,sleep=off"]
+            machine += ["-icount", "shift=0,sleep=off"]
+        self.port, their_port = socket.socketpair()
         self.process = subprocess.Popen(
-            ["qemu-system-x86_64", *accelerator, "-smp", str(cpus), "-m", str(memory_mb),
+            [*machine, "-smp", str(cpus), "-m", str(memory_mb), *nvme_disks(),
              "-nodefaults", "-display", "none", "-no-reboot", "-nic", "none",
              "-kernel", self.kernel.image, "-initrd", self.kernel.initramfs,
-             "-append", "console=ttyS0 loglevel=5 panic=-1 oops=panic tsc=reliable mitigations=off "
-                        "cryptomgr.notests no_timer_check",
-             "-serial", f"file:{self.console}",
-             "-chardev", f"socket,id=jobs,fd={their_port.fileno()}", "-serial", "chardev:jobs",
-             "-virtfs", "local,path=/,mount_tag=host,security_model=none,readonly=on,"
-                        "multidevs=remap",
+             "-append", f"{settings} loglevel=5 panic=-1 oops=panic mitigations=off "
+                        "cryptomgr.notests",
+             "-chardev", f"file,id=console,path={self.console}",
+             "-chardev", f"socket,id=jobs,fd={their_port.fileno()}", *read_only("host", "/"),
              "-virtfs", f"local,path={self.share},mount_tag=share,security_model=none"],
             stdin=subprocess.DEVNULL, pass_fds=[their_port.fileno()])
         their_port.close()

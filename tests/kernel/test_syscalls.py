@@ -29,9 +29,9 @@ def test_arguments_results_and_paths(any_recorder):
 
 def test_awkward_paths(any_recorder):
     database = any_recorder.record(workload("awkward-paths", ".")).whole
-    assert database.column("SELECT path FROM syscalls WHERE name = 'rmdir' ORDER BY ts") == [
+    assert database.column("SELECT path FROM syscalls WHERE name = 'unlinkat' ORDER BY ts") == [
         "not-paged-in", "ends-with-its-page", None, "", "p" * 4095, "q\"u'o\n\x1b[31m\\xff"]
-    assert database.column("SELECT path FROM syscall_entry WHERE name = 'rmdir'")[0] is None
+    assert database.column("SELECT path FROM syscall_entry WHERE name = 'unlinkat'")[0] is None
 
 
 def test_the_abi_belongs_to_the_call(any_recorder):

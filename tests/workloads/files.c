@@ -39,6 +39,11 @@ static void files(char **arguments)
 	MUST(write((int)MUST(eventfd(0, 0)), bytes, 8));
 }
 
+static void remove_folder(const char *path)
+{
+	syscall(SYS_unlinkat, AT_FDCWD, path, AT_REMOVEDIR);
+}
+
 static void awkward_paths(char **arguments)
 {
 	static const char cold[] = "not-paged-in", last[] = "ends-with-its-page";
@@ -54,12 +59,12 @@ static void awkward_paths(char **arguments)
 	MUST(munmap(pages + PAGE, PAGE));
 	memcpy(pages + PAGE - sizeof(last), last, sizeof(last));
 	memset(longest + 100, 'p', 4095);
-	syscall(SYS_rmdir, untouched);
-	syscall(SYS_rmdir, pages + PAGE - sizeof(last));
-	syscall(SYS_rmdir, pages + PAGE);
-	syscall(SYS_rmdir, "");
-	syscall(SYS_rmdir, longest + 100);
-	syscall(SYS_rmdir, "q\"u'o\n\033[31m\xff");
+	remove_folder(untouched);
+	remove_folder(pages + PAGE - sizeof(last));
+	remove_folder(pages + PAGE);
+	remove_folder("");
+	remove_folder(longest + 100);
+	remove_folder("q\"u'o\n\033[31m\xff");
 }
 
 #ifdef __x86_64__
