@@ -317,7 +317,7 @@ struct row {
 	const struct event *event;
 	const struct transfer *transfer;
 	const struct operation *operation;
-	uint64_t file;
+	uint64_t files[2];
 };
 
 /* A device file's own device is that of /dev, so its name counts too. */
@@ -342,8 +342,9 @@ static bool row_touches_device(const struct filter *filter, const struct row *ro
 	if (row->transfer)
 		return passes_device(filter, row->transfer->device) ||
 		       passes_device(filter, row->transfer->partition);
-	return row->operation ? operation_touches_device(filter, row->operation)
-			      : passes_file(filter, row->file);
+	return row->operation
+		       ? operation_touches_device(filter, row->operation)
+		       : passes_file(filter, row->files[0]) || passes_file(filter, row->files[1]);
 }
 
 static bool meets(const struct filter *filter, const struct row *row, enum criterion criterion)
@@ -410,7 +411,7 @@ bool filter_passes_call(struct filter *filter, const struct call *call)
 					    passes_id(filter, LKET_ID_SYSCALL_RETURN),
 				    call->start ? call->start : call->end, call->cpu,
 				    duration_of(call->start, call->end), &call->task,
-				    .file = call->file_id });
+				    .files = { call->files[0].id, call->files[1].id } });
 }
 
 bool filter_passes_transfer(struct filter *filter, const struct transfer *transfer, uint16_t event)

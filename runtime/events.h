@@ -259,6 +259,16 @@ enum lket_io {
 	LKET_IO_SEQUENCED = 32,
 };
 
+enum lket_async_flag {
+	LKET_ASYNC_FLAG_FIXED_FILE = 1,
+	LKET_ASYNC_FLAG_DRAIN = 2,
+	LKET_ASYNC_FLAG_LINK = 4,
+	LKET_ASYNC_FLAG_HARDLINK = 8,
+	LKET_ASYNC_FLAG_ASYNC = 16,
+	LKET_ASYNC_FLAG_BUFFER_SELECT = 32,
+	LKET_ASYNC_FLAG_SKIP_SUCCESS = 64,
+};
+
 #define LKET_ID_DESCRIBE LKET_ID(1, 1)
 struct lket_describe {
 	struct lket_record header;
@@ -545,6 +555,8 @@ struct lket_mark {
 #define LKET_SYSCALL_ENTRY_HAS_SIZE 4
 #define LKET_SYSCALL_ENTRY_HAS_OFFSET 8
 #define LKET_SYSCALL_ENTRY_HAS_FLAGS 16
+#define LKET_SYSCALL_ENTRY_HAS_FD2 32
+#define LKET_SYSCALL_ENTRY_HAS_FILE2 64
 struct lket_syscall_entry {
 	struct lket_record header;
 	__u16 name;
@@ -556,6 +568,8 @@ struct lket_syscall_entry {
 	__u32 flags;
 	/* then TEXT path */
 	/* then TEXT path2 */
+	/* then INT32 fd2 */
+	/* then UINT64 file2 */
 } LKET_PACKED;
 
 #define LKET_ID_SYSCALL_RETURN LKET_ID(2, 2)
@@ -878,6 +892,7 @@ struct lket_cpufreq_change {
 #define LKET_BLOCK_QUEUE_HAS_PARTITION 2
 #define LKET_BLOCK_QUEUE_HAS_FILE 4
 #define LKET_BLOCK_QUEUE_HAS_CGROUP 8
+#define LKET_BLOCK_QUEUE_HAS_IO 16
 struct lket_block_queue {
 	struct lket_record header;
 	__u8 present;
@@ -890,6 +905,7 @@ struct lket_block_queue {
 	__u32 partition;
 	__u64 file;
 	__u64 cgroup;
+	__u64 io;
 } LKET_PACKED;
 
 #define LKET_ID_BLOCK_THROTTLE LKET_ID(11, 2)
@@ -897,6 +913,7 @@ struct lket_block_queue {
 #define LKET_BLOCK_THROTTLE_HAS_PARTITION 2
 #define LKET_BLOCK_THROTTLE_HAS_FILE 4
 #define LKET_BLOCK_THROTTLE_HAS_CGROUP 8
+#define LKET_BLOCK_THROTTLE_HAS_IO 16
 struct lket_block_throttle {
 	struct lket_record header;
 	__u8 present;
@@ -909,6 +926,7 @@ struct lket_block_throttle {
 	__u32 partition;
 	__u64 file;
 	__u64 cgroup;
+	__u64 io;
 } LKET_PACKED;
 
 #define LKET_ID_BLOCK_GETRQ LKET_ID(11, 3)
@@ -1054,6 +1072,7 @@ struct lket_async_submit {
 	__u8 interface;
 	__u8 op;
 	__u64 file;
+	__u8 flags;
 } LKET_PACKED;
 
 #define LKET_ID_ASYNC_COMPLETE LKET_ID(14, 2)
@@ -1276,7 +1295,7 @@ struct lket_nfsd_write {
 	X(LKET_ID_MARK, "lket.mark", "lket", "TEXT", "label", "", "")
 
 #define LKET_EVENTS(X) \
-	X(LKET_ID_SYSCALL_ENTRY, "syscall.entry", "syscall", "UINT16:SAME:SAME:PRESENT:INT32?:UINT64?:UINT64?:INT64?:UINT32?:TEXT:TEXT", "name:nr:abi:present:fd:file:size:offset:flags:path:path2", "syscall:syscall_number:syscall_abi:::file:::syscall_flags::", "A task enters a system call.") \
+	X(LKET_ID_SYSCALL_ENTRY, "syscall.entry", "syscall", "UINT16:SAME:SAME:PRESENT:INT32?:UINT64?:UINT64?:INT64?:UINT32?:TEXT:TEXT:INT32?:UINT64?", "name:nr:abi:present:fd:file:size:offset:flags:path:path2:fd2:file2", "syscall:syscall_number:syscall_abi:::file:::syscall_flags::::file", "A task enters a system call.") \
 	X(LKET_ID_SYSCALL_RETURN, "syscall.return", "syscall", "UINT16:SAME:SAME:INT64:TEXT:TEXT", "name:nr:abi:ret:path:path2", "syscall:syscall_number:syscall_abi:errno::", "A system call returns.") \
 	X(LKET_ID_PROCESS_SNAPSHOT, "process.snapshot", "process", "UINT32:SAME:SAME", "task_tid:task_pid:name", ":pid:comm", "A thread exists when the trace begins.") \
 	X(LKET_ID_PROCESS_EXECVE, "process.execve", "process", "UINT32:TEXT", "old_tid:path", ":", "A process has loaded a new program.") \
@@ -1302,8 +1321,8 @@ struct lket_nfsd_write {
 	X(LKET_ID_SIGNAL_SEND, "signal.send", "signal", "UINT8:UINT32:SAME", "signal:target_tid:target_comm", "enum(1=SIGHUP,2=SIGINT,3=SIGQUIT,4=SIGILL,5=SIGTRAP,6=SIGABRT,7=SIGBUS,8=SIGFPE,9=SIGKILL,10=SIGUSR1,11=SIGSEGV,12=SIGUSR2,13=SIGPIPE,14=SIGALRM,15=SIGTERM,16=SIGSTKFLT,17=SIGCHLD,18=SIGCONT,19=SIGSTOP,20=SIGTSTP,21=SIGTTIN,22=SIGTTOU,23=SIGURG,24=SIGXCPU,25=SIGXFSZ,26=SIGVTALRM,27=SIGPROF,28=SIGWINCH,29=SIGIO,30=SIGPWR,31=SIGSYS)::comm", "A signal is sent.") \
 	X(LKET_ID_SIGNAL_DELIVER, "signal.deliver", "signal", "UINT8:INT32:UINT8", "signal:code:disposition", "enum(1=SIGHUP,2=SIGINT,3=SIGQUIT,4=SIGILL,5=SIGTRAP,6=SIGABRT,7=SIGBUS,8=SIGFPE,9=SIGKILL,10=SIGUSR1,11=SIGSEGV,12=SIGUSR2,13=SIGPIPE,14=SIGALRM,15=SIGTERM,16=SIGSTKFLT,17=SIGCHLD,18=SIGCONT,19=SIGSTOP,20=SIGTSTP,21=SIGTTIN,22=SIGTTOU,23=SIGURG,24=SIGXCPU,25=SIGXFSZ,26=SIGVTALRM,27=SIGPROF,28=SIGWINCH,29=SIGIO,30=SIGPWR,31=SIGSYS)::enum(0=default,1=ignored,2=handled)", "A task takes a signal.") \
 	X(LKET_ID_CPUFREQ_CHANGE, "cpufreq.change", "cpufreq", "UINT32:UINT32", "target_cpu:khz", ":", "A CPU changes its frequency.") \
-	X(LKET_ID_BLOCK_QUEUE, "block.queue", "block", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32?:UINT64?:UINT64?", "present:bio:device:major:minor:op:flags:sector:bytes:partition:file:cgroup", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::device:file:cgroup", "A bio reaches a device's queue.") \
-	X(LKET_ID_BLOCK_THROTTLE, "block.throttle", "block", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32?:UINT64?:UINT64?", "present:bio:device:major:minor:op:flags:sector:bytes:partition:file:cgroup", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::device:file:cgroup", "A bio is checked against its cgroup's limit, and may be held back.") \
+	X(LKET_ID_BLOCK_QUEUE, "block.queue", "block", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32?:UINT64?:UINT64?:UINT64?", "present:bio:device:major:minor:op:flags:sector:bytes:partition:file:cgroup:io", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::device:file:cgroup:id", "A bio reaches a device's queue.") \
+	X(LKET_ID_BLOCK_THROTTLE, "block.throttle", "block", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT32?:UINT64?:UINT64?:UINT64?", "present:bio:device:major:minor:op:flags:sector:bytes:partition:file:cgroup:io", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::device:file:cgroup:id", "A bio is checked against its cgroup's limit, and may be held back.") \
 	X(LKET_ID_BLOCK_GETRQ, "block.getrq", "block", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32", "present:bio:device:major:minor:op:flags:sector:bytes", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced)::", "A bio has been given a request.") \
 	X(LKET_ID_BLOCK_MERGE, "block.merge", "block", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32", "present:bio:device:major:minor:op:flags:sector:bytes", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced)::", "A bio joins an existing request.") \
 	X(LKET_ID_BLOCK_SPLIT, "block.split", "block", "PRESENT:UINT64:UINT32:SAME:SAME:UINT8:UINT8:UINT64?:UINT32:UINT64", "present:bio:device:major:minor:op:flags:sector:bytes:parent", ":id:device:major:minor:enum(0=read,1=write,2=flush,3=discard,4=secure_erase,5=write_zeroes,6=zone_append,7=zone,8=passthrough):flags(1=sync,2=meta,4=fua,8=preflush,16=readahead,32=sequenced):::id", "The front of a bio becomes a bio of its own.") \
@@ -1318,7 +1337,7 @@ struct lket_nfsd_write {
 	X(LKET_ID_JOURNAL_END, "journal.end", "journal", "UINT32:UINT32", "device:transaction", "device:", "The commit is complete.") \
 	X(LKET_ID_JOURNAL_FLUSH, "journal.flush", "journal", "UINT64", "file", "file", "A commit writes out a file's data first.") \
 	X(LKET_ID_WRITEBACK_DIRTY, "writeback.dirty", "writeback", "UINT64", "file", "file", "A process begins to dirty a file's cached pages.") \
-	X(LKET_ID_ASYNC_SUBMIT, "async.submit", "async", "PRESENT:UINT64:UINT8:UINT8:UINT64?", "present:io:interface:op:file", ":id:enum(0=io_uring,1=aio):enum(0=other,1=read,2=write,3=fsync):file", "A process submits an asynchronous I/O.") \
+	X(LKET_ID_ASYNC_SUBMIT, "async.submit", "async", "PRESENT:UINT64:UINT8:UINT8:UINT64?:UINT8", "present:io:interface:op:file:flags", ":id:enum(0=io_uring,1=aio):enum(0=other,1=read,2=write,3=fsync):file:flags(1=fixed_file,2=drain,4=link,8=hardlink,16=async,32=buffer_select,64=skip_success)", "A process submits an asynchronous I/O.") \
 	X(LKET_ID_ASYNC_COMPLETE, "async.complete", "async", "UINT64:INT64", "io:ret", "id:errno", "An asynchronous I/O has its result.") \
 	X(LKET_ID_LOCK_WAIT, "lock.wait", "lock", "PRESENT:UINT32:UINT64:UINT8:UINT8:UINT32?:SAME:UINT8:UINT64?:UINT32?", "present:task_tid:lock_id:kind:guards:holder_tid:holder_comm:shared:file:device", "::id:enum(0=mutex,1=rwsem_read,2=rwsem_write,3=semaphore,4=rt_mutex,5=percpu_rwsem,6=flock,7=posix,8=ofd,9=lease):enum(0=other,1=inode,2=address_space,3=file_system)::comm::file:device", "A task is about to sleep for a lock in the kernel or on a file.") \
 	X(LKET_ID_LOCK_END, "lock.end", "lock", "UINT64", "lock_id", "id", "The wait for a lock in the kernel is over.") \

@@ -90,6 +90,9 @@ struct lket_record {
 /* In the id of a kernel stack that was asked for, and so is kept in full. */
 #define LKET_WHOLE_STACK (1ull << 48)
 
+/* The ids of one file's hard links and bind mounts differ only in these bits. */
+#define LKET_NAME_BITS 0x0FFF0000ull
+
 /* Devices are numbered as inside the kernel. */
 #define LKET_DEVICE(major, minor) ((__u32)(major) << 20 | (minor))
 #define LKET_DEVICE_MAJOR(device) ((__u32)(device) >> 20)

@@ -17,10 +17,35 @@ LKET_INLINE __u64 lket_opaque_id(__u64 address, __u64 key_low, __u64 key_high)
 	return lket_mix(lket_mix(key_low, address) + key_high, key_low) >> 16;
 }
 
-/* The generation tells apart files that share a number, in turn or in Btrfs subvolumes. */
-LKET_INLINE __u64 lket_file_id(__u32 device, __u32 generation, __u64 inode)
+/*
+ * The generation tells apart the files that have had one number in turn. A Btrfs snapshot repeats
+ * both, so its subvolume counts too; elsewhere that is 0.
+ */
+LKET_INLINE __u64 lket_file_id(__u32 device, __u32 generation, __u64 inode, __u64 subvolume)
 {
-	return lket_mix(lket_mix(0, (__u64)generation << 32 | device), inode) | 1ull << 63;
+	__u64 id = lket_mix(lket_mix(subvolume, (__u64)generation << 32 | device), inode);
+
+	return (id | 1ull << 63) & ~LKET_NAME_BITS;
+}
+
+/* The id of a file under one of its names, of which `signature` is a hash. */
+LKET_INLINE __u64 lket_named_file_id(__u64 file, __u64 signature)
+{
+	return file | (signature & LKET_NAME_BITS);
+}
+
+/* Requests to a multipath NVMe disk, nvme0n1, go to hidden ones: nvme0c0n1. All get one key. */
+LKET_INLINE __u64 lket_nvme_key(const char name[16])
+{
+	__u64 key = 0, in_controller = 0;
+
+	if (name[0] != 'n' || name[1] != 'v' || name[2] != 'm' || name[3] != 'e')
+		return 0;
+	for (int i = 4; i < 16 && name[i]; i++) {
+		in_controller = name[i] == 'c' || (in_controller && name[i] != 'n');
+		key = in_controller ? key : lket_mix(key, (__u8)name[i]);
+	}
+	return key;
 }
 
 /* Zone operations are renumbered between kernels, so the caller supplies REQ_OP_ZONE_APPEND. */
@@ -42,15 +67,20 @@ LKET_INLINE int lket_has_sector(__u8 op, __u32 bytes)
 	return op != LKET_OP_FLUSH && op != LKET_OP_PASSTHROUGH && (bytes || op == LKET_OP_ZONE);
 }
 
-/* blk_status_t as the error that a caller sees. Values above 12 differ between kernels. */
-LKET_INLINE __s16 lket_block_error(__u8 status)
+/* blk_status_t as the error that a caller sees. Kernels that have ZONE_RESOURCE have it as 14. */
+LKET_INLINE __s16 lket_errno_of_status(__u8 status, int has_zone_resource)
 {
 	/* One errno a byte: EOPNOTSUPP ETIMEDOUT ENOSPC ENOLINK EREMOTEIO EBADE ENODATA, and on. */
-	const __u64 first = 0x3D3479431C6E5F00ull, second = 0x0505050B4E050C54ull;
+	const __u64 first = 0x3D3479431C6E5F00ull, second = 0x4B6D100B4E050C54ull,
+		    third = 0x16053E13;
 
-	if (status > 15)
+	if (has_zone_resource && status >= 14)
+		status = status == 14 ? 10 : status - 1;
+	if (status > 19)
 		return -5;
-	return (__s16) - (int)((status < 8 ? first : second) >> 8 * (status & 7) & 0xFF);
+	__u64 word = status < 8 ? first : status < 16 ? second : third;
+
+	return (__s16) - (int)(word >> 8 * (status & 7) & 0xFF);
 }
 
 /* `state` is the task's __state, whose low bits are part of the kernel's interface. */
@@ -82,12 +112,31 @@ LKET_INLINE __u8 lket_disposition_of(__u64 handler)
 /* io_uring's opcodes are part of the kernel's interface. */
 LKET_INLINE __u8 lket_async_op_of(__u8 opcode)
 {
-	if (opcode == 1 || opcode == 4 || opcode == 22)
+	if (opcode == 1 || opcode == 4 || opcode == 22 || opcode == 60)
 		return LKET_ASYNC_OP_READ;
-	if (opcode == 2 || opcode == 5 || opcode == 23)
+	if (opcode == 2 || opcode == 5 || opcode == 23 || opcode == 61)
 		return LKET_ASYNC_OP_WRITE;
 	return opcode == 3 ? LKET_ASYNC_OP_FSYNC : LKET_ASYNC_OP_OTHER;
 }
+
+/* A request's flags begin with those that it was submitted with. */
+#define LKET_SQE_FLAGS 0x7F
+
+/* The low bits of a registered file's pointer are flags. */
+#define LKET_FIXED_FILE_FLAGS 7ull
+
+#define LKET_MAX_VECTORS 1024
+
+#define LKET_HAS_ROLE(roles, role) (LKET_ROLE_POSITION(roles, LKET_ROLE_##role) != 0)
+
+/* What follows the paths in a syscall.entry that has a second descriptor. */
+struct lket_entry_tail {
+	__s32 fd2;
+	__u64 file2;
+} LKET_PACKED;
+
+/* A block.queue with no `io` ends before that field. */
+#define LKET_SHORT_SUBMISSION __builtin_offsetof(struct lket_block_queue, io)
 
 #define LKET_FAULT_RETRY 0x400
 
@@ -100,6 +149,8 @@ LKET_INLINE void lket_fill_fault_end(struct lket_pagefault_end *event, __u64 add
 	event->file = file;
 	event->present = file ? LKET_PAGEFAULT_END_HAS_FILE : 0;
 }
+
+#define LKET_PIDFS_MAGIC 0x50494446
 
 /* What follows the path in a lket.file record. */
 struct lket_file_tail {
@@ -132,6 +183,12 @@ LKET_INLINE int lket_keeps_descriptor(__u16 syscall, __u32 roles)
 /* A stack costs microseconds, which only a long sleep makes negligible. */
 #define LKET_LONG_SLEEP_NS 100000
 #define LKET_STACK_DEPTH 20
+
+/* The functions through which an interrupt enters the kernel, by how their names begin. */
+#define LKET_INTERRUPT_ENTRIES(X)                                                                  \
+	X("asm_sysvec")                                                                            \
+	X("asm_common_interrupt")                                                                  \
+	X("asm_fred_entrypoint_") X("el1h_64_irq") X("el0t_64_irq") X("el0t_32_irq")
 
 /* No request has more bios than this. */
 #define LKET_MAX_MEMBERS 8192

@@ -11,8 +11,41 @@
 /* The kernel lock that a thread waits for. */
 struct lket_awaited_lock {
 	__u64 address; /* 0 for none */
-	__u32 tid, kind;
+	__u32 tid;
+	__u16 kind;
+	__u16 is_crowded; /* two threads have needed this slot at once */
 };
+
+LKET_INLINE void lket_await_lock(struct lket_awaited_lock *slot, __u32 tid, __u64 lock, __u8 kind)
+{
+	*slot = (struct lket_awaited_lock){
+		lock, tid, kind, slot->is_crowded || (slot->address && slot->tid != tid)
+	};
+}
+
+/* Whether the end of a contention is to be recorded. In doubt it is: readers pass over it. */
+LKET_INLINE int lket_stop_awaiting(struct lket_awaited_lock *slot, __u32 tid, __u64 lock)
+{
+	if (slot->address != lock || slot->tid != tid)
+		return slot->is_crowded;
+	slot->address = 0;
+	return 1;
+}
+
+/* A table by tid keeps when each thread left its CPU. The low bits say whose the slot is. */
+#define LKET_SLEEPER_SLOTS 65536
+#define LKET_SLEEPER_BITS (LKET_MAX_TIDS / LKET_SLEEPER_SLOTS - 1ull)
+
+LKET_INLINE __u64 lket_sleep_stamp(__u32 tid, __u64 time)
+{
+	return (time & ~LKET_SLEEPER_BITS) | tid / LKET_SLEEPER_SLOTS;
+}
+
+/* 0 if another thread has taken the slot. */
+LKET_INLINE __u64 lket_slept_at(__u32 tid, __u64 stamp)
+{
+	return (stamp & LKET_SLEEPER_BITS) == tid / LKET_SLEEPER_SLOTS ? stamp : 0;
+}
 
 /* The flags of the tracepoint contention_begin. */
 #define LKET_CONTENTION_SPINS 1
@@ -23,12 +56,9 @@ LKET_INLINE __u8 lket_lock_kind_of(__u32 flags)
 		return LKET_LOCK_KIND_MUTEX;
 	if (flags & 16)
 		return LKET_LOCK_KIND_PERCPU_RWSEM;
-	/* Under PREEMPT_RT, a reader-writer lock has no owner to read, as a semaphore has none. */
-	if (flags & 8)
-		return flags & 6 ? LKET_LOCK_KIND_SEMAPHORE : LKET_LOCK_KIND_RT_MUTEX;
 	if (flags & 6)
 		return flags & 2 ? LKET_LOCK_KIND_RWSEM_READ : LKET_LOCK_KIND_RWSEM_WRITE;
-	return LKET_LOCK_KIND_SEMAPHORE;
+	return flags & 8 ? LKET_LOCK_KIND_RT_MUTEX : LKET_LOCK_KIND_SEMAPHORE;
 }
 
 LKET_INLINE int lket_is_rwsem(__u8 kind)

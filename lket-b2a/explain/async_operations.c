@@ -9,6 +9,9 @@ static const struct reason in_background = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NU
 					     "the kernel did it in the background" };
 static const struct reason unseen_io = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
 					 "its I/O is not in the trace" };
+static const struct reason no_completion = {
+	CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL, "it asked for no completion, so its end is not known"
+};
 static const struct reason thread_gone = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
 					   "too long ago to be remembered" };
 
@@ -55,10 +58,8 @@ static void retell_without_running(struct operations *operations, struct task *t
 static void tell(struct operations *operations, const struct async_end *end)
 {
 	const struct evidence *evidence = operations->evidence;
-	const struct event *event = end->event;
 	const struct bio *bio = end->async->explanation;
-	struct task *finisher =
-		event->context == LKET_IN_TASK && event->task->is.tid ? event->task : NULL;
+	struct task *finisher = end->finisher;
 	struct story *story = &operations->story;
 
 	if (holes_can_hide_an_end(losses_between(evidence->model->losses, SUBJECT_ANY, story->start,
@@ -68,7 +69,7 @@ static void tell(struct operations *operations, const struct async_end *end)
 		retell_submitter(operations, end->async, bio->transfer.start);
 		io_story_tell(evidence, story, bio, finisher ? bio->transfer.end : story->end);
 	} else if (!finisher) {
-		TELL(story, story->end, &unseen_io);
+		TELL(story, story->end, end->may_go_on ? &no_completion : &unseen_io);
 	} else if (finisher->is.tid == end->async->task.tid && !end->is_inline) {
 		retell_without_running(operations, finisher);
 	}
@@ -106,11 +107,14 @@ static void on_ended(void *context, const struct async_end *end)
 	struct operations *operations = context;
 	struct async *async = end->async;
 
-	if (end->event) {
-		story_begin(&operations->story, async->start, end->event->ts);
+	if (end->time) {
+		story_begin(&operations->story, async->start,
+			    MAX(end->time, async->start + end->may_go_on));
 		tell(operations, end);
 		report(operations, async,
-		       (struct operation){ .result = end->result, .is_io = async->explanation });
+		       (struct operation){ .result = end->result,
+					   .is_io = async->explanation,
+					   .is_uncertain = end->may_go_on });
 	}
 	bio_release(async->explanation);
 }

@@ -106,7 +106,7 @@ static const struct bio *awaited_io(const struct block_io *io, const struct wait
 	const struct thread *thread = wait->thread;
 	const struct bio *here = if_ended_during(just_ended(io, wait->wakeup), wait);
 	const struct bio *own = if_ended_during(submitter_of(io, thread->task)->last_ended, wait);
-	uint64_t file = wait->call ? wait->call->file_id : 0;
+	uint64_t file = wait->call ? call_file(wait->call)->id : 0;
 
 	/* Without the kernel's word that it waited for I/O, it takes a worker that its I/O woke. */
 	if (!thread->in_iowait && !wait->waker_place)
@@ -147,8 +147,9 @@ static const struct pending_io *pending_io(const struct wait *wait)
 		if (!found || (start < found->top->transfer.start) == (call != NULL))
 			found = io;
 	}
-	return found || !call || !call->file_id ? found
-						: map_get(&in_flight->by_file, call->file_id);
+	return found || !call || !call_file(call)->id
+		       ? found
+		       : map_get(&in_flight->by_file, call_file(call)->id);
 }
 
 /* For the time before any I/O that is seen. It is a wait for I/O if the kernel says so. */

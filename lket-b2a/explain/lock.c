@@ -4,6 +4,8 @@
  * turn. Where the events name no lock, the stacks tell its kind, and the holder is taken to be the
  * task that woke the waiter.
  */
+#include <linux/magic.h>
+
 #include "explain/chain.h"
 
 /* The second is the same in a deadlock, and the third when readers hold it. */
@@ -105,8 +107,9 @@ static struct clue clue_for(const struct wait *wait, const struct reason *reason
 	return (struct clue){ reason,
 			      .object = !call		  ? NULL
 					: reason == lease ? call_path(call)
-					: reason == file_lock || reason == inode_lock ? call->file
-										      : NULL,
+					: reason == file_lock || reason == inode_lock
+						? call_file(call)->path
+						: NULL,
 			      .detail = reason == kernel_lock ? wait->slept_in : NULL };
 }
 
@@ -125,8 +128,12 @@ static struct clue clue_of_event(const struct wait *wait, const struct awaited_l
 
 	if (!file)
 		return clue;
-	/* A call that is given a path locks files that no descriptor has named. */
-	clue.object = file->path ? file->path : wait->call ? wait->call->path : NULL;
+	/* A call that is given a path locks files that no descriptor has named. So does one on an
+	 * overlay, whose descriptors go by the file beneath. */
+	bool is_calls =
+		wait->call && (wait->call->paths[0] || file->file_system == OVERLAYFS_SUPER_MAGIC);
+
+	clue.object = file->path ? file->path : is_calls ? call_path(wait->call) : NULL;
 	if (!file->path && file->type == LKET_FILE_TYPE_DIRECTORY && clue.reason == inode_lock)
 		clue.reason = folder_lock;
 	return clue;
@@ -200,7 +207,7 @@ static void on_bio_submitted(void *resyncs, const struct bio_change *change)
 static void tell_barrier(const struct map *resyncs, const struct wait *wait)
 {
 	const struct model *model = wait->evidence->model;
-	uint32_t array = bios_latest_disk(model->bios, wait->thread->task);
+	uint32_t array = bios_latest(model->bios, wait->thread->task)->disk;
 	const struct device *device = objects_device(&model->feed->trace->objects, array);
 	const struct text *name = device ? device->name : NULL;
 	const struct task *resync = tasks_find(

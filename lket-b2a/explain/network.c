@@ -57,7 +57,7 @@ const struct conversation *awaited_conversation(const struct wait *wait)
 	enum call_traffic traffic = call_traffic_of(call->syscall);
 	const struct conversation *it =
 		traffic >= TRAFFIC_POLLS ? conversation_left_open(sockets, wait->thread->task)
-					 : conversation_on(sockets, call->file_id);
+					 : conversation_on(sockets, call_channel(call)->id);
 
 	if (!it || traffic == TRAFFIC_NONE)
 		return NULL;
@@ -115,7 +115,7 @@ static const struct rpc *awaited_rpc(const struct wait *wait)
 {
 	const struct rpcs *rpcs = wait->evidence->model->rpcs;
 	const struct thread *thread = wait->thread;
-	uint64_t file = wait->call ? wait->call->file_id : 0;
+	uint64_t file = wait->call ? call_file(wait->call)->id : 0;
 	bool is_sure = sleeps_for_nfs(wait);
 
 	/* A page that NFS has filled or written is let go by one of its workers. */

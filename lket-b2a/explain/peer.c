@@ -22,16 +22,18 @@ static struct clue channel_of(const struct wait *wait, const struct conversation
 {
 	const struct call *call = wait->call;
 	const struct conversation *conversation =
-		awaited || !call ? awaited
-				 : conversation_on(wait->evidence->model->sockets, call->file_id);
+		awaited || !call
+			? awaited
+			: conversation_on(wait->evidence->model->sockets, call_channel(call)->id);
 
 	if (conversation)
 		return conversation->remote
 			       ? (struct clue){ &over_tcp, .object = conversation->remote }
 			       : (struct clue){ &over_channel, .object = conversation->path };
-	if (call && call->file &&
-	    (call->file_type == LKET_FILE_TYPE_SOCKET || call->file_type == LKET_FILE_TYPE_PIPE))
-		return (struct clue){ &over_channel, .object = call->file };
+	if (call && call_channel(call)->path &&
+	    (call_channel(call)->type == LKET_FILE_TYPE_SOCKET ||
+	     call_channel(call)->type == LKET_FILE_TYPE_PIPE))
+		return (struct clue){ &over_channel, .object = call_channel(call)->path };
 	return (struct clue){ &over_channel, .detail = wait->slept_in };
 }
 
@@ -47,7 +49,7 @@ static void tell_unanswered(const struct wait *wait, const struct conversation *
 	if (!server)
 		story_tell(wait->story, wait->story->end, &clue);
 	else if (!call || (call_class_of(call->syscall) != CALL_AWAITS_EVENTS &&
-			   call->file_type != LKET_FILE_TYPE_SOCKET))
+			   call_channel(call)->type != LKET_FILE_TYPE_SOCKET))
 		chain_follow(wait, server, wait->story->end, clue, NULL);
 }
 

@@ -11,7 +11,8 @@ static bool has_work(const struct wait *wait)
 	if (wait->class == CALL_AWAITS_CHILD)
 		return false;
 	return wait->thread->is_uninterruptible || wait->story->at > wait->story->start ||
-	       (wait->call && wait->call->is_on_storage && wait->class < CALL_AWAITS_EVENTS);
+	       (wait->call && call_file(wait->call)->is_on_storage &&
+		wait->class < CALL_AWAITS_EVENTS);
 }
 
 static void explain(void *state, const struct wait *wait)

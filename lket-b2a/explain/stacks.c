@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "explain/stacks.h"
 
+#include "translate.h"
+
 #include <assert.h>
 
 size_t stacks_add_rules(struct stacks *stacks, const struct stack_rule *list)
@@ -43,14 +45,20 @@ static uint8_t first_match(const struct stack_rule *list, const char *function, 
 	return 0;
 }
 
+#define IS_ENTRY(prefix) || begins_with(at, prefix)
+
 static void read_functions(const struct stacks *stacks, struct stack *stack, const char *functions)
 {
+	bool is_fault = false;
+
 	for (const char *at = functions; *at; at += *at == ';') {
 		size_t size = strcspn(at, ";");
 
 		/* What an interrupt happened to land in is no part of its story. */
-		if (begins_with(at, "asm_sysvec") || begins_with(at, "asm_common_interrupt"))
+		if (!is_fault && (false LKET_INTERRUPT_ENTRIES(IS_ENTRY)))
 			return;
+		/* With FRED, a page fault comes in by the same way. */
+		is_fault |= begins_with(at, "exc_page_fault");
 		for (size_t list = 0; list < stacks->list_count; list++)
 			if (!stack->matches[list])
 				stack->matches[list] =

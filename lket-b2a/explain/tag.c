@@ -19,7 +19,7 @@ static void explain(void *state, const struct wait *wait)
 
 	if (!wait->place)
 		return;
-	uint32_t disk = bios_latest_disk(wait->evidence->model->bios, task);
+	uint32_t disk = bios_latest(wait->evidence->model->bios, task)->disk;
 	struct clue clue =
 		behind_others(wait->evidence, &no_free_tag, disk ? disk : wait_file_device(wait),
 			      &task->is, story->at, story->end);

@@ -91,15 +91,20 @@ static void report_call(const struct thread_operations *own, struct task *task,
 	enum call_class class = call_class_of(call->syscall);
 	struct scratch scratch;
 	struct value name = present_syscall(call->syscall, &scratch);
+	const struct latest_bio *latest = bios_latest(own->model->bios, task);
+	/* A copy between two files is put down to the one that it last did I/O for. */
+	bool is_others = class == CALL_MOVES_DATA && latest->file &&
+			 latest->queued >= time->start && latest->file == call_other_file(call)->id;
+	const struct call_file *file = is_others ? call_other_file(call) : call_file(call);
 	struct operation operation = {
 		.kind = OPERATION_SYSCALL,
 		.task = call->task,
 		.cpu = call->cpu,
-		.path = call_path(call),
+		.path = is_others ? file->path : call_path(call),
 		.result = call->result,
-		.devices = { call->file_device },
+		.devices = { file->device },
 		.is_io = class < CALL_AWAITS_EVENTS &&
-			 ((class == CALL_MOVES_DATA && call->is_on_storage) ||
+			 ((class == CALL_MOVES_DATA && file->is_on_storage) ||
 			  waited_for_storage(time)),
 		.is_duplicate = class == CALL_AWAITS_ASYNC_IO &&
 				asyncs_seen_from(own->model->asyncs, call->task.pid),

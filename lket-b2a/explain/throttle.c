@@ -56,7 +56,7 @@ static void explain(void *state, const struct wait *wait)
 	if (!wait->place)
 		return;
 	struct clue clue = { wait->place->reason,
-			     bios_latest_disk(wait->evidence->model->bios, wait->thread->task) };
+			     bios_latest(wait->evidence->model->bios, wait->thread->task)->disk };
 
 	if (clue.reason == &dirty_pages)
 		clue = while_pages_are_written(wait);

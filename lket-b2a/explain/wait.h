@@ -61,13 +61,13 @@ CAUSES(DECLARE_EXPLAINER)
 
 static inline uint32_t wait_file_device(const struct wait *wait)
 {
-	return wait->call ? wait->call->file_device : 0;
+	return wait->call ? call_file(wait->call)->device : 0;
 }
 
 static inline bool is_blocked_on(const struct wait *wait, uint32_t file_system)
 {
 	return wait->thread->is_uninterruptible && wait->call &&
-	       wait->call->file_system == file_system;
+	       call_file(wait->call)->file_system == file_system;
 }
 
 static inline bool is_same_process(const struct identity *a, const struct identity *b)

@@ -6,6 +6,8 @@
 
 struct submitter {
 	uint64_t id, serial; /* of the I/O that it is submitting; the latter is 0 for none */
+	uint64_t link_id, link_serial; /* of the one that the next is to be linked behind */
+	bool links_other_op;	       /* which may be one that registers a file */
 };
 
 static struct submitter *submitter_of(const struct asyncs *asyncs, struct task *task)
@@ -20,11 +22,19 @@ struct async *asyncs_find(const struct asyncs *asyncs, uint64_t id, uint64_t ser
 	return async && async->serial == serial ? async : NULL;
 }
 
-const struct async *asyncs_being_submitted(const struct asyncs *asyncs, struct task *task)
+struct async *asyncs_owner(const struct asyncs *asyncs, struct task *task, struct value io,
+			   uint64_t cached)
 {
 	const struct submitter *submitter = submitter_of(asyncs, task);
 
-	return asyncs_find(asyncs, submitter->id, submitter->serial);
+	if (io.kind)
+		return map_get(&asyncs->in_flight, io.number);
+	struct async *async = asyncs_find(asyncs, submitter->id, submitter->serial);
+
+	/* A follower is issued whenever its thread next can, which may be in any call. */
+	return async && async->is_follower && (!cached || cached != file_itself(async->file))
+		       ? NULL
+		       : async;
 }
 
 bool asyncs_seen_from(const struct asyncs *asyncs, uint32_t pid)
@@ -34,51 +44,125 @@ bool asyncs_seen_from(const struct asyncs *asyncs, uint32_t pid)
 
 static void end(struct asyncs *asyncs, struct async_end ending)
 {
-	if (!ending.async)
-		return;
-	asyncs->feed->unpaired.async += !ending.event;
+	struct async *async = ending.async;
+	struct task *task = tasks_find(&asyncs->feed->trace->tasks, async->task.tid);
+
 	hook_run(&asyncs->ended, &ending);
-	free(ending.async);
+	if (async->next_serial && task && ending.time && !ending.may_go_on) {
+		submitter_of(asyncs, task)->id = async->next_id;
+		submitter_of(asyncs, task)->serial = async->next_serial;
+	}
+	free(async);
+}
+
+static void give_up(struct asyncs *asyncs, struct async *async)
+{
+	if (!async)
+		return;
+	bool is_quiet = async->flags & LKET_ASYNC_FLAG_SKIP_SUCCESS && !async->bios_in_flight;
+
+	asyncs->feed->unpaired.async += !is_quiet;
+	end(asyncs,
+	    (struct async_end){ async, is_quiet ? async->seen_until : 0, .may_go_on = true });
+}
+
+/* One that fails is completed whatever it has asked for. */
+static bool is_quietly_over(const struct async *async)
+{
+	return async->flags & LKET_ASYNC_FLAG_SKIP_SUCCESS && async->has_moved_data &&
+	       !async->bios_in_flight && !async->has_failed &&
+	       (async->op == LKET_ASYNC_OP_READ || async->op == LKET_ASYNC_OP_WRITE);
+}
+
+static void turn_away(struct asyncs *asyncs, struct task *task)
+{
+	struct submitter *submitter = submitter_of(asyncs, task);
+	struct async *async = asyncs_find(asyncs, submitter->id, submitter->serial);
+
+	submitter->serial = 0;
+	if (async && is_quietly_over(async))
+		end(asyncs, (struct async_end){ map_remove(&asyncs->in_flight, async->id),
+						async->seen_until });
+}
+
+void asyncs_end_bio(struct asyncs *asyncs, struct async *async, const struct event *event,
+		    bool is_data, int error)
+{
+	if (!async)
+		return;
+	async->bios_in_flight -= is_data;
+	async->has_moved_data |= is_data;
+	async->has_failed |= error != 0;
+	async->seen_until = event->ts;
+	/* A device that answers at once does so while there may be more bios to come. */
+	if (is_quietly_over(async) && (event->context != LKET_IN_TASK ||
+				       submitter_of(asyncs, event->task)->serial != async->serial))
+		end(asyncs,
+		    (struct async_end){ map_remove(&asyncs->in_flight, async->id), event->ts });
 }
 
 static void on_submit(void *context, struct fields fields)
 {
 	struct asyncs *asyncs = context;
 	const struct event *event = fields.event;
+	struct submitter *submitter = submitter_of(asyncs, event->task);
+	struct async *leader = asyncs_find(asyncs, submitter->link_id, submitter->link_serial);
 	struct async *async = NEW(struct async);
 
 	*async = (struct async){ .id = NUMBER(fields, io),
 				 .serial = ++asyncs->count,
 				 .start = event->ts,
+				 .seen_until = event->ts,
 				 .task = event->task->is,
 				 .cpu = event->cpu,
 				 .interface = (uint8_t)NUMBER(fields, interface),
 				 .op = (uint8_t)NUMBER(fields, op),
-				 .file = NUMBER(fields, file) };
-	*submitter_of(asyncs, event->task) = (struct submitter){ async->id, async->serial };
+				 .flags = (uint8_t)NUMBER(fields, flags),
+				 .file = NUMBER(fields, file),
+				 .is_follower = leader };
+	if (leader) {
+		leader->next_id = async->id;
+		leader->next_serial = async->serial;
+		if (submitter->links_other_op && async->flags & LKET_ASYNC_FLAG_FIXED_FILE)
+			async->file = 0;
+	} else {
+		turn_away(asyncs, event->task);
+		*submitter = (struct submitter){ async->id, async->flags & LKET_ASYNC_FLAG_ASYNC
+								    ? 0
+								    : async->serial };
+	}
+	submitter->links_other_op |= async->op == LKET_ASYNC_OP_OTHER;
+	submitter->link_id = async->id;
+	submitter->link_serial = async->flags & (LKET_ASYNC_FLAG_LINK | LKET_ASYNC_FLAG_HARDLINK)
+					 ? async->serial
+					 : 0;
 	map_put(&asyncs->processes, async->task.pid % PROCESS_SLOTS,
 		(void *)(async->task.pid + (uintptr_t)1));
-	end(asyncs, (struct async_end){ map_put(&asyncs->in_flight, async->id, async) });
+	give_up(asyncs, map_put(&asyncs->in_flight, async->id, async));
 }
 
 /* The completions of processes that are not traced have no submission. */
 static void on_complete(void *context, struct fields fields)
 {
 	struct asyncs *asyncs = context;
+	const struct event *event = fields.event;
 	struct async *async = map_remove(&asyncs->in_flight, NUMBER(fields, io));
+	bool in_task = event->context == LKET_IN_TASK && event->task->is.tid;
 
 	if (!async)
 		return;
 	note_owner(asyncs->feed, &async->task);
-	asyncs->feed->notes.duration = duration_of(async->start, fields.event->ts);
-	end(asyncs, (struct async_end){ async, fields.event, VALUE(fields, ret),
-					submitter_of(asyncs, fields.event->task)->serial ==
-						async->serial });
+	asyncs->feed->notes.duration = duration_of(async->start, event->ts);
+	end(asyncs,
+	    (struct async_end){ async, event->ts, in_task ? event->task : NULL, VALUE(fields, ret),
+				submitter_of(asyncs, event->task)->serial == async->serial &&
+					!async->is_follower });
 }
 
 static void on_call_left(void *context, const struct call_change *change)
 {
-	submitter_of(context, change->task)->serial = 0;
+	turn_away(context, change->task);
+	submitter_of(context, change->task)->link_serial = 0;
 }
 
 struct asyncs *asyncs_create(struct feed *feed, struct calls *calls)
@@ -98,7 +182,7 @@ struct asyncs *asyncs_create(struct feed *feed, struct calls *calls)
 void asyncs_finish(struct asyncs *asyncs)
 {
 	map_for_each(slot, &asyncs->in_flight)
-		end(asyncs, (struct async_end){ slot->value });
+		give_up(asyncs, slot->value);
 	map_free(&asyncs->in_flight, NULL);
 }
 

@@ -20,14 +20,14 @@ static struct layer_queue *queue_of(struct bios *bios, uint32_t device)
 	return queue;
 }
 
-static uint32_t *latest_disk(const struct bios *bios, struct task *task)
+static struct latest_bio *latest_of(const struct bios *bios, struct task *task)
 {
 	return task_room(bios->feed, task, bios->room);
 }
 
-uint32_t bios_latest_disk(const struct bios *bios, struct task *task)
+const struct latest_bio *bios_latest(const struct bios *bios, struct task *task)
 {
-	return *latest_disk(bios, task);
+	return latest_of(bios, task);
 }
 
 void bio_release(struct bio *bio)
@@ -141,28 +141,59 @@ static struct text *path_of(struct bios *bios, uint64_t id)
 				  : text_create(present_file(bios->feed->trace, id, &scratch));
 }
 
-/* The page says which file cached I/O is for, and the operation says it for direct I/O. */
+/* The one of a call's files that a bio is for, or NULL. A copy writes the one that it does not
+ * read. */
+static const struct call_file *file_in_call(const struct call *call, const struct bio *bio,
+					    uint64_t cached)
+{
+	const struct call_file *own = call_file(call), *other = call_other_file(call);
+
+	if (cached)
+		return own->id == cached ? own : other->id == cached ? other : NULL;
+	if (call->paths[0])
+		return NULL; /* its descriptor is only a folder */
+	return other->is_on_storage && bio->transfer.op == LKET_OP_WRITE ? other : own;
+}
+
+/*
+ * The page says which file cached I/O is for, and the operation says it for direct I/O. Of a file's
+ * names, the bio gets the one that its submitter used.
+ */
+static void find_file(struct bios *bios, struct bio *bio, uint64_t cached,
+		      const struct async *async, const struct call *call)
+{
+	const struct call_file *used = call && !async ? file_in_call(call, bio, cached) : NULL;
+	uint64_t named =
+		async && (!cached || file_itself(async->file) == cached) ? async->file : cached;
+
+	bio->file = used ? used->id : file_itself(named);
+	if (used && used->path)
+		bio->transfer.path = text_hold(used->path);
+	else if (bio->file)
+		bio->transfer.path = path_of(bios, used ? used->id : named);
+}
+
 static void find_owner(struct bios *bios, struct bio *bio, struct fields fields)
 {
 	struct task *task = fields.event->task;
 	const struct objects *objects = &bios->feed->trace->objects;
-	const struct async *async =
-		bios->asyncs ? asyncs_being_submitted(bios->asyncs, task) : NULL;
-	const struct call *call = call_of(bios->calls, task);
 	uint64_t cached = NUMBER(fields, file);
+	struct async *async =
+		bios->asyncs ? asyncs_owner(bios->asyncs, task, VALUE(fields, io), cached) : NULL;
 	const struct identity *dirtier = objects_dirtier(objects, cached);
 
 	bio->culprit = bio->transfer.submitter = task->is;
 	if (dirtier && bio->transfer.op == LKET_OP_WRITE && task->is.ppid == LKET_KTHREADD)
 		bio->culprit = *dirtier;
 	bio->transfer.cgroup = text_hold(map_get(&objects->cgroups, NUMBER(fields, cgroup)));
+	find_file(bios, bio, cached, async, call_of(bios->calls, task));
 	if (async) {
 		bio->async_id = async->id;
 		bio->async_serial = async->serial;
+		bio->is_async_data =
+			!(bio->flags & LKET_IO_META) && bio->file == file_itself(async->file);
+		async->bios_in_flight += bio->is_async_data;
 	}
-	bio->file = cached ? cached : async ? async->file : call ? call->file_id : 0;
-	if (bio->file)
-		bio->transfer.path = path_of(bios, bio->file);
 	hook_run(&bios->submitted, (&(struct bio_change){ bio, fields.event }));
 }
 
@@ -212,7 +243,8 @@ static void on_queue(void *context, struct fields fields)
 	/* A bio that is within the limit goes on in the same task. */
 	bio->throttled &= bio->submitted_by != task->is.tid;
 	bio->queued = fields.event->ts;
-	*latest_disk(bios, task) = bio->transfer.device;
+	*latest_of(bios, task) =
+		(struct latest_bio){ bio->queued, bio->file, bio->transfer.device };
 	if (!makes_requests(bios, bio->transfer.device))
 		link_layer(bios, bio);
 	hook_run(&bios->queued, (&(struct bio_change){ bio, fields.event }));
@@ -332,6 +364,10 @@ void bio_end(struct bios *bios, struct bio *bio, const struct event *event, int 
 	bio->parent = NULL;
 	if (!parent)
 		hook_run(&bios->ended, (&(struct bio_change){ bio, event }));
+	if (bio->async_serial)
+		asyncs_end_bio(bios->asyncs,
+			       asyncs_find(bios->asyncs, bio->async_id, bio->async_serial), event,
+			       bio->is_async_data, bio->transfer.error);
 	if (parent && (!bio->is_piece || parent->unended == 1) && !parent->transfer.end)
 		bio_replace(&parent->ends_with, bio);
 	if (parent && bio->is_piece)
@@ -378,7 +414,7 @@ void bios_destroy(struct bios *bios)
 }
 
 struct bios *bios_create(struct feed *feed, const struct losses *losses, const struct calls *calls,
-			 const struct asyncs *asyncs)
+			 struct asyncs *asyncs)
 {
 	static const struct subscription events[] = {
 		{ LKET_ID_BLOCK_THROTTLE, on_throttle },
@@ -397,7 +433,7 @@ struct bios *bios_create(struct feed *feed, const struct losses *losses, const s
 			       .losses = losses,
 			       .calls = calls,
 			       .asyncs = asyncs,
-			       .room = feed_reserve_in_tasks(feed, sizeof(uint32_t)) };
+			       .room = feed_reserve_in_tasks(feed, sizeof(struct latest_bio)) };
 	feed_subscribe(feed, events, bios);
 	return bios;
 }

@@ -36,6 +36,7 @@ struct bio {
 	uint8_t flags;			 /* enum lket_io */
 	struct identity culprit;	 /* its submitter, or for write-back who dirtied the file */
 	uint64_t async_id, async_serial; /* of the asynchronous I/O that it is part of */
+	bool is_async_data;		 /* and not the metadata that that needs first */
 
 	uint64_t queued, placed; /* when it reached the device, and when it got a request */
 	bool throttled;		 /* by its cgroup's limit, before it was queued */
@@ -90,14 +91,14 @@ struct bios {
 	struct feed *feed;
 	const struct losses *losses;
 	const struct calls *calls;
-	const struct asyncs *asyncs;
+	struct asyncs *asyncs;
 	size_t room;
 	struct map in_flight; /* by id, until a request takes them */
 	struct map layers;    /* the same again, by device */
 };
 
 struct bios *bios_create(struct feed *feed, const struct losses *losses, const struct calls *calls,
-			 const struct asyncs *asyncs);
+			 struct asyncs *asyncs);
 void bios_finish(struct bios *bios);
 void bios_destroy(struct bios *bios);
 
@@ -128,7 +129,12 @@ struct bio *bio_stand_in(const struct transfer *request);
 /* Its own part is over. The whole is when its pieces are too. */
 void bio_end(struct bios *bios, struct bio *bio, const struct event *event, int error);
 
-/* The disk of the task's latest bio, or 0. */
-uint32_t bios_latest_disk(const struct bios *bios, struct task *task);
+/* Of the task's latest bio; all 0 if it has had none. */
+struct latest_bio {
+	uint64_t queued, file;
+	uint32_t disk;
+};
+
+const struct latest_bio *bios_latest(const struct bios *bios, struct task *task);
 
 #endif

@@ -4,6 +4,7 @@
 #include <linux/magic.h>
 
 #include "common/syscalls.h"
+#include "translate.h"
 
 #define CONFIGFS_MAGIC 0x62656570
 
@@ -69,6 +70,11 @@ enum call_traffic call_traffic_of(uint16_t syscall)
 	return kind_of(syscall, traffics, known);
 }
 
+bool call_reads_second_descriptor(uint16_t syscall)
+{
+	return begins_with_any(syscall_name(syscall), "sendfile");
+}
+
 bool call_makes_task(uint16_t syscall)
 {
 	return begins_with_any(syscall_name(syscall), "clone fork vfork");
@@ -92,6 +98,8 @@ static bool is_kernels_own(const struct file *file)
 	case CGROUP2_SUPER_MAGIC:
 	case BPF_FS_MAGIC:
 	case NSFS_MAGIC:
+	case ANON_INODE_FS_MAGIC:
+	case LKET_PIDFS_MAGIC:
 		return true;
 	default:
 		return false;

@@ -37,6 +37,9 @@ enum call_traffic call_traffic_of(uint16_t syscall);
 /* Whether it can have a child that returns from it too. */
 bool call_makes_task(uint16_t syscall);
 
+/* Of the calls that copy between two, the others read the first. */
+bool call_reads_second_descriptor(uint16_t syscall);
+
 /* As opposed to pipes, sockets, terminals, and the kernel's own files as in /proc. */
 bool file_is_on_storage(const struct file *file);
 

@@ -68,33 +68,63 @@ static void leave(struct calls *calls, struct task *task, const struct event *en
 	else
 		report_pair(calls, call);
 	hook_run(&calls->left, (&(struct call_change){ task, call }));
-	text_release(call->file);
-	text_release(call->path);
-	text_release(call->path2);
+	for (size_t i = 0; i < 2; i++) {
+		text_release(call->files[i].path);
+		text_release(call->paths[i]);
+		text_release(call->full_paths[i]);
+	}
 	caller->in_call = false;
+}
+
+static struct call_file file_of(const struct calls *calls, uint64_t id)
+{
+	const struct file *file = id ? objects_file(&calls->feed->trace->objects, id) : NULL;
+
+	if (!file)
+		return (struct call_file){ .id = file_itself(id) };
+	return (struct call_file){
+		text_hold(file->path), file_itself(id), file_device(file),
+		file->file_system,     file->type,	file_is_on_storage(file)
+	};
 }
 
 static struct call *open_call(struct calls *calls, struct task *task, uint32_t cpu,
 			      uint16_t syscall, uint64_t file_id)
 {
 	struct caller *caller = caller_of(calls, task);
-	const struct file *file =
-		file_id ? objects_file(&calls->feed->trace->objects, file_id) : NULL;
-	struct call *call = &caller->call;
 
 	caller->in_call = caller->has_called = true;
 	caller->is_unseen = false;
-	*call = (struct call){
-		.task = task->is, .cpu = cpu, .syscall = syscall, .file_id = file_id
-	};
-	if (file) {
-		call->file = text_hold(file->path);
-		call->file_type = file->type;
-		call->file_device = file_device(file);
-		call->file_system = file->file_system;
-		call->is_on_storage = file_is_on_storage(file);
-	}
-	return call;
+	caller->call = (struct call){ .task = task->is,
+				      .cpu = cpu,
+				      .syscall = syscall,
+				      .files = { file_of(calls, file_id) } };
+	return &caller->call;
+}
+
+static void take_second_file(const struct calls *calls, struct call *call, uint64_t id)
+{
+	call->files[1] = file_of(calls, id);
+	call->works_on_second =
+		call_class_of(call->syscall) == CALL_MOVES_DATA && call->files[1].is_on_storage &&
+		(!call->files[0].is_on_storage || call_reads_second_descriptor(call->syscall));
+}
+
+static void take_path(struct call *call, size_t which, struct value path)
+{
+	const struct call_file *folder = &call->files[which];
+
+	if (call->paths[which] || !path.kind)
+		return;
+	call->paths[which] = text_create(path);
+	if (folder->type != LKET_FILE_TYPE_DIRECTORY || !folder->path || !path.size ||
+	    *path.text == '/')
+		return;
+	AUTO_FREE char *full =
+		xasprintf("%s/%.*s", folder->path->size > 1 ? folder->path->bytes : "",
+			  (int)path.size, path.text);
+
+	call->full_paths[which] = text_create(string_value(full));
 }
 
 static void announce(struct calls *calls, struct task *task)
@@ -127,8 +157,11 @@ static void on_entry(void *context, struct fields fields)
 	call->size = VALUE(fields, size);
 	call->offset = VALUE(fields, offset);
 	call->flags = VALUE(fields, flags);
-	call->path = text_create(VALUE(fields, path));
-	call->path2 = text_create(VALUE(fields, path2));
+	call->fd2 = VALUE(fields, fd2);
+	if (NUMBER(fields, file2))
+		take_second_file(calls, call, NUMBER(fields, file2));
+	take_path(call, 0, VALUE(fields, path));
+	take_path(call, 1, VALUE(fields, path2));
 	if (call->task.known && syscall_is_exec(call->syscall))
 		map_put(&calls->executing, call->task.pid, task);
 	announce(calls, task);
@@ -194,10 +227,8 @@ static void on_return(void *context, struct fields fields)
 	}
 	if (!call->start)
 		call->cpu = event->cpu;
-	if (!call->path)
-		call->path = text_create(VALUE(fields, path));
-	if (!call->path2)
-		call->path2 = text_create(VALUE(fields, path2));
+	take_path(call, 0, VALUE(fields, path));
+	take_path(call, 1, VALUE(fields, path2));
 	call->end = event->ts;
 	call->result = VALUE(fields, ret);
 	call->is_doubtful = call->known_since &&

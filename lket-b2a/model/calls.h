@@ -6,21 +6,26 @@
 #include "model/call_classes.h"
 #include "model/losses.h"
 
+/* What one of a call's descriptors refers to. */
+struct call_file {
+	struct text *path;
+	uint64_t id; /* of the file itself, or 0 */
+	uint32_t device;
+	uint32_t file_system; /* its magic number */
+	uint8_t type;
+	bool is_on_storage;
+};
+
 struct call {
 	uint64_t start, end; /* 0 if that event is not in the trace */
 	struct identity task;
 	uint32_t cpu;
 	uint16_t syscall;
-	struct value fd, size, offset, flags, result;
-	struct text *path, *path2;
-
-	/* The file behind `fd`. */
-	struct text *file;
-	uint64_t file_id;
-	uint32_t file_device;
-	uint32_t file_system; /* its magic number */
-	uint8_t file_type;
-	bool is_on_storage;
+	struct value fd, fd2, size, offset, flags, result;
+	struct text *paths[2];	    /* as they were given */
+	struct text *full_paths[2]; /* of those that start at a descriptor's folder, or NULL */
+	struct call_file files[2];  /* behind `fd` and `fd2` */
+	bool works_on_second;
 
 	/* From when the thread is known to be in it, even without a start; or 0. */
 	uint64_t known_since;
@@ -28,10 +33,40 @@ struct call {
 	bool is_doubtful;  /* lost events may hide that it is really two calls */
 };
 
-/* The path that a call was given, or else that of its descriptor. */
+/* The file that it works on. Of two that is the one on storage, and if both are, the source. */
+static inline const struct call_file *call_file(const struct call *call)
+{
+	return &call->files[call->works_on_second];
+}
+
+static inline const struct call_file *call_other_file(const struct call *call)
+{
+	return &call->files[!call->works_on_second];
+}
+
+/* The descriptor through which it may wait for a peer. */
+static inline const struct call_file *call_channel(const struct call *call)
+{
+	return &call->files[call->files[0].is_on_storage && call->files[1].id];
+}
+
+/* The first or the second path that a call was given, or else that of its descriptor. */
+static inline struct text *call_given_path(const struct call *call, size_t which)
+{
+	struct text *given = call->paths[which], *of_descriptor = call->files[which].path;
+
+	return given && (given->size || !of_descriptor) ? given : of_descriptor;
+}
+
+static inline struct text *call_full_path(const struct call *call, size_t which)
+{
+	return call->full_paths[which] ? call->full_paths[which] : call_given_path(call, which);
+}
+
+/* What the call is about. */
 static inline struct text *call_path(const struct call *call)
 {
-	return call->path && (call->path->size || !call->file) ? call->path : call->file;
+	return call_full_path(call, call->works_on_second);
 }
 
 struct call_change {

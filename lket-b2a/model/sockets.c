@@ -109,8 +109,8 @@ static void on_entered(void *context, const struct call_change *change)
 	struct sockets *sockets = context;
 	const struct call *call = change->call;
 	const struct file *file =
-		call->file_type == LKET_FILE_TYPE_SOCKET
-			? objects_file(&sockets->feed->trace->objects, call->file_id)
+		call_channel(call)->type == LKET_FILE_TYPE_SOCKET
+			? objects_file(&sockets->feed->trace->objects, call_channel(call)->id)
 			: NULL;
 
 	if (!file || !file->socket.is_known)
@@ -127,8 +127,9 @@ static void on_left(void *context, const struct call_change *change)
 {
 	struct sockets *sockets = context;
 	const struct call *call = change->call;
-	struct conversation *conversation =
-		call->file_type == LKET_FILE_TYPE_SOCKET ? find(sockets, call->file_id) : NULL;
+	struct conversation *conversation = call_channel(call)->type == LKET_FILE_TYPE_SOCKET
+						    ? find(sockets, call_channel(call)->id)
+						    : NULL;
 
 	if (!conversation || !call->end)
 		return;
@@ -140,7 +141,7 @@ static void on_left(void *context, const struct call_change *change)
 		conversation->retransmissions *= conversation->asked_at != 0;
 		conversation->asked_at =
 			conversation->asked_at ? conversation->asked_at : call->end;
-		*last_sent_by(sockets, change->task) = call->file_id;
+		*last_sent_by(sockets, change->task) = call_channel(call)->id;
 	} else if (traffic == TRAFFIC_RECEIVES && result != -EAGAIN) {
 		conversation->is_answered =
 			conversation->asked_at || answer_goes_on(conversation, call->end);

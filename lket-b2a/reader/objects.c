@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "reader/objects.h"
 
+#include <fnmatch.h>
+
 #include "spelling.h"
 
 static void text_destroy(void *text)
@@ -52,6 +54,18 @@ static void take_after_namesake(const struct objects *objects, struct device *de
 	}
 }
 
+/* A multipath NVMe disk, nvme0n1, sends its requests to hidden ones such as nvme0c1n1. */
+static struct text *disk_of_path(const struct text *name)
+{
+	AUTO_FREE char *disk = xstrdup(name->bytes);
+	char *controller = strchr(disk, 'c'), *rest = controller ? strchr(controller, 'n') : NULL;
+
+	if (!rest || fnmatch("nvme+([0-9])c+([0-9])n+([0-9])", disk, FNM_EXTMATCH))
+		return NULL;
+	memmove(controller, rest, strlen(rest) + 1);
+	return text_create(string_value(disk));
+}
+
 void objects_name_device(struct objects *objects, struct device device)
 {
 	const struct device *old = objects_device(objects, device.number);
@@ -61,6 +75,8 @@ void objects_name_device(struct objects *objects, struct device device)
 	named->alias = old ? text_hold(old->alias) : NULL;
 	if (!LKET_DEVICE_MAJOR(device.number) && device.name)
 		take_after_namesake(objects, named);
+	else if (device.name && !named->alias)
+		named->alias = disk_of_path(device.name);
 	if (objects->devices.count >= MAX_DEVICES && !old) {
 		objects->unnamed_devices++;
 		device_destroy(named);
@@ -85,13 +101,16 @@ void objects_name_file(struct objects *objects, struct file file)
 	if (!objects->files)
 		objects->files = xcalloc(FILE_SLOTS, sizeof(*objects->files));
 	struct file *slot = objects->files[file.id % FILE_SLOTS];
+	const struct file *known = objects_file(objects, file.id);
 	size_t at = 0;
 
+	/* A recorder that met only the inode does not take away a path that is known. */
+	if (known && !file.path) {
+		file.path = text_hold(known->path);
+		file.id = known->id;
+	}
 	while (at < FILES_IN_SLOT - 1 && slot[at].id != file.id)
 		at++;
-	/* A recorder that met only the inode does not take away a path that is known. */
-	if (slot[at].id == file.id && !file.path)
-		file.path = text_hold(slot[at].path);
 	file_release(&slot[at]);
 	memmove(slot + 1, slot, at * sizeof(*slot));
 	slot[0] = file;
@@ -108,10 +127,16 @@ void objects_name_socket(struct objects *objects, uint64_t id, struct socket_end
 
 const struct file *objects_file(const struct objects *objects, uint64_t id)
 {
-	for (size_t i = 0; objects->files && id && i < FILES_IN_SLOT; i++)
-		if (objects->files[id % FILE_SLOTS][i].id == id)
-			return &objects->files[id % FILE_SLOTS][i];
-	return NULL;
+	const struct file *slot = objects->files && id ? objects->files[id % FILE_SLOTS] : NULL;
+	const struct file *latest = NULL;
+
+	for (size_t i = 0; slot && i < FILES_IN_SLOT; i++) {
+		if (!latest && file_itself(slot[i].id) == file_itself(id))
+			latest = &slot[i];
+		if (slot[i].id == id)
+			return id == file_itself(id) ? latest : &slot[i];
+	}
+	return latest;
 }
 
 void objects_note_dirtier(struct objects *objects, uint64_t file, const struct identity *task)

@@ -13,7 +13,7 @@ struct device {
 	uint32_t disk; /* its own number, unless it is a partition */
 	uint32_t depth;
 	struct text *name, *scheduler;
-	struct text *alias; /* what users call a device-mapper device, or NULL */
+	struct text *alias; /* what users call a device-mapper device or an NVMe path, or NULL */
 };
 
 /* Where a connected socket leads. */
@@ -90,6 +90,14 @@ static inline uint32_t file_device(const struct file *file)
 		       : file->device;
 }
 
+/* The file that an id means, whichever of its names that is for. A recorder's ids have the top bit.
+ */
+static inline uint64_t file_itself(uint64_t id)
+{
+	return id >> 63 ? id & ~LKET_NAME_BITS : id;
+}
+
+/* An id that is for no name in particular gives the file under its latest. */
 const struct file *objects_file(const struct objects *objects, uint64_t id);
 
 void objects_note_dirtier(struct objects *objects, uint64_t file, const struct identity *task);

@@ -5,8 +5,6 @@
 
 #include "bpf/ring.h"
 
-#define HAS(roles, role) (LKET_ROLE_POSITION(roles, LKET_ROLE_##role) != 0)
-
 /* Argument 0 stands for a role that the call lacks, and is 0. */
 struct call {
 	u64 arguments[8];
@@ -14,6 +12,45 @@ struct call {
 
 #define ARGUMENT(call, roles, role)                                                                \
 	(call)->arguments[LKET_ROLE_POSITION((u64)(roles), LKET_ROLE_##role)]
+
+struct vectors {
+	u64 address, word_size;
+	s64 bytes;
+};
+
+static long add_vector(u32 index, struct vectors *vectors)
+{
+	u64 size = vectors->word_size == 4 ? 4 : 8, length = 0;
+
+	if (bpf_probe_read_user(&length, size, (void *)(vectors->address + (2 * index + 1) * size)))
+		return vectors->bytes = -1, true;
+	vectors->bytes += length;
+	return false;
+}
+
+/* The bytes in a call's vectors or its message. Negative if they cannot be read. */
+__noinline s64 size_of_vectors(struct call *call, u32 roles, u32 compat)
+{
+	if (!call)
+		return -1;
+	struct vectors vectors = { ARGUMENT(call, roles, VECTORS), compat ? 4 : 8 };
+	u64 count = call->arguments[(LKET_ROLE_POSITION((u64)roles, LKET_ROLE_VECTORS) + 1) & 7];
+
+	/* A message has its vectors and their number in its third and fourth words. */
+	if (LKET_HAS_ROLE(roles, MESSAGE)) {
+		u64 size = vectors.word_size == 4 ? 4 : 8;
+		char *message = (char *)ARGUMENT(call, roles, MESSAGE);
+
+		vectors.address = count = 0;
+		if (bpf_probe_read_user(&vectors.address, size, message + 2 * size) ||
+		    bpf_probe_read_user(&count, size, message + 3 * size))
+			return -1;
+	}
+	if ((u32)count > LKET_MAX_VECTORS)
+		return -1;
+	bpf_loop(count, add_vector, &vectors, 0);
+	return vectors.bytes;
+}
 
 INLINE u32 roles_of(u32 compat, u16 syscall)
 {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The journal, writeback and async groups. */
 #include "bpf/names.h"
+#include "bpf/returns.h"
 
 #define COMMIT_PROGRAM(hook, NAME, name)                                                           \
 	PROGRAM("tp_btf/" hook, name)                                                              \
@@ -37,7 +38,9 @@ PROGRAM("tp_btf/writeback_dirty_folio", writeback_dirty)
 	if (!mapping)
 		return 0;
 	struct inode *inode = mapping->host;
-	u64 id = lket_file_id(inode->i_sb->s_dev, inode->i_generation, inode->i_ino);
+	u64 id = unlikely(inode->i_sb->s_magic == BTRFS_SUPER_MAGIC)
+			 ? id_of_inode(address_of(inode))
+			 : lket_file_id(inode->i_sb->s_dev, inode->i_generation, inode->i_ino, 0);
 	u64 *last = &tables.dirtiers[id % FILE_SLOTS], dirtier = id + current_task()->tgid;
 
 	if (*last == dirtier || !name_inode(address_of(inode)))
@@ -47,37 +50,32 @@ PROGRAM("tp_btf/writeback_dirty_folio", writeback_dirty)
 	return 0;
 }
 
-INLINE bool is_on_storage(u64 file)
+INLINE int emit_async_submit(u64 io, u8 interface, u8 op, u64 file, u8 flags)
 {
-	return tables.file_types[file % FILE_SLOTS] == LKET_FILE_TYPE_REGULAR ||
-	       tables.file_types[file % FILE_SLOTS] == LKET_FILE_TYPE_BLOCK_DEVICE;
-}
+	bool will_complete = settings.sees_completions && !(flags & LKET_ASYNC_FLAG_SKIP_SUCCESS);
 
-INLINE int emit_async_submit(u64 io, u8 interface, u8 op, u64 file, bool will_complete)
-{
-	WATCH(will_complete && settings.sees_completions && file && is_on_storage(file)
+	WATCH(will_complete && file && tables.stored_files[file % FILE_SLOTS] == file
 		      ? begin_watch(io, LKET_TRIGGER_KIND_ASYNC, current_task()->pid)
 		      : 0);
 	EMIT(ASYNC_SUBMIT, async_submit, in_task(current_task()), WHOLE(event->io) = io,
 	     event->interface = interface, event->op = op, WHOLE(event->file) = file,
-	     event->present = (file >> 63) * LKET_ASYNC_SUBMIT_HAS_FILE);
+	     event->flags = flags, event->present = (file >> 63) * LKET_ASYNC_SUBMIT_HAS_FILE);
 	return 0;
 }
 
 INLINE int submit_to_io_uring(struct io_kiocb *request)
 {
-	struct task_struct *task = current_task();
-
-	if (!is_traced(task))
+	if (!is_traced(current_task()))
 		return 0;
 	u8 op = lket_async_op_of(request->opcode);
-	u64 flags = BPF_CORE_READ_BITFIELD(request, flags);
-	bool is_registered = flags & 1;	      /* IOSQE_FIXED_FILE */
-	bool will_complete = !(flags & 0x40); /* IOSQE_CQE_SKIP_SUCCESS */
+	u8 flags = BPF_CORE_READ_BITFIELD(request, flags) & LKET_SQE_FLAGS;
+	u64 file = 0;
 
-	return emit_async_submit(id_of(request), LKET_INTERFACE_IO_URING, op,
-				 op && !is_registered ? name_descriptor(request->cqe.fd) : 0,
-				 will_complete);
+	if (op && flags & LKET_ASYNC_FLAG_FIXED_FILE)
+		file = name_file(fixed_file((void *)address_of(request->ctx), request->cqe.fd));
+	else if (op)
+		file = name_descriptor(request->cqe.fd);
+	return emit_async_submit(id_of(request), LKET_INTERFACE_IO_URING, op, file, flags);
 }
 
 PROGRAM("tp_btf/io_uring_submit_req", async_submit)
@@ -90,22 +88,25 @@ PROGRAM("tp_btf/io_uring_submit_sqe", async_submit_by_old_name)
 	return submit_to_io_uring((void *)arguments[0]);
 }
 
-INLINE int submit_to_aio(struct kiocb *request, u8 op)
+INLINE int submit_to_aio(u64 address, u8 op, bool is_kprobe)
 {
 	if (!is_traced(current_task()))
 		return 0;
-	return emit_async_submit(id_of(request), LKET_INTERFACE_AIO, op,
-				 name_file(address_of(request->ki_filp)), true);
+	if (is_kprobe)
+		WATCH(keep_for_return(OF_AIO, (struct kept_arguments){ address }));
+	return emit_async_submit(id_of_address(address), LKET_INTERFACE_AIO, op,
+				 name_file((u64)BPF_CORE_READ((struct kiocb *)address, ki_filp)),
+				 0);
 }
 
-PROGRAM("fentry/aio_read", async_submit_aio_read)
+FUNCTION_PROGRAM("aio_read", async_submit_aio_read)
 {
-	return submit_to_aio((void *)arguments[0], LKET_ASYNC_OP_READ);
+	return submit_to_aio(as_number(arguments[0]), LKET_ASYNC_OP_READ, is_kprobe);
 }
 
-PROGRAM("fentry/aio_write", async_submit_aio_write)
+FUNCTION_PROGRAM("aio_write", async_submit_aio_write)
 {
-	return submit_to_aio((void *)arguments[0], LKET_ASYNC_OP_WRITE);
+	return submit_to_aio(as_number(arguments[0]), LKET_ASYNC_OP_WRITE, is_kprobe);
 }
 
 /* An I/O that is refused at once never completes, and must not pass for hung. */
@@ -118,6 +119,22 @@ PROGRAM("fentry/aio_write", async_submit_aio_write)
 REFUSAL_PROGRAM(aio_read)
 
 REFUSAL_PROGRAM(aio_write)
+
+#ifdef __TARGET_ARCH_arm64
+#define REFUSAL_KPROBE(function)                                                                   \
+	PROGRAM("kretprobe/" #function, watch_##function##_by_kprobe)                              \
+	{                                                                                          \
+		struct kept_arguments kept;                                                        \
+                                                                                                   \
+		return take_kept(OF_AIO, &kept) && (int)arguments[0]                               \
+			       ? drop_watch(id_of_address(kept.address))                           \
+			       : 0;                                                                \
+	}
+
+REFUSAL_KPROBE(aio_read)
+
+REFUSAL_KPROBE(aio_write)
+#endif
 
 INLINE int emit_async_complete(u64 address, s64 result)
 {
@@ -136,7 +153,7 @@ PROGRAM("tp_btf/io_uring_complete", async_complete)
 	return emit_async_complete(request, BPF_CORE_READ((struct io_kiocb *)request, cqe.res));
 }
 
-PROGRAM("fentry/aio_complete_rw", async_complete_aio)
+FUNCTION_PROGRAM("aio_complete_rw", async_complete_aio)
 {
-	return emit_async_complete(address_of((void *)arguments[0]), arguments[1]);
+	return emit_async_complete(as_number(arguments[0]), arguments[1]);
 }

@@ -32,12 +32,13 @@ typedef __s64 s64;
 /* clang-format off */
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
-struct thread_info { unsigned long flags; u32 status; u32 cpu; u64 preempt_count; };
+struct thread_info { unsigned long flags; u32 status; u32 cpu; struct { u32 count; } preempt; };
 struct list_head { struct list_head *next; };
 typedef struct { s64 counter; } atomic_long_t;
 struct mutex { atomic_long_t owner; };
-struct rw_semaphore { atomic_long_t owner; };
 struct rt_mutex_base { struct task_struct *owner; };
+struct rwbase_rt { struct rt_mutex_base rtmutex; };
+struct rw_semaphore { atomic_long_t owner; struct rwbase_rt rwbase; };
 struct percpu_rw_semaphore { int unused; };
 struct cgroup_subsys_state { struct cgroup *cgroup; struct cgroup_subsys_state *parent; };
 struct timerqueue_node { s64 expires; };
@@ -60,7 +61,7 @@ struct dentry {
 	const struct dentry_operations *d_op;
 	struct super_block *d_sb;
 };
-struct vfsmount { struct dentry *mnt_root; };
+struct vfsmount { struct dentry *mnt_root; struct super_block *mnt_sb; };
 struct mount { struct mount *mnt_parent; struct dentry *mnt_mountpoint; struct vfsmount mnt; };
 struct path { struct vfsmount *mnt; struct dentry *dentry; };
 struct fs_struct { struct path root; };
@@ -86,8 +87,15 @@ struct inode {
 	struct rw_semaphore i_rwsem;
 	struct address_space i_data;
 	struct file_lock_context *i_flctx;
+	void *i_private;
 };
+struct proc_ns_operations { const char *name; };
+struct ns_common { const struct proc_ns_operations *ops; };
+struct btrfs_key { u64 objectid; };
+struct btrfs_root { struct btrfs_key root_key; };
+struct btrfs_inode { struct btrfs_root *root; struct inode vfs_inode; };
 struct file { struct path f_path; struct inode *f_inode; const struct file_operations *f_op; void *private_data; };
+struct backing_file { struct file file; struct path user_path; };
 struct fdtable { unsigned int max_fds; struct file **fd; };
 #define FIRST_DESCRIPTORS 64
 struct files_struct { struct fdtable *fdt; struct file *fd_array[FIRST_DESCRIPTORS]; };
@@ -100,7 +108,7 @@ struct vm_area_struct { unsigned long vm_start, vm_end, vm_pgoff, vm_flags; stru
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
-	int pid, tgid, prio, on_cpu, exit_state, exit_code, pagefault_disabled;
+	int pid, tgid, prio, on_cpu, exit_state, exit_code, pagefault_disabled, softirq_disable_cnt;
 	unsigned in_iowait : 1;
 	struct sched_entity se;
 	struct task_struct *real_parent;
@@ -116,6 +124,8 @@ struct task_struct {
 	u64 self_exec_id;
 	struct css_set *cgroups;
 	struct mem_cgroup *active_memcg;
+	struct io_uring_task *io_uring;
+	void *worker_private;
 };
 struct linux_binprm { const char *filename; };
 struct kernel_siginfo { int si_code; };
@@ -152,6 +162,7 @@ struct page_counter { atomic_long_t usage; unsigned long high, max; };
 struct mem_cgroup { struct cgroup_subsys_state css; struct page_counter memory; };
 struct blkcg { struct cgroup_subsys_state css; };
 struct blkcg_gq { struct blkcg *blkcg; };
+struct bio_set { unsigned int front_pad; };
 struct bio {
 	struct bio *bi_next;
 	struct block_device *bi_bdev;
@@ -162,6 +173,7 @@ struct bio {
 	void *bi_private;
 	struct blkcg_gq *bi_blkg;
 	struct bio_vec *bi_io_vec;
+	struct bio_set *bi_pool;
 };
 enum mq_rq_state { MQ_RQ_IDLE };
 struct request {
@@ -196,7 +208,24 @@ struct scsi_cmnd {
 struct journal_s { struct block_device *j_fs_dev; };
 struct transaction_s { unsigned int t_tid; };
 struct io_cqe { int res, fd; };
-struct io_kiocb { u8 opcode; u64 flags; struct io_cqe cqe; };
+struct io_fixed_file { unsigned long file_ptr; };
+struct io_file_table { struct io_fixed_file *files; };
+struct io_ring_ctx { struct io_file_table file_table; unsigned int nr_user_files; };
+struct io_rsrc_node { unsigned long file_ptr; };
+struct io_rsrc_data { unsigned int nr; struct io_rsrc_node **nodes; };
+struct io_file_table___nodes { struct io_rsrc_data data; };
+struct io_uring_task { struct task_struct *task; };
+struct io_wq_work { int unused; };
+struct io_worker { struct io_wq_work *cur_work; };
+struct io_kiocb {
+	u8 opcode;
+	u64 flags;
+	struct io_cqe cqe;
+	struct io_ring_ctx *ctx;
+	struct task_struct *task;
+	struct io_uring_task *tctx;
+	struct io_wq_work work;
+};
 struct kiocb { struct file *ki_filp; };
 
 struct in6_addr { int unused; };
@@ -232,110 +261,8 @@ struct pt_regs { u64 regs[31]; u64 sp, pc, orig_x0; int syscallno; };
 #pragma clang attribute pop
 /* clang-format on */
 
-#ifdef __TARGET_ARCH_x86
-#define X32_SYSCALL_BIT 0x40000000
-
-/* The ABI belongs to the call: a 64-bit program can use `int 0x80`. */
-INLINE u32 in_compat_call(struct task_struct *task)
-{
-	return task->thread_info.status >> 1 & 1; /* TS_COMPAT */
-}
-
-INLINE u16 syscall_id(u32 compat, u32 number)
-{
-	u16 abi = LKET_ABI_X86_64 + compat;
-
-	if (unlikely(number >= LKET_NO_SYSCALL)) {
-		if (!compat && (number ^ X32_SYSCALL_BIT) < LKET_NO_SYSCALL)
-			return LKET_SYSCALL(LKET_ABI_X32, number & LKET_NO_SYSCALL);
-		return LKET_SYSCALL(abi, LKET_NO_SYSCALL);
-	}
-	return LKET_SYSCALL(abi, number);
-}
-
-INLINE bool is_exec(u32 compat, u32 number)
-{
-	return compat ? LKET_I386_IS_EXEC(number) : LKET_X86_64_IS_EXEC(number);
-}
-
-INLINE u32 syscall_number(struct pt_regs *registers)
-{
-	return registers->orig_ax;
-}
-
-/* For a task that is off its CPU. The result replaces -ENOSYS before the way back can sleep. */
-INLINE bool is_in_call(struct pt_regs *registers)
-{
-	return (s64)registers->orig_ax >= 0 && (s64)registers->ax == -38;
-}
-
-#define NATIVE_CALL(name) LKET_X86_64_##name
-
-/* Where a task is, where its caller is if it has made no frame yet, and its frame pointer. */
-INLINE void read_frame(struct pt_regs *registers, u64 *to)
-{
-	to[0] = BPF_CORE_READ(registers, ip);
-	bpf_probe_read_user(&to[1], sizeof(*to), (void *)BPF_CORE_READ(registers, sp));
-	to[2] = BPF_CORE_READ(registers, bp);
-}
-
-/* The barriers keep each read a plain one, at a fixed offset. */
-INLINE void read_arguments(struct pt_regs *registers, u32 compat, u64 *to)
-{
-	if (compat) {
-		to[0] = (u32)registers->bx, to[1] = (u32)registers->cx, to[2] = (u32)registers->dx;
-		to[3] = (u32)registers->si, to[4] = (u32)registers->di, to[5] = (u32)registers->bp;
-		asm volatile("" : : "r"(compat) : "memory");
-	} else {
-		to[0] = registers->di, to[1] = registers->si, to[2] = registers->dx;
-		to[3] = registers->r10, to[4] = registers->r8, to[5] = registers->r9;
-		asm volatile("" ::: "memory");
-	}
-}
-#else
-INLINE u32 in_compat_call(struct task_struct *task)
-{
-	return task->thread_info.flags >> 22 & 1; /* TIF_32BIT */
-}
-
-INLINE u16 syscall_id(u32 compat, u32 number)
-{
-	return LKET_SYSCALL(LKET_ABI_ARM64 + compat,
-			    number < LKET_NO_SYSCALL ? number : LKET_NO_SYSCALL);
-}
-
-INLINE bool is_exec(u32 compat, u32 number)
-{
-	return LKET_ARM64_IS_EXEC(number);
-}
-
-INLINE u32 syscall_number(struct pt_regs *registers)
-{
-	return registers->syscallno;
-}
-
-INLINE bool is_in_call(struct pt_regs *registers)
-{
-	return registers->syscallno >= 0;
-}
-
-#define NATIVE_CALL(name) LKET_ARM64_##name
-
-INLINE void read_arguments(struct pt_regs *registers, u32 compat, u64 *to)
-{
-	to[0] = registers->orig_x0, to[1] = registers->regs[1], to[2] = registers->regs[2];
-	to[3] = registers->regs[3], to[4] = registers->regs[4], to[5] = registers->regs[5];
-}
-
-INLINE void read_frame(struct pt_regs *registers, u64 *to)
-{
-	to[0] = BPF_CORE_READ(registers, pc);
-	to[1] = BPF_CORE_READ(registers, regs[30]);
-	to[2] = BPF_CORE_READ(registers, regs[29]);
-}
-#endif
-
 #define KERNEL_THREAD 0x00200000 /* PF_KTHREAD */
+#define IO_WORKER 0x00000010	 /* PF_IO_WORKER */
 #define RECLAIMING 0x00000800	 /* PF_MEMALLOC */
 
 /*
@@ -425,6 +352,35 @@ INLINE struct inode *inode_of_folio(struct folio *folio)
 
 	return !((u64)mapping & 3) ? BPF_CORE_READ(mapping, host) : NULL;
 }
+
+/* The file that io_uring has registered under that number, or 0. */
+INLINE u64 fixed_file(struct io_ring_ctx *ring, u32 index)
+{
+	struct io_file_table___nodes *table = (void *)&ring->file_table;
+	struct io_rsrc_node *node = NULL;
+	u64 pointer = 0;
+
+	if (bpf_core_field_exists(table->data)) {
+		if (index < BPF_CORE_READ(table, data.nr))
+			bpf_probe_read_kernel(&node, sizeof(node),
+					      BPF_CORE_READ(table, data.nodes) + index);
+		pointer = BPF_CORE_READ(node, file_ptr);
+	} else if (index < BPF_CORE_READ(ring, nr_user_files)) {
+		bpf_probe_read_kernel(&pointer, sizeof(pointer),
+				      (u64 *)BPF_CORE_READ(ring, file_table.files) + index);
+	}
+	return pointer & ~LKET_FIXED_FILE_FLAGS;
+}
+
+INLINE struct task_struct *submitter_of(struct io_kiocb *request)
+{
+	if (bpf_core_field_exists(request->task))
+		return BPF_CORE_READ(request, task);
+	return BPF_CORE_READ(request, tctx, task);
+}
+
+/* Under PREEMPT_RT, an rwsem's writer holds the rt_mutex that is in it. */
+#define HAS_RT_RWSEMS bpf_core_field_exists(struct rw_semaphore, rwbase)
 
 /* The task's id in the pid namespace at that level. */
 INLINE u32 tid_at_level(struct pid *ids, u32 level)

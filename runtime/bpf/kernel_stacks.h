@@ -7,6 +7,14 @@
 
 #define LONGEST_FUNCTION 96
 
+enum stack_kind {
+	OF_SLEEPER,
+	OF_WAKER, /* ends where an interrupt entered */
+	ASKED_FOR,
+};
+
+#define IS_ENTRY(prefix) || !bpf_strncmp((char *)scratch->record + at, sizeof(prefix) - 1, prefix)
+
 INLINE u64 *interrupt_entry(u64 address)
 {
 	return &tables.interrupt_entries[address % SMALL_SLOTS];
@@ -27,15 +35,15 @@ static long append_function(u32 index, struct walk *walk)
 	/* A name that is too long is left out, and so is an address that has none. */
 	if (size > 1 && size <= LONGEST_FUNCTION && scratch->record[at] != '0')
 		walk->start = at + size - 1;
-	if (!bpf_strncmp((char *)scratch->record + at, 8, "asm_sysvec") ||
-	    !bpf_strncmp((char *)scratch->record + at, 8, "asm_common_interrupt"))
+	if (false LKET_INTERRUPT_ENTRIES(IS_ENTRY))
 		*interrupt_entry(scratch->work[frame]) = scratch->work[frame];
 	return false;
 }
 
 /* Names the `bytes` of addresses in the scratch's `work`, and frees it. Returns 0 if it cannot. */
-__noinline u64 name_stack(u32 level, long bytes, u32 is_whole)
+__noinline u64 name_stack(u32 level, long bytes, u32 kind)
 {
+	bool is_whole = kind == ASKED_FOR;
 	struct scratch *scratch = scratch_at(level);
 	struct walk walk = { .level = level, .start = sizeof(struct lket_stack) + 2 };
 	u64 id = settings.key[0];
@@ -46,7 +54,7 @@ __noinline u64 name_stack(u32 level, long bytes, u32 is_whole)
 	for (int i = 0; i < LKET_STACK_DEPTH; i++) {
 		id = lket_mix(id, scratch->work[i]);
 		/* An interrupt lands anywhere, so that nearly every such stack would be new. */
-		if (!is_whole && *interrupt_entry(scratch->work[i]) == scratch->work[i]) {
+		if (kind == OF_WAKER && *interrupt_entry(scratch->work[i]) == scratch->work[i]) {
 			bytes = bytes > (i + 1) * 8 ? (i + 1) * 8 : bytes;
 			break;
 		}
@@ -68,13 +76,14 @@ __noinline u64 name_stack(u32 level, long bytes, u32 is_whole)
 	return id;
 }
 
-#define NAME_STACK(take, from, depth)                                                              \
+#define NAME_STACK(take, from, kind)                                                               \
 	({                                                                                         \
 		u32 own_level = claim_scratch(0);                                                  \
+		u32 depth = (kind) == ASKED_FOR ? WHOLE_STACK_DEPTH : LKET_STACK_DEPTH;            \
 		struct scratch *space = scratch_at(own_level);                                     \
                                                                                                    \
-		space ? name_stack(own_level, take(from, space->work, (depth) * sizeof(u64), 0),   \
-				   (depth) == WHOLE_STACK_DEPTH)                                   \
+		space ? name_stack(own_level, take(from, space->work, depth * sizeof(u64), 0),     \
+				   kind)                                                           \
 		      : 0;                                                                         \
 	})
 

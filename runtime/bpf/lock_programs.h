@@ -7,12 +7,14 @@ PROGRAM("tp_btf/contention_end", lock_end)
 {
 	struct task_struct *task = current_task();
 	struct lket_awaited_lock *awaited = awaited_by(task->pid);
-	u64 lock = awaited->address;
 
-	if (!lock || lock != as_number(arguments[0]))
+	if (!awaited->address && !awaited->is_crowded)
 		return 0;
-	awaited->address = 0;
-	EMIT(LOCK_END, lock_end, in_task(task), WHOLE(event->lock_id) = id_of_address(lock));
+	u64 lock = as_number(arguments[0]);
+
+	if (lket_stop_awaiting(awaited, task->pid, lock))
+		EMIT(LOCK_END, lock_end, in_task(task),
+		     WHOLE(event->lock_id) = id_of_address(lock));
 	return 0;
 }
 
@@ -23,13 +25,13 @@ PROGRAM("tp_btf/contention_begin", lock_wait)
 	if (flags & LKET_CONTENTION_SPINS)
 		return 0;
 	struct task_struct *task = current_task();
-	struct lket_awaited_lock awaited = { as_number(arguments[0]), task->pid,
-					     lket_lock_kind_of(flags) };
+	u64 lock = as_number(arguments[0]);
+	u8 kind = lket_lock_kind_of(flags);
 
 	if (is_tracer(task))
 		return 0;
-	*awaited_by(awaited.tid) = awaited;
-	return emit_kernel_lock(address_of(task), awaited.address, awaited.kind, LKET_ID_LOCK_WAIT);
+	lket_await_lock(awaited_by(task->pid), task->pid, lock, kind);
+	return emit_kernel_lock(address_of(task), lock, kind, LKET_ID_LOCK_WAIT);
 }
 
 static long step_to_blocker(u32 index, u64 *lock)

@@ -57,6 +57,25 @@ INLINE u32 tid_if_task(struct task_struct *task)
 											      : 0;
 }
 
+/* With the low bit set if readers hold it. Under PREEMPT_RT a writer that waits for them has
+ * taken the rt_mutex already. */
+INLINE u64 rwsem_owner(struct rw_semaphore *lock, struct task_struct *waiter)
+{
+	if (!HAS_RT_RWSEMS)
+		return BPF_CORE_READ(lock, owner.counter);
+	u64 owner = (u64)BPF_CORE_READ(lock, rwbase.rtmutex.owner) & ~LKET_OWNER_FLAGS;
+
+	return owner == (u64)waiter ? 1 : owner;
+}
+
+/* Returns the inode whose lock this is, or 0. */
+__noinline u64 inode_of_rwsem(u64 lock)
+{
+	return inode_if_one(lock - bpf_core_field_offset(struct inode, i_rwsem))
+		       ?: inode_if_one(lock -
+				       bpf_core_field_offset(struct inode, i_data.invalidate_lock));
+}
+
 __noinline int emit_kernel_lock(u64 address, u64 lock, u32 kind, u32 id)
 {
 	struct task_struct *task = (void *)address;
@@ -65,15 +84,13 @@ __noinline int emit_kernel_lock(u64 address, u64 lock, u32 kind, u32 id)
 	};
 	u64 owner = 0;
 
-	if (lket_is_rwsem(kind)) {
-		if (bpf_core_field_exists(struct rw_semaphore, owner))
-			owner = BPF_CORE_READ((struct rw_semaphore *)lock, owner.counter);
-		fields.shared = owner & 1;
-		fields.file =
-			name_inode(inode_if_one(lock - bpf_core_field_offset(struct inode, i_rwsem))
-					   ?: inode_if_one(lock - bpf_core_field_offset(
-									  struct inode,
-									  i_data.invalidate_lock)));
+	if (lket_is_rwsem(kind) || (HAS_RT_RWSEMS && kind == LKET_LOCK_KIND_RT_MUTEX)) {
+		/* Any rt_mutex is taken for an rwsem's here. One that is not guards no inode. */
+		if (HAS_RT_RWSEMS && kind == LKET_LOCK_KIND_RT_MUTEX)
+			lock -= bpf_core_field_offset(struct rw_semaphore, rwbase.rtmutex);
+		owner = rwsem_owner((void *)lock, task);
+		fields.shared = owner & 1 && lket_is_rwsem(kind);
+		fields.file = name_inode(inode_of_rwsem(lock));
 		fields.guards = lock == (u64)&BPF_CORE_READ(task, mm)->mmap_lock
 					? LKET_GUARDED_ADDRESS_SPACE
 				: fields.file ? LKET_GUARDED_INODE

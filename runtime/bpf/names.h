@@ -6,16 +6,23 @@
 #ifndef LKET_BPF_NAMES_H
 #define LKET_BPF_NAMES_H
 
-#include <linux/magic.h>
-
+#include "bpf/paths.h"
 #include "bpf/sockets.h"
 
-#define LONGEST_COMPONENT 255
-#define MAX_COMPONENTS 2048
+#define DEVICE_INDEX(number) (lket_mix(0, number) % SMALL_SLOTS)
 
 INLINE u64 *device_slot(u32 number)
 {
-	return &tables.device_signatures[lket_mix(0, number) % SMALL_SLOTS];
+	return &tables.device_signatures[DEVICE_INDEX(number)];
+}
+
+__noinline int learn_nvme_key(u32 number, u64 disk)
+{
+	char name[16] = "";
+
+	bpf_core_read(name, sizeof(name), ((struct gendisk *)disk)->disk_name);
+	tables.nvme_keys[DEVICE_INDEX(number)] = lket_nvme_key(name);
+	return 0;
 }
 
 INLINE u32 *named_device_slot(u32 number)
@@ -44,6 +51,8 @@ __noinline u32 name_device(u64 address)
 
 	if (!number || *device_slot(number) == signature)
 		return number;
+	if (settings.device_filter_count)
+		learn_nvme_key(number, (u64)disk);
 	u32 level = claim_scratch(0);
 	struct scratch *scratch = scratch_at(level);
 
@@ -85,111 +94,10 @@ INLINE u32 name_disk_again(struct gendisk *disk)
 {
 	u32 number = disk->part0->bd_dev;
 
-	return settings.sees_submissions && *named_device_slot(number) == number ? number
-										 : name_disk(disk);
-}
+	bool is_named = settings.sees_submissions && !settings.device_filter_count &&
+			*named_device_slot(number) == number;
 
-/* A path is built backwards, from the end of the scratch space's second third. */
-#define PATH_END (2 * LKET_MAX_PATH)
-
-struct walk {
-	u64 level;
-	u64 start; /* of what has been built */
-	u64 node, mount, root_node, root_mount;
-	u64 complete;
-};
-
-INLINE bool prepend(struct walk *walk, const void *name, u64 length)
-{
-	struct scratch *scratch = scratch_at(walk->level);
-	u64 start = walk->start - length - 1;
-
-	if (!scratch || length > LONGEST_COMPONENT || start <= PATH_END - LKET_MAX_PATH ||
-	    start >= PATH_END)
-		return false;
-	/* The compiler checks that range on a copy, which tells the verifier nothing. */
-	barrier_var(start);
-	start &= PATH_END - 1;
-	scratch->record[start] = '/';
-	walk->start = start;
-	barrier_var(length); /* or the compiler drops the mask that the verifier needs */
-	return !bpf_probe_read_kernel(scratch->record + start + 1, length & LONGEST_COMPONENT,
-				      name);
-}
-
-static long step_to_parent(u32 index, struct walk *walk)
-{
-	struct dentry *entry = (void *)walk->node, *parent = BPF_CORE_READ(entry, d_parent);
-	struct vfsmount *visible = (void *)walk->mount;
-	struct mount *mount = (void *)visible - bpf_core_field_offset(struct mount, mnt);
-
-	if (walk->node == walk->root_node && walk->mount == walk->root_mount)
-		return walk->complete = true;
-	if (entry == BPF_CORE_READ(visible, mnt_root)) {
-		struct mount *above = BPF_CORE_READ(mount, mnt_parent);
-
-		walk->node = (u64)BPF_CORE_READ(mount, mnt_mountpoint);
-		walk->mount = (u64)above + bpf_core_field_offset(struct mount, mnt);
-		return walk->complete = above == mount;
-	}
-	walk->node = (u64)parent;
-	walk->complete = entry == parent;
-	return !prepend(walk, BPF_CORE_READ(entry, d_name.name),
-			BPF_CORE_READ(entry, d_name.hash_len) >> 32) ||
-	       entry == parent;
-}
-
-/* Returns the address of the text, or 0. */
-INLINE u64 finish_walk(struct walk *walk, struct scratch *scratch)
-{
-	if (walk->start == PATH_END)
-		prepend(walk, scratch, 0);
-	return walk->complete ? address_of(scratch->record) + walk->start : 0;
-}
-
-/* What the kernel's d_path() would give, which a tracing program may not call. */
-__noinline u64 build_path(u32 level, u64 address)
-{
-	struct file *file = (void *)address;
-	struct dentry *entry = BPF_CORE_READ(file, f_path.dentry);
-	struct vfsmount *mount = BPF_CORE_READ(file, f_path.mnt);
-	struct scratch *scratch = scratch_at(level);
-	struct task_struct *task = current_task();
-	bool is_root = entry == BPF_CORE_READ(entry, d_parent);
-	bool is_pseudo = is_root && BPF_CORE_READ(entry, d_op, d_dname) &&
-			 entry != BPF_CORE_READ(mount, mnt_root);
-
-	if (!scratch)
-		return 0;
-	char *end = (char *)scratch->record + PATH_END;
-	u64 magic = is_pseudo ? BPF_CORE_READ(file, f_inode, i_sb, s_magic) : 0;
-
-	if (magic == PIPEFS_MAGIC || magic == SOCKFS_MAGIC || magic == ANON_INODE_FS_MAGIC) {
-		u64 inode = BPF_CORE_READ(file, f_inode, i_ino);
-		u64 name = (u64)BPF_CORE_READ(entry, d_name.name);
-		static const char pipe[] = "pipe:[%lu]", socket[] = "socket:[%lu]",
-				  other[] = "anon_inode:%s";
-
-		if (magic == PIPEFS_MAGIC)
-			bpf_snprintf(end, 64, pipe, &inode, sizeof(inode));
-		else if (magic == SOCKFS_MAGIC)
-			bpf_snprintf(end, 64, socket, &inode, sizeof(inode));
-		else
-			bpf_snprintf(end, 64, other, &name, sizeof(name));
-		return address_of(end);
-	}
-	struct walk walk = { .level = level,
-			     .start = PATH_END,
-			     .node = (u64)entry,
-			     .mount = (u64)mount,
-			     .root_node = address_of(task->fs->root.dentry),
-			     .root_mount = address_of(task->fs->root.mnt) };
-
-	__builtin_memcpy(end, " (deleted)", sizeof(" (deleted)"));
-	if (!is_pseudo && (is_root || BPF_CORE_READ(entry, d_hash.pprev)))
-		*end = '\0';
-	bpf_loop(MAX_COMPONENTS, step_to_parent, &walk, 0);
-	return finish_walk(&walk, scratch);
+	return is_named ? number : name_disk(disk);
 }
 
 /* A file system that may span several devices has a number of its own, and the name of one. */
@@ -238,7 +146,10 @@ INLINE int announce_file(u64 id, u64 inode_address, u64 file, u64 signature)
 	record->file = id;
 	record->device = BPF_CORE_READ(inode, i_sb, s_dev);
 	record->inode = BPF_CORE_READ(inode, i_ino);
-	tables.file_types[id % FILE_SLOTS] = record->type = BPF_CORE_READ(inode, i_mode) >> 12;
+	record->type = BPF_CORE_READ(inode, i_mode) >> 12;
+	if (settings.trigger_ns &&
+	    (record->type == LKET_FILE_TYPE_REGULAR || record->type == LKET_FILE_TYPE_BLOCK_DEVICE))
+		tables.stored_files[id % FILE_SLOTS] = id;
 	u64 end = size;
 
 	barrier_var(end);
@@ -250,8 +161,8 @@ INLINE int announce_file(u64 id, u64 inode_address, u64 file, u64 signature)
 		size += sizeof(*tail);
 	}
 	if (send_scratch(level, LKET_ID_FILE, size, LKET_NO_TID, 0)) {
-		tables.file_ids[id % FILE_SLOTS] = id;
-		tables.file_signatures[id % FILE_SLOTS] = signature;
+		tables.file_ids[id % FILE_SLOTS] = id & ~LKET_NAME_BITS;
+		tables.file_signatures[id % FILE_SLOTS] = signature + id;
 	}
 	return 0;
 }
@@ -266,33 +177,39 @@ __noinline u64 name_inode(u64 address)
 	return address ? id : 0;
 }
 
-__noinline u64 name_file_anew(u64 address, u64 signature)
+/* `real_inode` is 0 unless the file is an overlay's. */
+__noinline u64 name_file_anew(u64 address, u64 real_inode, u64 signature)
 {
 	struct file *file = (void *)address;
-	struct inode *inode = BPF_CORE_READ(file, f_inode);
-	/* Event and timer descriptors, among others, share one inode that has no type. */
-	u64 id = lket_file_id(BPF_CORE_READ(inode, i_sb, s_dev), BPF_CORE_READ(inode, i_generation),
-			      BPF_CORE_READ(inode, i_mode) >> 12
-				      ? BPF_CORE_READ(inode, i_ino)
-				      : id_of_address((u64)BPF_CORE_READ(file, f_op)));
+	struct inode *inode = real_inode ? (void *)real_inode : BPF_CORE_READ(file, f_inode);
+	u8 type = BPF_CORE_READ(inode, i_mode) >> 12;
+	u64 id = id_of_inode(inode);
 
-	if (tables.file_signatures[id % FILE_SLOTS] != signature)
+	/* Event and timer descriptors, among others, share one inode that has no type. */
+	if (!type)
+		id = lket_file_id(0, 0, id, id_of_address((u64)BPF_CORE_READ(file, f_op)));
+	if (type != LKET_FILE_TYPE_SOCKET)
+		id = lket_named_file_id(id, id_of_address(signature));
+	if (tables.file_signatures[id % FILE_SLOTS] != signature + id)
 		announce_file(id, (u64)inode, address, signature);
 	tables.files_by_signature[signature % FILE_SLOTS] = id;
 	return id;
 }
 
-/* An inode's memory is reused at once. Pipes and sockets have no generation to tell by. */
+/*
+ * Changes with the file, its name, or its folder's. An inode's memory is reused at once, and pipes
+ * and sockets have no generation to tell by.
+ */
 #define SIGNATURE_OF(file, READ, ADDRESS)                                                          \
 	({                                                                                         \
 		struct inode *inode = READ(file, f_inode);                                         \
-		struct dentry *entry = READ(file, f_path.dentry);                                  \
+		struct dentry *entry = READ(file, f_path.dentry), *folder = READ(entry, d_parent); \
 		u64 instance = READ(inode, i_generation) ?: READ(inode, i_ino);                    \
+		u64 names = (u64)READ(folder, d_name.hash) << 32 | READ(entry, d_name.hash);       \
                                                                                                    \
 		lket_mix(lket_mix(ADDRESS(inode) + !READ(entry, d_hash.pprev),                     \
-				  READ(entry, d_name.hash) + ADDRESS(READ(file, f_op))),           \
-			 (ADDRESS(READ(entry, d_parent)) ^ ADDRESS(READ(file, f_path.mnt))) +      \
-				 (instance << 32));                                                \
+				  names + ADDRESS(READ(file, f_op))),                              \
+			 (ADDRESS(folder) ^ ADDRESS(READ(file, f_path.mnt))) + (instance << 32));  \
 	})
 
 /* Returns the id. A socket that has yet to connect is named again when it is next used. */
@@ -304,13 +221,17 @@ __noinline u64 name_if_socket(u64 id, u64 file)
 	return id;
 }
 
-INLINE u64 name_by_signature(u64 address, u64 signature)
+INLINE u64 name_by_signature(u64 address, u64 signature, u64 file_system)
 {
+	u64 real_inode =
+		unlikely(file_system == OVERLAYFS_SUPER_MAGIC) ? real_inode_of(address) : 0;
+
+	signature += real_inode >> 4;
 	u64 id = tables.files_by_signature[signature % FILE_SLOTS];
 
-	return tables.file_signatures[id % FILE_SLOTS] == signature
+	return tables.file_signatures[id % FILE_SLOTS] == signature + id
 		       ? id
-		       : name_if_socket(name_file_anew(address, signature), address);
+		       : name_if_socket(name_file_anew(address, real_inode, signature), address);
 }
 
 __noinline u64 name_file(u64 address)
@@ -319,7 +240,8 @@ __noinline u64 name_file(u64 address)
 
 	if (!address || !BPF_CORE_READ(file, f_inode))
 		return 0;
-	return name_by_signature(address, SIGNATURE_OF(file, BPF_CORE_READ, (u64)));
+	return name_by_signature(address, SIGNATURE_OF(file, BPF_CORE_READ, (u64)),
+				 BPF_CORE_READ(file, f_inode, i_sb, s_magic));
 }
 
 #define LOAD(pointer, member) ((pointer)->member)
@@ -355,7 +277,9 @@ __noinline u64 name_descriptor(u32 fd)
 			default : return 0;
 	}
 	address = address_of(file);
-	return address ? name_by_signature(address, SIGNATURE_OF(file, LOAD, address_of)) : 0;
+	return address ? name_by_signature(address, SIGNATURE_OF(file, LOAD, address_of),
+					   file->f_inode->i_sb->s_magic)
+		       : 0;
 }
 
 static long step_to_parent_cgroup(u32 index, struct walk *walk)

@@ -307,7 +307,7 @@ SEC("tracepoint") int probe_in_kernel(void *context)
 	if (site->sample_every && !weight)
 		return 1;
 	if (site->has_stacks && (is_ours || !site->is_machine_wide || settings.all_processes))
-		kernel_stack = NAME_STACK(bpf_get_stack, context, WHOLE_STACK_DEPTH);
+		kernel_stack = NAME_STACK(bpf_get_stack, context, ASKED_FOR);
 	u32 task_word = where << LKET_CONTEXT_SHIFT | in_task(task);
 
 	if (!put_fields(&hit, site, weight))

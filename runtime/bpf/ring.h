@@ -3,7 +3,7 @@
 #ifndef LKET_RING_H
 #define LKET_RING_H
 
-#include "bpf/kernel.h"
+#include "bpf/registers.h"
 #include "translate.h"
 
 const volatile struct settings settings SEC(".rodata.settings");
@@ -174,6 +174,14 @@ struct {
 	__uint(max_entries, SCRATCH_LEVELS);
 } scratches SEC(".maps");
 
+INLINE void count_as_lost(u32 events)
+{
+	struct ring *ring = this_ring();
+
+	if (ring)
+		__sync_fetch_and_add(&ring->given_up, events);
+}
+
 /* Interrupts and preemption can bring several writers to one CPU at once. */
 __noinline u32 claim_scratch(u32 events)
 {
@@ -184,10 +192,7 @@ __noinline u32 claim_scratch(u32 events)
 		if (scratch && !__sync_val_compare_and_swap(&scratch->taken, 0, 1))
 			return level;
 	}
-	struct ring *ring = this_ring();
-
-	if (ring)
-		__sync_fetch_and_add(&ring->given_up, events);
+	count_as_lost(events);
 	return SCRATCH_LEVELS;
 }
 

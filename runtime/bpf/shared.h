@@ -55,6 +55,7 @@ enum scope {
 /* A disk, or the part of it that a partition covers. */
 struct device_filter {
 	__u64 first_sector, end_sector;
+	__u64 nvme_key; /* by which its paths are known, or 0 */
 	__u32 disk;
 };
 
@@ -84,6 +85,8 @@ struct settings {
 	__u8 sees_submissions, lists_members; /* block.queue and block.member are recorded */
 	__u8 sees_completions;		      /* and async.complete */
 	__u8 sees_quotas, sees_refaults, sees_deliveries;
+	__u8 has_zone_resource; /* a block status, which shifts those after it */
+	__u8 has_understudies;
 	struct device_filter devices[MAX_DEVICE_FILTERS];
 	/* The first 8 bytes of each name that is wanted; none for all. */
 	__u64 procedures[RPC_EVENTS][MAX_PROCEDURES];
@@ -91,7 +94,7 @@ struct settings {
 
 #define FIRST_IO_FLAG 11
 
-#define TASK_SLOTS 65536
+#define TASK_SLOTS LKET_SLEEPER_SLOTS
 #define FILE_SLOTS 8192
 #define SMALL_SLOTS 4096
 
@@ -101,6 +104,18 @@ struct trigger {
 	__u64 start, end;
 	__u32 tid;
 	__u32 kind; /* enum lket_trigger_kind */
+};
+
+/* A thread's mark in the table of those that are blocked. */
+#define BLOCKED_MARK(tid) ((tid) / TASK_SLOTS + 1)
+
+/* The programs that a second copy stands behind; see understudies.h. */
+enum part {
+	NO_PART,
+	PART_SYSCALL_ENTRY,
+	PART_SYSCALL_RETURN,
+	PART_FAULT,
+	PARTS
 };
 
 /* An operation that may turn out to be slow. */
@@ -117,22 +132,26 @@ struct watch {
 struct tables {
 	void *own_address;
 	struct trigger trigger;
+	__u64 unwatched;       /* operations that lost their slot while they waited */
+	__u64 stood_in[PARTS]; /* how often each understudy has done a skipped program's work */
 	__u8 scopes[LKET_MAX_TIDS];
 	__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1]; /* native, compat; the last is for any other */
 	__u32 named_tasks[TASK_SLOTS];
-	__u32 memberships[TASK_SLOTS]; /* a task and its cgroup, mixed */
-	__u8 io_flags[1 << 12];	       /* by the bits of bi_opf from FIRST_IO_FLAG on */
-	__u32 paths_owed[SMALL_SLOTS];
-	__u64 slept_at[TASK_SLOTS];
+	__u32 memberships[TASK_SLOTS];	      /* a task and its cgroup, mixed */
+	__u8 io_flags[1 << 12];		      /* by the bits of bi_opf from FIRST_IO_FLAG on */
+	__u64 paths_owed[LKET_MAX_TIDS / 64]; /* a bit for each thread */
+	__u64 slept_at[TASK_SLOTS];	      /* as lket_sleep_stamp() makes them */
+	__u32 parts_played[TASK_SLOTS];
 	__u64 file_ids[FILE_SLOTS];
-	__u64 file_signatures[FILE_SLOTS];
+	__u64 file_signatures[FILE_SLOTS]; /* each plus the id that it goes with */
+	__u64 stored_files[FILE_SLOTS];	   /* the ids of those that are on storage */
 	struct watch watches[WATCH_SLOTS];
-	__u8 file_types[FILE_SLOTS];
 	__u8 is_blocked[TASK_SLOTS]; /* uninterruptibly, since `slept_at` */
 	__u64 files_by_signature[FILE_SLOTS];
 	__u32 named_devices[SMALL_SLOTS];
 	__u64 dirtiers[FILE_SLOTS];
 	__u64 device_signatures[SMALL_SLOTS];
+	__u64 nvme_keys[SMALL_SLOTS];
 	__u64 named_stacks[SMALL_SLOTS];
 	__u64 interrupt_entries[SMALL_SLOTS]; /* addresses, learnt from their names */
 	__u64 named_cgroups[SMALL_SLOTS];

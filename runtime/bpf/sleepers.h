@@ -19,11 +19,6 @@
 		}                                                                                  \
 	} while (0)
 
-INLINE u64 *slept_at(u32 tid)
-{
-	return &tables.slept_at[(u64)tid % TASK_SLOTS];
-}
-
 INLINE u32 *membership_slot(u32 tid)
 {
 	return &tables.memberships[(u64)tid % TASK_SLOTS];

@@ -3,13 +3,7 @@
 #ifndef LKET_BPF_SOCKETS_H
 #define LKET_BPF_SOCKETS_H
 
-#include "bpf/tasks.h"
-
-INLINE u64 id_of_inode(struct inode *inode)
-{
-	return lket_file_id(BPF_CORE_READ(inode, i_sb, s_dev), BPF_CORE_READ(inode, i_generation),
-			    BPF_CORE_READ(inode, i_ino));
-}
+#include "bpf/inodes.h"
 
 /* 0 for a socket that no process has. */
 INLINE u64 id_of_socket(struct sock *socket)

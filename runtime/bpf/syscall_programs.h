@@ -2,58 +2,90 @@
 /* The syscall group. */
 #include "bpf/arguments.h"
 #include "bpf/names.h"
+#include "bpf/understudies.h"
 
 #define PATH_ROLES (7 << LKET_ROLE_PATH | 7 << LKET_ROLE_PATH2)
+#define VECTOR_ROLES (7 << LKET_ROLE_VECTORS | 7 << LKET_ROLE_MESSAGE)
 
-INLINE u32 *paths_owed(u32 tid)
-{
-	return &tables.paths_owed[(u64)tid % SMALL_SLOTS];
-}
+#define PATHS_OWED(tid) tables.paths_owed[(u64)(tid) % LKET_MAX_TIDS / 64]
+#define BIT_OF(tid) (1ull << (tid) % 64)
 
 /* Returns the record's new size. Notes whether a path has to be read again at the return. */
-INLINE u32 put_paths(u32 level, u32 size, u64 first, u64 second, u32 tid)
+__noinline u32 put_paths(u32 level, u32 size, struct call *call, u32 roles, u32 tid)
 {
-	u32 both = size = put_text(level, size, first, LKET_MAX_PATH, TEXT_FROM_USER);
+	if (!call)
+		return size;
+	u64 second = ARGUMENT(call, roles, PATH2);
+	u32 both = size =
+		put_text(level, size, ARGUMENT(call, roles, PATH), LKET_MAX_PATH, TEXT_FROM_USER);
 
-	if (second)
+	if (second || LKET_HAS_ROLE(roles, FD2))
 		both |= size =
 			put_text(level, size & ~TEXT_UNREAD, second, LKET_MAX_PATH, TEXT_FROM_USER);
 	if (both & TEXT_UNREAD)
-		*paths_owed(tid) = tid;
+		__sync_fetch_and_or(&PATHS_OWED(tid), BIT_OF(tid));
 	return size & ~TEXT_UNREAD;
 }
 
-/* Has no branch on the roles, each of which would double the verifier's work. */
+/* Returns the record's new size. */
+__noinline u32 put_second_descriptor(u32 level, u64 size, u32 fd, u64 file)
+{
+	struct scratch *scratch = scratch_at(level);
+
+	if (!scratch || size > SCRATCH_SIZE - sizeof(struct lket_entry_tail))
+		return size;
+	struct lket_syscall_entry *event = (void *)scratch->record;
+	struct lket_entry_tail *tail = (void *)(scratch->record + size);
+
+	WHOLE(tail->fd2) = fd;
+	WHOLE(tail->file2) = file;
+	event->present |= LKET_SYSCALL_ENTRY_HAS_FD2 | (file >> 63) * LKET_SYSCALL_ENTRY_HAS_FILE2;
+	return size + sizeof(*tail);
+}
+
+/* Has few branches on the roles, each of which doubles the verifier's work. */
 __noinline int enter_with_arguments(struct call *call, u32 syscall, u32 roles, u32 compat, u32 tid)
 {
 	if (!call)
 		return 0;
 	u32 any = roles | roles >> 1 | roles >> 2, fd = ARGUMENT(call, roles, FD);
-	u64 file = HAS(roles, FD) ? name_descriptor(fd) : 0;
-	u64 offset = ARGUMENT(call, roles, OFFSET);
+	u64 file = LKET_HAS_ROLE(roles, FD) ? name_descriptor(fd) : 0;
+	u64 offset = ARGUMENT(call, roles, OFFSET), bytes = ARGUMENT(call, roles, SIZE);
 	u8 present = (any >> LKET_ROLE_FD & 1) * LKET_SYSCALL_ENTRY_HAS_FD |
 		     (file >> 63) * LKET_SYSCALL_ENTRY_HAS_FILE |
 		     (any >> LKET_ROLE_SIZE & 1) * LKET_SYSCALL_ENTRY_HAS_SIZE |
 		     (any >> LKET_ROLE_OFFSET & 1) * LKET_SYSCALL_ENTRY_HAS_OFFSET |
 		     (any >> LKET_ROLE_FLAGS & 1) * LKET_SYSCALL_ENTRY_HAS_FLAGS;
 
+	if (unlikely(roles & VECTOR_ROLES)) {
+		bytes = size_of_vectors(call, roles, compat);
+		present |= (~bytes >> 63) * LKET_SYSCALL_ENTRY_HAS_SIZE;
+	}
 	if (compat)
-		offset = HAS(roles, HIGH) ? ARGUMENT(call, roles, HIGH) << 32 | offset
-					  : (s64)(int)offset;
+		offset = LKET_HAS_ROLE(roles, HIGH) ? ARGUMENT(call, roles, HIGH) << 32 | offset
+						    : (s64)(int)offset;
 #define FILL_ARGUMENTS                                                                             \
 	WHOLE(event->name) = syscall, event->present = present, WHOLE(event->fd) = fd,             \
-	WHOLE(event->file) = file, WHOLE(event->size) = ARGUMENT(call, roles, SIZE),               \
-	WHOLE(event->offset) = offset, WHOLE(event->flags) = ARGUMENT(call, roles, FLAGS)
-	if (roles & PATH_ROLES)
+	WHOLE(event->file) = file, WHOLE(event->size) = bytes, WHOLE(event->offset) = offset,      \
+	WHOLE(event->flags) = ARGUMENT(call, roles, FLAGS)
+	u32 fd2 = ARGUMENT(call, roles, FD2);
+
+	if (LKET_HAS_ROLE(roles, FD2)) {
+		u64 file2 = name_descriptor(fd2);
+
 		EMIT_WITH_TEXT(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS,
-			       size = put_paths(level, size, ARGUMENT(call, roles, PATH),
-						ARGUMENT(call, roles, PATH2), tid));
-	else
+			       size = put_paths(level, size, call, roles, tid),
+			       size = put_second_descriptor(level, size, fd2, file2));
+	} else if (roles & PATH_ROLES) {
+		EMIT_WITH_TEXT(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS,
+			       size = put_paths(level, size, call, roles, tid));
+	} else {
 		EMIT(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS);
+	}
 	return 0;
 }
 
-PROGRAM("tp_btf/sys_enter", syscall_entry)
+PROGRAM_WITH_UNDERSTUDY("tp_btf/sys_enter", syscall_entry, PART_SYSCALL_ENTRY)
 {
 	struct task_struct *task = current_task();
 	u32 tid = task->pid, scope = scope_with_tid(task, tid), number = arguments[1];
@@ -92,13 +124,12 @@ __noinline int return_with_paths(struct call *call, u32 syscall, u32 roles, s64 
 	if (call)
 		EMIT_WITH_TEXT(SYSCALL_RETURN, syscall_return, in_task(task),
 			       WHOLE(event->name) = syscall, WHOLE(event->ret) = result,
-			       size = put_paths(level, size, ARGUMENT(call, roles, PATH),
-						ARGUMENT(call, roles, PATH2), task->pid));
-	*paths_owed(task->pid) = 0;
+			       size = put_paths(level, size, call, roles, task->pid));
+	__sync_fetch_and_and(&PATHS_OWED(task->pid), ~BIT_OF((u32)task->pid));
 	return 0;
 }
 
-PROGRAM("tp_btf/sys_exit", syscall_return)
+PROGRAM_WITH_UNDERSTUDY("tp_btf/sys_exit", syscall_return, PART_SYSCALL_RETURN)
 {
 	struct task_struct *task = current_task();
 	struct pt_regs *registers = (void *)arguments[0];
@@ -112,7 +143,7 @@ PROGRAM("tp_btf/sys_exit", syscall_return)
 
 	if (settings.by_syscall && roles_of(compat, syscall) & ROLES_UNWANTED)
 		return 0;
-	if (unlikely(*paths_owed(tid) == tid)) {
+	if (unlikely(PATHS_OWED(tid) >> tid % 64 & 1)) {
 		struct call call = { 0 };
 
 		/* After a successful exec the paths are gone. */

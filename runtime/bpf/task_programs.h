@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The process, tskdispatch, pagefault and signal groups, and what keeps the task tables right. */
+/* The process, tskdispatch and signal groups, and what keeps the task tables right. */
 #include "bpf/interrupts.h"
 #include "bpf/quotas.h"
 
@@ -96,7 +96,8 @@ PROGRAM("tp_btf/sched_switch", tskdispatch_ctxswitch)
 	     WHOLE(event->prev_tid) = previous_tid, event->prev_state = state,
 	     event->iowait = BPF_CORE_READ_BITFIELD(previous, in_iowait),
 	     WHOLE(event->prev_prio) = previous->prio, WHOLE(event->next_tid) = next_tid,
-	     WHOLE(event->next_prio) = next->prio, *slept_at(previous_tid) = slot.time);
+	     WHOLE(event->next_prio) = next->prio,
+	     SLEEP_STAMP(previous_tid) = lket_sleep_stamp(previous_tid, slot.time));
 	WATCH(watch_switch(previous_tid, state == LKET_TASK_STATE_UNINTERRUPTIBLE, next_tid));
 	return 0;
 }
@@ -124,7 +125,9 @@ INLINE bool deserves_stacks(struct task_struct *task)
 	    task_scope(task) != SCOPE_TRACED)
 		return false;
 	return !BPF_CORE_READ_BITFIELD(task, on_cpu) &&
-	       (task->bio_list || bpf_ktime_get_ns() - *slept_at(task->pid) >= LKET_LONG_SLEEP_NS);
+	       (task->bio_list ||
+		bpf_ktime_get_ns() - lket_slept_at(task->pid, SLEEP_STAMP(task->pid)) >=
+			LKET_LONG_SLEEP_NS);
 }
 
 INLINE void emit_wakeup(struct task_struct *task, u64 slept_in, u64 woken_by)
@@ -146,9 +149,9 @@ PROGRAM("tp_btf/sched_waking", tskdispatch_wakeup)
 	if (is_tracer(task))
 		return 0;
 	if (deserves_stacks(task)) {
-		slept_in = NAME_STACK(bpf_get_task_stack, task, LKET_STACK_DEPTH);
+		slept_in = NAME_STACK(bpf_get_task_stack, task, OF_SLEEPER);
 		if (!BPF_CORE_READ_BITFIELD(task, in_iowait))
-			woken_by = NAME_STACK(bpf_get_stack, arguments, LKET_STACK_DEPTH);
+			woken_by = NAME_STACK(bpf_get_stack, arguments, OF_WAKER);
 	}
 	if (settings.sees_deliveries)
 		check_delivery(task);
@@ -159,53 +162,6 @@ PROGRAM("tp_btf/sched_waking", tskdispatch_wakeup)
 PROGRAM("tp_btf/sched_wakeup_new", tskdispatch_wakeup_new)
 {
 	emit_wakeup((void *)arguments[0], 0, 0);
-	return 0;
-}
-
-INLINE int emit_fault(u64 *arguments, bool by_kernel)
-{
-	struct task_struct *task = current_task();
-	u64 address = arguments[0], error_code = arguments[2];
-
-	/* The kernel's own addresses and its probing reads, ours too, are not the task's faults. */
-	if (by_kernel && ((s64)address < 0 || task->pagefault_disabled))
-		return 0;
-	if (!is_traced(task))
-		return 0;
-	WATCH(begin_watch(FAULT_KEY(task->pid), LKET_TRIGGER_KIND_FAULT, task->pid));
-	EMIT(PAGEFAULT, pagefault, in_task(task), WHOLE(event->address) = address,
-	     event->write = error_code >> 1 & 1, event->kernel = by_kernel);
-	return 0;
-}
-
-PROGRAM("tp_btf/page_fault_user", pagefault)
-{
-	return emit_fault(arguments, false);
-}
-
-PROGRAM("tp_btf/page_fault_kernel", pagefault_by_kernel)
-{
-	return emit_fault(arguments, true);
-}
-
-PROGRAM("fexit/handle_mm_fault", pagefault_end)
-{
-	struct task_struct *task = current_task();
-	struct vm_area_struct *area = (void *)arguments[0];
-	u64 address = arguments[1], file = 0;
-	u32 outcome = arguments[4];
-
-	/* With no registers, the kernel is pinning pages and there was no fault. */
-	if (!address_of((void *)arguments[3]) || !is_traced(task))
-		return 0;
-	/* A fault that waited has let go of the area, which may be another by now. */
-	if (address_of(area->vm_mm) == address_of(task->mm) && address >= area->vm_start &&
-	    address < area->vm_end)
-		file = name_file(address_of(area->vm_file));
-	EMIT(PAGEFAULT_END, pagefault_end, in_task(task),
-	     lket_fill_fault_end(event, address, outcome, file));
-	if (!(outcome & LKET_FAULT_RETRY))
-		WATCH(end_watch(FAULT_KEY(task->pid), false));
 	return 0;
 }
 

@@ -127,8 +127,8 @@ INLINE u32 context_of(struct task_struct *task)
 {
 	u32 count = 0, context = LKET_IN_UNKNOWN;
 
-	if (bpf_core_field_exists(task->thread_info.preempt_count)) {
-		count = task->thread_info.preempt_count;
+	if (bpf_core_field_exists(task->thread_info.preempt.count)) {
+		count = task->thread_info.preempt.count;
 		context = LKET_IN_TASK;
 	} else if (settings.preempt_count_offset) {
 		u64 queue = address_of(task->se.cfs_rq->rq);
@@ -137,6 +137,9 @@ INLINE u32 context_of(struct task_struct *task)
 					   (void *)(queue + settings.preempt_count_offset)))
 			context = LKET_IN_TASK;
 	}
+	/* Under PREEMPT_RT a softirq can be preempted, so the task keeps that part of the count. */
+	if (bpf_core_field_exists(task->softirq_disable_cnt))
+		count |= task->softirq_disable_cnt;
 	if (count & settings.hardirq_mask)
 		context = LKET_IN_HARDIRQ;
 	else if (count & 0x100) /* SOFTIRQ_OFFSET */
@@ -188,5 +191,28 @@ INLINE u32 in_any_context(void)
 
 /* A program's arguments are 64-bit words. One that is a pointer keeps its type when cast. */
 #define PROGRAM(section, name) SEC(section) int name(u64 *arguments)
+
+/*
+ * On arm64 only newer kernels have function probes, so a kprobe stands in. Its context begins with
+ * the registers that hold the arguments, and the one body must take those for plain numbers.
+ */
+#ifdef __TARGET_ARCH_arm64
+#define KPROBE_FOR(function, name)                                                                 \
+	PROGRAM("kprobe/" function, name##_by_kprobe)                                              \
+	{                                                                                          \
+		return name##_body(arguments, true);                                               \
+	}
+#else
+#define KPROBE_FOR(function, name)
+#endif
+
+#define FUNCTION_PROGRAM(function, name)                                                           \
+	INLINE int name##_body(u64 *arguments, bool is_kprobe);                                    \
+	PROGRAM("fentry/" function, name)                                                          \
+	{                                                                                          \
+		return name##_body(arguments, false);                                              \
+	}                                                                                          \
+	KPROBE_FOR(function, name)                                                                 \
+	INLINE int name##_body(u64 *arguments, bool is_kprobe)
 
 #endif

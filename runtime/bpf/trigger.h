@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Notices slow operations for --trigger-slower. A call's key is its tid. Two operations that share
- * a slot cost the older one its chance. record/hangs.c looks for those that do not end.
+ * a slot cost the older one its chance, which is counted. record/hangs.c looks for those that do
+ * not end.
  */
 #ifndef LKET_TRIGGER_H
 #define LKET_TRIGGER_H
@@ -15,8 +16,17 @@ INLINE struct watch *watch_of(u64 key)
 	return &tables.watches[key % WATCH_SLOTS];
 }
 
+#define SLEEP_STAMP(tid) tables.slept_at[(u64)(tid) % TASK_SLOTS]
+#define BLOCKED(tid) tables.is_blocked[(u64)(tid) % TASK_SLOTS]
+
 __noinline int begin_watch(u64 key, u32 kind, u32 tid)
 {
+	struct watch *old = watch_of(key);
+	u32 old_tid = old->tid;
+
+	if (old->key && old->key != key &&
+	    (old->kind == LKET_TRIGGER_KIND_ASYNC || BLOCKED(old_tid) == BLOCKED_MARK(old_tid)))
+		__sync_fetch_and_add(&tables.unwatched, 1);
 	*watch_of(key) = (struct watch){ key, bpf_ktime_get_ns(), .tid = tid, .kind = kind };
 	return 0;
 }
@@ -47,19 +57,21 @@ __noinline int end_watch(u64 key, u32 must_have_blocked)
 
 __noinline int watch_switch(u32 previous, u32 blocks, u32 next)
 {
-	u64 slot = next % TASK_SLOTS;
 	struct watch *watch = watch_of(next);
 
-	/* The event sets this too, but only if the ring has room for it. */
-	if (blocks)
-		tables.slept_at[(u64)previous % TASK_SLOTS] = bpf_ktime_get_ns();
-	tables.is_blocked[(u64)previous % TASK_SLOTS] = blocks;
-	barrier_var(slot);
-	if (!next || slot >= TASK_SLOTS || !tables.is_blocked[slot])
+	if (blocks) {
+		if (BLOCKED(previous) && BLOCKED(previous) != BLOCKED_MARK(previous))
+			__sync_fetch_and_add(&tables.unwatched, 1);
+		/* The event sets this too, but only if the ring has room for it. */
+		SLEEP_STAMP(previous) = lket_sleep_stamp(previous, bpf_ktime_get_ns());
+		BLOCKED(previous) = BLOCKED_MARK(previous);
+	}
+	if (!next || BLOCKED(next) != BLOCKED_MARK(next))
 		return 0;
-	tables.is_blocked[slot] = false;
+	BLOCKED(next) = 0;
 	if (watch->key == next)
-		watch->blocked += bpf_ktime_get_ns() - tables.slept_at[slot];
+		watch->blocked += bpf_ktime_get_ns() -
+				  (lket_slept_at(next, SLEEP_STAMP(next)) ?: watch->start);
 	return 0;
 }
 

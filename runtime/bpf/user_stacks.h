@@ -53,11 +53,7 @@ INLINE u64 frame_of_page(struct area *area, u64 page_start)
 	if (area->file <= LKET_FRAME_ANONYMOUS)
 		return area->file;
 	struct file *file = (void *)area->file;
-	struct inode *inode = BPF_CORE_READ(file, f_inode);
-	u32 binary =
-		lket_file_id(BPF_CORE_READ(inode, i_sb, s_dev), BPF_CORE_READ(inode, i_generation),
-			     BPF_CORE_READ(inode, i_ino)) >>
-		32;
+	u32 binary = id_of_inode(BPF_CORE_READ(file, f_inode)) >> 32;
 
 	if (tables.named_binaries[(u64)binary % SMALL_SLOTS] != binary)
 		announce_binary(binary, area->file);

@@ -49,11 +49,11 @@ __noinline u64 file_of_task(u64 task, u32 fd)
 /* For --trigger-slower, a call that was hung before the programs ran begins now. */
 __noinline int watch_from_now(u32 tid)
 {
-	if (*slept_at(tid))
+	if (lket_slept_at(tid, SLEEP_STAMP(tid)))
 		return 0;
 	begin_watch(tid, LKET_TRIGGER_KIND_SYSCALL, tid);
-	*slept_at(tid) = bpf_ktime_get_ns();
-	tables.is_blocked[(u64)tid % TASK_SLOTS] = true;
+	SLEEP_STAMP(tid) = lket_sleep_stamp(tid, bpf_ktime_get_ns() + LKET_SLEEPER_BITS);
+	BLOCKED(tid) = BLOCKED_MARK(tid);
 	return 0;
 }
 
@@ -76,7 +76,7 @@ SEC("iter/task") int note_thread_states(struct bpf_iter__task *context)
 		return 0;
 	name_with_cgroup(task, tid);
 	if (state != LKET_TASK_STATE_RUNNABLE)
-		slept_in = NAME_STACK(bpf_get_task_stack, task, LKET_STACK_DEPTH);
+		slept_in = NAME_STACK(bpf_get_task_stack, task, OF_SLEEPER);
 	if (state != LKET_TASK_STATE_RUNNABLE && traced && is_in_call(registers)) {
 		u32 compat = in_compat_call(task);
 		struct call call = { 0 };

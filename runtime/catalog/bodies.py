@@ -66,19 +66,20 @@ def macros(declared: Catalog) -> Iterator[str]:
 
 def field_rows(declared: Catalog, event: Event) -> Iterator[str]:
     """The members of struct lket_field. A derived field is read from the one before it."""
-    end, texts, present, next_bit, place = HEADER_SIZE, 0, 0, 1, ""
+    end, texts, after_texts, present, next_bit, place = HEADER_SIZE, 0, 0, 0, 1, ""
     for field in event.fields:
         if field.type == "PRESENT":
             present, next_bit, end = end, 1, end + 1
             continue
         if field.type == "TEXT":
-            place, texts = f"{end}, 0, {texts}, 0, 0, 0", texts + 1
+            assert not after_texts, f"{event.name}: its texts must stand together"
+            place, texts = f"{end}, {texts}, 0, 0, 0, 0, 0", texts + 1
         elif field.type != "SAME":
-            assert not texts, f"{event.name}: integers come before texts"
             width = int(field.type.rpartition("T")[2]) // 8
-            place = (f"{end}, {width}, 0, {field.type[0] == 'I':d}, {present}, "
-                     f"{next_bit * field.optional}")
-            end, next_bit = end + width, next_bit << field.optional
+            place = (f"{end}, {texts}, {after_texts}, {width}, {field.type[0] == 'I':d}, "
+                     f"{present}, {next_bit * field.optional}")
+            end, after_texts = (end, after_texts + width) if texts else (end + width, 0)
+            next_bit <<= field.optional
         hint, _, labels = declared.spelled_hint(field).partition("(")
         yield (f'{{ LKET_ID_{event.symbol.upper()}, "{field.name}", {place}, '
                f'LKET_HINT_{(hint or "none").upper()}, "{labels[:-1]}" }},')

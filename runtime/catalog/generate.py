@@ -13,7 +13,7 @@ from catalog import CONTROL_GROUP, ROOT, Catalog, Event, Field
 
 NOTICE = "Generated from runtime/catalog by `make generate`. Do not edit."
 LICENCE = "SPDX-License-Identifier: GPL-2.0-or-later"
-ROLES = ("fd", "size", "offset", "high", "flags", "path", "path2")
+ROLES = ("fd", "size", "offset", "high", "flags", "path", "path2", "fd2", "vectors", "message")
 TABLE_SIZE = 512
 
 
@@ -106,7 +106,7 @@ def slow_io_stp(declared: Catalog) -> str:
 
 
 def packed_roles(roles: list[str]) -> int:
-    return sum((position + 1) << 4 * ROLES.index(role)
+    return sum((position + 1) << 3 * ROLES.index(role)
                for position, role in enumerate(roles) if role != "-")
 
 
@@ -119,7 +119,7 @@ def syscall_table_h(declared: Catalog) -> Iterator[str]:
     yield f"#define LKET_SYSCALL_TABLE_SIZE {TABLE_SIZE}\n"
     yield "/* A call's roles hold, for each role, its argument's position from 1, or 0. */"
     yield "enum lket_role {"
-    yield from (f"\tLKET_ROLE_{role.upper()} = {4 * i}," for i, role in enumerate(ROLES))
+    yield from (f"\tLKET_ROLE_{role.upper()} = {3 * i}," for i, role in enumerate(ROLES))
     yield "};\n"
     yield "#define LKET_ROLE_POSITION(roles, role) ((roles) >> (role) & 7)\n"
     for abi in catalog.ABIS:

@@ -8,8 +8,9 @@
 /* Sets, for each event, why this kernel cannot give it, or NULL. The caller frees those. */
 bool bpf_find_lacks(char *lacks[CATALOG_SIZE], struct error *error);
 
-/* Loads the programs that always run, without attaching them. */
-bool bpf_try_loading(struct error *error);
+/* Loads the default programs, without attaching them. Marks the events of those that are refused.
+ */
+bool bpf_try_loading(bool refused[CATALOG_SIZE], struct error *error);
 
 /* `pattern` is as for --usdt. */
 bool bpf_list_markers(const char *pattern, struct error *error);

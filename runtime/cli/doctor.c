@@ -147,18 +147,27 @@ static bool check_bpf(void)
 {
 	char *lacks[CATALOG_SIZE] = { 0 };
 	struct error error = { 0 };
-	bool works = bpf_try_loading(&error) && bpf_find_lacks(lacks, &error);
+	bool refused[CATALOG_SIZE] = { 0 }, is_whole = true;
+	bool works = bpf_try_loading(refused, &error) && bpf_find_lacks(lacks, &error);
 
 	printf("BPF (lket record)\n");
-	finding(works ? NULL : error.text, "the kernel %s the programs",
-		works ? "loads" : "cannot be given");
+	for (size_t i = 0; works && i < CATALOG_SIZE; i++)
+		if (refused[i])
+			is_whole = finding("LKET_DEBUG=1 shows why; the other events are recorded",
+					   "the kernel refuses the program of %s", catalog[i].name);
+	if (is_whole)
+		finding(works ? NULL : error.text, "the kernel %s",
+			works ? "loads the programs, wherever it has their hooks"
+			      : "cannot be given the programs");
 	for (size_t i = 0; i < CATALOG_SIZE; i++) {
 		if (lacks[i])
 			printf("  note %s is %s\n", catalog[i].name, lacks[i]);
 		free(lacks[i]);
 	}
-	printf("  => %s\n\n", works ? "ready" : "cannot be used here");
-	return works;
+	printf("  => %s\n\n", !works	 ? "cannot be used here"
+			      : is_whole ? "ready"
+					 : "works only in part");
+	return works && is_whole;
 }
 
 int doctor_command(int count, char **arguments)

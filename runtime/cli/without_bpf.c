@@ -5,7 +5,7 @@
 #include "config.h"
 
 #ifndef HAVE_BPF
-bool bpf_try_loading(struct error *error)
+bool bpf_try_loading(bool refused[CATALOG_SIZE], struct error *error)
 {
 	return fail(error,
 		    "this lket was built without BPF; install clang and libbpf-dev, and build it "

@@ -65,7 +65,7 @@ static int lket_spell_argument(char *to, int room, const struct lket_call *call,
 
 	if (LKET_IS(PATH) || LKET_IS(PATH2))
 		return lket_quote(to, room, given, -1);
-	if (LKET_IS(FD))
+	if (LKET_IS(FD) || LKET_IS(FD2))
 		return scnprintf(to, room, (int)given == AT_FDCWD ? "AT_FDCWD" : "%d", (int)given);
 	if (LKET_IS(FLAGS))
 		return lket_spell_flags(to, room, lket_syscall_name(syscall), syscall, (u32)given);

@@ -3,12 +3,10 @@
 #ifndef LKET_MODULE_ASYNC_H
 #define LKET_MODULE_ASYNC_H
 
-#include <linux/io_uring_types.h>
-
 #include "module/runtime.h"
 
 static void lket_open_async_submit(struct lket_stream *stream, void *io, u8 interface, u8 op,
-				   u64 file)
+				   u64 file, u8 flags)
 {
 	struct lket_async_submit *event = lket_open(stream, LKET_ID_ASYNC_SUBMIT, sizeof(*event));
 
@@ -16,6 +14,7 @@ static void lket_open_async_submit(struct lket_stream *stream, void *io, u8 inte
 	event->interface = interface;
 	event->op = op;
 	event->file = file;
+	event->flags = flags;
 	event->present = !!file * LKET_ASYNC_SUBMIT_HAS_FILE;
 }
 
@@ -35,7 +34,24 @@ static void lket_submit_aio(struct kiocb *io, u8 op)
 	struct lket_stream *stream = lket_enter();
 
 	lket_open_async_submit(stream, io, LKET_INTERFACE_AIO, op,
-			       lket_name_file(stream, io->ki_filp));
+			       lket_name_file(stream, io->ki_filp), 0);
+}
+
+static void lket_submit_io_uring(struct io_kiocb *request)
+{
+	struct lket_stream *stream = lket_enter();
+	u8 op = lket_async_op_of(request->opcode);
+	u8 flags = (__force u64)request->flags & LKET_SQE_FLAGS;
+	u64 id = 0;
+
+	if (op && flags & LKET_ASYNC_FLAG_FIXED_FILE) {
+		struct file *file = lket_fixed_file(request->ctx, request->cqe.fd);
+
+		id = file ? lket_name_file(stream, file) : 0;
+	} else if (op) {
+		id = lket_name_descriptor(stream, request->cqe.fd);
+	}
+	lket_open_async_submit(stream, request, LKET_INTERFACE_IO_URING, op, id, flags);
 }
 
 #define LKET_AIO_PROBE(name, id, statement)                                                        \

@@ -31,15 +31,19 @@ static void lket_open_submission(struct bio *bio, u16 id)
 	u32 partition = bio->bi_bdev->bd_dev != disk ? lket_name_device(stream, bio->bi_bdev) : 0;
 	u64 file = inode ? lket_name_inode(stream, inode) : 0;
 	u64 cgroup = lket_name_cgroup(stream, lket_cgroup_of(bio));
-	struct lket_block_queue *event = lket_open(stream, id, sizeof(*event));
+	void *request = lket_io_uring_request_of(bio);
+	struct lket_block_queue *event =
+		lket_open(stream, id, request ? sizeof(*event) : LKET_SHORT_SUBMISSION);
 
 	LKET_FILL_BIO(event, bio, disk);
 	event->partition = partition;
 	event->file = file;
 	event->cgroup = cgroup;
-	event->present |= !!partition * LKET_BLOCK_QUEUE_HAS_PARTITION |
-			  !!file * LKET_BLOCK_QUEUE_HAS_FILE |
-			  !!cgroup * LKET_BLOCK_QUEUE_HAS_CGROUP;
+	event->present |=
+		!!partition * LKET_BLOCK_QUEUE_HAS_PARTITION | !!file * LKET_BLOCK_QUEUE_HAS_FILE |
+		!!cgroup * LKET_BLOCK_QUEUE_HAS_CGROUP | !!request * LKET_BLOCK_QUEUE_HAS_IO;
+	if (request)
+		event->io = lket_id_of(request);
 }
 
 static void lket_on_throttle(unsigned long bio, unsigned long unused)

@@ -8,9 +8,8 @@
 struct lket_field {
 	u16 event;
 	const char *name;
-	u8 offset;	/* of an integer, or of the event's first text */
-	u8 width;	/* 0 for a text */
-	u8 texts_ahead; /* of a text */
+	u8 offset, texts_ahead, after_texts; /* it follows so many bytes, texts, and bytes again */
+	u8 width;			     /* 0 for a text */
 	bool is_signed;
 	u8 present_offset, present_bit; /* the bit is 0 unless the field is optional */
 	u8 hint;
@@ -105,17 +104,7 @@ static void lket_read_value(struct lket_value *value)
 	const char *end = start + value->record->system_size;
 	u16 word = LKET_LENGTH_NULL;
 
-	if (field->width) {
-		value->is_null = at + field->width > end ||
-				 (field->present_bit &&
-				  !(start[field->present_offset] & field->present_bit));
-		if (!value->is_null)
-			memcpy(&value->number, at, field->width);
-		if (field->is_signed)
-			value->number = sign_extend64(value->number, 8 * field->width - 1);
-		return;
-	}
-	for (int i = 0; i <= field->texts_ahead; i++) {
+	for (int i = 0; i < field->texts_ahead + !field->width; i++) {
 		word = LKET_LENGTH_NULL;
 		if (at + sizeof(word) > end)
 			break;
@@ -124,7 +113,20 @@ static void lket_read_value(struct lket_value *value)
 		value->size = word == LKET_LENGTH_NULL ? 0 : word & LKET_LENGTH_MASK;
 		at = value->text + value->size;
 	}
-	value->is_null = word == LKET_LENGTH_NULL;
+	if (!field->width) {
+		value->is_null = word == LKET_LENGTH_NULL;
+		return;
+	}
+	at += field->after_texts;
+	value->text = NULL;
+	value->size = 0;
+	value->is_null =
+		at + field->width > end ||
+		(field->present_bit && !(start[field->present_offset] & field->present_bit));
+	if (!value->is_null)
+		memcpy(&value->number, at, field->width);
+	if (field->is_signed)
+		value->number = sign_extend64(value->number, 8 * field->width - 1);
 }
 
 /* Its return has lost its number, unlike any other call's that the kernel knows. */
@@ -257,7 +259,8 @@ static void lket_spell_name(char *to, u8 hint, u64 id)
 	if (!lket_texts)
 		return;
 	if (hint == LKET_HINT_FILE)
-		lket_recall_text(to, &lket_texts->files[id % LKET_FILE_SLOTS], id);
+		lket_recall_text(to, &lket_texts->files[id % LKET_FILE_SLOTS],
+				 id & ~LKET_NAME_BITS);
 	else if (hint == LKET_HINT_CGROUP)
 		lket_recall_text(to, &lket_texts->cgroups[id % LKET_OTHER_SLOTS], id);
 	else if (hint == LKET_HINT_STACK)

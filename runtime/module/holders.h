@@ -6,6 +6,7 @@
 #ifndef LKET_MODULE_HOLDERS_H
 #define LKET_MODULE_HOLDERS_H
 
+#include "module/offsets.h"
 #include "module/sleepers.h"
 
 static void *lket_open_event_or_note(struct lket_stream *stream, u16 id, u16 size)

@@ -145,6 +145,12 @@ static inline u32 lket_task_raw_state(struct task_struct *task)
 #endif
 }
 
+#ifdef BLK_STS_ZONE_RESOURCE
+#define lket_block_error(status) lket_errno_of_status(status, true)
+#else
+#define lket_block_error(status) lket_errno_of_status(status, false)
+#endif
+
 static inline u32 lket_partition_number(struct block_device *device)
 {
 #ifdef BD_PARTNO
@@ -190,6 +196,13 @@ static inline struct file *lket_hold_descriptor(struct task_struct *task, int fd
 	return NULL;
 }
 
+/* A file that an overlay has opened keeps the path that the user knows, in newer kernels apart. */
+#if __has_include(<linux/backing-file.h>)
+#define lket_user_path(file) file_user_path(file)
+#else
+#define lket_user_path(file) (&(file)->f_path)
+#endif
+
 #if defined(ftrace_regs_get_argument) && defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
 #define LKET_HAS_FUNCTION_HOOKS
 #define LKET_HOOK_FLAGS 0
@@ -225,32 +238,6 @@ static inline u32 lket_save_sleeping_stack(struct task_struct *task, unsigned lo
 	if (!lket_stack_saver)
 		return 0;
 	return LKET_CALL_HIDDEN(u32, lket_stack_saver(task, frames, LKET_STACK_DEPTH, 0));
-}
-
-/* Where a member is in a structure that the headers do not have, by the kernel's BTF; or -1. */
-static long lket_hidden_offset(const char *structure, const char *member)
-{
-	struct btf *(*open)(void) = (void *)kallsyms_lookup_name("bpf_get_btf_vmlinux");
-	s32 (*find)(const struct btf *, const char *, u8) =
-		(void *)kallsyms_lookup_name("btf_find_by_name_kind");
-	const struct btf_type *(*type_of)(const struct btf *, u32) =
-		(void *)kallsyms_lookup_name("btf_type_by_id");
-	const char *(*name_of)(const struct btf *, u32) =
-		(void *)kallsyms_lookup_name("btf_name_by_offset");
-	struct btf *btf =
-		open && find && type_of && name_of ? LKET_CALL_HIDDEN(struct btf *, open()) : NULL;
-	s32 id = IS_ERR_OR_NULL(btf) ? -1
-				     : LKET_CALL_HIDDEN(s32, find(btf, structure, BTF_KIND_STRUCT));
-	const struct btf_type *type =
-		id > 0 ? LKET_CALL_HIDDEN(const struct btf_type *, type_of(btf, id)) : NULL;
-
-	for (u32 i = 0; type && i < btf_type_vlen(type); i++) {
-		const struct btf_member *it = btf_type_member(type) + i;
-
-		if (!strcmp(LKET_CALL_HIDDEN(const char *, name_of(btf, it->name_off)), member))
-			return BTF_MEMBER_BIT_OFFSET(it->offset) / 8;
-	}
-	return -1;
 }
 
 /* What locks and leases have in common has moved into a structure at their start. */

@@ -12,8 +12,8 @@ LKET_TRACEPOINT_PROBE(contention, LKET_ID_LOCK_WAIT, "contention_begin", void *l
 		return;
 	u8 kind = lket_lock_kind_of(flags);
 
-	lket_sleeper_of(current)->awaited =
-		(struct lket_awaited_lock){ (unsigned long)lock, current->pid, kind };
+	lket_await_lock(&lket_sleeper_of(current)->awaited, current->pid, (unsigned long)lock,
+			kind);
 	LKET_RECORD(LKET_ID_LOCK_WAIT,
 		    lket_write_kernel_lock(lket_enter(), current, lock, kind, LKET_ID_LOCK_WAIT));
 }
@@ -27,12 +27,9 @@ static void lket_open_lock_end(void *lock)
 
 LKET_TRACEPOINT_PROBE(contention_end, LKET_ID_LOCK_END, "contention_end", void *lock, int result)
 {
-	struct lket_awaited_lock *awaited = &lket_sleeper_of(current)->awaited;
-
-	if (awaited->address != (unsigned long)lock)
-		return;
-	awaited->address = 0;
-	LKET_RECORD(LKET_ID_LOCK_END, lket_open_lock_end(lock));
+	if (lket_stop_awaiting(&lket_sleeper_of(current)->awaited, current->pid,
+			       (unsigned long)lock))
+		LKET_RECORD(LKET_ID_LOCK_END, lket_open_lock_end(lock));
 }
 
 /* A request may wait behind other requests. The last in that line is the lock that is held. */

@@ -7,6 +7,7 @@
 #ifndef LKET_MODULE_NAMES_H
 #define LKET_MODULE_NAMES_H
 
+#include "module/inodes.h"
 #include "module/records.h"
 #include "module/texts.h"
 
@@ -176,11 +177,6 @@ static void lket_name_file_system(struct lket_stream *stream, struct super_block
 	smp_store_release(slot, signature);
 }
 
-static inline u64 lket_id_of_inode(struct inode *inode)
-{
-	return lket_file_id(inode->i_sb->s_dev, inode->i_generation, inode->i_ino);
-}
-
 static inline bool lket_is_named(u64 file)
 {
 	return READ_ONCE(lket_named_inodes[file % LKET_FILE_SLOTS]) == file + READ_ONCE(lket_salt);
@@ -193,7 +189,7 @@ static u64 lket_id_of_socket(struct sock *socket)
 	struct inode *inode = holder && LKET_PEEK(holder->file) ? SOCK_INODE(holder) : NULL;
 
 	return inode ? lket_file_id(LKET_PEEK(LKET_PEEK(inode->i_sb)->s_dev),
-				    LKET_PEEK(inode->i_generation), LKET_PEEK(inode->i_ino))
+				    LKET_PEEK(inode->i_generation), LKET_PEEK(inode->i_ino), 0)
 		     : 0;
 }
 
@@ -246,7 +242,7 @@ static struct lket_file *lket_append_file(struct lket_stream *stream, u64 id, st
 		lket_name_device(stream, inode->i_sb->s_bdev);
 	else if (inode->i_sb->s_magic == BTRFS_SUPER_MAGIC)
 		lket_name_file_system(stream, inode->i_sb);
-	lket_repeat_dirtier(stream, id);
+	lket_repeat_dirtier(stream, id & ~LKET_NAME_BITS);
 	struct lket_file *record = lket_append(stream, LKET_ID_FILE, sizeof(*record));
 
 	record->file = id;
@@ -266,7 +262,7 @@ static void lket_put_file_tail(struct lket_stream *stream, struct lket_file *rec
 	tail->file_system = inode->i_sb->s_magic;
 	tail->special_device = inode->i_rdev;
 	smp_store_release(&lket_named_inodes[record->file % LKET_FILE_SLOTS],
-			  record->file + READ_ONCE(lket_salt));
+			  (record->file & ~LKET_NAME_BITS) + READ_ONCE(lket_salt));
 }
 
 /* For a file whose path is not known, or is none of the trace's business. */
@@ -285,20 +281,27 @@ static u64 lket_name_inode(struct lket_stream *stream, struct inode *inode)
 static u64 lket_name_file(struct lket_stream *stream, struct file *file)
 {
 	struct dentry *entry = file->f_path.dentry;
-	struct inode *inode = file_inode(file);
-	/* Event and timer descriptors, among others, share one inode that has no type. */
-	u64 id = lket_file_id(inode->i_sb->s_dev, inode->i_generation,
-			      inode->i_mode & S_IFMT ? inode->i_ino : lket_id_of(file->f_op));
-	u64 *slot = &lket_file_signatures[id % LKET_FILE_SLOTS];
-	u64 signature = lket_mix(lket_mix(id + d_unlinked(entry), entry->d_name.hash_len),
-				 (unsigned long)entry->d_parent ^ (unsigned long)file->f_path.mnt) +
-			READ_ONCE(lket_salt);
+	struct inode *inode = lket_inode_of(file);
+	u64 id = lket_id_of_inode(inode);
 
+	/* Event and timer descriptors, among others, share one inode that has no type. */
+	if (unlikely(!(inode->i_mode & S_IFMT)))
+		id = lket_file_id(0, 0, id, lket_id_of(file->f_op));
+	u64 *slot = &lket_file_signatures[id % LKET_FILE_SLOTS];
+	struct dentry *folder = READ_ONCE(entry->d_parent);
+	u64 name = lket_mix(lket_mix(id + d_unlinked(entry),
+				     (u64)folder->d_name.hash << 32 | entry->d_name.hash),
+			    (unsigned long)folder ^ (unsigned long)file->f_path.mnt);
+	u64 signature = name + READ_ONCE(lket_salt);
+
+	if (!S_ISSOCK(inode->i_mode))
+		id = lket_named_file_id(id, lket_mix(name, lket_key[0]));
 	if (likely(READ_ONCE(*slot) == signature))
 		return id;
 	struct lket_file *record = lket_append_file(stream, id, inode);
 	/* d_path() builds its result at the end of the space that it is given. */
-	char *path = d_path(&file->f_path, stream->payload + stream->used + 2, LKET_MAX_PATH);
+	char *path =
+		d_path(lket_user_path(file), stream->payload + stream->used + 2, LKET_MAX_PATH);
 
 	lket_put_file_tail(stream, record, IS_ERR(path) ? NULL : path, inode);
 	/* A socket that has yet to connect is named again when it is next used. */

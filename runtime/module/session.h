@@ -6,6 +6,7 @@
 #ifndef LKET_MODULE_SESSION_H
 #define LKET_MODULE_SESSION_H
 
+#include "module/io_uring.h"
 #include "module/runtime.h"
 #include "module/stacks.h"
 
@@ -155,6 +156,8 @@ static int lket_start(void)
 	lket_find_hidden();
 	lket_find_script_globals();
 	lket_prepare_user_stacks();
+	if (lket_is_used(LKET_ID_ASYNC_SUBMIT) || lket_is_used(LKET_ID_BLOCK_QUEUE))
+		lket_prepare_io_uring();
 	lket_register_function_probes();
 	/* Twice, so that damage to one packet cannot make the whole trace unreadable. */
 	for (int copy = 0; copy < 2; copy++) {

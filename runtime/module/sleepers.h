@@ -5,10 +5,8 @@
 
 #include "module/names.h"
 
-#define LKET_SLEEPER_SLOTS 65536
-
 static struct lket_sleeper {
-	u64 slept_at;
+	u64 slept_at;	/* as lket_sleep_stamp() makes it */
 	u32 switches;	/* as the kernel counted them when the thread was last seen */
 	u32 membership; /* the thread and its cgroup, mixed */
 	struct lket_awaited_lock awaited;

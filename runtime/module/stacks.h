@@ -13,6 +13,7 @@
 
 #include "module/descriptions.h"
 #include "module/names.h"
+#include "module/offsets.h"
 
 #define LKET_KERNEL_STACK_DEPTH 64
 #define LKET_USER_STACK_DEPTH 127
@@ -163,7 +164,8 @@ static void lket_announce_binary(struct lket_stream *stream, u32 number,
 	char *room = stream->payload + stream->used + sizeof(u16);
 
 	lket_put_text(stream, &record->header,
-		      lket_peek_path(&area->vm_file->f_path, room, room + LKET_LONGEST_BINARY_PATH),
+		      lket_peek_path(lket_user_path(area->vm_file), room,
+				     room + LKET_LONGEST_BINARY_PATH),
 		      LKET_LONGEST_BINARY_PATH);
 }
 

@@ -22,7 +22,9 @@ static bool lket_deserves_stacks(struct task_struct *task)
 		return false;
 	return !READ_ONCE(task->on_cpu) &&
 	       (task->bio_list ||
-		ktime_get_mono_fast_ns() - lket_sleeper_of(task)->slept_at >= LKET_LONG_SLEEP_NS);
+		ktime_get_mono_fast_ns() -
+				lket_slept_at(task->pid, lket_sleeper_of(task)->slept_at) >=
+			LKET_LONG_SLEEP_NS);
 }
 
 #endif

@@ -24,7 +24,7 @@ static inline void lket_read_call(struct lket_call *call, struct pt_regs *regist
 	syscall_get_arguments(current, registers, call->arguments + 1);
 }
 
-#define lket_has(call, role) (LKET_ROLE_POSITION((call)->roles, LKET_ROLE_##role) != 0)
+#define lket_has(call, role) LKET_HAS_ROLE((call)->roles, role)
 #define lket_argument(call, role)                                                                  \
 	((call)->arguments[LKET_ROLE_POSITION((call)->roles, LKET_ROLE_##role)] &                  \
 	 ((call)->compat ? U32_MAX : U64_MAX))
@@ -42,7 +42,43 @@ static bool lket_put_paths(struct lket_stream *stream, const struct lket_call *c
 	unsigned long first = lket_argument(call, PATH), second = lket_argument(call, PATH2);
 	bool read = lket_put_user_path(stream, stream->open, first) || !first;
 
-	return (!second || lket_put_user_path(stream, stream->open, second)) && read;
+	if (!second && !lket_has(call, FD2))
+		return read;
+	return (lket_put_user_path(stream, stream->open, second) || !second) && read;
+}
+
+/* The word at that index in an array of the caller's. Negative if it cannot be read. */
+static s64 lket_user_word(const struct lket_call *call, unsigned long array, unsigned long index)
+{
+	size_t size = call->compat ? 4 : 8;
+	unsigned long address = array + index * size;
+	s64 word = 0;
+
+	return offset_in_page(address) + size <= PAGE_SIZE &&
+			       lket_read_user_page(&word, address, size)
+		       ? word
+		       : -1;
+}
+
+/* The bytes in a call's vectors or its message. Negative if they cannot be read. */
+static noinline s64 lket_size_of_vectors(const struct lket_call *call)
+{
+	s64 vectors = lket_argument(call, VECTORS), bytes = 0;
+	s64 count = (u32)call->arguments[LKET_ROLE_POSITION(call->roles, LKET_ROLE_VECTORS) + 1];
+
+	/* A message has its vectors and their number in its third and fourth words. */
+	if (lket_has(call, MESSAGE)) {
+		vectors = lket_user_word(call, lket_argument(call, MESSAGE), 2);
+		count = lket_user_word(call, lket_argument(call, MESSAGE), 3);
+	}
+	if (vectors < 0 || count < 0 || count > LKET_MAX_VECTORS)
+		return -1;
+	for (s64 i = 0; i < count && bytes >= 0; i++) {
+		s64 length = lket_user_word(call, vectors, 2 * i + 1);
+
+		bytes = length < 0 ? -1 : bytes + length;
+	}
+	return bytes;
 }
 
 static noinline void lket_enter_with_arguments(u16 syscall, struct pt_regs *registers, u32 roles)
@@ -50,11 +86,13 @@ static noinline void lket_enter_with_arguments(u16 syscall, struct pt_regs *regi
 	struct lket_stream *stream = lket_enter();
 	struct lket_syscall_entry *event;
 	struct lket_call call;
-	u64 file_id = 0;
+	u64 file_id = 0, second_id = 0;
 
 	lket_read_call(&call, registers, roles);
 	if (lket_has(&call, FD))
 		file_id = lket_name_descriptor(stream, lket_argument(&call, FD));
+	if (unlikely(lket_has(&call, FD2)))
+		second_id = lket_name_descriptor(stream, lket_argument(&call, FD2));
 	event = lket_open(stream, LKET_ID_SYSCALL_ENTRY, sizeof(*event));
 	event->name = syscall;
 	event->present = lket_has(&call, FD) * LKET_SYSCALL_ENTRY_HAS_FD |
@@ -67,8 +105,19 @@ static noinline void lket_enter_with_arguments(u16 syscall, struct pt_regs *regi
 	event->size = lket_argument(&call, SIZE);
 	event->offset = lket_offset_argument(&call);
 	event->flags = lket_argument(&call, FLAGS);
-	if (roles & LKET_PATH_ROLES)
+	if (unlikely(lket_has(&call, VECTORS) || lket_has(&call, MESSAGE))) {
+		event->size = lket_size_of_vectors(&call);
+		event->present |= ((s64)event->size >= 0) * LKET_SYSCALL_ENTRY_HAS_SIZE;
+	}
+	if (roles & LKET_PATH_ROLES || lket_has(&call, FD2))
 		assign_bit(current->pid, lket_paths_owed, !lket_put_paths(stream, &call));
+	if (unlikely(lket_has(&call, FD2))) {
+		struct lket_entry_tail *tail = lket_grow(stream, stream->open, sizeof(*tail));
+
+		*tail = (struct lket_entry_tail){ lket_argument(&call, FD2), second_id };
+		event->present |=
+			LKET_SYSCALL_ENTRY_HAS_FD2 | !!second_id * LKET_SYSCALL_ENTRY_HAS_FILE2;
+	}
 }
 
 /* By now the kernel has paged the paths in. After a successful exec they are gone. */

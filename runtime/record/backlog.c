@@ -46,7 +46,7 @@ static bool has_path(const struct lket_file *file)
 
 static bool would_lose_path(const struct lket_file *old, const struct lket_file *new)
 {
-	return old->file == new->file &&has_path(old) && !has_path(new);
+	return !((old->file ^ new->file) & ~LKET_NAME_BITS) && has_path(old) && !has_path(new);
 }
 
 static struct kept_record *copy_of(const struct lket_record *record, uint64_t time)
@@ -58,14 +58,17 @@ static struct kept_record *copy_of(const struct lket_record *record, uint64_t ti
 	return kept;
 }
 
-/* The record that names a task or a file, or NULL. */
+/* The record that names a task, or a file by any of its names; or NULL. */
 static const void *find_name(const struct backlog *backlog, uint16_t id, uint64_t number)
 {
 	const struct kept_record *kept = map_get(&backlog->names, key_of(id, &number));
+	uint64_t named = 0;
 
-	return kept && !memcmp(&kept->record + 1, &number, id == LKET_ID_TASK ? 4 : 8)
-		       ? &kept->record
-		       : NULL;
+	if (!kept)
+		return NULL;
+	memcpy(&named, &kept->record + 1, id == LKET_ID_TASK ? 4 : 8);
+	return (named & (id == LKET_ID_FILE ? ~LKET_NAME_BITS : ~0ull)) == number ? &kept->record
+										  : NULL;
 }
 
 static void keep_name(struct backlog *backlog, struct kept_record *name)

@@ -126,6 +126,7 @@ bool filters_find_devices(struct settings *settings, const string_list *names, s
 				    *name);
 		settings->devices[settings->device_filter_count++] = (struct device_filter){
 			.disk = device.disk,
+			.nvme_key = device.depth ? 0 : lket_nvme_key(device.disk_name),
 			.first_sector = device.first_sector,
 			.end_sector = device.partition ? device.first_sector + device.sectors
 						       : UINT64_MAX,

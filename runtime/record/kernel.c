@@ -19,7 +19,8 @@
 
 struct kernel {
 	struct btf *btf;
-	struct map modules; /* their BTF, by name */
+	struct map modules;  /* their BTF, by name */
+	int function_probes; /* 0 until tried; then 1 if they work, or else -errno */
 };
 
 struct kernel *kernel_open(struct error *error)
@@ -81,23 +82,49 @@ bool kernel_check_privilege(struct error *error)
 }
 
 /* Some kernels have tracepoints for BPF but no function probes. An empty program tells quickly. */
-static char *function_probe_refusal(int function)
+static int try_function_probe(int function)
 {
 	static const struct bpf_insn return_zero[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
 						       { .code = BPF_JMP | BPF_EXIT } };
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = BPF_TRACE_FENTRY,
 		    .attach_btf_id = (uint32_t)function);
-	struct error unprivileged = { 0 };
-
-	if (!kernel_check_privilege(&unprivileged))
-		return NULL;
 	int fd = bpf_prog_load(BPF_PROG_TYPE_TRACING, "lket_empty", "GPL", return_zero,
 			       ARRAY_SIZE(return_zero), &options);
 
 	if (fd < 0)
-		return xasprintf("the kernel refuses function probes (%m)");
+		return fd;
+#ifdef __aarch64__ /* where they may load, and yet not attach */
+	int link = bpf_raw_tracepoint_open(NULL, fd);
+
 	close(fd);
-	return NULL;
+	if ((fd = link) < 0)
+		return fd;
+#endif
+	close(fd);
+	return 1;
+}
+
+static char *function_probe_refusal(struct kernel *kernel, int function)
+{
+	struct error unprivileged = { 0 };
+
+	if (!kernel->function_probes && kernel_check_privilege(&unprivileged))
+		kernel->function_probes = try_function_probe(function);
+	return kernel->function_probes >= 0 ? NULL
+					    : xasprintf("the kernel refuses function probes (%s)",
+							strerror(-kernel->function_probes));
+}
+
+static char *kprobe_refusal(void)
+{
+	return access("/sys/bus/event_source/devices/kprobe", F_OK)
+		       ? xstrdup("the kernel has no kprobes")
+		       : NULL;
+}
+
+bool kernel_has_function(const struct kernel *kernel, const char *name)
+{
+	return btf__find_by_name_kind(kernel->btf, name, BTF_KIND_FUNC) > 0;
 }
 
 char *kernel_lacks(struct kernel *kernel, const char *section, const char *module)
@@ -113,7 +140,9 @@ char *kernel_lacks(struct kernel *kernel, const char *section, const char *modul
 	if (id > 0 && !is_tracepoint && loaded)
 		id = btf__find_by_name_kind(kernel->btf, "vfs_read", kind);
 	if (id > 0)
-		return is_tracepoint ? NULL : function_probe_refusal(id);
+		return is_tracepoint	 ? NULL
+		       : *section == 'k' ? kprobe_refusal()
+					 : function_probe_refusal(kernel, id);
 	if (module && !loaded)
 		return xasprintf("%s is neither built in nor loaded", module);
 	return xasprintf("the kernel has no %s %s", is_tracepoint ? "tracepoint" : "function",
@@ -179,37 +208,58 @@ static uint32_t enumerator(const struct btf *btf, const char *name, uint32_t oth
 	return otherwise;
 }
 
+bool kernel_has_enumerator(const struct kernel *kernel, const char *name)
+{
+	return enumerator(kernel->btf, name, UINT32_MAX) != UINT32_MAX;
+}
+
+static bool has_member(const struct btf *btf, const char *structure, const char *member)
+{
+	int id = btf__find_by_name_kind(btf, structure, BTF_KIND_STRUCT);
+	const struct btf_type *type = id > 0 ? btf__type_by_id(btf, id) : NULL;
+
+	for (int i = 0; type && i < btf_vlen(type); i++)
+		if (!strcmp(btf__name_by_offset(btf, btf_members(type)[i].name_off), member))
+			return true;
+	return false;
+}
+
 void kernel_fill_settings(const struct kernel *kernel, struct settings *settings)
 {
 	settings->page_shift = (uint32_t)__builtin_ctz((unsigned)getpagesize());
 	find_preempt_count(kernel->btf, settings);
 	/* While it was a macro, it was always bit 4. */
 	settings->flush_step_bit = enumerator(kernel->btf, "__RQF_FLUSH_SEQ", 4);
+	/* The status went when this came. */
+	settings->has_zone_resource = !kernel_has_enumerator(kernel, "BIO_ZONE_WRITE_PLUGGING");
+	/* Only PREEMPT_RT has this member. */
+	settings->has_understudies = has_member(kernel->btf, "task_struct", "softirq_disable_cnt");
 }
 
-bool kernel_fill_io_flags(const struct kernel *kernel, __u8 table[], size_t size,
-			  struct error *error)
+void kernel_fill_io_flags(const struct kernel *kernel, __u8 table[], size_t size)
 {
 	static const struct {
-		const char *name;
+		const char *in_kernel, *name;
 		__u8 flag;
-	} flags[] = { { "__REQ_SYNC", LKET_IO_SYNC },
-		      { "__REQ_META", LKET_IO_META },
-		      { "__REQ_FUA", LKET_IO_FUA },
-		      { "__REQ_PREFLUSH", LKET_IO_PREFLUSH },
-		      { "__REQ_RAHEAD", LKET_IO_READAHEAD } };
+	} flags[] = { { "__REQ_SYNC", "sync", LKET_IO_SYNC },
+		      { "__REQ_META", "meta", LKET_IO_META },
+		      { "__REQ_FUA", "fua", LKET_IO_FUA },
+		      { "__REQ_PREFLUSH", "preflush", LKET_IO_PREFLUSH },
+		      { "__REQ_RAHEAD", "readahead", LKET_IO_READAHEAD } };
 
 	memset(table, 0, size);
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
-		uint32_t bit = enumerator(kernel->btf, flags[i].name, 0) - FIRST_IO_FLAG;
+		uint32_t bit = enumerator(kernel->btf, flags[i].in_kernel, 0) - FIRST_IO_FLAG;
 
-		if (bit >= 32 || 1ull << bit >= size)
-			return fail(error, "this kernel has %s where this lket does not expect it",
-				    flags[i].name);
+		if (bit >= 32 || 1ull << bit >= size) {
+			say("not recording the request flag `%s`: this kernel has %s where this "
+			    "lket does not look",
+			    flags[i].name, flags[i].in_kernel);
+			continue;
+		}
 		for (size_t bits = 0; bits < size; bits++)
 			table[bits] |= bits >> bit & 1 ? flags[i].flag : 0;
 	}
-	return true;
 }
 
 static int64_t time_namespace_offset(void)

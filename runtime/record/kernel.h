@@ -23,13 +23,14 @@ void kernel_close(struct kernel *kernel);
  */
 char *kernel_lacks(struct kernel *kernel, const char *section, const char *module);
 bool kernel_has_module(const char *module);
+bool kernel_has_function(const struct kernel *kernel, const char *name);
+bool kernel_has_enumerator(const struct kernel *kernel, const char *name);
 
 /* Sets what the programs need to know of this kernel and CO-RE cannot tell them. */
 void kernel_fill_settings(const struct kernel *kernel, struct settings *settings);
 
-/* Fills the table of that name in struct tables, unless this kernel has moved its flags too far. */
-bool kernel_fill_io_flags(const struct kernel *kernel, __u8 table[], size_t size,
-			  struct error *error);
+/* Fills the table of that name in struct tables. Warns of a flag that this kernel has moved out. */
+void kernel_fill_io_flags(const struct kernel *kernel, __u8 table[], size_t size);
 
 /* CLOCK_MONOTONIC as the programs read it, whatever time namespace we are in. */
 uint64_t kernel_now(void);

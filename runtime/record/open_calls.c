@@ -62,8 +62,13 @@ static void set_state(struct followed_thread *thread, uint64_t time, uint8_t sta
 /* A call without arguments has a short record. With a path, the file is only a folder. */
 static uint64_t file_of(const struct lket_syscall_entry *entry)
 {
-	return entry->header.system_size == sizeof(*entry) &&
-			       entry->present & LKET_SYSCALL_ENTRY_HAS_FILE
+	uint16_t path_length = LKET_LENGTH_NULL;
+
+	if (entry->header.system_size < sizeof(*entry))
+		return 0;
+	if (entry->header.system_size > sizeof(*entry))
+		memcpy(&path_length, entry + 1, sizeof(path_length));
+	return path_length == LKET_LENGTH_NULL && entry->present & LKET_SYSCALL_ENTRY_HAS_FILE
 		       ? entry->file
 		       : 0;
 }

@@ -3,11 +3,23 @@
 
 #include <string.h>
 
+#include "bpf/shared.h"
 #include "common/memory.h"
-#include "events.h"
 
 /* For hooks of the block layer that read a SCSI command. */
 #define SCSI_LAYER "tp_btf/scsi_dispatch_cmd_start"
+
+#define WITH_UNDERSTUDY(name, event, its_part)                                                     \
+	{ name, event, .part = (its_part) },                                                       \
+	{                                                                                          \
+		name "_understudy", event, .part = (its_part), .is_understudy = true               \
+	}
+
+#define WITH_KPROBE(name, ...)                                                                     \
+	{ name, __VA_ARGS__ },                                                                     \
+	{                                                                                          \
+		name "_by_kprobe", __VA_ARGS__, .stands_in_for = (name)                            \
+	}
 
 static const struct program_row rows[] = {
 	{ "follow_new_task", .role = KEEPS_TABLES },
@@ -18,8 +30,8 @@ static const struct program_row rows[] = {
 	{ "note_holders", .role = WALKS_TASKS },
 	{ "probe_in_user", .role = PROBES_USER_CODE },
 	{ "probe_in_kernel", .role = PROBES_TRACEPOINTS },
-	{ "syscall_entry", LKET_ID_SYSCALL_ENTRY },
-	{ "syscall_return", LKET_ID_SYSCALL_RETURN },
+	WITH_UNDERSTUDY("syscall_entry", LKET_ID_SYSCALL_ENTRY, PART_SYSCALL_ENTRY),
+	WITH_UNDERSTUDY("syscall_return", LKET_ID_SYSCALL_RETURN, PART_SYSCALL_RETURN),
 	{ "process_execve", LKET_ID_PROCESS_EXECVE },
 	{ "process_fork", LKET_ID_PROCESS_FORK },
 	{ "process_exit", LKET_ID_PROCESS_EXIT },
@@ -28,9 +40,11 @@ static const struct program_row rows[] = {
 	{ "tskdispatch_cpuidle", LKET_ID_TSKDISPATCH_CPUIDLE },
 	{ "tskdispatch_wakeup", LKET_ID_TSKDISPATCH_WAKEUP },
 	{ "tskdispatch_wakeup_new", LKET_ID_TSKDISPATCH_WAKEUP },
-	{ "pagefault", LKET_ID_PAGEFAULT },
+	WITH_UNDERSTUDY("pagefault", LKET_ID_PAGEFAULT, PART_FAULT),
+	{ "pagefault_by_kprobe", LKET_ID_PAGEFAULT, .stands_in_for = "pagefault" },
+	{ "pagefault_end_at_entry", LKET_ID_PAGEFAULT_END, .stands_in_for = "pagefault_end" },
 	{ "pagefault_by_kernel", LKET_ID_PAGEFAULT },
-	{ "pagefault_end", LKET_ID_PAGEFAULT_END },
+	WITH_KPROBE("pagefault_end", LKET_ID_PAGEFAULT_END),
 	{ "signal_send", LKET_ID_SIGNAL_SEND },
 	{ "signal_deliver", LKET_ID_SIGNAL_DELIVER },
 	{ "ioscheduler_elv_next_request", LKET_ID_IOSCHEDULER_ELV_NEXT_REQUEST },
@@ -40,15 +54,15 @@ static const struct program_row rows[] = {
 	{ "block_absorb", LKET_ID_BLOCK_ABSORB },
 	{ "block_requeue", LKET_ID_BLOCK_REQUEUE },
 	{ "block_queue", LKET_ID_BLOCK_QUEUE },
-	{ "block_throttle", LKET_ID_BLOCK_THROTTLE },
+	WITH_KPROBE("block_throttle", LKET_ID_BLOCK_THROTTLE),
 	{ "block_getrq", LKET_ID_BLOCK_GETRQ },
 	{ "block_merge", LKET_ID_BLOCK_MERGE },
 	{ "block_merge_in_front", LKET_ID_BLOCK_MERGE },
 	{ "block_split", LKET_ID_BLOCK_SPLIT },
 	{ "block_remap", LKET_ID_BLOCK_REMAP },
 	{ "block_complete", LKET_ID_BLOCK_COMPLETE },
-	{ "block_suspend", LKET_ID_BLOCK_SUSPEND },
-	{ "block_resume", LKET_ID_BLOCK_RESUME },
+	WITH_KPROBE("block_suspend", LKET_ID_BLOCK_SUSPEND),
+	WITH_KPROBE("block_resume", LKET_ID_BLOCK_RESUME),
 	{ "scsi_ioentry", LKET_ID_SCSI_IOENTRY, .needs = SCSI_LAYER },
 	{ "scsi_iocompleted", LKET_ID_SCSI_IOCOMPLETED, .needs = SCSI_LAYER },
 	{ "scsi_iodispatching", LKET_ID_SCSI_IODISPATCHING },
@@ -64,12 +78,12 @@ static const struct program_row rows[] = {
 	{ "writeback_dirty", LKET_ID_WRITEBACK_DIRTY },
 	{ "async_submit", LKET_ID_ASYNC_SUBMIT },
 	{ "async_submit_by_old_name", LKET_ID_ASYNC_SUBMIT, .stands_in_for = "async_submit" },
-	{ "async_submit_aio_read", LKET_ID_ASYNC_SUBMIT },
-	{ "async_submit_aio_write", LKET_ID_ASYNC_SUBMIT },
-	{ "watch_aio_read", LKET_ID_ASYNC_SUBMIT, .is_for_trigger = true },
-	{ "watch_aio_write", LKET_ID_ASYNC_SUBMIT, .is_for_trigger = true },
+	WITH_KPROBE("async_submit_aio_read", LKET_ID_ASYNC_SUBMIT),
+	WITH_KPROBE("async_submit_aio_write", LKET_ID_ASYNC_SUBMIT),
+	WITH_KPROBE("watch_aio_read", LKET_ID_ASYNC_SUBMIT, .is_for_trigger = true),
+	WITH_KPROBE("watch_aio_write", LKET_ID_ASYNC_SUBMIT, .is_for_trigger = true),
 	{ "async_complete", LKET_ID_ASYNC_COMPLETE },
-	{ "async_complete_aio", LKET_ID_ASYNC_COMPLETE },
+	WITH_KPROBE("async_complete_aio", LKET_ID_ASYNC_COMPLETE),
 	{ "lock_wait", LKET_ID_LOCK_WAIT, .also_for = LKET_ID_LOCK_END, .may_nest = true },
 	{ "lock_wait_flock", LKET_ID_LOCK_WAIT },
 	{ "lock_wait_posix", LKET_ID_LOCK_WAIT },

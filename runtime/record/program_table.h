@@ -23,7 +23,9 @@ struct program_row {
 	bool may_nest; /* an interrupt can reach its hook, but with nothing that it would record */
 	enum program_role role;
 	const char *needs;	   /* a section that the kernel must offer, if not its own */
-	const char *stands_in_for; /* the program for the same hook under its newer name */
+	const char *stands_in_for; /* the program whose place it takes where that cannot run */
+	uint8_t part;		   /* enum part, if it has an understudy or is one */
+	bool is_understudy;
 };
 
 /* NULL if it is not listed. */

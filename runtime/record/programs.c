@@ -11,10 +11,12 @@
 #include <sys/mman.h>
 
 #include "common/files.h"
+#include "record/refusals.h"
 
 asm(".pushsection .rodata; .balign 8; bpf_object_start: .incbin \"record.bpf.o\"; bpf_object_end:;"
     ".popsection");
-extern const char bpf_object_start[], bpf_object_end[];
+/* Hidden, or arm64 reaches both through one entry of the global offset table. */
+__attribute__((visibility("hidden"))) extern const char bpf_object_start[], bpf_object_end[];
 
 static int print_to_stderr(enum libbpf_print_level level, const char *format, va_list arguments)
 {
@@ -38,7 +40,7 @@ static struct hook *find_hook(const struct programs *programs, const char *name)
 	return NULL;
 }
 
-/* Of a renamed hook, a kernel has one name. The other is no lack. */
+/* Of two ways to one hook, a kernel needs one. The other is no lack. */
 static void choose_between_names(struct programs *programs)
 {
 	vector_for_each(hook, &programs->hooks) {
@@ -122,7 +124,8 @@ void programs_fill_settings(struct programs *programs, struct settings *settings
 	if (!members)
 		return;
 	vector_for_each(hook, &programs->hooks)
-		hook->wanted &= settings->trigger_ns || !hook->row->is_for_trigger;
+		hook->wanted &= (settings->trigger_ns || !hook->row->is_for_trigger) &&
+				(settings->has_understudies || !hook->row->is_understudy);
 	settings->sees_completions = can_run(find_hook(programs, "async_complete"));
 	settings->sees_submissions = can_run(find_hook(programs, "block_queue"));
 	settings->lists_members = can_run(members);
@@ -181,23 +184,10 @@ static void find_refused(struct programs *programs, const struct settings *setti
 		find_refused(programs, settings, first, (first + end) / 2);
 		find_refused(programs, settings, (first + end) / 2, end);
 	} else if (status && !programs->hooks.items[first].lack) {
+		programs->hooks.items[first].is_refused = true;
 		programs->hooks.items[first].lack =
 			xasprintf("the kernel refused its program (%s)", strerror(-status));
 	}
-}
-
-static bool explain_load_failure(int status, struct error *error)
-{
-	if (status == -ENOMEM || status == -E2BIG)
-		return fail(error, "not enough memory for the buffers; try a smaller --buffer");
-	if (status == -EPERM)
-		return fail(error,
-			    "the kernel does not permit BPF tracing here; run as root outside any "
-			    "container or lockdown, and raise `ulimit -l`");
-	return fail(error,
-		    "the kernel refused the BPF programs (%s); they need Linux 6.1 or later "
-		    "with CONFIG_BPF_EVENTS, and LKET_DEBUG=1 shows why",
-		    strerror(-status));
 }
 
 static int map_fd(const struct programs *programs, const char *name)
@@ -224,7 +214,7 @@ bool programs_load(struct programs *programs, const struct settings *settings, i
 		status = load_range(programs, settings, 0, count);
 	}
 	if (status)
-		return explain_load_failure(status, error);
+		return explain_refusal(-status, error);
 	programs->doorbell_fd = map_fd(programs, "doorbell");
 	programs->tables = map_memory(programs, ".bss", sizeof(struct tables));
 	programs->rings = map_memory(programs, "rings", programs->cpus * programs->ring_stride);
@@ -299,14 +289,19 @@ bool programs_offer(const struct programs *programs, const struct catalog_event 
 	return event->id == LKET_ID_PROCESS_SNAPSHOT;
 }
 
-uint64_t hook_new_misses(struct hook *hook)
+uint64_t programs_new_misses(const struct programs *programs, struct hook *hook)
 {
 	struct bpf_prog_info info = { 0 };
 	uint32_t size = sizeof(info);
 	uint64_t before = hook->misses;
 
-	if ((hook->link || (is_probe(hook) && hook->wanted)) && !hook->row->may_nest &&
-	    !bpf_obj_get_info_by_fd(bpf_program__fd(hook->program), &info, &size))
-		hook->misses = info.recursion_misses;
+	if (!(hook->link || (is_probe(hook) && hook->wanted)) || hook->row->may_nest ||
+	    hook->row->is_understudy ||
+	    bpf_obj_get_info_by_fd(bpf_program__fd(hook->program), &info, &size))
+		return 0;
+	uint64_t made_up =
+		__atomic_load_n(&programs->tables->stood_in[hook->row->part], __ATOMIC_ACQUIRE);
+
+	hook->misses = MAX(before, info.recursion_misses - MIN(made_up, info.recursion_misses));
 	return hook->misses - before;
 }

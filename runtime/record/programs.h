@@ -18,6 +18,7 @@ struct hook {
 	char *lack;	 /* why it cannot run, or NULL */
 	struct bpf_program *program;
 	struct bpf_link *link;
+	bool is_refused; /* by the verifier, though the kernel has the hook */
 	uint64_t misses; /* as last reported */
 };
 
@@ -56,8 +57,8 @@ void programs_free(struct programs *programs);
 /* Whether any hook of the event can run. */
 bool programs_offer(const struct programs *programs, const struct catalog_event *event);
 
-/* How often the kernel has skipped the hook, because it was running already, since last asked. */
-uint64_t hook_new_misses(struct hook *hook);
+/* How many events were lost since last asked, because the hook's program was running already. */
+uint64_t programs_new_misses(const struct programs *programs, struct hook *hook);
 
 static inline struct ring *programs_ring(const struct programs *programs, uint32_t cpu)
 {

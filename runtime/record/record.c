@@ -55,6 +55,10 @@ static void print_summary(const struct session *session)
 		say("%" PRIu64 " more slow operation%s set off no dump",
 		    session->storage.triggers_passed_over,
 		    PLURAL(session->storage.triggers_passed_over));
+	if (session->storage.unwatched)
+		say("%" PRIu64 " operation%s could not be watched for --trigger-slower: too many "
+		    "waited at once",
+		    session->storage.unwatched, PLURAL(session->storage.unwatched));
 	if (session->options->flight_size && !session->storage.dumps)
 		say("no dump was written");
 	else if (session->options->rotate_size)

@@ -11,6 +11,7 @@
 #include "record/blocked.h"
 #include "record/filters.h"
 #include "record/preamble.h"
+#include "record/refusals.h"
 #include "record/signals.h"
 
 /* A CPU that does nothing but syscalls fills 32 MiB in a tenth of a second. */
@@ -36,14 +37,15 @@ static bool load(struct session *session, struct settings *settings, struct erro
 
 	if (!kernel)
 		return false;
+	if (!check_features(kernel, error)) {
+		kernel_close(kernel);
+		return false;
+	}
 	programs_survey(&session->programs, kernel, options->selection.events);
 	programs_want_probes(&session->programs, &session->plan);
 	kernel_fill_settings(kernel, settings);
-	bool knows_flags = kernel_fill_io_flags(kernel, io_flags, sizeof(io_flags), error);
-
+	kernel_fill_io_flags(kernel, io_flags, sizeof(io_flags));
 	kernel_close(kernel);
-	if (!knows_flags)
-		return false;
 	programs_fill_settings(&session->programs, settings);
 	settings->ring_size = options->buffer_size ? options->buffer_size
 						   : default_ring_size(session->programs.cpus);

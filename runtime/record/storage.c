@@ -205,6 +205,7 @@ static void dump_if_triggered(struct storage *storage)
 	uint64_t count = __atomic_load_n(&shared->count, __ATOMIC_ACQUIRE);
 	struct trigger trigger = *shared;
 
+	storage->unwatched = storage->programs->tables->unwatched;
 	/* The events that end the operation may still be in their ring. */
 	if (!trigger.end || trigger.end >= storage->sink->horizon)
 		return;

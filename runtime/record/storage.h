@@ -24,7 +24,7 @@ struct storage {
 
 	struct flight flight;
 	bool is_asked; /* by SIGUSR1, for a dump or a new file */
-	uint64_t dumps, failed_dumps, last_dump, triggers_seen, triggers_passed_over;
+	uint64_t dumps, failed_dumps, last_dump, triggers_seen, triggers_passed_over, unwatched;
 	uint64_t looked_for_hangs;
 };
 

@@ -5,25 +5,35 @@
 
 #include "probes/markers.h"
 #include "record/programs.h"
+#include "record/refusals.h"
 
-static bool survey(struct programs *programs, bool all_events, struct error *error)
+/* With no `settings` it takes every event, and otherwise the default ones. */
+static bool survey(struct programs *programs, struct settings *settings, struct error *error)
 {
 	struct kernel *kernel = kernel_open(error);
 	bool selected[CATALOG_SIZE];
 
 	if (!kernel)
 		return false;
-	memset(selected, all_events, sizeof(selected));
-	programs_survey(programs, kernel, selected);
+	bool is_usable = check_features(kernel, error);
+
+	for (size_t i = 0; i < CATALOG_SIZE; i++)
+		selected[i] = !settings || catalog_traits(&catalog[i])->is_default;
+	if (is_usable)
+		programs_survey(programs, kernel, selected);
+	if (is_usable && settings) {
+		kernel_fill_settings(kernel, settings);
+		programs_fill_settings(programs, settings);
+	}
 	kernel_close(kernel);
-	return true;
+	return is_usable;
 }
 
 bool bpf_find_lacks(char *lacks[CATALOG_SIZE], struct error *error)
 {
 	struct programs programs;
 
-	if (!survey(&programs, true, error))
+	if (!survey(&programs, NULL, error))
 		return false;
 	vector_for_each(hook, &programs.hooks)
 		if (hook->wanted && hook->lack && !lacks[hook->event - catalog])
@@ -36,15 +46,18 @@ bool bpf_find_lacks(char *lacks[CATALOG_SIZE], struct error *error)
 	return true;
 }
 
-bool bpf_try_loading(struct error *error)
+bool bpf_try_loading(bool refused[CATALOG_SIZE], struct error *error)
 {
 	struct settings settings = { .ring_size = RING_SMALLEST };
 	struct programs programs;
 
-	if (!kernel_check_privilege(error) || !survey(&programs, false, error))
+	if (!kernel_check_privilege(error) || !survey(&programs, &settings, error))
 		return false;
 	bool loaded = programs_load(&programs, &settings, -1, error);
 
+	vector_for_each(hook, &programs.hooks)
+		if (hook->is_refused && hook->event)
+			refused[hook->event - catalog] = true;
 	programs_free(&programs);
 	return loaded;
 }

@@ -19,7 +19,7 @@ const struct fixed_table_row fixed_tables[FIXED_TABLES] = {
 	[SYSCALLS] = { "syscalls",
 		       "ts dur end_ts cpu pid tid comm$ name$ abi$ ret error$ fd size+ offset "
 		       "flags "
-		       "path$ path2$",
+		       "path$ path2$ | fd2 full_path$ full_path2$",
 		       "name dur" },
 	[BLOCK_REQUESTS] = { "block_requests",
 			     TRANSFER_COLUMNS

@@ -199,8 +199,9 @@ static void add_call(void *context, const struct call *call)
 		present_syscall(call->syscall, tables->scratch),
 		string_value(syscall_abi_name(call->syscall)), call->result,
 		string_value(errno_name((int64_t)call->result.number)), call->fd, call->size,
-		call->offset, call->flags, text_as_value(call_path(call)),
-		text_as_value(call->path2));
+		call->offset, call->flags, text_as_value(call_given_path(call, 0)),
+		text_as_value(call_given_path(call, 1)), call->fd2,
+		text_as_value(call_full_path(call, 0)), text_as_value(call_full_path(call, 1)));
 }
 
 #define TRANSFER_CELLS(tables, is)                                                                 \

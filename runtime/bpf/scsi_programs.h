@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The scsi group. */
+#include "bpf/transfers.h"
+
+/*
+ * A command follows its request in memory. The verifier allows no step from one to the other, so
+ * both are read as plain addresses.
+ */
+__noinline int read_command(struct lket_scsi_ioentry *fields, u64 address)
+{
+	struct scsi_cmnd *command = (void *)address;
+	struct request *rq = (void *)(address - bpf_core_type_size(struct request));
+	struct scsi_device *device = BPF_CORE_READ(command, device);
+	struct block_device *disk = BPF_CORE_READ(rq, q, disk, part0);
+	struct io io = { .id = id_of_address((u64)rq),
+			 .sector = BPF_CORE_READ(rq, __sector),
+			 .bytes = BPF_CORE_READ(rq, __data_len),
+			 .flags = is_flush_step(BPF_CORE_READ(rq, rq_flags)) * LKET_IO_SEQUENCED };
+	struct lket_scsi_ioentry *event = fields;
+
+	io.device = disk ? name_device((u64)disk) : 0;
+	if (!event || !classify(&io, BPF_CORE_READ(rq, cmd_flags)))
+		return false;
+	FILL_IO(request);
+	WHOLE(event->host) = BPF_CORE_READ(device, host, host_no);
+	WHOLE(event->channel) = BPF_CORE_READ(device, channel);
+	WHOLE(event->target) = BPF_CORE_READ(device, id);
+	WHOLE(event->lun) = BPF_CORE_READ(device, lun);
+	event->device_state = BPF_CORE_READ(device, sdev_state);
+	event->opcode = BPF_CORE_READ(command, cmnd[0]);
+	event->direction = BPF_CORE_READ(command, sc_data_direction);
+	return true;
+}
+
+/* Every SCSI event begins with the fields of scsi.ioentry. */
+#define EMIT_COMMAND(NAME, name, address, ...)                                                     \
+	do {                                                                                       \
+		struct lket_scsi_ioentry fields __attribute__((aligned(8))) = { 0 };               \
+                                                                                                   \
+		if (read_command(&fields, address))                                                \
+			EMIT(NAME, name, in_any_context(),                                         \
+			     bpf_probe_read_kernel(&event->present,                                \
+						   sizeof(fields) - sizeof(fields.header),         \
+						   &fields.present),                               \
+			     __VA_ARGS__);                                                         \
+	} while (0)
+
+/* Only the SCSI layer hands out dispatch budgets. Returns the command's address, or 0. */
+INLINE u64 command_of(struct request *rq)
+{
+	u64 command = address_of(rq) + bpf_core_type_size(struct request);
+
+	if (!BPF_CORE_READ(rq, q, mq_ops, get_budget))
+		return 0;
+	u64 device = (u64)BPF_CORE_READ((struct scsi_cmnd *)command, device);
+
+	return device && device == (u64)BPF_CORE_READ(rq, q, queuedata) ? command : 0;
+}
+
+PROGRAM("tp_btf/block_rq_issue", scsi_ioentry)
+{
+	u64 command = command_of((void *)arguments[0]);
+
+	if (command)
+		EMIT_COMMAND(SCSI_IOENTRY, scsi_ioentry, command, (void)0);
+	return 0;
+}
+
+PROGRAM("tp_btf/scsi_dispatch_cmd_start", scsi_iodispatching)
+{
+	struct scsi_cmnd *command = (void *)arguments[0];
+
+	/* Some verifiers take every argument of a module's tracepoint for one that may be NULL. */
+	if (!command)
+		return 0;
+	EMIT_COMMAND(SCSI_IODISPATCHING, scsi_iodispatching, address_of(command),
+		     WHOLE(event->buffer) = id_of(command->sdb.table.sgl),
+		     event->present |=
+		     command->sdb.length ? LKET_SCSI_IODISPATCHING_HAS_BUFFER : 0);
+	return 0;
+}
+
+PROGRAM("tp_btf/scsi_dispatch_cmd_done", scsi_iodone)
+{
+	struct scsi_cmnd *command = (void *)arguments[0];
+	u8 sense[LKET_SENSE_PREFIX] = { 0 };
+
+	if (!command)
+		return 0;
+	if (command->result)
+		bpf_probe_read_kernel(sense, sizeof(sense), command->sense_buffer);
+	EMIT_COMMAND(SCSI_IODONE, scsi_iodone, address_of(command),
+		     lket_fill_outcome(event, command->result, sense));
+	return 0;
+}
+
+PROGRAM("tp_btf/block_rq_complete", scsi_iocompleted)
+{
+	struct request *rq = (void *)arguments[0];
+	u64 command = command_of(rq);
+	u32 bytes = arguments[2] < rq->__data_len ? arguments[2] : rq->__data_len;
+	u8 status = arguments[1];
+
+	/* Neither a refused request nor the empty write that ends a flush sequence is a command. */
+	if (command && rq->state != MQ_RQ_IDLE &&
+	    ((rq->cmd_flags & 0xFF) != LKET_OP_WRITE || rq->__data_len))
+		EMIT_COMMAND(SCSI_IOCOMPLETED, scsi_iocompleted, command,
+			     WHOLE(event->bytes) = bytes,
+			     WHOLE(event->error) = lket_block_error(status));
+	return 0;
+}
+
+PROGRAM("tp_btf/scsi_dispatch_cmd_timeout", scsi_timeout)
+{
+	EMIT_COMMAND(SCSI_TIMEOUT, scsi_timeout, as_number(arguments[0]), (void)0);
+	return 0;
+}
+
+PROGRAM("tp_btf/scsi_dispatch_cmd_error", scsi_refused)
+{
+	EMIT_COMMAND(SCSI_REFUSED, scsi_refused, as_number(arguments[0]), (void)0);
+	return 0;
+}
