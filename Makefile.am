@@ -94,6 +94,10 @@ check-local: test-programs
 matrix:
 	LKET_MATRIX=1 $(MAKE) check TESTED=kernel
 
+OTHER_KERNELS = arm64 rt
+other-kernels:
+	LKET_GUESTS="$(OTHER_KERNELS)" $(MAKE) check TESTED=kernel
+
 # libFuzzer comes with clang, whatever compiler builds the rest.
 fuzz_sources = $(filter-out lket-b2a/main.c,$(converter_sources)) $(symbol_sources) \
 	$(common_sources) tests/fuzz/target.c
@@ -123,4 +127,4 @@ bench: all tests/workload$(EXEEXT) tests/synthesize$(EXEEXT)
 lint: all
 	PYTHON="$(PYTHON)" "$(srcdir)/tests/lint" "$(abs_builddir)"
 
-.PHONY: test-programs matrix fuzz soak incidents deb bench generate lint
+.PHONY: test-programs matrix other-kernels fuzz soak incidents deb bench generate lint

@@ -23,6 +23,7 @@ enum criterion {
 	BY_PID,
 	BY_TID,
 	BY_COMM,
+	BY_CGROUP_PATH,
 	BY_CPU,
 	BY_DEVICE_NAME,
 	BY_FROM,
@@ -45,7 +46,8 @@ struct outcome {
 struct filter {
 	VECTOR(struct term) terms; /* none: everything passes */
 	struct buffer text;	   /* all of them */
-	string_list events, comms, devices;
+	string_list events, comms, cgroups, devices;
+	struct map cgroup_verdicts; /* by the text of a path: 1 if it does not pass, 2 if it does */
 	range_list pids, tids, cpus;
 	struct moment from, to;
 	uint64_t slower;
@@ -84,6 +86,6 @@ bool filter_passes_transfer(struct filter *filter, const struct transfer *transf
 bool filter_passes_operation(struct filter *filter, const struct operation *operation);
 bool filter_passes_span(struct filter *filter, const struct span *span,
 			const struct operation *operation);
-bool filter_passes_task(const struct filter *filter, const struct identity *task);
+bool filter_passes_task(struct filter *filter, const struct identity *task);
 
 #endif

@@ -59,6 +59,7 @@ static const struct option known_options[] = {
 	{ "pid", required_argument, NULL, FILTER },
 	{ "tid", required_argument, NULL, FILTER },
 	{ "comm", required_argument, NULL, FILTER },
+	{ "cgroup", required_argument, NULL, FILTER },
 	{ "cpu", required_argument, NULL, FILTER },
 	{ "device", required_argument, NULL, FILTER },
 	{ "from", required_argument, NULL, FILTER },
@@ -101,6 +102,7 @@ static void print_help(void)
 	       "  -e, --events LIST    events, groups or globs\n"
 	       "      --pid LIST, --tid LIST, --cpu LIST   numbers or ranges such as 0-3\n"
 	       "      --comm LIST      task names or globs\n"
+	       "      --cgroup LIST    cgroups with all below them, systemd units or containers\n"
 	       "      --device LIST    sda, /dev/sda, 8:0 or vg-data\n"
 	       "      --from TIME, --to TIME   since the start of the trace, such as 1.5s\n"
 	       "      --slower TIME    only what took at least this long, such as 20ms\n"

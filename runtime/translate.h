@@ -97,6 +97,20 @@ LKET_INLINE __u8 lket_task_state_of(int preempted, __u32 state)
 	return state & 1 ? LKET_TASK_STATE_SLEEPING : LKET_TASK_STATE_UNINTERRUPTIBLE;
 }
 
+/*
+ * For a switch from or to the tracer. Its waking on an idle CPU would keep the trace growing by
+ * itself. Where it takes a CPU from another task, that task is delayed, so the trace shows it come
+ * and go. `shows_tracer` is the CPU's.
+ */
+LKET_INLINE int lket_omits_switch(__u8 *shows_tracer, int from_idle_or_tracer, int to_tracer,
+				  int to_idle)
+{
+	if (from_idle_or_tracer && (to_tracer || to_idle) && !*shows_tracer)
+		return 1;
+	*shows_tracer = to_tracer != 0;
+	return 0;
+}
+
 LKET_INLINE void lket_fill_exit(struct lket_process_exit *event, __u32 wait_status)
 {
 	event->signal = wait_status & 0x7F;

@@ -243,6 +243,7 @@ struct lket_interrupt_meter {
 	__u32 raiser,
 		sender; /* who has sent packets to this machine, and whose are being delivered */
 	__u8 in_soft, is_loaded;
+	__u8 shows_tracer; /* for lket_omits_switch(), which needs a byte for each CPU too */
 };
 
 #define LKET_INTERRUPT_WINDOW_NS 20000000

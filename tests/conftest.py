@@ -13,7 +13,11 @@ from support.paths import B2A, B2A_SANITIZED, LKET
 from support.recorders import Bpf, Tapset, ThisMachine
 
 TAPSET = f"tapset-{kernels.SERIES[0]}"
-IN_GUESTS = [f"bpf-{series}" for series in kernels.SERIES]
+# These take the place of the usual guests and of this machine, for `lket record` alone.
+OTHER_GUESTS = os.environ.get("LKET_GUESTS", "").split()
+IN_GUESTS = [f"bpf-{series}" for series in OTHER_GUESTS or kernels.SERIES]
+IN_CI = IN_GUESTS if OTHER_GUESTS or os.environ.get("LKET_MATRIX") else IN_GUESTS[-1:]
+HERE = [] if OTHER_GUESTS else ["bpf-here"]
 # Longest first. A newer kernel takes longer to verify the programs.
 GROUPS = [TAPSET, *reversed(IN_GUESTS), "servers", None]
 
@@ -25,7 +29,7 @@ def unavailable(reason):
 
 def group_of(item):
     """Tests in a group share a guest and its compiled modules, or the database servers."""
-    if recorder := re.search(r"(tapset|bpf)-6[.\d]+", item.name):
+    if recorder := re.search(r"(tapset|bpf)-(6[.\d]+|arm64|rt)", item.name):
         return recorder[0]
     if "tapset" in item.fixturenames:
         return TAPSET
@@ -34,10 +38,19 @@ def group_of(item):
     return "servers" if "start_server" in item.fixturenames else None
 
 
+def is_for_other_guest(item):
+    guest = re.search(r"bpf-(arm64|rt)", item.name)
+    return guest and not any(guest[1] in mark.args for mark in item.iter_markers("not_in"))
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A group goes to one worker, and the long ones start first. Both workers then share the BPF
     tests of the first kernel, so that they end together."""
+    if OTHER_GUESTS:
+        items[:] = filter(is_for_other_guest, items)
+    elif not os.environ.get("LKET_MATRIX"):
+        items[:] = [item for item in items if not item.get_closest_marker("in_matrix")]
     items.sort(key=lambda item: GROUPS.index(group_of(item)))
     for item in items:
         if group_of(item) not in (None, IN_GUESTS[0]):
@@ -125,31 +138,42 @@ def make_recorder(request):
     return Bpf(ThisMachine(request.getfixturevalue("tmp_path")))
 
 
-@pytest.fixture(params=[TAPSET, *(IN_GUESTS if os.environ.get("LKET_MATRIX") else IN_GUESTS[-1:])])
+@pytest.fixture(params=[TAPSET, *IN_CI])
 def recorder(request):
     """Each recorder and each guest kernel; with `make matrix`, in every combination."""
     return make_recorder(request)
 
 
-@pytest.fixture(params=[TAPSET, IN_GUESTS[0]])
+@pytest.fixture(params=[TAPSET, *(IN_GUESTS if OTHER_GUESTS else IN_GUESTS[:1])])
 def first_recorder(request):
     """Each recorder on the first guest kernel."""
     return make_recorder(request)
 
 
-@pytest.fixture(params=[TAPSET, *IN_GUESTS, "bpf-here"])
+@pytest.fixture(params=[TAPSET, *IN_CI, *HERE])
 def any_recorder(request):
     """For tests that stay within their own process tree, so this machine's kernel too."""
     return make_recorder(request)
 
 
-@pytest.fixture(params=IN_GUESTS)
+@pytest.fixture(params=IN_CI)
 def bpf(request):
     return make_recorder(request)
 
 
-@pytest.fixture(params=[*IN_GUESTS, "bpf-here"])
+@pytest.fixture(params=IN_GUESTS)
+def every_bpf(request):
+    return make_recorder(request)
+
+
+@pytest.fixture(params=[*IN_CI, *HERE])
 def any_bpf(request):
+    return make_recorder(request)
+
+
+@pytest.fixture(params=HERE or IN_GUESTS)
+def quick_bpf(request):
+    """For what no kernel should change, on this machine's since that is fastest."""
     return make_recorder(request)
 
 

@@ -114,7 +114,7 @@ static void on_ended(void *context, const struct async_end *end)
 		report(operations, async,
 		       (struct operation){ .result = end->result,
 					   .is_io = async->explanation,
-					   .is_uncertain = end->may_go_on });
+					   .may_go_on = end->may_go_on });
 	}
 	bio_release(async->explanation);
 }

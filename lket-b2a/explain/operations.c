@@ -61,8 +61,9 @@ void operations_report(struct operations *operations, struct task *task,
 	operation->end = time->at;
 	operation->devices[1] = time->device;
 	operation->may_have_lost = model->losses->has_lost;
-	operation->is_uncertain |=
-		losses_between(model->losses, SUBJECT_ANY, time->start, time->at).events > 0;
+	operation->is_uncertain =
+		operation->may_go_on ||
+		losses_between(model->losses, SUBJECT_ANY, time->start, time->at).events;
 	operation->shares = time->shares.items;
 	operation->share_count = time->shares.count;
 	operation->steps = time->steps.items;

@@ -40,6 +40,7 @@ struct operation {
 	bool is_unfinished; /* when the trace ended */
 	bool began_before;  /* the trace did */
 	bool is_uncertain;  /* events are missing meanwhile */
+	bool may_go_on;	    /* or its end is one that no trace shows */
 	bool may_have_lost; /* and not only because a script left them out */
 
 	const struct share *shares; /* they add up to the duration, largest first */

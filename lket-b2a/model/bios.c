@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "model/bios.h"
 
-#include "reader/present.h"
+#include "model/bio_owners.h"
 
 #define SECTOR_SIZE 512
 #define LONGEST_SEARCH 8192
@@ -132,71 +132,6 @@ static bool makes_requests(const struct bios *bios, uint32_t number)
 	return !device || device->depth;
 }
 
-static struct text *path_of(struct bios *bios, uint64_t id)
-{
-	const struct file *file = objects_file(&bios->feed->trace->objects, id);
-	struct scratch scratch;
-
-	return file && file->path ? text_hold(file->path)
-				  : text_create(present_file(bios->feed->trace, id, &scratch));
-}
-
-/* The one of a call's files that a bio is for, or NULL. A copy writes the one that it does not
- * read. */
-static const struct call_file *file_in_call(const struct call *call, const struct bio *bio,
-					    uint64_t cached)
-{
-	const struct call_file *own = call_file(call), *other = call_other_file(call);
-
-	if (cached)
-		return own->id == cached ? own : other->id == cached ? other : NULL;
-	if (call->paths[0])
-		return NULL; /* its descriptor is only a folder */
-	return other->is_on_storage && bio->transfer.op == LKET_OP_WRITE ? other : own;
-}
-
-/*
- * The page says which file cached I/O is for, and the operation says it for direct I/O. Of a file's
- * names, the bio gets the one that its submitter used.
- */
-static void find_file(struct bios *bios, struct bio *bio, uint64_t cached,
-		      const struct async *async, const struct call *call)
-{
-	const struct call_file *used = call && !async ? file_in_call(call, bio, cached) : NULL;
-	uint64_t named =
-		async && (!cached || file_itself(async->file) == cached) ? async->file : cached;
-
-	bio->file = used ? used->id : file_itself(named);
-	if (used && used->path)
-		bio->transfer.path = text_hold(used->path);
-	else if (bio->file)
-		bio->transfer.path = path_of(bios, used ? used->id : named);
-}
-
-static void find_owner(struct bios *bios, struct bio *bio, struct fields fields)
-{
-	struct task *task = fields.event->task;
-	const struct objects *objects = &bios->feed->trace->objects;
-	uint64_t cached = NUMBER(fields, file);
-	struct async *async =
-		bios->asyncs ? asyncs_owner(bios->asyncs, task, VALUE(fields, io), cached) : NULL;
-	const struct identity *dirtier = objects_dirtier(objects, cached);
-
-	bio->culprit = bio->transfer.submitter = task->is;
-	if (dirtier && bio->transfer.op == LKET_OP_WRITE && task->is.ppid == LKET_KTHREADD)
-		bio->culprit = *dirtier;
-	bio->transfer.cgroup = text_hold(map_get(&objects->cgroups, NUMBER(fields, cgroup)));
-	find_file(bios, bio, cached, async, call_of(bios->calls, task));
-	if (async) {
-		bio->async_id = async->id;
-		bio->async_serial = async->serial;
-		bio->is_async_data =
-			!(bio->flags & LKET_IO_META) && bio->file == file_itself(async->file);
-		async->bios_in_flight += bio->is_async_data;
-	}
-	hook_run(&bios->submitted, (&(struct bio_change){ bio, fields.event }));
-}
-
 static void on_dirty(void *context, struct fields fields)
 {
 	struct bios *bios = context;
@@ -213,7 +148,8 @@ static struct bio *submit(struct bios *bios, struct fields fields)
 
 	if (!bio || bio->queued || bio->transfer.device != NUMBER(fields, device)) {
 		bio = begin(bios, fields);
-		find_owner(bios, bio, fields);
+		bio_find_owner(bios, bio, fields);
+		hook_run(&bios->submitted, (&(struct bio_change){ bio, fields.event }));
 	}
 	bio->transfer.partition = NUMBER32(fields, partition);
 	note_owner(bios->feed, &bio->transfer.submitter);
@@ -263,18 +199,8 @@ static void on_placed(void *context, struct fields fields)
 	note_owner(bios->feed, &bio->transfer.submitter);
 }
 
-static void on_split(void *context, struct fields fields)
+static void make_piece(struct bio *parent, struct bio *piece)
 {
-	struct bios *bios = context;
-	struct bio *parent = map_get(&bios->in_flight, NUMBER(fields, parent));
-
-	/* A layer's children are found by sector, however it is cut up. */
-	if (!parent || parent->is_layer || parent->id == NUMBER(fields, bio) ||
-	    parent->depth == DEEPEST_BIO || !makes_requests(bios, NUMBER32(fields, device)))
-		return;
-	struct bio *piece = begin(bios, fields);
-
-	adopt(parent, piece);
 	piece->is_piece = true;
 	piece->transfer.start = parent->transfer.start;
 	piece->transfer.partition = parent->transfer.partition;
@@ -284,6 +210,23 @@ static void on_split(void *context, struct fields fields)
 	piece->submitted_by = parent->submitted_by;
 	parent->has_children = true;
 	parent->unended++;
+}
+
+static void on_split(void *context, struct fields fields)
+{
+	struct bios *bios = context;
+	struct bio *parent = map_get(&bios->in_flight, NUMBER(fields, parent));
+
+	/* A layer's children are found by sector, however it is cut up. */
+	if (parent && parent->is_layer && parent->id != NUMBER(fields, bio))
+		parent->split_off = NUMBER(fields, bio);
+	if (!parent || parent->is_layer || parent->id == NUMBER(fields, bio) ||
+	    parent->depth == DEEPEST_BIO || !makes_requests(bios, NUMBER32(fields, device)))
+		return;
+	struct bio *piece = begin(bios, fields);
+
+	adopt(parent, piece);
+	make_piece(parent, piece);
 	note_owner(bios->feed, &piece->transfer.submitter);
 }
 
@@ -338,11 +281,18 @@ static void on_remap(void *context, struct fields fields)
 	abandon(bios, bios_take(bios, NUMBER(fields, bio)));
 	struct bio *upper = find_upper(queue_of(bios, from), &lower, sector);
 
-	if (!upper || upper->depth == DEEPEST_BIO) {
-		bios->feed->unpaired.block++;
+	/* Parity, for one, is no part of any bio above. It begins when it is queued. */
+	if (!upper || upper->depth == DEEPEST_BIO)
 		return;
+	bio = begin(bios, fields);
+	adopt(upper, bio);
+	/* Multipath NVMe sends on a piece as it is, and in the end what is left of the bio. */
+	if (upper->split_off && upper->split_off == bio->id) {
+		make_piece(upper, bio);
+		upper->split_off = 0;
+		if (!makes_requests(bios, lower.device))
+			link_layer(bios, bio);
 	}
-	adopt(upper, begin(bios, fields));
 	upper->has_children = true;
 	if (lower.bytes)
 		upper->next_sector = sector + lower.bytes / SECTOR_SIZE;
@@ -380,8 +330,12 @@ static void on_complete(void *context, struct fields fields)
 	struct bios *bios = context;
 	struct bio *bio = bios_take(bios, NUMBER(fields, bio));
 
+	/* The pieces of a layer's bio end before it. Multipath NVMe also ends a request's bio. */
 	if (!bio) {
-		bios->feed->unpaired.block++;
+		uint32_t device = NUMBER32(fields, device);
+
+		bios->feed->unpaired.block +=
+			!makes_requests(bios, device) && !queue_of(bios, device)->oldest;
 		return;
 	}
 	bio_end(bios, bio, fields.event, (int)NUMBER(fields, error));

@@ -65,6 +65,7 @@ struct bio {
 
 	bool is_layer; /* it is on a device that makes no requests */
 	bool has_children;
+	uint64_t split_off;	   /* the id of its latest piece, until that is passed down */
 	uint64_t next_sector;	   /* the first that has not been passed down */
 	struct bio *older, *newer; /* among those in flight on that device */
 };

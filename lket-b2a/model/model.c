@@ -32,13 +32,13 @@ struct model *model_create(struct trace *trace, span_rule_list *rules, bool is_f
 
 void model_finish(struct model *model)
 {
+	if (model->asyncs)
+		asyncs_finish(model->asyncs);
 	feed_finish(model->feed);
 	spans_finish(model->spans);
 	scsi_finish(model->scsi);
 	requests_finish(model->requests);
 	bios_finish(model->bios);
-	if (model->asyncs)
-		asyncs_finish(model->asyncs);
 }
 
 void model_destroy(struct model *model)

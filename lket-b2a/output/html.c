@@ -81,6 +81,8 @@ static void put_tables(struct writer *writer, const struct summary *summary)
 {
 	writer_printf(writer, "tables:[");
 	for (enum dimension dimension = 0; dimension < DIMENSIONS; dimension++) {
+		if (!summary_shows(summary, dimension))
+			continue;
 		group_list rows = summary_rows(summary, dimension);
 
 		put(writer, "{title:", string_value(dimension_titles[dimension]));

@@ -3,6 +3,7 @@
 #include "output/json.h"
 #include "output/report_output.h"
 #include "reader/present.h"
+#include "report/cgroups.h"
 
 #define CULPRITS_GIVEN 50
 
@@ -65,9 +66,11 @@ static struct value comm_of(const struct identity *task)
 
 /* Either may be NULL. `chain` is where the root comes from. */
 static void put_blame(struct json *json, enum cause cause, const struct blame *blame,
-		      const struct blame *chain, bool several_processes)
+		      const struct blame *chain, struct wording wording)
 {
 	const struct identity *culprit = blame ? blame_culprit(blame) : NULL;
+	struct value cgroup =
+		text_as_value(culprit && !wording.several_cgroups ? culprit->cgroup : NULL);
 	const char *name = cause < CAUSE_COUNT ? causes[cause].name : NULL;
 	struct words words;
 
@@ -75,9 +78,10 @@ static void put_blame(struct json *json, enum cause cause, const struct blame *b
 	put(json, "resource", blame ? blame_resource(&words, blame) : NULL_VALUE);
 	put(json, "culprit", comm_of(culprit));
 	put(json, "culprit_pid",
-	    culprit && !several_processes ? identity_pid(culprit) : NULL_VALUE);
-	put(json, "culprit_cgroup",
-	    text_as_value(culprit && !several_processes ? culprit->cgroup : NULL));
+	    culprit && !wording.several_processes ? identity_pid(culprit) : NULL_VALUE);
+	put(json, "culprit_cgroup", cgroup);
+	put(json, "culprit_container", cgroup_container(cgroup));
+	put(json, "culprit_unit", cgroup_unit(cgroup));
 	put(json, "root_cause",
 	    string_value(chain ? causes[blame_cause(blame_root(chain))].name : name));
 	put(json, "root_resource", chain ? blame_resource(&words, blame_root(chain)) : NULL_VALUE);
@@ -90,7 +94,7 @@ static void put_culprit(struct json *json, enum cause cause, const struct part *
 	const struct blame *blame = culprit ? culprit->blame : NULL;
 
 	put_blame(json, cause, blame, root ? root->blame : blame,
-		  culprit && culprit->wording.several_processes);
+		  culprit ? culprit->wording : (struct wording){ 0 });
 }
 
 static void put_verdict(struct json *json, const struct summary *summary)
@@ -150,6 +154,8 @@ static void put_operation(struct json *json, const struct operation *operation)
 	put(json, "pid", identity_pid(&operation->task));
 	put(json, "tid", identity_tid(&operation->task));
 	put(json, "cgroup", text_as_value(operation->task.cgroup));
+	put(json, "container", cgroup_container(text_as_value(operation->task.cgroup)));
+	put(json, "unit", cgroup_unit(text_as_value(operation->task.cgroup)));
 	put(json, "path", text_as_value(operation->path));
 	put_count(json, "ts", operation->start);
 	put_count(json, "dur", operation_ns(operation));
@@ -163,7 +169,7 @@ static void put_one_blame(struct json *json, const struct blame *blame, uint32_t
 {
 	struct words words;
 
-	put_blame(json, blame_cause(blame), blame, blame, false);
+	put_blame(json, blame_cause(blame), blame, blame, (struct wording){ 0 });
 	put(json, "blame", blame_sentence(&words, blame, (struct wording){ requests }));
 }
 
@@ -313,8 +319,13 @@ static void put_trigger(struct json *json, const struct summary *summary)
 
 static void put_report(struct json *json, const struct summary *summary)
 {
-	static const char *const tables[DIMENSIONS] = { "by_span",    "by_device", "by_operation",
-							"by_process", "by_file",   "by_phase" };
+	static const char *const tables[DIMENSIONS] = {
+		[BY_SPAN] = "by_span",		 [BY_DEVICE] = "by_device",
+		[BY_OPERATION] = "by_operation", [BY_PROCESS] = "by_process",
+		[BY_CONTAINER] = "by_container", [BY_UNIT] = "by_unit",
+		[BY_CGROUP] = "by_cgroup",	 [BY_CULPRITS_CGROUP] = "by_culprit_cgroup",
+		[BY_FILE] = "by_file",		 [BY_PHASE] = "by_phase",
+	};
 	const struct trace *trace = summary->trace;
 	struct words words;
 

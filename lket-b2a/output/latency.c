@@ -342,7 +342,8 @@ static void end_trace(struct output *output)
 		write_causes(writer, summary);
 	write_processes(writer, summary);
 	for (enum dimension dimension = 0; dimension < DIMENSIONS; dimension++)
-		write_table(writer, summary, dimension);
+		if (summary_shows(summary, dimension))
+			write_table(writer, summary, dimension);
 	write_device_users(writer, summary);
 	write_histogram(writer, "Operations by duration", &summary->operations);
 	write_histogram(writer, "Block requests by duration", &summary->requests);

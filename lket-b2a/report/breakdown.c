@@ -1,21 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/breakdown.h"
 
+#include "report/cgroups.h"
+
 #define MOST_ROWS 4096
 
 /* Blames that differ at most in their pids. */
 struct row {
 	struct blame *blame;
 	uint64_t ns;
-	bool several_processes, several_at_root;
+	bool several_processes, several_cgroups, several_at_root;
 	uint64_t key;
 };
 
 typedef VECTOR(struct row *) row_list;
 
+/* Two containers may well run the same program. */
 static uint64_t name_key(uint64_t seed, const struct identity *task)
 {
-	return task ? lket_mix_bytes(lket_mix(seed, 1), task->comm, COMM_SIZE) : seed;
+	if (!task)
+		return seed;
+	struct value container = cgroup_container(text_as_value(task->cgroup));
+
+	return lket_mix_bytes(lket_mix_bytes(lket_mix(seed, 1), container.text, container.size),
+			      task->comm, COMM_SIZE);
 }
 
 /* What the thread itself waited for. */
@@ -104,6 +112,7 @@ void breakdown_add(struct breakdown *breakdown, const struct share *share)
 	}
 	row->ns += share->ns;
 	row->several_processes |= row->blame->task.pid != blame->task.pid;
+	row->several_cgroups |= text_key(row->blame->task.cgroup) != text_key(blame->task.cgroup);
 	row->several_at_root |= root_pids(row->blame) != root_pids(blame);
 }
 
@@ -160,6 +169,9 @@ static void add_row(struct part *cause, struct map *places, const struct row *ro
 	culprit->several_culprits |= culprit_key(blame) != culprit_key(culprit->blame);
 	culprit->wording.several_processes |=
 		row->several_processes || blame->task.pid != culprit->blame->task.pid;
+	culprit->wording.several_cgroups |=
+		row->several_cgroups ||
+		text_key(blame->task.cgroup) != text_key(culprit->blame->task.cgroup);
 	if (!blame->root)
 		return;
 	struct part *root = part_for(culprit, places, lket_mix(key, root_key(blame)), blame);

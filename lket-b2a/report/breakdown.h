@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Where the time went: by cause, within that by culprit or else by resource, and within that by the
- * end of the chain. Processes of one name are one culprit. The headline and the table under it are
- * both read off this, so they cannot disagree.
+ * end of the chain. Processes of one name and container are one culprit. The headline and the table
+ * under it are both read off this, so they cannot disagree.
  */
 #ifndef LKET_REPORT_BREAKDOWN_H
 #define LKET_REPORT_BREAKDOWN_H

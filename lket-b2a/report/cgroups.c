@@ -2,8 +2,12 @@
 #include "report/cgroups.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
+
+#include "common/memory.h"
 
 #define ID_DIGITS 64
+#define SHORTEST_ID 4
 
 /* Of the components in which `find` finds something, the last. */
 static struct value innermost(struct value path, struct value (*find)(struct value component))
@@ -53,10 +57,48 @@ static struct value find_unit(struct value name)
 
 struct value cgroup_container(struct value path)
 {
+	/* Most paths are too short for an id, and the report asks for every wait. */
+	if (path.size < ID_DIGITS && !memmem(path.kind ? path.text : "", path.size, "lxc", 3))
+		return NULL_VALUE;
 	return innermost(path, find_container);
 }
 
 struct value cgroup_unit(struct value path)
 {
 	return innermost(path, find_unit);
+}
+
+static const char *without(const char *text, const char *start)
+{
+	size_t size = strlen(start);
+
+	return !strncmp(text, start, size) && (!text[size] || text[size] == '/') ? text + size
+										 : text;
+}
+
+/* A backslash is part of many a unit's name, and escapes nothing. */
+static bool is_within(const char *path, const char *wanted)
+{
+	return !fnmatch(wanted, path, FNM_LEADING_DIR | FNM_NOESCAPE);
+}
+
+bool cgroup_matches(const char *path, const char *wanted)
+{
+	const char *rest = without(without(wanted, "/sys/fs/cgroup/unified"), "/sys/fs/cgroup");
+	size_t start = strspn(rest, "/"), end = strlen(rest);
+
+	while (end > start && rest[end - 1] == '/')
+		end--;
+	AUTO_FREE char *from_root = xstrndup(rest + start, end - start);
+
+	if (!*from_root || is_within(path + (*path == '/'), from_root))
+		return true;
+	if (strchr(wanted, '/'))
+		return false;
+	struct value container = cgroup_container(string_value(path));
+	AUTO_FREE char *unit = xasprintf("*/%s%s", wanted, strchr(wanted, '.') ? "" : ".service");
+
+	return is_within(path, unit) ||
+	       (container.kind && has_at(container, 0, wanted) &&
+		(container.size == ID_DIGITS ? end >= SHORTEST_ID : end == container.size));
 }

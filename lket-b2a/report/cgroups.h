@@ -11,4 +11,10 @@ struct value cgroup_container(struct value path);
 /* The innermost systemd service or scope. */
 struct value cgroup_unit(struct value path);
 
+/*
+ * Whether the cgroup is, or is within, what a user means by `wanted`: a path or a glob, with or
+ * without /sys/fs/cgroup; a unit; or a container by its name or the start of its id.
+ */
+bool cgroup_matches(const char *path, const char *wanted);
+
 #endif

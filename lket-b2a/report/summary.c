@@ -3,12 +3,18 @@
 
 #include "format/linux_names.h"
 #include "reader/present.h"
+#include "report/cgroups.h"
 
 /* From this long on, an operation that an end of the trace cuts off is stuck if that is unusual. */
 #define MAYBE_STUCK_NS 100000000
 
-const char *const dimension_titles[DIMENSIONS] = { "Span",    "Device", "Operation",
-						   "Process", "File",	"Device and phase" };
+const char *const dimension_titles[DIMENSIONS] = {
+	[BY_SPAN] = "Span",	      [BY_DEVICE] = "Device",
+	[BY_OPERATION] = "Operation", [BY_PROCESS] = "Process",
+	[BY_CONTAINER] = "Container", [BY_UNIT] = "Unit",
+	[BY_CGROUP] = "Cgroup",	      [BY_CULPRITS_CGROUP] = "Held up by another cgroup",
+	[BY_FILE] = "File",	      [BY_PHASE] = "Device and phase",
+};
 
 static void start_with_device(struct words *label, const struct summary *summary, uint32_t device)
 {
@@ -85,6 +91,32 @@ static void add_if_stuck(struct summary *summary, const struct operation *operat
 	}
 }
 
+static void add_by_owner(struct summary *summary, const struct operation *operation, uint64_t ns)
+{
+	const struct text *own = operation->task.cgroup;
+	struct owner *owner = &summary->latest_owner;
+
+	if (!own)
+		return;
+	if (owner->cgroup != own)
+		*owner = (struct owner){ own, cgroup_container(text_as_value(own)),
+					 cgroup_unit(text_as_value(own)) };
+	groups_add_time(&summary->by[BY_CGROUP], text_as_value(own), ns);
+	if (owner->container.kind)
+		groups_add_time(&summary->by[BY_CONTAINER], owner->container, ns);
+	if (owner->unit.kind)
+		groups_add_time(&summary->by[BY_UNIT], owner->unit, ns);
+	for (size_t i = 0; i < operation->share_count; i++) {
+		const struct share *share = &operation->shares[i];
+		const struct identity *culprit = blame_root_culprit(share->blame);
+
+		if (culprit && culprit->cgroup && culprit->cgroup != own &&
+		    share_counts(operation, share))
+			groups_add_time(&summary->by[BY_CULPRITS_CGROUP],
+					text_as_value(culprit->cgroup), share->ns);
+	}
+}
+
 static void add_operation(void *context, const struct operation *operation)
 {
 	struct summary *summary = context;
@@ -101,6 +133,7 @@ static void add_operation(void *context, const struct operation *operation)
 	distribution_add(&summary->operations, ns);
 	groups_add_time(&summary->by[BY_OPERATION], string_value(operation->name), ns);
 	groups_add_time(&summary->by[BY_PROCESS], words_add_task(&label, &operation->task), ns);
+	add_by_owner(summary, operation, ns);
 	if (operation->path)
 		groups_add_time(&summary->by[BY_FILE], text_as_value(operation->path), ns);
 	for (size_t i = 0; i < operation->share_count; i++)
@@ -301,6 +334,17 @@ static int in_order_of_phases(const void *a, const void *b)
 		memmem(order, sizeof(order), second + stem, strnlen(second + stem, 4));
 
 	return first_at && second_at ? (int)(first_at - second_at) : strcmp(first, second);
+}
+
+bool summary_shows(const struct summary *summary, enum dimension dimension)
+{
+	size_t rows = summary->by[dimension].by_key.count;
+
+	if (dimension == BY_UNIT)
+		return rows > 1;
+	if (dimension == BY_CGROUP)
+		return rows > MAX(summary->by[BY_UNIT].by_key.count, 1);
+	return true;
 }
 
 group_list summary_rows(const struct summary *summary, enum dimension dimension)

@@ -14,6 +14,10 @@ enum dimension {
 	BY_DEVICE,
 	BY_OPERATION,
 	BY_PROCESS,
+	BY_CONTAINER,
+	BY_UNIT,
+	BY_CGROUP,
+	BY_CULPRITS_CGROUP, /* of the time that a task of another cgroup held up */
 	BY_FILE,
 	BY_PHASE,
 	DIMENSIONS
@@ -30,6 +34,10 @@ struct summary {
 	struct distribution operations, requests;
 	uint64_t io_operations; /* of those that count */
 	struct groups by[DIMENSIONS];
+	struct owner {
+		const struct text *cgroup;
+		struct value container, unit;
+	} latest_owner; /* so that a path is not taken apart for every operation */
 	struct groups errors;
 	struct device_users device_users;
 	longest_list slowest;
@@ -55,6 +63,9 @@ struct summary *summary_create(struct trace *trace, bool with_timeline, struct l
 void summary_add_loss(struct summary *summary, const struct loss *loss);
 void summary_finish(struct summary *summary);
 void summary_destroy(struct summary *summary);
+
+/* Whether a dimension says enough to be shown to a reader. */
+bool summary_shows(const struct summary *summary, enum dimension dimension);
 
 /* The order in which to show a dimension's groups. The caller frees the list's items. */
 group_list summary_rows(const struct summary *summary, enum dimension dimension);

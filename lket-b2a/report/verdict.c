@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "common/catalog.h"
+#include "report/cgroups.h"
 
 /* The recorder and the events time an operation apart, and agree within this. */
 #define SAME_START_NS 10000000
@@ -44,7 +45,8 @@ struct value operation_marks(struct words *words, const struct operation *operat
 {
 	const char *marks[] = { operation->began_before ? "began before the trace" : NULL,
 				operation->is_unfinished ? "unfinished" : NULL,
-				!operation->is_uncertain   ? NULL
+				operation->may_go_on	   ? "at least: it asked for no completion"
+				: !operation->is_uncertain ? NULL
 				: operation->may_have_lost ? "uncertain: events were lost"
 							   : "uncertain: events were left out" };
 
@@ -235,6 +237,25 @@ static char *why_nothing(const struct summary *summary)
 			       : "No syscalls were recorded, so there is no operation to explain.");
 }
 
+/* On a shared machine, that is what its user has to know of a culprit. */
+static void tell_whose(struct verdict verdict, string_list *sentences)
+{
+	const struct identity *culprit =
+		verdict.culprit && !verdict.culprit->wording.several_cgroups
+			? blame_culprit(verdict.culprit->blame)
+			: NULL;
+	struct value cgroup = text_as_value(culprit ? culprit->cgroup : NULL);
+	struct value container = cgroup_container(cgroup), unit = cgroup_unit(cgroup);
+	struct words words = { 0 };
+
+	if (!container.kind && !unit.kind)
+		return;
+	words_add(&words, identity_comm(culprit));
+	words_add_string(&words, container.kind ? " is in the container " : " is in the unit ");
+	words_add(&words, container.kind ? container : unit);
+	say_words(sentences, &words);
+}
+
 static void tell_totals(const struct summary *summary, string_list *sentences)
 {
 	struct verdict verdict = verdict_of(summary);
@@ -250,6 +271,7 @@ static void tell_totals(const struct summary *summary, string_list *sentences)
 	tell_verdict(verdict, subject, summary->breakdown.total, sentences);
 	if (!summary->stuck.count)
 		tell_advice(summary, sentences);
+	tell_whose(verdict, sentences);
 	tell_of_one(&summary->slowest.items[0]->operation, "the slowest operation, though,",
 		    verdict.cause->cause, sentences);
 }
@@ -343,6 +365,9 @@ static void add_blind_spots(const struct trace *trace, string_list *sentences)
 			vector_push(sentences,
 				    xasprintf("Some asynchronous I/O cannot be seen: %s.",
 					      missing->reason));
+		else if (!strcmp(missing->name, "process.snapshot") && !trace->target)
+			vector_push(sentences,
+				    xasprintf("Some tasks cannot be seen: %s.", missing->reason));
 }
 
 void verdict_caveats(const struct summary *summary, string_list *sentences)

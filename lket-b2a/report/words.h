@@ -30,6 +30,7 @@ struct wording {
 	bool several_processes; /* they share the name, so no pid is given */
 	bool kernel_names;	/* dm-0, and not its alias */
 	bool names_only_culprits;
+	bool several_cgroups; /* those processes are not all in one */
 };
 
 /* What the thread itself waited for, such as "a lock on /log, held by backup[7]". */

@@ -8,6 +8,7 @@
 /* Argument 0 stands for a role that the call lacks, and is 0. */
 struct call {
 	u64 arguments[8];
+	u64 file, file2; /* the ids of what its descriptors refer to */
 };
 
 #define ARGUMENT(call, roles, role)                                                                \

@@ -20,7 +20,7 @@ __noinline int learn_nvme_key(u32 number, u64 disk)
 {
 	char name[16] = "";
 
-	bpf_core_read(name, sizeof(name), ((struct gendisk *)disk)->disk_name);
+	bpf_core_read(name, sizeof(name), &((struct gendisk *)disk)->disk_name);
 	tables.nvme_keys[DEVICE_INDEX(number)] = lket_nvme_key(name);
 	return 0;
 }

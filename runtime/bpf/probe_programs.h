@@ -271,6 +271,8 @@ SEC("uprobe.s") int probe_in_user(struct pt_regs *registers)
 
 	if (!site || task_scope(task) != SCOPE_TRACED || !descends_from_traced_cgroup())
 		return 0;
+	if (!site->has_fired)
+		site->has_fired = true;
 	bpf_loop(site->count, page_in_operand, &hit, 0);
 	u64 weight = weigh(&hit);
 	u32 task_word = in_task(task);

@@ -53,6 +53,7 @@ struct site {
 	__u8 count;
 	__u8 weight, weight_factor; /* operands, or NO_OPERAND */
 	__u8 has_stacks, is_machine_wide;
+	__u8 has_fired;
 	struct operand operands[MAX_OPERANDS];
 };
 

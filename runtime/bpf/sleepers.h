@@ -38,7 +38,7 @@ __noinline int announce_membership(u32 tid, u64 cgroup, u64 node)
 	return 0;
 }
 
-/* A task that moves is not told, so its cgroup is looked at whenever it is switched. */
+/* Only one thread of a process that moves is heard of, so each is looked at as it is switched. */
 INLINE void name_with_cgroup(struct task_struct *task, u32 tid)
 {
 	if (!name_with_tid(task, tid) || !bpf_core_field_exists(task->cgroups))

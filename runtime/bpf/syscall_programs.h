@@ -49,7 +49,7 @@ __noinline int enter_with_arguments(struct call *call, u32 syscall, u32 roles, u
 	if (!call)
 		return 0;
 	u32 any = roles | roles >> 1 | roles >> 2, fd = ARGUMENT(call, roles, FD);
-	u64 file = LKET_HAS_ROLE(roles, FD) ? name_descriptor(fd) : 0;
+	u64 file = call->file;
 	u64 offset = ARGUMENT(call, roles, OFFSET), bytes = ARGUMENT(call, roles, SIZE);
 	u8 present = (any >> LKET_ROLE_FD & 1) * LKET_SYSCALL_ENTRY_HAS_FD |
 		     (file >> 63) * LKET_SYSCALL_ENTRY_HAS_FILE |
@@ -68,14 +68,11 @@ __noinline int enter_with_arguments(struct call *call, u32 syscall, u32 roles, u
 	WHOLE(event->name) = syscall, event->present = present, WHOLE(event->fd) = fd,             \
 	WHOLE(event->file) = file, WHOLE(event->size) = bytes, WHOLE(event->offset) = offset,      \
 	WHOLE(event->flags) = ARGUMENT(call, roles, FLAGS)
-	u32 fd2 = ARGUMENT(call, roles, FD2);
-
 	if (LKET_HAS_ROLE(roles, FD2)) {
-		u64 file2 = name_descriptor(fd2);
-
 		EMIT_WITH_TEXT(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS,
 			       size = put_paths(level, size, call, roles, tid),
-			       size = put_second_descriptor(level, size, fd2, file2));
+			       size = put_second_descriptor(level, size, ARGUMENT(call, roles, FD2),
+							    call->file2));
 	} else if (roles & PATH_ROLES) {
 		EMIT_WITH_TEXT(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS,
 			       size = put_paths(level, size, call, roles, tid));
@@ -109,6 +106,12 @@ PROGRAM_WITH_UNDERSTUDY("tp_btf/sys_enter", syscall_entry, PART_SYSCALL_ENTRY)
 
 		call.arguments[0] = call.arguments[7] = 0;
 		read_arguments((void *)arguments[0], compat, call.arguments + 1);
+		/* Here, since Linux 6.1 has no stack left for it one call further down. */
+		call.file =
+			LKET_HAS_ROLE(roles, FD) ? name_descriptor(ARGUMENT(&call, roles, FD)) : 0;
+		call.file2 = 0;
+		if (unlikely(LKET_HAS_ROLE(roles, FD2)))
+			call.file2 = name_descriptor(ARGUMENT(&call, roles, FD2));
 		return enter_with_arguments(&call, syscall, roles, compat, tid);
 	}
 	EMIT_SIZED(SYSCALL_ENTRY, syscall_entry, offsetof(struct lket_syscall_entry, present), tid,

@@ -80,8 +80,12 @@ PROGRAM("tp_btf/sched_switch", tskdispatch_ctxswitch)
 	struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
 	u32 previous_tid = previous->pid, next_tid = next->pid;
 
-	/* The recorder waking on an idle CPU would keep the trace growing by itself. */
-	if ((!previous_tid || is_tracer(previous)) && (!next_tid || is_tracer(next)))
+	bool next_is_tracer = is_tracer(next), previous_is_tracer = is_tracer(previous);
+	struct lket_interrupt_meter *meter =
+		next_is_tracer || previous_is_tracer ? this_meter() : NULL;
+
+	if (meter && lket_omits_switch(&meter->shows_tracer, !previous_tid || previous_is_tracer,
+				       next_is_tracer, !next_tid))
 		return 0;
 	/* A pending signal keeps a task runnable after the scheduler has read its state. */
 	u8 state = lket_task_state_of((bool)arguments[0] || !previous->__state, arguments[3]);
@@ -102,7 +106,16 @@ PROGRAM("tp_btf/sched_switch", tskdispatch_ctxswitch)
 	return 0;
 }
 
-/* Runs only if the program above does not, which saves the kernel a call. */
+/* A task that moves itself may run on for long before it is switched. */
+PROGRAM("tp_btf/cgroup_attach_task", follow_move)
+{
+	struct task_struct *task = (void *)arguments[2];
+
+	name_with_cgroup(task, task->pid);
+	return 0;
+}
+
+/* Runs only if tskdispatch_ctxswitch does not, which saves the kernel a call. */
 PROGRAM("tp_btf/sched_switch", quota_throttle)
 {
 	check_quota((void *)arguments[1]);

@@ -3,6 +3,7 @@
 #ifndef LKET_MODULE_ASYNC_H
 #define LKET_MODULE_ASYNC_H
 
+#include "module/io_uring.h"
 #include "module/runtime.h"
 
 static void lket_open_async_submit(struct lket_stream *stream, void *io, u8 interface, u8 op,

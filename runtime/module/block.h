@@ -3,6 +3,7 @@
 #ifndef LKET_MODULE_BLOCK_H
 #define LKET_MODULE_BLOCK_H
 
+#include "module/io_uring.h"
 #include "module/requests.h"
 
 #define LKET_FILL_BIO(event, the_bio, disk)                                                        \

@@ -15,7 +15,7 @@
 #define LKET_PACKET_PAYLOAD (4096 - sizeof(struct _stp_trace) - sizeof(struct lket_packet))
 #define LKET_MAX_PRINTED 16384
 
-#define LKET_MAX_UNPRINTED (16 * 1024) /* an event with its names and two paths */
+#define LKET_MAX_UNPRINTED (20 * 1024) /* an event with two paths, and the names of two files */
 
 /* Two of the largest events. */
 #define LKET_STREAM_SIZE (2 * (LKET_MAX_UNPRINTED + LKET_MAX_PRINTED))

@@ -22,7 +22,7 @@ static inline u32 lket_switches_of(struct task_struct *task)
 	return READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
 }
 
-/* A task that moves is not told, so its cgroup is looked at whenever it is switched. */
+/* Only one thread of a process that moves is heard of, so each is looked at as it is switched. */
 static void lket_name_with_cgroup(struct lket_stream *stream, struct task_struct *task)
 {
 	if (!task->pid)

@@ -5,13 +5,33 @@
 
 #include "module/runtime.h"
 
-/*
- * The tracer waking on an idle CPU would keep the trace growing by itself. Where it takes a CPU
- * from another task, the switch is recorded: that task is delayed.
- */
+static DEFINE_PER_CPU(u8, lket_shows_tracer);
+
 static inline bool lket_is_tracer_switch(struct task_struct *next)
 {
-	return (!current->pid || lket_is_tracer(current)) && (!next->pid || lket_is_tracer(next));
+	bool from_tracer = lket_is_tracer(current), to_tracer = lket_is_tracer(next);
+
+	return (from_tracer || to_tracer) &&
+	       lket_omits_switch(this_cpu_ptr(&lket_shows_tracer), !current->pid || from_tracer,
+				 to_tracer, !next->pid);
+}
+
+static void lket_note_move(struct task_struct *task)
+{
+	struct lket_stream *stream = lket_enter();
+
+	lket_name_with_cgroup(stream, task);
+	lket_commit(stream, 0);
+	arch_spin_unlock(&stream->lock);
+}
+
+/* A task that moves itself may run on for long before it is switched. */
+LKET_TRACEPOINT_PROBE(move, LKET_ID_TSKDISPATCH_CTXSWITCH, "cgroup_attach_task",
+		      struct cgroup *cgroup, const char *path, struct task_struct *task,
+		      bool is_whole_process)
+{
+	if (atomic_read(session_state()) == lket_running_state)
+		LKET_AS_PROBE(NULL, lket_note_move(task));
 }
 
 static bool lket_deserves_stacks(struct task_struct *task)

@@ -95,6 +95,25 @@ bool probes_attach(const struct plan *plan, struct probe_programs programs, cons
 	return true;
 }
 
+void probes_warn_of_silent(const struct plan *plan, struct probe_programs programs)
+{
+	bool has_fired = false;
+
+	for (uint32_t i = 0; i < plan->sites.count; i++) {
+		const struct planned_site *site = &plan->sites.items[i];
+		struct site now;
+
+		has_fired |= !site->path || bpf_map_lookup_elem(programs.sites_fd, &i, &now) ||
+			     now.has_fired;
+		if (i + 1 < plan->sites.count && site[1].typed == site->typed)
+			continue;
+		if (!has_fired)
+			say("warning: %s never fired: no traced process ran that code in %s",
+			    site->typed, site->path);
+		has_fired = false;
+	}
+}
+
 void probes_detach(number_list *fds)
 {
 	vector_for_each(fd, fds)

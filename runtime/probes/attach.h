@@ -10,8 +10,6 @@
 
 #include "probes/plan.h"
 
-typedef VECTOR(int) number_list;
-
 struct probe_programs {
 	int user_fd, kernel_fd, sites_fd;
 };
@@ -20,6 +18,8 @@ struct probe_programs {
  */
 bool probes_attach(const struct plan *plan, struct probe_programs programs, const number_list *pids,
 		   number_list *fds, struct error *error);
+/* For each option whose probes in user code were never hit. */
+void probes_warn_of_silent(const struct plan *plan, struct probe_programs programs);
 void probes_detach(number_list *fds);
 
 #endif

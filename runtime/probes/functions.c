@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/parse.h"
+#include "probes/clones.h"
 #include "probes/libraries.h"
 #include "probes/operands.h"
 #include "probes/signatures.h"
@@ -41,17 +42,17 @@ struct search {
 struct function {
 	struct binary *binary;
 	const struct symbol *symbol;
+	char *mangled;		/* without a clone's suffix, unless that was asked for */
 	char *name, *signature; /* demangled, without and with its parameters */
+	enum clone_kind clone;
 };
 
 static bool matches(const struct probe_request *request, const struct function *function)
 {
 	const char *pattern = request->name;
-	AUTO_FREE char *mangled =
-		xstrndup(function->symbol->name, strcspn(function->symbol->name, "@"));
 
 	return !strcmp(pattern, function->name) || !strcmp(pattern, function->signature) ||
-	       !fnmatch(pattern, mangled, 0) || !fnmatch(pattern, function->name, 0);
+	       !fnmatch(pattern, function->mangled, 0) || !fnmatch(pattern, function->name, 0);
 }
 
 /* From a C++ name, which does not say whether `this` comes before them. */
@@ -74,7 +75,11 @@ static void draft_fields(const struct probe_request *request, const struct funct
 			 struct draft *entry, struct draft *exit)
 {
 	size_t count = request->arguments.count;
-	bool is_described = signature_read(function->binary, function->symbol, entry, exit);
+	const struct symbol *declared =
+		function->clone >= CLONE_RESHAPED
+			? clone_find(function->binary, function->symbol, NO_CLONE)
+			: function->symbol;
+	bool is_described = declared && signature_read(function->binary, declared, entry, exit);
 
 	if (!is_described && !request->lists_arguments)
 		count = MIN(declared_parameters(function) + !!strstr(function->name, "::"),
@@ -91,6 +96,39 @@ static void draft_fields(const struct probe_request *request, const struct funct
 	if (!exit->count && (!is_described || request->result.is_typed))
 		draft_add(exit, "ret", operand_of_result())->is_signed = true;
 	field_apply(exit->fields, &request->result);
+}
+
+/* So that its calls are the same event, it keeps the function's fields, and they are NULL. */
+static void forget_values(const struct function *function, struct draft *entry, struct draft *exit)
+{
+	say("the compiler has changed the arguments of %s in its copy %s, so they are NULL there",
+	    function->name, function->symbol->name);
+	for (size_t i = 0; i < entry->count; i++)
+		entry->fields[i].operand.place = PLACE_NOWHERE;
+	/* That kind of copy may also have lost a result that nobody uses. */
+	if (exit->count && strstr(function->symbol->name, ".isra"))
+		exit->fields->operand.place = PLACE_NOWHERE;
+}
+
+static bool has_wildcards(const struct probe_request *request)
+{
+	return strpbrk(request->name, "*?[");
+}
+
+/* An IFUNC runs once, to choose the function. The compiler's own have the choices as clones. */
+static bool pass_over_chooser(const struct search *search, const struct function *function,
+			      struct error *error)
+{
+	if (clone_find(function->binary, function->symbol, CLONE_ALIKE))
+		return true;
+	if (!has_wildcards(search->request))
+		return fail(error,
+			    "%s is an IFUNC, which only chooses among variants as the program "
+			    "starts; probe those, such as '*%s_*', which may need debug symbols",
+			    function->name, function->name);
+	say("leaving out %s: it only chooses among variants, as the program starts",
+	    function->name);
+	return true;
 }
 
 /* Returns false if the function has nothing to be weighed by. */
@@ -126,15 +164,13 @@ static bool plan_function(struct search *search, const struct function *function
 	const struct probe_request *request = search->request;
 	struct draft entry = { .origin = function->signature }, exit = entry;
 	struct planned_site site = { .path = function->binary->path,
+				     .file = file_key(function->binary),
 				     .offset = binary_offset_of(function->binary,
 								function->symbol->address) };
 
 	search->matches++;
-	if (function->symbol->type == STT_GNU_IFUNC) {
-		say("leaving out %s: it only chooses among variants, as the program starts",
-		    function->name);
-		return true;
-	}
+	if (function->symbol->type == STT_GNU_IFUNC)
+		return pass_over_chooser(search, function, error);
 	if (!choose_weight(request, function, &entry.weight)) {
 		say("leaving out %s: it has no size to weigh by; see --weight",
 		    function->signature);
@@ -147,6 +183,15 @@ static bool plan_function(struct search *search, const struct function *function
 	snprintf(entry.name, sizeof(entry.name), "%.200s.entry", function->name);
 	snprintf(exit.name, sizeof(exit.name), "%.200s.return", function->name);
 	draft_fields(request, function, &entry, &exit);
+	if (function->clone >= CLONE_RESHAPED && !strchr(function->mangled, '.'))
+		forget_values(function, &entry, &exit);
+	size_t inlined = has_wildcards(request)
+				 ? 0
+				 : signature_inlined_copies(function->binary, function->symbol);
+
+	if (inlined)
+		say("warning: %s is also inlined in %zu place%s, where no probe sees it",
+		    function->name, inlined, PLURAL(inlined));
 	if (!with_return)
 		return plan_add(search->plan, request, &entry, site, error);
 	draft_add(&entry, "call_id", operand_of_call(false))->hint = "id";
@@ -164,13 +209,20 @@ static bool search_binary(struct search *search, struct binary *binary, struct e
 
 	binary_read_symbols(binary);
 	vector_for_each(symbol, &binary->symbols) {
-		/* The cold part of a function is jumped to, not called. */
+		size_t stem_size;
+		enum clone_kind clone = clone_kind_of(symbol->name, &stem_size);
+		bool is_named = clone && !strcmp(search->request->name, symbol->name);
+
+		/* A probe on the function itself sees each call that goes on in its part. */
 		if (symbol->type == STT_OBJECT || symbol->address == last_match ||
-		    strstr(symbol->name, ".cold"))
+		    clone == CLONE_NO_CALL ||
+		    (clone == CLONE_PART && !is_named && clone_find(binary, symbol, NO_CLONE)))
 			continue;
-		AUTO_FREE char *name = symbol_spelling(symbol->name, false);
-		AUTO_FREE char *signature = symbol_spelling(symbol->name, true);
-		struct function function = { binary, symbol, name, signature };
+		AUTO_FREE char *mangled =
+			xstrndup(symbol->name, is_named ? strlen(symbol->name) : stem_size);
+		AUTO_FREE char *name = symbol_spelling(mangled, false);
+		AUTO_FREE char *signature = symbol_spelling(mangled, true);
+		struct function function = { binary, symbol, mangled, name, signature, clone };
 
 		suggestion_offer(&search->suggestion, name);
 		if (!matches(search->request, &function))
@@ -189,7 +241,7 @@ static bool search_all(struct search *search, const struct binaries *binaries, s
 	for (size_t i = 0; i < binaries->all.count; i++) {
 		/* As the loader does, take a function that the file lacks from the first library.
 		 */
-		if (i >= binaries->named && (search->matches || strpbrk(request->name, "*?[")))
+		if (i >= binaries->named && (search->matches || has_wildcards(request)))
 			break;
 		if (!search_binary(search, binaries->all.items[i], error))
 			return false;
@@ -212,7 +264,7 @@ bool plan_functions(struct plan *plan, const struct probe_request *request, stru
 				       .options = request->options };
 	struct search search = { plan, &whole, { .typed = request->name } };
 	struct binaries binaries;
-	bool planned = binaries_find(&binaries, request->file, plan->pid, error);
+	bool planned = binaries_find(&binaries, request->file, &plan->pids, error);
 
 	for (size_t i = 0; planned && request->lists_arguments && i < binaries.named; i++)
 		planned = search_binary(&search, binaries.all.items[i], error);

@@ -2,12 +2,15 @@
 #include "probes/libraries.h"
 
 #include <fnmatch.h>
-#include <glob.h>
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "common/files.h"
+#include "probes/process_files.h"
 
 #ifdef __x86_64__
 #define MACHINE EM_X86_64
@@ -20,42 +23,76 @@
 #define SYSTEM_FOLDERS                                                                             \
 	"/usr/local/lib:/lib/" TRIPLET ":/usr/lib/" TRIPLET ":/lib64:/usr/lib64:/lib:/usr/lib"
 
-/* The paths of /proc/PID/root are kept as they are, since they may lead into a container. */
-static bool add(struct binaries *binaries, const char *path, struct error *error)
+/* The search on behalf of one process. */
+struct finder {
+	struct binaries *binaries;
+	struct process_files files;
+	VECTOR(struct binary *) own; /* those that the process led to */
+};
+
+/* Each overlay gives the one file beneath a device number of its own. */
+uint64_t file_key(const struct binary *binary)
 {
-	AUTO_FREE char *real = strncmp(path, "/proc/", 6) ? realpath(path, NULL) : NULL;
+	struct statfs system = { 0 };
+	struct stat status = { 0 };
+
+	fstat(binary->fds[0], &status);
+	fstatfs(binary->fds[0], &system);
+	uint64_t key = lket_mix_bytes(status.st_ino, binary->id, sizeof(binary->id));
+
+	key = lket_mix(key, (uint64_t)status.st_ctim.tv_nsec);
+	return system.f_type == OVERLAYFS_SUPER_MAGIC ? key : lket_mix(key, status.st_dev);
+}
+
+static bool is_for_this_machine(const struct binary *binary)
+{
 	GElf_Ehdr header;
 
-	vector_for_each(known, &binaries->all)
-		if (!strcmp((*known)->path, real ? real : path))
-			return true;
-	struct binary *binary = binary_open(real ? real : path, NULL, error);
+	return gelf_getehdr(binary->elf, &header) && header.e_machine == MACHINE &&
+	       header.e_ident[EI_CLASS] == ELFCLASS64;
+}
+
+/* `name` is what the process calls it. */
+static bool add_at(struct finder *finder, const char *path, const char *name, struct error *error)
+{
+	AUTO_FREE char *inside = xasprintf("/proc/%d/root%s", finder->files.pid, name);
+	bool is_link = finder->files.pid && *name == '/' && !strncmp(path, "/proc/", 6) &&
+		       strncmp(name, "/proc/", 6) != 0;
+	struct binary *binary = binary_open(path, is_link ? inside : path, error);
 
 	if (!binary)
 		return false;
-	if (!gelf_getehdr(binary->elf, &header) || header.e_machine != MACHINE ||
-	    header.e_ident[EI_CLASS] != ELFCLASS64) {
+	if (!is_for_this_machine(binary)) {
 		binary_close(binary);
-		return fail(error, "%s is not a 64-bit file for this machine", path);
+		return fail(error, "%s is not a 64-bit file for this machine", name);
 	}
-	vector_push(&binaries->all, binary);
+	vector_for_each(known, &finder->binaries->all) {
+		if (file_key(*known) == file_key(binary)) {
+			binary_close(binary);
+			return true;
+		}
+	}
+	vector_push(&finder->binaries->all, binary);
+	vector_push(&finder->own, binary);
 	return true;
 }
 
-static bool add_matches(struct binaries *binaries, const char *pattern, struct error *error)
+static bool add_matches(struct finder *finder, const char *pattern, struct error *error)
 {
+	string_list names = { 0 };
 	bool found = false;
-	glob_t paths;
 
-	if (!access(pattern, F_OK) || glob(pattern, GLOB_NOCHECK, NULL, &paths))
-		return add(binaries, pattern, error);
-	for (size_t i = 0; i < paths.gl_pathc; i++)
-		found |= add(binaries, paths.gl_pathv[i], error);
-	globfree(&paths);
+	process_files_glob(&finder->files, pattern, &names);
+	vector_for_each(name, &names) {
+		AUTO_FREE char *path = process_files_resolve(&finder->files, *name);
+
+		found |= add_at(finder, path, *name, error);
+	}
+	string_list_free(&names);
 	return found;
 }
 
-static bool add_from_folders(struct binaries *binaries, const char *folders, const char *origin,
+static bool add_from_folders(struct finder *finder, const char *folders, const char *origin,
 			     const char *name)
 {
 	struct error ignored = { 0 };
@@ -68,22 +105,35 @@ static bool add_from_folders(struct binaries *binaries, const char *folders, con
 			xasprintf("%.*s%.*s/%s", skip && slash ? (int)(slash - origin) : 0, origin,
 				  size - skip, at + skip, name);
 
-		if (size && add_matches(binaries, path, &ignored))
+		if (size && add_matches(finder, path, &ignored))
 			return true;
 		at += size;
 	}
 	return false;
 }
 
-static bool add_library(struct binaries *binaries, const char *run_path, const char *origin,
-			const char *name)
+/* A library is mapped by the name that its link leads to, which has more of its version. */
+static bool add_mapped(struct finder *finder, const char *name)
 {
-	return add_from_folders(binaries, getenv("LD_LIBRARY_PATH"), origin, name) ||
-	       add_from_folders(binaries, run_path, origin, name) ||
-	       add_from_folders(binaries, SYSTEM_FOLDERS, origin, name);
+	AUTO_FREE char *pattern = xasprintf("%s?(.so*|.[0-9]*)", name);
+	struct error ignored = { 0 };
+	bool found = false;
+
+	vector_for_each(file, &finder->files.mapped)
+		if (!fnmatch(pattern, basename(file->name), FNM_EXTMATCH))
+			found |= add_at(finder, file->link, file->name, &ignored);
+	return found;
 }
 
-static void add_needed(struct binaries *binaries, const struct binary *binary)
+static bool add_library(struct finder *finder, const char *run_path, const char *origin,
+			const char *name)
+{
+	return add_from_folders(finder, getenv("LD_LIBRARY_PATH"), origin, name) ||
+	       add_from_folders(finder, run_path, origin, name) ||
+	       add_from_folders(finder, SYSTEM_FOLDERS, origin, name);
+}
+
+static void add_needed(struct finder *finder, const struct binary *binary)
 {
 	GElf_Shdr header;
 	Elf_Scn *section = binary_section(binary->elf, ".dynamic", &header);
@@ -98,57 +148,49 @@ static void add_needed(struct binaries *binaries, const struct binary *binary)
 	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++)
 		if (entry.d_tag == DT_NEEDED &&
 		    (name = elf_strptr(binary->elf, header.sh_link, entry.d_un.d_val)))
-			(void)(strchr(name, '/')
-				       ? add(binaries, name, &ignored)
-				       : add_library(binaries, run_path, binary->path, name));
+			(void)(strchr(name, '/') ? add_matches(finder, name, &ignored)
+						 : add_mapped(finder, name) ||
+							   add_library(finder, run_path,
+								       binary->known_as, name));
 }
 
-static bool add_mapped(struct binaries *binaries, pid_t pid, const char *name, const char *library)
-{
-	AUTO_FREE char *path = xasprintf("/proc/%d/maps", pid);
-	AUTO_FREE char *maps = pid ? read_file(path, NULL) : NULL;
-	struct error ignored = { 0 };
-
-	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
-		const char *file = strchr(line, '/');
-
-		if (file &&
-		    (!fnmatch(name, basename(file), 0) || !fnmatch(library, basename(file), 0))) {
-			AUTO_FREE char *inside = xasprintf("/proc/%d/root%s", pid, file);
-
-			add(binaries, inside, &ignored);
-		}
-	}
-	return binaries->all.count;
-}
-
-static bool add_by_name(struct binaries *binaries, const char *name, pid_t pid, struct error *error)
+static bool add_by_name(struct finder *finder, const char *name, struct error *error)
 {
 	AUTO_FREE char *library = xasprintf("%s.so*", name);
 	AUTO_FREE char *versioned = xasprintf("%s.[0-9]*", name);
 	AUTO_FREE char *program = find_program(name);
 
-	if (add_mapped(binaries, pid, name, library))
+	if (add_mapped(finder, name))
 		return true;
 	if (program || !access(name, F_OK))
-		return add(binaries, program ? program : name, error);
-	return add_library(binaries, NULL, "", name) || add_library(binaries, NULL, "", library) ||
-	       add_library(binaries, NULL, "", versioned) ||
+		return add_matches(finder, program ? program : name, error);
+	return add_library(finder, NULL, "", name) || add_library(finder, NULL, "", library) ||
+	       add_library(finder, NULL, "", versioned) ||
 	       fail(error, "there is no program or library \"%s\"; give its path", name);
 }
 
-bool binaries_find(struct binaries *binaries, const char *pattern, pid_t pid, struct error *error)
+bool binaries_find(struct binaries *binaries, const char *pattern, const number_list *pids,
+		   struct error *error)
 {
+	VECTOR(struct finder) finders = { 0 };
 	struct error cause = { 0 };
 
 	*binaries = (struct binaries){ 0 };
-	if (!(strchr(pattern, '/') ? add_matches(binaries, pattern, &cause)
-				   : add_by_name(binaries, pattern, pid, &cause)))
-		return fail(error, "%s", cause.text);
+	for (size_t i = 0; i < MAX(pids->count, 1); i++)
+		vector_push(&finders,
+			    (struct finder){ binaries, process_files_read(
+							       pids->count ? pids->items[i] : 0) });
+	vector_for_each(finder, &finders)
+		(strchr(pattern, '/') ? add_matches : add_by_name)(finder, pattern, &cause);
 	binaries->named = binaries->all.count;
-	for (size_t i = 0; i < binaries->all.count; i++)
-		add_needed(binaries, binaries->all.items[i]);
-	return true;
+	vector_for_each(finder, &finders) {
+		for (size_t i = 0; i < finder->own.count; i++)
+			add_needed(finder, finder->own.items[i]);
+		process_files_free(&finder->files);
+		free(finder->own.items);
+	}
+	free(finders.items);
+	return binaries->named || fail(error, "%s", cause.text);
 }
 
 void binaries_free(struct binaries *binaries)

@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "probes/request.h"
 #include "symbols/binary.h"
 
 struct binaries {
@@ -12,8 +13,15 @@ struct binaries {
 	size_t named; /* the first ones; the rest are their libraries */
 };
 
-/* `pattern` is a path or a glob, or the bare name of a program or a library. `pid` may be 0. */
-bool binaries_find(struct binaries *binaries, const char *pattern, pid_t pid, struct error *error);
+/*
+ * `pattern` is a path or a glob, or the bare name of a program or a library. It means what each of
+ * the processes takes it for, if there are any.
+ */
+bool binaries_find(struct binaries *binaries, const char *pattern, const number_list *pids,
+		   struct error *error);
 void binaries_free(struct binaries *binaries);
+
+/* Equal for files that are one to the kernel, and so share their probes. */
+uint64_t file_key(const struct binary *binary);
 
 #endif

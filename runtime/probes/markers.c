@@ -96,13 +96,14 @@ static bool name_matches(const char *pattern, const char *name)
 }
 
 static bool select_markers(marker_list *selected, struct binaries *binaries,
-			   const struct probe_request *request, pid_t pid, struct error *error)
+			   const struct probe_request *request, const number_list *pids,
+			   struct error *error)
 {
 	AUTO_FREE char *typed = xasprintf("%s:%s", request->provider, request->name);
 	struct suggestion suggestion = { .typed = typed };
 	marker_list all = { 0 };
 
-	if (!binaries_find(binaries, request->file, pid, error))
+	if (!binaries_find(binaries, request->file, pids, error))
 		return false;
 	read_markers(&all, binaries);
 	vector_for_each(marker, &all) {
@@ -192,6 +193,7 @@ static bool plan_site(struct plan *plan, const struct probe_request *request,
 {
 	struct draft draft = { .weight = request->options.weight };
 	struct planned_site site = { .path = marker->binary->path,
+				     .file = file_key(marker->binary),
 				     .offset = binary_offset_of(marker->binary, marker->address) };
 
 	if (marker->semaphore &&
@@ -210,7 +212,7 @@ bool plan_markers(struct plan *plan, const struct probe_request *request, struct
 {
 	struct binaries binaries;
 	marker_list markers = { 0 };
-	bool planned = select_markers(&markers, &binaries, request, plan->pid, error);
+	bool planned = select_markers(&markers, &binaries, request, &plan->pids, error);
 	size_t most = 0;
 
 	vector_for_each(marker, &markers)
@@ -252,7 +254,7 @@ bool print_markers(const struct probe_request *request, struct error *error)
 {
 	struct binaries binaries;
 	marker_list markers = { 0 };
-	bool found = select_markers(&markers, &binaries, request, 0, error);
+	bool found = select_markers(&markers, &binaries, request, &(number_list){ 0 }, error);
 
 	vector_sort(&markers, by_name);
 	vector_for_each(marker, &markers)

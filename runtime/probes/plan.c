@@ -178,7 +178,7 @@ bool plan_add(struct plan *plan, const struct probe_request *request, const stru
 {
 	vector_for_each(other, &plan->sites)
 		if (other->offset == site.offset && other->is_return == site.is_return &&
-		    !strcmp(other->path ? other->path : "", site.path ? site.path : ""))
+		    other->file == site.file)
 			return true;
 	if (plan->sites.count == MAX_SITES)
 		return fail(error, "%s: that makes more than %d probes", request->typed, MAX_SITES);
@@ -198,6 +198,7 @@ bool plan_add(struct plan *plan, const struct probe_request *request, const stru
 	stem += span_stem_size(draft->name, false);
 	site.site.span = stem ? map_text_key(0, draft->name, stem) : 0;
 	site.site.event = event_for(plan, draft, &site);
+	site.typed = request->typed;
 	site.path = site.path ? xstrdup(site.path) : NULL;
 	vector_push(&plan->sites, site);
 	return true;
@@ -226,4 +227,5 @@ void plan_free(struct plan *plan)
 		free(site->path);
 	free(plan->events.items);
 	free(plan->sites.items);
+	free(plan->pids.items);
 }

@@ -30,8 +30,10 @@ struct planned_event {
 };
 
 struct planned_site {
-	char *path;	 /* NULL for a tracepoint */
-	uint64_t offset; /* in the file, or the tracepoint's id */
+	char *path;	   /* NULL for a tracepoint */
+	uint64_t file;	   /* equal for paths that lead to one file */
+	const char *typed; /* the option that asked for it */
+	uint64_t offset;   /* in the file, or the tracepoint's id */
 	uint64_t semaphore;
 	bool is_return, is_machine_wide;
 	struct site site;
@@ -39,7 +41,7 @@ struct planned_site {
 
 struct plan {
 	bool with_stacks;
-	pid_t pid; /* whose libraries a bare file name may mean, or 0 */
+	number_list pids; /* through which files are found */
 	VECTOR(struct planned_event) events;
 	VECTOR(struct planned_site) sites;
 };

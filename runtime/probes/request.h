@@ -8,6 +8,8 @@
 #include "common/memory.h"
 #include "common/message.h"
 
+typedef VECTOR(int) number_list;
+
 enum probe_kind {
 	PROBE_MARKER,
 	PROBE_FUNCTION,

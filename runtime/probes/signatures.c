@@ -63,14 +63,14 @@ static enum passing classify(Dwarf_Die *die, struct argument *argument)
 	return encoding == DW_ATE_float || encoding == DW_ATE_complex_float ? AS_FLOAT : AS_INTEGER;
 }
 
-/* Other languages, and the compiler's own variants of a function, pass arguments as they please. */
+/* Other languages pass arguments as they please. */
 static bool find_function(struct binary *binary, const struct symbol *symbol, Dwarf_Die *function)
 {
 	Dwarf_Die unit, *scopes = NULL;
 	bool found = false;
 
-	if (strchr(symbol->name, '.') || !binary_unit_at(binary, symbol->address, &unit) ||
-	    dwarf_srclang(&unit) == DW_LANG_Go || dwarf_srclang(&unit) == DW_LANG_Rust)
+	if (!binary_unit_at(binary, symbol->address, &unit) || dwarf_srclang(&unit) == DW_LANG_Go ||
+	    dwarf_srclang(&unit) == DW_LANG_Rust)
 		return false;
 	int count = dwarf_getscopes(&unit, symbol->address, &scopes);
 	Dwarf_Die innermost = count > 0 ? scopes[0] : unit;
@@ -95,6 +95,24 @@ static void add_parameter(struct draft *entry, Dwarf_Die *parameter, enum passin
 	operand.place = passing == AS_INTEGER ? operand.place : PLACE_NOWHERE;
 	argument.name = (char *)dwarf_diename(parameter);
 	field_apply(draft_add(entry, by_place, operand), &argument);
+}
+
+static int count_instance(Dwarf_Die *instance, void *count)
+{
+	++*(size_t *)count;
+	return DWARF_CB_OK;
+}
+
+size_t signature_inlined_copies(struct binary *binary, const struct symbol *function)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die die, origin;
+	size_t count = 0;
+
+	if (find_function(binary, function, &die) &&
+	    dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &origin))
+		dwarf_func_inline_instances(&origin, count_instance, &count);
+	return count;
 }
 
 bool signature_read(struct binary *binary, const struct symbol *function, struct draft *entry,

@@ -11,4 +11,7 @@
 bool signature_read(struct binary *binary, const struct symbol *function, struct draft *entry,
 		    struct draft *exit);
 
+/* In how many places its debug information shows it inlined. */
+size_t signature_inlined_copies(struct binary *binary, const struct symbol *function);
+
 #endif

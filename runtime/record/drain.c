@@ -270,6 +270,7 @@ static void write_skips(struct drain *drain, uint64_t count, uint16_t event)
 	fill_loss(loss, LKET_LOSS_REASON_SKIPPED, count, sink->own_latest, kernel_now(), event);
 	sink->own.dropped += count;
 	sink->lost += count;
+	drain->skipped += count;
 }
 
 static void count_skips(struct drain *drain, uint64_t now)

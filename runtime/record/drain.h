@@ -21,6 +21,7 @@ struct drain {
 	void *context;
 
 	VECTOR(uint32_t) new_devices; /* that the programs have named, and we have not looked up */
+	uint64_t skipped; /* the part of the losses that no buffer would have prevented */
 	uint64_t misses_checked;
 	uint64_t
 		bytes_announced; /* the size of the trace when the horizon last covered all of it */

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
@@ -25,6 +26,14 @@ bool list_tasks(struct programs *programs, task_list *tasks, struct error *error
 		error_set(error, "cannot list the kernel's tasks: %m");
 	close(fd);
 	return !got;
+}
+
+bool tasks_are_hidden(void)
+{
+	static const ino_t first_namespace = 0xEFFFFFFC; /* PROC_PID_INIT_INO */
+	struct stat status;
+
+	return !stat("/proc/self/ns/pid", &status) && status.st_ino != first_namespace;
 }
 
 uint32_t process_of(const task_list *tasks, uint32_t local_tid)
@@ -79,6 +88,11 @@ static void write_descriptions(struct sink *sink, const struct programs *program
 		sink_record(sink, LKET_ID_MISSING, sizeof(struct lket_missing), 0);
 		sink_put_string(sink, hook->event->name);
 		sink_put_string(sink, hook->lack);
+	}
+	if (tasks_are_hidden()) {
+		sink_record(sink, LKET_ID_MISSING, sizeof(struct lket_missing), 0);
+		sink_put_string(sink, catalog_find(LKET_ID_PROCESS_SNAPSHOT)->name);
+		sink_put_string(sink, HIDDEN_TASKS);
 	}
 }
 

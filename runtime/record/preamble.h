@@ -9,6 +9,12 @@
 typedef VECTOR(struct listed_task) task_list;
 
 /* Those of our pid namespace. Others are named when they first do something. */
+/* The kernel lists only the tasks of the recorder's pid namespace. */
+#define HIDDEN_TASKS                                                                               \
+	"the recorder ran in a pid namespace, and found only the tasks in that; others show from " \
+	"their first event, and not at all if they are stuck throughout"
+bool tasks_are_hidden(void);
+
 bool list_tasks(struct programs *programs, task_list *tasks, struct error *error);
 
 /* The process, as the kernel numbers it, of a thread as we number it. 0 if there is none. */

@@ -37,6 +37,7 @@ static const struct program_row rows[] = {
 	{ "process_exit", LKET_ID_PROCESS_EXIT },
 	{ "process_rename", LKET_ID_PROCESS_RENAME },
 	{ "tskdispatch_ctxswitch", LKET_ID_TSKDISPATCH_CTXSWITCH },
+	{ "follow_move", LKET_ID_TSKDISPATCH_CTXSWITCH, .is_optional = true, .may_nest = true },
 	{ "tskdispatch_cpuidle", LKET_ID_TSKDISPATCH_CPUIDLE },
 	{ "tskdispatch_wakeup", LKET_ID_TSKDISPATCH_WAKEUP },
 	{ "tskdispatch_wakeup_new", LKET_ID_TSKDISPATCH_WAKEUP },

@@ -68,6 +68,20 @@ static void print_summary(const struct session *session)
 		say("next: lket-b2a -F latency %s%s%s", quote, name, quote);
 }
 
+static void warn_of_losses(const struct session *session)
+{
+	uint64_t skipped = session->drain.skipped, dropped = session->storage.sink->lost - skipped;
+
+	if (dropped)
+		say("warning: %" PRIu64 " event%s lost; a larger --buffer or fewer events may help",
+		    dropped, PLURAL(dropped));
+	if (skipped)
+		say("warning: %" PRIu64 " event%s lost, as the kernel skips a program that was "
+		    "interrupted or preempted on that CPU; no buffer helps, but fewer events, or "
+		    "real-time tasks on CPUs of their own",
+		    skipped, PLURAL(skipped));
+}
+
 static void take_signal(struct run *run, const struct signalfd_siginfo *signal)
 {
 	struct command *command = &run->session->command;
@@ -214,9 +228,8 @@ static int run_session(struct session *session)
 	if (storage->failed_dumps)
 		say("%" PRIu64 " dump%s could not be written", storage->failed_dumps,
 		    PLURAL(storage->failed_dumps));
-	if (storage->sink->lost)
-		say("warning: %" PRIu64 " event%s lost; a larger --buffer or fewer events may help",
-		    storage->sink->lost, PLURAL(storage->sink->lost));
+	warn_of_losses(session);
+	probes_warn_of_silent(&session->plan, programs_for_probes(&session->programs));
 	session_detach(session);
 	int status = options->command ? wait_for_command(&run) : 0;
 

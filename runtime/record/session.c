@@ -140,6 +140,8 @@ static bool begin_trace(struct session *session, const task_list *tasks, uint32_
 	note_what_is_blocked(&session->drain);
 	if (!error_is_set(&storage->sink->error))
 		tell_lacks(&session->programs);
+	if (options->all_processes && tasks_are_hidden())
+		say("warning: " HIDDEN_TASKS);
 	error_pass(error, &storage->sink->error);
 	return !error_is_set(error);
 }
@@ -149,7 +151,8 @@ static bool prepare_probes(struct session *session, struct error *error)
 	const struct record_options *options = session->options;
 
 	session->plan.with_stacks = options->with_stacks;
-	session->plan.pid = options->pids.count ? (pid_t)options->pids.items[0] : 0;
+	vector_for_each(pid, &options->pids)
+		vector_push(&session->plan.pids, (pid_t)*pid);
 	return plan_probes(&session->plan, &options->probes, error);
 }
 

@@ -112,15 +112,18 @@ static void list_debug_places(string_list *places, const char *path, const char 
 	add_places(places, SYSTEM_FOLDER, path, name, id, ".debug");
 }
 
-static struct binary *adopt(const char *path, Elf *elf, int fd, const string_list *folders)
+static struct binary *adopt(const char *path, const char *known_as, Elf *elf, int fd,
+			    const string_list *folders)
 {
 	struct binary *binary = NEW(struct binary);
 	string_list places = { 0 };
 	GElf_Word checksum;
 
-	*binary = (struct binary){ .path = xstrdup(path), .elf = elf, .fds = { fd } };
+	*binary = (struct binary){
+		.path = xstrdup(path), .known_as = xstrdup(known_as), .elf = elf, .fds = { fd }
+	};
 	if (read_id(elf, fd, binary->id))
-		list_debug_places(&places, path, dwelf_elf_gnu_debuglink(elf, &checksum),
+		list_debug_places(&places, known_as, dwelf_elf_gnu_debuglink(elf, &checksum),
 				  binary->id, folders);
 	vector_for_each(place, &places)
 		if (!binary->debug)
@@ -129,13 +132,13 @@ static struct binary *adopt(const char *path, Elf *elf, int fd, const string_lis
 	return binary;
 }
 
-struct binary *binary_open(const char *path, const string_list *folders, struct error *error)
+struct binary *binary_open(const char *path, const char *known_as, struct error *error)
 {
 	int fd;
 	Elf *elf = open_elf(path, &fd);
 
 	if (elf)
-		return adopt(path, elf, fd, folders);
+		return adopt(path, known_as, elf, fd, NULL);
 	if (access(path, R_OK))
 		error_set(error, "cannot read %s: %m", path);
 	else
@@ -156,7 +159,7 @@ struct binary *binary_find(const char *path, const uint8_t id[LKET_BUILD_ID_SIZE
 	vector_for_each(place, &places) {
 		Elf *elf = binary ? NULL : open_if_same(*place, id, &fd);
 
-		binary = elf ? adopt(*place, elf, fd, folders) : binary;
+		binary = elf ? adopt(*place, *place, elf, fd, folders) : binary;
 	}
 	string_list_free(&places);
 	return binary;
@@ -176,6 +179,7 @@ void binary_close(struct binary *binary)
 	close(binary->fds[0]);
 	free(binary->symbols.items);
 	free(binary->path);
+	free(binary->known_as);
 	free(binary);
 }
 

@@ -18,6 +18,8 @@ struct symbol {
 
 struct binary {
 	char *path;
+	char *known_as; /* the same, unless that is only a link under /proc; debug files lie beside
+			   it */
 	Elf *elf, *debug; /* the latter is a separate file, or NULL */
 	int fds[2];
 	uint8_t id[LKET_BUILD_ID_SIZE];
@@ -29,10 +31,10 @@ struct binary {
 	Dwarf_CFI *frames;
 };
 
-/* `folders` may be NULL. They are searched for debug files before /usr/lib/debug. */
-struct binary *binary_open(const char *path, const string_list *folders, struct error *error);
+struct binary *binary_open(const char *path, const char *known_as, struct error *error);
 
-/* The file with that id: at `path`, or else in the folders. */
+/* The file with that id: at `path`, or else in the folders, which may be NULL. They are searched
+ * for debug files before /usr/lib/debug. */
 struct binary *binary_find(const char *path, const uint8_t id[LKET_BUILD_ID_SIZE],
 			   const string_list *folders);
 void binary_close(struct binary *binary);

@@ -34,7 +34,7 @@ def printed(recording):
 
 @pytest.fixture
 def saver(tapset):
-    return build(tapset.machine.share, "saver.c", "-O0")
+    return build(tapset.machine, "saver.c", "-O0")
 
 
 def test_only_requests_over_64_kib(tapset):

@@ -80,13 +80,15 @@ def test_network_packets(recorder):
         assert (tid, comm) == (running, WORKLOAD.name if running == sender else name)
 
 
+@pytest.mark.not_in("rt")  # its tools for building a module need Debian 13
 def test_cpu_frequency(recorder, kernel_headers):
     folder = recorder.machine.share / "cpufreq"
     if not folder.exists():
         shutil.copytree(SOURCE / "tests/cpufreq", folder, copy_function=shutil.copyfile)
         folder.chmod(0o755)
         (folder / "Kbuild").write_text("obj-m := lket_cpufreq.o\n")
-        subprocess.run(["make", "-s", "-C", kernel_headers, f"M={folder}"], check=True,
+        subprocess.run(["make", "-s", "-C", kernel_headers, f"M={folder}",
+                        f"CROSS_COMPILE={recorder.machine.compiler_prefix}"], check=True,
                        env={"PATH": "/usr/bin:/bin"})
     policy = "/sys/devices/system/cpu/cpu1/cpufreq"
     database = recorder.record("sh change", before=f"""

@@ -12,14 +12,14 @@ from support import servers, viewers
 from support.applications import build, build_sites
 from support.devices import CLEAN_UP
 from support.paths import LKET, SOURCE
-from support.recorders import Recording
+from support.recorders import Recording, ThisMachine
 
 ODD = (42, -30, -77, 0x12, -5, None, None, -1, None)
 
 
 @pytest.mark.parametrize("optimization", ["-O0", "-O2"])
 def test_every_site_and_operand(any_bpf, optimization):
-    program = build_sites(any_bpf.machine.share, optimization)
+    program = build_sites(any_bpf.machine, optimization)
     recording = any_bpf.record(program, events="none", options=shlex.join([
         "--usdt", f"{program}:test:text(far:string, bad : string)", "--usdt", str(program)]))
     database = recording.whole
@@ -27,12 +27,12 @@ def test_every_site_and_operand(any_bpf, optimization):
     assert database.one("SELECT * FROM test_odd")[8:-1] == ODD
     assert database.one("SELECT far, bad FROM test_text") == ("far off", None)
     assert 'argument 6 of test:odd is NULL' in recording.result.stderr
-    assert '"8@nowhere(%rip)" cannot be read' in recording.result.stderr
+    assert re.search('"8@.*nowhere.*" cannot be read', recording.result.stderr)
 
 
 def test_markers_through_the_tapset(tapset):
-    program = build_sites(tapset.machine.share, "-O2")
-    own = build(tapset.machine.share, "own_markers.c", "-O2", "-pthread")
+    program = build_sites(tapset.machine, "-O2")
+    own = build(tapset.machine, "own_markers.c", "-O2", "-pthread")
     script = tapset.machine.share / "markers.stp"
     script.write_text(f"""
         probe process("{program}").mark("value"), process("{own}").mark("*"),
@@ -52,8 +52,8 @@ def test_markers_through_the_tapset(tapset):
 
 
 def test_listing(tmp_path):
-    listed = subprocess.run([LKET, "list", "--usdt", build_sites(tmp_path, "-O2")], check=True,
-                            capture_output=True, text=True).stdout
+    listed = subprocess.run([LKET, "list", "--usdt", build_sites(ThisMachine(tmp_path), "-O2")],
+                            check=True, capture_output=True, text=True).stdout
     assert listed.count("test:value") == 3 and "libsites.so" in listed
     assert "(argument 6 cannot be read)" in listed
 
@@ -62,11 +62,12 @@ def test_listing(tmp_path):
     ("--usdt={}:test:valeu", "did you mean test:value?"),
     ("--usdt={}:test:value(a:strng)", "did you mean string?"),
     ("--usdt={}:test:value(a, b)", "only 1 argument"), ("--usdt=/etc/passwd", "not an ELF"),
-    ("--uprobe={}:mian", "did you mean main?"), ("--uprobe=libc:strlen", "nothing is left"),
-    ("--uprobe={}", "the form is FILE:SYMBOL"), ("--stacks", "need --usdt"),
+    ("--uprobe={}:mian", "did you mean main?"),
+    ("--uprobe=libc:strlen", "is an IFUNC"), ("--uprobe=libc:memcpy", "is an IFUNC"),
+    ("--uprobe=libc:strle?", "nothing is left"), ("--uprobe={}", "the form is FILE:SYMBOL"), ("--stacks", "need --usdt"),
     ("--tracepoint=sched:sched_swich", "did you mean sched:sched_switch?")])
 def test_a_mistaken_probe_is_refused(bpf_here, option, complaint):
-    option = option.format(build_sites(bpf_here.machine.share, "-O0"))
+    option = option.format(build_sites(bpf_here.machine, "-O0"))
     recording = bpf_here.capture(shlex.join([str(LKET), "record", option, "--", "echo", "ran"]),
                                  check=False)
     assert complaint in recording.result.stderr
@@ -74,7 +75,7 @@ def test_a_mistaken_probe_is_refused(bpf_here, option, complaint):
 
 
 def test_semaphores_and_probes_go_with_a_killed_recorder(bpf):
-    program = build_sites(bpf.machine.share, "-O2")
+    program = build_sites(bpf.machine, "-O2")
     options = f"--usdt {program}:value --no-children"
     told = bpf.capture(f"""
         coproc {program} wait
@@ -92,7 +93,7 @@ def test_semaphores_and_probes_go_with_a_killed_recorder(bpf):
 
 @pytest.mark.parametrize("compiler, language", [("gcc", "c"), ("clang", "c"), ("g++", "c++")])
 def test_our_own_markers(bpf_here, compiler, language):
-    program = build(bpf_here.machine.share, "own_markers.c", "-O2", "-pthread", "-Wall", "-Wextra",
+    program = build(bpf_here.machine, "own_markers.c", "-O2", "-pthread", "-Wall", "-Wextra",
                     "-Wpedantic", "-Werror", "-x", language, compiler=compiler)
     assert subprocess.check_output(program) == b"watched 0\n"
     recording = bpf_here.record(program, events="default", options=f"--usdt {program}")

@@ -25,7 +25,7 @@ def weight_of(stacks, frames):
 
 
 def test_functions_with_debug_information(any_bpf):
-    program = build(any_bpf.machine.share, "functions.cc", "-g", compiler="g++")
+    program = build(any_bpf.machine, "functions.cc", "-g", compiler="g++")
     database = any_bpf.record(program, events="none",
                               options=f"--stacks --uprobe '{program}:shop::*'").whole
     assert database.one("SELECT item, discount, count, user_stack FROM shop__price_entry") == \
@@ -43,17 +43,17 @@ def test_functions_with_debug_information(any_bpf):
 @pytest.mark.parametrize("symbol, row", [
     ("_ZN4shop5priceEl(code:int) -> int", (41, 42)), ("shop::price(long)", (41, 42)),
     ("_ZN4shop5priceEPKc*(item:string)->int32", ("tea", -3))])
-def test_functions_without(bpf_here, symbol, row):
-    program = build(bpf_here.machine.share, "functions.cc", compiler="g++")
-    recording = bpf_here.record(program, events="none", options=f"--uprobe '{program}:{symbol}'")
+def test_functions_without(quick_bpf, symbol, row):
+    program = build(quick_bpf.machine, "functions.cc", compiler="g++")
+    recording = quick_bpf.record(program, events="none", options=f"--uprobe '{program}:{symbol}'")
     entry, exit = (list(event["fields"].values())[0]
                    for event in recording.converter.events("-e", "shop*", *recording.files))
     assert (entry, exit) == row
 
 
-def test_three_to_one_in_the_flame_graph(bpf_here):
-    program = build(bpf_here.machine.share, "allocate.c", "-O2", FRAMES)
-    recording = bpf_here.record(f"{program} 20000", events="none",
+def test_three_to_one_in_the_flame_graph(quick_bpf):
+    program = build(quick_bpf.machine, "allocate.c", "-O2", FRAMES)
+    recording = quick_bpf.record(f"{program} 20000", events="none",
                                 options="--no-children --stacks --uprobe libc:malloc --sample 16K")
     stacks = folded(recording)
     assert sum(stacks.values()) == pytest.approx(80e6, abs=2 * 16384)
@@ -66,14 +66,14 @@ def test_three_to_one_in_the_flame_graph(bpf_here):
 
 def test_symbols_after_the_program_has_changed(bpf_here):
     folder = bpf_here.machine.share
-    program = build(folder, "allocate.c", "-O2", "-g", FRAMES)
+    program = build(bpf_here.machine, "allocate.c", "-O2", "-g", FRAMES)
     (folder / "kept").mkdir()
     subprocess.run("objcopy --only-keep-debug allocate kept/allocate.debug; strip allocate; "
                    "cp allocate kept/", shell=True, cwd=folder, check=True)
     recording = bpf_here.record(f"{program} 10", events="none",
                                 options="--no-children --stacks --uprobe libc:malloc --weight arg1")
     assert not weight_of(folded(recording), "much") and weight_of(folded(recording), "allocate+0x")
-    build(folder, "allocate.c", "-O1")
+    build(bpf_here.machine, "allocate.c", "-O1")
     assert not weight_of(folded(recording), ";main;")
     assert "that was traced is not here" in recording.converter.warnings
     assert weight_of(folded(recording, "--symbols", folder / "kept"), "main;work;much;") == 30000
@@ -81,16 +81,16 @@ def test_symbols_after_the_program_has_changed(bpf_here):
                      ";little;") == 10
 
 
-def test_a_missing_frame_pointer_is_named(bpf_here):
-    program = build(bpf_here.machine.share, "allocate.c", "-O2", "-fomit-frame-pointer")
-    recording = bpf_here.record(f"{program} 1", events="none",
+def test_a_missing_frame_pointer_is_named(quick_bpf):
+    program = build(quick_bpf.machine, "allocate.c", "-O2", "-fomit-frame-pointer")
+    recording = quick_bpf.record(f"{program} 1", events="none",
                                 options="--no-children --stacks --uprobe libc:malloc --entry-only")
     assert weight_of(folded(recording), "[callers missing: no frame pointer];much;malloc") == 1
     assert "-fno-omit-frame-pointer" in recording.converter.warnings
 
 
 def test_time_off_cpu(any_bpf):
-    program = build(any_bpf.machine.share, "allocate.c", "-O2", "-static", FRAMES)
+    program = build(any_bpf.machine, "allocate.c", "-O2", "-static", FRAMES)
     recording = any_bpf.record(program, events="none",
                                options="--stacks --tracepoint sched:sched_switch")
     stacks = folded(recording, "--weight", "off-cpu", "--comm", "allocate")
@@ -135,3 +135,49 @@ def test_any_tracepoint(bpf):
                database.column("SELECT rwbs FROM block_block_rq_complete WHERE dev = 'nullb0'"))
     assert "workload" not in database.column("SELECT comm FROM syscalls_sys_enter_getppid")
     assert 0 < database.one("SELECT max(ptr) FROM kmem_kmem_cache_free") < 2**48
+
+
+def calls_of(database, name):
+    return database.one("SELECT count(dur) FROM spans WHERE name = ?", name)
+
+
+def test_a_compilers_clones_are_the_function(quick_bpf):
+    program = build(quick_bpf.machine, "service.c", "-O3", "-g", "-DVERSION=1")
+    assert b"fill.constprop.0" in program.read_bytes()
+    recording = quick_bpf.record(program, events="none", options=" ".join(
+        f"--uprobe {program}:{name}" for name in ("fill", "work", "never_called")))
+    database = recording.whole
+    assert (calls_of(database, "fill"), calls_of(database, "work")) == (20, 10)
+    assert database.rows("SELECT count, step FROM fill_entry ORDER BY ts")[:4] == \
+        [(None, None), (0, 3), (None, None), (1, 3)]
+    assert "arguments of fill in its copy fill.constprop.0" in recording.result.stderr
+    assert re.findall(r":(\w+) never fired", recording.result.stderr) == ["never_called"]
+
+
+def test_a_function_that_is_also_inlined_says_so(bpf_here):
+    program = build(bpf_here.machine, "service.c", "-O3", "-g", "-DVERSION=1", "-Dnoinline=")
+    recording = bpf_here.record(program, events="none", options=f"--uprobe {program}:fill")
+    assert "fill is also inlined in 2 places" in recording.result.stderr
+
+
+def test_probes_go_through_the_process(bpf):
+    """Two containers have each its own /app/svc. The second one's is replaced on disk."""
+    for version in (1, 2, 3):
+        build(bpf.machine, "service.c", "-O2", f"-DVERSION={version}", name=f"version{version}")
+    options = "--uprobe /app/svc:work --uprobe /app/link:fill -p $second"
+    recording = bpf.capture(f"""
+        mkdir -p /app one two
+        cp {bpf.machine.share}/version1 one/svc; cp {bpf.machine.share}/version2 two/svc
+        ln -s /app/svc one/link
+        unshare -m sh -c 'mount --bind one /app; exec /app/svc go' & first=$!
+        unshare -m sh -c 'mount --bind two /app; exec /app/svc go' & second=$!
+        until grep -q libc /proc/$first/maps && grep -q /app/svc /proc/$first/maps &&
+            grep -q /app/svc /proc/$second/maps; do sleep 0.1; done
+        rm two/svc; cp {bpf.machine.share}/version3 two/svc
+        echo first $first; echo second $second
+        {bpf.command_line(pid="$first", events="none", options=options)} &
+        until [ -s trace ]; do kill -0 $!; sleep 0.1; done
+        touch go; wait $!""")
+    assert recording.whole.rows("SELECT pid, name, count(dur) FROM spans GROUP BY 1, 2") == [
+        (recording.told["first"], "fill", 20), (recording.told["first"], "work", 10),
+        (recording.told["second"], "work", 10)]

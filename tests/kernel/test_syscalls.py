@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from support.recorders import workload
 
 
@@ -34,6 +36,7 @@ def test_awkward_paths(any_recorder):
     assert database.column("SELECT path FROM syscall_entry WHERE name = 'unlinkat'")[0] is None
 
 
+@pytest.mark.not_in("arm64")  # `int 0x80` is x86's
 def test_the_abi_belongs_to_the_call(any_recorder):
     recording = any_recorder.record(workload("two-abis"))
     assert (recording.told["read"], recording.told["pread"]) == (13, 14)

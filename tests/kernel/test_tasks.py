@@ -1,5 +1,6 @@
 """Processes, scheduling, signals and page faults, and which processes are traced."""
 
+from support import devices
 from support.paths import WORKLOAD
 from support.recorders import until_recording, until_seen, workload
 
@@ -155,3 +156,27 @@ def test_the_tracer_does_not_trace_itself(recorder):
     for table in ("syscall_entry", "pagefault", "tskdispatch_cpuidle"):
         assert database.one(f"SELECT count(*) FROM {table} WHERE pid = ?", tracer) == 0
     assert database.one("SELECT count(*) FROM tskdispatch_wakeup WHERE target_tid = ?", tracer) == 0
+
+
+def test_whose_it_is(recorder):
+    """Two containers read one disk. A shell in one of them moves itself, and calls at once."""
+    first, second = "a1" * 32, "b2" * 32
+    groups = [f"system.slice/docker-{first}.scope", f"machine.slice/libpod-{second}.scope/container"]
+    recording = recorder.record("bash job", events="default", before=devices.slow_disk(
+        10, "hw_queue_depth=2") + f"""
+        (cd /sys/fs/cgroup; mkdir -p {' '.join(groups)})
+        later "(cd /sys/fs/cgroup; rmdir -p {' '.join(groups)})"
+        echo 'echo $$ > /sys/fs/cgroup/{groups[0]}/cgroup.procs; umask 7
+              exec {workload('reads', 'disk', 10, 4096)}' > job
+        echo 'echo $$ > /sys/fs/cgroup/{groups[1]}/cgroup.procs
+              exec {workload('flood', 'disk', 6)}' > hog
+        {devices.in_background("bash hog")}
+        until [ $(ls /proc/$!/task | wc -l) = 6 ]; do sleep 0.1; done""")
+    assert recording.whole.rows("""SELECT DISTINCT container, unit FROM tasks
+        WHERE comm = 'hog'""") == [(second, f"libpod-{second}.scope")]
+    database = recording.converter.database("--cgroup", first[:12], *recording.files)
+    assert database.one("SELECT count(*) FROM syscalls WHERE name = 'umask'") >= 1
+    assert database.column("SELECT comm FROM block_requests") == ["workload"] * 10
+    report = recording.converter.report("--cgroup", "system.slice", *recording.files)
+    assert [row["name"] for row in report["by_container"]] == [first]
+    assert report["verdict"]["culprit_container"] == second

@@ -66,3 +66,18 @@ later "kill -KILL $!; wait $! 2>/dev/null"
 echo hog $!
 sleep 0.3
 """
+
+
+def nvme(name):
+    """The guest's disk `plain` or `paths`. Sets $disk to its name, and links ./disk to it."""
+    return f"""{CLEAN_UP}
+modprobe nvme
+later 'for try in 1 2 3 4 5; do rmmod nvme && break; sleep 1; done'
+until [ $(ls /sys/block | grep -c nvme) = 4 ] &&
+    disk=$(grep -l {name} /sys/block/nvme?n1/device/serial | cut -d/ -f4) && [ -b /dev/$disk ]
+do sleep 0.1; done
+dd if=/dev/$disk of=/dev/null iflag=direct count=1 2>/dev/null
+sleep 0.5
+echo disk $disk >&2
+ln -sf /dev/$disk disk
+"""

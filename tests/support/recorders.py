@@ -123,6 +123,8 @@ class Bpf(Recorder):
 class ThisMachine:
     """Stands in for a guest, for tests that trace nothing but commands of their own."""
 
+    compiler_prefix = ""
+
     def __init__(self, share):
         self.share = share
 

@@ -80,9 +80,11 @@ void read_blocks(int fd, long count)
 
 int main(int count, char **arguments)
 {
-	const struct workload *lists[] = { task_workloads,    file_workloads, block_workloads,
-					   wait_workloads,    lock_workloads, peer_workloads,
-					   resource_workloads };
+	const struct workload *lists[] = { task_workloads,     file_workloads,
+					   block_workloads,    wait_workloads,
+					   lock_workloads,     peer_workloads,
+					   resource_workloads, descriptor_workloads,
+					   uring_workloads };
 
 	for (size_t i = 0; count > 1 && i < sizeof(lists) / sizeof(lists[0]); i++) {
 		for (const struct workload *workload = lists[i]; workload->name; workload++) {

@@ -96,7 +96,18 @@ static void datagrams(char **arguments)
 		MUST(sendto(fd, bytes, 60000, 0, (struct sockaddr *)&port, sizeof(port)));
 }
 
+/* COUNT CALLS: sleeps briefly that often, and each time then makes so many calls. */
+static void bursts(char **arguments)
+{
+	for (long i = 0; i < number(arguments[0]); i++) {
+		usleep(2000);
+		for (long j = 0; j < number(arguments[1]); j++)
+			getppid();
+	}
+}
+
 const struct workload resource_workloads[] = {
+	{ "bursts", bursts },
 	{ "cached-reads", cached_reads },
 	{ "grows", grows },
 	{ "swaps", swaps },

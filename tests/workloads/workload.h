@@ -18,7 +18,8 @@ struct workload {
 
 /* Each list ends with an empty entry. */
 extern const struct workload task_workloads[], file_workloads[], block_workloads[],
-	wait_workloads[], lock_workloads[], peer_workloads[], resource_workloads[];
+	wait_workloads[], lock_workloads[], peer_workloads[], resource_workloads[],
+	descriptor_workloads[], uring_workloads[];
 
 long checked(long result, const char *step);
 #define MUST(step) checked((long)(step), #step)

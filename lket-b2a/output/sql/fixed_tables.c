@@ -37,12 +37,14 @@ const struct fixed_table_row fixed_tables[FIXED_TABLES] = {
 		    "dur" },
 	[OPERATIONS] = { "operations",
 			 "id kind$ name$ ts dur pid tid comm$ path$ ret device$ is_io span_id "
-			 "| cgroup$ unfinished! began_before! uncertain! kernel_stack$",
+			 "| cgroup$ unfinished! began_before! uncertain! kernel_stack$ container$ "
+			 "unit$",
 			 "id dur span_id" },
 	[CAUSES] = { "causes",
 		     "operation_id cause$ ns blame$ | resource$ culprit$ culprit_pid "
 		     "culprit_cgroup$ "
-		     "root_cause$ root_resource$ root_culprit$ is_idle",
+		     "root_cause$ root_resource$ root_culprit$ is_idle culprit_container$ "
+		     "culprit_unit$",
 		     "operation_id" },
 	[COVERAGE] = { "lket_coverage",
 		       "recording_id cpu first_ts first_nth last_ts last_nth events", "" },

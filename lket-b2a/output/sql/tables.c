@@ -265,6 +265,7 @@ static void add_cause(struct tables *tables, struct value id, const struct share
 {
 	const struct blame *blame = share->blame;
 	const struct identity *culprit = blame_culprit(blame);
+	struct value cgroup = text_as_value(culprit ? culprit->cgroup : NULL);
 	struct words sentence, own, root;
 	struct value resource = blame_resource(&own, blame);
 
@@ -272,18 +273,19 @@ static void add_cause(struct tables *tables, struct value id, const struct share
 		signed_value((int64_t)share->ns),
 		blame_sentence(&sentence, blame,
 			       (struct wording){ share->requests, .kernel_names = true }),
-		resource, comm_of(culprit), culprit ? identity_pid(culprit) : NULL_VALUE,
-		text_as_value(culprit ? culprit->cgroup : NULL),
+		resource, comm_of(culprit), culprit ? identity_pid(culprit) : NULL_VALUE, cgroup,
 		string_value(causes[blame_cause(blame_root(blame))].name),
 		blame->root ? blame_resource(&root, blame->root) : resource,
 		comm_of(blame_root_culprit(blame)),
-		signed_value(blame_activity(blame) == ACTIVITY_IDLE));
+		signed_value(blame_activity(blame) == ACTIVITY_IDLE), cgroup_container(cgroup),
+		cgroup_unit(cgroup));
 }
 
 static void add_operation(void *context, const struct operation *operation)
 {
 	struct tables *tables = context;
 	struct value id = signed_value((int64_t)operation->id);
+	struct value cgroup = text_as_value(operation->task.cgroup);
 
 	if (!operation->id)
 		return;
@@ -294,9 +296,10 @@ static void add_operation(void *context, const struct operation *operation)
 		identity_comm(&operation->task), text_as_value(operation->path), operation->result,
 		present_device(tables->trace, operation->devices[1], tables->scratch),
 		signed_value(operation->is_io), number_if(operation->span_id, operation->span_id),
-		text_as_value(operation->task.cgroup), signed_value(operation->is_unfinished),
+		cgroup, signed_value(operation->is_unfinished),
 		signed_value(operation->began_before), signed_value(operation->is_uncertain),
-		text_as_value(operation->kernel_stack));
+		text_as_value(operation->kernel_stack), cgroup_container(cgroup),
+		cgroup_unit(cgroup));
 	for (size_t i = 0; i < operation->share_count; i++)
 		add_cause(tables, id, &operation->shares[i]);
 }

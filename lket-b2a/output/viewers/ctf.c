@@ -8,10 +8,14 @@
 
 #include "common/files.h"
 #include "output/viewers/ctf_metadata.h"
+#include "output/viewers/missing_switches.h"
 #include "output/writer.h"
 
 #define PACKET_SIZE (48 << 10)
 #define MAX_CLASSES 65536
+
+/* In the id of a CPU's second stream. A switch is found missing later than it happened. */
+#define MADE_UP (1u << 30)
 
 struct ctf_stream {
 	struct ctf_packet packet;
@@ -28,6 +32,7 @@ struct ctf {
 	VECTOR(struct ctf_naming) namings; /* by the type's index */
 	struct buffer descriptions;
 	struct ctf_event renamed;
+	struct missing_switches missing_switches;
 	uint64_t moved;
 };
 
@@ -65,31 +70,32 @@ static void write_packet(struct ctf *ctf, struct ctf_stream *stream)
 	struct ctf_packet *packet = &stream->packet;
 	bool has_cpu = packet->stream_class == CTF_ON_CPU;
 	size_t header_size = has_cpu ? sizeof(*packet) : offsetof(struct ctf_packet, cpu);
-	AUTO_FREE char *name =
-		has_cpu ? xasprintf("cpu%" PRIu32, packet->cpu) : xstrdup("recorder");
+	AUTO_FREE char *name = has_cpu ? xasprintf("cpu%" PRIu32 "%s", packet->cpu,
+						   packet->stream & MADE_UP ? "-made-up" : "")
+				       : xstrdup("recorder");
 
 	packet->content_bits = packet->packet_bits = 8 * (header_size + stream->events.size);
 	append(ctf, name, packet, header_size, &stream->events);
 	packet->begin = packet->end;
 }
 
-static struct ctf_stream *stream_at(struct ctf *ctf, const struct event *event)
+static struct ctf_stream *stream_at(struct ctf *ctf, uint32_t id, uint32_t cpu, uint64_t ts)
 {
-	struct ctf_stream *stream = map_get(&ctf->streams, event->cpu);
+	struct ctf_stream *stream = map_get(&ctf->streams, id);
 
 	if (!stream) {
 		stream = NEW(struct ctf_stream);
-		stream->packet = (struct ctf_packet){ .magic = CTF_MAGIC,
-						      .stream_class = event->cpu == LKET_NO_CPU
-									      ? CTF_ON_NO_CPU
-									      : CTF_ON_CPU,
-						      .stream = event->cpu,
-						      .begin = event->ts,
-						      .cpu = event->cpu };
-		map_put(&ctf->streams, event->cpu, stream);
+		stream->packet =
+			(struct ctf_packet){ .magic = CTF_MAGIC,
+					     .stream_class = cpu == LKET_NO_CPU ? CTF_ON_NO_CPU
+										: CTF_ON_CPU,
+					     .stream = id,
+					     .begin = ts,
+					     .cpu = cpu };
+		map_put(&ctf->streams, id, stream);
 	}
-	ctf->moved += event->ts < stream->packet.end;
-	stream->packet.end = MAX(stream->packet.end, event->ts);
+	ctf->moved += ts < stream->packet.end;
+	stream->packet.end = MAX(stream->packet.end, ts);
 	return stream;
 }
 
@@ -159,10 +165,33 @@ static void name_device(struct ctf *ctf, struct ctf_stream *stream, uint32_t num
 	add_event(ctf, stream, MAX_EVENT_TYPES, event->fields, 0);
 }
 
+static void add_made_up(struct ctf *ctf, uint32_t cpu, const struct task_switch *made_up)
+{
+	struct ctf_stream *stream = stream_at(ctf, cpu | MADE_UP, cpu, made_up->ts);
+	const struct identity *previous = &made_up->previous, *next = &made_up->next;
+	const struct ctf_field fields[] = {
+		{ "prev_comm", text_value(previous->comm, previous->comm_size) },
+		{ "prev_tid", signed_value(previous->tid) },
+		{ "prev_prio", signed_value((int64_t)(made_up->previous_priority - 100)) },
+		{ "prev_state", signed_value(previous->tid != 0) },
+		{ "next_comm", text_value(next->comm, next->comm_size) },
+		{ "next_tid", signed_value(next->tid) },
+		{ "next_prio", signed_value((int64_t)(made_up->next_priority - 100)) },
+		{ "made_up", signed_value(1) },
+	};
+
+	snprintf(ctf->renamed.name, sizeof(ctf->renamed.name), "sched_switch");
+	memcpy(ctf->renamed.fields, fields, sizeof(fields));
+	ctf->renamed.count = ARRAY_SIZE(fields);
+	add_event(ctf, stream, MAX_EVENT_TYPES, fields, 0);
+	if (stream->events.size >= PACKET_SIZE)
+		write_packet(ctf, stream);
+}
+
 static void write_event(struct output *output, const struct event *event, const struct notes *notes)
 {
 	struct ctf *ctf = (struct ctf *)output;
-	struct ctf_stream *stream = stream_at(ctf, event);
+	struct ctf_stream *stream = stream_at(ctf, event->cpu, event->cpu, event->ts);
 	const struct event_type *type = event->type;
 	const struct identity *task = &event->task->is;
 	const struct ctf_field context[] = { { "pid", identity_pid(task) },
@@ -170,7 +199,11 @@ static void write_event(struct output *output, const struct event *event, const 
 					     { "ppid", identity_ppid(task) },
 					     { "procname", identity_comm(task) },
 					     { "context", present_context(event->context) } };
+	struct task_switch made_up[2];
+	size_t count = missing_switches_find(&ctf->missing_switches, output->trace, event, made_up);
 
+	for (size_t i = 0; i < count; i++)
+		add_made_up(ctf, event->cpu, &made_up[i]);
 	while (ctf->namings.count <= type->index)
 		vector_push(&ctf->namings,
 			    ctf_naming_of(output->trace,
@@ -230,6 +263,7 @@ static void end_trace(struct output *output)
 	buffer_free(&head);
 	map_free(&ctf->streams, free);
 	map_free(&ctf->classes, free);
+	missing_switches_free(&ctf->missing_switches);
 	map_free(&ctf->named_devices, NULL);
 	ctf->namings.count = ctf->moved = 0;
 }

@@ -39,6 +39,7 @@ struct queue {
 struct perfetto {
 	struct tracks tracks;
 	struct bundles bundles;
+	struct missing_switches missing_switches;
 	struct map submitters; /* by tid */
 	struct map queues;     /* by device */
 	uint64_t flows;
@@ -75,18 +76,21 @@ static struct tracks *tracks_of(struct perfetto *perfetto)
 	return tracks;
 }
 
-/* What was not submitted between `start` and `end` starts from an instant of its own. */
+/*
+ * What was not submitted between `start` and `end` starts from an instant of its own. The viewer
+ * takes events of one time as they were written, and a flow's start is written after its end.
+ */
 static void write_stray_flows(struct tracks *tracks, struct submitter *submitter, uint64_t start,
 			      uint64_t end)
 {
 	size_t kept = 0;
 
 	vector_for_each(flow, &submitter->flows) {
-		if (flow->ts >= start && flow->ts <= end) {
+		if (flow->ts > start && flow->ts <= end) {
 			submitter->flows.items[kept++] = *flow;
 			continue;
 		}
-		track_event(tracks, INSTANT, flow->track, flow->ts, string_value("submit"));
+		track_event(tracks, INSTANT, flow->track, flow->ts - 1, string_value("submit"));
 		track_flow_out(tracks, flow->id);
 		tracks_end_packet(tracks);
 	}
@@ -305,7 +309,12 @@ static void write_event(struct output *output, const struct event *event, const 
 {
 	struct perfetto *perfetto = (struct perfetto *)output;
 	struct tracks *tracks = tracks_of(perfetto);
+	struct task_switch made_up[2];
+	size_t count =
+		missing_switches_find(&perfetto->missing_switches, output->trace, event, made_up);
 
+	for (size_t i = 0; i < count; i++)
+		bundles_add_made_up(&perfetto->bundles, tracks, event->cpu, &made_up[i]);
 	if (event->loss)
 		add_loss(perfetto, event);
 	if (output->trace->is_original || !add_built_in(perfetto, event) ||
@@ -341,7 +350,8 @@ static void end_trace(struct output *output)
 		map_free(&((struct queue *)slot->value)->in_driver, NULL);
 	map_free(&perfetto->submitters, free);
 	map_free(&perfetto->queues, free);
-	tracks_free(&perfetto->tracks);
+	missing_switches_free(&perfetto->missing_switches);
+	tracks_finish(&perfetto->tracks);
 }
 
 const struct output_format perfetto_format = {

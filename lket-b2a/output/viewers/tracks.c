@@ -9,6 +9,7 @@ enum {
 	PACKET_TIMESTAMP = 8,
 	PACKET_SEQUENCE = 10,
 	PACKET_TRACK_EVENT = 11,
+	PACKET_SEQUENCE_FLAGS = 13,
 	PACKET_DESCRIPTOR = 60
 };
 enum {
@@ -58,12 +59,6 @@ static void track_destroy(void *track)
 	free(track);
 }
 
-void tracks_free(struct tracks *tracks)
-{
-	map_free(&tracks->known, track_destroy);
-	buffer_free(&tracks->packet);
-}
-
 struct buffer *tracks_begin_packet(struct tracks *tracks, unsigned field, uint64_t ts)
 {
 	struct buffer *packet = &tracks->packet;
@@ -72,6 +67,10 @@ struct buffer *tracks_begin_packet(struct tracks *tracks, unsigned field, uint64
 	if (ts)
 		proto_number(packet, PACKET_TIMESTAMP, ts);
 	proto_number(packet, PACKET_SEQUENCE, 1);
+	/* The first says that the sequence begins, or the viewer drops the names that it interns.
+	 */
+	if (!tracks->packets++)
+		proto_number(packet, PACKET_SEQUENCE_FLAGS, 1);
 	tracks->message_begun = proto_begin(packet, field);
 	return packet;
 }
@@ -121,18 +120,49 @@ static void describe_task(struct tracks *tracks, uint64_t uuid, const struct ide
 	tracks_end_packet(tracks);
 }
 
+/* A call has the name that its thread had at the entry, and the track is to have the latest. */
+static const struct identity *as_it_is_now(const struct tracks *tracks, const struct identity *task,
+					   uint32_t tid)
+{
+	const struct task *now = tasks_find(&tracks->writer.output.trace->tasks, tid);
+
+	return now && now->is.known && now->is.pid == task->pid ? &now->is : NULL;
+}
+
+static void remember_process(struct tracks *tracks, const struct identity *leader)
+{
+	struct identity *kept = map_get(&tracks->processes, leader->pid);
+
+	if (!kept)
+		map_put(&tracks->processes, leader->pid, kept = NEW(struct identity));
+	*kept = *leader;
+}
+
 uint64_t track_of_thread(struct tracks *tracks, const struct identity *task)
 {
 	struct track *track = find(tracks, (uint64_t)task->pid << 32 | task->tid);
 
 	if (track->described && !strcmp(track->comm, task->comm))
 		return track->uuid;
-	if (task->pid == task->tid)
-		describe_task(tracks, find(tracks, (uint64_t)task->pid << 32)->uuid, task, false);
+	const struct identity *now = as_it_is_now(tracks, task, task->tid);
+	const struct identity *leader = as_it_is_now(tracks, task, task->pid);
+
+	task = now ? now : task;
+	if (leader || task->pid == task->tid)
+		remember_process(tracks, leader ? leader : task);
 	describe_task(tracks, track->uuid, task, true);
 	memcpy(track->comm, task->comm, sizeof(track->comm));
 	track->described = true;
 	return track->uuid;
+}
+
+void tracks_finish(struct tracks *tracks)
+{
+	map_for_each(slot, &tracks->processes)
+		describe_task(tracks, ++tracks->count, slot->value, false);
+	map_free(&tracks->processes, free);
+	map_free(&tracks->known, track_destroy);
+	buffer_free(&tracks->packet);
 }
 
 static uint64_t describe_named(struct tracks *tracks, struct track *track, uint64_t parent,

@@ -17,11 +17,13 @@ struct tracks {
 	struct writer writer;
 	struct buffer packet;
 	size_t packet_begun, message_begun;
-	struct map known; /* by what they show */
-	uint64_t count;
+	struct map known;     /* by what they show */
+	struct map processes; /* their leaders as last seen, by pid */
+	uint64_t count, packets;
 };
 
-void tracks_free(struct tracks *tracks);
+/* Writes the processes, since the viewer keeps the first name that one is given. Then frees all. */
+void tracks_finish(struct tracks *tracks);
 
 /* A packet holds one message, in the TracePacket field `field`. `ts` may be 0 for none. */
 struct buffer *tracks_begin_packet(struct tracks *tracks, unsigned field, uint64_t ts);
