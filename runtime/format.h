@@ -90,8 +90,16 @@ struct lket_record {
 /* In the id of a kernel stack that was asked for, and so is kept in full. */
 #define LKET_WHOLE_STACK (1ull << 48)
 
-/* The ids of one file's hard links and bind mounts differ only in these bits. */
+/*
+ * A file's id has the top two bits set. Under one of its names, such as a hard link, it has the
+ * first of those clear, and a hash of the name in these.
+ */
 #define LKET_NAME_BITS 0x0FFF0000ull
+
+static inline __u64 lket_file_itself(__u64 id)
+{
+	return id >> 62 == 1 ? (id | 1ull << 63) & ~LKET_NAME_BITS : id;
+}
 
 /* Devices are numbered as inside the kernel. */
 #define LKET_DEVICE(major, minor) ((__u32)(major) << 20 | (minor))

@@ -25,14 +25,17 @@ LKET_INLINE __u64 lket_file_id(__u32 device, __u32 generation, __u64 inode, __u6
 {
 	__u64 id = lket_mix(lket_mix(subvolume, (__u64)generation << 32 | device), inode);
 
-	return (id | 1ull << 63) & ~LKET_NAME_BITS;
+	return (id | 3ull << 62) & ~LKET_NAME_BITS;
 }
 
 /* The id of a file under one of its names, of which `signature` is a hash. */
 LKET_INLINE __u64 lket_named_file_id(__u64 file, __u64 signature)
 {
-	return file | (signature & LKET_NAME_BITS);
+	return (file ^ 1ull << 63) | (signature & LKET_NAME_BITS);
 }
+
+/* 1 for an id and 0 for 0, with no branch for a verifier to follow. */
+#define LKET_IS_FILE(id) ((id) >> 62 & 1)
 
 /* Requests to a multipath NVMe disk, nvme0n1, go to hidden ones: nvme0c0n1. All get one key. */
 LKET_INLINE __u64 lket_nvme_key(const char name[16])

@@ -32,7 +32,7 @@ struct async *asyncs_owner(const struct asyncs *asyncs, struct task *task, struc
 	struct async *async = asyncs_find(asyncs, submitter->id, submitter->serial);
 
 	/* A follower is issued whenever its thread next can, which may be in any call. */
-	return async && async->is_follower && (!cached || cached != file_itself(async->file))
+	return async && async->is_follower && (!cached || cached != lket_file_itself(async->file))
 		       ? NULL
 		       : async;
 }

@@ -34,10 +34,10 @@ static void find_file(struct bios *bios, struct bio *bio, uint64_t cached,
 		      const struct async *async, const struct call *call)
 {
 	const struct call_file *used = call && !async ? file_in_call(call, bio, cached) : NULL;
-	uint64_t named =
-		async && (!cached || file_itself(async->file) == cached) ? async->file : cached;
+	uint64_t named = async && (!cached || lket_file_itself(async->file) == cached) ? async->file
+										       : cached;
 
-	bio->file = used ? used->id : file_itself(named);
+	bio->file = used ? used->id : lket_file_itself(named);
 	if (used && used->path)
 		bio->transfer.path = text_hold(used->path);
 	else if (bio->file)
@@ -62,7 +62,7 @@ void bio_find_owner(struct bios *bios, struct bio *bio, struct fields fields)
 		bio->async_id = async->id;
 		bio->async_serial = async->serial;
 		bio->is_async_data =
-			!(bio->flags & LKET_IO_META) && bio->file == file_itself(async->file);
+			!(bio->flags & LKET_IO_META) && bio->file == lket_file_itself(async->file);
 		async->bios_in_flight += bio->is_async_data;
 	}
 }

@@ -81,10 +81,10 @@ static struct call_file file_of(const struct calls *calls, uint64_t id)
 	const struct file *file = id ? objects_file(&calls->feed->trace->objects, id) : NULL;
 
 	if (!file)
-		return (struct call_file){ .id = file_itself(id) };
+		return (struct call_file){ .id = lket_file_itself(id) };
 	return (struct call_file){
-		text_hold(file->path), file_itself(id), file_device(file),
-		file->file_system,     file->type,	file_is_on_storage(file)
+		text_hold(file->path), lket_file_itself(id), file_device(file),
+		file->file_system,     file->type,	     file_is_on_storage(file)
 	};
 }
 

@@ -131,10 +131,10 @@ const struct file *objects_file(const struct objects *objects, uint64_t id)
 	const struct file *latest = NULL;
 
 	for (size_t i = 0; slot && i < FILES_IN_SLOT; i++) {
-		if (!latest && file_itself(slot[i].id) == file_itself(id))
+		if (!latest && lket_file_itself(slot[i].id) == lket_file_itself(id))
 			latest = &slot[i];
 		if (slot[i].id == id)
-			return id == file_itself(id) ? latest : &slot[i];
+			return id == lket_file_itself(id) ? latest : &slot[i];
 	}
 	return latest;
 }

@@ -90,13 +90,6 @@ static inline uint32_t file_device(const struct file *file)
 		       : file->device;
 }
 
-/* The file that an id means, whichever of its names that is for. A recorder's ids have the top bit.
- */
-static inline uint64_t file_itself(uint64_t id)
-{
-	return id >> 63 ? id & ~LKET_NAME_BITS : id;
-}
-
 /* An id that is for no name in particular gives the file under its latest. */
 const struct file *objects_file(const struct objects *objects, uint64_t id);
 

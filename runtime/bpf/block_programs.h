@@ -131,7 +131,7 @@ INLINE int emit_submission(struct io io, u16 id, u64 bio, u32 partition, u64 pag
 	if (settings.sees_refaults && id == LKET_ID_BLOCK_QUEUE && file && io.op == LKET_OP_READ)
 		check_refault(io.id, file, (u64)folio);
 	io.present |= (partition ? LKET_BLOCK_QUEUE_HAS_PARTITION : 0) |
-		      (file >> 63) * LKET_BLOCK_QUEUE_HAS_FILE |
+		      LKET_IS_FILE(file) * LKET_BLOCK_QUEUE_HAS_FILE |
 		      (cgroup ? LKET_BLOCK_QUEUE_HAS_CGROUP : 0) |
 		      (request ? LKET_BLOCK_QUEUE_HAS_IO : 0);
 	u32 size = request ? sizeof(struct lket_block_queue) : LKET_SHORT_SUBMISSION;

@@ -59,7 +59,8 @@ INLINE int emit_async_submit(u64 io, u8 interface, u8 op, u64 file, u8 flags)
 		      : 0);
 	EMIT(ASYNC_SUBMIT, async_submit, in_task(current_task()), WHOLE(event->io) = io,
 	     event->interface = interface, event->op = op, WHOLE(event->file) = file,
-	     event->flags = flags, event->present = (file >> 63) * LKET_ASYNC_SUBMIT_HAS_FILE);
+	     event->flags = flags,
+	     event->present = LKET_IS_FILE(file) * LKET_ASYNC_SUBMIT_HAS_FILE);
 	return 0;
 }
 

@@ -161,7 +161,7 @@ INLINE int announce_file(u64 id, u64 inode_address, u64 file, u64 signature)
 		size += sizeof(*tail);
 	}
 	if (send_scratch(level, LKET_ID_FILE, size, LKET_NO_TID, 0)) {
-		tables.file_ids[id % FILE_SLOTS] = id & ~LKET_NAME_BITS;
+		tables.file_ids[id % FILE_SLOTS] = lket_file_itself(id);
 		tables.file_signatures[id % FILE_SLOTS] = signature + id;
 	}
 	return 0;

@@ -39,7 +39,8 @@ __noinline u32 put_second_descriptor(u32 level, u64 size, u32 fd, u64 file)
 
 	WHOLE(tail->fd2) = fd;
 	WHOLE(tail->file2) = file;
-	event->present |= LKET_SYSCALL_ENTRY_HAS_FD2 | (file >> 63) * LKET_SYSCALL_ENTRY_HAS_FILE2;
+	event->present |=
+		LKET_SYSCALL_ENTRY_HAS_FD2 | LKET_IS_FILE(file) * LKET_SYSCALL_ENTRY_HAS_FILE2;
 	return size + sizeof(*tail);
 }
 
@@ -52,7 +53,7 @@ __noinline int enter_with_arguments(struct call *call, u32 syscall, u32 roles, u
 	u64 file = call->file;
 	u64 offset = ARGUMENT(call, roles, OFFSET), bytes = ARGUMENT(call, roles, SIZE);
 	u8 present = (any >> LKET_ROLE_FD & 1) * LKET_SYSCALL_ENTRY_HAS_FD |
-		     (file >> 63) * LKET_SYSCALL_ENTRY_HAS_FILE |
+		     LKET_IS_FILE(file) * LKET_SYSCALL_ENTRY_HAS_FILE |
 		     (any >> LKET_ROLE_SIZE & 1) * LKET_SYSCALL_ENTRY_HAS_SIZE |
 		     (any >> LKET_ROLE_OFFSET & 1) * LKET_SYSCALL_ENTRY_HAS_OFFSET |
 		     (any >> LKET_ROLE_FLAGS & 1) * LKET_SYSCALL_ENTRY_HAS_FLAGS;

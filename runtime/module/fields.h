@@ -260,7 +260,7 @@ static void lket_spell_name(char *to, u8 hint, u64 id)
 		return;
 	if (hint == LKET_HINT_FILE)
 		lket_recall_text(to, &lket_texts->files[id % LKET_FILE_SLOTS],
-				 id & ~LKET_NAME_BITS);
+				 lket_file_itself(id));
 	else if (hint == LKET_HINT_CGROUP)
 		lket_recall_text(to, &lket_texts->cgroups[id % LKET_OTHER_SLOTS], id);
 	else if (hint == LKET_HINT_STACK)

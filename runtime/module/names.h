@@ -242,7 +242,7 @@ static struct lket_file *lket_append_file(struct lket_stream *stream, u64 id, st
 		lket_name_device(stream, inode->i_sb->s_bdev);
 	else if (inode->i_sb->s_magic == BTRFS_SUPER_MAGIC)
 		lket_name_file_system(stream, inode->i_sb);
-	lket_repeat_dirtier(stream, id & ~LKET_NAME_BITS);
+	lket_repeat_dirtier(stream, lket_file_itself(id));
 	struct lket_file *record = lket_append(stream, LKET_ID_FILE, sizeof(*record));
 
 	record->file = id;
@@ -262,7 +262,7 @@ static void lket_put_file_tail(struct lket_stream *stream, struct lket_file *rec
 	tail->file_system = inode->i_sb->s_magic;
 	tail->special_device = inode->i_rdev;
 	smp_store_release(&lket_named_inodes[record->file % LKET_FILE_SLOTS],
-			  (record->file & ~LKET_NAME_BITS) + READ_ONCE(lket_salt));
+			  lket_file_itself(record->file) + READ_ONCE(lket_salt));
 }
 
 /* For a file whose path is not known, or is none of the trace's business. */

@@ -70,7 +70,7 @@ static void lket_keep_file(u64 id, const char *path, const struct inode *inode)
 {
 	if (!lket_texts)
 		return;
-	id &= ~LKET_NAME_BITS;
+	id = lket_file_itself(id);
 	struct lket_text *slot = &lket_texts->files[id % LKET_FILE_SLOTS];
 	u32 device = inode->i_sb->s_dev;
 	struct lket_text *disk = &lket_texts->devices[lket_device_slot(device)];

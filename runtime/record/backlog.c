@@ -46,7 +46,8 @@ static bool has_path(const struct lket_file *file)
 
 static bool would_lose_path(const struct lket_file *old, const struct lket_file *new)
 {
-	return !((old->file ^ new->file) & ~LKET_NAME_BITS) && has_path(old) && !has_path(new);
+	return lket_file_itself(old->file) == lket_file_itself(new->file) && has_path(old) &&
+	       !has_path(new);
 }
 
 static struct kept_record *copy_of(const struct lket_record *record, uint64_t time)
@@ -67,8 +68,7 @@ static const void *find_name(const struct backlog *backlog, uint16_t id, uint64_
 	if (!kept)
 		return NULL;
 	memcpy(&named, &kept->record + 1, id == LKET_ID_TASK ? 4 : 8);
-	return (named & (id == LKET_ID_FILE ? ~LKET_NAME_BITS : ~0ull)) == number ? &kept->record
-										  : NULL;
+	return lket_file_itself(named) == number ? &kept->record : NULL;
 }
 
 static void keep_name(struct backlog *backlog, struct kept_record *name)

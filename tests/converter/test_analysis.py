@@ -47,7 +47,10 @@ def test_requests_at_one_sector_are_paired_by_identity(b2a):
 
 @pytest.mark.parametrize("functions, cause", [
     ("bio_endio asm_common_interrupt", "device"),
-    ("hrtimer_wakeup asm_sysvec_apic_timer_interrupt bio_endio", "sleep")])
+    *((f"hrtimer_wakeup {entry} bio_endio", "sleep") for entry in (
+        "asm_sysvec_apic_timer_interrupt", "asm_fred_entrypoint_kernel", "el1h_64_irq",
+        "el0t_64_irq")),
+    ("exc_page_fault asm_fred_entrypoint_kernel bio_endio", "device")])
 def test_a_waker_is_not_what_it_interrupted(b2a, functions, cause):
     scene = Scene()
     scene.io(1, 20, 1100, 1100, 9000)

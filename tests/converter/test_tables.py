@@ -47,7 +47,7 @@ def test_no_cell_is_a_formula(b2a, name):
 def test_csv_of_an_empty_table_and_of_none(b2a):
     assert b2a.run("--table", "causes", ticks(1)) == (
         "trace_id,operation_id,cause,ns,blame,resource,culprit,culprit_pid,culprit_cgroup,"
-        "root_cause,root_resource,root_culprit,is_idle\r\n")
+        "root_cause,root_resource,root_culprit,is_idle,culprit_container,culprit_unit\r\n")
     b2a.run("-o", "x.csv", "--table", "syscals", ticks(1), status=2)
     assert "did you mean syscalls?" in b2a.warnings and not list(b2a.folder.glob("x.csv*"))
 

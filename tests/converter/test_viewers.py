@@ -4,7 +4,7 @@ import pytest
 
 from support import viewers
 from support.paths import SOURCE
-from support.scenes import Scene, awkward
+from support.scenes import PREAD, SLEEPING, Scene, awkward
 from support.writer import NO_CPU, START, ticks
 
 FIXTURES = pytest.mark.parametrize("trace", sorted((SOURCE / "tests/fixtures").glob("*.lket")),
@@ -85,8 +85,13 @@ def test_perfetto_agrees_with_the_tables(b2a, trace):
     assert sorted(item[1:4] for item in shown.slices) == sorted(database.rows(
         "SELECT name, ts, ts + dur FROM syscalls WHERE dur NOT NULL UNION ALL "
         "SELECT op, ts, ts + dur FROM block_requests WHERE dur NOT NULL"))
-    assert sorted((ts, cpu, switch["next_pid"]) for ts, cpu, switch in shown.scheduling("switch")) \
-        == sorted(database.rows("SELECT ts, cpu, next_tid FROM tskdispatch_ctxswitch"))
+    switches = {(ts, cpu, switch["prev_pid"], switch["next_pid"])
+                for ts, cpu, switch in shown.scheduling("switch")}
+    recorded = set(database.rows("SELECT ts, cpu, prev_tid, next_tid FROM tskdispatch_ctxswitch"))
+    assert switches >= recorded and all(0 in switch[2:] for switch in switches - recorded)
+    assert len(shown.flows) == database.one("SELECT count(dur) FROM block_requests WHERE tid")
+    assert shown.processes[database.one("SELECT target_pid FROM traces")] == database.one(
+        "SELECT comm FROM tasks, traces WHERE tid = target_pid")
     assert [source.name for source, target in shown.flows if target.name == "read"] == \
         ["pread64"] * 8
 
@@ -96,3 +101,34 @@ def test_perfetto_keeps_odd_events_and_takes_one_trace(b2a):
     assert (notes[0]["order"], notes[0]["Select"]) == (2**64 - 1, -2**63)
     b2a.run("-o", "two.pftrace", ticks(1), ticks(1, trace_id=5), status=2)
     assert "holds one trace" in b2a.warnings
+
+
+def test_nobody_is_shown_running_through_switches_that_are_missing(b2a):
+    """As when the recorder, task 20 here, leaves its CPU idle and later takes it from idle."""
+    scene = Scene()
+    scene.switch(1000, 10, 20)
+    scene.call(PREAD, 1100, 1200, tid=20)
+    scene.switch(50_000, 0, 10)
+    scene.switch(51_000, 10, 0, SLEEPING)
+    scene.call(PREAD, 90_000, 90_100, tid=20)
+    scene.switch(91_000, 20, 10)
+    scene.loss(92_000, 95_000, 4, cpu=0)
+    scene.call(PREAD, 96_000, 96_100)
+    scene.switch(97_000, 10, 0)
+    expected = [(1000, 20), (1201, 0), (50_000, 10), (51_000, 0), (89_999, 20), (91_000, 10),
+                (91_001, 0), (95_999, 10), (97_000, 0)]
+    assert [(ts - START, switch["next_pid"])
+            for ts, _, switch in viewers.Perfetto(b2a, scene).scheduling("switch")] == expected
+    assert [(ts - START, fields["next_tid"]) for ts, _, name, _, fields in
+            viewers.read_ctf(to_ctf(b2a, scene))[0] if name == "sched_switch"] == expected
+
+
+def test_perfetto_has_the_function_that_a_thread_was_blocked_in(b2a):
+    scene = Scene()
+    scene.sleep(1000, 5000, iowait=1, slept_in="io_schedule folio_wait_bit_common filemap_read")
+    scene.sleep(6000, 9000, slept_in="jbd2_log_wait_commit")
+    scene.sleep(9100, 9200)
+    shown = viewers.Perfetto(b2a, scene)
+    assert [(ts - START, reason["pid"], shown.symbols[reason["caller"]], reason["io_wait"])
+            for ts, _, reason in shown.scheduling("reason")] == \
+        [(5000, 10, "folio_wait_bit_common", 1), (9000, 10, "jbd2_log_wait_commit", 0)]

@@ -21,7 +21,8 @@ def array(number, module, level, legs):
         mdadm -q --create /dev/md{number} --run --metadata=1.2 --level {level} --assume-clean \\
             {'--chunk 16K' * (level != 1)} {'--bitmap=none' * (level != 0)} -n {len(legs)} \\
             {' '.join(f'/dev/nullb{leg}' for leg in legs)}
-        later mdadm -q --stop /dev/md{number}"""
+        later mdadm -q --stop /dev/md{number}
+        : < /dev/md{number}  # the first open reads the partition table"""
 
 
 ARRAYS = [("raid0", 0, [0, 1]), ("raid1", 1, [2, 3]), ("raid10", 10, [4, 5, 6, 7]),

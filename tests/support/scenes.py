@@ -36,7 +36,7 @@ RARER_EVENTS = {
     "journal.end": (12, 2, "device:UINT32:device"),
     "journal.flush": (12, 3, "file:UINT64:file"),
     "writeback.dirty": (13, 1, "file:UINT64:file"),
-    "async.submit": (14, 1, "io:UINT64 interface:UINT8 op:UINT8 file:UINT64:file"),
+    "async.submit": (14, 1, "io:UINT64 interface:UINT8 op:UINT8 file:UINT64:file flags:UINT8"),
     "async.complete": (14, 2, "io:UINT64 ret:INT64:errno"),
     "lock.wait": (15, 1, "present:PRESENT task_tid:UINT32 lock_id:UINT64 kind:UINT8 guards:UINT8 "
                          "holder_tid:UINT32? shared:UINT8 file:UINT64?:file device:UINT32?:device"),

@@ -64,12 +64,20 @@ def as_in_ctf(event, renamed):
                                  for part in (context, fields)))
 
 
+def check_switches(switches):
+    """Each must leave the task that the one before it entered, or viewers show that one running."""
+    running = {}
+    for cpu, leaves, comes in switches:
+        assert running.get(cpu, leaves) == leaves
+        running[cpu] = comes
+
+
 def check_ctf(folder, events, renamed=True):
     """`events` are those of jsonl. Events of two CPUs at one time may come in either order."""
     found, discarded = read_ctf(folder)
     streams = defaultdict(list)
     for ts, cpu, name, context, fields in found:
-        if name != "lttng_statedump_block_device":
+        if name != "lttng_statedump_block_device" and "made_up" not in fields:
             streams[cpu].append((ts, name, context, fields))
     assert sum(map(len, streams.values())) == len(events) > 0
     streams = {cpu: iter(stream) for cpu, stream in streams.items()}
@@ -80,6 +88,8 @@ def check_ctf(folder, events, renamed=True):
         assert got[1] in COMPASS_NAMES.values() or got[3] == expected[3]
     assert sum(discarded) == sum(event["fields"]["count"] or 0 for event in events
                                  if event["event"] == "lket.loss")
+    check_switches((cpu, fields["prev_tid"], fields["next_tid"])
+                   for _, cpu, name, _, fields in found if name == "sched_switch")
     return found
 
 
@@ -114,6 +124,8 @@ class Perfetto:
         assert decoded.stderr == b""
         packets = parse_message(iter(decoded.stdout.decode().splitlines()))["packet"]
         assert packets[0]["system"]["utsname"]["sysname"] == "Linux"
+        assert packets[0]["sequence_flags"] == 1
+        self.processes, self.symbols = {}, {}
         self.tracks, self.slices, self.instants, self.counts = {}, [], [], defaultdict(list)
         self.bundles = [packet["bundle"] for packet in packets if "bundle" in packet]
         for packet in packets:
@@ -122,20 +134,30 @@ class Perfetto:
                 assert "parent" not in track or track["parent"] in self.tracks
                 assert track.get("thread", {}).get("tid") != 0
                 self.tracks[track["uuid"]] = track
+                if process := track.get("process"):  # the viewer keeps its first name
+                    self.processes.setdefault(process["pid"], process.get("name"))
+            if symbol := packet.get("interned", {}).get("kernel_symbol"):
+                self.symbols[symbol["id"]] = symbol["name"]
+            for event in packet.get("bundle", {}).get("event", []):
+                assert event.get("reason", {}).get("caller", 0) in (0, *self.symbols)
             assert "event" not in packet or packet["event"]["track"] in self.tracks
         self.replay(sorted((packet for packet in packets if "event" in packet),
                            key=lambda packet: packet["timestamp"]))
         self.check_flows()
+        check_switches((cpu, switch["prev_pid"], switch["next_pid"])
+                       for _, cpu, switch in self.scheduling("switch"))
 
     def replay(self, packets):
         """As the viewer does: in time order, where an end closes its track's newest slice."""
-        stacks = defaultdict(list)
+        stacks, flowing = defaultdict(list), set()
         for packet in packets:
             event, ts = packet["event"], packet["timestamp"]
             track, stack = self.tracks[event["track"]], stacks[event["track"]]
             notes = {note.pop("name"): note.popitem()[1] for note in event.get("note", [])}
             item = Slice(track, event.get("name"), ts, ts, notes, event.get("flow", []),
                          event.get("last_flow", []))
+            flowing.update(item.flows)
+            assert flowing >= set(item.last_flows), "the viewer drops a flow that has not begun"
             assert (event["type"] == COUNTER) == ("counter" in track)
             if event["type"] == BEGIN:
                 assert "thread" in track or not stack
@@ -154,14 +176,16 @@ class Perfetto:
         targets = {flow: item for item in items for flow in item.last_flows}
         assert sources.keys() == targets.keys()
         self.flows = [(sources[flow], targets[flow]) for flow in sorted(sources)]
-        assert all(source.start <= target.start <= source.end for source, target in self.flows)
+        assert all(source.start < target.start <= source.end + 1
+                   for source, target in self.flows)
 
     def parent_name(self, track):
         return self.tracks[track["parent"]].get("name")
 
     def scheduling(self, kind):
-        return [(event["timestamp"], bundle["cpu"], event[kind]) for bundle in self.bundles
-                for event in bundle.get("event", []) if kind in event]
+        return sorted(((event["timestamp"], bundle["cpu"], event[kind]) for bundle in self.bundles
+                       for event in bundle.get("event", []) if kind in event),
+                      key=lambda entry: entry[0])
 
 
 def in_browser(path, fragment=""):
