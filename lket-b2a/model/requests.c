@@ -376,6 +376,8 @@ struct requests *requests_create(struct feed *feed, const struct losses *losses,
 	*requests = (struct requests){ .feed = feed, .losses = losses, .bios = bios };
 	feed_subscribe(feed, events, requests);
 	hook_add(&bios->queued, on_bio_queued, requests);
+	/* One that is sent on to an NVMe path is not queued again. */
+	hook_add(&bios->placed, on_bio_queued, requests);
 	return requests;
 }
 

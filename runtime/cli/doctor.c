@@ -177,8 +177,8 @@ int doctor_command(int count, char **arguments)
 
 	if (!parse_release_option(
 		    count, arguments,
-		    "Say what works on this machine. Exits with 1 if no recorder does.", &release,
-		    &status))
+		    "Say what works on this machine. Exits with 1 if no recorder does in full.",
+		    &release, &status))
 		return status;
 	bool works = !release && check_bpf();
 

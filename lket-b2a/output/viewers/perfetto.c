@@ -229,10 +229,16 @@ static void count_in_driver(struct perfetto *perfetto, const struct event *event
 	if (event->values[event_type_number(event->type, "remaining")].number)
 		return;
 	if (!queue) {
+		/* The viewer lists counters apart from their parents. */
+		struct scratch scratch;
+		struct value disk = present_device(perfetto->tracks.writer.output.trace,
+						   (uint32_t)device, &scratch);
+		AUTO_FREE char *name = xasprintf("queue depth of %.*s", (int)disk.size,
+						 disk.kind ? disk.text : "");
+
 		queue = NEW(struct queue);
-		queue->track = track_counter(&perfetto->tracks,
-					     device_track(&perfetto->tracks, (uint32_t)device),
-					     "queue depth");
+		queue->track = track_counter(
+			&perfetto->tracks, device_track(&perfetto->tracks, (uint32_t)device), name);
 		map_put(&perfetto->queues, device, queue);
 	}
 	if (enters ? !map_put(&queue->in_driver, request, queue)
