@@ -8,7 +8,12 @@
 /* Argument 0 stands for a role that the call lacks, and is 0. */
 struct call {
 	u64 arguments[8];
-	u64 file, file2; /* the ids of what its descriptors refer to */
+};
+
+/* With the ids of what its descriptors refer to. */
+struct named_call {
+	struct call call;
+	u64 file, file2;
 };
 
 #define ARGUMENT(call, roles, role)                                                                \

@@ -2,7 +2,6 @@
 /* The pagefault group. */
 #include "bpf/names.h"
 #include "bpf/returns.h"
-#include "bpf/understudies.h"
 
 INLINE int emit_fault(struct task_struct *task, u64 address, bool is_write, bool by_kernel)
 {
@@ -49,7 +48,7 @@ INLINE int on_exception(u64 *arguments, bool by_kernel)
 	return is_traced(task) ? emit_fault(task, address, error_code & 2, by_kernel) : 0;
 }
 
-PROGRAM_WITH_UNDERSTUDY("tp_btf/page_fault_user", pagefault, PART_FAULT)
+PROGRAM("tp_btf/page_fault_user", pagefault)
 {
 	return on_exception(arguments, false);
 }

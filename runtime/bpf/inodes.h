@@ -5,7 +5,7 @@
 
 #include <linux/magic.h>
 
-#include "bpf/tasks.h"
+#include "bpf/program.h"
 
 /* If Btrfs was loaded after the programs, the inode's address tells its twins apart. */
 INLINE u64 subvolume_of(u64 inode)

@@ -3,7 +3,7 @@
 #ifndef LKET_BPF_INTERRUPTS_H
 #define LKET_BPF_INTERRUPTS_H
 
-#include "bpf/tasks.h"
+#include "bpf/program.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);

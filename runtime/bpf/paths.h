@@ -12,10 +12,9 @@
 #define PATH_END (2 * LKET_MAX_PATH)
 
 struct walk {
-	u64 level;
-	u64 start; /* of what has been built */
 	u64 node, mount, root_node, root_mount;
-	u64 complete;
+	u32 start; /* of what has been built */
+	u16 level, complete;
 };
 
 INLINE bool prepend(struct walk *walk, const void *name, u64 length)

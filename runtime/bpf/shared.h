@@ -86,7 +86,7 @@ struct settings {
 	__u8 sees_completions;		      /* and async.complete */
 	__u8 sees_quotas, sees_refaults, sees_deliveries;
 	__u8 has_zone_resource; /* a block status, which shifts those after it */
-	__u8 has_understudies;
+	__u8 has_understudies, is_understudy;
 	struct device_filter devices[MAX_DEVICE_FILTERS];
 	/* The first 8 bytes of each name that is wanted; none for all. */
 	__u64 procedures[RPC_EVENTS][MAX_PROCEDURES];
@@ -109,14 +109,17 @@ struct trigger {
 /* A thread's mark in the table of those that are blocked. */
 #define BLOCKED_MARK(tid) ((tid) / TASK_SLOTS + 1)
 
-/* The programs that a second copy stands behind; see understudies.h. */
-enum part {
-	NO_PART,
-	PART_SYSCALL_ENTRY,
-	PART_SYSCALL_RETURN,
-	PART_FAULT,
-	PARTS
+/* Which programs have run for a thread, and wait for their understudies; see program.h. */
+#define PART_WORDS 2
+#define PLAYER_SLOTS 8192
+
+struct played_parts {
+	__u64 parts[PART_WORDS];
+	__u64 tid;
 };
+
+/* It has a count for each program, NAME_stood_in, of the skips that were made up for. */
+#define STOOD_IN_SECTION ".data.stood_in"
 
 /* An operation that may turn out to be slow. */
 struct watch {
@@ -132,8 +135,7 @@ struct watch {
 struct tables {
 	void *own_address;
 	struct trigger trigger;
-	__u64 unwatched;       /* operations that lost their slot while they waited */
-	__u64 stood_in[PARTS]; /* how often each understudy has done a skipped program's work */
+	__u64 unwatched; /* operations that lost their slot while they waited */
 	__u8 scopes[LKET_MAX_TIDS];
 	__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1]; /* native, compat; the last is for any other */
 	__u32 named_tasks[TASK_SLOTS];
@@ -141,7 +143,7 @@ struct tables {
 	__u8 io_flags[1 << 12];		      /* by the bits of bi_opf from FIRST_IO_FLAG on */
 	__u64 paths_owed[LKET_MAX_TIDS / 64]; /* a bit for each thread */
 	__u64 slept_at[TASK_SLOTS];	      /* as lket_sleep_stamp() makes them */
-	__u32 parts_played[TASK_SLOTS];
+	struct played_parts played_parts[PLAYER_SLOTS];
 	__u64 file_ids[FILE_SLOTS];
 	__u64 file_signatures[FILE_SLOTS]; /* each plus the id that it goes with */
 	__u64 stored_files[FILE_SLOTS];	   /* the ids of those that are on storage */

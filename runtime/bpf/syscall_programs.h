@@ -2,7 +2,6 @@
 /* The syscall group. */
 #include "bpf/arguments.h"
 #include "bpf/names.h"
-#include "bpf/understudies.h"
 
 #define PATH_ROLES (7 << LKET_ROLE_PATH | 7 << LKET_ROLE_PATH2)
 #define VECTOR_ROLES (7 << LKET_ROLE_VECTORS | 7 << LKET_ROLE_MESSAGE)
@@ -45,12 +44,14 @@ __noinline u32 put_second_descriptor(u32 level, u64 size, u32 fd, u64 file)
 }
 
 /* Has few branches on the roles, each of which doubles the verifier's work. */
-__noinline int enter_with_arguments(struct call *call, u32 syscall, u32 roles, u32 compat, u32 tid)
+__noinline int enter_with_arguments(struct named_call *named, u32 syscall, u32 roles, u32 compat,
+				    u32 tid)
 {
-	if (!call)
+	if (!named)
 		return 0;
+	struct call *call = &named->call;
 	u32 any = roles | roles >> 1 | roles >> 2, fd = ARGUMENT(call, roles, FD);
-	u64 file = call->file;
+	u64 file = named->file;
 	u64 offset = ARGUMENT(call, roles, OFFSET), bytes = ARGUMENT(call, roles, SIZE);
 	u8 present = (any >> LKET_ROLE_FD & 1) * LKET_SYSCALL_ENTRY_HAS_FD |
 		     LKET_IS_FILE(file) * LKET_SYSCALL_ENTRY_HAS_FILE |
@@ -73,7 +74,7 @@ __noinline int enter_with_arguments(struct call *call, u32 syscall, u32 roles, u
 		EMIT_WITH_TEXT(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS,
 			       size = put_paths(level, size, call, roles, tid),
 			       size = put_second_descriptor(level, size, ARGUMENT(call, roles, FD2),
-							    call->file2));
+							    named->file2));
 	} else if (roles & PATH_ROLES) {
 		EMIT_WITH_TEXT(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS,
 			       size = put_paths(level, size, call, roles, tid));
@@ -83,7 +84,7 @@ __noinline int enter_with_arguments(struct call *call, u32 syscall, u32 roles, u
 	return 0;
 }
 
-PROGRAM_WITH_UNDERSTUDY("tp_btf/sys_enter", syscall_entry, PART_SYSCALL_ENTRY)
+PROGRAM("tp_btf/sys_enter", syscall_entry)
 {
 	struct task_struct *task = current_task();
 	u32 tid = task->pid, scope = scope_with_tid(task, tid), number = arguments[1];
@@ -103,17 +104,17 @@ PROGRAM_WITH_UNDERSTUDY("tp_btf/sys_enter", syscall_entry, PART_SYSCALL_ENTRY)
 	WATCH(roles & ROLES_AWAITS_CHILD ? watch_nothing(tid)
 					 : begin_watch(tid, LKET_TRIGGER_KIND_SYSCALL, tid));
 	if (roles) {
-		struct call call;
+		struct named_call named;
+		struct call *call = &named.call;
 
-		call.arguments[0] = call.arguments[7] = 0;
-		read_arguments((void *)arguments[0], compat, call.arguments + 1);
+		call->arguments[0] = call->arguments[7] = named.file = named.file2 = 0;
+		read_arguments((void *)arguments[0], compat, call->arguments + 1);
 		/* Here, since Linux 6.1 has no stack left for it one call further down. */
-		call.file =
-			LKET_HAS_ROLE(roles, FD) ? name_descriptor(ARGUMENT(&call, roles, FD)) : 0;
-		call.file2 = 0;
+		if (LKET_HAS_ROLE(roles, FD))
+			named.file = name_descriptor(ARGUMENT(call, roles, FD));
 		if (unlikely(LKET_HAS_ROLE(roles, FD2)))
-			call.file2 = name_descriptor(ARGUMENT(&call, roles, FD2));
-		return enter_with_arguments(&call, syscall, roles, compat, tid);
+			named.file2 = name_descriptor(ARGUMENT(call, roles, FD2));
+		return enter_with_arguments(&named, syscall, roles, compat, tid);
 	}
 	EMIT_SIZED(SYSCALL_ENTRY, syscall_entry, offsetof(struct lket_syscall_entry, present), tid,
 		   WHOLE(event->name) = syscall);
@@ -133,7 +134,7 @@ __noinline int return_with_paths(struct call *call, u32 syscall, u32 roles, s64 
 	return 0;
 }
 
-PROGRAM_WITH_UNDERSTUDY("tp_btf/sys_exit", syscall_return, PART_SYSCALL_RETURN)
+PROGRAM("tp_btf/sys_exit", syscall_return)
 {
 	struct task_struct *task = current_task();
 	struct pt_regs *registers = (void *)arguments[0];

@@ -189,30 +189,4 @@ INLINE u32 in_any_context(void)
 		}                                                                                  \
 	} while (0)
 
-/* A program's arguments are 64-bit words. One that is a pointer keeps its type when cast. */
-#define PROGRAM(section, name) SEC(section) int name(u64 *arguments)
-
-/*
- * On arm64 only newer kernels have function probes, so a kprobe stands in. Its context begins with
- * the registers that hold the arguments, and the one body must take those for plain numbers.
- */
-#ifdef __TARGET_ARCH_arm64
-#define KPROBE_FOR(function, name)                                                                 \
-	PROGRAM("kprobe/" function, name##_by_kprobe)                                              \
-	{                                                                                          \
-		return name##_body(arguments, true);                                               \
-	}
-#else
-#define KPROBE_FOR(function, name)
-#endif
-
-#define FUNCTION_PROGRAM(function, name)                                                           \
-	INLINE int name##_body(u64 *arguments, bool is_kprobe);                                    \
-	PROGRAM("fentry/" function, name)                                                          \
-	{                                                                                          \
-		return name##_body(arguments, false);                                              \
-	}                                                                                          \
-	KPROBE_FOR(function, name)                                                                 \
-	INLINE int name##_body(u64 *arguments, bool is_kprobe)
-
 #endif

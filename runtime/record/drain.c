@@ -43,7 +43,7 @@ void drain_start(struct drain *drain, struct sink *sink)
 {
 	drain->sink = sink;
 	vector_for_each(hook, &drain->programs->hooks)
-		programs_new_misses(drain->programs, hook);
+		hook_new_misses(hook);
 	drain->misses_checked = sink->horizon;
 	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++) {
 		drain->readers[cpu].stream = &sink->streams[cpu];
@@ -276,8 +276,7 @@ static void write_skips(struct drain *drain, uint64_t count, uint16_t event)
 static void count_skips(struct drain *drain, uint64_t now)
 {
 	vector_for_each(hook, &drain->programs->hooks)
-		write_skips(drain, programs_new_misses(drain->programs, hook),
-			    hook->event ? hook->event->id : 0);
+		write_skips(drain, hook_new_misses(hook), hook->event ? hook->event->id : 0);
 	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++) {
 		struct cpu_reader *reader = &drain->readers[cpu];
 		uint64_t given_up = LOAD(reader->ring->given_up);

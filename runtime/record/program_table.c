@@ -3,17 +3,11 @@
 
 #include <string.h>
 
-#include "bpf/shared.h"
 #include "common/memory.h"
+#include "events.h"
 
 /* For hooks of the block layer that read a SCSI command. */
 #define SCSI_LAYER "tp_btf/scsi_dispatch_cmd_start"
-
-#define WITH_UNDERSTUDY(name, event, its_part)                                                     \
-	{ name, event, .part = (its_part) },                                                       \
-	{                                                                                          \
-		name "_understudy", event, .part = (its_part), .is_understudy = true               \
-	}
 
 #define WITH_KPROBE(name, ...)                                                                     \
 	{ name, __VA_ARGS__ },                                                                     \
@@ -30,18 +24,18 @@ static const struct program_row rows[] = {
 	{ "note_holders", .role = WALKS_TASKS },
 	{ "probe_in_user", .role = PROBES_USER_CODE },
 	{ "probe_in_kernel", .role = PROBES_TRACEPOINTS },
-	WITH_UNDERSTUDY("syscall_entry", LKET_ID_SYSCALL_ENTRY, PART_SYSCALL_ENTRY),
-	WITH_UNDERSTUDY("syscall_return", LKET_ID_SYSCALL_RETURN, PART_SYSCALL_RETURN),
+	{ "syscall_entry", LKET_ID_SYSCALL_ENTRY },
+	{ "syscall_return", LKET_ID_SYSCALL_RETURN },
 	{ "process_execve", LKET_ID_PROCESS_EXECVE },
 	{ "process_fork", LKET_ID_PROCESS_FORK },
 	{ "process_exit", LKET_ID_PROCESS_EXIT },
 	{ "process_rename", LKET_ID_PROCESS_RENAME },
-	{ "tskdispatch_ctxswitch", LKET_ID_TSKDISPATCH_CTXSWITCH },
+	{ "tskdispatch_ctxswitch", LKET_ID_TSKDISPATCH_CTXSWITCH, .is_atomic = true },
 	{ "follow_move", LKET_ID_TSKDISPATCH_CTXSWITCH, .is_optional = true, .may_nest = true },
-	{ "tskdispatch_cpuidle", LKET_ID_TSKDISPATCH_CPUIDLE },
-	{ "tskdispatch_wakeup", LKET_ID_TSKDISPATCH_WAKEUP },
-	{ "tskdispatch_wakeup_new", LKET_ID_TSKDISPATCH_WAKEUP },
-	WITH_UNDERSTUDY("pagefault", LKET_ID_PAGEFAULT, PART_FAULT),
+	{ "tskdispatch_cpuidle", LKET_ID_TSKDISPATCH_CPUIDLE, .is_atomic = true },
+	{ "tskdispatch_wakeup", LKET_ID_TSKDISPATCH_WAKEUP, .is_atomic = true },
+	{ "tskdispatch_wakeup_new", LKET_ID_TSKDISPATCH_WAKEUP, .is_atomic = true },
+	{ "pagefault", LKET_ID_PAGEFAULT },
 	{ "pagefault_by_kprobe", LKET_ID_PAGEFAULT, .stands_in_for = "pagefault" },
 	{ "pagefault_end_at_entry", LKET_ID_PAGEFAULT_END, .stands_in_for = "pagefault_end" },
 	{ "pagefault_by_kernel", LKET_ID_PAGEFAULT },
@@ -85,11 +79,13 @@ static const struct program_row rows[] = {
 	WITH_KPROBE("watch_aio_write", LKET_ID_ASYNC_SUBMIT, .is_for_trigger = true),
 	{ "async_complete", LKET_ID_ASYNC_COMPLETE },
 	WITH_KPROBE("async_complete_aio", LKET_ID_ASYNC_COMPLETE),
-	{ "lock_wait", LKET_ID_LOCK_WAIT, .also_for = LKET_ID_LOCK_END, .may_nest = true },
+	{ "lock_wait", LKET_ID_LOCK_WAIT, .also_for = LKET_ID_LOCK_END, .may_nest = true,
+	  .is_atomic = true },
 	{ "lock_wait_flock", LKET_ID_LOCK_WAIT },
 	{ "lock_wait_posix", LKET_ID_LOCK_WAIT },
 	{ "lock_wait_lease", LKET_ID_LOCK_WAIT },
-	{ "lock_end", LKET_ID_LOCK_END, .also_for = LKET_ID_LOCK_WAIT, .may_nest = true },
+	{ "lock_end", LKET_ID_LOCK_END, .also_for = LKET_ID_LOCK_WAIT, .may_nest = true,
+	  .is_atomic = true },
 	{ "memory_reclaim_direct", LKET_ID_MEMORY_RECLAIM },
 	{ "memory_reclaim_end_direct", LKET_ID_MEMORY_RECLAIM_END },
 	{ "memory_reclaim_cgroup", LKET_ID_MEMORY_RECLAIM },
@@ -99,14 +95,14 @@ static const struct program_row rows[] = {
 	{ "memory_reclaim_compaction", LKET_ID_MEMORY_RECLAIM, .is_optional = true },
 	{ "memory_reclaim_end_compaction", LKET_ID_MEMORY_RECLAIM_END, .is_optional = true },
 	{ "memory_refault", LKET_ID_MEMORY_REFAULT },
-	{ "quota_throttle", LKET_ID_QUOTA_THROTTLE },
-	{ "interrupt_hard_entry", LKET_ID_INTERRUPT_TIME },
-	{ "interrupt_hard_exit", LKET_ID_INTERRUPT_TIME },
-	{ "interrupt_timer_entry", LKET_ID_INTERRUPT_TIME },
-	{ "interrupt_timer_exit", LKET_ID_INTERRUPT_TIME },
+	{ "quota_throttle", LKET_ID_QUOTA_THROTTLE, .is_atomic = true },
+	{ "interrupt_hard_entry", LKET_ID_INTERRUPT_TIME, .is_atomic = true },
+	{ "interrupt_hard_exit", LKET_ID_INTERRUPT_TIME, .is_atomic = true },
+	{ "interrupt_timer_entry", LKET_ID_INTERRUPT_TIME, .is_atomic = true },
+	{ "interrupt_timer_exit", LKET_ID_INTERRUPT_TIME, .is_atomic = true },
 	{ "interrupt_soft_entry", LKET_ID_INTERRUPT_TIME, .also_for = LKET_ID_INTERRUPT_DELIVERY },
 	{ "interrupt_soft_exit", LKET_ID_INTERRUPT_TIME, .also_for = LKET_ID_INTERRUPT_DELIVERY },
-	{ "interrupt_delivery", LKET_ID_INTERRUPT_DELIVERY, .may_nest = true },
+	{ "interrupt_delivery", LKET_ID_INTERRUPT_DELIVERY, .may_nest = true, .is_atomic = true },
 	{ "tcp_connect", LKET_ID_TCP_CONNECT, .may_nest = true },
 	{ "tcp_retransmit", LKET_ID_TCP_RETRANSMIT },
 	{ "sunrpc_begin", LKET_ID_SUNRPC_BEGIN },

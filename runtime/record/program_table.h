@@ -24,8 +24,7 @@ struct program_row {
 	enum program_role role;
 	const char *needs;	   /* a section that the kernel must offer, if not its own */
 	const char *stands_in_for; /* the program whose place it takes where that cannot run */
-	uint8_t part;		   /* enum part, if it has an understudy or is one */
-	bool is_understudy;
+	bool is_atomic; /* its hook cannot be preempted, so it needs no understudy */
 };
 
 /* NULL if it is not listed. */

@@ -3,12 +3,14 @@
 
 #include <assert.h>
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "common/files.h"
 #include "record/refusals.h"
@@ -124,8 +126,7 @@ void programs_fill_settings(struct programs *programs, struct settings *settings
 	if (!members)
 		return;
 	vector_for_each(hook, &programs->hooks)
-		hook->wanted &= (settings->trigger_ns || !hook->row->is_for_trigger) &&
-				(settings->has_understudies || !hook->row->is_understudy);
+		hook->wanted &= settings->trigger_ns || !hook->row->is_for_trigger;
 	settings->sees_completions = can_run(find_hook(programs, "async_complete"));
 	settings->sees_submissions = can_run(find_hook(programs, "block_queue"));
 	settings->lists_members = can_run(members);
@@ -135,6 +136,22 @@ void programs_fill_settings(struct programs *programs, struct settings *settings
 	find_hook(programs, "quota_throttle")->is_covered =
 		can_run(find_hook(programs, "tskdispatch_ctxswitch"));
 	members->is_covered = can_run(find_hook(programs, "ioscheduler_elv_next_request"));
+}
+
+static void set_up(struct bpf_object *object, const struct programs *programs,
+		   struct settings settings)
+{
+	struct bpf_map *rings = bpf_object__find_map_by_name(object, "rings");
+
+	bpf_map__set_value_size(rings, (uint32_t)programs->ring_stride);
+	bpf_map__set_max_entries(rings, programs->cpus);
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "sites"),
+				 MAX(programs->sites, 1));
+	settings.ring_mask = settings.ring_size - 1;
+	settings.ring_quarter = settings.ring_size / 4;
+	settings.ring_room = settings.ring_size << RING_POSITION_SHIFT;
+	bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata.settings"),
+				   &settings, sizeof(settings));
 }
 
 /* Loads what always runs, and the events' programs from `first` up to `end`. Returns 0 or -errno.
@@ -148,21 +165,8 @@ static int load_range(struct programs *programs, const struct settings *settings
 	}
 	if (!programs->object)
 		return -errno;
-	struct bpf_map *rings = bpf_object__find_map_by_name(programs->object, "rings");
-
 	programs->ring_stride = sizeof(struct ring) + settings->ring_size + RING_SLACK;
-	bpf_map__set_value_size(rings, (uint32_t)programs->ring_stride);
-	bpf_map__set_max_entries(rings, programs->cpus);
-	bpf_map__set_max_entries(bpf_object__find_map_by_name(programs->object, "sites"),
-				 MAX(programs->sites, 1));
-	struct settings complete = *settings;
-
-	complete.ring_mask = settings->ring_size - 1;
-	complete.ring_quarter = settings->ring_size / 4;
-	complete.ring_room = settings->ring_size << RING_POSITION_SHIFT;
-	bpf_map__set_initial_value(
-		bpf_object__find_map_by_name(programs->object, ".rodata.settings"), &complete,
-		sizeof(*settings));
+	set_up(programs->object, programs, *settings);
 	for (size_t i = 0; i < programs->hooks.count; i++) {
 		struct hook *hook = &programs->hooks.items[i];
 
@@ -203,6 +207,50 @@ static void *map_memory(const struct programs *programs, const char *name, size_
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
+static const uint64_t *count_of_stand_ins(const struct programs *programs, const struct hook *hook)
+{
+	AUTO_FREE char *name = xasprintf("%s_stood_in", hook->row->name);
+	const struct btf *btf = bpf_object__btf(programs->object);
+	const struct btf_type *section = btf__type_by_id(
+		btf, (uint32_t)btf__find_by_name_kind(btf, STOOD_IN_SECTION, BTF_KIND_DATASEC));
+	int variable = btf__find_by_name_kind(btf, name, BTF_KIND_VAR);
+
+	for (int i = 0; i < btf_vlen(section); i++)
+		if ((int)btf_var_secinfos(section)[i].type == variable)
+			return programs->stood_in +
+			       btf_var_secinfos(section)[i].offset / sizeof(uint64_t);
+	return NULL;
+}
+
+/* The same programs again, on the same maps. Returns 0 or -errno. */
+static int load_understudies(struct programs *programs, struct settings settings)
+{
+	struct bpf_object *object = programs->understudies = open_object();
+	struct bpf_map *map;
+
+	programs->stood_in = map_memory(programs, STOOD_IN_SECTION, (size_t)getpagesize());
+	if (!object || !programs->stood_in)
+		return -errno;
+	settings.is_understudy = true;
+	set_up(object, programs, settings);
+	bpf_object__for_each_map(map, object) if (!strstr(bpf_map__name(map), ".rodata"))
+		bpf_map__reuse_fd(map, map_fd(programs, bpf_map__name(map)));
+	vector_for_each(hook, &programs->hooks) {
+		struct bpf_program *program =
+			bpf_object__find_program_by_name(object, hook->row->name);
+		bool is_needed = bpf_program__autoload(hook->program) && !hook->row->is_atomic &&
+				 hook->row->role <= KEEPS_TABLES &&
+				 bpf_program__type(program) == BPF_PROG_TYPE_TRACING;
+
+		bpf_program__set_autoload(program, is_needed);
+		if (is_needed)
+			hook->understudy =
+				(struct understudy){ program, NULL,
+						     count_of_stand_ins(programs, hook) };
+	}
+	return bpf_object__load(object);
+}
+
 bool programs_load(struct programs *programs, const struct settings *settings, int cgroup_fd,
 		   struct error *error)
 {
@@ -213,6 +261,8 @@ bool programs_load(struct programs *programs, const struct settings *settings, i
 		find_refused(programs, settings, 0, count);
 		status = load_range(programs, settings, 0, count);
 	}
+	if (!status && settings->has_understudies)
+		status = load_understudies(programs, *settings);
 	if (status)
 		return explain_refusal(-status, error);
 	programs->doorbell_fd = map_fd(programs, "doorbell");
@@ -261,6 +311,9 @@ bool programs_attach(struct programs *programs, struct error *error)
 			if (!hook->link)
 				hook->lack = xasprintf("cannot attach to %s (%m)",
 						       bpf_program__section_name(hook->program));
+			else if (hook->understudy.program)
+				hook->understudy.link =
+					bpf_program__attach(hook->understudy.program);
 		}
 	}
 	return true;
@@ -269,6 +322,7 @@ bool programs_attach(struct programs *programs, struct error *error)
 void programs_free(struct programs *programs)
 {
 	vector_for_each(hook, &programs->hooks) {
+		bpf_link__destroy(hook->understudy.link);
 		bpf_link__destroy(hook->link);
 		free(hook->lack);
 	}
@@ -276,6 +330,9 @@ void programs_free(struct programs *programs)
 		munmap(programs->tables, sizeof(struct tables));
 	if (programs->rings)
 		munmap(programs->rings, programs->cpus * programs->ring_stride);
+	if (programs->stood_in)
+		munmap(programs->stood_in, (size_t)getpagesize());
+	bpf_object__close(programs->understudies);
 	bpf_object__close(programs->object);
 	free(programs->hooks.items);
 	*programs = (struct programs){ 0 };
@@ -289,18 +346,18 @@ bool programs_offer(const struct programs *programs, const struct catalog_event 
 	return event->id == LKET_ID_PROCESS_SNAPSHOT;
 }
 
-uint64_t programs_new_misses(const struct programs *programs, struct hook *hook)
+uint64_t hook_new_misses(struct hook *hook)
 {
 	struct bpf_prog_info info = { 0 };
 	uint32_t size = sizeof(info);
 	uint64_t before = hook->misses;
 
 	if (!(hook->link || (is_probe(hook) && hook->wanted)) || hook->row->may_nest ||
-	    hook->row->is_understudy ||
 	    bpf_obj_get_info_by_fd(bpf_program__fd(hook->program), &info, &size))
 		return 0;
-	uint64_t made_up =
-		__atomic_load_n(&programs->tables->stood_in[hook->row->part], __ATOMIC_ACQUIRE);
+	uint64_t made_up = hook->understudy.link
+				   ? __atomic_load_n(hook->understudy.stood_in, __ATOMIC_ACQUIRE)
+				   : 0;
 
 	hook->misses = MAX(before, info.recursion_misses - MIN(made_up, info.recursion_misses));
 	return hook->misses - before;

@@ -9,6 +9,13 @@
 #include "record/kernel.h"
 #include "record/program_table.h"
 
+/* A second copy of a program, for when the kernel skips the first; see bpf/program.h. */
+struct understudy {
+	struct bpf_program *program; /* NULL for none */
+	struct bpf_link *link;
+	const uint64_t *stood_in;
+};
+
 /* One program, and the place in the kernel where it runs. */
 struct hook {
 	const struct program_row *row;
@@ -18,14 +25,16 @@ struct hook {
 	char *lack;	 /* why it cannot run, or NULL */
 	struct bpf_program *program;
 	struct bpf_link *link;
+	struct understudy understudy;
 	bool is_refused; /* by the verifier, though the kernel has the hook */
 	uint64_t misses; /* as last reported */
 };
 
 struct programs {
 	VECTOR(struct hook) hooks;
-	struct bpf_object *object;
+	struct bpf_object *object, *understudies; /* the latter may be NULL */
 	struct tables *tables;
+	uint64_t *stood_in; /* a page */
 	char *rings;
 	size_t ring_stride;
 	uint32_t cpus; /* all that can ever be online */
@@ -58,7 +67,7 @@ void programs_free(struct programs *programs);
 bool programs_offer(const struct programs *programs, const struct catalog_event *event);
 
 /* How many events were lost since last asked, because the hook's program was running already. */
-uint64_t programs_new_misses(const struct programs *programs, struct hook *hook);
+uint64_t hook_new_misses(struct hook *hook);
 
 static inline struct ring *programs_ring(const struct programs *programs, uint32_t cpu)
 {

@@ -18,6 +18,7 @@ OTHERS = {"arm64": (OWN_SUITE, "arm64", "linux-image-arm64"),
           "rt": ("trixie-backports", "amd64", "linux-image-rt-amd64"),
           "5.10": ("bullseye", "amd64", "linux-image-amd64")}
 BOOT_MODULES = ["virtio_pci", "9pnet_virtio", "9p", "overlay"]
+SCSI_DEBUG = "kernel/drivers/scsi/scsi_debug.ko"
 INIT = Path(__file__).with_name("init")
 
 
@@ -69,6 +70,21 @@ def fetch_headers(series):
     return folder / build
 
 
+def add_scsi_debug(release, folder):
+    """Debian leaves it out on arm64, so it is built from Debian's source."""
+    source = "linux-source-" + ".".join(release.split(".")[:2])
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+        Archive(*OTHERS["arm64"][:2]).extract([source], scratch)
+        run("tar", "-xf", f"usr/src/{source}.tar.xz", "--strip-components=3", "--wildcards",
+            *(f"{source}/drivers/scsi/{name}" for name in ("scsi_debug.c", "sd.h", "scsi_logging.h")),
+            cwd=scratch)
+        (Path(scratch) / "Kbuild").write_text("obj-m := scsi_debug.o\n")
+        run("env", "-u", "MAKEFLAGS", "make", "-C", fetch_headers("arm64"), f"M={scratch}",
+            f"CROSS_COMPILE={arm64.TRIPLET}-")
+        shutil.copy(f"{scratch}/scsi_debug.ko", folder / "lib/modules" / release / SCSI_DEBUG)
+    run("depmod", "-b", folder, release)
+
+
 def make_initramfs(release, folder, busybox, target):
     order = run("modprobe", "-d", folder, "-S", release, "--show-depends", "-a", *BOOT_MODULES)
     modules = dict.fromkeys(re.findall(r"(?m)^insmod (.+?) *$", order.decode()))
@@ -91,10 +107,12 @@ def fetch(series):
     release = release_of(series)
     folder = CACHE / release
     initramfs = folder / f"initramfs-{zlib.crc32(INIT.read_bytes()):08x}"
+    image, modules = folder / "boot" / f"vmlinuz-{release}", folder / "lib/modules" / release
     with locked(release):
         if not folder.exists():
             unpack(archive_of(series), release, folder)
         if not initramfs.exists():
             make_initramfs(release, folder, busybox, initramfs)
-    image, modules = folder / "boot" / f"vmlinuz-{release}", folder / "lib/modules" / release
+        if series == "arm64" and arm64.IS_WHOLE and not (modules / SCSI_DEBUG).exists():
+            add_scsi_debug(release, folder)
     return Kernel(release, image if image.exists() else modules / "vmlinuz", initramfs, modules)

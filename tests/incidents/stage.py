@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass
 
-from support.devices import CLEAN_UP
+from support.devices import CHECKSUMS, CLEAN_UP
 from support.paths import WORKLOAD
 from support.recorders import until_recording
 
@@ -103,7 +103,8 @@ MAKE = {"ext4": "mkfs.ext4 -qF -b 4096 -E lazy_itable_init=0,lazy_journal_init=0
 
 def mounted(device, kind="ext4", options="defaults"):
     return f"""
-        modprobe -a {kind} crc32c_generic; {MAKE[kind].format(device)}
+        modprobe {kind}; {CHECKSUMS}
+        {MAKE[kind].format(device)}
         mkdir mnt; mount -o {options} {device} mnt; later umount "$PWD/mnt"
     """
 

@@ -65,7 +65,8 @@ def test_overlays_links_and_bind_mounts(recorder):
 def test_twins_in_btrfs_subvolumes(recorder):
     recording, here = record(recorder, DISK + f"""
         echo 2 > /sys/block/$disk/queue/nomerges
-        modprobe -a btrfs crc32c_generic; mkfs.btrfs -qK -b 256M disk; mkdir mnt; mount disk mnt
+        modprobe btrfs; {devices.CHECKSUMS}
+        mkfs.btrfs -qK -b 256M disk; mkdir mnt; mount disk mnt
         later umount $PWD/mnt
         btrfs -q subvolume create mnt/first; head -c 64K /dev/zero > mnt/first/file
         btrfs -q subvolume snapshot mnt/first mnt/second

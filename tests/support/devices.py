@@ -1,6 +1,7 @@
 """Shell that makes block devices in the guest, and removes them when the script ends."""
 
 SCSI_DEBUG = "/sys/bus/pseudo/drivers/scsi_debug"
+CHECKSUMS = "modprobe -q crc32c_generic || true"  # newer kernels need no such module
 CLEAN_UP = """
 undo=${undo-}
 trap 'set +e; cd /; eval "$undo"' EXIT
@@ -51,7 +52,7 @@ ln -sf /dev/dm-$(dmsetup info -c --noheadings -o minor {name}) disk
 def ext4(options="defaults"):
     """Mounts a new file system on ./disk at ./mnt."""
     return f"""
-modprobe -a ext4 crc32c_generic
+modprobe ext4; {CHECKSUMS}
 mkfs.ext4 -qF -b 4096 -E lazy_itable_init=0,lazy_journal_init=0,nodiscard -N 256 -J size=4 disk 64M
 mkdir mnt
 mount -o {options} disk mnt

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Defines a program.
+ *
+ * The kernel never runs a program twice at once on a CPU. Where programs can be preempted, one that
+ * is stopped halfway is therefore skipped for every task that runs meanwhile. So the recorder can
+ * load each a second time, as an understudy. That is attached after the first, and does the work
+ * only if the first has left no word that it did. An event is then lost only if both are stopped.
+ */
+#ifndef LKET_BPF_PROGRAM_H
+#define LKET_BPF_PROGRAM_H
+
+#include "bpf/tasks.h"
+
+/* Returns whether this copy is to do the work. `part` is the program's number. */
+__noinline int plays(u32 part)
+{
+	struct task_struct *task = current_task();
+	u32 tid = task->pid;
+	struct played_parts *played = &tables.played_parts[(u64)tid % PLAYER_SLOTS];
+	u64 *word = &played->parts[part / 64 % PART_WORDS], bit = 1ull << part % 64;
+
+	/* An interrupt could take the word that was left for the task. Idle tasks share a tid. */
+	if (!tid || context_of(task) >= LKET_IN_HARDIRQ)
+		return !settings.is_understudy;
+	/* With another thread's word in the slot it cannot be known, and a skip stays a loss. */
+	if (settings.is_understudy)
+		return !played->tid ||
+		       (played->tid == tid && !(__sync_fetch_and_and(word, ~bit) & bit));
+	if (played->tid != tid)
+		*played = (struct played_parts){ .tid = tid };
+	__sync_fetch_and_or(word, bit);
+	return true;
+}
+
+/* A program's arguments are 64-bit words. One that is a pointer keeps its type when cast. */
+#define PROGRAM(section, name)                                                                     \
+	u64 name##_stood_in SEC(STOOD_IN_SECTION);                                                 \
+	INLINE int name##_work(u64 *arguments);                                                    \
+	SEC(section) int name(u64 *arguments)                                                      \
+	{                                                                                          \
+		enum {                                                                             \
+			PART = __COUNTER__                                                         \
+		};                                                                                 \
+		_Static_assert(PART < 64 * PART_WORDS, "too many programs");                       \
+		if (settings.has_understudies && !plays(PART))                                     \
+			return 0;                                                                  \
+		if (settings.is_understudy)                                                        \
+			__sync_fetch_and_add(&name##_stood_in, 1);                                 \
+		return name##_work(arguments);                                                     \
+	}                                                                                          \
+	INLINE int name##_work(u64 *arguments)
+
+/*
+ * On arm64 only newer kernels have function probes, so a kprobe stands in. Its context begins with
+ * the registers that hold the arguments, and the one body must take those for plain numbers.
+ */
+#ifdef __TARGET_ARCH_arm64
+#define KPROBE_FOR(function, name)                                                                 \
+	PROGRAM("kprobe/" function, name##_by_kprobe)                                              \
+	{                                                                                          \
+		return name##_body(arguments, true);                                               \
+	}
+#else
+#define KPROBE_FOR(function, name)
+#endif
+
+#define FUNCTION_PROGRAM(function, name)                                                           \
+	INLINE int name##_body(u64 *arguments, bool is_kprobe);                                    \
+	PROGRAM("fentry/" function, name)                                                          \
+	{                                                                                          \
+		return name##_body(arguments, false);                                              \
+	}                                                                                          \
+	KPROBE_FOR(function, name)                                                                 \
+	INLINE int name##_body(u64 *arguments, bool is_kprobe)
+
+#endif
