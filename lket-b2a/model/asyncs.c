@@ -6,8 +6,9 @@
 
 struct submitter {
 	uint64_t id, serial; /* of the I/O that it is submitting; the latter is 0 for none */
-	uint64_t link_id, link_serial; /* of the one that the next is to be linked behind */
-	bool links_other_op;	       /* which may be one that registers a file */
+	uint64_t link_id, link_serial;	       /* of the one that the next is to be linked behind */
+	uint64_t follower_id, follower_serial; /* of the one whose leader ended last */
+	bool links_other_op;		       /* which may be one that registers a file */
 };
 
 static struct submitter *submitter_of(const struct asyncs *asyncs, struct task *task)
@@ -31,10 +32,11 @@ struct async *asyncs_owner(const struct asyncs *asyncs, struct task *task, struc
 		return map_get(&asyncs->in_flight, io.number);
 	struct async *async = asyncs_find(asyncs, submitter->id, submitter->serial);
 
+	if (async)
+		return async;
 	/* A follower is issued whenever its thread next can, which may be in any call. */
-	return async && async->is_follower && (!cached || cached != lket_file_itself(async->file))
-		       ? NULL
-		       : async;
+	async = asyncs_find(asyncs, submitter->follower_id, submitter->follower_serial);
+	return async && cached && cached == lket_file_itself(async->file) ? async : NULL;
 }
 
 bool asyncs_seen_from(const struct asyncs *asyncs, uint32_t pid)
@@ -49,10 +51,18 @@ static void end(struct asyncs *asyncs, struct async_end ending)
 
 	hook_run(&asyncs->ended, &ending);
 	if (async->next_serial && task && ending.time && !ending.may_go_on) {
-		submitter_of(asyncs, task)->id = async->next_id;
-		submitter_of(asyncs, task)->serial = async->next_serial;
+		submitter_of(asyncs, task)->follower_id = async->next_id;
+		submitter_of(asyncs, task)->follower_serial = async->next_serial;
 	}
 	free(async);
+}
+
+/* One that fails is completed whatever it has asked for. */
+static bool is_quietly_over(const struct async *async)
+{
+	return async->flags & LKET_ASYNC_FLAG_SKIP_SUCCESS && async->has_moved_data &&
+	       !async->bios_in_flight && !async->has_failed &&
+	       (async->op == LKET_ASYNC_OP_READ || async->op == LKET_ASYNC_OP_WRITE);
 }
 
 static void give_up(struct asyncs *asyncs, struct async *async)
@@ -62,16 +72,8 @@ static void give_up(struct asyncs *asyncs, struct async *async)
 	bool is_quiet = async->flags & LKET_ASYNC_FLAG_SKIP_SUCCESS && !async->bios_in_flight;
 
 	asyncs->feed->unpaired.async += !is_quiet;
-	end(asyncs,
-	    (struct async_end){ async, is_quiet ? async->seen_until : 0, .may_go_on = true });
-}
-
-/* One that fails is completed whatever it has asked for. */
-static bool is_quietly_over(const struct async *async)
-{
-	return async->flags & LKET_ASYNC_FLAG_SKIP_SUCCESS && async->has_moved_data &&
-	       !async->bios_in_flight && !async->has_failed &&
-	       (async->op == LKET_ASYNC_OP_READ || async->op == LKET_ASYNC_OP_WRITE);
+	end(asyncs, (struct async_end){ async, is_quiet ? async->seen_until : 0,
+					.may_go_on = !is_quietly_over(async) });
 }
 
 static void turn_away(struct asyncs *asyncs, struct task *task)
@@ -94,9 +96,12 @@ void asyncs_end_bio(struct asyncs *asyncs, struct async *async, const struct eve
 	async->has_moved_data |= is_data;
 	async->has_failed |= error != 0;
 	async->seen_until = event->ts;
-	/* A device that answers at once does so while there may be more bios to come. */
-	if (is_quietly_over(async) && (event->context != LKET_IN_TASK ||
-				       submitter_of(asyncs, event->task)->serial != async->serial))
+	if (!is_quietly_over(async))
+		return;
+	struct task *task = tasks_find(&asyncs->feed->trace->tasks, async->task.tid);
+
+	/* Until its thread has turned away, there may be more bios to come. */
+	if (!task || submitter_of(asyncs, task)->serial != async->serial)
 		end(asyncs,
 		    (struct async_end){ map_remove(&asyncs->in_flight, async->id), event->ts });
 }
@@ -118,8 +123,7 @@ static void on_submit(void *context, struct fields fields)
 				 .interface = (uint8_t)NUMBER(fields, interface),
 				 .op = (uint8_t)NUMBER(fields, op),
 				 .flags = (uint8_t)NUMBER(fields, flags),
-				 .file = NUMBER(fields, file),
-				 .is_follower = leader };
+				 .file = NUMBER(fields, file) };
 	if (leader) {
 		leader->next_id = async->id;
 		leader->next_serial = async->serial;
@@ -127,9 +131,9 @@ static void on_submit(void *context, struct fields fields)
 			async->file = 0;
 	} else {
 		turn_away(asyncs, event->task);
-		*submitter = (struct submitter){ async->id, async->flags & LKET_ASYNC_FLAG_ASYNC
-								    ? 0
-								    : async->serial };
+		submitter->id = async->id;
+		submitter->serial = async->flags & LKET_ASYNC_FLAG_ASYNC ? 0 : async->serial;
+		submitter->links_other_op = false;
 	}
 	submitter->links_other_op |= async->op == LKET_ASYNC_OP_OTHER;
 	submitter->link_id = async->id;
@@ -155,8 +159,7 @@ static void on_complete(void *context, struct fields fields)
 	asyncs->feed->notes.duration = duration_of(async->start, event->ts);
 	end(asyncs,
 	    (struct async_end){ async, event->ts, in_task ? event->task : NULL, VALUE(fields, ret),
-				submitter_of(asyncs, event->task)->serial == async->serial &&
-					!async->is_follower });
+				submitter_of(asyncs, event->task)->serial == async->serial });
 }
 
 static void on_call_left(void *context, const struct call_change *change)

@@ -20,7 +20,6 @@ struct async {
 	uint8_t interface, op; /* enum lket_interface, enum lket_async_op */
 	uint8_t flags;	       /* enum lket_async_flag */
 	uint64_t file;
-	bool is_follower;	       /* it is linked behind another */
 	uint64_t next_id, next_serial; /* of the one that is linked behind it */
 	uint32_t bios_in_flight;
 	bool has_failed, has_moved_data;

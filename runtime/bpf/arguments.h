@@ -26,7 +26,8 @@ struct vectors {
 
 static long add_vector(u32 index, struct vectors *vectors)
 {
-	u64 size = vectors->word_size == 4 ? 4 : 8, length = 0;
+	/* With no branch: Linux 6.1 would take one for dead if its first visit did not go there. */
+	u64 size = ((vectors->word_size - 1) & 7) + 1, length = 0;
 
 	if (bpf_probe_read_user(&length, size, (void *)(vectors->address + (2 * index + 1) * size)))
 		return vectors->bytes = -1, true;

@@ -78,11 +78,17 @@ FUNCTION_PROGRAM("handle_mm_fault", pagefault)
 PROGRAM("kprobe/handle_mm_fault", pagefault_end_at_entry)
 {
 	struct vm_area_struct *area = (void *)arguments[0];
+	struct kept_arguments kept = { arguments[1] };
 
-	if (arguments[3] && is_traced(current_task()) &&
-	    !keep_for_return(OF_FAULT,
-			     (struct kept_arguments){
-				     arguments[1], name_file((u64)BPF_CORE_READ(area, vm_file)) }))
+	if (!is_traced(current_task()))
+		return 0;
+	/* The return of a call that only pins pages must not pass for one that was missed. */
+	if (!arguments[3]) {
+		count_as_lost(take_kept(OF_FAULT, &kept));
+		return 0;
+	}
+	kept.file = name_file((u64)BPF_CORE_READ(area, vm_file));
+	if (!keep_for_return(OF_FAULT, kept))
 		count_as_lost(1);
 	return 0;
 }

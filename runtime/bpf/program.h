@@ -27,8 +27,12 @@ __noinline int plays(u32 part)
 	if (settings.is_understudy)
 		return !played->tid ||
 		       (played->tid == tid && !(__sync_fetch_and_and(word, ~bit) & bit));
-	if (played->tid != tid)
-		*played = (struct played_parts){ .tid = tid };
+	/* If the slot was taken meanwhile, any program may have left word. */
+	if (played->tid != tid) {
+		u64 unknown = played->tid ? ~0ull : 0;
+
+		*played = (struct played_parts){ { unknown, unknown }, tid };
+	}
 	__sync_fetch_and_or(word, bit);
 	return true;
 }

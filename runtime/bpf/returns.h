@@ -17,7 +17,7 @@ struct kept_arguments {
 
 #ifdef __TARGET_ARCH_arm64
 struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
 	__type(key, u32);
 	__type(value, struct kept_arguments);
 	__uint(max_entries, 8192);

@@ -28,10 +28,12 @@ static inline u64 lket_id_of_inode(struct inode *inode)
 /* `backing` may be anything. */
 static bool lket_backs(struct file *backing, struct dentry *entry)
 {
-	struct file *after = backing + 1;
+	struct path *user_path = (void *)(backing + 1);
+	struct inode *inode = LKET_PEEK(backing->f_inode);
 
-	return LKET_PEEK(backing->f_path.dentry) == entry ||
-	       LKET_PEEK(((struct path *)after)->dentry) == entry;
+	return (LKET_PEEK(backing->f_path.dentry) == entry ||
+		LKET_PEEK(user_path->dentry) == entry) &&
+	       inode && LKET_PEEK(LKET_PEEK(backing->f_mapping)->host) == inode;
 }
 
 /*

@@ -203,6 +203,12 @@ static bool plan_function(struct search *search, const struct function *function
 	       plan_add(search->plan, request, &exit, return_site, error);
 }
 
+static bool has_head(const struct binary *binary, const struct symbol *part)
+{
+	return clone_find(binary, part, NO_CLONE) || clone_find(binary, part, CLONE_ALIKE) ||
+	       clone_find(binary, part, CLONE_RESHAPED);
+}
+
 static bool search_binary(struct search *search, struct binary *binary, struct error *error)
 {
 	uint64_t last_match = 0;
@@ -216,7 +222,7 @@ static bool search_binary(struct search *search, struct binary *binary, struct e
 		/* A probe on the function itself sees each call that goes on in its part. */
 		if (symbol->type == STT_OBJECT || symbol->address == last_match ||
 		    clone == CLONE_NO_CALL ||
-		    (clone == CLONE_PART && !is_named && clone_find(binary, symbol, NO_CLONE)))
+		    (clone == CLONE_PART && !is_named && has_head(binary, symbol)))
 			continue;
 		AUTO_FREE char *mangled =
 			xstrndup(symbol->name, is_named ? strlen(symbol->name) : stem_size);
@@ -238,13 +244,19 @@ static bool search_all(struct search *search, const struct binaries *binaries, s
 {
 	const struct probe_request *request = search->request;
 
+	AUTO_FREE bool *is_found = xcalloc(search->plan->pids.count + 1, sizeof(bool));
+
 	for (size_t i = 0; i < binaries->all.count; i++) {
+		bool *for_its_process = &is_found[binaries->found_for.items[i]];
+		size_t before = search->matches;
+
 		/* As the loader does, take a function that the file lacks from the first library.
 		 */
-		if (i >= binaries->named && (search->matches || has_wildcards(request)))
-			break;
+		if (i >= binaries->named && (*for_its_process || has_wildcards(request)))
+			continue;
 		if (!search_binary(search, binaries->all.items[i], error))
 			return false;
+		*for_its_process |= search->matches > before;
 	}
 	if (!search->matches)
 		return fail(error, "%s has no function %s%s", request->file, request->name,

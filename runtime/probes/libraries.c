@@ -26,6 +26,7 @@
 /* The search on behalf of one process. */
 struct finder {
 	struct binaries *binaries;
+	size_t place;
 	struct process_files files;
 	VECTOR(struct binary *) own; /* those that the process led to */
 };
@@ -73,6 +74,7 @@ static bool add_at(struct finder *finder, const char *path, const char *name, st
 		}
 	}
 	vector_push(&finder->binaries->all, binary);
+	vector_push(&finder->binaries->found_for, finder->place);
 	vector_push(&finder->own, binary);
 	return true;
 }
@@ -128,9 +130,13 @@ static bool add_mapped(struct finder *finder, const char *name)
 static bool add_library(struct finder *finder, const char *run_path, const char *origin,
 			const char *name)
 {
-	return add_from_folders(finder, getenv("LD_LIBRARY_PATH"), origin, name) ||
-	       add_from_folders(finder, run_path, origin, name) ||
-	       add_from_folders(finder, SYSTEM_FOLDERS, origin, name);
+	finder->files.stays_inside = true; /* a container never loads the host's copy */
+	bool found = add_from_folders(finder, getenv("LD_LIBRARY_PATH"), origin, name) ||
+		     add_from_folders(finder, run_path, origin, name) ||
+		     add_from_folders(finder, SYSTEM_FOLDERS, origin, name);
+
+	finder->files.stays_inside = false;
+	return found;
 }
 
 static void add_needed(struct finder *finder, const struct binary *binary)
@@ -177,8 +183,8 @@ bool binaries_find(struct binaries *binaries, const char *pattern, const number_
 
 	*binaries = (struct binaries){ 0 };
 	for (size_t i = 0; i < MAX(pids->count, 1); i++)
-		vector_push(&finders,
-			    (struct finder){ binaries, process_files_read(
+		vector_push(&finders, (struct finder){ binaries, i,
+						       process_files_read(
 							       pids->count ? pids->items[i] : 0) });
 	vector_for_each(finder, &finders)
 		(strchr(pattern, '/') ? add_matches : add_by_name)(finder, pattern, &cause);
@@ -198,4 +204,5 @@ void binaries_free(struct binaries *binaries)
 	vector_for_each(binary, &binaries->all)
 		binary_close(*binary);
 	free(binaries->all.items);
+	free(binaries->found_for.items);
 }

@@ -10,7 +10,8 @@
 
 struct binaries {
 	VECTOR(struct binary *) all;
-	size_t named; /* the first ones; the rest are their libraries */
+	VECTOR(size_t) found_for; /* of each, the place of its process in the list of pids */
+	size_t named;		  /* the first ones; the rest are their libraries */
 };
 
 /*

@@ -113,6 +113,8 @@ char *process_files_resolve(const struct process_files *files, const char *path)
 	AUTO_FREE char *gone = xasprintf("%.*s%s", (int)stem_size, stem, path);
 	const struct mapped_file *mapped = find_mapped(files, inside ? inside : gone);
 
+	if (!mapped && !inside && files->stays_inside)
+		return xasprintf("%s/%s", root, path);
 	if (!mapped && !inside)
 		mapped = find_mapped(files, outside);
 	if (mapped)

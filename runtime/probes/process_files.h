@@ -6,6 +6,7 @@
 #ifndef LKET_PROCESS_FILES_H
 #define LKET_PROCESS_FILES_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "common/memory.h"
@@ -18,6 +19,7 @@ struct mapped_file {
 struct process_files {
 	pid_t pid; /* 0 stands for the recorder itself, with nothing mapped */
 	VECTOR(struct mapped_file) mapped;
+	bool stays_inside; /* what the process lacks is not sought where the recorder is */
 };
 
 struct process_files process_files_read(pid_t pid);

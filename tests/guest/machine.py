@@ -58,6 +58,7 @@ class Guest:
     def __init__(self, series, share, cpus=2, memory_mb=3072, count_instructions=False, kvm=False):
         self.series = series
         self.compiler_prefix = f"{arm64.TRIPLET}-" if series == "arm64" else ""
+        self.root = arm64.root() if series == "arm64" else "/"  # where its programs are
         self.kernel = kernels.fetch(series)
         self.share = Path(share).resolve()
         self.console = self.share / "console.log"

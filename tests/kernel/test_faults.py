@@ -107,6 +107,10 @@ def test_two_recorders_at_once(recorder):
 
 
 def test_a_fork_storm(recorder):
-    database = recorder.record(workload("forks", 1500), events="default").whole
-    assert database.one("SELECT count(DISTINCT pid), count(*) FROM syscalls WHERE name = 'getppid' "
-                        "AND comm = 'workload'") == (1500, 1500)
+    """Under PREEMPT_RT, a program and its understudy are now and then both preempted."""
+    recording = recorder.record(workload("forks", 1500), events="default")
+    database = recording.db if recorder.machine.series == "rt" else recording.whole
+    skipped = database.one("SELECT total(count) FROM losses WHERE event = 'syscall.entry'")
+    pids, calls = database.one("SELECT count(DISTINCT pid), count(*) FROM syscall_entry "
+                               "WHERE name = 'getppid' AND comm = 'workload'")
+    assert 1500 - skipped <= pids == calls <= 1500 and skipped < 15

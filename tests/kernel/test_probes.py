@@ -55,9 +55,10 @@ def test_three_to_one_in_the_flame_graph(quick_bpf):
     program = build(quick_bpf.machine, "allocate.c", "-O2", FRAMES)
     recording = quick_bpf.record(f"{program} 20000", events="none",
                                 options="--no-children --stacks --uprobe libc:malloc --sample 16K")
-    stacks = folded(recording)
+    symbols = ("--symbols", quick_bpf.machine.root)
+    stacks = folded(recording, *symbols)
     assert sum(stacks.values()) == pytest.approx(80e6, abs=2 * 16384)
-    recording.converter.run("-o", "flame.svg", *recording.files)
+    recording.converter.run("-o", "flame.svg", *symbols, *recording.files)
     widths = {frame[2].text: float(frame.get("width").rstrip("%"))
               for frame in ElementTree.parse(recording.folder / "flame.svg").findall("{*}svg")}
     assert widths["much"] / widths["little"] == pytest.approx(3, rel=0.1)
@@ -85,7 +86,8 @@ def test_a_missing_frame_pointer_is_named(quick_bpf):
     program = build(quick_bpf.machine, "allocate.c", "-O2", "-fomit-frame-pointer")
     recording = quick_bpf.record(f"{program} 1", events="none",
                                 options="--no-children --stacks --uprobe libc:malloc --entry-only")
-    assert weight_of(folded(recording), "[callers missing: no frame pointer];much;malloc") == 1
+    assert weight_of(folded(recording, "--symbols", quick_bpf.machine.root),
+                     "[callers missing: no frame pointer];much;malloc") == 1
     assert "-fno-omit-frame-pointer" in recording.converter.warnings
 
 

@@ -123,7 +123,7 @@ class Bpf(Recorder):
 class ThisMachine:
     """Stands in for a guest, for tests that trace nothing but commands of their own."""
 
-    compiler_prefix = ""
+    compiler_prefix, root = "", "/"
 
     def __init__(self, share):
         self.share = share
