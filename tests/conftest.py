@@ -53,7 +53,7 @@ def pytest_collection_modifyitems(items):
         items[:] = [item for item in items if not item.get_closest_marker("in_matrix")]
     items.sort(key=lambda item: GROUPS.index(group_of(item)))
     for item in items:
-        if group_of(item) not in (None, IN_GUESTS[0]):
+        if group_of(item) not in (None, IN_GUESTS[0]) and not OTHER_GUESTS:
             item.add_marker(pytest.mark.xdist_group(group_of(item)))
 
 

@@ -4,7 +4,7 @@
  *
  * The kernel never runs a program twice at once on a CPU. Where programs can be preempted, one that
  * is stopped halfway is therefore skipped for every task that runs meanwhile. So the recorder can
- * load each a second time, as an understudy. That is attached after the first, and does the work
+ * load each a second time, as an understudy. That runs after the first, and does the work
  * only if the first has left no word that it did. An event is then lost only if both are stopped.
  */
 #ifndef LKET_BPF_PROGRAM_H

@@ -17,14 +17,11 @@ PROGRAM("tp_btf/task_newtask", follow_new_task)
 	return 0;
 }
 
-/* The hook runs before the name is stored. Only a task that has been named needs the new one. */
+/* The hook runs before the name is stored, so a task that is first named just after gets the old.
+ */
 PROGRAM("tp_btf/task_rename", follow_rename)
 {
-	struct task_struct *task = (void *)arguments[0];
-
-	if (*named_slot(task->pid) == task->pid)
-		announce_task(address_of(task), as_number(arguments[1]));
-	return 0;
+	return announce_task(address_of((void *)arguments[0]), as_number(arguments[1]));
 }
 
 PROGRAM("tp_btf/sched_process_exec", follow_exec)

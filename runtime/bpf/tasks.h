@@ -88,7 +88,8 @@ __noinline int announce_task(u64 address, u64 name)
 	u32 level = claim_scratch(0), tid = BPF_CORE_READ(task, pid);
 	struct scratch *scratch = scratch_at(level);
 
-	*named_slot(tid) = 0;
+	/* Or a switch that comes meanwhile would give the name that is being replaced. */
+	*named_slot(tid) = name && scratch ? tid : 0;
 	if (!scratch)
 		return 0;
 	struct lket_task *record = (void *)scratch->record;
@@ -99,8 +100,7 @@ __noinline int announce_task(u64 address, u64 name)
 	record->started = BPF_CORE_READ(task, start_time);
 	u32 size = put_kernel_text(level, sizeof(*record), name ?: (u64)task->comm, 15);
 
-	if (send_scratch(level, LKET_ID_TASK, size, LKET_NO_TID, 0))
-		*named_slot(tid) = tid;
+	*named_slot(tid) = send_scratch(level, LKET_ID_TASK, size, LKET_NO_TID, 0) ? tid : 0;
 	return 0;
 }
 

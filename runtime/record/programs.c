@@ -296,6 +296,20 @@ int programs_walk_tasks(struct programs *programs, const char *name, struct erro
 	return fd;
 }
 
+/* A tracepoint runs its programs in the order in which they came, and a function the newest first.
+ */
+static void attach(struct hook *hook)
+{
+	struct understudy *understudy = &hook->understudy;
+	bool is_function = bpf_program__expected_attach_type(hook->program) != BPF_TRACE_RAW_TP;
+
+	if (understudy->program && is_function)
+		understudy->link = bpf_program__attach(understudy->program);
+	hook->link = bpf_program__attach(hook->program);
+	if (understudy->program && !is_function && hook->link)
+		understudy->link = bpf_program__attach(understudy->program);
+}
+
 /* What keeps the tables right comes first: on a shared tracepoint, programs run in this order. */
 bool programs_attach(struct programs *programs, struct error *error)
 {
@@ -304,16 +318,13 @@ bool programs_attach(struct programs *programs, struct error *error)
 			if (!can_run(hook) || hook->is_covered ||
 			    hook->row->role != (of_events ? RECORDS_EVENT : KEEPS_TABLES))
 				continue;
-			hook->link = bpf_program__attach(hook->program);
+			attach(hook);
 			if (!hook->link && !hook->event)
 				return fail(error, "cannot attach to %s: %m",
 					    bpf_program__section_name(hook->program));
 			if (!hook->link)
 				hook->lack = xasprintf("cannot attach to %s (%m)",
 						       bpf_program__section_name(hook->program));
-			else if (hook->understudy.program)
-				hook->understudy.link =
-					bpf_program__attach(hook->understudy.program);
 		}
 	}
 	return true;
@@ -350,7 +361,7 @@ uint64_t hook_new_misses(struct hook *hook)
 {
 	struct bpf_prog_info info = { 0 };
 	uint32_t size = sizeof(info);
-	uint64_t before = hook->misses;
+	int64_t before = hook->misses;
 
 	if (!(hook->link || (is_probe(hook) && hook->wanted)) || hook->row->may_nest ||
 	    bpf_obj_get_info_by_fd(bpf_program__fd(hook->program), &info, &size))
@@ -359,6 +370,11 @@ uint64_t hook_new_misses(struct hook *hook)
 				   ? __atomic_load_n(hook->understudy.stood_in, __ATOMIC_ACQUIRE)
 				   : 0;
 
-	hook->misses = MAX(before, info.recursion_misses - MIN(made_up, info.recursion_misses));
-	return hook->misses - before;
+	int64_t misses = (int64_t)(info.recursion_misses - made_up);
+
+	/* An understudy that is attached first has stood in for no skip, so the first count is any.
+	 */
+	hook->misses = hook->has_misses ? MAX(before, misses) : misses;
+	hook->has_misses = true;
+	return (uint64_t)MAX(hook->misses - before, 0);
 }

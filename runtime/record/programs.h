@@ -27,7 +27,8 @@ struct hook {
 	struct bpf_link *link;
 	struct understudy understudy;
 	bool is_refused; /* by the verifier, though the kernel has the hook */
-	uint64_t misses; /* as last reported */
+	bool has_misses;
+	int64_t misses; /* as last reported */
 };
 
 struct programs {

@@ -34,7 +34,7 @@ __attribute__((noinline)) static void odd_operands(void)
 	register const void *first asm("x9") = table, *second asm("x10") = &buffers;
 
 	asm volatile("mov x11, 42; str x11, [sp, -16]!; mov x11, 0x3412; add x12, x10, 2;" STAP_PROBE_ASM(test, odd,
-		8@[sp] -8@[x9, 16] -4@[x10] 1@x11 -4@-5 8@d0 8@[x11] -2@[x12] 8@[x9, nowhere])
+		8@[sp] -8@[x9\054 16] -4@[x10] 1@x11 -4@-5 8@d0 8@[x11] -2@[x12] 8@[x9\054 nowhere])
 		     "add sp, sp, 16" : : "r"(first), "r"(second) : "x11", "x12", "memory");
 #else
 	asm volatile("push $42; mov $0x1234, %%ebx;" STAP_PROBE_ASM(test, odd,

@@ -96,6 +96,10 @@ def test_time_off_cpu(any_bpf):
     recording = any_bpf.record(program, events="none",
                                options="--stacks --tracepoint sched:sched_switch")
     stacks = folded(recording, "--weight", "off-cpu", "--comm", "allocate")
+    if any_bpf.machine.series == "rt":  # which lets no page be looked up at a switch
+        assert 195e6 < weight_of(stacks, "do_nanosleep_") == weight_of(
+            {stack: ns for stack, ns in stacks.items() if "[unknown]" in stack}, "do_nanosleep_")
+        return
     asleep = {stack: ns for stack, ns in stacks.items()
               if re.search(";main;work;.*do_nanosleep_", stack)}
     assert "[unknown]" not in "".join(asleep)

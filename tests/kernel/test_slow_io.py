@@ -96,7 +96,7 @@ def scsi_fault(options, every_nth):
 
 
 def test_scsi_timeout(recorder):
-    recording = explain(recorder, workload("reads", "disk", 5, 4096), scsi_fault("0x4", 4),
+    recording = explain(recorder, workload("reads", "disk", 4, 4096), scsi_fault("0x4", 4),
                         "pread64")
     check(recording, "retry", "sda: timeout", 1000, 0.9)
     assert recording.db.one("SELECT count(*), min(dur) > 1e9 FROM scsi_commands WHERE "

@@ -12,15 +12,15 @@ def test_arguments_results_and_paths(any_recorder):
     fd, here = recording.told["fd"], re.search("here (.*)", recording.result.stderr)[1]
     rows = recording.whole.rows("""
         SELECT name, fd, size, offset, ret, path, path2 FROM syscalls
-        WHERE name IN ('write', 'pwrite64', 'lseek', 'pread64', 'rename', 'fdatasync', 'ftruncate',
-                       'openat') AND fd IS NOT 1 ORDER BY ts""")
+        WHERE name IN ('write', 'pwrite64', 'lseek', 'pread64', 'renameat2', 'fdatasync',
+                       'ftruncate', 'openat') AND fd IS NOT 1 ORDER BY ts""")
     assert rows[:-2] == [
         ("openat", -100, None, None, fd, "first", None),
         ("write", fd, 77, None, 77, f"{here}/first", None),
         ("pwrite64", fd, 55, 5_000_000_000, 55, f"{here}/first", None),
         ("lseek", fd, None, -3, 5_000_000_052, f"{here}/first", None),
         ("pread64", 40, 11, 70, 11, f"{here}/first", None),
-        ("rename", None, None, None, 0, "first", "second"),
+        ("renameat2", -100, None, None, 0, "first", "second"),
         ("fdatasync", 40, None, None, 0, f"{here}/second", None),
         ("ftruncate", fd, 9, None, 0, f"{here}/second (deleted)", None),
         ("openat", -100, None, None, -2, "missing", None)]

@@ -11,9 +11,9 @@ def test_a_live_pipe_shows_an_event_while_the_recording_goes_on(recorder):
         {B2A} -e syscall.entry pipe > text &
         {recorder.command_line(output='-')} > pipe &
         until [ -s text ]; do sleep 0.2; done
-        rmdir /needle 2>/dev/null || true
-        until grep -q needle text; do sleep 0.2; done
-        echo seen $(grep -c 'rmdir path="/needle"' text)
+        rm -f /needle
+        until grep -q 'unlinkat .*needle' text; do sleep 0.2; done
+        echo seen $(grep -c 'unlinkat .*path="/needle"' text)
         kill -TERM $!
         wait""")
     assert recording.told["seen"] == 1

@@ -123,7 +123,7 @@ class Bpf(Recorder):
 class ThisMachine:
     """Stands in for a guest, for tests that trace nothing but commands of their own."""
 
-    compiler_prefix, root = "", "/"
+    series, compiler_prefix, root = "here", "", "/"
 
     def __init__(self, share):
         self.share = share

@@ -25,7 +25,7 @@ static void files(char **arguments)
 	MUST(lseek(fd, -3, SEEK_END));
 	MUST(dup2(fd, 40));
 	MUST(pread(40, bytes, 11, 70));
-	MUST(rename("first", "second"));
+	MUST(syscall(SYS_renameat2, AT_FDCWD, "first", AT_FDCWD, "second", 0));
 	pid_t child = (pid_t)MUST(fork());
 
 	if (!child)
