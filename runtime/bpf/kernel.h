@@ -114,6 +114,7 @@ struct task_struct {
 	struct task_struct *real_parent;
 	struct pid *thread_pid;
 	u64 start_time;
+	unsigned long nvcsw;
 	char comm[16];
 	struct mm_struct *mm;
 	struct fs_struct *fs;

@@ -16,13 +16,16 @@
 __noinline int plays(u32 part)
 {
 	struct task_struct *task = current_task();
-	u32 tid = task->pid;
+	u32 tid = task->pid, sleeps = task->nvcsw;
 	struct played_parts *played = &tables.played_parts[(u64)tid % PLAYER_SLOTS];
 	u64 *word = &played->parts[part / 64 % PART_WORDS], bit = 1ull << part % 64;
 
 	/* An interrupt could take the word that was left for the task. Idle tasks share a tid. */
 	if (!tid || context_of(task) >= LKET_IN_HARDIRQ)
 		return !settings.is_understudy;
+	/* An understudy may be skipped too. But no word is meant to outlast a sleep. */
+	if (played->tid == tid && played->sleeps != sleeps)
+		*played = (struct played_parts){ .tid = tid, .sleeps = sleeps };
 	/* With another thread's word in the slot it cannot be known, and a skip stays a loss. */
 	if (settings.is_understudy)
 		return !played->tid ||
@@ -31,7 +34,7 @@ __noinline int plays(u32 part)
 	if (played->tid != tid) {
 		u64 unknown = played->tid ? ~0ull : 0;
 
-		*played = (struct played_parts){ { unknown, unknown }, tid };
+		*played = (struct played_parts){ { unknown, unknown }, tid, sleeps };
 	}
 	__sync_fetch_and_or(word, bit);
 	return true;

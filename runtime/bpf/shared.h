@@ -115,7 +115,8 @@ struct trigger {
 
 struct played_parts {
 	__u64 parts[PART_WORDS];
-	__u64 tid;
+	__u32 tid;
+	__u32 sleeps; /* the thread's count when they ran */
 };
 
 /* It has a count for each program, NAME_stood_in, of the skips that were made up for. */

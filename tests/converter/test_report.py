@@ -42,7 +42,8 @@ def test_processes_of_one_name_are_one_culprit(b2a):
         [("hog", "sda", 6 * 60_000)]
     assert b2a.report(behind_six_hogs())["verdict"] == {
         "cause": "queue", "share": pytest.approx(60_000 / 65_250, abs=1e-4), "ns": 6 * 60_000,
-        "resource": "sda", "culprit": "hog", "culprit_pid": None, "culprit_cgroup": None, "culprit_container": None, "culprit_unit": None,
+        "resource": "sda", "culprit": "hog", "culprit_pid": None, "culprit_cgroup": None,
+        "culprit_container": None, "culprit_unit": None,
         "root_cause": "queue", "root_resource": "sda", "root_culprit": "hog"}
 
 

@@ -76,8 +76,8 @@ def add_scsi_debug(release, folder):
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         Archive(*OTHERS["arm64"][:2]).extract([source], scratch)
         run("tar", "-xf", f"usr/src/{source}.tar.xz", "--strip-components=3", "--wildcards",
-            *(f"{source}/drivers/scsi/{name}" for name in ("scsi_debug.c", "sd.h", "scsi_logging.h")),
-            cwd=scratch)
+            *(f"{source}/drivers/scsi/{name}"
+              for name in ("scsi_debug.c", "sd.h", "scsi_logging.h")), cwd=scratch)
         (Path(scratch) / "Kbuild").write_text("obj-m := scsi_debug.o\n")
         run("env", "-u", "MAKEFLAGS", "make", "-C", fetch_headers("arm64"), f"M={scratch}",
             f"CROSS_COMPILE={arm64.TRIPLET}-")

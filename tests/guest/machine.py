@@ -37,7 +37,8 @@ def x86_machine(kvm):
 
 def arm64_machine():
     return ["qemu-system-aarch64", "-M", "virt", "-accel", "tcg,thread=single",
-            "-cpu", "cortex-a57", "-serial", "chardev:console", "-device", "pci-serial,chardev=jobs",
+            "-cpu", "cortex-a57", "-serial", "chardev:console",
+            "-device", "pci-serial,chardev=jobs",
             *read_only("programs", arm64.root()), *read_only("build", arm64.build())], \
         f"console=ttyAMA0 jobs=ttyS0 build={BUILD}"
 

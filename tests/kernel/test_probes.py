@@ -54,7 +54,7 @@ def test_functions_without(quick_bpf, symbol, row):
 def test_three_to_one_in_the_flame_graph(quick_bpf):
     program = build(quick_bpf.machine, "allocate.c", "-O2", FRAMES)
     recording = quick_bpf.record(f"{program} 20000", events="none",
-                                options="--no-children --stacks --uprobe libc:malloc --sample 16K")
+                                 options="--no-children --stacks --uprobe libc:malloc --sample 16K")
     symbols = ("--symbols", quick_bpf.machine.root)
     stacks = folded(recording, *symbols)
     assert sum(stacks.values()) == pytest.approx(80e6, abs=2 * 16384)
@@ -85,7 +85,7 @@ def test_symbols_after_the_program_has_changed(bpf_here):
 def test_a_missing_frame_pointer_is_named(quick_bpf):
     program = build(quick_bpf.machine, "allocate.c", "-O2", "-fomit-frame-pointer")
     recording = quick_bpf.record(f"{program} 1", events="none",
-                                options="--no-children --stacks --uprobe libc:malloc --entry-only")
+                                 options="--no-children --stacks --uprobe libc:malloc --entry-only")
     assert weight_of(folded(recording, "--symbols", quick_bpf.machine.root),
                      "[callers missing: no frame pointer];much;malloc") == 1
     assert "-fno-omit-frame-pointer" in recording.converter.warnings

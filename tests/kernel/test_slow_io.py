@@ -137,6 +137,8 @@ def test_major_faults(recorder):
 
 def test_waiting_for_a_cpu(recorder):
     before = slow_disk(5) + in_background(f"taskset -c 1 chrt -f 50 {workload('spin')}")
+    # Under PREEMPT_RT the disk's timer runs in a thread, which the hog must not keep waiting too.
+    before += "for pid in $(pgrep ktimers); do chrt -fp 60 $pid; later chrt -fp 1 $pid; done"
     recording = explain(recorder, f"taskset -c 1 chrt -f 10 {READS}", before, "pread64")
     check(recording, "runqueue", "CPU 1, held by hog", 12 * 10)
 

@@ -1,5 +1,7 @@
 """One staged incident for each cause. `make incidents` runs them all."""
 
+import dataclasses
+
 import pytest
 
 from incidents import INCIDENTS, judge
@@ -7,6 +9,9 @@ from incidents import INCIDENTS, judge
 
 def check(recorder, name):
     incident = INCIDENTS[name]
+    if name == "softirq" and recorder.machine.series == "rt":  # where a thread receives packets
+        incident = dataclasses.replace(
+            incident, right={"cause": "runqueue", "culprit": "backlog_napi/1"})
     recording = recorder.capture(incident.script(recorder))
     grade, words = judge.assess(incident, recording)
     assert grade == "right", words

@@ -57,9 +57,11 @@ def test_signals(any_recorder):
 def test_scheduling(any_recorder):
     recording = any_recorder.record(workload("ping-pong", 20))
     database, told = recording.whole, recording.told
-    assert database.one("""SELECT count(*) FROM tskdispatch_wakeup
-                           WHERE tid = ? AND target_tid = ? AND context = 'task'""",
-                        told["pid"], told["partner"]) in (20, 21)  # 20 bytes and the fork
+    # Under PREEMPT_RT, tasks also sleep for spinlocks, and timers run in softirqs.
+    is_rt = any_recorder.machine.series == "rt"
+    wakeups = database.one("""SELECT count(*) FROM tskdispatch_wakeup
+        WHERE tid = ? AND target_tid = ? AND context = 'task'""", told["pid"], told["partner"])
+    assert wakeups >= 20 and (is_rt or wakeups <= 21)  # 20 bytes and the fork
     assert database.one("""SELECT count(*) FROM tskdispatch_ctxswitch WHERE prev_tid = ? AND
                            prev_state = 'dead' AND cpu = 1""", told["partner"]) == 1
 
@@ -72,7 +74,8 @@ def test_scheduling(any_recorder):
     resumed, name = database.rows(f"""SELECT ts, next_comm FROM tskdispatch_ctxswitch WHERE {during}
                                       AND next_tid = ? AND ts > ?""", told["pid"], slept)[0]
     assert told["sleep_from"] + 100_000_000 <= woken < resumed
-    assert (context, name) == ("hardirq", "workload") and 100 <= prio < 140
+    assert (context, name) == ("softirq" if is_rt else "hardirq", "workload")
+    assert 100 <= prio < 140
     to_idle = database.column("SELECT prev_tid FROM tskdispatch_ctxswitch WHERE next_tid = 0 AND "
                               f"cpu = 1 AND {during}")
     assert database.column(f"SELECT prev_tid FROM tskdispatch_cpuidle WHERE cpu = 1 AND {during}") \
@@ -161,7 +164,8 @@ def test_the_tracer_does_not_trace_itself(recorder):
 def test_whose_it_is(recorder):
     """Two containers read one disk. A shell in one of them moves itself, and calls at once."""
     first, second = "a1" * 32, "b2" * 32
-    groups = [f"system.slice/docker-{first}.scope", f"machine.slice/libpod-{second}.scope/container"]
+    groups = [f"system.slice/docker-{first}.scope",
+              f"machine.slice/libpod-{second}.scope/container"]
     recording = recorder.record("bash job", events="default", before=devices.slow_disk(
         10, "hw_queue_depth=2") + f"""
         (cd /sys/fs/cgroup; mkdir -p {' '.join(groups)})
