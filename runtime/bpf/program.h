@@ -13,7 +13,7 @@
 #include "bpf/tasks.h"
 
 /* Returns whether this copy is to do the work. `part` is the program's number. */
-__noinline int plays(u32 part)
+__noinline int plays(u32 part, u32 is_syscall)
 {
 	struct task_struct *task = current_task();
 	u32 tid = task->pid, sleeps = task->nvcsw;
@@ -23,9 +23,13 @@ __noinline int plays(u32 part)
 	/* An interrupt could take the word that was left for the task. Idle tasks share a tid. */
 	if (!tid || context_of(task) >= LKET_IN_HARDIRQ)
 		return !settings.is_understudy;
-	/* An understudy may be skipped too. But no word is meant to outlast a sleep. */
-	if (played->tid == tid && played->sleeps != sleeps)
+	/* An understudy may be skipped too. But no word is meant to outlast a sleep or a call. */
+	if (played->tid == tid && (is_syscall || played->sleeps != sleeps)) {
+		u64 own = played->sleeps == sleeps ? *word & bit : 0;
+
 		*played = (struct played_parts){ .tid = tid, .sleeps = sleeps };
+		*word = own;
+	}
 	/* With another thread's word in the slot it cannot be known, and a skip stays a loss. */
 	if (settings.is_understudy)
 		return !played->tid ||
@@ -50,7 +54,8 @@ __noinline int plays(u32 part)
 			PART = __COUNTER__                                                         \
 		};                                                                                 \
 		_Static_assert(PART < 64 * PART_WORDS, "too many programs");                       \
-		if (settings.has_understudies && !plays(PART))                                     \
+		if (settings.has_understudies &&                                                   \
+		    !plays(PART, !__builtin_strncmp(section, "tp_btf/sys_", 11)))                  \
 			return 0;                                                                  \
 		if (settings.is_understudy)                                                        \
 			__sync_fetch_and_add(&name##_stood_in, 1);                                 \

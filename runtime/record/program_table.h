@@ -24,7 +24,7 @@ struct program_row {
 	enum program_role role;
 	const char *needs;	   /* a section that the kernel must offer, if not its own */
 	const char *stands_in_for; /* the program whose place it takes where that cannot run */
-	bool is_atomic; /* its hook cannot be preempted, so it needs no understudy */
+	bool is_atomic;		   /* its hook cannot be preempted, so it needs no understudy */
 };
 
 /* NULL if it is not listed. */

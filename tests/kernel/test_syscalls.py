@@ -61,6 +61,9 @@ def test_a_million_calls_on_two_cpus_lose_nothing(any_recorder):
     recording = any_recorder.record(workload("storm", 500_000, 2))
     for cpu in (0, 1):
         info = recording.converter.run("-F", "info", "--cpu", cpu, *recording.files)
-        assert "lost      0 dropped, 0 skipped" in info
+        skipped = int(re.search(r"lost +0 dropped, (\d+) skipped", info)[1])
+        # Under PREEMPT_RT, a program and its understudy are now and then both preempted.
+        assert skipped <= (50 if any_recorder.machine.series == "rt" else 0)
         for event in ("entry", "return"):
-            assert 500_000 <= int(re.search(rf"(\d+) +2.\d +syscall.{event}", info)[1]) < 500_100
+            recorded = int(re.search(rf"(\d+) +2.\d +syscall.{event}", info)[1])
+            assert 500_000 - skipped <= recorded < 500_100
