@@ -77,6 +77,8 @@ LKET_INLINE __s16 lket_errno_of_status(__u8 status, int has_zone_resource)
 	const __u64 first = 0x3D3479431C6E5F00ull, second = 0x4B6D100B4E050C54ull,
 		    third = 0x16053E13;
 
+	if (!status)
+		return 0;
 	if (has_zone_resource && status >= 14)
 		status = status == 14 ? 10 : status - 1;
 	if (status > 19)

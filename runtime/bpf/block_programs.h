@@ -116,7 +116,7 @@ __noinline u64 io_uring_request_of(u64 address)
 
 INLINE bool uses_io_uring(struct task_struct *task)
 {
-	return bpf_core_field_exists(task->io_uring) &&
+	return tables.has_seen_io_uring && bpf_core_field_exists(task->io_uring) &&
 	       (task->flags & IO_WORKER || address_of(task->io_uring));
 }
 
@@ -126,20 +126,24 @@ INLINE int emit_submission(struct io io, u16 id, u64 bio, u32 partition, u64 pag
 	struct task_struct *task = current_task();
 	struct folio *folio = page && io.op <= LKET_OP_WRITE ? folio_under_io((void *)page) : NULL;
 	u64 file = folio ? name_inode((u64)inode_of_folio(folio)) : 0;
-	u64 request = uses_io_uring(task) ? io_uring_request_of(bio) : 0;
 
 	if (settings.sees_refaults && id == LKET_ID_BLOCK_QUEUE && file && io.op == LKET_OP_READ)
 		check_refault(io.id, file, (u64)folio);
 	io.present |= (partition ? LKET_BLOCK_QUEUE_HAS_PARTITION : 0) |
 		      LKET_IS_FILE(file) * LKET_BLOCK_QUEUE_HAS_FILE |
-		      (cgroup ? LKET_BLOCK_QUEUE_HAS_CGROUP : 0) |
-		      (request ? LKET_BLOCK_QUEUE_HAS_IO : 0);
-	u32 size = request ? sizeof(struct lket_block_queue) : LKET_SHORT_SUBMISSION;
+		      (cgroup ? LKET_BLOCK_QUEUE_HAS_CGROUP : 0);
+#define FILL_SUBMISSION                                                                            \
+	WHOLE(event->header.stamp) = slot.time << 16 | id, FILL_IO(bio),                           \
+	WHOLE(event->partition) = partition, WHOLE(event->file) = file,                            \
+	WHOLE(event->cgroup) = cgroup
+	u64 request = unlikely(uses_io_uring(task)) ? io_uring_request_of(bio) : 0;
 
-	EMIT_SIZED(BLOCK_QUEUE, block_queue, size, in_task(task),
-		   WHOLE(event->header.stamp) = slot.time << 16 | id, FILL_IO(bio),
-		   WHOLE(event->partition) = partition, WHOLE(event->file) = file,
-		   WHOLE(event->cgroup) = cgroup, request ? WHOLE(event->io) = request : 0);
+	if (unlikely(request))
+		EMIT(BLOCK_QUEUE, block_queue, in_task(task), FILL_SUBMISSION,
+		     event->present |= LKET_BLOCK_QUEUE_HAS_IO, WHOLE(event->io) = request);
+	else
+		EMIT_SIZED(BLOCK_QUEUE, block_queue, LKET_SHORT_SUBMISSION, in_task(task),
+			   FILL_SUBMISSION);
 	return 0;
 }
 

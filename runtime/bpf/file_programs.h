@@ -72,6 +72,8 @@ INLINE int submit_to_io_uring(struct io_kiocb *request)
 	u8 flags = BPF_CORE_READ_BITFIELD(request, flags) & LKET_SQE_FLAGS;
 	u64 file = 0;
 
+	if (!tables.has_seen_io_uring)
+		tables.has_seen_io_uring = true;
 	if (op && flags & LKET_ASYNC_FLAG_FIXED_FILE)
 		file = name_file(fixed_file((void *)address_of(request->ctx), request->cqe.fd));
 	else if (op)

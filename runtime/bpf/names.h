@@ -221,17 +221,28 @@ __noinline u64 name_if_socket(u64 id, u64 file)
 	return id;
 }
 
-INLINE u64 name_by_signature(u64 address, u64 signature, u64 file_system)
+/* 0 unless the file has been named with that signature. */
+INLINE u64 named_file(u64 signature)
 {
-	u64 real_inode =
-		unlikely(file_system == OVERLAYFS_SUPER_MAGIC) ? real_inode_of(address) : 0;
-
-	signature += real_inode >> 4;
 	u64 id = tables.files_by_signature[signature % FILE_SLOTS];
 
-	return tables.file_signatures[id % FILE_SLOTS] == signature + id
-		       ? id
-		       : name_if_socket(name_file_anew(address, real_inode, signature), address);
+	return tables.file_signatures[id % FILE_SLOTS] == signature + id ? id : 0;
+}
+
+/* An overlay's file is never found at once: its signature takes in the file beneath. */
+INLINE u64 name_by_signature(u64 address, u64 signature)
+{
+	u64 id = named_file(signature), real_inode = 0;
+
+	if (__builtin_expect(id != 0, true))
+		return id;
+	if (BPF_CORE_READ((struct file *)address, f_inode, i_sb, s_magic) ==
+	    OVERLAYFS_SUPER_MAGIC) {
+		real_inode = real_inode_of(address);
+		signature += real_inode >> 4;
+		id = named_file(signature);
+	}
+	return id ?: name_if_socket(name_file_anew(address, real_inode, signature), address);
 }
 
 __noinline u64 name_file(u64 address)
@@ -240,8 +251,7 @@ __noinline u64 name_file(u64 address)
 
 	if (!address || !BPF_CORE_READ(file, f_inode))
 		return 0;
-	return name_by_signature(address, SIGNATURE_OF(file, BPF_CORE_READ, (u64)),
-				 BPF_CORE_READ(file, f_inode, i_sb, s_magic));
+	return name_by_signature(address, SIGNATURE_OF(file, BPF_CORE_READ, (u64)));
 }
 
 #define LOAD(pointer, member) ((pointer)->member)
@@ -277,9 +287,7 @@ __noinline u64 name_descriptor(u32 fd)
 			default : return 0;
 	}
 	address = address_of(file);
-	return address ? name_by_signature(address, SIGNATURE_OF(file, LOAD, address_of),
-					   file->f_inode->i_sb->s_magic)
-		       : 0;
+	return address ? name_by_signature(address, SIGNATURE_OF(file, LOAD, address_of)) : 0;
 }
 
 static long step_to_parent_cgroup(u32 index, struct walk *walk)

@@ -135,6 +135,7 @@ struct watch {
 /* The tables by slot remember one key each. A collision costs a repeated record. */
 struct tables {
 	void *own_address;
+	__u64 has_seen_io_uring; /* until a traced process uses it, no bio is asked about */
 	struct trigger trigger;
 	__u64 unwatched; /* operations that lost their slot while they waited */
 	__u8 scopes[LKET_MAX_TIDS];

@@ -26,20 +26,21 @@ __noinline u32 put_paths(u32 level, u32 size, struct call *call, u32 roles, u32 
 	return size & ~TEXT_UNREAD;
 }
 
-/* Returns the record's new size. */
-__noinline u32 put_second_descriptor(u32 level, u64 size, u32 fd, u64 file)
+/* If the call has one. Returns the record's new size. */
+__noinline u32 put_second_descriptor(u32 level, u64 size, struct named_call *named, u32 roles)
 {
 	struct scratch *scratch = scratch_at(level);
 
-	if (!scratch || size > SCRATCH_SIZE - sizeof(struct lket_entry_tail))
+	if (!scratch || !named || !LKET_HAS_ROLE(roles, FD2) ||
+	    size > SCRATCH_SIZE - sizeof(struct lket_entry_tail))
 		return size;
 	struct lket_syscall_entry *event = (void *)scratch->record;
 	struct lket_entry_tail *tail = (void *)(scratch->record + size);
 
-	WHOLE(tail->fd2) = fd;
-	WHOLE(tail->file2) = file;
-	event->present |=
-		LKET_SYSCALL_ENTRY_HAS_FD2 | LKET_IS_FILE(file) * LKET_SYSCALL_ENTRY_HAS_FILE2;
+	WHOLE(tail->fd2) = ARGUMENT(&named->call, roles, FD2);
+	WHOLE(tail->file2) = named->file2;
+	event->present |= LKET_SYSCALL_ENTRY_HAS_FD2 |
+			  LKET_IS_FILE(named->file2) * LKET_SYSCALL_ENTRY_HAS_FILE2;
 	return size + sizeof(*tail);
 }
 
@@ -70,17 +71,12 @@ __noinline int enter_with_arguments(struct named_call *named, u32 syscall, u32 r
 	WHOLE(event->name) = syscall, event->present = present, WHOLE(event->fd) = fd,             \
 	WHOLE(event->file) = file, WHOLE(event->size) = bytes, WHOLE(event->offset) = offset,      \
 	WHOLE(event->flags) = ARGUMENT(call, roles, FLAGS)
-	if (LKET_HAS_ROLE(roles, FD2)) {
+	if (!(roles & (PATH_ROLES | 7 << LKET_ROLE_FD2)))
+		EMIT(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS);
+	else
 		EMIT_WITH_TEXT(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS,
 			       size = put_paths(level, size, call, roles, tid),
-			       size = put_second_descriptor(level, size, ARGUMENT(call, roles, FD2),
-							    named->file2));
-	} else if (roles & PATH_ROLES) {
-		EMIT_WITH_TEXT(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS,
-			       size = put_paths(level, size, call, roles, tid));
-	} else {
-		EMIT(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS);
-	}
+			       size = put_second_descriptor(level, size, named, roles));
 	return 0;
 }
 
@@ -148,7 +144,7 @@ PROGRAM("tp_btf/sys_exit", syscall_return)
 
 	if (settings.by_syscall && roles_of(compat, syscall) & ROLES_UNWANTED)
 		return 0;
-	if (unlikely(PATHS_OWED(tid) >> tid % 64 & 1)) {
+	if (unlikely(PATHS_OWED(tid)) && PATHS_OWED(tid) & BIT_OF(tid)) {
 		struct call call = { 0 };
 
 		/* After a successful exec the paths are gone. */
