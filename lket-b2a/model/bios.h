@@ -33,10 +33,10 @@ struct bio {
 	struct transfer transfer;
 	uint32_t holders; /* it is freed with the last */
 	uint64_t id, file;
-	uint8_t flags;			 /* enum lket_io */
-	struct identity culprit;	 /* its submitter, or for write-back who dirtied the file */
+	uint8_t flags;		 /* enum lket_io */
+	bool is_async_data;	 /* of its asynchronous I/O, and not the metadata that that needs */
+	struct identity culprit; /* its submitter, or for write-back who dirtied the file */
 	uint64_t async_id, async_serial; /* of the asynchronous I/O that it is part of */
-	bool is_async_data;		 /* and not the metadata that that needs first */
 
 	uint64_t queued, placed; /* when it reached the device, and when it got a request */
 	bool throttled;		 /* by its cgroup's limit, before it was queued */
