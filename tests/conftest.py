@@ -43,6 +43,13 @@ def is_for_other_guest(item):
     return guest and not any(guest[1] in mark.args for mark in item.iter_markers("not_in"))
 
 
+def is_only_in_matrix(item):
+    """The mark may name some of a test's variants, by a part of their ids."""
+    mark = item.get_closest_marker("in_matrix")
+    variant = item.name.partition("[")[2]
+    return mark and (not mark.args or any(part in variant for part in mark.args))
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A group goes to one worker, and the long ones start first. Both workers then share the BPF
@@ -50,7 +57,7 @@ def pytest_collection_modifyitems(items):
     if OTHER_GUESTS:
         items[:] = filter(is_for_other_guest, items)
     elif not os.environ.get("LKET_MATRIX"):
-        items[:] = [item for item in items if not item.get_closest_marker("in_matrix")]
+        items[:] = [item for item in items if not is_only_in_matrix(item)]
     items.sort(key=lambda item: GROUPS.index(group_of(item)))
     for item in items:
         if group_of(item) not in (None, IN_GUESTS[0]) and not OTHER_GUESTS:

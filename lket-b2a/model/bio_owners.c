@@ -3,13 +3,13 @@
 
 #include "reader/present.h"
 
-static struct text *path_of(struct bios *bios, uint64_t id)
+static struct text *path_of(const struct trace *trace, uint64_t id)
 {
-	const struct file *file = objects_file(&bios->feed->trace->objects, id);
+	const struct file *file = objects_file(&trace->objects, id);
 	struct scratch scratch;
 
 	return file && file->path ? text_hold(file->path)
-				  : text_create(present_file(bios->feed->trace, id, &scratch));
+				  : text_create(present_file(trace, id, &scratch));
 }
 
 /* The one of a call's files that a bio is for, or NULL. A copy writes the one that it does not
@@ -30,7 +30,7 @@ static const struct call_file *file_in_call(const struct call *call, const struc
  * The page says which file cached I/O is for, and the operation says it for direct I/O. Of a file's
  * names, the bio gets the one that its submitter used.
  */
-static void find_file(struct bios *bios, struct bio *bio, uint64_t cached,
+static void find_file(const struct trace *trace, struct bio *bio, uint64_t cached,
 		      const struct async *async, const struct call *call)
 {
 	const struct call_file *used = call && !async ? file_in_call(call, bio, cached) : NULL;
@@ -41,23 +41,24 @@ static void find_file(struct bios *bios, struct bio *bio, uint64_t cached,
 	if (used && used->path)
 		bio->transfer.path = text_hold(used->path);
 	else if (bio->file)
-		bio->transfer.path = path_of(bios, used ? used->id : named);
+		bio->transfer.path = path_of(trace, used ? used->id : named);
 }
 
-void bio_find_owner(struct bios *bios, struct bio *bio, struct fields fields)
+void bio_find_owner(struct bio_sources sources, struct bio *bio, struct fields fields)
 {
 	struct task *task = fields.event->task;
-	const struct objects *objects = &bios->feed->trace->objects;
+	const struct objects *objects = &sources.trace->objects;
 	uint64_t cached = NUMBER(fields, file);
 	struct async *async =
-		bios->asyncs ? asyncs_owner(bios->asyncs, task, VALUE(fields, io), cached) : NULL;
+		sources.asyncs ? asyncs_owner(sources.asyncs, task, VALUE(fields, io), cached)
+			       : NULL;
 	const struct identity *dirtier = objects_dirtier(objects, cached);
 
 	bio->culprit = bio->transfer.submitter = task->is;
 	if (dirtier && bio->transfer.op == LKET_OP_WRITE && task->is.ppid == LKET_KTHREADD)
 		bio->culprit = *dirtier;
 	bio->transfer.cgroup = text_hold(map_get(&objects->cgroups, NUMBER(fields, cgroup)));
-	find_file(bios, bio, cached, async, call_of(bios->calls, task));
+	find_file(sources.trace, bio, cached, async, call_of(sources.calls, task));
 	if (async) {
 		bio->async_id = async->id;
 		bio->async_serial = async->serial;

@@ -3,9 +3,17 @@
 #ifndef LKET_MODEL_BIO_OWNERS_H
 #define LKET_MODEL_BIO_OWNERS_H
 
-#include "model/bios.h"
+#include "model/asyncs.h"
+#include "model/bio.h"
+
+/* Where the owner is looked up. `asyncs` may be NULL. */
+struct bio_sources {
+	const struct trace *trace;
+	const struct calls *calls;
+	struct asyncs *asyncs;
+};
 
 /* `fields` are those of the event that submits it. */
-void bio_find_owner(struct bios *bios, struct bio *bio, struct fields fields);
+void bio_find_owner(struct bio_sources sources, struct bio *bio, struct fields fields);
 
 #endif

@@ -148,7 +148,8 @@ static struct bio *submit(struct bios *bios, struct fields fields)
 
 	if (!bio || bio->queued || bio->transfer.device != NUMBER(fields, device)) {
 		bio = begin(bios, fields);
-		bio_find_owner(bios, bio, fields);
+		bio_find_owner((struct bio_sources){ bios->feed->trace, bios->calls, bios->asyncs },
+			       bio, fields);
 		hook_run(&bios->submitted, (&(struct bio_change){ bio, fields.event }));
 	}
 	bio->transfer.partition = NUMBER32(fields, partition);

@@ -248,7 +248,7 @@ static void tell_whose(struct verdict verdict, string_list *sentences)
 	struct value container = cgroup_container(cgroup), unit = cgroup_unit(cgroup);
 	struct words words = { 0 };
 
-	if (!container.kind && !unit.kind)
+	if (!culprit || (!container.kind && !unit.kind))
 		return;
 	words_add(&words, identity_comm(culprit));
 	words_add_string(&words, container.kind ? " is in the container " : " is in the unit ");

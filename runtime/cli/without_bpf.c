@@ -5,28 +5,33 @@
 #include "config.h"
 
 #ifndef HAVE_BPF
-bool bpf_try_loading(bool refused[CATALOG_SIZE], struct error *error)
+static bool refuse(struct error *error)
 {
 	return fail(error,
 		    "this lket was built without BPF; install clang and libbpf-dev, and build it "
 		    "again");
 }
 
+bool bpf_try_loading(bool refused[CATALOG_SIZE], struct error *error)
+{
+	return refuse(error);
+}
+
 bool bpf_find_lacks(char *lacks[CATALOG_SIZE], struct error *error)
 {
-	return bpf_try_loading(error);
+	return refuse(error);
 }
 
 bool bpf_list_markers(const char *pattern, struct error *error)
 {
-	return bpf_try_loading(error);
+	return refuse(error);
 }
 
 int record_command(int count, char **arguments)
 {
 	struct error error = { 0 };
 
-	bpf_try_loading(&error);
+	refuse(&error);
 	say("%s", error.text);
 	return 1;
 }

@@ -73,7 +73,8 @@ def test_every_bpf_program_has_a_row():
     symbols = subprocess.run(["readelf", "-sW", BUILD / "record.bpf.o"], capture_output=True,
                              text=True, check=True).stdout
     functions = set(re.findall(r"FUNC +GLOBAL +DEFAULT +(?!2 )\d+ (\w+)", symbols))
-    assert set(re.findall(r'{ "(\w+)"', table)) == functions
+    only_on_arm64 = {"pagefault_by_kprobe", "pagefault_end_at_entry"}
+    assert set(re.findall(r'(?:{ |WITH_KPROBE\()"(\w+)"', table)) == functions | only_on_arm64
 
 
 def test_every_error_begins_unset():

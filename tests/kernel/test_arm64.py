@@ -14,8 +14,9 @@ def test_reads_and_faults_on_nvme(boot):
     database = recording.whole
     assert "refuse" not in recording.result.stderr.replace("scsi.refused", "")
     assert database.one("SELECT machine FROM traces") == "aarch64"
-    assert database.rows("""SELECT name, count(*) FROM operations JOIN causes ON id = operation_id
-        WHERE comm = 'workload' AND cause = 'device' AND ns >= 1e6 GROUP BY 1 ORDER BY 1""") == \
+    assert database.rows("""SELECT name, count(DISTINCT id) FROM operations
+        JOIN causes ON id = operation_id WHERE comm = 'workload' AND cause = 'device'
+        AND (name = 'pread64' OR path LIKE '/dev/nvme%') GROUP BY 1 ORDER BY 1""") == \
         [("major fault", 3), ("pread64", 20)]
     assert database.column("SELECT DISTINCT context FROM ioscheduler_elv_completed_request "
                            "WHERE tid = 0") == ["hardirq"]

@@ -20,7 +20,7 @@ def test_both_recorders_give_the_same_rows(tapset):
     varying = {"trace_id", "ts", "cpu", "pid", "tid", "ppid", "context", "request", "bio", "buffer",
                "host", "child_tid", "child_pid", "old_tid", "task_tid", "target_tid"}
     tables = {"syscall_entry": "comm = 'workload' AND fd IS NOT 1 AND name NOT LIKE 'clock%'",
-              "syscall_return": "comm = 'workload' AND (name = 'rmdir' OR name LIKE 'p%64')",
+              "syscall_return": "comm = 'workload' AND (name = 'unlinkat' OR name LIKE 'p%64')",
               "process_execve": "path NOT NULL", "process_exit": "comm = 'workload'",
               "signal_deliver": "comm = 'workload' AND signal = 'SIGUSR1'",
               "netdev_receive": "1", "netdev_transmit": "1", "block_queue": "1", "block_getrq": "1"}

@@ -240,6 +240,7 @@ def test_a_mistake_stops_the_script(tapset, mistake, message):
     assert result.returncode == 1 and message in result.stderr
 
 
+@pytest.mark.in_matrix
 def test_a_first_compile_with_the_doctors_cure_for_kprobes(tapset, tmp_path, request):
     """The kernel's build folder is a copy of links, so that the real one stays as it is.
     MAXERRORS lets the script go on past two things of 2007 that stop it."""

@@ -59,6 +59,7 @@ def test_slow_device(recorder):
 
 
 @pytest.mark.parametrize("scheduler", ["mq-deadline", "bfq"])
+@pytest.mark.in_matrix("bfq")
 def test_noisy_neighbour(recorder, scheduler):
     before = slow_disk(5, ONE_AT_A_TIME, scheduler) + "echo 64 > /sys/block/$disk/queue/nr_requests"
     victim = READS
@@ -72,6 +73,7 @@ def test_noisy_neighbour(recorder, scheduler):
           3 * 20)
 
 
+@pytest.mark.in_matrix("bpf")
 def test_tag_starvation(recorder):
     before = slow_disk(20, "hw_queue_depth=2") + in_background(workload("flood", "disk", 6))
     # One read at a time, or the victim may take back the request that it has just freed.
@@ -117,6 +119,7 @@ def test_scsi_retries(recorder, options, trouble):
 
 @pytest.mark.parametrize("options, first, sense, error", [
     ("0x8", 0, "recovered_error", 0), ("0x2", 0x1230 * 512, "medium_error", -61)])
+@pytest.mark.in_matrix("recovered")
 def test_scsi_errors_name_their_process(recorder, options, first, sense, error):
     recording = explain(recorder, workload("reads", "disk", 8, 4096, first),
                         scsi_fault(options, 0 if error else 4), "pread64")
@@ -126,6 +129,7 @@ def test_scsi_errors_name_their_process(recorder, options, first, sense, error):
     assert sense in recording.converter.run("-F", "latency", *recording.files)
 
 
+@pytest.mark.in_matrix("tapset")
 def test_major_faults(recorder):
     before = slow_disk(40, "memory_backed=1") + ext4() + """
         dd if=/dev/zero of=mnt/cold bs=1M count=2 oflag=direct status=none"""
@@ -135,6 +139,7 @@ def test_major_faults(recorder):
         == 10
 
 
+@pytest.mark.in_matrix("bpf")
 def test_waiting_for_a_cpu(recorder):
     before = slow_disk(5) + in_background(f"taskset -c 1 chrt -f 50 {workload('spin')}")
     # Under PREEMPT_RT the disk's timer runs in a thread, which the hog must not keep waiting too.
@@ -163,6 +168,7 @@ def test_cgroup_limit(recorder):
         [("workload", "/slow")]
 
 
+@pytest.mark.in_matrix("bpf")
 def test_dirty_throttling(recorder):
     before = slow_disk(25, f"{ONE_AT_A_TIME} memory_backed=1") + ext4() + """
         echo 64 > /sys/block/$disk/queue/max_sectors_kb
@@ -172,6 +178,7 @@ def test_dirty_throttling(recorder):
     check(recording, "throttle", "dirty pages, while nullb0 writes those of dd", 500, 0.5)
 
 
+@pytest.mark.in_matrix("bpf")
 def test_two_causes_through_a_deeper_stack(recorder):
     before = slow_disk(5, ONE_AT_A_TIME, "mq-deadline") + \
         "echo 64 > /sys/block/$disk/queue/nr_requests" + \
@@ -191,6 +198,7 @@ def test_a_wait_for_another_task_follows_that_task(recorder):
 
 @pytest.mark.parametrize("engine, name", [
     ("psync", "pread64"), ("io_uring", "io_uring read"), ("libaio", "aio read")])
+@pytest.mark.in_matrix("tapset")
 def test_durations_agree_with_fio(recorder, engine, name):
     recording = explain(recorder, f"fio --name=job --filename=disk --direct=1 --rw=randread "
                         f"--thread --ioengine={engine} --iodepth=4 --io_size=160k "
@@ -206,6 +214,7 @@ def test_durations_agree_with_fio(recorder, engine, name):
     check(recording, "device", "nullb0", 40 * 32, 0.8, where="path = '/dev/nullb0'")
 
 
+@pytest.mark.in_matrix
 def test_device_time_agrees_with_btt(recorder):
     recording = explain(recorder, workload("reads", "disk", 40, 4096), slow_disk(20) + """
         blktrace -d /dev/$disk -o blk > /dev/null & blktrace=$!

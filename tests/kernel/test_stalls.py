@@ -29,6 +29,7 @@ def test_an_incident_on_one_kernel(first_recorder, name):
     check(first_recorder, name)
 
 
+@pytest.mark.in_matrix("tapset")
 def test_nfs(recorder):
     """The client reads 4 KiB of every 8."""
     database = check(recorder, "nfs").db

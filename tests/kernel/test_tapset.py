@@ -102,9 +102,10 @@ def test_ascii_trace(tapset):
                               module=tapset.module(EXAMPLES / "added-fields.stp", "-DASCII_TRACE"))
     text, pid = recording.files[0].read_text("ascii"), recording.told["pid"]
     assert all(re.match(r"[a-z_.]+\|\d+\.\d{9}\|", line) for line in text.splitlines())
-    assert re.search(rf"\nsyscall.entry\|[\d.]+\|[01]\|{pid}\|{pid}\|\d+\|workload\|name=rmdir\|"
+    assert re.search(rf"\nsyscall.entry\|[\d.]+\|[01]\|{pid}\|{pid}\|\d+\|workload\|"
+                     r"name=unlinkat\|fd=-100\|flags=512\|"
                      r"""path=q"u'o\\x0a\\x1b\[31m\\xff\|uid=0\|who=workload\n""", text)
-    assert text.count("name=rmdir") == 6 and "\npagefault|" in text
+    assert text.count("name=unlinkat") == 6 and "\npagefault|" in text
     assert subprocess.run([B2A, *recording.files], capture_output=True).returncode == 1
 
 

@@ -1,5 +1,7 @@
 """Processes, scheduling, signals and page faults, and which processes are traced."""
 
+import pytest
+
 from support import devices
 from support.paths import WORKLOAD
 from support.recorders import until_recording, until_seen, workload
@@ -123,6 +125,7 @@ def test_other_processes_paths_stay_private(recorder):
     assert b"/bin/true" not in recording.files[0].read_bytes()
 
 
+@pytest.mark.in_matrix("tapset")
 def test_attaching_follows_threads_and_children(recorder):
     recording = recorder.capture(f"""
         {BYSTANDER}

@@ -121,6 +121,7 @@ def assert_names_the_dirtier(database):
 
 
 @pytest.mark.parametrize("bound", ["--flight", "--rotate"])
+@pytest.mark.in_matrix("--rotate")
 def test_who_dirtied_a_file_is_remembered(bpf, bound):
     before = write_back_of_earlier_data(f"{workload('storm', 30_000, 1)}; sleep 1.5") + \
         "\necho 'kill -USR1 $PPID' >> job" * (bound == "--flight")

@@ -44,9 +44,13 @@ enum {
 
 static struct buffer *bundle_of(struct bundles *bundles, uint32_t cpu)
 {
-	if (!map_get(&bundles->by_cpu, cpu))
-		map_put(&bundles->by_cpu, cpu, NEW(struct buffer));
-	return map_get(&bundles->by_cpu, cpu);
+	struct buffer *bundle = map_get(&bundles->by_cpu, cpu);
+
+	if (!bundle) {
+		bundle = NEW(struct buffer);
+		map_put(&bundles->by_cpu, cpu, bundle);
+	}
+	return bundle;
 }
 
 static void write_bundle(struct tracks *tracks, uint32_t cpu, struct buffer *bundle)
