@@ -20,7 +20,7 @@ struct program_row {
 	uint16_t also_for;   /* another event that needs it to run, or 0 */
 	bool is_for_trigger; /* it runs only with --trigger-slower */
 	bool is_optional;    /* a kernel that lacks its hook has nothing to record there */
-	bool may_nest; /* an interrupt can reach its hook, but with nothing that it would record */
+	bool may_nest;	/* an interrupt can reach its hook, but with nothing that it would record */
 	bool is_atomic; /* its hook cannot be preempted, so it needs no understudy */
 	enum program_role role;
 	const char *needs;	   /* a section that the kernel must offer, if not its own */
