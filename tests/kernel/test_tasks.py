@@ -165,7 +165,8 @@ def test_the_tracer_does_not_trace_itself(recorder):
 
 
 def test_whose_it_is(recorder):
-    """Two containers read one disk. A shell in one of them moves itself, and calls at once."""
+    """Two containers read one disk. A shell in one of them moves itself, and calls at once.
+    Only the first read is sure to queue for a request, so that queue is long."""
     first, second = "a1" * 32, "b2" * 32
     groups = [f"system.slice/docker-{first}.scope",
               f"machine.slice/libpod-{second}.scope/container"]
@@ -174,16 +175,16 @@ def test_whose_it_is(recorder):
         (cd /sys/fs/cgroup; mkdir -p {' '.join(groups)})
         later "(cd /sys/fs/cgroup; rmdir -p {' '.join(groups)})"
         echo 'echo $$ > /sys/fs/cgroup/{groups[0]}/cgroup.procs; umask 7
-              exec {workload('reads', 'disk', 10, 4096)}' > job
+              exec {workload('reads', 'disk', 3, 4096)}' > job
         echo 'echo $$ > /sys/fs/cgroup/{groups[1]}/cgroup.procs
-              exec {workload('flood', 'disk', 6)}' > hog
+              exec {workload('flood', 'disk', 20)}' > hog
         {devices.in_background("bash hog")}
-        until [ $(ls /proc/$!/task | wc -l) = 6 ]; do sleep 0.1; done""")
+        until [ $(ls /proc/$!/task | wc -l) = 20 ]; do sleep 0.1; done""")
     assert recording.whole.rows("""SELECT DISTINCT container, unit FROM tasks
         WHERE comm = 'hog'""") == [(second, f"libpod-{second}.scope")]
     database = recording.converter.database("--cgroup", first[:12], *recording.files)
     assert database.one("SELECT count(*) FROM syscalls WHERE name = 'umask'") >= 1
-    assert database.column("SELECT comm FROM block_requests") == ["workload"] * 10
+    assert database.column("SELECT comm FROM block_requests") == ["workload"] * 3
     report = recording.converter.report("--cgroup", "system.slice", *recording.files)
     assert [row["name"] for row in report["by_container"]] == [first]
     assert report["verdict"]["culprit_container"] == second
