@@ -262,6 +262,20 @@ __noinline int descends_from_traced_cgroup(void)
 	return !settings.by_cgroup;
 }
 
+/* Always false, which the verifier sees and the compiler does not. */
+const volatile bool makes_tail_calls;
+
+/*
+ * Newer kernels give a program one stack for each CPU, yet let these two be preempted and entered
+ * again, so that one task goes on with another's variables. A program with a tail call in it keeps
+ * the task's own stack, even if that call is never reached.
+ */
+INLINE void stay_on_task_stack(void *context)
+{
+	if (makes_tail_calls)
+		bpf_tail_call(context, NULL, 0);
+}
+
 SEC("uprobe.s") int probe_in_user(struct pt_regs *registers)
 {
 	struct task_struct *task = current_task();
@@ -269,6 +283,7 @@ SEC("uprobe.s") int probe_in_user(struct pt_regs *registers)
 			   .site = bpf_get_attach_cookie(registers) };
 	struct site *site = site_of(&hit);
 
+	stay_on_task_stack(registers);
 	if (!site || task_scope(task) != SCOPE_TRACED || !descends_from_traced_cgroup())
 		return 0;
 	if (!site->has_fired)
@@ -301,6 +316,7 @@ SEC("tracepoint") int probe_in_kernel(void *context)
 	bool in_interrupt = where == LKET_IN_SOFTIRQ || where == LKET_IN_HARDIRQ;
 	bool is_ours = !in_interrupt && !(task->flags & PF_KTHREAD) && is_traced(task);
 
+	stay_on_task_stack(context);
 	if (!site ||
 	    !(is_ours || in_interrupt || task->flags & PF_KTHREAD || site->is_machine_wide))
 		return 1;
