@@ -8,7 +8,7 @@ from guest import kernels
 from guest.machine import Guest
 from support import devices
 from support.applications import build
-from support.paths import LKET
+from support.paths import LKET, WORKLOAD
 from support.recorders import until_recording, workload
 
 
@@ -95,3 +95,14 @@ def test_a_real_time_task_that_preempts_the_programs(bpf):
         assert 5000 - lost <= seen <= 5000 and seen >= 4900
     assert "--buffer" not in recording.result.stderr
     assert not lost or "no buffer helps" in recording.result.stderr
+
+
+@pytest.mark.in_matrix
+def test_a_probe_that_is_preempted_by_itself(bpf):
+    """Neither task may go on with the other's variables."""
+    recording = bpf.record("taskset 2 sh job", events="none", before=f"""
+        echo '{workload('bursts', 1, 10**9)} &
+              chrt -f 50 {workload('bursts', 500, 10)}; kill $!' > job""",
+                           options=f"--uprobe '{WORKLOAD}:getppid'")
+    assert recording.whole.one("SELECT count(*) FROM app_getppid_entry WHERE pid = ?",
+                               recording.told["pid"]) == 5000
