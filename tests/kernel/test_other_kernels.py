@@ -104,5 +104,5 @@ def test_a_probe_that_is_preempted_by_itself(bpf):
         echo '{workload('bursts', 1, 10**9)} &
               chrt -f 50 {workload('bursts', 500, 10)}; kill $!' > job""",
                            options=f"--uprobe '{WORKLOAD}:getppid'")
-    assert recording.whole.one("SELECT count(*) FROM app_getppid_entry WHERE pid = ?",
+    assert recording.whole.one("SELECT count(*) FROM getppid_entry WHERE pid = ?",
                                recording.told["pid"]) == 5000
