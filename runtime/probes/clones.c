@@ -8,7 +8,7 @@
 
 /* Only known suffixes count, since the names of Go have dots of their own. */
 static const char *const suffixes[] = {
-	[CLONE_ALIKE] = ".@(@(lto_priv|llvm|__uniq).[0-9]*|localalias*|" FOR_A_CPU ")",
+	[CLONE_ALIKE] = (".@(@(lto_priv|llvm|__uniq).[0-9]*|localalias*|" FOR_A_CPU ")"),
 	[CLONE_RESHAPED] = ".@(constprop|isra|specialized|argprom|argelim)?(.[0-9]*)",
 	[CLONE_PART] = ".part.[0-9]*",
 	[CLONE_NO_CALL] = ".@(cold|resolver|ifunc)?(.[0-9]*)",
