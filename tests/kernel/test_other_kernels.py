@@ -101,7 +101,7 @@ def test_a_real_time_task_that_preempts_the_programs(bpf):
 def test_a_probe_that_is_preempted_by_itself(bpf):
     """Neither task may go on with the other's variables."""
     recording = bpf.record("taskset 2 sh job", events="none", before=f"""
-        echo '{workload('bursts', 1, 10**9)} &
+        echo '{workload('bursts', 1, 10**9)} > /dev/null &
               chrt -f 50 {workload('bursts', 500, 10)}; kill $!' > job""",
                            options=f"--uprobe '{WORKLOAD}:getppid'")
     assert recording.whole.one("SELECT count(*) FROM getppid_entry WHERE pid = ?",
