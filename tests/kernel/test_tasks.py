@@ -69,8 +69,8 @@ def test_scheduling(any_recorder):
 
     # The last sleep: off the CPU, woken by a timer 100 ms later, and on again.
     during = f"ts BETWEEN {told['sleep_from']} AND {told['sleep_to']}"
-    slept, prio = database.one(f"""SELECT ts, prev_prio FROM tskdispatch_ctxswitch WHERE {during}
-                                   AND prev_tid = ? AND prev_state = 'sleeping'""", told["pid"])
+    slept, prio, tracer = database.one(f"""SELECT ts, prev_prio, ppid FROM tskdispatch_ctxswitch
+        WHERE {during} AND prev_tid = ? AND prev_state = 'sleeping'""", told["pid"])
     woken, context = database.one(f"""SELECT ts, context FROM tskdispatch_wakeup WHERE {during} AND
                                       target_tid = ?""", told["pid"])
     resumed, name = database.rows(f"""SELECT ts, next_comm FROM tskdispatch_ctxswitch WHERE {during}
@@ -78,8 +78,9 @@ def test_scheduling(any_recorder):
     assert told["sleep_from"] + 100_000_000 <= woken < resumed
     assert (context, name) == ("softirq" if is_rt else "hardirq", "workload")
     assert 100 <= prio < 140
+    # The tracer's own sleeps have no cpuidle event.
     to_idle = database.column("SELECT prev_tid FROM tskdispatch_ctxswitch WHERE next_tid = 0 AND "
-                              f"cpu = 1 AND {during}")
+                              f"cpu = 1 AND {during} AND prev_pid IS NOT ?", tracer)
     assert database.column(f"SELECT prev_tid FROM tskdispatch_cpuidle WHERE cpu = 1 AND {during}") \
         == to_idle
 
