@@ -122,9 +122,9 @@ static char *kprobe_refusal(void)
 		       : NULL;
 }
 
-bool kernel_has_function(const struct kernel *kernel, const char *name)
+bool kernel_has_typedef(const struct kernel *kernel, const char *name)
 {
-	return btf__find_by_name_kind(kernel->btf, name, BTF_KIND_FUNC) > 0;
+	return btf__find_by_name_kind(kernel->btf, name, BTF_KIND_TYPEDEF) > 0;
 }
 
 char *kernel_lacks(struct kernel *kernel, const char *section, const char *module)

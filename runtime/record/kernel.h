@@ -23,7 +23,7 @@ void kernel_close(struct kernel *kernel);
  */
 char *kernel_lacks(struct kernel *kernel, const char *section, const char *module);
 bool kernel_has_module(const char *module);
-bool kernel_has_function(const struct kernel *kernel, const char *name);
+bool kernel_has_typedef(const struct kernel *kernel, const char *name);
 bool kernel_has_enumerator(const struct kernel *kernel, const char *name);
 
 /* Sets what the programs need to know of this kernel and CO-RE cannot tell them. */

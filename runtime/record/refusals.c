@@ -22,9 +22,6 @@ bool check_features(const struct kernel *kernel, struct error *error)
 					       "copy_from_user_task" };
 	struct buffer lacks = { 0 };
 
-	if (!kernel_has_function(kernel, "bpf_probe_register"))
-		return fail(error, "this kernel is built without CONFIG_BPF_EVENTS; boot one that "
-				   "has it, " USE_THE_TAPSET);
 	for (size_t i = 0; i < ARRAY_SIZE(helpers); i++) {
 		AUTO_FREE char *number = xasprintf("BPF_FUNC_%s", helpers[i]);
 
@@ -33,10 +30,16 @@ bool check_features(const struct kernel *kernel, struct error *error)
 	}
 	AUTO_FREE char *listed = lacks.bytes;
 
-	return !listed || fail(error,
-			       "this kernel is too old: it lacks the BPF helpers %s; boot a newer "
-			       "one (Linux 6.1 has them all)",
-			       listed);
+	if (listed)
+		return fail(error,
+			    "this kernel is too old: it lacks the BPF helpers %s; boot a newer "
+			    "one (Linux 6.1 has them all)",
+			    listed);
+	/* A type tells, because some builds leave the tracing code's functions out of the BTF. */
+	if (!kernel_has_typedef(kernel, "btf_trace_sched_switch"))
+		return fail(error, "this kernel is built without CONFIG_BPF_EVENTS; boot one that "
+				   "has it, " USE_THE_TAPSET);
+	return true;
 }
 
 /* Lockdown takes away the helper that reads the kernel's memory. Its file may not be mounted. */

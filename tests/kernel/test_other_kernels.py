@@ -30,10 +30,13 @@ def without(name, command):
         unshare -m sh -c "mount --bind btf /sys/kernel/btf/vmlinux; {command}" """
 
 
-def test_a_missing_feature_is_named(bpf):
-    result = bpf.capture(without("BPF_FUNC_loop", f"{LKET} record -- true"), check=False).result
+@pytest.mark.parametrize("name, reason", [
+    ("BPF_FUNC_loop", "too old: it lacks .* bpf_loop"),
+    ("btf_trace_sched_switch", "built without CONFIG_BPF_EVENTS")], ids=["helper", "option"])
+def test_a_missing_feature_is_named(bpf, name, reason):
+    result = bpf.capture(without(name, f"{LKET} record -- true"), check=False).result
     assert result.returncode == 1
-    assert re.fullmatch(r"lket: this kernel is too old: it lacks .* bpf_loop; .*\n", result.stderr)
+    assert re.fullmatch(f"lket: this kernel is {reason}; .*\n", result.stderr)
 
 
 def test_an_unknown_request_flag_costs_only_that_flag(bpf):
