@@ -167,12 +167,13 @@ def test_the_tracer_does_not_trace_itself(recorder):
 
 def test_whose_it_is(recorder):
     """Two containers read one disk. A shell in one of them moves itself, and calls at once.
-    Only the first read is sure to queue for a request, so that queue is long."""
+    The disk has a scheduler, because without one a newcomer may get the next request."""
     first, second = "a1" * 32, "b2" * 32
     groups = [f"system.slice/docker-{first}.scope",
               f"machine.slice/libpod-{second}.scope/container"]
     recording = recorder.record("bash job", events="default", before=devices.slow_disk(
-        10, "hw_queue_depth=2") + f"""
+        20, "hw_queue_depth=1", "mq-deadline") + f"""
+        echo 64 > /sys/block/$disk/queue/nr_requests
         (cd /sys/fs/cgroup; mkdir -p {' '.join(groups)})
         later "(cd /sys/fs/cgroup; rmdir -p {' '.join(groups)})"
         echo 'echo $$ > /sys/fs/cgroup/{groups[0]}/cgroup.procs; umask 7
