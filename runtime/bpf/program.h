@@ -4,8 +4,9 @@
  *
  * The kernel never runs a program twice at once on a CPU. Where programs can be preempted, one that
  * is stopped halfway is therefore skipped for every task that runs meanwhile. So the recorder can
- * load each a second time, as an understudy. That runs after the first, and does the work
- * only if the first has left no word that it did. An event is then lost only if both are stopped.
+ * load each again, as an understudy. That runs after the first, and does the work only if the
+ * first has left no word that it did. An event is then lost only if every copy is stopped. Tasks
+ * are stopped most often in the programs for syscalls, so those have two understudies.
  */
 #ifndef LKET_BPF_PROGRAM_H
 #define LKET_BPF_PROGRAM_H
@@ -22,7 +23,7 @@ __noinline int plays(u32 part, u32 is_syscall)
 
 	/* An interrupt could take the word that was left for the task. Idle tasks share a tid. */
 	if (!tid || context_of(task) >= LKET_IN_HARDIRQ)
-		return !settings.is_understudy;
+		return !settings.copy;
 	/* An understudy may be skipped too. But no word is meant to outlast a sleep or a call. */
 	if (played->tid == tid && (is_syscall || played->sleeps != sleeps)) {
 		u64 own = played->sleeps == sleeps ? *word & bit : 0;
@@ -31,9 +32,13 @@ __noinline int plays(u32 part, u32 is_syscall)
 		*word = own;
 	}
 	/* With another thread's word in the slot it cannot be known, and a skip stays a loss. */
-	if (settings.is_understudy)
-		return !played->tid ||
-		       (played->tid == tid && !(__sync_fetch_and_and(word, ~bit) & bit));
+	if (settings.copy && played->tid && played->tid != tid)
+		return false;
+	/* The last copy takes the word away. */
+	if (settings.copy == UNDERSTUDIES_OF(is_syscall))
+		return !played->tid || !(__sync_fetch_and_and(word, ~bit) & bit);
+	if (settings.copy && *word & bit)
+		return false;
 	/* If the slot was taken meanwhile, any program may have left word. */
 	if (played->tid != tid) {
 		u64 unknown = played->tid ? ~0ull : 0;
@@ -54,10 +59,9 @@ __noinline int plays(u32 part, u32 is_syscall)
 			PART = __COUNTER__                                                         \
 		};                                                                                 \
 		_Static_assert(PART < 64 * PART_WORDS, "too many programs");                       \
-		if (settings.has_understudies &&                                                   \
-		    !plays(PART, !__builtin_strncmp(section, "tp_btf/sys_", 11)))                  \
+		if (settings.has_understudies && !plays(PART, IS_SYSCALL_SECTION(section)))        \
 			return 0;                                                                  \
-		if (settings.is_understudy)                                                        \
+		if (settings.copy)                                                                 \
 			__sync_fetch_and_add(&name##_stood_in, 1);                                 \
 		return name##_work(arguments);                                                     \
 	}                                                                                          \

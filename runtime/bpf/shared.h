@@ -86,7 +86,8 @@ struct settings {
 	__u8 sees_completions;		      /* and async.complete */
 	__u8 sees_quotas, sees_refaults, sees_deliveries;
 	__u8 has_zone_resource; /* a block status, which shifts those after it */
-	__u8 has_understudies, is_understudy;
+	__u8 has_understudies;
+	__u8 copy; /* 0, or the number of the understudy */
 	struct device_filter devices[MAX_DEVICE_FILTERS];
 	/* The first 8 bytes of each name that is wanted; none for all. */
 	__u64 procedures[RPC_EVENTS][MAX_PROCEDURES];
@@ -108,6 +109,10 @@ struct trigger {
 
 /* A thread's mark in the table of those that are blocked. */
 #define BLOCKED_MARK(tid) ((tid) / TASK_SLOTS + 1)
+
+#define MAX_UNDERSTUDIES 2
+#define UNDERSTUDIES_OF(is_syscall) ((is_syscall) ? MAX_UNDERSTUDIES : 1)
+#define IS_SYSCALL_SECTION(section) (!__builtin_strncmp(section, "tp_btf/sys_", 11))
 
 /* Which programs have run for a thread, and wait for their understudies; see program.h. */
 #define PART_WORDS 2

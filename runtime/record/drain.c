@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "record/build_ids.h"
+#include "record/misses.h"
 #include "record/preamble.h"
 
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)

@@ -55,11 +55,6 @@ static void choose_between_names(struct programs *programs)
 	}
 }
 
-static bool is_probe(const struct hook *hook)
-{
-	return hook->row->role == PROBES_USER_CODE || hook->row->role == PROBES_TRACEPOINTS;
-}
-
 static void find_lack(struct hook *hook, struct kernel *kernel, const char *section)
 {
 	const struct event_traits *traits = catalog_traits(hook->event);
@@ -95,7 +90,7 @@ void programs_survey(struct programs *programs, struct kernel *kernel,
 
 		assert(hook.row);
 		hook.event = catalog_find(hook.row->event);
-		hook.wanted = hook.event ? selected[hook.event - catalog] : !is_probe(&hook);
+		hook.wanted = hook.event ? selected[hook.event - catalog] : !hook_is_probe(&hook);
 		hook.wanted |=
 			hook.row->also_for && selected[catalog_find(hook.row->also_for) - catalog];
 		if (hook.event && hook.wanted)
@@ -223,30 +218,33 @@ static const uint64_t *count_of_stand_ins(const struct programs *programs, const
 }
 
 /* The same programs again, on the same maps. Returns 0 or -errno. */
-static int load_understudies(struct programs *programs, struct settings settings)
+static int load_understudies(struct programs *programs, struct settings settings, uint8_t copy)
 {
-	struct bpf_object *object = programs->understudies = open_object();
+	struct bpf_object *object = programs->understudies[copy - 1] = open_object();
 	struct bpf_map *map;
 
-	programs->stood_in = map_memory(programs, STOOD_IN_SECTION, (size_t)getpagesize());
+	if (!programs->stood_in)
+		programs->stood_in = map_memory(programs, STOOD_IN_SECTION, (size_t)getpagesize());
 	if (!object || !programs->stood_in)
 		return -errno;
-	settings.is_understudy = true;
+	settings.copy = copy;
 	set_up(object, programs, settings);
 	bpf_object__for_each_map(map, object) if (!strstr(bpf_map__name(map), ".rodata"))
 		bpf_map__reuse_fd(map, map_fd(programs, bpf_map__name(map)));
 	vector_for_each(hook, &programs->hooks) {
 		struct bpf_program *program =
 			bpf_object__find_program_by_name(object, hook->row->name);
+		bool is_syscall = IS_SYSCALL_SECTION(bpf_program__section_name(program));
 		bool is_needed = bpf_program__autoload(hook->program) && !hook->row->is_atomic &&
 				 hook->row->role <= KEEPS_TABLES &&
-				 bpf_program__type(program) == BPF_PROG_TYPE_TRACING;
+				 bpf_program__type(program) == BPF_PROG_TYPE_TRACING &&
+				 copy <= UNDERSTUDIES_OF(is_syscall);
 
 		bpf_program__set_autoload(program, is_needed);
-		if (is_needed)
-			hook->understudy =
-				(struct understudy){ program, NULL,
-						     count_of_stand_ins(programs, hook) };
+		if (is_needed) {
+			hook->understudies[copy - 1].program = program;
+			hook->stood_in = count_of_stand_ins(programs, hook);
+		}
 	}
 	return bpf_object__load(object);
 }
@@ -261,8 +259,9 @@ bool programs_load(struct programs *programs, const struct settings *settings, i
 		find_refused(programs, settings, 0, count);
 		status = load_range(programs, settings, 0, count);
 	}
-	if (!status && settings->has_understudies)
-		status = load_understudies(programs, *settings);
+	for (uint8_t copy = 1; !status && settings->has_understudies && copy <= MAX_UNDERSTUDIES;
+	     copy++)
+		status = load_understudies(programs, *settings, copy);
 	if (status)
 		return explain_refusal(-status, error);
 	programs->doorbell_fd = map_fd(programs, "doorbell");
@@ -300,14 +299,16 @@ int programs_walk_tasks(struct programs *programs, const char *name, struct erro
  */
 static void attach(struct hook *hook)
 {
-	struct understudy *understudy = &hook->understudy;
+	struct understudy *all = hook->understudies;
 	bool is_function = bpf_program__expected_attach_type(hook->program) != BPF_TRACE_RAW_TP;
 
-	if (understudy->program && is_function)
-		understudy->link = bpf_program__attach(understudy->program);
+	for (int i = MAX_UNDERSTUDIES - 1; i >= 0; i--)
+		if (all[i].program && is_function)
+			all[i].link = bpf_program__attach(all[i].program);
 	hook->link = bpf_program__attach(hook->program);
-	if (understudy->program && !is_function && hook->link)
-		understudy->link = bpf_program__attach(understudy->program);
+	for (int i = 0; i < MAX_UNDERSTUDIES; i++)
+		if (all[i].program && !is_function && hook->link)
+			all[i].link = bpf_program__attach(all[i].program);
 }
 
 /* What keeps the tables right comes first: on a shared tracepoint, programs run in this order. */
@@ -333,7 +334,8 @@ bool programs_attach(struct programs *programs, struct error *error)
 void programs_free(struct programs *programs)
 {
 	vector_for_each(hook, &programs->hooks) {
-		bpf_link__destroy(hook->understudy.link);
+		for (int i = MAX_UNDERSTUDIES - 1; i >= 0; i--)
+			bpf_link__destroy(hook->understudies[i].link);
 		bpf_link__destroy(hook->link);
 		free(hook->lack);
 	}
@@ -343,7 +345,8 @@ void programs_free(struct programs *programs)
 		munmap(programs->rings, programs->cpus * programs->ring_stride);
 	if (programs->stood_in)
 		munmap(programs->stood_in, (size_t)getpagesize());
-	bpf_object__close(programs->understudies);
+	for (int i = 0; i < MAX_UNDERSTUDIES; i++)
+		bpf_object__close(programs->understudies[i]);
 	bpf_object__close(programs->object);
 	free(programs->hooks.items);
 	*programs = (struct programs){ 0 };
@@ -355,26 +358,4 @@ bool programs_offer(const struct programs *programs, const struct catalog_event 
 		if (hook->event == event && can_run(hook))
 			return true;
 	return event->id == LKET_ID_PROCESS_SNAPSHOT;
-}
-
-uint64_t hook_new_misses(struct hook *hook)
-{
-	struct bpf_prog_info info = { 0 };
-	uint32_t size = sizeof(info);
-	int64_t before = hook->misses;
-
-	if (!(hook->link || (is_probe(hook) && hook->wanted)) || hook->row->may_nest ||
-	    bpf_obj_get_info_by_fd(bpf_program__fd(hook->program), &info, &size))
-		return 0;
-	uint64_t made_up = hook->understudy.link
-				   ? __atomic_load_n(hook->understudy.stood_in, __ATOMIC_ACQUIRE)
-				   : 0;
-
-	int64_t misses = (int64_t)(info.recursion_misses - made_up);
-
-	/* An understudy that is attached first has stood in for no skip, so the first count is any.
-	 */
-	hook->misses = hook->has_misses ? MAX(before, misses) : misses;
-	hook->has_misses = true;
-	return (uint64_t)MAX(hook->misses - before, 0);
 }

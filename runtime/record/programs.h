@@ -9,11 +9,10 @@
 #include "record/kernel.h"
 #include "record/program_table.h"
 
-/* A second copy of a program, for when the kernel skips the first; see bpf/program.h. */
+/* Another copy of a program, for when the kernel skips the first; see bpf/program.h. */
 struct understudy {
 	struct bpf_program *program; /* NULL for none */
 	struct bpf_link *link;
-	const uint64_t *stood_in;
 };
 
 /* One program, and the place in the kernel where it runs. */
@@ -25,15 +24,16 @@ struct hook {
 	char *lack;	 /* why it cannot run, or NULL */
 	struct bpf_program *program;
 	struct bpf_link *link;
-	struct understudy understudy;
-	bool is_refused; /* by the verifier, though the kernel has the hook */
+	struct understudy understudies[MAX_UNDERSTUDIES];
+	const uint64_t *stood_in; /* how often they have; NULL if there are none */
+	bool is_refused;	  /* by the verifier, though the kernel has the hook */
 	bool has_misses;
 	int64_t misses; /* as last reported */
 };
 
 struct programs {
 	VECTOR(struct hook) hooks;
-	struct bpf_object *object, *understudies; /* the latter may be NULL */
+	struct bpf_object *object, *understudies[MAX_UNDERSTUDIES]; /* the latter may be NULL */
 	struct tables *tables;
 	uint64_t *stood_in; /* a page */
 	char *rings;
@@ -67,8 +67,10 @@ void programs_free(struct programs *programs);
 /* Whether any hook of the event can run. */
 bool programs_offer(const struct programs *programs, const struct catalog_event *event);
 
-/* How many events were lost since last asked, because the hook's program was running already. */
-uint64_t hook_new_misses(struct hook *hook);
+static inline bool hook_is_probe(const struct hook *hook)
+{
+	return hook->row->role == PROBES_USER_CODE || hook->row->role == PROBES_TRACEPOINTS;
+}
 
 static inline struct ring *programs_ring(const struct programs *programs, uint32_t cpu)
 {

@@ -108,7 +108,7 @@ def test_two_recorders_at_once(recorder):
 
 
 def test_a_fork_storm(recorder):
-    """Under PREEMPT_RT, a program and its understudy are now and then both preempted."""
+    """Under PREEMPT_RT, every copy of a program may be preempted at once."""
     recording = recorder.record(workload("forks", 1500), events="default")
     database = recording.db if recorder.machine.series == "rt" else recording.whole
     skipped = database.one("SELECT total(count) FROM losses WHERE event = 'syscall.entry'")

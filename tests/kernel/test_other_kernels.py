@@ -101,6 +101,22 @@ def test_a_real_time_task_that_preempts_the_programs(bpf):
 
 
 @pytest.mark.in_matrix
+def test_three_tasks_on_one_cpu_lose_no_call(bpf):
+    """Two of them can be stopped in a program at once, which leaves a copy for the third."""
+    calls = devices.in_background("taskset 2 dd if=/dev/zero of=/dev/null bs=1")
+    recording = bpf.capture(f"""
+        taskset -p 1 $BASHPID > /dev/null
+        {bpf.command_line(events="syscall", options="--syscall getppid,*sleep")} & recorder=$!
+        {until_recording()}
+        {devices.CLEAN_UP}{calls}{calls}
+        taskset 2 chrt -f 50 {workload('bursts', 2000, 3)}
+        kill -TERM $recorder; wait $recorder""")
+    for table in ("syscall_entry", "syscall_return"):
+        assert recording.whole.one(f"SELECT count(*) FROM {table} WHERE name = 'getppid' "
+                                   "AND pid = ?", recording.told["pid"]) == 6000
+
+
+@pytest.mark.in_matrix
 def test_a_probe_that_is_preempted_by_itself(bpf):
     """Neither task may go on with the other's variables."""
     recording = bpf.record("taskset 2 sh job", events="none", before=f"""

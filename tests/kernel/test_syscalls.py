@@ -63,7 +63,7 @@ def test_a_million_calls_on_two_cpus_lose_nothing(any_recorder):
     for cpu in (0, 1):
         info = recording.converter.run("-F", "info", "--cpu", cpu, *recording.files)
         skipped = int(re.search(r"lost +0 dropped, (\d+) skipped", info)[1])
-        # Under PREEMPT_RT, a program and its understudy are now and then both preempted.
+        # Under PREEMPT_RT, every copy of a program may be preempted at once.
         assert skipped <= (50 if any_recorder.machine.series == "rt" else 0)
         for event in ("entry", "return"):
             recorded = int(re.search(rf"(\d+) +2.\d +syscall.{event}", info)[1])
