@@ -35,7 +35,7 @@ def test_overlays_links_and_bind_mounts(recorder):
         later umount $PWD/merged
         {FORGET}""", f"""
         {workload('named-reads', 'reader', 'merged/read', 0, 5)}
-        {workload('touch-mapped', 'merged/mapped', 3)}
+        {workload('touch-mapped', 'merged/mapped', 8)}
         {workload('named-reads', 'before', 'merged/changed', 0, 1)}
         dd if=/dev/zero of=merged/changed bs=4k count=1 conv=notrunc,fsync
         dd if=merged/changed iflag=nocache count=0
@@ -53,8 +53,11 @@ def test_overlays_links_and_bind_mounts(recorder):
     assert {row for row in paths_by_name(database) if row[0] in names} == \
         {(name, f"{here}/{path}") for name, path in names.items()}
     assert ("dd", f"{here}/merged/changed") in paths_by_name(database, "write")
-    assert database.rows("SELECT path, device FROM operations WHERE kind = 'fault' AND "
-                         "device NOT NULL") == [(f"{here}/merged/mapped", "nullb0")] * 3
+    mapped, slept = f"{here}/merged/mapped", recording.told["slept"]
+    assert database.one("SELECT count(*) FROM operations WHERE kind = 'fault' AND path = ?",
+                        mapped) == 8
+    assert slept and database.rows("SELECT path, device FROM operations WHERE kind = 'fault' AND "
+                                   "device NOT NULL") == [(mapped, "nullb0")] * slept
     assert len(recording.converter.events("--device", "nullb0", "--comm", "reader", "-e",
                                           "syscall.entry", *recording.files)) >= 5
     assert all(f"{here}/merged/read" in resource for resource in database.column(

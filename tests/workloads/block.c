@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "workload.h"
@@ -96,17 +97,34 @@ static void syncs(char **arguments)
 	}
 }
 
-/* FILE COUNT: touches that many pages of a mapped file, with no read-ahead. */
+static long sleeps(void)
+{
+	struct rusage usage;
+
+	MUST(getrusage(RUSAGE_SELF, &usage));
+	return usage.ru_nvcsw;
+}
+
+/*
+ * FILE COUNT: touches that many pages of a mapped file, with no read-ahead. Tells how many of
+ * the faults slept, since the disk may be done before a stalled guest gets to wait for it.
+ */
 static void touch_mapped(char **arguments)
 {
 	size_t size = (size_t)number(arguments[1]) * 32 * PAGE;
 	int fd = (int)MUST(open(arguments[0], O_RDONLY));
 	volatile char *pages = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+	long slept = 0;
 
 	MUST(pages);
 	MUST(madvise((char *)pages, size, MADV_RANDOM));
-	for (size_t at = 0; at < size; at += 32L * PAGE)
+	for (size_t at = 0; at < size; at += 32L * PAGE) {
+		long before = sleeps();
+
 		(void)pages[at];
+		slept += sleeps() > before;
+	}
+	tell("slept", slept);
 }
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
