@@ -9,15 +9,18 @@ from support.recorders import Bpf, workload
 
 def test_reads_and_faults_on_nvme(boot):
     recording = Bpf(boot("arm64")).record(
-        f"sh -c '{workload('reads', 'disk', 20, 4096)}; {workload('touch-mapped', 'disk', 3)}'",
+        f"sh -c '{workload('watched-reads', 'disk', 20)}; {workload('touch-mapped', 'disk', 3)}'",
         before=devices.nvme("plain"), events="default")
     database = recording.whole
     assert "refuse" not in recording.result.stderr.replace("scsi.refused", "")
     assert database.one("SELECT machine FROM traces") == "aarch64"
-    assert database.rows("""SELECT name, count(DISTINCT id) FROM operations
-        JOIN causes ON id = operation_id WHERE comm = 'workload' AND cause = 'device'
-        AND (name = 'pread64' OR path LIKE '/dev/nvme%') GROUP BY 1 ORDER BY 1""") == \
-        [("major fault", 3), ("pread64", 20)]
+    faults_slept, reads_slept = recording.told["slept"], recording.told["reads_slept"]
+    assert faults_slept and reads_slept
+    assert database.rows("""SELECT name, count(*),
+            sum(id IN (SELECT operation_id FROM causes WHERE cause = 'device')) FROM operations
+        WHERE comm = 'workload' AND path LIKE '/dev/nvme%' AND name IN ('major fault', 'pread64')
+        GROUP BY 1 ORDER BY 1""") == \
+        [("major fault", 3, faults_slept), ("pread64", 20, reads_slept)]
     assert database.column("SELECT DISTINCT context FROM ioscheduler_elv_completed_request "
                            "WHERE tid = 0") == ["hardirq"]
 

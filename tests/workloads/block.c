@@ -8,7 +8,6 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "workload.h"
@@ -97,18 +96,23 @@ static void syncs(char **arguments)
 	}
 }
 
-static long sleeps(void)
+/* DEVICE COUNT: direct reads of a page. Tells how many of them slept. */
+static void watched_reads(char **arguments)
 {
-	struct rusage usage;
+	int fd = (int)MUST(open(arguments[0], O_RDONLY | O_DIRECT));
+	char *buffer = map_pages(1);
+	long slept = 0;
 
-	MUST(getrusage(RUSAGE_SELF, &usage));
-	return usage.ru_nvcsw;
+	for (long i = 0; i < number(arguments[1]); i++) {
+		long before = sleeps();
+
+		MUST(pread(fd, buffer, PAGE, 2 * i * PAGE));
+		slept += sleeps() > before;
+	}
+	tell("reads_slept", slept);
 }
 
-/*
- * FILE COUNT: touches that many pages of a mapped file, with no read-ahead. Tells how many of
- * the faults slept, since the disk may be done before a stalled guest gets to wait for it.
- */
+/* FILE COUNT: faults in that many of its pages, with no read-ahead. Tells how many slept. */
 static void touch_mapped(char **arguments)
 {
 	size_t size = (size_t)number(arguments[1]) * 32 * PAGE;
@@ -155,6 +159,7 @@ const struct workload block_workloads[] = {
 	{ "touch-mapped", touch_mapped },
 	{ "reads-under-lock", reads_under_lock },
 	{ "reads", reads },
+	{ "watched-reads", watched_reads },
 	{ "other-operations", other_operations },
 	{ 0 },
 };

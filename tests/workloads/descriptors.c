@@ -31,10 +31,15 @@ static void two_descriptors(char **arguments)
 
 	tell("sent", sent);
 	tell("spliced", spliced);
+	long before = sleeps();
+
 	MUST(sendfile(sockets[0], sent, NULL, PAGE));
+	tell("sendfile_slept", sleeps() > before);
 	MUST(write(ends[1], bytes, PAGE));
 	MUST(splice(ends[0], NULL, spliced, NULL, PAGE, 0));
+	before = sleeps();
 	MUST(copy_file_range(copied, NULL, copy, NULL, PAGE, 0));
+	tell("copy_slept", sleeps() > before);
 	MUST(syscall(SYS_renameat2, from, "copy", to, "moved", 0));
 	MUST(readv(sent, vectors, 3));
 	MUST(pwritev(copy, vectors, 1, 7));

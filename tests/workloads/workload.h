@@ -31,6 +31,9 @@ int wait_for(pid_t child);
 uint64_t now(void);
 char *map_pages(size_t count);
 
+/* How often this process has slept. A disk may be done before a stalled guest waits for it. */
+long sleeps(void);
+
 /* Takes that name, and tells its tid under it. */
 void become(const char *name);
 
