@@ -96,10 +96,27 @@ static void many_files(char **arguments)
 	}
 }
 
+/* DESCRIPTOR COUNT: reads 64 cached bytes of a new file, through that descriptor. */
+static void small_reads(char **arguments)
+{
+	int file = (int)MUST(open("cached", O_RDWR | O_CREAT, 0600));
+	int fd = (int)MUST(dup2(file, (int)number(arguments[0])));
+	long count = number(arguments[1]);
+	char *bytes = map_pages(1);
+
+	MUST(write(fd, bytes, PAGE));
+	uint64_t start = now();
+
+	for (long i = 0; i < count; i++)
+		MUST(pread(fd, bytes, 64, i % 64 * 64));
+	tell("ns", (long long)(now() - start));
+}
+
 const struct workload descriptor_workloads[] = {
 	{ "two-descriptors", two_descriptors },
 	{ "pseudo-files", pseudo_files },
 	{ "named-reads", named_reads },
 	{ "many-files", many_files },
+	{ "small-reads", small_reads },
 	{ 0 },
 };
