@@ -25,13 +25,15 @@ CLEANFILES = tests/fuzzer $(EXTRA_PROGRAMS)
 if HAVE_BPF
 bin_lket_SOURCES += $(record_sources)
 bin_lket_LDADD += $(BPF_LIBS) -liberty
-CLEANFILES += record.bpf.o
+bpf_objects = record.bpf.o understudied.bpf.o
+CLEANFILES += $(bpf_objects)
 
-runtime/record/programs.$(OBJEXT): record.bpf.o
+runtime/record/object.$(OBJEXT): $(bpf_objects)
 
-record.bpf.o: $(bpf_files) $(common_sources)
+$(bpf_objects): $(bpf_files) $(common_sources)
 	$(AM_V_GEN)$(CLANG) -target bpf -mcpu=v3 -O2 -g -Wall $(WERROR) -D__TARGET_ARCH_$(BPF_ARCH) \
 		-I$(srcdir)/runtime $(BPF_CFLAGS) -idirafter /usr/include/$(MULTIARCH) \
+		$$(test $@ = record.bpf.o || echo -DHAS_UNDERSTUDIES) \
 		-c $(srcdir)/runtime/bpf/record.bpf.c -o $@
 endif
 

@@ -351,6 +351,8 @@ bool filter_passes_operation(struct filter *filter, const struct operation *oper
 					   [OPERATION_STALL] = LKET_ID_TSKDISPATCH_CTXSWITCH };
 	uint16_t event =
 		operation->kind == OPERATION_SPAN ? operation->event : events[operation->kind];
+	bool is_chosen = passes_id(filter, event) || (operation->kind == OPERATION_SYSCALL &&
+						      passes_id(filter, LKET_ID_SYSCALL_BLOCKED));
 	uint64_t ts = operation->start;
 	uint64_t ns = filter->is_for_report ? operation_counted_ns(operation)
 					    : operation->end - operation->start;
@@ -359,8 +361,8 @@ bool filter_passes_operation(struct filter *filter, const struct operation *oper
 	if (filter->from.given && (operation->is_unfinished || operation->began_before))
 		ts = MAX(ts, MIN(moment_ts(filter, &filter->from), operation->end));
 	return passes(filter, operation->is_io ? &filter->of_io : &filter->of_all,
-		      (struct row){ passes_id(filter, event), ts, operation->cpu,
-				    unsigned_value(ns), &operation->task, .operation = operation });
+		      (struct row){ is_chosen, ts, operation->cpu, unsigned_value(ns),
+				    &operation->task, .operation = operation });
 }
 
 bool filter_passes_span(struct filter *filter, const struct span *span,

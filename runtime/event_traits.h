@@ -8,6 +8,7 @@
 #define LKET_EVENT_TRAITS(X) \
 	X(NULL, 1, 0, SUBJECT_SYSCALLS, NULL) /* syscall.entry */ \
 	X(NULL, 1, 0, SUBJECT_SYSCALLS, NULL) /* syscall.return */ \
+	X(NULL, 0, 0, SUBJECT_SYSCALLS, NULL) /* syscall.blocked */ \
 	X(NULL, 1, 0, SUBJECT_NONE, NULL) /* process.snapshot */ \
 	X(NULL, 1, 0, SUBJECT_NONE, NULL) /* process.execve */ \
 	X(NULL, 1, 0, SUBJECT_NONE, NULL) /* process.fork */ \
@@ -73,12 +74,12 @@
 
 /* Every name that a field has. */
 #define LKET_FIELD_NAMES(X) \
-	X(abi) X(address) X(asc) X(ascq) X(at) X(attempt) X(binary) X(bio) X(buffer) \
+	X(abi) X(address) X(asc) X(ascq) X(asked) X(at) X(attempt) X(binary) X(bio) X(buffer) \
 	X(buffer_size) X(build_id) X(bytes) X(cgroup) X(channel) X(child_pid) X(child_tid) \
 	X(code) X(comm) X(count) X(cpu) X(cpus) X(depth) X(device) X(device_state) X(direction) \
 	X(disk) X(disk_name) X(disposition) X(dropped) X(elevator) X(entered) X(error) X(event) \
 	X(evictor_comm) X(evictor_tid) X(fd) X(fd2) X(file) X(file2) X(file_system) X(flags) \
-	X(from_device) X(from_sector) X(functions) X(guards) X(hints) X(holder_comm) \
+	X(from_device) X(from_sector) X(functions) X(goes_on) X(guards) X(hints) X(holder_comm) \
 	X(holder_tid) X(host) X(host_status) X(inode) X(interface) X(io) X(iowait) X(kernel) \
 	X(khz) X(kind) X(label) X(length) X(limit_bytes) X(local_port) X(local_tid) X(lock_id) \
 	X(lun) X(machine) X(major) X(minor) X(name) X(names) X(new_name) X(next_comm) \

@@ -581,6 +581,23 @@ struct lket_syscall_return {
 	/* then TEXT path2 */
 } LKET_PACKED;
 
+#define LKET_ID_SYSCALL_BLOCKED LKET_ID(2, 3)
+#define LKET_SYSCALL_BLOCKED_HAS_ASKED 1
+#define LKET_SYSCALL_BLOCKED_HAS_FD 2
+#define LKET_SYSCALL_BLOCKED_HAS_FILE 4
+#define LKET_SYSCALL_BLOCKED_HAS_FILE2 8
+struct lket_syscall_blocked {
+	struct lket_record header;
+	__u16 name;
+	__u8 present;
+	__u8 goes_on;
+	__u8 asked;
+	__s32 fd;
+	__u64 file;
+	__u64 file2;
+	/* then TEXT path */
+} LKET_PACKED;
+
 #define LKET_ID_PROCESS_SNAPSHOT LKET_ID(3, 1)
 struct lket_process_snapshot {
 	struct lket_record header;
@@ -1297,6 +1314,7 @@ struct lket_nfsd_write {
 #define LKET_EVENTS(X) \
 	X(LKET_ID_SYSCALL_ENTRY, "syscall.entry", "syscall", "UINT16:SAME:SAME:PRESENT:INT32?:UINT64?:UINT64?:INT64?:UINT32?:TEXT:TEXT:INT32?:UINT64?", "name:nr:abi:present:fd:file:size:offset:flags:path:path2:fd2:file2", "syscall:syscall_number:syscall_abi:::file:::syscall_flags::::file", "A task enters a system call.") \
 	X(LKET_ID_SYSCALL_RETURN, "syscall.return", "syscall", "UINT16:SAME:SAME:INT64:TEXT:TEXT", "name:nr:abi:ret:path:path2", "syscall:syscall_number:syscall_abi:errno::", "A system call returns.") \
+	X(LKET_ID_SYSCALL_BLOCKED, "syscall.blocked", "syscall", "UINT16:SAME:SAME:PRESENT:UINT8:UINT8?:INT32?:UINT64?:UINT64?:TEXT", "name:nr:abi:present:goes_on:asked:fd:file:file2:path", "syscall:syscall_number:syscall_abi:::::file:file:", "A task is about to leave its CPU in the middle of a system call.") \
 	X(LKET_ID_PROCESS_SNAPSHOT, "process.snapshot", "process", "UINT32:SAME:SAME", "task_tid:task_pid:name", ":pid:comm", "A thread exists when the trace begins.") \
 	X(LKET_ID_PROCESS_EXECVE, "process.execve", "process", "UINT32:TEXT", "old_tid:path", ":", "A process has loaded a new program.") \
 	X(LKET_ID_PROCESS_FORK, "process.fork", "process", "UINT32:UINT32", "child_tid:child_pid", ":", "A task creates a process or a thread.") \

@@ -143,6 +143,8 @@ enum lket_role {
 #define LKET_X86_64_FUTEX 202
 #define LKET_X86_64_FLOCK 73
 #define LKET_X86_64_FCNTL 72
+#define LKET_X86_64_POLL 7
+#define LKET_X86_64_PPOLL 271
 #define LKET_X86_64_IS_EXEC(number) ((number) == 59 || (number) == 322)
 
 #define LKET_I386_NAMES \
@@ -288,6 +290,8 @@ enum lket_role {
 #define LKET_I386_FUTEX 240
 #define LKET_I386_FLOCK 143
 #define LKET_I386_FCNTL 55
+#define LKET_I386_POLL 168
+#define LKET_I386_PPOLL 309
 #define LKET_I386_IS_EXEC(number) ((number) == 11 || (number) == 358)
 
 #define LKET_ARM64_NAMES \
@@ -394,6 +398,7 @@ enum lket_role {
 #define LKET_ARM64_FUTEX 98
 #define LKET_ARM64_FLOCK 32
 #define LKET_ARM64_FCNTL 25
+#define LKET_ARM64_PPOLL 73
 #define LKET_ARM64_IS_EXEC(number) ((number) == 221 || (number) == 281)
 
 #endif

@@ -127,13 +127,14 @@ static const struct bio *awaited_io(const struct block_io *io, const struct wait
 	return of_file && of_file->file == file ? if_ended_during(of_file, wait) : NULL;
 }
 
-/* A call waits for all that it has submitted. Outside any, only the latest is likely. */
+/* A call waits for all that it has submitted. Without its start, only the latest is likely. */
 static const struct pending_io *pending_io(const struct wait *wait)
 {
 	const struct in_flight *in_flight = &wait->evidence->in_flight;
 	const struct call *call = wait->call;
 	const struct pending_io *found = NULL;
 	bool awaits_async = wait->class == CALL_AWAITS_ASYNC_IO;
+	bool takes_oldest = call && (awaits_async || !is_light(wait->evidence->model->feed));
 
 	if (!awaits_async && (!wait->thread->in_iowait || !wait->thread->is_uninterruptible))
 		return NULL;
@@ -142,9 +143,9 @@ static const struct pending_io *pending_io(const struct wait *wait)
 	     io; io = io->next_of_thread) {
 		uint64_t start = io->top->transfer.start;
 
-		if (call && !awaits_async && start < call->known_since)
+		if (takes_oldest && !awaits_async && start < call->known_since)
 			continue;
-		if (!found || (start < found->top->transfer.start) == (call != NULL))
+		if (!found || (start < found->top->transfer.start) == takes_oldest)
 			found = io;
 	}
 	return found || !call || !call_file(call)->id

@@ -99,8 +99,8 @@ static bool dismisses(const struct wait *wait)
 	const struct call *call = call_of(wait->evidence->model->calls, wait->waker);
 	enum call_class class = call ? call_class_of(call->syscall) : CALL_OTHER;
 
-	return wait->waker->ended || class == CALL_EXITS || class == CALL_CLOSES ||
-	       class == CALL_SIGNALS;
+	return wait->waker->ended || wait->waker_closes || class == CALL_EXITS ||
+	       class == CALL_CLOSES || class == CALL_SIGNALS;
 }
 
 /* A pool goes from one wait for work straight to the next, however slow its feeder is. */

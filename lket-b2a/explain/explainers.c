@@ -13,7 +13,7 @@ struct explainers {
 	const struct evidence *evidence;
 	VECTOR(struct instance) instances;
 	struct stacks stacks;
-	size_t signal_rules;
+	size_t signal_rules, closing_rules;
 	size_t room; /* for a struct sleeper */
 };
 
@@ -28,6 +28,10 @@ static const struct stack_rule signal_senders[] = {
 	{ "__send_signal" },  { "do_send_sig_info" }, { 0 },
 };
 
+static const struct stack_rule closings[] = {
+	{ "__fput" }, { "__sys_shutdown" }, { "do_exit" }, { 0 }
+};
+
 struct explainers *explainers_create(const struct evidence *evidence)
 {
 #define LIST_EXPLAINER(constant, name, its_explainer, ...) &its_explainer,
@@ -40,6 +44,7 @@ struct explainers *explainers_create(const struct evidence *evidence)
 	explainers->room = feed_reserve_in_tasks(feed, sizeof(struct sleeper));
 	stacks->trace = feed->trace;
 	explainers->signal_rules = stacks_add_rules(stacks, signal_senders);
+	explainers->closing_rules = stacks_add_rules(stacks, closings);
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
 		if (!all[i]->explain)
 			continue;
@@ -93,6 +98,8 @@ void explainers_ask(struct explainers *explainers, const struct thread *thread,
 		const struct sleeper *waker = task_room(model->feed, wait.waker, explainers->room);
 
 		wait.waker_works_for_it = waker->given_work_by == thread->task->is.tid;
+		wait.waker_closes = is_light(model->feed) &&
+				    stack_match(stacks, woken_by, explainers->closing_rules);
 	}
 	vector_for_each(instance, &explainers->instances) {
 		if (!story_lacks(story, story->end))

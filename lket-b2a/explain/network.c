@@ -46,6 +46,20 @@ static bool is_woken_by_socket(const struct wait *wait)
 	return wait->wakeup && (wait->waker || wait->wakeup->context == LKET_IN_SOFTIRQ);
 }
 
+/* A light trace has no sends. But one to a Unix socket wakes the server, if that is idle. */
+static bool has_woken_server(const struct wait *wait, const struct conversation *it)
+{
+	const struct model *model = wait->evidence->model;
+
+	if (!is_light(model->feed) || it->remote || !wait->thread->last_woken)
+		return false;
+	const struct task *woken = tasks_find(&model->feed->trace->tasks, wait->thread->last_woken);
+	const struct conversation *other = conversation_at_other_end(model->sockets, it);
+
+	return woken && (wait->waker ? is_same_process(&woken->is, &wait->waker->is)
+				     : other && other->reader == woken->is.tid);
+}
+
 /* A thread that polls may be waiting for anything, unless it has had answers that way before. */
 const struct conversation *awaited_conversation(const struct wait *wait)
 {
@@ -66,8 +80,9 @@ const struct conversation *awaited_conversation(const struct wait *wait)
 	if (traffic == TRAFFIC_RECEIVES && it->remote && !wait->waker && is_woken_by_socket(wait) &&
 	    it->is_client && answer_goes_on(it, wait->story->end))
 		return it;
-	return it->is_client && it->asked_at &&
+	return it->is_client && (it->asked_at || has_woken_server(wait, it)) &&
 			       (traffic == TRAFFIC_RECEIVES || it->answered_at ||
+				is_light(wait->evidence->model->feed) ||
 				(traffic == TRAFFIC_POLLS && is_woken_by_socket(wait)))
 		       ? it
 		       : NULL;

@@ -31,9 +31,11 @@ static const struct stack_rule stall_places[] = {
 
 struct open_operations {
 	struct tally call;
-	struct tally other; /* of its fault, or else of its stall */
+	struct tally resumed; /* of its call while that is resumed, and so may be over */
+	struct tally other;   /* of its fault, or else of its stall */
 	bool in_fault, fault_is_major;
-	bool may_go_on;		 /* its stall is over, unless it is diverted again at once */
+	bool may_go_on;	    /* its stall is over, unless it is diverted again at once */
+	bool began_running; /* its stall did, so a light trace does not show whether in a call */
 	uint64_t reported_until; /* the end of its last stall */
 	uint64_t first_stack;	 /* where it slept when the trace began, or 0 */
 };
@@ -133,6 +135,8 @@ static void report_stall(struct thread_operations *own, struct task *task, struc
 
 	if (!tally_time(time, ACTIVITY_WAITING))
 		return;
+	if (!name && !place && is_light(own->model->feed) && open_in(own, task)->began_running)
+		name = "a call or user mode";
 	strcpy(operation.name, name ? name : place ? place->reason->sentence : "user mode");
 	operations_report(own->operations, task, &operation, time);
 }
@@ -153,8 +157,9 @@ static void end_other(struct thread_operations *own, struct task *task)
 
 static bool records_calls(const struct feed *feed)
 {
-	return is_recorded(feed, LKET_ID_SYSCALL_ENTRY) &&
-	       is_recorded(feed, LKET_ID_SYSCALL_RETURN);
+	return (is_recorded(feed, LKET_ID_SYSCALL_ENTRY) &&
+		is_recorded(feed, LKET_ID_SYSCALL_RETURN)) ||
+	       is_light(feed);
 }
 
 static bool begins_stall(const struct thread_operations *own, const struct thread *thread)
@@ -169,6 +174,8 @@ static bool begins_stall(const struct thread_operations *own, const struct threa
 static void on_death(struct thread_operations *own, struct task *task)
 {
 	struct open_operations *open = open_in(own, task);
+
+	calls_end_resumed(own->model->calls, task);
 	const struct call *call = call_of(own->model->calls, task);
 
 	end_other(own, task);
@@ -192,8 +199,10 @@ static void on_told(void *context, const struct told_period *told)
 	if (open->may_go_on && is_at_own_work &&
 	    told->story->end - told->story->start > LONGEST_GAP_NS)
 		end_other(own, thread->task);
-	if (begins_stall(own, thread))
+	if (begins_stall(own, thread)) {
 		tally_begin(&open->other, told->story->start);
+		open->began_running = thread->state == THREAD_RUNNING;
+	}
 	tally_add(&open->call, told->story);
 	tally_add(&open->other, told->story);
 	add_sleep(&open->call, thread, told->story, slept_in);
@@ -225,14 +234,27 @@ static void catch_up(const struct thread_operations *own, struct task *task, str
 
 static void on_call_entered(void *context, const struct call_change *change)
 {
-	struct open_operations *open = open_in(context, change->task);
+	struct thread_operations *own = context;
+	struct open_operations *open = open_in(own, change->task);
+	const struct thread *thread = thread_of(own->model->threads, change->task);
 	const struct call *call = change->call;
+	/* A call that blocks in the middle of reclaim was there when that began. */
+	uint64_t since = thread->reclaim.is_going_on && is_light(own->model->feed)
+				 ? MIN(thread->since, call->known_since)
+				 : call->known_since;
 
-	end_other(context, change->task);
-	tally_begin(&open->call,
-		    call->known_since ? MAX(call->known_since, open->reported_until) : 0);
+	end_other(own, change->task);
+	tally_begin(&open->call, since ? MAX(since, open->reported_until) : 0);
 	if (call->began_before && open->call.start)
-		catch_up(context, change->task, &open->call);
+		catch_up(own, change->task, &open->call);
+}
+
+static void end_resumed(struct thread_operations *own, const struct call_change *change)
+{
+	struct tally *time = &open_in(own, change->task)->resumed;
+
+	report_call(own, change->task, change->call, time, false);
+	tally_begin(time, 0);
 }
 
 static void on_call_left(void *context, const struct call_change *change)
@@ -240,12 +262,52 @@ static void on_call_left(void *context, const struct call_change *change)
 	struct open_operations *open = open_in(context, change->task);
 	const struct call *call = change->call;
 
+	if (open->resumed.start) {
+		end_resumed(context, change);
+		return;
+	}
 	end_other(context, change->task);
 	if (open->call.start && call->end >= open->call.start) {
 		add_present(context, change->task, &open->call, call->end);
 		report_call(context, change->task, call, &open->call, false);
 	}
 	tally_begin(&open->call, 0);
+}
+
+static void swap_call_tallies(struct open_operations *open)
+{
+	struct tally call = open->call;
+
+	open->call = open->resumed;
+	open->resumed = call;
+}
+
+static void on_call_resumed(void *own, const struct call_change *change)
+{
+	swap_call_tallies(open_in(own, change->task));
+}
+
+/* What the thread did meanwhile was part of the call, unless that has been reported as a stall. */
+static void on_call_blocked_again(void *context, const struct call_change *change)
+{
+	struct thread_operations *own = context;
+	struct open_operations *open = open_in(own, change->task);
+	uint64_t since = thread_of(own->model->threads, change->task)->since;
+	struct story *story = &own->operations->story;
+
+	if (open->resumed.start && open->reported_until > open->resumed.at) {
+		end_resumed(own, change);
+		end_other(own, change->task);
+		tally_begin(&open->resumed, MAX(since, open->reported_until));
+	}
+	swap_call_tallies(open);
+	open->in_fault = open->may_go_on = false;
+	tally_begin(&open->other, 0);
+	if (open->call.start && since > open->call.at) {
+		story_begin(story, open->call.at, since);
+		history_retell(own->operations->evidence->histories, change->task, story, since);
+		tally_add(&open->call, story);
+	}
 }
 
 static void on_fault(void *context, struct fields fields)
@@ -340,10 +402,11 @@ static void on_omitted(void *context, struct fields fields)
 void thread_operations_report_open(struct thread_operations *own, const struct thread *thread,
 				   const struct story *present)
 {
-	const struct open_operations *open = open_in(own, thread->task);
+	struct open_operations *open = open_in(own, thread->task);
 
 	if (calls_are_unseen(own->model->calls, thread->task))
 		return;
+	calls_end_resumed(own->model->calls, thread->task);
 	const struct call *call =
 		open->call.start ? call_of(own->model->calls, thread->task) : NULL;
 	struct tally time = tally_copy(call ? &open->call : &open->other);
@@ -353,12 +416,16 @@ void thread_operations_report_open(struct thread_operations *own, const struct t
 		tally_free(&time);
 		return;
 	}
-	if (begins_stall(own, thread))
+	if (begins_stall(own, thread)) {
 		tally_begin(&time, present->start);
+		open->began_running = thread->state == THREAD_RUNNING;
+	}
 	tally_add(&time, present);
 	add_sleep(&time, thread, present, 0);
 	time.slept_in = thread->slept_in;
-	if (call && is_recorded(own->model->feed, LKET_ID_SYSCALL_RETURN) && time.at > time.start)
+	if (call &&
+	    (is_recorded(own->model->feed, LKET_ID_SYSCALL_RETURN) || is_light(own->model->feed)) &&
+	    time.at > time.start)
 		report_call(own, thread->task, call, &time, true);
 	else if (!call)
 		report_stall(own, thread->task, &time, open->in_fault ? "page fault" : NULL, true);
@@ -368,6 +435,7 @@ void thread_operations_report_open(struct thread_operations *own, const struct t
 static void on_task_freed(void *own, struct task *task)
 {
 	tally_free(&open_in(own, task)->call);
+	tally_free(&open_in(own, task)->resumed);
 	tally_free(&open_in(own, task)->other);
 }
 
@@ -390,6 +458,8 @@ struct thread_operations *thread_operations_create(struct operations *operations
 	hook_add(&operations->accounts->told, on_told, own);
 	hook_add(&model->calls->entered, on_call_entered, own);
 	hook_add(&model->calls->left, on_call_left, own);
+	hook_add(&model->calls->resumed, on_call_resumed, own);
+	hook_add(&model->calls->blocked_again, on_call_blocked_again, own);
 	hook_add(&model->feed->task_freed, on_task_freed, own);
 	return own;
 }

@@ -35,6 +35,7 @@ struct wait {
 	const struct wakeup *wakeup; /* NULL while it lasts */
 	struct task *waker;	     /* NULL also if an interrupt ended it, or a signal */
 	bool waker_works_for_it;     /* it has had no idle sleep since this thread ended its last */
+	bool waker_closes; /* as its stack shows, in a light trace, which lacks its call */
 
 	struct text *slept_in, *woken_by;	      /* functions; NULL with no stack */
 	const struct stack_rule *place, *waker_place; /* this explainer's that match, or NULL */

@@ -168,6 +168,14 @@ static void on_call_left(void *context, const struct call_change *change)
 	submitter_of(context, change->task)->link_serial = 0;
 }
 
+static void on_call_entered(void *context, const struct call_change *change)
+{
+	struct asyncs *asyncs = context;
+
+	if (is_light(asyncs->feed) && call_class_of(change->call->syscall) != CALL_AWAITS_ASYNC_IO)
+		on_call_left(asyncs, change);
+}
+
 struct asyncs *asyncs_create(struct feed *feed, struct calls *calls)
 {
 	static const struct subscription events[] = { { LKET_ID_ASYNC_SUBMIT, on_submit },
@@ -178,6 +186,7 @@ struct asyncs *asyncs_create(struct feed *feed, struct calls *calls)
 	asyncs->feed = feed;
 	asyncs->room = feed_reserve_in_tasks(feed, sizeof(struct submitter));
 	feed_subscribe(feed, events, asyncs);
+	hook_add(&calls->entered, on_call_entered, asyncs);
 	hook_add(&calls->left, on_call_left, asyncs);
 	return asyncs;
 }

@@ -58,7 +58,10 @@ void bio_find_owner(struct bio_sources sources, struct bio *bio, struct fields f
 	if (dirtier && bio->transfer.op == LKET_OP_WRITE && task->is.ppid == LKET_KTHREADD)
 		bio->culprit = *dirtier;
 	bio->transfer.cgroup = text_hold(map_get(&objects->cgroups, NUMBER(fields, cgroup)));
-	find_file(sources.trace, bio, cached, async, call_of(sources.calls, task));
+	/* In a light trace, the thread may since have gone on to a call of its own. */
+	bool is_sure = cached || VALUE(fields, io).kind || !is_light(sources.calls->feed);
+
+	find_file(sources.trace, bio, cached, is_sure ? async : NULL, call_of(sources.calls, task));
 	if (async) {
 		bio->async_id = async->id;
 		bio->async_serial = async->serial;

@@ -5,9 +5,10 @@
 
 struct caller {
 	bool in_call;
-	bool has_called; /* any call of its has been seen */
-	bool is_noted;	 /* the recorder has said that it is traced */
-	bool is_unseen;	 /* a script is leaving its calls out */
+	bool has_called;     /* any call of its has been seen */
+	bool is_noted;	     /* the recorder has said that it is traced */
+	bool is_unseen;	     /* a script is leaving its calls out */
+	uint64_t resumed_at; /* 0 unless its call is resumed */
 	struct call call;
 };
 
@@ -20,7 +21,7 @@ const struct call *call_of(const struct calls *calls, struct task *task)
 {
 	const struct caller *caller = caller_of(calls, task);
 
-	return caller->in_call ? &caller->call : NULL;
+	return caller->in_call && !caller->resumed_at ? &caller->call : NULL;
 }
 
 bool calls_are_unseen(const struct calls *calls, struct task *task)
@@ -30,7 +31,7 @@ bool calls_are_unseen(const struct calls *calls, struct task *task)
 
 static void report_pair(struct calls *calls, const struct call *call)
 {
-	if (!call->start && !call->end)
+	if ((!call->start && !call->end) || is_light(calls->feed))
 		return;
 	calls->feed->unpaired.syscalls +=
 		call->start ? !call->end && call_class_of(call->syscall) != CALL_EXITS
@@ -63,6 +64,11 @@ static void leave(struct calls *calls, struct task *task, const struct event *en
 		return;
 	if (map_get(&calls->executing, call->task.pid) == task)
 		map_remove(&calls->executing, call->task.pid);
+	if (caller->resumed_at) {
+		call->end = caller->resumed_at;
+		call->is_doubtful = holes_can_hide_an_end(losses_between(
+			calls->losses, SUBJECT_SYSCALLS, call->known_since, call->end));
+	}
 	if (end && call->is_doubtful)
 		report_halves(calls, call, end);
 	else
@@ -74,6 +80,13 @@ static void leave(struct calls *calls, struct task *task, const struct event *en
 		text_release(call->full_paths[i]);
 	}
 	caller->in_call = false;
+	caller->resumed_at = 0;
+}
+
+void calls_end_resumed(struct calls *calls, struct task *task)
+{
+	if (caller_of(calls, task)->resumed_at)
+		leave(calls, task, NULL);
 }
 
 static struct call_file file_of(const struct calls *calls, uint64_t id)
@@ -239,6 +252,51 @@ static void on_return(void *context, struct fields fields)
 	leave(calls, event->task, event);
 }
 
+static void on_blocked(void *context, struct fields fields)
+{
+	struct calls *calls = context;
+	struct task *task = fields.event->task;
+	struct caller *caller = caller_of(calls, task);
+	uint16_t syscall = (uint16_t)NUMBER(fields, name);
+
+	if (NUMBER(fields, goes_on) && caller->resumed_at && caller->call.syscall == syscall &&
+	    !losses_since(calls->losses, SUBJECT_SYSCALLS, caller->resumed_at)) {
+		caller->resumed_at = 0;
+		hook_run(&calls->blocked_again, (&(struct call_change){ task, &caller->call }));
+		return;
+	}
+	leave(calls, task, NULL);
+	struct call *call =
+		open_call(calls, task, fields.event->cpu, syscall, NUMBER(fields, file));
+
+	call->known_since = fields.event->ts;
+	call->fd = VALUE(fields, fd);
+	call->has_asked = NUMBER(fields, asked);
+	if (NUMBER(fields, file2))
+		take_second_file(calls, call, NUMBER(fields, file2));
+	take_path(call, 0, VALUE(fields, path));
+	announce(calls, task);
+}
+
+/* A thread that leaves its CPU with no word of its call is not in one. */
+static void on_switch(void *context, struct fields fields)
+{
+	struct calls *calls = context;
+
+	if (!is_light(calls->feed))
+		return;
+	struct task *next = feed_task(calls->feed, fields, NUMBER(fields, next_tid));
+	struct caller *caller = caller_of(calls, next);
+
+	calls_end_resumed(calls, fields.event->task);
+	calls_end_resumed(calls, next);
+	caller->has_called = true;
+	if (!caller->in_call)
+		return;
+	caller->resumed_at = fields.event->ts;
+	hook_run(&calls->resumed, (&(struct call_change){ next, &caller->call }));
+}
+
 static void on_note(void *context, struct fields fields)
 {
 	struct calls *calls = context;
@@ -248,7 +306,8 @@ static void on_note(void *context, struct fields fields)
 	calls->has_notes = true;
 	caller->is_noted |= NUMBER(fields, traced);
 	if (caller->has_called || !VALUE(fields, syscall).kind ||
-	    !is_recorded(calls->feed, LKET_ID_SYSCALL_ENTRY) || task->started >= calls->feed->since)
+	    (!is_recorded(calls->feed, LKET_ID_SYSCALL_ENTRY) && !is_light(calls->feed)) ||
+	    task->started >= calls->feed->since)
 		return;
 	struct call *call = open_call(calls, task, LKET_NO_CPU, (uint16_t)NUMBER(fields, syscall),
 				      NUMBER(fields, file));
@@ -291,6 +350,8 @@ struct calls *calls_create(struct feed *feed, const struct losses *losses)
 	static const struct subscription events[] = {
 		{ LKET_ID_SYSCALL_ENTRY, on_entry, .takes_original = true },
 		{ LKET_ID_SYSCALL_RETURN, on_return, .takes_original = true },
+		{ LKET_ID_SYSCALL_BLOCKED, on_blocked },
+		{ LKET_ID_TSKDISPATCH_CTXSWITCH, on_switch },
 		{ LKET_ID_THREAD_STATE, on_note },
 		{ LKET_ID_OMITTED, on_omitted },
 		{ 0 },
@@ -310,6 +371,8 @@ void calls_destroy(struct calls *calls)
 	map_free(&calls->executing, NULL);
 	free(calls->entered.items);
 	free(calls->left.items);
+	free(calls->resumed.items);
+	free(calls->blocked_again.items);
 	free(calls->paired.items);
 	free(calls);
 }

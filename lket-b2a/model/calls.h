@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Pairs each syscall's entry with its return, and knows which call each thread is in. */
+/*
+ * Pairs each syscall's entry with its return, and knows which call each thread is in.
+ *
+ * A light trace has neither. There a call is known from when it first blocks. Once its thread has a
+ * CPU again it is resumed: it may be over, or block again. It is taken to end when it last resumed.
+ */
 #ifndef LKET_MODEL_CALLS_H
 #define LKET_MODEL_CALLS_H
 
@@ -26,6 +31,7 @@ struct call {
 	struct text *full_paths[2]; /* of those that start at a descriptor's folder, or NULL */
 	struct call_file files[2];  /* behind `fd` and `fd2` */
 	bool works_on_second;
+	bool has_asked; /* in a light trace, its socket waits for an answer */
 
 	/* From when the thread is known to be in it, even without a start; or 0. */
 	uint64_t known_since;
@@ -77,6 +83,7 @@ struct call_change {
 struct calls {
 	/* `left` follows each `entered`. Its call has no end if the return was not seen. */
 	HOOK(const struct call_change) entered, left;
+	HOOK(const struct call_change) resumed, blocked_again;
 
 	/* As the events alone have it: a doubtful call is two halves, and a note is nothing. */
 	HOOK(const struct call) paired;
@@ -93,6 +100,9 @@ void calls_destroy(struct calls *calls);
 
 /* NULL if the task is not known to be in one. */
 const struct call *call_of(const struct calls *calls, struct task *task);
+
+/* For when something shows that a resumed call is over. */
+void calls_end_resumed(struct calls *calls, struct task *task);
 
 /* Whether a script has left out the task's latest entry or return. Its call may then be over. */
 bool calls_are_unseen(const struct calls *calls, struct task *task);

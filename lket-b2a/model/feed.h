@@ -112,6 +112,11 @@ static inline bool is_recorded(const struct feed *feed, uint16_t id)
 	return feed->trace->by_id[id] && !feed->trace->is_original;
 }
 
+static inline bool is_light(const struct feed *feed)
+{
+	return trace_is_light(feed->trace);
+}
+
 static inline void note_owner(struct feed *feed, const struct identity *owner)
 {
 	feed->owner = *owner;

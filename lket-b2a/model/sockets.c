@@ -113,6 +113,8 @@ static void on_entered(void *context, const struct call_change *change)
 			? objects_file(&sockets->feed->trace->objects, call_channel(call)->id)
 			: NULL;
 
+	if (is_light(sockets->feed))
+		*last_sent_by(sockets, change->task) = file ? file->id : 0;
 	if (!file || !file->socket.is_known)
 		return;
 	struct conversation *conversation = find_or_begin(sockets, file);
@@ -121,6 +123,11 @@ static void on_entered(void *context, const struct call_change *change)
 		learn_ends(sockets, conversation, file);
 	if (call_traffic_of(call->syscall) == TRAFFIC_RECEIVES)
 		conversation->reader = change->task->is.tid;
+	if (is_light(sockets->feed)) {
+		conversation->retransmissions *= conversation->asked_at != 0;
+		conversation->asked_at = call->has_asked ? call->known_since : 0;
+		conversation->is_connecting &= call->has_asked;
+	}
 }
 
 static void on_left(void *context, const struct call_change *change)
@@ -136,6 +143,9 @@ static void on_left(void *context, const struct call_change *change)
 	enum call_traffic traffic = call_traffic_of(call->syscall);
 	int64_t result = (int64_t)call->result.number;
 
+	/* There, a poll of one socket stands for the receive that follows it. */
+	if (is_light(sockets->feed) && traffic == TRAFFIC_POLLS)
+		traffic = TRAFFIC_RECEIVES;
 	conversation->is_connecting = traffic == TRAFFIC_CONNECTS && result == -EINPROGRESS;
 	if (traffic == TRAFFIC_SENDS && result > 0) {
 		conversation->retransmissions *= conversation->asked_at != 0;

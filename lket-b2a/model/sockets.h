@@ -37,7 +37,10 @@ const struct conversation *conversation_on(const struct sockets *sockets, uint64
 const struct conversation *conversation_at_other_end(const struct sockets *sockets,
 						     const struct conversation *conversation);
 
-/* The one on which the task has last sent or connected, unless it has received since. */
+/*
+ * The one on which the task has last sent or connected, unless it has received since. In a light
+ * trace, the one on which it is blocked.
+ */
 const struct conversation *conversation_left_open(const struct sockets *sockets, struct task *task);
 
 #endif

@@ -28,7 +28,7 @@ struct spans {
 	struct span_hooks hooks;
 	struct feed *feed;
 	const struct losses *losses;
-	const struct calls *calls;
+	struct calls *calls;
 	span_rule_list *rules;
 	size_t room;
 	VECTOR(struct roles) roles; /* by the type's index */
@@ -293,6 +293,8 @@ static void on_event(void *context, const struct event *event)
 	if (!roles->are_known)
 		*roles = (struct roles){ true, span_role_of(event->type, spans->rules, true),
 					 span_role_of(event->type, spans->rules, false) };
+	if (roles->closes || roles->opens)
+		calls_end_resumed(spans->calls, event->task);
 	if (roles->closes)
 		close_span(spans, roles->closes, event);
 	if (roles->opens)
@@ -313,8 +315,8 @@ static void on_task_ending(void *context, struct task *task)
 	free(left.items);
 }
 
-struct spans *spans_create(struct feed *feed, const struct losses *losses,
-			   const struct calls *calls, span_rule_list *rules)
+struct spans *spans_create(struct feed *feed, const struct losses *losses, struct calls *calls,
+			   span_rule_list *rules)
 {
 	struct spans *spans = NEW(struct spans);
 

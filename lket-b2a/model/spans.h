@@ -34,8 +34,8 @@ struct span_hooks {
 	HOOK(struct span) freed;
 };
 
-struct spans *spans_create(struct feed *feed, const struct losses *losses,
-			   const struct calls *calls, span_rule_list *rules);
+struct spans *spans_create(struct feed *feed, const struct losses *losses, struct calls *calls,
+			   span_rule_list *rules);
 void spans_finish(struct spans *spans);
 void spans_destroy(struct spans *spans);
 

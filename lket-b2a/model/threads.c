@@ -73,6 +73,20 @@ static void on_traced_event(void *context, struct fields fields)
 	thread->futex.is_known = false;
 }
 
+static void on_blocked(void *threads, struct fields fields)
+{
+	changeable(threads, fields.event->task)->is_traced = true;
+}
+
+/* Only a traced process has its path told. In a light trace, it may never block. */
+static void on_exec(void *context, struct fields fields)
+{
+	struct threads *threads = context;
+
+	if (is_light(threads->feed) && VALUE(fields, path).kind)
+		on_blocked(threads, fields);
+}
+
 static void set_sleep(struct thread *thread, uint64_t state, bool in_iowait)
 {
 	thread->in_iowait = in_iowait;
@@ -190,6 +204,8 @@ static void on_note(void *context, struct fields fields)
 	    (thread->state == THREAD_ASLEEP || !sees_switches(threads))) {
 		thread->slept_in = NUMBER(fields, slept_in);
 		thread->noted_at = fields.event->ts;
+		/* No call's entry has shown that the early wake-up was for an earlier wait. */
+		thread->woken_early &= !is_light(threads->feed);
 	}
 }
 
@@ -270,6 +286,8 @@ struct threads *threads_create(struct feed *feed, const struct losses *losses)
 		{ LKET_ID_MEMORY_RECLAIM_END, on_reclaim_end },
 		{ LKET_ID_SYSCALL_ENTRY, on_traced_event },
 		{ LKET_ID_SYSCALL_RETURN, on_traced_event },
+		{ LKET_ID_SYSCALL_BLOCKED, on_blocked },
+		{ LKET_ID_PROCESS_EXECVE, on_exec },
 		{ LKET_ID_PAGEFAULT, on_traced_event },
 		{ LKET_ID_PAGEFAULT_END, on_traced_event },
 		{ LKET_ID_ASYNC_SUBMIT, on_traced_event },

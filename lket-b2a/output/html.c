@@ -145,7 +145,8 @@ static void put_errors_and_processes(struct writer *writer, const struct summary
 	group_list errors = groups_sorted(&summary->errors),
 		   processes = groups_sorted(&summary->processes);
 
-	writer_printf(writer, "errors:[");
+	put(writer, "noErrors:", string_value(verdict_no_errors(summary)));
+	writer_printf(writer, ",errors:[");
 	for (size_t i = 0; i < MIN(errors.count, ROWS_SHOWN); i++) {
 		put(writer, "{name:", text_as_value(errors.items[i]->name));
 		writer_printf(writer, ",count:%" PRIu64 "},\n", errors.items[i]->count);

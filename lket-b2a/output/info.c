@@ -56,6 +56,8 @@ static void write_header(struct writer *writer, const struct trace *trace)
 	write_named(writer, "kernel", trace->kernel);
 	write_named(writer, "machine", trace->machine);
 	writer_printf(writer, "cpus      %" PRIu32 "\n", trace->cpus);
+	if (trace_is_light(trace))
+		writer_printf(writer, "mode      light: only the calls that waited\n");
 	if (trace->trigger.since)
 		writer_printf(writer,
 			      "trigger   a slow operation of thread %" PRIu32 ", from %.6f s%s\n",

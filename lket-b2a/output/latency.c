@@ -306,7 +306,7 @@ static void write_errors(struct writer *writer, const struct summary *summary)
 {
 	group_list errors = groups_sorted(&summary->errors);
 
-	writer_printf(writer, errors.count ? "\nErrors\n" : "\nNo errors.\n");
+	writer_printf(writer, "\n%s\n", errors.count ? "Errors" : verdict_no_errors(summary));
 	for (size_t i = 0; i < MIN(errors.count, 2 * ROWS_SHOWN); i++) {
 		writer_printf(writer, "%9" PRIu64, errors.items[i]->count);
 		write_line(writer, "  ", errors.items[i]->name->bytes);

@@ -90,6 +90,12 @@ static inline bool type_is_event(const struct event_type *type)
 	       type->id == LKET_ID_LOSS;
 }
 
+/* Whether it has only the calls that blocked. */
+static inline bool trace_is_light(const struct trace *trace)
+{
+	return trace->by_id[LKET_ID_SYSCALL_BLOCKED] && !trace->is_original;
+}
+
 static inline double trace_seconds(const struct trace *trace, uint64_t ts)
 {
 	return (double)(int64_t)(ts - trace->started) / 1e9;

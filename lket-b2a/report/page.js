@@ -221,10 +221,10 @@ class Report {
   }
 
   notes() {
-    const {errors, caveats, losses} = this.data;
+    const {errors, noErrors, caveats, losses} = this.data;
     return section("Errors and limits",
       errors.length ? table([numeric("Count", row => row.count, count), textual("Error", row => row.name)], errors)
-                    : make("p", {}, "No errors."),
+                    : make("p", {}, noErrors),
       !losses.length && make("p", {}, "No events were lost."),
       caveats.map(caveat => make("p", {class: "soft"}, visible(caveat))));
   }

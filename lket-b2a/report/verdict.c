@@ -232,7 +232,8 @@ static char *why_nothing(const struct summary *summary)
 		return xstrdup("There is no I/O here that an earlier trace has not shown.");
 	if (*summary->trace->choices.left_out || summary->trace->choices.has_stopped)
 		return xstrdup("There is no whole operation to explain in what the script kept.");
-	return xstrdup(summary->trace->by_id[LKET_ID_SYSCALL_ENTRY]
+	return xstrdup(summary->trace->by_id[LKET_ID_SYSCALL_ENTRY] ||
+				       trace_is_light(summary->trace)
 			       ? "There is no I/O or other wait of a traced process to explain."
 			       : "No syscalls were recorded, so there is no operation to explain.");
 }
@@ -354,6 +355,13 @@ void verdict_findings(const struct summary *summary, string_list *sentences)
 		tell_mark(summary->trace, sentences);
 }
 
+const char *verdict_no_errors(const struct summary *summary)
+{
+	return trace_is_light(summary->trace)
+		       ? "No errors of devices. Those of calls are not recorded."
+		       : "No errors.";
+}
+
 static void add_blind_spots(const struct trace *trace, string_list *sentences)
 {
 	for (const struct catalog_event *event = catalog; event < catalog + CATALOG_SIZE; event++)
@@ -376,6 +384,15 @@ void verdict_caveats(const struct summary *summary, string_list *sentences)
 	const struct unpaired *unpaired = &summary->unpaired;
 	uint64_t lost = trace->dropped + trace->skipped;
 
+	if (trace_is_light(trace))
+		vector_push(sentences, xstrdup("Recorded with --light: counts and percentiles are "
+					       "only of the calls that "
+					       "waited, each from its first wait to the end of its "
+					       "last. Calls that "
+					       "never waited, and the results and errors of all, "
+					       "cannot be known. A wait "
+					       "for a remote peer in epoll, select or a poll of "
+					       "several descriptors looks idle."));
 	if (*trace->choices.left_out)
 		vector_push(
 			sentences,

@@ -23,4 +23,7 @@ struct value verdict_advice(struct words *words, const struct summary *summary);
 struct value operation_marks(struct words *words, const struct operation *operation);
 struct value span_longest_wait(struct words *words, const struct operation *span);
 
+/* What to say if the summary lists no errors. */
+const char *verdict_no_errors(const struct summary *summary);
+
 #endif

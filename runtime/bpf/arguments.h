@@ -65,7 +65,31 @@ INLINE u32 roles_of(u32 compat, u16 syscall)
 
 	if (unlikely(number > LKET_SYSCALL_TABLE_SIZE))
 		number = LKET_SYSCALL_TABLE_SIZE;
-	return tables.roles[compat][number];
+	return TABLE(roles)[compat][number];
+}
+
+/* Returns its id, and sets its roles. Nearly every call goes the short way. */
+INLINE u16 identify_call(u32 compat, u64 number, u32 *roles)
+{
+	barrier_var(number);
+	if (unlikely(compat || number >= LKET_SYSCALL_TABLE_SIZE)) {
+		*roles = roles_of(compat, syscall_id(compat, number));
+		return syscall_id(compat, number);
+	}
+	*roles = TABLE(roles)[0][number];
+	return syscall_id(false, number);
+}
+
+/* For --light; see light_programs.h. */
+INLINE u32 mark_of(struct task_struct *task, u16 syscall, const struct call *given)
+{
+	u64 sum = syscall;
+
+	if (bpf_core_field_exists(task->ioac.syscr))
+		sum += (task->ioac.syscr + task->ioac.syscw) << 16;
+	for (int i = 1; i <= 6; i++)
+		sum = (sum + given->arguments[i]) * 0x9E3779B97F4A7C15ull;
+	return (sum >> 32 & ~CALL_MARK_FLAGS) | CALL_MARK_IS_KNOWN;
 }
 
 #endif

@@ -9,17 +9,20 @@
 		struct request *rq = (void *)arguments[0];                                         \
 		struct io io;                                                                      \
                                                                                                    \
-		if (read_request(&io, rq))                                                         \
-			EMIT(NAME, name, in_any_context(), FILL_IO(request), __VA_ARGS__);         \
+		if (IS_WANTED(read_request(rq, DISK_OF_REQUEST(rq))))                              \
+			EMIT_OFTEN(NAME, name, in_any_context(),                                   \
+				   io = read_request(rq, DISK_OF_REQUEST(rq)), FILL_IO(request),   \
+				   __VA_ARGS__);                                                   \
 		return 0;                                                                          \
 	}
 
 #define FILL_FIRST_BIO(NAME)                                                                       \
 	({                                                                                         \
-		u64 first_bio = address_of(rq->bio);                                               \
+		struct bio *first_bio = rq->bio;                                                   \
                                                                                                    \
-		WHOLE(event->bio) = id_of_address(first_bio);                                      \
-		event->present = io.present | (first_bio ? LKET_##NAME##_HAS_BIO : 0);             \
+		WHOLE(event->bio) = id_of(first_bio);                                              \
+		event->present =                                                                   \
+			io.present | is_set(address_of(first_bio)) * LKET_##NAME##_HAS_BIO;        \
 	})
 
 INLINE u32 completed_bytes(struct io *io, u32 reported)
@@ -39,7 +42,7 @@ static long emit_member(u32 index, struct members *members)
 		return true;
 	EMIT(BLOCK_MEMBER, block_member, members->task, WHOLE(event->request) = members->request,
 	     WHOLE(event->bio) = id_of_address(members->bio));
-	members->bio = (u64)BPF_CORE_READ(bio, bi_next);
+	members->bio = (u64)PEEK(bio, bi_next);
 	return false;
 }
 
@@ -54,15 +57,17 @@ __noinline int emit_members(u64 request, u64 second_bio)
 PROGRAM("tp_btf/block_rq_issue", ioscheduler_elv_next_request)
 {
 	struct request *rq = (void *)arguments[0];
+	u32 device = name_disk_again(rq->q->disk);
 	struct io io;
 
-	if (!read_request(&io, rq))
+	if (!IS_WANTED(read_request(rq, device)))
 		return 0;
-	EMIT(IOSCHEDULER_ELV_NEXT_REQUEST, ioscheduler_elv_next_request, in_any_context(),
-	     FILL_IO(request), FILL_FIRST_BIO(IOSCHEDULER_ELV_NEXT_REQUEST));
+	EMIT_OFTEN(IOSCHEDULER_ELV_NEXT_REQUEST, ioscheduler_elv_next_request, in_any_context(),
+		   io = read_request(rq, device), FILL_IO(request),
+		   FILL_FIRST_BIO(IOSCHEDULER_ELV_NEXT_REQUEST));
 	u64 second_bio = settings.lists_members ? address_of(rq->bio->bi_next) : 0;
 
-	return second_bio ? emit_members(io.id, second_bio) : 0;
+	return second_bio ? emit_members(id_of(rq), second_bio) : 0;
 }
 
 /* Runs only if the program above does not, which saves the kernel a call. */
@@ -70,9 +75,10 @@ PROGRAM("tp_btf/block_rq_issue", block_member)
 {
 	struct request *rq = (void *)arguments[0];
 	u64 second_bio = address_of(rq->bio->bi_next);
-	struct io io;
 
-	return second_bio && read_request(&io, rq) ? emit_members(io.id, second_bio) : 0;
+	return second_bio && IS_WANTED(read_request(rq, DISK_OF_REQUEST(rq)))
+		       ? emit_members(id_of(rq), second_bio)
+		       : 0;
 }
 
 REQUEST_PROGRAM("block_rq_insert", IOSCHEDULER_ELV_ADD_REQUEST, ioscheduler_elv_add_request,
@@ -81,8 +87,8 @@ REQUEST_PROGRAM("block_rq_insert", IOSCHEDULER_ELV_ADD_REQUEST, ioscheduler_elv_
 REQUEST_PROGRAM("block_rq_complete", IOSCHEDULER_ELV_COMPLETED_REQUEST,
 		ioscheduler_elv_completed_request,
 		WHOLE(event->bytes) = completed_bytes(&io, arguments[2]),
-		WHOLE(event->remaining) = io.bytes - event->bytes,
-		WHOLE(event->error) = lket_block_error(arguments[1]),
+		WHOLE(event->remaining) = io.bytes - WHOLE(event->bytes),
+		WHOLE(event->error) = block_error(arguments[1]),
 		FILL_FIRST_BIO(IOSCHEDULER_ELV_COMPLETED_REQUEST))
 
 REQUEST_PROGRAM("block_rq_merge", BLOCK_ABSORB, block_absorb, (void)0)
@@ -103,14 +109,13 @@ __noinline u64 io_uring_request_of(u64 address)
 		return 0;
 	if (task->flags & IO_WORKER) {
 		struct io_worker *worker = BPF_CORE_READ(task, worker_private);
-		u64 work = (u64)BPF_CORE_READ(worker, cur_work);
+		u64 work = (u64)PEEK(worker, cur_work);
 
 		if (work)
 			return id_of_address(work - bpf_core_field_offset(struct io_kiocb, work));
 	}
 	bpf_probe_read_kernel(&request, sizeof(request),
-			      BPF_CORE_READ(bio, bi_private)
-				      ?: (void *)bio - BPF_CORE_READ(bio, bi_pool, front_pad));
+			      PEEK(bio, bi_private) ?: (void *)bio - PEEK(bio, bi_pool, front_pad));
 	return (u64)submitter_of(request) == address_of(task) ? id_of_address((u64)request) : 0;
 }
 
@@ -120,64 +125,91 @@ INLINE bool uses_io_uring(struct task_struct *task)
 	       (task->flags & IO_WORKER || address_of(task->io_uring));
 }
 
+/* Returns the id of the file in whose cache the page is, or 0. `read` is the id of a bio that
+ * reads. */
+__noinline u64 name_cached_file(u64 page, u64 read)
+{
+	struct folio *folio = folio_under_io((void *)page);
+	u64 file = folio ? name_inode((u64)inode_of_folio(folio)) : 0;
+
+	if (settings.sees_refaults && read && file)
+		check_refault(read, file, (u64)folio);
+	return file;
+}
+
 /* block.queue and block.throttle have the same fields. `page` is the bio's first, or 0. */
 INLINE int emit_submission(struct io io, u16 id, u64 bio, u32 partition, u64 page, u64 cgroup)
 {
 	struct task_struct *task = current_task();
-	struct folio *folio = page && io.op <= LKET_OP_WRITE ? folio_under_io((void *)page) : NULL;
-	u64 file = folio ? name_inode((u64)inode_of_folio(folio)) : 0;
-
-	if (settings.sees_refaults && id == LKET_ID_BLOCK_QUEUE && file && io.op == LKET_OP_READ)
-		check_refault(io.id, file, (u64)folio);
-	io.present |= (partition ? LKET_BLOCK_QUEUE_HAS_PARTITION : 0) |
-		      LKET_IS_FILE(file) * LKET_BLOCK_QUEUE_HAS_FILE |
-		      (cgroup ? LKET_BLOCK_QUEUE_HAS_CGROUP : 0);
-#define FILL_SUBMISSION                                                                            \
-	WHOLE(event->header.stamp) = slot.time << 16 | id, FILL_IO(bio),                           \
-	WHOLE(event->partition) = partition, WHOLE(event->file) = file,                            \
-	WHOLE(event->cgroup) = cgroup
+	u64 read = id == LKET_ID_BLOCK_QUEUE ? io.id * (io.op ^ LKET_OP_WRITE) : 0;
+	u64 file = page && io.op <= LKET_OP_WRITE ? name_cached_file(page, read) : 0;
 	u64 request = unlikely(uses_io_uring(task)) ? io_uring_request_of(bio) : 0;
+	u32 tid = in_task(task), size = LKET_SHORT_SUBMISSION + is_set(request) * sizeof(request);
+	struct slot slot;
+	struct lket_block_queue *event = reserve_record(&slot, size, 1, id == LKET_ID_BLOCK_QUEUE);
 
+	if (!event)
+		return 0;
+	io.present |= is_set(partition) * LKET_BLOCK_QUEUE_HAS_PARTITION |
+		      LKET_IS_FILE(file) * LKET_BLOCK_QUEUE_HAS_FILE |
+		      is_set(cgroup) * LKET_BLOCK_QUEUE_HAS_CGROUP |
+		      is_set(request) * LKET_BLOCK_QUEUE_HAS_IO;
+	stamp(&slot, &event->header, id, size, tid);
+	FILL_IO(bio);
+	WHOLE(event->partition) = partition;
+	WHOLE(event->file) = file;
+	WHOLE(event->cgroup) = cgroup;
 	if (unlikely(request))
-		EMIT(BLOCK_QUEUE, block_queue, in_task(task), FILL_SUBMISSION,
-		     event->present |= LKET_BLOCK_QUEUE_HAS_IO, WHOLE(event->io) = request);
-	else
-		EMIT_SIZED(BLOCK_QUEUE, block_queue, LKET_SHORT_SUBMISSION, in_task(task),
-			   FILL_SUBMISSION);
+		WHOLE(event->io) = request;
+	commit(&slot, size);
 	return 0;
 }
 
 PROGRAM("tp_btf/block_bio_queue", block_queue)
 {
 	struct bio *bio = (void *)arguments[0];
-	struct io io;
+	struct block_device *device = bio->bi_bdev;
+	struct io io = read_bio(bio, name_disk(device->bd_disk), 0);
 
-	if (!read_bio_at(&io, bio, 0, true))
+	if (!IS_WANTED(io))
 		return 0;
-	u32 partition =
-		bio->bi_bdev->bd_dev != io.device ? name_device(address_of(bio->bi_bdev)) : 0;
+	u32 partition = device->bd_dev != io.device ? name_device(address_of(device)) : 0;
+	struct page *page = bio->bi_io_vec->bv_page;
 
 	return emit_submission(io, LKET_ID_BLOCK_QUEUE, address_of(bio), partition,
-			       bio->bi_vcnt ? address_of(bio->bi_io_vec->bv_page) : 0,
+			       bio->bi_vcnt && may_be_under_io(page) ? address_of(page) : 0,
 			       name_cgroup_of(bio));
 }
+
+/* The later events of an I/O name no device. These two do it where the first are not recorded. */
+#define NAMING_PROGRAM(hook, name)                                                                 \
+	PROGRAM("tp_btf/" hook, name)                                                              \
+	{                                                                                          \
+		name_disk(((struct bio *)arguments[0])->bi_bdev->bd_disk);                         \
+		return 0;                                                                          \
+	}
+
+NAMING_PROGRAM("block_bio_queue", follow_queue)
+
+NAMING_PROGRAM("block_bio_remap", follow_remap)
 
 FUNCTION_PROGRAM("__blk_throtl_bio", block_throttle)
 {
 	struct bio *bio = (void *)as_number(arguments[0]);
-	struct block_device *device = BPF_CORE_READ(bio, bi_bdev);
+	struct block_device *device = PEEK(bio, bi_bdev);
 	struct io io = { .id = id_of_address((u64)bio),
-			 .sector = BPF_CORE_READ(bio, bi_iter.bi_sector),
-			 .bytes = BPF_CORE_READ(bio, bi_iter.bi_size),
-			 .device = name_device((u64)BPF_CORE_READ(device, bd_disk, part0)) };
+			 .sector = PEEK(bio, bi_iter.bi_sector),
+			 .bytes = PEEK(bio, bi_iter.bi_size),
+			 .device = name_device((u64)PEEK(device, bd_disk, part0)) };
 
-	if (!classify(&io, BPF_CORE_READ(bio, bi_opf)))
+	classify(&io, PEEK(bio, bi_opf));
+	if (!IS_WANTED(io))
 		return 0;
-	u32 partition = BPF_CORE_READ(device, bd_dev) != io.device ? name_device((u64)device) : 0;
-	u64 page = BPF_CORE_READ(bio, bi_vcnt) ? (u64)BPF_CORE_READ(bio, bi_io_vec, bv_page) : 0;
+	u32 partition = PEEK(device, bd_dev) != io.device ? name_device((u64)device) : 0;
+	u64 page = PEEK(bio, bi_vcnt) ? (u64)PEEK(bio, bi_io_vec, bv_page) : 0;
 
 	return emit_submission(io, LKET_ID_BLOCK_THROTTLE, (u64)bio, partition, page,
-			       name_cgroup((u64)BPF_CORE_READ(bio, bi_blkg, blkcg, css.cgroup)));
+			       name_cgroup((u64)PEEK(bio, bi_blkg, blkcg, css.cgroup)));
 }
 
 #define BIO_PROGRAM(hook, program, NAME, name, ...)                                                \
@@ -186,8 +218,10 @@ FUNCTION_PROGRAM("__blk_throtl_bio", block_throttle)
 		struct bio *bio = (void *)arguments[0];                                            \
 		struct io io;                                                                      \
                                                                                                    \
-		if (read_bio(&io, bio))                                                            \
-			EMIT(NAME, name, in_task(current_task()), FILL_IO(bio), __VA_ARGS__);      \
+		if (IS_WANTED(read_bio(bio, DISK_OF_BIO(bio), 0)))                                 \
+			EMIT_OFTEN(NAME, name, in_task(current_task()),                            \
+				   io = read_bio(bio, DISK_OF_BIO(bio), 0), FILL_IO(bio),          \
+				   __VA_ARGS__);                                                   \
 		return 0;                                                                          \
 	}
 
@@ -198,7 +232,7 @@ BIO_PROGRAM("block_bio_backmerge", block_merge, BLOCK_MERGE, block_merge, (void)
 BIO_PROGRAM("block_bio_frontmerge", block_merge_in_front, BLOCK_MERGE, block_merge, (void)0)
 
 BIO_PROGRAM("block_split", block_split, BLOCK_SPLIT, block_split,
-	    WHOLE(event->parent) = id_of_address((u64)BPF_CORE_READ(bio, bi_private)))
+	    WHOLE(event->parent) = id_of_address(as_number((u64)bio->bi_private)))
 
 PROGRAM("tp_btf/block_bio_remap", block_remap)
 {
@@ -208,9 +242,13 @@ PROGRAM("tp_btf/block_bio_remap", block_remap)
 	struct io io;
 
 	/* From a partition to its disk is no layer. That step is still to come. */
-	if (from_device != bio->bi_bdev->bd_dev &&
-	    read_bio_at(&io, bio, bio->bi_bdev->bd_start_sect, true))
-		EMIT(BLOCK_REMAP, block_remap, in_any_context(), FILL_IO(bio),
+	if (from_device == bio->bi_bdev->bd_dev)
+		return 0;
+	u32 device = name_disk(bio->bi_bdev->bd_disk);
+
+	if (IS_WANTED(read_bio(bio, device, bio->bi_bdev->bd_start_sect)))
+		EMIT(BLOCK_REMAP, block_remap, in_any_context(),
+		     io = read_bio(bio, device, bio->bi_bdev->bd_start_sect), FILL_IO(bio),
 		     WHOLE(event->from_device) = from_device,
 		     WHOLE(event->from_sector) = from_sector);
 	return 0;
@@ -224,7 +262,7 @@ PROGRAM("tp_btf/block_bio_complete", block_complete)
 	if (!settings.device_filter_count || !is_filtered_out(device, 0, false))
 		EMIT(BLOCK_COMPLETE, block_complete, in_any_context(),
 		     WHOLE(event->bio) = id_of(bio), WHOLE(event->device) = device,
-		     WHOLE(event->error) = lket_block_error(bio->bi_status));
+		     WHOLE(event->error) = block_error(bio->bi_status));
 	return 0;
 }
 
@@ -233,7 +271,7 @@ PROGRAM("tp_btf/block_bio_complete", block_complete)
 	FUNCTION_PROGRAM(function, name)                                                           \
 	{                                                                                          \
 		struct dm_table *table = (void *)as_number(arguments[0]);                          \
-		u32 device = name_device((u64)BPF_CORE_READ(table, md, disk, part0));              \
+		u32 device = name_device((u64)PEEK(table, md, disk, part0));                       \
                                                                                                    \
 		if (device &&                                                                      \
 		    (!settings.device_filter_count || !is_filtered_out(device, 0, false)))         \

@@ -9,8 +9,7 @@
 __noinline int check_refault(u64 bio, u64 file, u64 address)
 {
 	struct folio *folio = (void *)address;
-	u32 evictor = lket_take_eviction(tables.evictions,
-					 lket_page_key(file, BPF_CORE_READ(folio, index)));
+	u32 evictor = lket_take_eviction(tables.evictions, lket_page_key(file, PEEK(folio, index)));
 
 	if (evictor || folio_flags(folio) & PAGE_FLAG(PG_workingset))
 		EMIT(MEMORY_REFAULT, memory_refault, in_task(current_task()),

@@ -1,20 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The pagefault group. */
-#include "bpf/names.h"
+#include "bpf/open_files.h"
 #include "bpf/returns.h"
 
 INLINE int emit_fault(struct task_struct *task, u64 address, bool is_write, bool by_kernel)
 {
 	WATCH(begin_watch(FAULT_KEY(task->pid), LKET_TRIGGER_KIND_FAULT, task->pid));
-	EMIT(PAGEFAULT, pagefault, in_task(task), WHOLE(event->address) = address,
-	     event->write = is_write, event->kernel = by_kernel);
+	EMIT_OFTEN(PAGEFAULT, pagefault, in_task(task), WHOLE(event->address) = address,
+		   event->write = is_write, event->kernel = by_kernel);
 	return 0;
 }
 
 INLINE int emit_fault_end(struct task_struct *task, u64 address, u32 outcome, u64 file)
 {
-	EMIT(PAGEFAULT_END, pagefault_end, in_task(task),
-	     lket_fill_fault_end(event, address, outcome, file));
+	EMIT_OFTEN(PAGEFAULT_END, pagefault_end, in_task(task),
+		   lket_fill_fault_end(event, address, outcome, file));
 	if (!(outcome & LKET_FAULT_RETRY))
 		WATCH(end_watch(FAULT_KEY(task->pid), false));
 	return 0;
@@ -87,7 +87,7 @@ PROGRAM("kprobe/handle_mm_fault", pagefault_end_at_entry)
 		count_as_lost(take_kept(OF_FAULT, &kept));
 		return 0;
 	}
-	kept.file = name_file((u64)BPF_CORE_READ(area, vm_file));
+	kept.file = name_file((u64)PEEK(area, vm_file));
 	if (!keep_for_return(OF_FAULT, kept))
 		count_as_lost(1);
 	return 0;

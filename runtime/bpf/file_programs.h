@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The journal, writeback and async groups. */
-#include "bpf/names.h"
+#include "bpf/open_files.h"
 #include "bpf/returns.h"
 
 #define COMMIT_PROGRAM(hook, NAME, name)                                                           \
@@ -41,7 +41,7 @@ PROGRAM("tp_btf/writeback_dirty_folio", writeback_dirty)
 	u64 id = unlikely(inode->i_sb->s_magic == BTRFS_SUPER_MAGIC)
 			 ? id_of_inode(address_of(inode))
 			 : lket_file_id(inode->i_sb->s_dev, inode->i_generation, inode->i_ino, 0);
-	u64 *last = &tables.dirtiers[id % FILE_SLOTS], dirtier = id + current_task()->tgid;
+	u64 *last = &TABLE(dirtiers)[id % FILE_SLOTS], dirtier = id + current_task()->tgid;
 
 	if (*last == dirtier || !name_inode(address_of(inode)))
 		return 0;
@@ -54,13 +54,13 @@ INLINE int emit_async_submit(u64 io, u8 interface, u8 op, u64 file, u8 flags)
 {
 	bool will_complete = settings.sees_completions && !(flags & LKET_ASYNC_FLAG_SKIP_SUCCESS);
 
-	WATCH(will_complete && file && tables.stored_files[file % FILE_SLOTS] == file
+	WATCH(will_complete && file && TABLE(stored_files)[file % FILE_SLOTS] == file
 		      ? begin_watch(io, LKET_TRIGGER_KIND_ASYNC, current_task()->pid)
 		      : 0);
-	EMIT(ASYNC_SUBMIT, async_submit, in_task(current_task()), WHOLE(event->io) = io,
-	     event->interface = interface, event->op = op, WHOLE(event->file) = file,
-	     event->flags = flags,
-	     event->present = LKET_IS_FILE(file) * LKET_ASYNC_SUBMIT_HAS_FILE);
+	EMIT_OFTEN(ASYNC_SUBMIT, async_submit, in_task(current_task()), WHOLE(event->io) = io,
+		   event->interface = interface, event->op = op, WHOLE(event->file) = file,
+		   event->flags = flags,
+		   event->present = LKET_IS_FILE(file) * LKET_ASYNC_SUBMIT_HAS_FILE);
 	return 0;
 }
 
@@ -77,7 +77,7 @@ INLINE int submit_to_io_uring(struct io_kiocb *request)
 	if (op && flags & LKET_ASYNC_FLAG_FIXED_FILE)
 		file = name_file(fixed_file((void *)address_of(request->ctx), request->cqe.fd));
 	else if (op)
-		file = name_descriptor(request->cqe.fd);
+		file = name_descriptor(current_task(), request->cqe.fd);
 	return emit_async_submit(id_of(request), LKET_INTERFACE_IO_URING, op, file, flags);
 }
 
@@ -98,8 +98,7 @@ INLINE int submit_to_aio(u64 address, u8 op, bool is_kprobe)
 	if (is_kprobe)
 		WATCH(keep_for_return(OF_AIO, (struct kept_arguments){ address }));
 	return emit_async_submit(id_of_address(address), LKET_INTERFACE_AIO, op,
-				 name_file((u64)BPF_CORE_READ((struct kiocb *)address, ki_filp)),
-				 0);
+				 name_file((u64)PEEK((struct kiocb *)address, ki_filp)), 0);
 }
 
 FUNCTION_PROGRAM("aio_read", async_submit_aio_read)
@@ -142,8 +141,8 @@ REFUSAL_KPROBE(aio_write)
 INLINE int emit_async_complete(u64 address, s64 result)
 {
 	if (address)
-		EMIT(ASYNC_COMPLETE, async_complete, in_any_context(),
-		     WHOLE(event->io) = id_of_address(address), WHOLE(event->ret) = result);
+		EMIT_OFTEN(ASYNC_COMPLETE, async_complete, in_any_context(),
+			   WHOLE(event->io) = id_of_address(address), WHOLE(event->ret) = result);
 	WATCH(end_watch(id_of_address(address), false));
 	return 0;
 }
@@ -153,7 +152,7 @@ PROGRAM("tp_btf/io_uring_complete", async_complete)
 {
 	u64 request = as_number(arguments[1]);
 
-	return emit_async_complete(request, BPF_CORE_READ((struct io_kiocb *)request, cqe.res));
+	return emit_async_complete(request, PEEK((struct io_kiocb *)request, cqe.res));
 }
 
 FUNCTION_PROGRAM("aio_complete_rw", async_complete_aio)

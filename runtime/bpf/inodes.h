@@ -15,17 +15,17 @@ INLINE u64 subvolume_of(u64 inode)
 	struct btrfs_inode *own =
 		(void *)(inode - bpf_core_field_offset(struct btrfs_inode, vfs_inode));
 
-	return BPF_CORE_READ(own, root, root_key.objectid);
+	return PEEK(own, root, root_key.objectid);
 }
 
 __noinline u64 id_of_inode_at(u64 address)
 {
 	struct inode *inode = (void *)address;
-	struct super_block *system = BPF_CORE_READ(inode, i_sb);
-	bool is_btrfs = BPF_CORE_READ(system, s_magic) == BTRFS_SUPER_MAGIC;
+	struct super_block *system = PEEK(inode, i_sb);
+	bool is_btrfs = PEEK(system, s_magic) == BTRFS_SUPER_MAGIC;
 
-	return lket_file_id(BPF_CORE_READ(system, s_dev), BPF_CORE_READ(inode, i_generation),
-			    BPF_CORE_READ(inode, i_ino), is_btrfs ? subvolume_of(address) : 0);
+	return lket_file_id(PEEK(system, s_dev), PEEK(inode, i_generation), PEEK(inode, i_ino),
+			    is_btrfs ? subvolume_of(address) : 0);
 }
 
 #define id_of_inode(inode) id_of_inode_at((u64)(inode))
@@ -40,18 +40,17 @@ INLINE struct path *user_path_of(struct file *file)
 
 	if (!bpf_core_field_exists(backing->user_path))
 		return &file->f_path;
-	struct super_block *system = BPF_CORE_READ(backing, user_path.mnt, mnt_sb);
+	struct super_block *system = PEEK(backing, user_path.mnt, mnt_sb);
 
-	return system && system == BPF_CORE_READ(backing, user_path.dentry, d_sb)
-		       ? &backing->user_path
-		       : &file->f_path;
+	return system && system == PEEK(backing, user_path.dentry, d_sb) ? &backing->user_path
+									 : &file->f_path;
 }
 
 INLINE bool backs(struct file *backing, struct dentry *entry)
 {
 	struct path *path = user_path_of(backing);
 
-	return BPF_CORE_READ(path, dentry) == entry;
+	return PEEK(path, dentry) == entry;
 }
 
 /*
@@ -60,8 +59,8 @@ INLINE bool backs(struct file *backing, struct dentry *entry)
  */
 __noinline u64 real_inode_of(u64 address)
 {
-	struct file *file = (void *)address, *backing = BPF_CORE_READ(file, private_data);
-	struct dentry *entry = BPF_CORE_READ(file, f_path.dentry);
+	struct file *file = (void *)address, *backing = PEEK(file, private_data);
+	struct dentry *entry = PEEK(file, f_path.dentry);
 	struct file *pair[2] = { 0 };
 
 	if (!backs(backing, entry)) {
@@ -70,7 +69,7 @@ __noinline u64 real_inode_of(u64 address)
 		if (!backs(backing, entry))
 			backing = file;
 	}
-	return (u64)BPF_CORE_READ(backing, f_inode);
+	return (u64)PEEK(backing, f_inode);
 }
 
 #endif

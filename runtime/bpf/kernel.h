@@ -7,27 +7,7 @@
 #ifndef LKET_KERNEL_H
 #define LKET_KERNEL_H
 
-#include <linux/bpf.h>
-#include <stdbool.h>
-
-#include <bpf/bpf_core_read.h>
-#include <bpf/bpf_endian.h>
-#include <bpf/bpf_helpers.h>
-
-#include "bpf/shared.h"
-
-typedef __u8 u8;
-typedef __u16 u16;
-typedef __u32 u32;
-typedef __u64 u64;
-typedef __s64 s64;
-
-#define INLINE static __always_inline
-#define unlikely(condition) __builtin_expect(!!(condition), 0)
-
-/* For a store to a packed member, which clang would otherwise do byte by byte. */
-#define WHOLE(member) (*(typeof(member) *)(void *)&(member))
-#define READ_ONCE(place) (*(volatile typeof(place) *)&(place))
+#include "bpf/reading.h"
 
 /* clang-format off */
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -105,6 +85,7 @@ struct mm_struct { unsigned long task_size; struct uprobes_state uprobes_state; 
 struct return_instance { unsigned long orig_ret_vaddr; struct return_instance *next; };
 struct uprobe_task { struct return_instance *return_instances; };
 struct vm_area_struct { unsigned long vm_start, vm_end, vm_pgoff, vm_flags; struct mm_struct *vm_mm; struct file *vm_file; struct anon_vma *anon_vma; };
+struct task_io_accounting { u64 syscr, syscw; };
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
@@ -127,6 +108,7 @@ struct task_struct {
 	struct mem_cgroup *active_memcg;
 	struct io_uring_task *io_uring;
 	void *worker_private;
+	struct task_io_accounting ioac;
 };
 struct linux_binprm { const char *filename; };
 struct kernel_siginfo { int si_code; };
@@ -149,7 +131,7 @@ struct gendisk { char disk_name[32]; struct block_device *part0; struct request_
 struct block_device { u64 bd_start_sect; struct gendisk *bd_disk; u32 bd_dev; u8 bd_partno; };
 typedef struct { int counter; } atomic_t;
 struct block_device___flags { atomic_t __bd_flags; };
-struct page { int unused; };
+struct page { unsigned long flags, compound_head; };
 struct folio { struct address_space *mapping; unsigned long index; unsigned int _folio_nr_pages; };
 struct bio_vec { struct page *bv_page; };
 struct bvec_iter { u64 bi_sector; unsigned int bi_size; };
@@ -231,7 +213,10 @@ struct kiocb { struct file *ki_filp; };
 
 struct in6_addr { int unused; };
 struct sock_common { u32 skc_daddr; u16 skc_dport, skc_num, skc_family; u8 skc_state; struct in6_addr skc_v6_daddr; };
-struct sock { struct sock_common __sk_common; u16 sk_type, sk_protocol; u32 sk_max_ack_backlog; struct socket *sk_socket; };
+typedef struct refcount_struct { atomic_t refs; } refcount_t;
+struct sock { struct sock_common __sk_common; refcount_t sk_wmem_alloc; u16 sk_type, sk_protocol; u32 sk_max_ack_backlog; struct socket *sk_socket; };
+struct inet_connection_sock { struct { u32 lrcvtime; } icsk_ack; };
+struct tcp_sock { struct inet_connection_sock inet_conn; u32 data_segs_in, data_segs_out, lsndtime; };
 struct socket { struct file *file; struct sock *sk; };
 struct unix_sock { struct unix_address *addr; struct sock *peer; };
 
@@ -307,22 +292,22 @@ INLINE u32 folio_pages(struct folio *folio)
 {
 	return bpf_core_field_exists(folio->_folio_nr_pages) &&
 			       folio_flags(folio) & PAGE_FLAG(PG_head)
-		       ? BPF_CORE_READ(folio, _folio_nr_pages)
+		       ? PEEK(folio, _folio_nr_pages)
 		       : 1;
 }
 
 INLINE u32 partition_number(struct block_device *device)
 {
 	if (bpf_core_field_exists(device->bd_partno))
-		return BPF_CORE_READ(device, bd_partno);
-	return BPF_CORE_READ((struct block_device___flags *)device, __bd_flags.counter) & 0xFF;
+		return PEEK(device, bd_partno);
+	return PEEK((struct block_device___flags *)device, __bd_flags.counter) & 0xFF;
 }
 
 INLINE struct kernfs_node *node_parent(struct kernfs_node *node)
 {
 	if (bpf_core_field_exists(node->parent))
-		return BPF_CORE_READ(node, parent);
-	return BPF_CORE_READ((struct kernfs_node___rcu *)node, __parent);
+		return PEEK(node, parent);
+	return PEEK((struct kernfs_node___rcu *)node, __parent);
 }
 
 /*
@@ -346,12 +331,20 @@ INLINE struct folio *folio_under_io(struct page *page)
 	return words[0] & (PAGE_FLAG(PG_locked) | PAGE_FLAG(PG_writeback)) ? (void *)page : NULL;
 }
 
+/* A quicker look at a page whose type is known, where that has these members. */
+INLINE bool may_be_under_io(struct page *page)
+{
+	return !bpf_core_field_exists(page->flags) || !bpf_core_field_exists(page->compound_head) ||
+	       (low_half(page->flags) & (PAGE_FLAG(PG_locked) | PAGE_FLAG(PG_writeback))) |
+		       (low_half(page->compound_head) & 1);
+}
+
 /* NULL for anonymous memory. */
 INLINE struct inode *inode_of_folio(struct folio *folio)
 {
-	struct address_space *mapping = BPF_CORE_READ(folio, mapping);
+	struct address_space *mapping = PEEK(folio, mapping);
 
-	return !((u64)mapping & 3) ? BPF_CORE_READ(mapping, host) : NULL;
+	return !((u64)mapping & 3) ? PEEK(mapping, host) : NULL;
 }
 
 /* The file that io_uring has registered under that number, or 0. */
@@ -362,13 +355,12 @@ INLINE u64 fixed_file(struct io_ring_ctx *ring, u32 index)
 	u64 pointer = 0;
 
 	if (bpf_core_field_exists(table->data)) {
-		if (index < BPF_CORE_READ(table, data.nr))
-			bpf_probe_read_kernel(&node, sizeof(node),
-					      BPF_CORE_READ(table, data.nodes) + index);
-		pointer = BPF_CORE_READ(node, file_ptr);
-	} else if (index < BPF_CORE_READ(ring, nr_user_files)) {
+		if (index < PEEK(table, data.nr))
+			bpf_probe_read_kernel(&node, sizeof(node), PEEK(table, data.nodes) + index);
+		pointer = PEEK(node, file_ptr);
+	} else if (index < PEEK(ring, nr_user_files)) {
 		bpf_probe_read_kernel(&pointer, sizeof(pointer),
-				      (u64 *)BPF_CORE_READ(ring, file_table.files) + index);
+				      (u64 *)PEEK(ring, file_table.files) + index);
 	}
 	return pointer & ~LKET_FIXED_FILE_FLAGS;
 }
@@ -376,8 +368,8 @@ INLINE u64 fixed_file(struct io_ring_ctx *ring, u32 index)
 INLINE struct task_struct *submitter_of(struct io_kiocb *request)
 {
 	if (bpf_core_field_exists(request->task))
-		return BPF_CORE_READ(request, task);
-	return BPF_CORE_READ(request, tctx, task);
+		return PEEK(request, task);
+	return PEEK(request, tctx, task);
 }
 
 /* Under PREEMPT_RT, an rwsem's writer holds the rt_mutex that is in it. */
@@ -389,7 +381,7 @@ INLINE u32 tid_at_level(struct pid *ids, u32 level)
 	u64 number = (u64)ids + bpf_core_field_offset(struct pid, numbers) +
 		     level * (u64)bpf_core_type_size(struct upid);
 
-	return BPF_CORE_READ((struct upid *)number, nr);
+	return PEEK((struct upid *)number, nr);
 }
 
 #endif

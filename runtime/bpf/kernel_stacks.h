@@ -17,7 +17,7 @@ enum stack_kind {
 
 INLINE u64 *interrupt_entry(u64 address)
 {
-	return &tables.interrupt_entries[address % SMALL_SLOTS];
+	return &TABLE(interrupt_entries)[address % SMALL_SLOTS];
 }
 
 static long append_function(u32 index, struct walk *walk)
@@ -62,17 +62,17 @@ __noinline u64 name_stack(u32 level, long bytes, u32 kind)
 	for (int i = LKET_STACK_DEPTH; is_whole && i < WHOLE_STACK_DEPTH; i++)
 		id = lket_mix(id, scratch->work[i]);
 	id = bytes > 0 ? id_of_address(id) | (is_whole ? LKET_WHOLE_STACK : 0) : 0;
-	if (!id || tables.named_stacks[id % SMALL_SLOTS] == id) {
+	if (!id || TABLE(named_stacks)[id % SMALL_SLOTS] == id) {
 		READ_ONCE(scratch->taken) = 0;
 		return id;
 	}
 	struct lket_stack *record = (void *)scratch->record;
 
 	bpf_loop(bytes / sizeof(u64), append_function, &walk, 0);
-	record->stack = id;
+	WHOLE(record->stack) = id;
 	*(u16 *)(record + 1) = walk.start - sizeof(*record) - 2;
 	if (send_scratch(level, LKET_ID_STACK, walk.start, LKET_NO_TID, 0))
-		tables.named_stacks[id % SMALL_SLOTS] = id;
+		TABLE(named_stacks)[id % SMALL_SLOTS] = id;
 	return id;
 }
 

@@ -7,7 +7,7 @@
 
 INLINE struct lket_awaited_lock *awaited_by(u32 tid)
 {
-	return &tables.awaited_locks[(u64)tid % TASK_SLOTS];
+	return &TABLE(awaited_locks)[(u64)tid % TASK_SLOTS];
 }
 
 __noinline int emit_lock(struct lket_lock_wait *fields, u32 id)
@@ -31,7 +31,7 @@ __noinline int emit_lock(struct lket_lock_wait *fields, u32 id)
 /* A lock does not say what it is in. But an inode and a file system lead back to themselves. */
 INLINE u64 inode_if_one(u64 address)
 {
-	return (u64)BPF_CORE_READ((struct inode *)address, i_data.host) == address ? address : 0;
+	return (u64)PEEK((struct inode *)address, i_data.host) == address ? address : 0;
 }
 
 INLINE u32 frozen_device(u64 lock)
@@ -42,8 +42,8 @@ INLINE u32 frozen_device(u64 lock)
 				 bpf_core_field_offset(struct super_block, s_writers.rw_sem) -
 				 level * bpf_core_type_size(struct percpu_rw_semaphore));
 
-		if (BPF_CORE_READ(system, s_root, d_sb) == system)
-			return BPF_CORE_READ(system, s_dev);
+		if (PEEK(system, s_root, d_sb) == system)
+			return PEEK(system, s_dev);
 	}
 	return 0;
 }
@@ -51,10 +51,9 @@ INLINE u32 frozen_device(u64 lock)
 /* An rwsem remembers its last reader even after that has exited. */
 INLINE u32 tid_if_task(struct task_struct *task)
 {
-	u32 tid = BPF_CORE_READ(task, pid);
+	u32 tid = PEEK(task, pid);
 
-	return tid < LKET_MAX_TIDS && tid_at_level(BPF_CORE_READ(task, thread_pid), 0) == tid ? tid
-											      : 0;
+	return tid < LKET_MAX_TIDS && tid_at_level(PEEK(task, thread_pid), 0) == tid ? tid : 0;
 }
 
 /* With the low bit set if readers hold it. Under PREEMPT_RT a writer that waits for them has
@@ -62,8 +61,8 @@ INLINE u32 tid_if_task(struct task_struct *task)
 INLINE u64 rwsem_owner(struct rw_semaphore *lock, struct task_struct *waiter)
 {
 	if (!HAS_RT_RWSEMS)
-		return BPF_CORE_READ(lock, owner.counter);
-	u64 owner = (u64)BPF_CORE_READ(lock, rwbase.rtmutex.owner) & ~LKET_OWNER_FLAGS;
+		return PEEK(lock, owner.counter);
+	u64 owner = (u64)PEEK(lock, rwbase.rtmutex.owner) & ~LKET_OWNER_FLAGS;
 
 	return owner == (u64)waiter ? 1 : owner;
 }
@@ -79,9 +78,9 @@ __noinline u64 inode_of_rwsem(u64 lock)
 __noinline int emit_kernel_lock(u64 address, u64 lock, u32 kind, u32 id)
 {
 	struct task_struct *task = (void *)address;
-	struct lket_lock_wait fields __attribute__((aligned(8))) = {
-		.task_tid = BPF_CORE_READ(task, pid), .lock_id = id_of_address(lock), .kind = kind
-	};
+	struct lket_lock_wait fields __attribute__((aligned(8))) = { .task_tid = PEEK(task, pid),
+								     .lock_id = id_of_address(lock),
+								     .kind = kind };
 	u64 owner = 0;
 
 	if (lket_is_rwsem(kind) || (HAS_RT_RWSEMS && kind == LKET_LOCK_KIND_RT_MUTEX)) {
@@ -91,14 +90,13 @@ __noinline int emit_kernel_lock(u64 address, u64 lock, u32 kind, u32 id)
 		owner = rwsem_owner((void *)lock, task);
 		fields.shared = owner & 1 && lket_is_rwsem(kind);
 		fields.file = name_inode(inode_of_rwsem(lock));
-		fields.guards = lock == (u64)&BPF_CORE_READ(task, mm)->mmap_lock
-					? LKET_GUARDED_ADDRESS_SPACE
-				: fields.file ? LKET_GUARDED_INODE
-					      : LKET_GUARDED_OTHER;
+		fields.guards = lock == (u64)&PEEK(task, mm)->mmap_lock ? LKET_GUARDED_ADDRESS_SPACE
+				: fields.file				? LKET_GUARDED_INODE
+									: LKET_GUARDED_OTHER;
 	} else if (kind == LKET_LOCK_KIND_MUTEX && bpf_core_field_exists(struct mutex, owner)) {
-		owner = BPF_CORE_READ((struct mutex *)lock, owner.counter);
+		owner = PEEK((struct mutex *)lock, owner.counter);
 	} else if (kind == LKET_LOCK_KIND_RT_MUTEX) {
-		owner = (u64)BPF_CORE_READ((struct rt_mutex_base *)lock, owner);
+		owner = (u64)PEEK((struct rt_mutex_base *)lock, owner);
 	} else if (kind == LKET_LOCK_KIND_PERCPU_RWSEM) {
 		fields.device = frozen_device(lock);
 		fields.guards = fields.device ? LKET_GUARDED_FILE_SYSTEM : LKET_GUARDED_OTHER;
@@ -131,14 +129,14 @@ static long check_next_lock(u32 index, struct blockers *search)
 {
 	struct list_head *link = (void *)search->link;
 
-	search->link = (u64)BPF_CORE_READ(link, next);
+	search->link = (u64)PEEK(link, next);
 	if (!search->link || search->link == search->head)
 		return true;
 	u64 lock = search->link - FILE_LOCK_OFFSET(list);
 	struct list_head *waiters = (void *)(lock + FILE_LOCK_OFFSET(blocked_requests));
 	u32 pid = READ_FILE_LOCK(u32, lock, pid);
 
-	if (BPF_CORE_READ(waiters, next) == waiters)
+	if (PEEK(waiters, next) == waiters)
 		return false;
 	if (search->pid && search->pid != pid)
 		return true;
@@ -158,8 +156,8 @@ __noinline int only_blocker(u64 head)
 /* For a thread that the recorder finds asleep in flock() or fcntl() on that file. */
 INLINE void note_file_lock(u32 tid, u64 file, bool is_flock)
 {
-	struct inode *inode = BPF_CORE_READ((struct file *)file, f_inode);
-	struct file_lock_context *locks = BPF_CORE_READ(inode, i_flctx);
+	struct inode *inode = PEEK((struct file *)file, f_inode);
+	struct file_lock_context *locks = PEEK(inode, i_flctx);
 	u64 flocks = (u64)&locks->flc_flock, others = (u64)&locks->flc_posix;
 
 	if (locks)

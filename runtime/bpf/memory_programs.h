@@ -5,9 +5,8 @@
 /* A worker may be charging another's cgroup. */
 INLINE struct mem_cgroup *charged_cgroup(struct task_struct *task)
 {
-	struct mem_cgroup *cgroup = BPF_CORE_READ(task, active_memcg);
-	u64 states =
-		(u64)BPF_CORE_READ(task, cgroups) + bpf_core_field_offset(struct css_set, subsys);
+	struct mem_cgroup *cgroup = PEEK(task, active_memcg);
+	u64 states = (u64)PEEK(task, cgroups) + bpf_core_field_offset(struct css_set, subsys);
 
 	if (!cgroup)
 		bpf_probe_read_kernel(
@@ -20,9 +19,8 @@ __noinline u32 pressure_of(u64 address)
 {
 	struct mem_cgroup *cgroup = (void *)address;
 
-	return lket_pressure_of(BPF_CORE_READ(cgroup, memory.usage.counter),
-				BPF_CORE_READ(cgroup, memory.high),
-				BPF_CORE_READ(cgroup, memory.max));
+	return lket_pressure_of(PEEK(cgroup, memory.usage.counter), PEEK(cgroup, memory.high),
+				PEEK(cgroup, memory.max));
 }
 
 struct tightest {
@@ -38,7 +36,7 @@ static long compare_pressure(u32 index, struct tightest *tightest)
 		tightest->pressure = pressure;
 		tightest->cgroup = tightest->next;
 	}
-	tightest->next = (u64)BPF_CORE_READ(cgroup, css.parent);
+	tightest->next = (u64)PEEK(cgroup, css.parent);
 	return !tightest->next;
 }
 
@@ -55,9 +53,9 @@ INLINE int emit_reclaim(u8 kind)
 	if (tightest.cgroup) {
 		struct mem_cgroup *cgroup = (void *)tightest.cgroup;
 
-		id = name_cgroup((u64)BPF_CORE_READ(cgroup, css.cgroup));
-		pages = tightest.pressure == LKET_OVER_HIGH ? BPF_CORE_READ(cgroup, memory.high)
-							    : BPF_CORE_READ(cgroup, memory.max);
+		id = name_cgroup((u64)PEEK(cgroup, css.cgroup));
+		pages = tightest.pressure == LKET_OVER_HIGH ? PEEK(cgroup, memory.high)
+							    : PEEK(cgroup, memory.max);
 	}
 	EMIT(MEMORY_RECLAIM, memory_reclaim, in_task(task),
 	     lket_fill_reclaim(event, kind, tightest.pressure, id, pages << settings.page_shift));
@@ -105,7 +103,7 @@ PROGRAM("tp_btf/mm_filemap_delete_from_page_cache", memory_refault)
 	if (!(task->flags & RECLAIMING))
 		return 0;
 	struct folio *folio = (void *)address_of((void *)arguments[0]);
-	struct evicted evicted = { id_of_inode(inode_of_folio(folio)), BPF_CORE_READ(folio, index),
+	struct evicted evicted = { id_of_inode(inode_of_folio(folio)), PEEK(folio, index),
 				   task->pid };
 	u32 pages = folio_pages(folio);
 

@@ -8,12 +8,11 @@
 		struct sock *socket = (void *)(address);                                           \
 		u64 file = id_of_socket(socket);                                                   \
                                                                                                    \
-		EMIT_WITH_TEXT(NAME, name, in_any_context(), WHOLE(event->file) = file,            \
-			       event->present =                                                    \
-				       file && tables.file_ids[file % FILE_SLOTS] == file,         \
-			       WHOLE(event->port) =                                                \
-				       bpf_ntohs(BPF_CORE_READ(socket, __sk_common.skc_dport)),    \
-			       size = put_remote_address(level, size, (u64)socket));               \
+		EMIT_WITH_TEXT(                                                                    \
+			NAME, name, in_any_context(), WHOLE(event->file) = file,                   \
+			event->present = file && TABLE(file_ids)[file % FILE_SLOTS] == file,       \
+			WHOLE(event->port) = bpf_ntohs(PEEK(socket, __sk_common.skc_dport)),       \
+			size = put_remote_address(level, size, (u64)socket));                      \
 	} while (0)
 
 PROGRAM("tp_btf/inet_sock_set_state", tcp_connect)
@@ -48,24 +47,24 @@ INLINE bool is_listed_procedure(enum rpc_event event, const char *name)
 
 #define WANTS_CALL(event, task)                                                                    \
 	(!settings.procedures[event][0] ||                                                         \
-	 is_listed_procedure(event, BPF_CORE_READ(task, tk_msg.rpc_proc, p_name)))
+	 is_listed_procedure(event, PEEK(task, tk_msg.rpc_proc, p_name)))
 
 #define WANTS_REQUEST(event, request)                                                              \
 	(!settings.procedures[event][0] ||                                                         \
-	 is_listed_procedure(event, BPF_CORE_READ(request, rq_procinfo, pc_name)))
+	 is_listed_procedure(event, PEEK(request, rq_procinfo, pc_name)))
 
 PROGRAM("tp_btf/rpc_task_begin", sunrpc_begin)
 {
 	struct rpc_task *task = (void *)as_number(arguments[0]);
-	struct rpc_clnt *client = BPF_CORE_READ(task, tk_client);
+	struct rpc_clnt *client = PEEK(task, tk_client);
 
 	if (client && WANTS_CALL(RPC_BEGIN, task))
 		EMIT_WITH_TEXT(SUNRPC_BEGIN, sunrpc_begin, in_any_context(),
 			       WHOLE(event->rpc) = id_of_address((u64)task),
-			       WHOLE(event->version) = BPF_CORE_READ(client, cl_vers),
-			       PUT_NAME(BPF_CORE_READ(client, cl_program, name)),
-			       PUT_NAME(BPF_CORE_READ(task, tk_msg.rpc_proc, p_name)),
-			       PUT_NAME(BPF_CORE_READ(client, cl_xprt, servername)));
+			       WHOLE(event->version) = PEEK(client, cl_vers),
+			       PUT_NAME(PEEK(client, cl_program, name)),
+			       PUT_NAME(PEEK(task, tk_msg.rpc_proc, p_name)),
+			       PUT_NAME(PEEK(client, cl_xprt, servername)));
 	return 0;
 }
 
@@ -75,9 +74,9 @@ PROGRAM("tp_btf/xprt_transmit", sunrpc_transmit)
 
 	if ((int)arguments[1] >= 0)
 		EMIT(SUNRPC_TRANSMIT, sunrpc_transmit, in_task(current_task()),
-		     WHOLE(event->rpc) = id_of_address((u64)BPF_CORE_READ(request, rq_task)),
-		     WHOLE(event->xid) = bpf_ntohl(BPF_CORE_READ(request, rq_xid)),
-		     WHOLE(event->attempt) = BPF_CORE_READ(request, rq_ntrans));
+		     WHOLE(event->rpc) = id_of_address((u64)PEEK(request, rq_task)),
+		     WHOLE(event->xid) = bpf_ntohl(PEEK(request, rq_xid)),
+		     WHOLE(event->attempt) = PEEK(request, rq_ntrans));
 	return 0;
 }
 
@@ -89,14 +88,14 @@ PROGRAM("tp_btf/rpc_task_end", sunrpc_end)
 		return 0;
 	EMIT(SUNRPC_END, sunrpc_end, in_task(current_task()),
 	     WHOLE(event->rpc) = id_of_address((u64)task),
-	     WHOLE(event->round_trip_ns) = BPF_CORE_READ(task, tk_rqstp, rq_rtt),
-	     WHOLE(event->status) = BPF_CORE_READ(task, tk_status));
+	     WHOLE(event->round_trip_ns) = PEEK(task, tk_rqstp, rq_rtt),
+	     WHOLE(event->status) = PEEK(task, tk_status));
 	return 0;
 }
 
 INLINE u32 xid_of(u64 argument)
 {
-	return bpf_ntohl(BPF_CORE_READ((struct svc_rqst *)as_number(argument), rq_xid));
+	return bpf_ntohl(PEEK((struct svc_rqst *)as_number(argument), rq_xid));
 }
 
 PROGRAM("tp_btf/svc_process", sunrpc_serve)
@@ -108,8 +107,8 @@ PROGRAM("tp_btf/svc_process", sunrpc_serve)
 	if (!WANTS_REQUEST(RPC_SERVE, request))
 		return 0;
 	EMIT_WITH_TEXT(SUNRPC_SERVE, sunrpc_serve, in_task(current_task()), WHOLE(event->xid) = xid,
-		       WHOLE(event->version) = BPF_CORE_READ(request, rq_vers), PUT_NAME(program),
-		       PUT_NAME(BPF_CORE_READ(request, rq_procinfo, pc_name)));
+		       WHOLE(event->version) = PEEK(request, rq_vers), PUT_NAME(program),
+		       PUT_NAME(PEEK(request, rq_procinfo, pc_name)));
 	return 0;
 }
 
@@ -128,12 +127,12 @@ PROGRAM("tp_btf/svc_stats_latency", sunrpc_reply)
 	PROGRAM("tp_btf/" hook, name)                                                              \
 	{                                                                                          \
 		struct type *io = (void *)as_number(arguments[0]);                                 \
-		u64 file = name_inode((u64)BPF_CORE_READ(io, inode));                              \
+		u64 file = name_inode((u64)PEEK(io, inode));                                       \
                                                                                                    \
 		EMIT(NAME, name, in_task(current_task()),                                          \
 		     WHOLE(event->rpc) = id_of_address((u64)&io->task), WHOLE(event->file) = file, \
-		     WHOLE(event->offset) = BPF_CORE_READ(io, args.offset),                        \
-		     WHOLE(event->bytes) = BPF_CORE_READ(io, args.count));                         \
+		     WHOLE(event->offset) = PEEK(io, args.offset),                                 \
+		     WHOLE(event->bytes) = PEEK(io, args.count));                                  \
 		return 0;                                                                          \
 	}
 

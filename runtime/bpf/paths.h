@@ -37,23 +37,22 @@ INLINE bool prepend(struct walk *walk, const void *name, u64 length)
 
 static long step_to_parent(u32 index, struct walk *walk)
 {
-	struct dentry *entry = (void *)walk->node, *parent = BPF_CORE_READ(entry, d_parent);
+	struct dentry *entry = (void *)walk->node, *parent = PEEK(entry, d_parent);
 	struct vfsmount *visible = (void *)walk->mount;
 	struct mount *mount = (void *)visible - bpf_core_field_offset(struct mount, mnt);
 
 	if (walk->node == walk->root_node && walk->mount == walk->root_mount)
 		return walk->complete = true;
-	if (entry == BPF_CORE_READ(visible, mnt_root)) {
-		struct mount *above = BPF_CORE_READ(mount, mnt_parent);
+	if (entry == PEEK(visible, mnt_root)) {
+		struct mount *above = PEEK(mount, mnt_parent);
 
-		walk->node = (u64)BPF_CORE_READ(mount, mnt_mountpoint);
+		walk->node = (u64)PEEK(mount, mnt_mountpoint);
 		walk->mount = (u64)above + bpf_core_field_offset(struct mount, mnt);
 		return walk->complete = above == mount;
 	}
 	walk->node = (u64)parent;
 	walk->complete = entry == parent;
-	return !prepend(walk, BPF_CORE_READ(entry, d_name.name),
-			BPF_CORE_READ(entry, d_name.hash_len) >> 32) ||
+	return !prepend(walk, PEEK(entry, d_name.name), PEEK(entry, d_name.hash_len) >> 32) ||
 	       entry == parent;
 }
 
@@ -72,7 +71,7 @@ __noinline int spell_pseudo_file(u32 level, u64 address)
 			  dma_buffer[] = "/dmabuf:", pidfd[] = "anon_inode:[pidfd]",
 			  pipe[] = "pipe:[%lu]", socket[] = "socket:[%lu]";
 	struct file *file = (void *)address;
-	struct inode *inode = BPF_CORE_READ(file, f_inode);
+	struct inode *inode = PEEK(file, f_inode);
 	struct scratch *scratch = scratch_at(level);
 
 	if (!scratch)
@@ -80,18 +79,18 @@ __noinline int spell_pseudo_file(u32 level, u64 address)
 	char *end = (char *)scratch->record + PATH_END;
 	u64 *words = scratch->work;
 
-	words[1] = BPF_CORE_READ(inode, i_ino);
-	switch (BPF_CORE_READ(inode, i_sb, s_magic)) {
+	words[1] = PEEK(inode, i_ino);
+	switch (PEEK(inode, i_sb, s_magic)) {
 	case PIPEFS_MAGIC:
 		return bpf_snprintf(end, 64, pipe, words + 1, sizeof(*words)) > 0;
 	case SOCKFS_MAGIC:
 		return bpf_snprintf(end, 64, socket, words + 1, sizeof(*words)) > 0;
 	case NSFS_MAGIC:
-		words[0] = (u64)BPF_CORE_READ(inode, i_private);
-		words[0] = (u64)BPF_CORE_READ((struct ns_common *)words[0], ops, name);
+		words[0] = (u64)PEEK(inode, i_private);
+		words[0] = (u64)PEEK((struct ns_common *)words[0], ops, name);
 		return bpf_snprintf(end, 64, numbered, words, 2 * sizeof(*words)) > 0;
 	case ANON_INODE_FS_MAGIC:
-		words[0] = (u64)BPF_CORE_READ(file, f_path.dentry, d_name.name);
+		words[0] = (u64)PEEK(file, f_path.dentry, d_name.name);
 		return bpf_snprintf(end, 64, anonymous, words, sizeof(*words)) > 0;
 	case LKET_PIDFS_MAGIC:
 		return bpf_snprintf(end, 64, pidfd, NULL, 0) > 0;
@@ -106,13 +105,12 @@ __noinline int spell_pseudo_file(u32 level, u64 address)
 __noinline u64 build_path(u32 level, u64 address)
 {
 	struct path *path = user_path_of((void *)address);
-	struct dentry *entry = BPF_CORE_READ(path, dentry);
-	struct vfsmount *mount = BPF_CORE_READ(path, mnt);
+	struct dentry *entry = PEEK(path, dentry);
+	struct vfsmount *mount = PEEK(path, mnt);
 	struct scratch *scratch = scratch_at(level);
 	struct task_struct *task = current_task();
-	bool is_root = entry == BPF_CORE_READ(entry, d_parent);
-	bool is_pseudo = is_root && BPF_CORE_READ(entry, d_op, d_dname) &&
-			 entry != BPF_CORE_READ(mount, mnt_root);
+	bool is_root = entry == PEEK(entry, d_parent);
+	bool is_pseudo = is_root && PEEK(entry, d_op, d_dname) && entry != PEEK(mount, mnt_root);
 
 	if (!scratch)
 		return 0;
@@ -128,7 +126,7 @@ __noinline u64 build_path(u32 level, u64 address)
 			     .root_mount = address_of(task->fs->root.mnt) };
 
 	__builtin_memcpy(end, " (deleted)", sizeof(" (deleted)"));
-	if (!is_pseudo && (is_root || BPF_CORE_READ(entry, d_hash.pprev)))
+	if (!is_pseudo && (is_root || PEEK(entry, d_hash.pprev)))
 		*end = '\0';
 	bpf_loop(MAX_COMPONENTS, step_to_parent, &walk, 0);
 	return finish_walk(&walk, scratch);

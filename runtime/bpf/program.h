@@ -1,24 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Defines a program.
+ * Defines a program. Its arguments are 64-bit words; one that is a pointer keeps its type when
+ * cast.
  *
  * The kernel never runs a program twice at once on a CPU. Where programs can be preempted, one that
  * is stopped halfway is therefore skipped for every task that runs meanwhile. So the recorder can
  * load each again, as an understudy. That runs after the first, and does the work only if the
  * first has left no word that it did. An event is then lost only if every copy is stopped. Tasks
  * are stopped most often in the programs for syscalls, so those have two understudies.
+ *
+ * Other kernels get an object without all this, which is quicker to load.
  */
 #ifndef LKET_BPF_PROGRAM_H
 #define LKET_BPF_PROGRAM_H
 
 #include "bpf/tasks.h"
 
+#ifdef HAS_UNDERSTUDIES
 /* Returns whether this copy is to do the work. `part` is the program's number. */
 __noinline int plays(u32 part, u32 is_syscall)
 {
 	struct task_struct *task = current_task();
 	u32 tid = task->pid, sleeps = task->nvcsw;
-	struct played_parts *played = &tables.played_parts[(u64)tid % PLAYER_SLOTS];
+	struct played_parts *played = &TABLE(played_parts)[(u64)tid % PLAYER_SLOTS];
 	u64 *word = &played->parts[part / 64 % PART_WORDS], bit = 1ull << part % 64;
 
 	/* An interrupt could take the word that was left for the task. Idle tasks share a tid. */
@@ -49,7 +53,6 @@ __noinline int plays(u32 part, u32 is_syscall)
 	return true;
 }
 
-/* A program's arguments are 64-bit words. One that is a pointer keeps its type when cast. */
 #define PROGRAM(section, name)                                                                     \
 	u64 name##_stood_in SEC(STOOD_IN_SECTION);                                                 \
 	INLINE int name##_work(u64 *arguments);                                                    \
@@ -59,13 +62,16 @@ __noinline int plays(u32 part, u32 is_syscall)
 			PART = __COUNTER__                                                         \
 		};                                                                                 \
 		_Static_assert(PART < 64 * PART_WORDS, "too many programs");                       \
-		if (settings.has_understudies && !plays(PART, IS_SYSCALL_SECTION(section)))        \
+		if (!plays(PART, IS_SYSCALL_SECTION(section)))                                     \
 			return 0;                                                                  \
 		if (settings.copy)                                                                 \
 			__sync_fetch_and_add(&name##_stood_in, 1);                                 \
 		return name##_work(arguments);                                                     \
 	}                                                                                          \
 	INLINE int name##_work(u64 *arguments)
+#else
+#define PROGRAM(section, name) SEC(section) int name(u64 *arguments)
+#endif
 
 /*
  * On arm64 only newer kernels have function probes, so a kprobe stands in. Its context begins with

@@ -9,7 +9,7 @@
 
 INLINE bool is_throttled(struct sched_entity *entity)
 {
-	struct cfs_rq *queue = BPF_CORE_READ(entity, cfs_rq);
+	struct cfs_rq *queue = PEEK(entity, cfs_rq);
 
 	return BPF_CORE_READ_BITFIELD_PROBED(queue, throttled);
 }
@@ -20,7 +20,7 @@ static long step_to_throttled(u32 index, u64 *address)
 
 	if (!HAS_QUOTAS || !entity || is_throttled(entity))
 		return true;
-	*address = (u64)BPF_CORE_READ(entity, parent);
+	*address = (u64)PEEK(entity, parent);
 	return false;
 }
 
@@ -30,7 +30,7 @@ __noinline int emit_throttle(u64 address, u32 id)
 	struct task_struct *task = (void *)address;
 	struct slot slot;
 
-	if (!HAS_QUOTAS || BPF_CORE_READ(task, prio) < LKET_FIRST_FAIR_PRIORITY)
+	if (!HAS_QUOTAS || PEEK(task, prio) < LKET_FIRST_FAIR_PRIORITY)
 		return 0;
 	u64 found = (u64)&task->se;
 
@@ -39,8 +39,8 @@ __noinline int emit_throttle(u64 address, u32 id)
 
 	if (!is_throttled(entity))
 		return 0;
-	struct task_group *group = BPF_CORE_READ(entity, cfs_rq, tg);
-	u64 cgroup = name_cgroup((u64)BPF_CORE_READ(group, css.cgroup));
+	struct task_group *group = PEEK(entity, cfs_rq, tg);
+	u64 cgroup = name_cgroup((u64)PEEK(group, css.cgroup));
 	u32 owner = id == LKET_ID_THROTTLED ? LKET_NO_TID : in_task(current_task());
 	struct lket_quota_throttle *record =
 		reserve(&slot, sizeof(*record), id != LKET_ID_THROTTLED);
@@ -48,11 +48,10 @@ __noinline int emit_throttle(u64 address, u32 id)
 	if (!record)
 		return 0;
 	stamp(&slot, &record->header, id, sizeof(*record), owner);
-	lket_fill_throttle(record, BPF_CORE_READ(task, pid), cgroup,
-			   BPF_CORE_READ(group, cfs_bandwidth.quota),
-			   BPF_CORE_READ(group, cfs_bandwidth.period),
-			   BPF_CORE_READ(group, cfs_bandwidth.period_timer.node.expires),
-			   BPF_CORE_READ(entity, cfs_rq, runtime_remaining));
+	lket_fill_throttle(record, PEEK(task, pid), cgroup, PEEK(group, cfs_bandwidth.quota),
+			   PEEK(group, cfs_bandwidth.period),
+			   PEEK(group, cfs_bandwidth.period_timer.node.expires),
+			   PEEK(entity, cfs_rq, runtime_remaining));
 	commit(&slot, sizeof(*record));
 	return 0;
 }

@@ -6,6 +6,7 @@
 #include "bpf/fault_programs.h"
 #include "bpf/file_programs.h"
 #include "bpf/interrupt_programs.h"
+#include "bpf/light_programs.h"
 #include "bpf/lock_programs.h"
 #include "bpf/memory_programs.h"
 #include "bpf/network_programs.h"

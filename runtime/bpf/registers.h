@@ -42,7 +42,26 @@ INLINE bool is_in_call(struct pt_regs *registers)
 	return (s64)registers->orig_ax >= 0 && (s64)registers->ax == -38;
 }
 
+/*
+ * A switch sets TIF_NEED_FPU_LOAD, and the return to user mode clears it. It has been bit 14 and
+ * bit 19, and a kernel with the one does not use the other.
+ */
+INLINE bool may_have_stayed_in_kernel(struct task_struct *task)
+{
+	return task->thread_info.flags & (1 << 14 | 1 << 19);
+}
+
+INLINE bool is_poll(u32 number)
+{
+	return number == LKET_X86_64_POLL || number == LKET_X86_64_PPOLL;
+}
+
 #define NATIVE_CALL(name) LKET_X86_64_##name
+#define NATIVE_ARGUMENT(registers, n)                                                              \
+	((n) == 1   ? (registers)->di                                                              \
+	 : (n) == 2 ? (registers)->si                                                              \
+	 : (n) == 3 ? (registers)->dx                                                              \
+		    : (registers)->r10)
 
 /* Where a task is, where its caller is if it has made no frame yet, and its frame pointer. */
 INLINE void read_frame(struct pt_regs *registers, u64 *to)
@@ -92,7 +111,19 @@ INLINE bool is_in_call(struct pt_regs *registers)
 	return registers->syscallno >= 0;
 }
 
+/* Here it is TIF_NOTIFY_RESUME, which a switch sets only for a thread that has registered rseq. */
+INLINE bool may_have_stayed_in_kernel(struct task_struct *task)
+{
+	return task->thread_info.flags & 1 << 2;
+}
+
+INLINE bool is_poll(u32 number)
+{
+	return number == LKET_ARM64_PPOLL;
+}
+
 #define NATIVE_CALL(name) LKET_ARM64_##name
+#define NATIVE_ARGUMENT(registers, n) ((n) == 1 ? (registers)->orig_x0 : (registers)->regs[(n)-1])
 
 INLINE void read_arguments(struct pt_regs *registers, u32 compat, u64 *to)
 {

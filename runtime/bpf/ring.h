@@ -6,9 +6,6 @@
 #include "bpf/registers.h"
 #include "translate.h"
 
-const volatile struct settings settings SEC(".rodata.settings");
-struct tables tables;
-
 /* The recorder sets the size and the number of these. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -31,34 +28,6 @@ INLINE struct task_struct *current_task(void)
 	return bpf_get_current_task_btf();
 }
 
-/*
- * The verifier allows no arithmetic on a pointer, but the distance between two is a number. This is
- * only for pointers to structures: others are numbers already in some kernels.
- */
-INLINE u64 address_of(const void *pointer)
-{
-	u64 address = (u64)pointer;
-
-	asm volatile("%0 -= %1" : "+r"(address) : "r"(&tables));
-	return address + (u64)tables.own_address;
-}
-
-/* Slower, but takes any word. */
-INLINE u64 as_number(u64 word)
-{
-	u64 number;
-
-	bpf_probe_read_kernel(&number, sizeof(number), &word);
-	return number;
-}
-
-INLINE u64 id_of_address(u64 address)
-{
-	return lket_opaque_id(address, settings.key[0], settings.key[1]);
-}
-
-#define id_of(pointer) id_of_address(address_of(pointer))
-
 INLINE struct ring *this_ring(void)
 {
 	u32 cpu = bpf_get_smp_processor_id();
@@ -69,13 +38,12 @@ INLINE struct ring *this_ring(void)
 /* A record being written. */
 struct slot {
 	struct ring *ring;
-	u64 state; /* as it was before */
 	u64 time;
 };
 
 INLINE bool is_full(struct ring *ring, u64 state, u64 next)
 {
-	return (u32)state || next - READ_ONCE(ring->consumed) > settings.ring_room;
+	return (u32)state || (s64)(READ_ONCE(ring->limit) - next) < 0;
 }
 
 INLINE bool swap_state(struct ring *ring, u64 state, u64 next)
@@ -96,6 +64,7 @@ __noinline u64 reserve_slowly(u32 size, u32 events, u64 *time)
 
 	if (!ring || !time)
 		return RING_CLOSED;
+#pragma nounroll
 	for (int try = 0; try < RESERVE_TRIES; try++) {
 		u64 state = READ_ONCE(ring->state),
 		    next = state + ((u64)size << RING_POSITION_SHIFT);
@@ -113,17 +82,24 @@ __noinline u64 reserve_slowly(u32 size, u32 events, u64 *time)
 	return RING_CLOSED;
 }
 
-/* `events` is 1 for an event and 0 for a name. Returns NULL if there is no room. */
-INLINE void *reserve(struct slot *slot, u32 size, u32 events)
+/*
+ * `events` is 1 for an event and 0 for a name. Returns NULL if there is no room. The quick way is
+ * for frequent events; it gives the verifier more to do.
+ */
+INLINE void *reserve_record(struct slot *slot, u32 size, u32 events, bool quickly)
 {
 	struct ring *ring = slot->ring = this_ring();
 
 	if (!ring)
 		return NULL;
-	u64 state = READ_ONCE(ring->state), next = state + ((u64)size << RING_POSITION_SHIFT);
+	u64 state = 0, next = 0;
 
-	slot->time = bpf_ktime_get_ns();
-	if (unlikely(is_full(ring, state, next) || !swap_state(ring, state, next))) {
+	if (quickly) {
+		state = READ_ONCE(ring->state);
+		next = state + ((u64)size << RING_POSITION_SHIFT);
+		slot->time = bpf_ktime_get_ns();
+	}
+	if (!quickly || unlikely(is_full(ring, state, next) || !swap_state(ring, state, next))) {
 		u64 time = 0;
 
 		state = reserve_slowly(size, events, &time);
@@ -131,9 +107,10 @@ INLINE void *reserve(struct slot *slot, u32 size, u32 events)
 			return NULL;
 		slot->time = time;
 	}
-	slot->state = state;
 	return ring->data + (state >> RING_POSITION_SHIFT & settings.ring_mask);
 }
+
+#define reserve(slot, size, events) reserve_record(slot, size, events, false)
 
 INLINE void stamp(struct slot *slot, struct lket_record *record, u16 id, u32 size, u32 task)
 {
@@ -143,13 +120,10 @@ INLINE void stamp(struct slot *slot, struct lket_record *record, u16 id, u32 siz
 
 INLINE void commit(struct slot *slot, u32 size)
 {
-	u64 position = slot->state >> RING_POSITION_SHIFT;
-
 	/* The form with a result is the one that orders memory on every architecture. */
 	u64 before = __sync_fetch_and_add(&slot->ring->committed, size);
 
-	asm volatile("" : : "r"(before));
-	if (unlikely((position ^ (position + size)) >= settings.ring_quarter)) {
+	if (unlikely((before ^ (before + size)) >= settings.ring_quarter)) {
 		u64 nothing = 0;
 
 		bpf_ringbuf_output(&doorbell, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
@@ -185,6 +159,7 @@ INLINE void count_as_lost(u32 events)
 /* Interrupts and preemption can bring several writers to one CPU at once. */
 __noinline u32 claim_scratch(u32 events)
 {
+#pragma nounroll
 	for (u32 level = 0; level < SCRATCH_LEVELS; level++) {
 		u32 key = level;
 		struct scratch *scratch = bpf_map_lookup_elem(&scratches, &key);

@@ -10,25 +10,26 @@ __noinline int read_command(struct lket_scsi_ioentry *fields, u64 address)
 {
 	struct scsi_cmnd *command = (void *)address;
 	struct request *rq = (void *)(address - bpf_core_type_size(struct request));
-	struct scsi_device *device = BPF_CORE_READ(command, device);
-	struct block_device *disk = BPF_CORE_READ(rq, q, disk, part0);
+	struct scsi_device *device = PEEK(command, device);
+	struct block_device *disk = PEEK(rq, q, disk, part0);
 	struct io io = { .id = id_of_address((u64)rq),
-			 .sector = BPF_CORE_READ(rq, __sector),
-			 .bytes = BPF_CORE_READ(rq, __data_len),
-			 .flags = is_flush_step(BPF_CORE_READ(rq, rq_flags)) * LKET_IO_SEQUENCED };
+			 .sector = PEEK(rq, __sector),
+			 .bytes = PEEK(rq, __data_len),
+			 .flags = is_flush_step(PEEK(rq, rq_flags)) * LKET_IO_SEQUENCED };
 	struct lket_scsi_ioentry *event = fields;
 
 	io.device = disk ? name_device((u64)disk) : 0;
-	if (!event || !classify(&io, BPF_CORE_READ(rq, cmd_flags)))
+	classify(&io, PEEK(rq, cmd_flags));
+	if (!event || !IS_WANTED(io))
 		return false;
 	FILL_IO(request);
-	WHOLE(event->host) = BPF_CORE_READ(device, host, host_no);
-	WHOLE(event->channel) = BPF_CORE_READ(device, channel);
-	WHOLE(event->target) = BPF_CORE_READ(device, id);
-	WHOLE(event->lun) = BPF_CORE_READ(device, lun);
-	event->device_state = BPF_CORE_READ(device, sdev_state);
-	event->opcode = BPF_CORE_READ(command, cmnd[0]);
-	event->direction = BPF_CORE_READ(command, sc_data_direction);
+	WHOLE(event->host) = PEEK(device, host, host_no);
+	WHOLE(event->channel) = PEEK(device, channel);
+	WHOLE(event->target) = PEEK(device, id);
+	WHOLE(event->lun) = PEEK(device, lun);
+	event->device_state = PEEK(device, sdev_state);
+	event->opcode = PEEK(command, cmnd[0]);
+	event->direction = PEEK(command, sc_data_direction);
 	return true;
 }
 
@@ -46,15 +47,16 @@ __noinline int read_command(struct lket_scsi_ioentry *fields, u64 address)
 	} while (0)
 
 /* Only the SCSI layer hands out dispatch budgets. Returns the command's address, or 0. */
-INLINE u64 command_of(struct request *rq)
+INLINE u64 command_of(struct request *typed)
 {
-	u64 command = address_of(rq) + bpf_core_type_size(struct request);
+	struct request *rq = (void *)address_of(typed);
+	u64 command = (u64)rq + bpf_core_type_size(struct request);
 
-	if (!BPF_CORE_READ(rq, q, mq_ops, get_budget))
+	if (!PEEK(rq, q, mq_ops, get_budget))
 		return 0;
-	u64 device = (u64)BPF_CORE_READ((struct scsi_cmnd *)command, device);
+	u64 device = (u64)PEEK((struct scsi_cmnd *)command, device);
 
-	return device && device == (u64)BPF_CORE_READ(rq, q, queuedata) ? command : 0;
+	return device && device == (u64)PEEK(rq, q, queuedata) ? command : 0;
 }
 
 PROGRAM("tp_btf/block_rq_issue", scsi_ioentry)
@@ -106,7 +108,7 @@ PROGRAM("tp_btf/block_rq_complete", scsi_iocompleted)
 	    ((rq->cmd_flags & 0xFF) != LKET_OP_WRITE || rq->__data_len))
 		EMIT_COMMAND(SCSI_IOCOMPLETED, scsi_iocompleted, command,
 			     WHOLE(event->bytes) = bytes,
-			     WHOLE(event->error) = lket_block_error(status));
+			     WHOLE(event->error) = block_error(status));
 	return 0;
 }
 

@@ -22,7 +22,8 @@ struct ring {
 	__u64 committed;
 	__u64 given_up; /* events lost for want of a turn or of scratch space */
 	__u64 unused[5];
-	__u64 consumed; /* a position << 34, on a cache line that only the reader writes */
+	__u64 limit; /* how far there is room, as a position << 34; on a cache line that only the
+			reader writes */
 	__u64 unused_too[7];
 	__u8 data[];
 };
@@ -70,10 +71,15 @@ enum rpc_event {
 
 #define MAX_PROCEDURES 12
 
+/* The structures that programs cast numbers to, and a helper's number that stands for the cast. */
+#define CAST_TYPES(X) X(file) X(kiocb) X(upid) X(sock) X(socket) X(tcp_sock)
+#define CAST_CALL 0x4C4B4554
+#define CAST_TYPE_ID(name) __u32 type_of_##name;
+
 struct settings {
 	__u64 key[2];
 	__u64 ring_size;
-	__u64 ring_mask, ring_quarter, ring_room; /* worked out from that, to save instructions */
+	__u64 ring_mask, ring_quarter; /* worked out from that, to save instructions */
 	__u64 cgroup_id;
 	__u64 trigger_ns;	    /* 0 for none */
 	__s64 preempt_count_offset; /* from a CPU's run queue; 0 if unknown */
@@ -81,9 +87,14 @@ struct settings {
 	__u32 hardirq_mask;
 	__u32 flush_step_bit; /* of a request's flags */
 	__u32 device_filter_count;
+	CAST_TYPES(CAST_TYPE_ID)
+	__u8 can_cast;
+	__u8 reads_files_in_runs; /* it cannot, but has a file's and a dentry's members in the usual
+				     order */
+	__u8 is_light;
+	__u8 looks_at_calls; /* for a filter or a trigger; one test of this saves several */
 	__u8 all_processes, by_cgroup, by_syscall;
-	__u8 sees_submissions, lists_members; /* block.queue and block.member are recorded */
-	__u8 sees_completions;		      /* and async.complete */
+	__u8 lists_members, sees_completions; /* block.member and async.complete are recorded */
 	__u8 sees_quotas, sees_refaults, sees_deliveries;
 	__u8 has_zone_resource; /* a block status, which shifts those after it */
 	__u8 has_understudies;
@@ -109,6 +120,11 @@ struct trigger {
 
 /* A thread's mark in the table of those that are blocked. */
 #define BLOCKED_MARK(tid) ((tid) / TASK_SLOTS + 1)
+
+/* A call's mark is a hash of what tells it from the next, and these. */
+#define CALL_MARK_IS_KNOWN 1 /* the trace shows that the thread is traced */
+#define CALL_MARK_IS_PLAIN 2 /* the call alone says what its sleep is */
+#define CALL_MARK_FLAGS 3
 
 #define MAX_UNDERSTUDIES 2
 #define UNDERSTUDIES_OF(is_syscall) ((is_syscall) ? MAX_UNDERSTUDIES : 1)
@@ -141,6 +157,7 @@ struct watch {
 struct tables {
 	void *own_address;
 	__u64 has_seen_io_uring; /* until a traced process uses it, no bio is asked about */
+	__u64 paths_owed_count;	 /* as long as it is 0, no return need look at `paths_owed` */
 	struct trigger trigger;
 	__u64 unwatched; /* operations that lost their slot while they waited */
 	__u8 scopes[LKET_MAX_TIDS];
@@ -151,6 +168,8 @@ struct tables {
 	__u64 paths_owed[LKET_MAX_TIDS / 64]; /* a bit for each thread */
 	__u64 slept_at[TASK_SLOTS];	      /* as lket_sleep_stamp() makes them */
 	struct played_parts played_parts[PLAYER_SLOTS];
+	__u32 blocked_calls[TASK_SLOTS]; /* with --light: each thread's last, as a CALL_MARK */
+	__u64 conversations[FILE_SLOTS]; /* and each TCP socket's counts of segments then */
 	__u64 file_ids[FILE_SLOTS];
 	__u64 file_signatures[FILE_SLOTS]; /* each plus the id that it goes with */
 	__u64 stored_files[FILE_SLOTS];	   /* the ids of those that are on storage */

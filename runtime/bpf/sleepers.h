@@ -19,9 +19,20 @@
 		}                                                                                  \
 	} while (0)
 
+/* A function of its own, so that its branches do not multiply its caller's. */
+__noinline u32 task_state_of(u32 is_preempted, u32 state)
+{
+	return lket_task_state_of(is_preempted, state);
+}
+
+INLINE u32 *call_mark(u32 tid)
+{
+	return &TABLE(blocked_calls)[(u64)tid % TASK_SLOTS];
+}
+
 INLINE u32 *membership_slot(u32 tid)
 {
-	return &tables.memberships[(u64)tid % TASK_SLOTS];
+	return &TABLE(memberships)[(u64)tid % TASK_SLOTS];
 }
 
 INLINE u32 membership_of(u32 tid, u64 cgroup)
@@ -31,7 +42,7 @@ INLINE u32 membership_of(u32 tid, u64 cgroup)
 
 __noinline int announce_membership(u32 tid, u64 cgroup, u64 node)
 {
-	if (tables.named_cgroups[cgroup % SMALL_SLOTS] != cgroup)
+	if (TABLE(named_cgroups)[cgroup % SMALL_SLOTS] != cgroup)
 		announce_cgroup(cgroup, node);
 	NOTE(MEMBERSHIP, membership, WHOLE(record->tid) = tid, WHOLE(record->cgroup) = cgroup,
 	     *membership_slot(tid) = membership_of(tid, cgroup));
@@ -64,18 +75,22 @@ INLINE bool read_futex_call(struct task_struct *task, struct lket_futex_call *ca
 	return true;
 }
 
-__noinline int announce_futex(u64 address, struct lket_futex_call *call)
+__noinline int emit_futex(struct lket_futex_call *call, u32 tid, u32 pid, u32 local_tid)
 {
-	struct task_struct *task = (void *)address;
-	struct pid *ids = BPF_CORE_READ(task, thread_pid);
-	u32 local_tid = tid_at_level(ids, BPF_CORE_READ(ids, level));
-
 	if (call)
 		NOTE(FUTEX, futex,
-		     lket_fill_futex(
-			     record, BPF_CORE_READ(task, pid), local_tid, call,
-			     id_of_address(lket_futex_key(call, BPF_CORE_READ(task, tgid)))));
+		     lket_fill_futex(record, tid, local_tid, call,
+				     id_of_address(lket_futex_key(call, pid))));
 	return 0;
+}
+
+INLINE void announce_futex(struct task_struct *task, struct lket_futex_call *call)
+{
+	struct pid *ids = task->thread_pid;
+	u32 tid = task->pid, level = ids->level;
+
+	emit_futex(call, tid, task->tgid,
+		   level ? tid_at_level((void *)address_of(ids), level) : tid);
 }
 
 /* `task` is the current one. */
@@ -87,7 +102,7 @@ INLINE void note_futex(struct task_struct *task)
 		return;
 	if (lket_may_be_mutex(call.operation, call.value))
 		bpf_probe_read_user(call.mutex, sizeof(call.mutex), (void *)call.address);
-	announce_futex(address_of(task), &call);
+	announce_futex(task, &call);
 }
 
 #endif

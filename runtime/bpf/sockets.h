@@ -8,7 +8,7 @@
 /* 0 for a socket that no process has. */
 INLINE u64 id_of_socket(struct sock *socket)
 {
-	struct inode *inode = BPF_CORE_READ(socket, sk_socket, file, f_inode);
+	struct inode *inode = PEEK(socket, sk_socket, file, f_inode);
 
 	return inode ? id_of_inode(inode) : 0;
 }
@@ -26,7 +26,7 @@ __noinline u32 put_remote_address(u32 level, u32 size, u64 address)
 	if (!scratch)
 		return size;
 	if (bpf_core_field_exists(socket->skc_v6_daddr) &&
-	    BPF_CORE_READ(socket, skc_family) == LKET_FAMILY_INET6) {
+	    PEEK(socket, skc_family) == LKET_FAMILY_INET6) {
 		bytes = (u64)&socket->skc_v6_daddr;
 		bpf_snprintf((char *)scratch->work, LONGEST_ADDRESS, long_form, &bytes,
 			     sizeof(bytes));
@@ -40,16 +40,16 @@ __noinline u32 put_remote_address(u32 level, u32 size, u64 address)
 /* Says where a connected socket leads. Returns whether it is a stream that has yet to connect. */
 __noinline int announce_socket(u64 id, u64 file)
 {
-	struct socket *holder = BPF_CORE_READ((struct file *)file, private_data);
-	struct sock *socket = BPF_CORE_READ(holder, sk);
-	u16 family = BPF_CORE_READ(socket, __sk_common.skc_family);
-	bool is_tcp = lket_is_tcp(family, BPF_CORE_READ(socket, sk_type));
-	u8 state = BPF_CORE_READ(socket, __sk_common.skc_state);
+	struct socket *holder = PEEK((struct file *)file, private_data);
+	struct sock *socket = PEEK(holder, sk);
+	u16 family = PEEK(socket, __sk_common.skc_family);
+	bool is_tcp = lket_is_tcp(family, PEEK(socket, sk_type));
+	u8 state = PEEK(socket, __sk_common.skc_state);
 
 	if ((!is_tcp && family != LKET_FAMILY_UNIX) || state == LKET_SOCKET_LISTENS)
 		return false;
 	if (state == LKET_SOCKET_CLOSED)
-		return BPF_CORE_READ(socket, sk_type) != LKET_SOCKET_OF_DATAGRAMS;
+		return PEEK(socket, sk_type) != LKET_SOCKET_OF_DATAGRAMS;
 	u32 level = claim_scratch(0), size = sizeof(struct lket_socket);
 	struct scratch *scratch = scratch_at(level);
 
@@ -57,17 +57,18 @@ __noinline int announce_socket(u64 id, u64 file)
 		return false;
 	struct lket_socket *record = (void *)scratch->record;
 
-	*record = (struct lket_socket){ .file = id };
+	WHOLE(record->file) = id;
+	WHOLE(record->peer) = WHOLE(record->local_port) = WHOLE(record->port) = record->role = 0;
 	if (is_tcp) {
-		record->role = lket_tcp_role(BPF_CORE_READ(socket, sk_max_ack_backlog));
-		record->local_port = BPF_CORE_READ(socket, __sk_common.skc_num);
-		record->port = bpf_ntohs(BPF_CORE_READ(socket, __sk_common.skc_dport));
+		record->role = lket_tcp_role(PEEK(socket, sk_max_ack_backlog));
+		WHOLE(record->local_port) = PEEK(socket, __sk_common.skc_num);
+		WHOLE(record->port) = bpf_ntohs(PEEK(socket, __sk_common.skc_dport));
 		size = put_remote_address(level, size, (u64)socket);
 	} else if (bpf_core_type_exists(struct unix_sock)) {
-		struct unix_sock *own = (void *)socket, *peer = (void *)BPF_CORE_READ(own, peer);
+		struct unix_sock *own = (void *)socket, *peer = (void *)PEEK(own, peer);
 
-		record->peer = id_of_socket((void *)peer);
-		record->role = lket_unix_role(BPF_CORE_READ(own, addr), BPF_CORE_READ(peer, addr));
+		WHOLE(record->peer) = id_of_socket((void *)peer);
+		record->role = lket_unix_role(PEEK(own, addr), PEEK(peer, addr));
 	}
 	send_scratch(level, LKET_ID_SOCKET, size, LKET_NO_TID, 0);
 	return false;

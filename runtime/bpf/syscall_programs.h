@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The syscall group. */
 #include "bpf/arguments.h"
-#include "bpf/names.h"
+#include "bpf/open_files.h"
 
 #define PATH_ROLES (7 << LKET_ROLE_PATH | 7 << LKET_ROLE_PATH2)
 #define VECTOR_ROLES (7 << LKET_ROLE_VECTORS | 7 << LKET_ROLE_MESSAGE)
 
-#define PATHS_OWED(tid) tables.paths_owed[(u64)(tid) % LKET_MAX_TIDS / 64]
+#define PATHS_OWED(tid) TABLE(paths_owed)[(u64)(tid) % LKET_MAX_TIDS / 64]
 #define BIT_OF(tid) (1ull << (tid) % 64)
 
 /* Returns the record's new size. Notes whether a path has to be read again at the return. */
@@ -21,8 +21,9 @@ __noinline u32 put_paths(u32 level, u32 size, struct call *call, u32 roles, u32 
 	if (second || LKET_HAS_ROLE(roles, FD2))
 		both |= size =
 			put_text(level, size & ~TEXT_UNREAD, second, LKET_MAX_PATH, TEXT_FROM_USER);
-	if (both & TEXT_UNREAD)
-		__sync_fetch_and_or(&PATHS_OWED(tid), BIT_OF(tid));
+	if (both & TEXT_UNREAD &&
+	    !(__sync_fetch_and_or(&PATHS_OWED(tid), BIT_OF(tid)) & BIT_OF(tid)))
+		__sync_fetch_and_add(&tables.paths_owed_count, 1);
 	return size & ~TEXT_UNREAD;
 }
 
@@ -72,7 +73,7 @@ __noinline int enter_with_arguments(struct named_call *named, u32 syscall, u32 r
 	WHOLE(event->file) = file, WHOLE(event->size) = bytes, WHOLE(event->offset) = offset,      \
 	WHOLE(event->flags) = ARGUMENT(call, roles, FLAGS)
 	if (!(roles & (PATH_ROLES | 7 << LKET_ROLE_FD2)))
-		EMIT(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS);
+		EMIT_OFTEN(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS);
 	else
 		EMIT_WITH_TEXT(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS,
 			       size = put_paths(level, size, call, roles, tid),
@@ -80,40 +81,83 @@ __noinline int enter_with_arguments(struct named_call *named, u32 syscall, u32 r
 	return 0;
 }
 
+/* read(), write() and their like have these arguments, and perhaps an offset or flags after them.
+ */
+#define TRANSFER_ROLES (1 << LKET_ROLE_FD | 3 << LKET_ROLE_SIZE)
+#define AT_OFFSET (4 << LKET_ROLE_OFFSET)
+#define WITH_FLAGS (4 << LKET_ROLE_FLAGS)
+
+/* These are most of a server's calls, so they have a shorter way, and a record that ends early. */
+#define EMIT_TRANSFER(bytes, more, ...)                                                            \
+	EMIT_SIZED(SYSCALL_ENTRY, syscall_entry, bytes, tid, WHOLE(event->name) = syscall,         \
+		   event->present = LKET_SYSCALL_ENTRY_HAS_FD | LKET_SYSCALL_ENTRY_HAS_SIZE |      \
+				    (more) | LKET_IS_FILE(file) * LKET_SYSCALL_ENTRY_HAS_FILE,     \
+		   WHOLE(event->fd) = fd, WHOLE(event->file) = file,                               \
+		   WHOLE(event->size) = NATIVE_ARGUMENT(registers, 3), __VA_ARGS__)
+
+/* Returns whether the call is to be recorded. */
+INLINE bool look_at_entry(u32 tid, u32 roles)
+{
+	if (roles & ROLES_UNWANTED || !in_traced_cgroup())
+		return false;
+	WATCH(roles & ROLES_AWAITS_CHILD ? watch_nothing(tid)
+					 : begin_watch(tid, LKET_TRIGGER_KIND_SYSCALL, tid));
+	return true;
+}
+
 PROGRAM("tp_btf/sys_enter", syscall_entry)
 {
 	struct task_struct *task = current_task();
 	u32 tid = task->pid, scope = scope_with_tid(task, tid), number = arguments[1];
 
-	if (scope != SCOPE_TRACED) {
+	if (unlikely(scope != SCOPE_TRACED)) {
 		if (scope != SCOPE_TRACED_FROM_EXEC || !is_exec(in_compat_call(task), number))
 			return 0;
-		scope_on_exec(task);
+		*scope_of(tid) = SCOPE_TRACED;
 	}
-	u32 compat = in_compat_call(task);
-	u16 syscall = syscall_id(compat, number);
-	u32 roles = roles_of(compat, syscall);
+	struct pt_regs *registers = (void *)arguments[0];
+	u32 compat = in_compat_call(task), roles, fd;
+	struct named_call named;
+	u16 syscall = identify_call(compat, number, &roles);
 
-	if ((settings.by_syscall && roles & ROLES_UNWANTED) || !in_traced_cgroup())
+	if (settings.looks_at_calls && !look_at_entry(tid, roles))
 		return 0;
 	name_with_tid(task, tid);
-	WATCH(roles & ROLES_AWAITS_CHILD ? watch_nothing(tid)
-					 : begin_watch(tid, LKET_TRIGGER_KIND_SYSCALL, tid));
-	if (roles) {
-		struct named_call named;
-		struct call *call = &named.call;
-
-		call->arguments[0] = call->arguments[7] = named.file = named.file2 = 0;
-		read_arguments((void *)arguments[0], compat, call->arguments + 1);
-		/* Here, since Linux 6.1 has no stack left for it one call further down. */
-		if (LKET_HAS_ROLE(roles, FD))
-			named.file = name_descriptor(ARGUMENT(call, roles, FD));
-		if (unlikely(LKET_HAS_ROLE(roles, FD2)))
-			named.file2 = name_descriptor(ARGUMENT(call, roles, FD2));
-		return enter_with_arguments(&named, syscall, roles, compat, tid);
+	if (!roles) {
+		EMIT_SIZED(SYSCALL_ENTRY, syscall_entry,
+			   offsetof(struct lket_syscall_entry, present), tid,
+			   WHOLE(event->name) = syscall);
+		return 0;
 	}
-	EMIT_SIZED(SYSCALL_ENTRY, syscall_entry, offsetof(struct lket_syscall_entry, present), tid,
-		   WHOLE(event->name) = syscall);
+	bool is_transfer = !compat && (roles & ~(AT_OFFSET | WITH_FLAGS)) == TRANSFER_ROLES;
+
+	if (is_transfer) {
+		fd = NATIVE_ARGUMENT(registers, 1);
+		barrier_var(fd); /* or clang makes one load of this and the one below */
+	} else {
+		named.call.arguments[0] = named.call.arguments[7] = named.file2 = 0;
+		read_arguments(registers, compat, named.call.arguments + 1);
+		fd = LKET_HAS_ROLE(roles, FD) ? ARGUMENT(&named.call, roles, FD) : -1;
+	}
+	u64 file = (int)fd >= 0 ? name_descriptor(task, fd) : 0;
+
+	if (!is_transfer) {
+		named.file = file;
+		/* Here, since Linux 6.1 has no stack left for it one call further down. */
+		if (unlikely(LKET_HAS_ROLE(roles, FD2)))
+			named.file2 = name_file(open_file(ARGUMENT(&named.call, roles, FD2)));
+		enter_with_arguments(&named, syscall, roles, compat, tid);
+	} else if (roles & AT_OFFSET) {
+		EMIT_TRANSFER(offsetof(struct lket_syscall_entry, flags),
+			      LKET_SYSCALL_ENTRY_HAS_OFFSET,
+			      WHOLE(event->offset) = NATIVE_ARGUMENT(registers, 4));
+	} else if (roles & WITH_FLAGS) {
+		EMIT_TRANSFER(sizeof(struct lket_syscall_entry), LKET_SYSCALL_ENTRY_HAS_FLAGS,
+			      WHOLE(event->offset) = 0,
+			      WHOLE(event->flags) = NATIVE_ARGUMENT(registers, 4));
+	} else {
+		EMIT_TRANSFER(offsetof(struct lket_syscall_entry, offset), 0, (void)0);
+	}
 	return 0;
 }
 
@@ -127,35 +171,35 @@ __noinline int return_with_paths(struct call *call, u32 syscall, u32 roles, s64 
 			       WHOLE(event->name) = syscall, WHOLE(event->ret) = result,
 			       size = put_paths(level, size, call, roles, task->pid));
 	__sync_fetch_and_and(&PATHS_OWED(task->pid), ~BIT_OF((u32)task->pid));
+	__sync_fetch_and_add(&tables.paths_owed_count, -1);
 	return 0;
 }
 
 PROGRAM("tp_btf/sys_exit", syscall_return)
 {
 	struct task_struct *task = current_task();
+	u32 tid = task->pid, roles;
+
+	if (scope_with_tid(task, tid) != SCOPE_TRACED)
+		return 0;
 	struct pt_regs *registers = (void *)arguments[0];
-	u32 tid = task->pid;
-
-	if (scope_with_tid(task, tid) != SCOPE_TRACED || !in_traced_cgroup())
-		return 0;
 	u32 compat = in_compat_call(task), number = syscall_number(registers);
-	u16 syscall = syscall_id(compat, number);
-	s64 result = arguments[1];
+	u16 syscall = identify_call(compat, number, &roles);
 
-	if (settings.by_syscall && roles_of(compat, syscall) & ROLES_UNWANTED)
+	if (settings.looks_at_calls &&
+	    (roles_of(compat, syscall) & ROLES_UNWANTED || !in_traced_cgroup()))
 		return 0;
-	if (unlikely(PATHS_OWED(tid)) && PATHS_OWED(tid) & BIT_OF(tid)) {
+	if (unlikely(tables.paths_owed_count) && PATHS_OWED(tid) & BIT_OF(tid)) {
 		struct call call = { 0 };
 
 		/* After a successful exec the paths are gone. */
-		if (result || !is_exec(compat, number))
+		if (arguments[1] || !is_exec(compat, number))
 			read_arguments(registers, compat, call.arguments + 1);
-		return_with_paths(&call, syscall, roles_of(compat, syscall), result);
-		WATCH(end_watch(tid, true));
-		return 0;
+		return_with_paths(&call, syscall, roles_of(compat, syscall), arguments[1]);
+	} else {
+		EMIT_OFTEN(SYSCALL_RETURN, syscall_return, name_with_tid(task, tid),
+			   WHOLE(event->name) = syscall, WHOLE(event->ret) = arguments[1]);
 	}
-	EMIT(SYSCALL_RETURN, syscall_return, name_with_tid(task, tid), WHOLE(event->name) = syscall,
-	     WHOLE(event->ret) = result);
 	WATCH(end_watch(tid, true));
 	return 0;
 }

@@ -7,10 +7,10 @@ PROGRAM("tp_btf/task_newtask", follow_new_task)
 {
 	struct task_struct *child = (void *)arguments[0];
 
-	*named_slot(child->pid) = *membership_slot(child->pid) = 0;
+	*named_slot(child->pid) = *membership_slot(child->pid) = *call_mark(child->pid) = 0;
 	if (settings.has_understudies) /* its very first event may be one that is skipped */
-		tables.played_parts[(u64)(u32)child->pid % PLAYER_SLOTS] =
-			(struct played_parts){ .tid = child->pid };
+		TABLE(played_parts)
+	[(u64)(u32)child->pid % PLAYER_SLOTS] = (struct played_parts){ .tid = child->pid };
 	*scope_of(child->pid) = settings.all_processes || task_scope(current_task()) == SCOPE_TRACED
 					? SCOPE_TRACED
 					: SCOPE_UNTRACED;
@@ -88,7 +88,7 @@ PROGRAM("tp_btf/sched_switch", tskdispatch_ctxswitch)
 				       next_is_tracer, !next_tid))
 		return 0;
 	/* A pending signal keeps a task runnable after the scheduler has read its state. */
-	u8 state = lket_task_state_of((bool)arguments[0] || !previous->__state, arguments[3]);
+	u8 state = task_state_of((bool)arguments[0], arguments[3] * is_set(previous->__state));
 
 	name_with_cgroup(previous, previous_tid);
 	name_with_cgroup(next, next_tid);
@@ -96,12 +96,12 @@ PROGRAM("tp_btf/sched_switch", tskdispatch_ctxswitch)
 		note_futex(previous);
 	if (settings.sees_quotas)
 		check_quota(previous);
-	EMIT(TSKDISPATCH_CTXSWITCH, tskdispatch_ctxswitch, previous_tid,
-	     WHOLE(event->prev_tid) = previous_tid, event->prev_state = state,
-	     event->iowait = BPF_CORE_READ_BITFIELD(previous, in_iowait),
-	     WHOLE(event->prev_prio) = previous->prio, WHOLE(event->next_tid) = next_tid,
-	     WHOLE(event->next_prio) = next->prio,
-	     SLEEP_STAMP(previous_tid) = lket_sleep_stamp(previous_tid, slot.time));
+	EMIT_OFTEN(TSKDISPATCH_CTXSWITCH, tskdispatch_ctxswitch, previous_tid,
+		   WHOLE(event->prev_tid) = previous_tid, event->prev_state = state,
+		   event->iowait = BPF_CORE_READ_BITFIELD(previous, in_iowait),
+		   WHOLE(event->prev_prio) = previous->prio, WHOLE(event->next_tid) = next_tid,
+		   WHOLE(event->next_prio) = next->prio,
+		   SLEEP_STAMP(previous_tid) = lket_sleep_stamp(previous_tid, slot.time));
 	WATCH(watch_switch(previous_tid, state == LKET_TASK_STATE_UNINTERRUPTIBLE, next_tid));
 	return 0;
 }
@@ -127,31 +127,39 @@ PROGRAM("tp_btf/sched_switch", tskdispatch_cpuidle)
 	struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
 
 	if (!next->pid && !is_tracer(previous))
-		EMIT(TSKDISPATCH_CPUIDLE, tskdispatch_cpuidle, in_task(previous),
-		     WHOLE(event->prev_tid) = previous->pid);
+		EMIT_OFTEN(TSKDISPATCH_CPUIDLE, tskdispatch_cpuidle, in_task(previous),
+			   WHOLE(event->prev_tid) = previous->pid);
 	return 0;
 }
 
+/* With --light, stacks would be most of the cost of a server's short waits for its clients. */
+#define LONG_PLAIN_SLEEP_NS 5000000
+
 INLINE bool deserves_stacks(struct task_struct *task)
 {
-	if (lket_task_state_of(false, task->__state) != LKET_TASK_STATE_UNINTERRUPTIBLE &&
-	    task_scope(task) != SCOPE_TRACED)
-		return false;
+	u64 least = LKET_LONG_SLEEP_NS;
+	u32 tid = task->pid;
+
+	if (task_state_of(false, task->__state) != LKET_TASK_STATE_UNINTERRUPTIBLE) {
+		if (scope_with_tid(task, tid) != SCOPE_TRACED)
+			return false;
+		if (settings.is_light && *call_mark(tid) & CALL_MARK_IS_PLAIN)
+			least = LONG_PLAIN_SLEEP_NS;
+	}
 	return !BPF_CORE_READ_BITFIELD(task, on_cpu) &&
 	       (task->bio_list ||
-		bpf_ktime_get_ns() - lket_slept_at(task->pid, SLEEP_STAMP(task->pid)) >=
-			LKET_LONG_SLEEP_NS);
+		bpf_ktime_get_ns() - lket_slept_at(tid, SLEEP_STAMP(tid)) >= least);
 }
 
 INLINE void emit_wakeup(struct task_struct *task, u64 slept_in, u64 woken_by)
 {
 	name_task(task);
-	EMIT(TSKDISPATCH_WAKEUP, tskdispatch_wakeup, in_any_context(),
-	     WHOLE(event->target_tid) = task->pid, WHOLE(event->target_prio) = task->prio,
-	     WHOLE(event->target_cpu) = task->thread_info.cpu, WHOLE(event->slept_in) = slept_in,
-	     WHOLE(event->woken_by) = woken_by,
-	     event->present = (slept_in ? LKET_TSKDISPATCH_WAKEUP_HAS_SLEPT_IN : 0) |
-			      (woken_by ? LKET_TSKDISPATCH_WAKEUP_HAS_WOKEN_BY : 0));
+	EMIT_OFTEN(TSKDISPATCH_WAKEUP, tskdispatch_wakeup, in_any_context(),
+		   WHOLE(event->target_tid) = task->pid, WHOLE(event->target_prio) = task->prio,
+		   WHOLE(event->target_cpu) = task->thread_info.cpu,
+		   WHOLE(event->slept_in) = slept_in, WHOLE(event->woken_by) = woken_by,
+		   event->present = is_set(slept_in) * LKET_TSKDISPATCH_WAKEUP_HAS_SLEPT_IN |
+				    is_set(woken_by) * LKET_TSKDISPATCH_WAKEUP_HAS_WOKEN_BY);
 }
 
 PROGRAM("tp_btf/sched_waking", tskdispatch_wakeup)
@@ -196,8 +204,8 @@ PROGRAM("tp_btf/signal_deliver", signal_deliver)
 	struct task_struct *task = current_task();
 	u64 info = as_number(arguments[1]), action = as_number(arguments[2]);
 	/* The addresses 0 and 1 stand for SI_USER and SI_KERNEL. */
-	int code = info > 1 ? BPF_CORE_READ((struct kernel_siginfo *)info, si_code) : info * 0x80;
-	u64 handler = (u64)BPF_CORE_READ((struct k_sigaction *)action, sa.sa_handler);
+	int code = info > 1 ? PEEK((struct kernel_siginfo *)info, si_code) : info * 0x80;
+	u64 handler = (u64)PEEK((struct k_sigaction *)action, sa.sa_handler);
 	u8 signal = arguments[0];
 
 	if (!is_tracer(task))

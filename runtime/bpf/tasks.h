@@ -18,26 +18,36 @@ INLINE u8 *scope_of(u32 tid)
 {
 	u64 index = tid & (LKET_MAX_TIDS - 1);
 
-	return &tables.scopes[index];
+	return &TABLE(scopes)[index];
+}
+
+struct ancestry {
+	u64 task, scope;
+};
+
+static long step_to_ancestor(u32 index, struct ancestry *search)
+{
+	struct task_struct *up = PEEK((struct task_struct *)search->task, real_parent);
+	u32 pid = PEEK(up, tgid);
+
+	search->task = (u64)up;
+	search->scope = *scope_of(pid);
+	return !pid || search->scope;
 }
 
 /* A task that began before the programs did takes after its process, or its nearest ancestor. */
 __noinline u32 decide_scope(u64 address)
 {
-	struct task_struct *task = (void *)address, *up = task;
-	u8 scope = *scope_of(BPF_CORE_READ(task, tgid));
+	struct task_struct *task = (void *)address;
+	struct ancestry search = { address };
+	u8 scope = *scope_of(PEEK(task, tgid));
 
-	for (int i = 0; !scope && !settings.all_processes && i < MAX_ANCESTORS; i++) {
-		up = BPF_CORE_READ(up, real_parent);
-		u32 pid = BPF_CORE_READ(up, tgid);
-
-		if (!pid || *scope_of(pid))
-			scope = pid && *scope_of(pid) == SCOPE_TRACED ? SCOPE_TRACED
-								      : SCOPE_UNTRACED;
-	}
+	if (!scope && !settings.all_processes)
+		bpf_loop(MAX_ANCESTORS, step_to_ancestor, &search, 0);
 	if (!scope)
-		scope = settings.all_processes ? SCOPE_TRACED : SCOPE_UNTRACED;
-	*scope_of(BPF_CORE_READ(task, pid)) = scope;
+		scope = settings.all_processes || search.scope == SCOPE_TRACED ? SCOPE_TRACED
+									       : SCOPE_UNTRACED;
+	*scope_of(PEEK(task, pid)) = scope;
 	return scope;
 }
 
@@ -78,35 +88,46 @@ INLINE void scope_on_exec(struct task_struct *task)
 
 INLINE u32 *named_slot(u32 tid)
 {
-	return &tables.named_tasks[(u64)tid % TASK_SLOTS];
+	return &TABLE(named_tasks)[(u64)tid % TASK_SLOTS];
 }
 
-/* `name` is NULL for the one that the task has. */
+/* `name` is NULL for the one that the task has. Nearly every program has this, so it is small. */
 __noinline int announce_task(u64 address, u64 name)
 {
 	struct task_struct *task = (void *)address;
-	u32 level = claim_scratch(0), tid = BPF_CORE_READ(task, pid);
-	struct scratch *scratch = scratch_at(level);
+	u32 tid = PEEK(task, pid), *named = named_slot(tid);
+	struct slot slot;
+	char comm[16];
 
-	/* Or a switch that comes meanwhile would give the name that is being replaced. */
-	*named_slot(tid) = name && scratch ? tid : 0;
-	if (!scratch)
+	if (!tid)
 		return 0;
-	struct lket_task *record = (void *)scratch->record;
+	/* Or a switch that comes meanwhile would give the name that is being replaced. */
+	*named = name ? tid : 0;
+	/* The count takes in the NUL, except that some kernels give 0 for an empty string. */
+	u64 length = bpf_probe_read_kernel_str(comm, sizeof(comm), (void *)name ?: task->comm) - 1;
 
-	record->tid = tid;
-	record->pid = BPF_CORE_READ(task, tgid);
-	record->ppid = BPF_CORE_READ(task, real_parent, tgid);
-	record->started = BPF_CORE_READ(task, start_time);
-	u32 size = put_kernel_text(level, sizeof(*record), name ?: (u64)task->comm, 15);
+	length = length < sizeof(comm) ? length : 0;
+	u32 size = sizeof(struct lket_task) + sizeof(u16) + length;
+	struct lket_task *record = reserve(&slot, size, 0);
 
-	*named_slot(tid) = send_scratch(level, LKET_ID_TASK, size, LKET_NO_TID, 0) ? tid : 0;
+	if (!record)
+		return *named = 0;
+	stamp(&slot, &record->header, LKET_ID_TASK, size, LKET_NO_TID);
+	WHOLE(record->tid) = tid;
+	WHOLE(record->pid) = PEEK(task, tgid);
+	WHOLE(record->ppid) = PEEK(task, real_parent, tgid);
+	WHOLE(record->started) = PEEK(task, start_time);
+	*(u16 *)(record + 1) = length;
+	barrier_var(length);
+	bpf_probe_read_kernel((u16 *)(record + 1) + 1, length % sizeof(comm), comm);
+	commit(&slot, size);
+	*named = tid;
 	return 0;
 }
 
 INLINE u32 name_with_tid(struct task_struct *task, u32 tid)
 {
-	if (unlikely(*named_slot(tid) != tid) && tid)
+	if (unlikely(*named_slot(tid) != tid))
 		announce_task(address_of(task), 0);
 	return tid;
 }
@@ -125,44 +146,50 @@ INLINE u32 in_task(struct task_struct *task)
 /* Without CONFIG_KALLSYMS_ALL a program cannot name a per-CPU variable, but it can reach one. */
 INLINE u32 context_of(struct task_struct *task)
 {
-	u32 count = 0, context = LKET_IN_UNKNOWN;
+	u64 is_unknown = false;
+	u32 count = 0;
 
 	if (bpf_core_field_exists(task->thread_info.preempt.count)) {
 		count = task->thread_info.preempt.count;
-		context = LKET_IN_TASK;
-	} else if (settings.preempt_count_offset) {
-		u64 queue = address_of(task->se.cfs_rq->rq);
+	} else if (!settings.preempt_count_offset) {
+		return LKET_IN_UNKNOWN;
+	} else {
+		u64 place = address_of(task->se.cfs_rq->rq) + settings.preempt_count_offset;
 
-		if (!bpf_probe_read_kernel(&count, sizeof(count),
-					   (void *)(queue + settings.preempt_count_offset)))
-			context = LKET_IN_TASK;
+		/* Any structure that begins with an int would do. */
+		if (settings.can_cast)
+			count = CAST(upid, place)->nr;
+		else
+			is_unknown =
+				is_set(bpf_probe_read_kernel(&count, sizeof(count), (void *)place));
 	}
 	/* Under PREEMPT_RT a softirq can be preempted, so the task keeps that part of the count. */
 	if (bpf_core_field_exists(task->softirq_disable_cnt))
 		count |= task->softirq_disable_cnt;
-	if (count & settings.hardirq_mask)
-		context = LKET_IN_HARDIRQ;
-	else if (count & 0x100) /* SOFTIRQ_OFFSET */
-		context = LKET_IN_SOFTIRQ;
-	return context;
+	u64 is_hard = is_set(count & settings.hardirq_mask),
+	    is_soft = count >> 8 & 1; /* SOFTIRQ_OFFSET */
+
+	return is_hard * LKET_IN_HARDIRQ | (is_soft & ~is_hard) * LKET_IN_SOFTIRQ |
+	       is_unknown * LKET_IN_UNKNOWN;
 }
 
 INLINE u32 in_any_context(void)
 {
 	struct task_struct *task = current_task();
+	u32 tid = in_task(task);
 
-	return context_of(task) << LKET_CONTEXT_SHIFT | in_task(task);
+	return context_of(task) << LKET_CONTEXT_SHIFT | tid;
 }
 
 /*
  * Writes an event of fixed size. The statements after `task` fill `event`, which is in the ring.
  * Whatever the event refers to must have been named before.
  */
-#define EMIT_SIZED(NAME, type, size, task, ...)                                                    \
+#define EMIT_RECORD(quickly, NAME, type, size, task, ...)                                          \
 	do {                                                                                       \
 		u32 task_word = (task);                                                            \
 		struct slot slot;                                                                  \
-		struct lket_##type *event = reserve(&slot, size, 1);                               \
+		struct lket_##type *event = reserve_record(&slot, size, 1, quickly);               \
                                                                                                    \
 		if (event) {                                                                       \
 			stamp(&slot, &event->header, LKET_ID_##NAME, size, task_word);             \
@@ -172,6 +199,11 @@ INLINE u32 in_any_context(void)
 	} while (0)
 
 #define EMIT(NAME, type, task, ...)                                                                \
+	EMIT_RECORD(false, NAME, type, sizeof(struct lket_##type), task, __VA_ARGS__)
+
+/* These two are for frequent events. */
+#define EMIT_SIZED(...) EMIT_RECORD(true, __VA_ARGS__)
+#define EMIT_OFTEN(NAME, type, task, ...)                                                          \
 	EMIT_SIZED(NAME, type, sizeof(struct lket_##type), task, __VA_ARGS__)
 
 /* The same for an event with texts, which the statements append with `level` and `size`. */

@@ -12,10 +12,12 @@ struct io {
 	u8 present, op, flags;
 };
 
-__noinline int is_filtered_out(u32 disk, u64 sector, u32 has_sector)
+/* Static, so that it is verified only with --device. */
+static __noinline int is_filtered_out(u32 disk, u64 sector, u32 has_sector)
 {
-	u64 nvme_key = tables.nvme_keys[DEVICE_INDEX(disk)];
+	u64 nvme_key = TABLE(nvme_keys)[DEVICE_INDEX(disk)];
 
+#pragma nounroll
 	for (u32 i = 0; i < settings.device_filter_count && i < MAX_DEVICE_FILTERS; i++)
 		if ((settings.devices[i].disk == disk ||
 		     (nvme_key && settings.devices[i].nvme_key == nvme_key)) &&
@@ -25,7 +27,15 @@ __noinline int is_filtered_out(u32 disk, u64 sector, u32 has_sector)
 	return true;
 }
 
-#define lket_block_error(status) lket_errno_of_status(status, settings.has_zone_resource)
+__noinline int errno_of_status(u32 status)
+{
+	return lket_errno_of_status(status, settings.has_zone_resource);
+}
+
+INLINE int block_error(u8 status)
+{
+	return unlikely(status) ? errno_of_status(status) : 0;
+}
 
 INLINE bool is_flush_step(u32 request_flags)
 {
@@ -35,7 +45,7 @@ INLINE bool is_flush_step(u32 request_flags)
 /* The flags that we record lie close together, so the recorder makes a table of them. */
 INLINE u8 flags_of(u32 flags)
 {
-	return tables.io_flags[(u64)(flags >> FIRST_IO_FLAG) % sizeof(tables.io_flags)];
+	return TABLE(io_flags)[(u64)(flags >> FIRST_IO_FLAG) % sizeof(tables.io_flags)];
 }
 
 #define LACKS_SECTOR 0x80
@@ -47,44 +57,57 @@ __noinline u32 unusual_op(u32 kernel_op, u32 bytes)
 	return op | (lket_has_sector(op, bytes) ? 0 : LACKS_SECTOR);
 }
 
-/* Completes `io` from its id, sector, size and device. Returns whether it is wanted. */
-INLINE bool classify(struct io *io, u32 flags)
+/* Completes `io` from its sector, size and device. */
+INLINE void classify(struct io *io, u32 flags)
 {
 	u32 op = flags & 0xFF;
 
 	io->flags |= flags_of(flags);
-	if (unlikely(op > LKET_OP_WRITE || !io->bytes)) {
+	if (unlikely(op > LKET_OP_WRITE || !io->bytes))
 		op = unusual_op(op, io->bytes);
-		io->sector = op & LACKS_SECTOR ? 0 : io->sector;
-	}
+	barrier_var(op);
+	u64 lacks_sector = op / LACKS_SECTOR & 1;
+
+	barrier_var(lacks_sector);
+	io->sector &= lacks_sector - 1;
 	io->op = op & ~LACKS_SECTOR;
-	io->present = op & LACKS_SECTOR ? 0 : LKET_HAS_SECTOR;
-	return !settings.device_filter_count ||
-	       !is_filtered_out(io->device, io->sector, io->present);
+	io->present = (lacks_sector ^ 1) * LKET_HAS_SECTOR;
 }
+
+/* Only with --device is the I/O read for this. Otherwise it is read once its record has a place. */
+#define IS_WANTED(given)                                                                           \
+	(!settings.device_filter_count || ({                                                       \
+		struct io looked_at = (given);                                                     \
+                                                                                                   \
+		!is_filtered_out(looked_at.device, looked_at.sector, looked_at.present);           \
+	}))
 
 /* A plain load through a NULL pointer gives 0, so a queue with no disk is device 0. */
-INLINE bool read_request(struct io *io, struct request *rq)
+#define DISK_OF_REQUEST(rq) ((rq)->q->disk->part0->bd_dev)
+#define DISK_OF_BIO(bio) ((bio)->bi_bdev->bd_disk->part0->bd_dev)
+
+INLINE struct io read_request(struct request *rq, u32 device)
 {
-	*io = (struct io){ .id = id_of(rq),
-			   .sector = rq->__sector,
-			   .bytes = rq->__data_len,
-			   .flags = is_flush_step(rq->rq_flags) * LKET_IO_SEQUENCED };
-	io->device = name_disk_again(rq->q->disk);
-	return classify(io, rq->cmd_flags);
+	struct io io = { .sector = rq->__sector,
+			 .device = device,
+			 .bytes = rq->__data_len,
+			 .flags = is_flush_step(rq->rq_flags) * LKET_IO_SEQUENCED };
+
+	classify(&io, rq->cmd_flags);
+	io.id = id_of(rq);
+	return io;
 }
 
-INLINE bool read_bio_at(struct io *io, struct bio *bio, u64 first_sector, bool is_new)
+INLINE struct io read_bio(struct bio *bio, u32 device, u64 first_sector)
 {
-	*io = (struct io){ .id = id_of(bio),
-			   .sector = first_sector + bio->bi_iter.bi_sector,
-			   .bytes = bio->bi_iter.bi_size };
-	io->device =
-		is_new ? name_disk(bio->bi_bdev->bd_disk) : name_disk_again(bio->bi_bdev->bd_disk);
-	return classify(io, bio->bi_opf);
-}
+	struct io io = { .sector = first_sector + bio->bi_iter.bi_sector,
+			 .device = device,
+			 .bytes = bio->bi_iter.bi_size };
 
-#define read_bio(io, bio) read_bio_at(io, bio, 0, false)
+	classify(&io, bio->bi_opf);
+	io.id = id_of(bio);
+	return io;
+}
 
 #define FILL_IO(id_field)                                                                          \
 	event->present = io.present, WHOLE(event->id_field) = io.id,                               \

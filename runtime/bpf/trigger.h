@@ -2,7 +2,7 @@
 /*
  * Notices slow operations for --trigger-slower. A call's key is its tid. Two operations that share
  * a slot cost the older one its chance, which is counted. record/hangs.c looks for those that do
- * not end.
+ * not end. These functions are static, so that they are not verified without that option.
  */
 #ifndef LKET_TRIGGER_H
 #define LKET_TRIGGER_H
@@ -13,13 +13,13 @@
 
 INLINE struct watch *watch_of(u64 key)
 {
-	return &tables.watches[key % WATCH_SLOTS];
+	return &TABLE(watches)[key % WATCH_SLOTS];
 }
 
-#define SLEEP_STAMP(tid) tables.slept_at[(u64)(tid) % TASK_SLOTS]
-#define BLOCKED(tid) tables.is_blocked[(u64)(tid) % TASK_SLOTS]
+#define SLEEP_STAMP(tid) TABLE(slept_at)[(u64)(tid) % TASK_SLOTS]
+#define BLOCKED(tid) TABLE(is_blocked)[(u64)(tid) % TASK_SLOTS]
 
-__noinline int begin_watch(u64 key, u32 kind, u32 tid)
+static __noinline int begin_watch(u64 key, u32 kind, u32 tid)
 {
 	struct watch *old = watch_of(key);
 	u32 old_tid = old->tid;
@@ -32,16 +32,20 @@ __noinline int begin_watch(u64 key, u32 kind, u32 tid)
 }
 
 /* A call that only waits for time or for a peer is not slow, however long it takes. */
-__noinline int end_watch(u64 key, u32 must_have_blocked)
+static __noinline int end_watch(u64 key, u32 must_have_blocked)
 {
 	struct watch *watch = watch_of(key);
 
 	if (watch->key != key || (must_have_blocked && !watch->blocked))
 		return 0;
 	u64 now = bpf_ktime_get_ns(), took = now - watch->start;
+	bool is_slow =
+		took >= settings.trigger_ns && (!must_have_blocked || watch->blocked >= took / 4);
 
-	watch->key = 0;
-	if (took < settings.trigger_ns || (must_have_blocked && watch->blocked < took / 4))
+	/* With --light a call is judged after each sleep, since it may or may not go on. */
+	if (is_slow || !settings.is_light || !must_have_blocked)
+		watch->key = 0;
+	if (!is_slow)
 		return 0;
 	__sync_fetch_and_add(&tables.trigger.count, 1);
 	if (!READ_ONCE(tables.trigger.end)) {
@@ -55,7 +59,7 @@ __noinline int end_watch(u64 key, u32 must_have_blocked)
 
 #define WATCH(step) (settings.trigger_ns ? (void)(step) : (void)0)
 
-__noinline int watch_switch(u32 previous, u32 blocks, u32 next)
+static __noinline int watch_switch(u32 previous, u32 blocks, u32 next)
 {
 	struct watch *watch = watch_of(next);
 
@@ -72,10 +76,14 @@ __noinline int watch_switch(u32 previous, u32 blocks, u32 next)
 	if (watch->key == next)
 		watch->blocked += bpf_ktime_get_ns() -
 				  (lket_slept_at(next, SLEEP_STAMP(next)) ?: watch->start);
+	if (settings.is_light) {
+		end_watch(next, true);
+		end_watch(FAULT_KEY(next), false);
+	}
 	return 0;
 }
 
-__noinline int drop_watch(u64 key)
+static __noinline int drop_watch(u64 key)
 {
 	if (watch_of(key)->key == key)
 		watch_of(key)->key = 0;
@@ -87,6 +95,22 @@ INLINE int watch_nothing(u32 tid)
 {
 	drop_watch(tid);
 	return drop_watch(FAULT_KEY(tid));
+}
+
+/* With --light, these two are for a thread that leaves its CPU: in a call, and outside any. */
+static __noinline int watch_call(u32 tid, bool goes_on, bool blocks)
+{
+	if (goes_on && watch_of(tid)->key == tid)
+		return 0;
+	return blocks ? begin_watch(tid, LKET_TRIGGER_KIND_SYSCALL, tid) : drop_watch(tid);
+}
+
+static __noinline int watch_stall(u32 tid, bool blocks)
+{
+	drop_watch(tid);
+	return blocks && watch_of(FAULT_KEY(tid))->key != FAULT_KEY(tid)
+		       ? begin_watch(FAULT_KEY(tid), LKET_TRIGGER_KIND_FAULT, tid)
+		       : 0;
 }
 
 #endif

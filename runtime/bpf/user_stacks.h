@@ -25,11 +25,11 @@ __noinline int announce_binary(u32 binary, u64 address)
 
 	record->binary = binary;
 	record->pid = current_task()->tgid;
-	record->inode = BPF_CORE_READ(file, f_inode, i_ino);
+	record->inode = PEEK(file, f_inode, i_ino);
 	*(u16 *)(record + 1) = LKET_BUILD_ID_SIZE;
 	__builtin_memset((u8 *)(record + 1) + 2, 0, LKET_BUILD_ID_SIZE);
 	if (send_scratch(level, LKET_ID_BINARY, size, LKET_NO_TID, 0))
-		tables.named_binaries[(u64)binary % SMALL_SLOTS] = binary;
+		TABLE(named_binaries)[(u64)binary % SMALL_SLOTS] = binary;
 	return 0;
 }
 
@@ -53,16 +53,16 @@ INLINE u64 frame_of_page(struct area *area, u64 page_start)
 	if (area->file <= LKET_FRAME_ANONYMOUS)
 		return area->file;
 	struct file *file = (void *)area->file;
-	u32 binary = id_of_inode(BPF_CORE_READ(file, f_inode)) >> 32;
+	u32 binary = id_of_inode(PEEK(file, f_inode)) >> 32;
 
-	if (tables.named_binaries[(u64)binary % SMALL_SLOTS] != binary)
+	if (TABLE(named_binaries)[(u64)binary % SMALL_SLOTS] != binary)
 		announce_binary(binary, area->file);
 	return LKET_FRAME(binary, page_start + area->bias);
 }
 
 INLINE u64 *unknown_address(struct task_struct *task)
 {
-	return &tables.unknown_addresses[(u64)(u32)task->tgid % SMALL_SLOTS];
+	return &TABLE(unknown_addresses)[(u64)(u32)task->tgid % SMALL_SLOTS];
 }
 
 /* Returns 0 for an address that is not code. */
@@ -71,7 +71,7 @@ __noinline u64 frame_of(u64 address)
 	struct task_struct *task = current_task();
 	struct area area = { 0 };
 	u64 page = lket_mix(lket_mix(task->self_exec_id, task->tgid), address >> 12);
-	typeof(*tables.code_pages) *known = &tables.code_pages[page % SMALL_SLOTS];
+	typeof(*tables.code_pages) *known = &TABLE(code_pages)[page % SMALL_SLOTS];
 	u64 frame;
 
 	/*
@@ -116,8 +116,8 @@ INLINE u64 real_return_address(struct stack_walk *walk, u64 address, bool moves_
 	if (address != walk->trampoline || !displaced)
 		return address;
 	if (moves_on)
-		walk->displaced = (u64)BPF_CORE_READ(displaced, next);
-	return BPF_CORE_READ(displaced, orig_ret_vaddr);
+		walk->displaced = (u64)PEEK(displaced, next);
+	return PEEK(displaced, orig_ret_vaddr);
 }
 
 static long add_frame(u32 index, struct stack_walk *walk)

@@ -2,6 +2,7 @@
 /* Programs that the recorder runs on every task, in its own process. */
 #include "bpf/arguments.h"
 #include "bpf/locks.h"
+#include "bpf/open_files.h"
 #include "bpf/quotas.h"
 
 /* Runs once, before any other program. */
@@ -25,12 +26,12 @@ SEC("iter/task") int list_tasks(struct bpf_iter__task *context)
 }
 
 /* The helper that answers this knows only the current task. */
-__noinline int is_in_traced_cgroup(u64 task)
+static __noinline int is_in_traced_cgroup(u64 task)
 {
-	struct kernfs_node *node = BPF_CORE_READ((struct task_struct *)task, cgroups, dfl_cgrp, kn);
+	struct kernfs_node *node = PEEK((struct task_struct *)task, cgroups, dfl_cgrp, kn);
 
 	for (int i = 0; node && i < MAX_ANCESTORS; i++, node = node_parent(node))
-		if (BPF_CORE_READ(node, id) == settings.cgroup_id)
+		if (PEEK(node, id) == settings.cgroup_id)
 			return true;
 	return false;
 }
@@ -38,16 +39,16 @@ __noinline int is_in_traced_cgroup(u64 task)
 /* Returns the address of the open file, or 0. */
 __noinline u64 file_of_task(u64 task, u32 fd)
 {
-	struct fdtable *table = BPF_CORE_READ((struct task_struct *)task, files, fdt);
+	struct fdtable *table = PEEK((struct task_struct *)task, files, fdt);
 	u64 address = 0;
 
-	if (fd < BPF_CORE_READ(table, max_fds))
-		bpf_probe_read_kernel(&address, sizeof(address), BPF_CORE_READ(table, fd) + fd);
+	if (fd < PEEK(table, max_fds))
+		bpf_probe_read_kernel(&address, sizeof(address), PEEK(table, fd) + fd);
 	return address;
 }
 
 /* For --trigger-slower, a call that was hung before the programs ran begins now. */
-__noinline int watch_from_now(u32 tid)
+static __noinline int watch_from_now(u32 tid)
 {
 	if (lket_slept_at(tid, SLEEP_STAMP(tid)))
 		return 0;
@@ -57,48 +58,65 @@ __noinline int watch_from_now(u32 tid)
 	return 0;
 }
 
+/* For a traced thread that is asleep in that call. Returns the id of its file, or 0. */
+__noinline u64 look_at_call(u64 task, struct call *call, u32 syscall, u32 roles, u32 state)
+{
+	if (settings.trigger_ns && state == LKET_TASK_STATE_UNINTERRUPTIBLE &&
+	    !(roles & ROLES_AWAITS_CHILD))
+		watch_from_now(PEEK((struct task_struct *)task, pid));
+	return call && lket_keeps_descriptor(syscall, roles)
+		       ? name_file(file_of_task(task, ARGUMENT(call, roles, FD)))
+		       : 0;
+}
+
+__noinline int note_state(struct lket_thread_state *fields)
+{
+	if (fields)
+		NOTE(THREAD_STATE, thread_state,
+		     fields->present = lket_thread_state_present(fields->slept_in, fields->syscall,
+								 fields->file),
+		     bpf_probe_read_kernel(&record->present,
+					   sizeof(*record) - sizeof(record->header),
+					   &fields->present));
+	return 0;
+}
+
 /* Notes each traced thread, and each other that is blocked. Yields a byte for each note. */
 SEC("iter/task") int note_thread_states(struct bpf_iter__task *context)
 {
 	struct task_struct *task = context->task;
-	u64 slept_in = 0, file = 0;
-	u16 syscall = 0;
+	struct lket_thread_state note __attribute__((aligned(8))) = { 0 };
 
 	if (!task || task->exit_state || is_tracer(task))
 		return 0;
-	u32 tid = task->pid;
-	u8 state = lket_task_state_of(BPF_CORE_READ_BITFIELD(task, on_cpu), task->__state);
-	u8 traced = !(task->flags & KERNEL_THREAD) && task_scope(task) == SCOPE_TRACED &&
-		    (!settings.by_cgroup || is_in_traced_cgroup(address_of(task)));
 	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
+	u8 state = task_state_of(BPF_CORE_READ_BITFIELD(task, on_cpu), task->__state);
 
-	if (!traced && state != LKET_TASK_STATE_UNINTERRUPTIBLE)
+	note.traced = !(task->flags & KERNEL_THREAD) && task_scope(task) == SCOPE_TRACED &&
+		      (!settings.by_cgroup || is_in_traced_cgroup(address_of(task)));
+	if (!note.traced && state != LKET_TASK_STATE_UNINTERRUPTIBLE)
 		return 0;
-	name_with_cgroup(task, tid);
+	note.tid = task->pid;
+	note.state = state;
+	note.iowait = BPF_CORE_READ_BITFIELD(task, in_iowait);
+	name_with_cgroup(task, task->pid);
 	if (state != LKET_TASK_STATE_RUNNABLE)
-		slept_in = NAME_STACK(bpf_get_task_stack, task, OF_SLEEPER);
-	if (state != LKET_TASK_STATE_RUNNABLE && traced && is_in_call(registers)) {
+		note.slept_in = NAME_STACK(bpf_get_task_stack, task, OF_SLEEPER);
+	if (state != LKET_TASK_STATE_RUNNABLE && note.traced && is_in_call(registers)) {
 		u32 compat = in_compat_call(task);
+		u16 syscall = syscall_id(compat, syscall_number(registers));
+		u32 roles = roles_of(compat, syscall);
 		struct call call = { 0 };
 
-		syscall = syscall_id(compat, syscall_number(registers));
-		u32 roles = roles_of(compat, syscall);
-
 		read_arguments(registers, compat, call.arguments + 1);
-		if (roles & ROLES_UNWANTED)
-			syscall = 0;
-		else if (lket_keeps_descriptor(syscall, roles))
-			file = name_file(
-				file_of_task(address_of(task), ARGUMENT(&call, roles, FD)));
-		if (syscall && state == LKET_TASK_STATE_UNINTERRUPTIBLE &&
-		    !(roles & ROLES_AWAITS_CHILD))
-			WATCH(watch_from_now(tid));
+		if (!(roles & ROLES_UNWANTED)) {
+			note.syscall = syscall;
+			if (settings.is_light && !*call_mark(note.tid))
+				*call_mark(note.tid) = mark_of(task, syscall, &call);
+			note.file = look_at_call(address_of(task), &call, syscall, roles, state);
+		}
 	}
-	NOTE(THREAD_STATE, thread_state, WHOLE(record->tid) = tid, record->traced = traced,
-	     record->state = state, record->iowait = BPF_CORE_READ_BITFIELD(task, in_iowait),
-	     WHOLE(record->since) = WHOLE(record->entered) = 0, WHOLE(record->slept_in) = slept_in,
-	     WHOLE(record->syscall) = syscall, WHOLE(record->file) = file,
-	     record->present = lket_thread_state_present(slept_in, syscall, file));
+	note_state(&note);
 	bpf_seq_write(context->meta->seq, &state, sizeof(state));
 	return 0;
 }
@@ -129,7 +147,7 @@ INLINE void note_futex_of_sleeper(struct task_struct *task)
 	if (is_safe)
 		bpf_copy_from_user_task(call.mutex, sizeof(call.mutex), (void *)call.address, task,
 					0);
-	announce_futex(address_of(task), &call);
+	announce_futex(task, &call);
 }
 
 INLINE void note_file_lock_holder(struct task_struct *task)
@@ -153,7 +171,7 @@ SEC("iter.s/task") int note_holders(struct bpf_iter__task *context)
 
 	if (!task || task->exit_state || is_tracer(task))
 		return 0;
-	u8 state = lket_task_state_of(false, task->__state);
+	u8 state = task_state_of(false, task->__state);
 	struct lket_awaited_lock *awaited = awaited_by(task->pid);
 
 	if (state == LKET_TASK_STATE_RUNNABLE) {

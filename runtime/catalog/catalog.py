@@ -28,6 +28,7 @@ class Traits:
     module: str = ""
     is_moot_without_module: bool = False
     is_optional: bool = False
+    is_light_only: bool = False
     subject: str = "none"
     hides: str = ""
 
@@ -72,9 +73,9 @@ class Catalog:
     syscalls: list[Syscall]
 
     def recorded(self) -> list[Event]:
-        """All but the format's own records."""
+        """What the tapset can record, which is not the format's own records."""
         return [event for group in self.groups if group.id != CONTROL_GROUP
-                for event in group.events]
+                for event in group.events if not event.traits.is_light_only]
 
     def spelled_hint(self, field: Field) -> str:
         """The hint as a trace carries it."""

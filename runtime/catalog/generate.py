@@ -131,8 +131,9 @@ def syscall_table_h(declared: Catalog) -> Iterator[str]:
                             [f"[{call.numbers[abi]}]={packed_roles(call.roles[abi]):#x}"
                              for call in calls if packed_roles(call.roles[abi])])
         numbers = {call.name: call.numbers[abi] for call in calls}
-        for name in ("close", "futex", "flock", "fcntl"):
-            yield f"#define LKET_{abi.upper()}_{name.upper()} {numbers[name]}"
+        for name in ("close", "futex", "flock", "fcntl", "poll", "ppoll"):
+            if name in numbers:
+                yield f"#define LKET_{abi.upper()}_{name.upper()} {numbers[name]}"
         yield (f"#define LKET_{abi.upper()}_IS_EXEC(number) "
                f"((number) == {numbers['execve']} || (number) == {numbers['execveat']})\n")
 
@@ -178,7 +179,7 @@ def reference_entry(declared: Catalog, event: Event) -> Iterator[str]:
            " Recorded by default." * event.traits.default + "\n")
     given = [f"`{each.name}`" + f" ({each.meaning})" * bool(each.meaning)
              for each in bodies.variables_of(event)]
-    if event.name != "process.snapshot":
+    if event.name != "process.snapshot" and not event.traits.is_light_only:
         yield textwrap.fill(
             f"Variables: {', '.join(given) or 'none'}. Tracepoint arguments: " +
             (", ".join(f"`{name}`" for name in bodies.arguments_of(event)) or "none") + ".",

@@ -39,12 +39,12 @@ bool catalog_select(const char *pattern, bool selected[CATALOG_SIZE], struct err
 	struct suggestion suggestion = { .typed = pattern };
 	bool found = false;
 
-	for (size_t i = 0; i < CATALOG_SIZE; i++) {
+	for (size_t i = 0; i < CATALOG_SIZE; i++)
 		if (event_pattern_matches(pattern, catalog[i].name) ||
 		    event_pattern_matches(pattern, catalog[i].group))
 			found = selected[i] = true;
+	for (size_t i = 0; !found && i < CATALOG_SIZE; i++)
 		suggestion_offer_event(&suggestion, catalog[i].name);
-	}
 	return found || fail(error, "there is no event \"%s\"%s", pattern,
 			     *suggestion.text ? suggestion.text : "; `lket list` shows them");
 }

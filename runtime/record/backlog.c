@@ -199,8 +199,11 @@ static void add_to_slice(struct backlog *backlog, const struct lket_record *reco
 	vector_push(&backlog->slice, kept);
 }
 
-void backlog_absorb(struct backlog *backlog, const struct lket_packet *header, const void *payload)
+static void absorb(void *context, const struct lket_packet *header, const void *payload,
+		   uint64_t lost)
 {
+	struct backlog *backlog = context;
+
 	if (header->horizon != backlog->slice_horizon)
 		end_slice(backlog);
 	backlog->slice_horizon = header->horizon;
@@ -241,6 +244,11 @@ void backlog_absorb(struct backlog *backlog, const struct lket_packet *header, c
 			break;
 		}
 	}
+}
+
+struct packet_tap backlog_tap(struct backlog *backlog)
+{
+	return (struct packet_tap){ absorb, backlog };
 }
 
 static void write_again(struct sink *sink, const struct lket_record *record)

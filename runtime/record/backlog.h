@@ -31,7 +31,8 @@ struct backlog {
 	uint64_t loss_until;
 };
 
-void backlog_absorb(struct backlog *backlog, const struct lket_packet *header, const void *payload);
+/* The backlog learns from the packets that this sees. */
+struct packet_tap backlog_tap(struct backlog *backlog);
 
 /* As records of the recorder's own stream. */
 void backlog_write(struct backlog *backlog, struct sink *sink);

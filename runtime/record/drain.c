@@ -29,6 +29,11 @@ struct cpu_reader {
 	uint64_t given_up;
 };
 
+static uint64_t limit_from(const struct drain *drain, uint32_t position)
+{
+	return (position + drain->ring_size) << RING_POSITION_SHIFT;
+}
+
 void drain_prepare(struct drain *drain, struct programs *programs, uint64_t ring_size)
 {
 	*drain = (struct drain){ .programs = programs,
@@ -37,6 +42,7 @@ void drain_prepare(struct drain *drain, struct programs *programs, uint64_t ring
 	for (uint32_t cpu = 0; cpu < programs->cpus; cpu++) {
 		drain->readers[cpu].ring = programs_ring(programs, cpu);
 		drain->readers[cpu].ring->state = RING_CLOSED;
+		drain->readers[cpu].ring->limit = limit_from(drain, 0);
 	}
 }
 
@@ -89,7 +95,7 @@ static bool find_whole_state(struct ring *ring, uint64_t *state)
 static void release(struct drain *drain, struct cpu_reader *reader)
 {
 	sink_flush(drain->sink);
-	STORE(reader->ring->consumed, (uint64_t)reader->position << RING_POSITION_SHIFT);
+	STORE(reader->ring->limit, limit_from(drain, reader->position));
 }
 
 /* What most records are not: out of order, or a name. */

@@ -8,6 +8,9 @@
 
 #define BLOCK_SIZE (8 * PACKET_PAYLOAD)
 
+/* Before compression. With one more packet, it still fits a block. */
+#define LARGEST_BUNDLE (BLOCK_SIZE / 2)
+
 /* Packets fill blocks that are used again. Allocated one by one, they would fragment the heap. */
 struct block {
 	struct block *next_spare;
@@ -15,6 +18,7 @@ struct block {
 	char bytes[BLOCK_SIZE];
 };
 
+/* If the flight compresses, the payload is a bundle, and the horizon that of its first packet. */
 struct kept_packet {
 	struct kept_packet *newer;
 	struct block *block;
@@ -57,24 +61,36 @@ static void release(struct flight *flight, struct kept_packet *packet)
 	flight->spare = block;
 }
 
+static void show(struct flight *flight, const struct kept_packet *packet, struct packet_tap tap)
+{
+	if (flight->compresses)
+		bundle_unpack(&flight->bundle, packet->payload, tap);
+	else
+		tap.see(tap.context, &packet->header, packet->payload, packet->lost);
+}
+
 static void drop_oldest(struct flight *flight)
 {
 	struct kept_packet *packet = flight->oldest;
 
-	backlog_absorb(&flight->before, &packet->header, packet->payload);
+	show(flight, packet, backlog_tap(&flight->before));
 	flight->oldest = packet->newer;
 	release(flight, packet);
 }
 
-void flight_keep(struct flight *flight, const struct lket_packet *header, const void *payload,
-		 uint64_t lost)
+static bool may_drop(const struct flight *flight, uint64_t newest_slice)
+{
+	return flight->oldest && flight->oldest->header.horizon != newest_slice &&
+	       (!flight->replaying ||
+		flight->oldest->header.horizon != flight->replaying->header.horizon);
+}
+
+static void append(struct flight *flight, const struct lket_packet *header, const void *payload,
+		   uint64_t lost)
 {
 	size_t size = sizeof(struct kept_packet) + (header->payload_size + 7ul) / 8 * 8;
 
-	if (!header->payload_size)
-		return;
-	while (flight->oldest && flight->used + size > flight->room &&
-	       flight->oldest->header.horizon != header->horizon)
+	while (flight->used + size > flight->room && may_drop(flight, header->horizon))
 		for (uint64_t slice = flight->oldest->header.horizon;
 		     flight->oldest && flight->oldest->header.horizon == slice;)
 			drop_oldest(flight);
@@ -87,33 +103,90 @@ void flight_keep(struct flight *flight, const struct lket_packet *header, const 
 	flight->newest = packet;
 }
 
-uint64_t flight_start(const struct flight *flight, uint64_t otherwise)
+static void append_bundle(struct flight *flight)
 {
+	if (!flight->bundle.packets.size)
+		return;
+	const struct buffer *packed = bundle_pack(&flight->bundle);
+
+	append(flight,
+	       &(struct lket_packet){ .payload_size = (uint32_t)packed->size,
+				      .horizon = flight->bundle_horizon },
+	       packed->bytes, 0);
+}
+
+/* A bundle that has the rest of a slice takes the horizon of the one before, so both leave
+ * together. */
+static void add_to_bundle(struct flight *flight, const struct lket_packet *header,
+			  const void *payload, uint64_t lost)
+{
+	bool begins_slice = header->horizon != flight->latest_horizon;
+	size_t size = flight->bundle.packets.size;
+
+	if (begins_slice
+		    ? flight->bundle_ends_slice || size >= MIN(flight->room / 4, LARGEST_BUNDLE / 2)
+		    : size >= LARGEST_BUNDLE)
+		append_bundle(flight);
+	if (!flight->bundle.packets.size) {
+		flight->bundle_ends_slice = !begins_slice;
+		flight->bundle_horizon = begins_slice ? header->horizon : flight->bundle_horizon;
+	}
+	flight->latest_horizon = header->horizon;
+	bundle_add(&flight->bundle, header, payload, lost);
+}
+
+void flight_keep(struct flight *flight, const struct lket_packet *header, const void *payload,
+		 uint64_t lost)
+{
+	if (header->payload_size)
+		(flight->compresses ? add_to_bundle : append)(flight, header, payload, lost);
+}
+
+uint64_t flight_start(struct flight *flight, uint64_t otherwise)
+{
+	append_bundle(flight);
 	return flight->oldest ? flight->oldest->header.horizon : otherwise;
 }
 
-void flight_replay(struct flight *flight, struct sink *sink)
+static void write_packet(void *context, const struct lket_packet *header, const void *payload,
+			 uint64_t lost)
 {
+	struct sink *sink = context;
+	struct stream *stream =
+		header->cpu == LKET_NO_CPU ? &sink->own : &sink->streams[header->cpu];
+
+	sink->horizon = header->horizon;
+	stream->floor = header->begin;
+	stream->dropped += lost;
+	if (sink_add_packet(sink, stream, payload, header->payload_size))
+		sink_flush(sink);
+}
+
+void flight_replay(struct flight *flight, struct sink *sink, void (*meanwhile)(void *context),
+		   void *context)
+{
+	const struct kept_packet *last = flight->newest;
+
 	backlog_write(&flight->before, sink);
 	sink_send_own(sink);
-	for (const struct kept_packet *packet = flight->oldest; packet; packet = packet->newer) {
-		struct stream *stream = packet->header.cpu == LKET_NO_CPU
-						? &sink->own
-						: &sink->streams[packet->header.cpu];
-
-		sink->horizon = packet->header.horizon;
-		stream->floor = packet->header.begin;
-		stream->dropped += packet->lost;
-		if (sink_add_packet(sink, stream, packet->payload, packet->header.payload_size))
+	for (flight->replaying = flight->oldest; flight->replaying;) {
+		show(flight, flight->replaying, (struct packet_tap){ write_packet, sink });
+		if (flight->compresses)
 			sink_flush(sink);
+		flight->replaying = flight->replaying == last ? NULL : flight->replaying->newer;
+		/* If the disk is slower than the events, losing them is better than growing for
+		 * ever. */
+		if (!sink->batched && flight->used < flight->room + flight->room / 2)
+			meanwhile(context);
 	}
 }
 
 void flight_free(struct flight *flight)
 {
-	while (flight->oldest)
-		drop_oldest(flight);
+	for (struct kept_packet *packet; (packet = flight->oldest); release(flight, packet))
+		flight->oldest = packet->newer;
 	for (struct block *block; (block = flight->spare); free(block))
 		flight->spare = block->next_spare;
 	backlog_free(&flight->before);
+	bundle_free(&flight->bundle);
 }

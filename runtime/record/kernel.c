@@ -4,6 +4,7 @@
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
+#include <errno.h>
 #include <linux/capability.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,12 +15,13 @@
 #include "common/files.h"
 #include "common/map.h"
 #include "common/memory.h"
+#include "record/type_index.h"
 
 #define BTF_FOLDER "/sys/kernel/btf"
 
 struct kernel {
-	struct btf *btf;
-	struct map modules;  /* their BTF, by name */
+	struct type_index *types;
+	struct map modules;  /* their types, by name */
 	int function_probes; /* 0 until tried; then 1 if they work, or else -errno */
 };
 
@@ -36,20 +38,21 @@ struct kernel *kernel_open(struct error *error)
 	}
 	struct kernel *kernel = NEW(struct kernel);
 
-	kernel->btf = btf;
+	kernel->types = type_index_create(btf);
 	return kernel;
 }
 
 /* NULL unless it is loaded. */
-static const struct btf *module_btf(struct kernel *kernel, const char *module)
+static const struct type_index *module_types(struct kernel *kernel, const char *module)
 {
 	uint64_t key = map_text_key(0, module, strlen(module));
 	AUTO_FREE char *path = xasprintf(BTF_FOLDER "/%s", module);
-	struct btf *btf = map_get(&kernel->modules, key);
+	struct type_index *types = map_get(&kernel->modules, key);
+	struct btf *btf = types ? NULL : btf__parse_raw_split(path, kernel->types->btf);
 
-	if (!btf && (btf = btf__parse_raw_split(path, kernel->btf)))
-		map_put(&kernel->modules, key, btf);
-	return btf;
+	if (btf)
+		map_put(&kernel->modules, key, types = type_index_create(btf));
+	return types;
 }
 
 /* A module that is built in has a folder too, if it has parameters. */
@@ -62,10 +65,8 @@ bool kernel_has_module(const char *module)
 
 void kernel_close(struct kernel *kernel)
 {
-	map_for_each(slot, &kernel->modules)
-		btf__free(slot->value);
-	map_free(&kernel->modules, NULL);
-	btf__free(kernel->btf);
+	map_free(&kernel->modules, type_index_destroy);
+	type_index_destroy(kernel->types);
 	free(kernel);
 }
 
@@ -82,12 +83,12 @@ bool kernel_check_privilege(struct error *error)
 }
 
 /* Some kernels have tracepoints for BPF but no function probes. An empty program tells quickly. */
-static int try_function_probe(int function)
+static int try_function_probe(uint32_t function)
 {
 	static const struct bpf_insn return_zero[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
 						       { .code = BPF_JMP | BPF_EXIT } };
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = BPF_TRACE_FENTRY,
-		    .attach_btf_id = (uint32_t)function);
+		    .attach_btf_id = function);
 	int fd = bpf_prog_load(BPF_PROG_TYPE_TRACING, "lket_empty", "GPL", return_zero,
 			       ARRAY_SIZE(return_zero), &options);
 
@@ -104,7 +105,7 @@ static int try_function_probe(int function)
 	return 1;
 }
 
-static char *function_probe_refusal(struct kernel *kernel, int function)
+static char *function_probe_refusal(struct kernel *kernel, uint32_t function)
 {
 	struct error unprivileged = { 0 };
 
@@ -124,29 +125,90 @@ static char *kprobe_refusal(void)
 
 bool kernel_has_typedef(const struct kernel *kernel, const char *name)
 {
-	return btf__find_by_name_kind(kernel->btf, name, BTF_KIND_TYPEDEF) > 0;
+	return type_index_find(kernel->types, name, BTF_KIND_TYPEDEF, 0);
+}
+
+static bool is_tracepoint(const char *section)
+{
+	return !strncmp(section, "tp_btf/", strlen("tp_btf/"));
+}
+
+struct attach_point kernel_find_hook(struct kernel *kernel, const char *section, const char *module)
+{
+	AUTO_FREE char *name = xasprintf("%s%s", is_tracepoint(section) ? "btf_trace_" : "",
+					 strchr(section, '/') + 1);
+	unsigned kind = is_tracepoint(section) ? BTF_KIND_TYPEDEF : BTF_KIND_FUNC;
+	uint32_t id = type_index_find(kernel->types, name, kind, 0);
+	const struct type_index *loaded = !id && module ? module_types(kernel, module) : NULL;
+
+	return loaded ? (struct attach_point){ type_index_find(loaded, name, kind, 0), module }
+		      : (struct attach_point){ id };
 }
 
 char *kernel_lacks(struct kernel *kernel, const char *section, const char *module)
 {
-	const char *hook = strchr(section, '/') + 1;
-	bool is_tracepoint = !strncmp(section, "tp_btf/", strlen("tp_btf/"));
-	AUTO_FREE char *name = xasprintf("%s%s", is_tracepoint ? "btf_trace_" : "", hook);
-	unsigned kind = is_tracepoint ? BTF_KIND_TYPEDEF : BTF_KIND_FUNC;
-	const struct btf *loaded = module ? module_btf(kernel, module) : NULL;
-	int id = btf__find_by_name_kind(loaded ? loaded : kernel->btf, name, kind);
+	struct attach_point point = kernel_find_hook(kernel, section, module);
 
-	/* One of the kernel's own functions tells as well, and needs no module's BTF to load. */
-	if (id > 0 && !is_tracepoint && loaded)
-		id = btf__find_by_name_kind(kernel->btf, "vfs_read", kind);
-	if (id > 0)
-		return is_tracepoint	 ? NULL
-		       : *section == 'k' ? kprobe_refusal()
-					 : function_probe_refusal(kernel, id);
-	if (module && !loaded)
+	if (!point.id && module && !point.module)
 		return xasprintf("%s is neither built in nor loaded", module);
-	return xasprintf("the kernel has no %s %s", is_tracepoint ? "tracepoint" : "function",
-			 hook);
+	if (!point.id)
+		return xasprintf("the kernel has no %s %s",
+				 is_tracepoint(section) ? "tracepoint" : "function",
+				 strchr(section, '/') + 1);
+	if (is_tracepoint(section))
+		return NULL;
+	/* One of the kernel's own functions tells as well, and needs no module's BTF to load. */
+	if (point.module)
+		point = kernel_find_hook(kernel, "fentry/vfs_read", NULL);
+	return *section == 'k' ? kprobe_refusal() : function_probe_refusal(kernel, point.id);
+}
+
+int kernel_open_module_types(const char *module)
+{
+	for (uint32_t id = 0; !bpf_btf_get_next_id(id, &id);) {
+		char name[64] = "";
+		struct bpf_btf_info info = { .name = (uintptr_t)name, .name_len = sizeof(name) };
+		uint32_t size = sizeof(info);
+		int fd = bpf_btf_get_fd_by_id(id);
+
+		if (fd < 0)
+			continue;
+		if (!bpf_obj_get_info_by_fd(fd, &info, &size) && info.kernel_btf &&
+		    !strcmp(name, module))
+			return fd;
+		close(fd);
+	}
+	return -errno;
+}
+
+/* Modules count only for the types that the kernel itself lacks. */
+struct btf *kernel_excerpt(struct kernel *kernel, const struct btf *ours,
+			   const string_list *modules)
+{
+	struct btf *excerpt = btf__new_empty();
+	AUTO_FREE struct map *copies = xcalloc(modules->count + 1, sizeof(*copies));
+
+	for (uint32_t id = 1; excerpt && id < btf__type_cnt(ours); id++) {
+		const struct btf_type *type = btf__type_by_id(ours, id);
+		const char *full = btf__name_by_offset(ours, type->name_off);
+		const char *shape = strstr(full, "___");
+		AUTO_FREE char *name =
+			xstrndup(full, shape ? (size_t)(shape - full) : strlen(full));
+
+		if ((!btf_is_composite(type) && !btf_is_enum(type) && !btf_is_typedef(type)) ||
+		    type_index_copy(kernel->types, name, btf_kind(type), excerpt, copies))
+			continue;
+		for (size_t i = 0; i < modules->count; i++) {
+			const struct type_index *loaded = module_types(kernel, modules->items[i]);
+
+			if (loaded)
+				type_index_copy(loaded, name, btf_kind(type), excerpt,
+						&copies[i + 1]);
+		}
+	}
+	for (size_t i = 0; i <= modules->count; i++)
+		map_free(&copies[i], NULL);
+	return excerpt;
 }
 
 /* -1 if there is no such variable, or no such member of it. */
@@ -174,12 +236,13 @@ static int64_t per_cpu_offset(const struct btf *btf, const struct btf_type *sect
 	return -1;
 }
 
-static void find_preempt_count(const struct btf *btf, struct settings *settings)
+static void find_preempt_count(const struct type_index *types, struct settings *settings)
 {
-	int id = btf__find_by_name_kind(btf, ".data..percpu", BTF_KIND_DATASEC);
+	const struct btf *btf = types->btf;
+	uint32_t id = type_index_find(types, ".data..percpu", BTF_KIND_DATASEC, 0);
 
 	settings->hardirq_mask = 0x00FF0000;
-	if (id <= 0)
+	if (!id)
 		return;
 	const struct btf_type *section = btf__type_by_id(btf, id);
 	int64_t queue = per_cpu_offset(btf, section, "runqueues", NULL);
@@ -195,45 +258,55 @@ static void find_preempt_count(const struct btf *btf, struct settings *settings)
 		settings->hardirq_mask = 0x7F000000;
 }
 
-/* Unlike CO-RE, this also looks into enums that have no name. */
-static uint32_t enumerator(const struct btf *btf, const char *name, uint32_t otherwise)
-{
-	for (uint32_t id = 1; id < btf__type_cnt(btf); id++) {
-		const struct btf_type *type = btf__type_by_id(btf, id);
-
-		for (int i = 0; btf_is_enum(type) && i < btf_vlen(type); i++)
-			if (!strcmp(btf__name_by_offset(btf, btf_enum(type)[i].name_off), name))
-				return (uint32_t)btf_enum(type)[i].val;
-	}
-	return otherwise;
-}
-
 bool kernel_has_enumerator(const struct kernel *kernel, const char *name)
 {
-	return enumerator(kernel->btf, name, UINT32_MAX) != UINT32_MAX;
+	return type_index_enumerator(kernel->types, name, UINT32_MAX) != UINT32_MAX;
 }
 
-static bool has_member(const struct btf *btf, const char *structure, const char *member)
+/* Only PREEMPT_RT has this member. */
+bool kernel_preempts_programs(const struct kernel *kernel)
 {
-	int id = btf__find_by_name_kind(btf, structure, BTF_KIND_STRUCT);
-	const struct btf_type *type = id > 0 ? btf__type_by_id(btf, id) : NULL;
+	return type_index_member_offset(kernel->types, "task_struct", "softirq_disable_cnt") >= 0;
+}
 
-	for (int i = 0; type && i < btf_vlen(type); i++)
-		if (!strcmp(btf__name_by_offset(btf, btf_members(type)[i].name_off), member))
-			return true;
-	return false;
+uint32_t kernel_cast_function(const struct kernel *kernel)
+{
+	return type_index_find(kernel->types, "bpf_rdonly_cast", BTF_KIND_FUNC, 0);
+}
+
+static bool lies_after(const struct kernel *kernel, const char *structure, const char *first,
+		       const char *second, int64_t distance)
+{
+	int64_t offset = type_index_member_offset(kernel->types, structure, first);
+
+	return offset >= 0 &&
+	       type_index_member_offset(kernel->types, structure, second) == offset + distance;
+}
+
+/* As bpf/open_files.h reads them. A kernel may be built with its members shuffled. */
+static bool has_usual_files(const struct kernel *kernel)
+{
+	return lies_after(kernel, "path", "mnt", "dentry", 8) &&
+	       lies_after(kernel, "file", "f_path", "f_inode", 16) &&
+	       lies_after(kernel, "file", "f_inode", "f_op", 8) &&
+	       lies_after(kernel, "dentry", "d_hash", "d_parent", 16) &&
+	       lies_after(kernel, "dentry", "d_parent", "d_name", 8);
 }
 
 void kernel_fill_settings(const struct kernel *kernel, struct settings *settings)
 {
 	settings->page_shift = (uint32_t)__builtin_ctz((unsigned)getpagesize());
-	find_preempt_count(kernel->btf, settings);
+	find_preempt_count(kernel->types, settings);
 	/* While it was a macro, it was always bit 4. */
-	settings->flush_step_bit = enumerator(kernel->btf, "__RQF_FLUSH_SEQ", 4);
+	settings->flush_step_bit = type_index_enumerator(kernel->types, "__RQF_FLUSH_SEQ", 4);
 	/* The status went when this came. */
 	settings->has_zone_resource = !kernel_has_enumerator(kernel, "BIO_ZONE_WRITE_PLUGGING");
-	/* Only PREEMPT_RT has this member. */
-	settings->has_understudies = has_member(kernel->btf, "task_struct", "softirq_disable_cnt");
+	settings->has_understudies = kernel_preempts_programs(kernel);
+	settings->can_cast = kernel_cast_function(kernel) != 0;
+	settings->reads_files_in_runs = !settings->can_cast && has_usual_files(kernel);
+#define FIND_CAST_TYPE(name)                                                                       \
+	settings->type_of_##name = type_index_find(kernel->types, #name, BTF_KIND_STRUCT, 0);
+	CAST_TYPES(FIND_CAST_TYPE)
 }
 
 void kernel_fill_io_flags(const struct kernel *kernel, __u8 table[], size_t size)
@@ -249,7 +322,8 @@ void kernel_fill_io_flags(const struct kernel *kernel, __u8 table[], size_t size
 
 	memset(table, 0, size);
 	for (size_t i = 0; i < ARRAY_SIZE(flags); i++) {
-		uint32_t bit = enumerator(kernel->btf, flags[i].in_kernel, 0) - FIRST_IO_FLAG;
+		uint32_t bit =
+			type_index_enumerator(kernel->types, flags[i].in_kernel, 0) - FIRST_IO_FLAG;
 
 		if (bit >= 32 || 1ull << bit >= size) {
 			say("not recording the request flag `%s`: this kernel has %s where this "

@@ -15,6 +15,8 @@ struct followed_thread {
 	uint16_t syscall; /* 0 outside a call */
 	uint8_t state, iowait;
 	uint64_t switched; /* when that state began */
+	uint64_t blocked,
+		resumed; /* with --light: when it last left a CPU in a call, and got one */
 	uint64_t futex_time;
 	struct lket_futex futex;
 };
@@ -64,7 +66,7 @@ static uint64_t file_of(const struct lket_syscall_entry *entry)
 {
 	uint16_t path_length = LKET_LENGTH_NULL;
 
-	if (entry->header.system_size < sizeof(*entry))
+	if (entry->header.system_size < offsetof(struct lket_syscall_entry, size))
 		return 0;
 	if (entry->header.system_size > sizeof(*entry))
 		memcpy(&path_length, entry + 1, sizeof(path_length));
@@ -73,13 +75,27 @@ static uint64_t file_of(const struct lket_syscall_entry *entry)
 		       : 0;
 }
 
+/* Records come CPU by CPU, so one that goes on may come before the one that began the call. */
+static void take_blocked(struct open_calls *calls, const struct lket_syscall_blocked *event,
+			 uint64_t time)
+{
+	struct followed_thread *thread = follow(calls, event->header.task & LKET_TID_MASK);
+	bool has_path = event->header.system_size > sizeof(*event) + sizeof(uint16_t);
+
+	thread->blocked = MAX(thread->blocked, time);
+	if (!event->goes_on)
+		set_call(thread, time, event->name, has_path ? 0 : event->file);
+}
+
 /* A note does not say since when, so what the events have said is better. */
 static void take_note(struct open_calls *calls, const struct lket_thread_state *note, uint64_t time)
 {
 	struct followed_thread *thread = follow(calls, note->tid);
 
-	if (thread->called <= calls->lost_until)
+	if (thread->called <= calls->lost_until) {
 		set_call(thread, time, note->syscall, note->file);
+		thread->blocked = MAX(thread->blocked, time);
+	}
 	if (thread->switched <= calls->lost_until)
 		set_state(thread, time, note->state, note->iowait);
 }
@@ -110,7 +126,12 @@ void open_calls_absorb(struct open_calls *calls, const struct lket_record *recor
 	case LKET_ID_SYSCALL_RETURN:
 		set_call(follow(calls, record->task & LKET_TID_MASK), time, 0, 0);
 		break;
+	case LKET_ID_SYSCALL_BLOCKED:
+		take_blocked(calls, (const void *)record, time);
+		break;
 	case LKET_ID_TSKDISPATCH_CTXSWITCH:
+		if (calls->is_light && (thread = find(calls, change->next_tid)))
+			thread->resumed = MAX(thread->resumed, time);
 		set_state(find(calls, change->prev_tid), time, change->prev_state, change->iowait);
 		set_state(find(calls, change->next_tid), time, LKET_TASK_STATE_RUNNABLE, 0);
 		break;
@@ -150,11 +171,12 @@ void open_calls_forget(struct open_calls *calls, uint32_t tid, uint64_t exited)
 static void write_thread(const struct open_calls *calls, struct sink *sink,
 			 const struct followed_thread *thread)
 {
-	bool in_call = thread->syscall && thread->called > calls->lost_until;
+	bool in_call = thread->syscall && thread->called > calls->lost_until &&
+		       thread->blocked >= thread->resumed;
 	bool sleeps = thread->state && thread->switched > calls->lost_until &&
 		      thread->switched >= thread->called;
 
-	if (in_call && sleeps && thread->futex_time) {
+	if (in_call && sleeps && thread->futex_time && thread->futex_time >= thread->resumed) {
 		struct lket_futex *futex = sink_record(sink, LKET_ID_FUTEX, sizeof(*futex), 0);
 		struct lket_record header = futex->header;
 

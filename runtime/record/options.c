@@ -10,6 +10,7 @@
 #include "bpf/shared.h"
 #include "common/arguments.h"
 #include "common/parse.h"
+#include "record/event_choice.h"
 
 #define DEFAULT_DUMP_INTERVAL 10000000000
 #define DEFAULT_MAX_DUMPS 20
@@ -36,6 +37,7 @@ enum {
 	WEIGHT,
 	SAMPLE,
 	ENTRY_ONLY,
+	LIGHT,
 };
 
 static const struct option known_options[] = {
@@ -43,6 +45,7 @@ static const struct option known_options[] = {
 	{ "events", required_argument, NULL, 'e' },
 	{ "pid", required_argument, NULL, 'p' },
 	{ "all", no_argument, NULL, 'a' },
+	{ "light", no_argument, NULL, LIGHT },
 	{ "duration", required_argument, NULL, DURATION },
 	{ "buffer", required_argument, NULL, BUFFER },
 	{ "user", optional_argument, NULL, USER },
@@ -79,6 +82,8 @@ static const char help[] =
 	"time\n"
 	"  -e, --events LIST    groups, events or globs; `default` is what the latency report "
 	"needs\n"
+	"      --light          only waits: a call that never blocks costs nothing, and is not "
+	"seen\n"
 	"      --duration TIME  stop after this long, such as 10s\n"
 	"      --buffer SIZE    for each CPU, from 64K to 256M\n"
 	"      --user [NAME]    run the command as that user, or as whoever ran sudo\n"
@@ -220,6 +225,9 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 		return add_items(&options->devices, name, value, error);
 	case FLIGHT ... KEEP:
 		return set_bound(options, code, name, value, error);
+	case LIGHT:
+		options->is_light = true;
+		break;
 	case COMPRESS:
 		options->compresses = true;
 		break;
@@ -265,34 +273,6 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 		options->answered = true;
 	}
 	return true;
-}
-
-static void add_default_events(string_list *patterns)
-{
-	for (const struct catalog_event *event = catalog; event < catalog + CATALOG_SIZE; event++)
-		if (catalog_traits(event)->is_default)
-			vector_push(patterns, xstrdup(event->name));
-}
-
-static bool select_events(struct parser *parser, struct error *error)
-{
-	string_list patterns = { 0 };
-
-	string_list_split(&patterns, "process.snapshot");
-	if (!parser->events.count)
-		add_default_events(&patterns);
-	if (parser->options->trigger_ns)
-		string_list_split(&patterns, "syscall,tskdispatch.ctxswitch");
-	vector_for_each(item, &parser->events) {
-		if (!strcmp(*item, "default"))
-			add_default_events(&patterns);
-		else if (strcmp(*item, "none") != 0)
-			string_list_split(&patterns, !strcmp(*item, "all") ? "*" : *item);
-	}
-	bool valid = selection_make(&parser->options->selection, &patterns, error);
-
-	string_list_free(&patterns);
-	return valid;
 }
 
 static bool check_scope(struct record_options *options, struct error *error)
@@ -355,8 +335,8 @@ bool record_options_parse(struct record_options *options, int count, char **argu
 
 	options->command = optind < count ? arguments + optind : NULL;
 	if (valid && !options->answered)
-		valid = select_events(&parser, error) && check_scope(options, error) &&
-			check_bounds(options, error);
+		valid = events_select(options, &parser.events, error) &&
+			check_scope(options, error) && check_bounds(options, error);
 	if (valid && !options->answered && parser.needs_probe && !options->probes.count)
 		valid = fail(error, "--stacks, --weight, --sample and --entry-only need --usdt, "
 				    "--uprobe or --tracepoint");

@@ -9,6 +9,7 @@
 struct record_options {
 	const char *output;
 	struct selection selection;
+	bool is_light;
 	uint64_t duration_ns; /* 0: no limit */
 	uint64_t buffer_size; /* 0: the default */
 

@@ -6,33 +6,14 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "common/files.h"
+#include "common/parse.h"
 #include "record/refusals.h"
-
-asm(".pushsection .rodata; .balign 8; bpf_object_start: .incbin \"record.bpf.o\"; bpf_object_end:;"
-    ".popsection");
-/* Hidden, or arm64 reaches both through one entry of the global offset table. */
-__attribute__((visibility("hidden"))) extern const char bpf_object_start[], bpf_object_end[];
-
-static int print_to_stderr(enum libbpf_print_level level, const char *format, va_list arguments)
-{
-	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, arguments);
-}
-
-static struct bpf_object *open_object(void)
-{
-	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "lket");
-
-	libbpf_set_print(getenv("LKET_DEBUG") ? print_to_stderr : NULL);
-	return bpf_object__open_mem(bpf_object_start, (size_t)(bpf_object_end - bpf_object_start),
-				    &options);
-}
 
 static struct hook *find_hook(const struct programs *programs, const char *name)
 {
@@ -77,16 +58,35 @@ static uint32_t cpu_numbers(void)
 	return last ? (uint32_t)strtoul(last, NULL, 10) + 1 : 1;
 }
 
+static struct object_image *fit_image(struct kernel *kernel)
+{
+	string_list modules = { 0 };
+	const char *last = "";
+
+	/* The programs have no hook in these, but read their structures. */
+	string_list_split(&modules, "btrfs,unix");
+	for (const struct catalog_event *event = catalog; event < catalog + CATALOG_SIZE; event++)
+		if (catalog_traits(event)->module &&
+		    strcmp(catalog_traits(event)->module, last) != 0)
+			string_list_split(&modules, last = catalog_traits(event)->module);
+	struct object_image *image = object_image_create(kernel, &modules);
+
+	string_list_free(&modules);
+	return image;
+}
+
 void programs_survey(struct programs *programs, struct kernel *kernel,
 		     const bool selected[CATALOG_SIZE])
 {
 	struct bpf_program *program;
 
-	*programs = (struct programs){ .object = open_object(), .cpus = cpu_numbers() };
+	*programs = (struct programs){ .image = fit_image(kernel), .cpus = cpu_numbers() };
+	programs->object = object_open(programs->image);
 	if (!programs->object)
 		return;
 	bpf_object__for_each_program(program, programs->object) {
 		struct hook hook = { .row = program_table_find(bpf_program__name(program)) };
+		const char *section = bpf_program__section_name(program);
 
 		assert(hook.row);
 		hook.event = catalog_find(hook.row->event);
@@ -94,7 +94,13 @@ void programs_survey(struct programs *programs, struct kernel *kernel,
 		hook.wanted |=
 			hook.row->also_for && selected[catalog_find(hook.row->also_for) - catalog];
 		if (hook.event && hook.wanted)
-			find_lack(&hook, kernel, bpf_program__section_name(program));
+			find_lack(&hook, kernel, section);
+		if (hook.wanted && hook.row->role <= KEEPS_TABLES)
+			object_image_aim(
+				programs->image, hook.row->name,
+				kernel_find_hook(kernel, section,
+						 hook.event ? catalog_traits(hook.event)->module
+							    : NULL));
 		vector_push(&programs->hooks, hook);
 	}
 	choose_between_names(programs);
@@ -117,13 +123,20 @@ static bool can_run(const struct hook *hook)
 void programs_fill_settings(struct programs *programs, struct settings *settings)
 {
 	struct hook *members = find_hook(programs, "block_member");
+	bool sees_io = false;
 
 	if (!members)
 		return;
-	vector_for_each(hook, &programs->hooks)
+	vector_for_each(hook, &programs->hooks) {
 		hook->wanted &= settings->trigger_ns || !hook->row->is_for_trigger;
+		sees_io |= hook->event && can_run(hook) &&
+			   catalog_traits(hook->event)->subject == SUBJECT_BLOCK;
+	}
 	settings->sees_completions = can_run(find_hook(programs, "async_complete"));
-	settings->sees_submissions = can_run(find_hook(programs, "block_queue"));
+	find_hook(programs, "follow_queue")->wanted =
+		sees_io && !can_run(find_hook(programs, "block_queue"));
+	find_hook(programs, "follow_remap")->wanted =
+		sees_io && !can_run(find_hook(programs, "block_remap"));
 	settings->lists_members = can_run(members);
 	settings->sees_quotas = can_run(find_hook(programs, "quota_throttle"));
 	settings->sees_refaults = can_run(find_hook(programs, "memory_refault"));
@@ -144,7 +157,7 @@ static void set_up(struct bpf_object *object, const struct programs *programs,
 				 MAX(programs->sites, 1));
 	settings.ring_mask = settings.ring_size - 1;
 	settings.ring_quarter = settings.ring_size / 4;
-	settings.ring_room = settings.ring_size << RING_POSITION_SHIFT;
+	settings.looks_at_calls = settings.by_cgroup || settings.by_syscall || settings.trigger_ns;
 	bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata.settings"),
 				   &settings, sizeof(settings));
 }
@@ -156,7 +169,7 @@ static int load_range(struct programs *programs, const struct settings *settings
 {
 	if (!programs->object || programs->ring_stride) {
 		bpf_object__close(programs->object);
-		programs->object = open_object();
+		programs->object = object_open(programs->image);
 	}
 	if (!programs->object)
 		return -errno;
@@ -170,7 +183,7 @@ static int load_range(struct programs *programs, const struct settings *settings
 					  can_run(hook) && !hook->is_covered &&
 						  (!hook->event || (i >= first && i < end)));
 	}
-	return bpf_object__load(programs->object);
+	return object_load(programs->image, programs->object);
 }
 
 /* One refused program fails them all, so find it by halving. */
@@ -220,7 +233,7 @@ static const uint64_t *count_of_stand_ins(const struct programs *programs, const
 /* The same programs again, on the same maps. Returns 0 or -errno. */
 static int load_understudies(struct programs *programs, struct settings settings, uint8_t copy)
 {
-	struct bpf_object *object = programs->understudies[copy - 1] = open_object();
+	struct bpf_object *object = programs->understudies[copy - 1] = object_open(programs->image);
 	struct bpf_map *map;
 
 	if (!programs->stood_in)
@@ -246,7 +259,7 @@ static int load_understudies(struct programs *programs, struct settings settings
 			hook->stood_in = count_of_stand_ins(programs, hook);
 		}
 	}
-	return bpf_object__load(object);
+	return object_load(programs->image, object);
 }
 
 bool programs_load(struct programs *programs, const struct settings *settings, int cgroup_fd,
@@ -348,6 +361,7 @@ void programs_free(struct programs *programs)
 	for (int i = 0; i < MAX_UNDERSTUDIES; i++)
 		bpf_object__close(programs->understudies[i]);
 	bpf_object__close(programs->object);
+	object_image_destroy(programs->image);
 	free(programs->hooks.items);
 	*programs = (struct programs){ 0 };
 }

@@ -6,7 +6,7 @@
 
 #include "common/catalog.h"
 #include "probes/attach.h"
-#include "record/kernel.h"
+#include "record/object.h"
 #include "record/program_table.h"
 
 /* Another copy of a program, for when the kernel skips the first; see bpf/program.h. */
@@ -33,6 +33,7 @@ struct hook {
 
 struct programs {
 	VECTOR(struct hook) hooks;
+	struct object_image *image;
 	struct bpf_object *object, *understudies[MAX_UNDERSTUDIES]; /* the latter may be NULL */
 	struct tables *tables;
 	uint64_t *stood_in; /* a page */

@@ -19,9 +19,12 @@
 #define SMALLEST_DEFAULT_RING (2 << 20)
 #define DEFAULT_TOTAL (256 << 20)
 
-static uint64_t default_ring_size(uint32_t cpus)
+/* One that does nothing but switch tasks fills this in as long. */
+#define DEFAULT_LIGHT_RING (4 << 20)
+
+static uint64_t default_ring_size(uint32_t cpus, bool is_light)
 {
-	uint64_t size = DEFAULT_RING;
+	uint64_t size = is_light ? DEFAULT_LIGHT_RING : DEFAULT_RING;
 
 	while (size > SMALLEST_DEFAULT_RING && size * cpus > DEFAULT_TOTAL)
 		size /= 2;
@@ -47,8 +50,9 @@ static bool load(struct session *session, struct settings *settings, struct erro
 	kernel_fill_io_flags(kernel, io_flags, sizeof(io_flags));
 	kernel_close(kernel);
 	programs_fill_settings(&session->programs, settings);
-	settings->ring_size = options->buffer_size ? options->buffer_size
-						   : default_ring_size(session->programs.cpus);
+	settings->ring_size =
+		options->buffer_size ? options->buffer_size
+				     : default_ring_size(session->programs.cpus, options->is_light);
 	if (getrandom(settings->key, sizeof(settings->key), 0) < 0)
 		return fail(error, "cannot get random numbers: %m");
 	int cgroup_fd = options->cgroup ? filters_open_cgroup(options->cgroup, error) : -1;
@@ -177,6 +181,7 @@ bool session_start(struct session *session, struct error *error)
 	const struct record_options *options = session->options;
 	struct settings settings = { .all_processes = options->all_processes,
 				     .by_cgroup = options->cgroup != NULL,
+				     .is_light = options->is_light,
 				     .trigger_ns = options->trigger_ns,
 				     .by_syscall = options->syscalls.count > 0 };
 	__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1];

@@ -25,12 +25,6 @@ static void keep_in_flight(void *flight, const struct lket_packet *header, const
 	flight_keep(flight, header, payload, lost);
 }
 
-static void add_to_backlog(void *backlog, const struct lket_packet *header, const void *payload,
-			   uint64_t lost)
-{
-	backlog_absorb(backlog, header, payload);
-}
-
 static void open_next_file(struct storage *storage)
 {
 	struct sink *sink = storage->sink;
@@ -62,7 +56,7 @@ static void rotate_if_due(void *context)
 	write_preamble(sink, storage->programs, storage->plan, storage->target, NULL);
 	backlog_write(&storage->backlog, sink);
 	sink_send_own(sink);
-	sink->tap.see = add_to_backlog;
+	sink->tap = backlog_tap(&storage->backlog);
 	storage->preamble_size = sink->file.size;
 }
 
@@ -86,6 +80,7 @@ void storage_open(struct storage *storage, struct drain *drain, uint32_t pid, ui
 
 	storage->drain = drain;
 	storage->name = trace_file_name(options->output, pid);
+	storage->backlog.calls.is_light = storage->flight.before.calls.is_light = options->is_light;
 	if (bound) {
 		series_begin(&storage->series, storage->name, options->keep);
 		drain->slice_size = MIN(MAX(bound / SLICES_IN_FILE / sink->cpus, SMALLEST_SLICE),
@@ -95,10 +90,11 @@ void storage_open(struct storage *storage, struct drain *drain, uint32_t pid, ui
 	}
 	if (options->flight_size) {
 		storage->flight.room = options->flight_size;
+		storage->flight.compresses = options->is_light;
 		sink->tap = (struct packet_tap){ keep_in_flight, &storage->flight, .keeps = true };
 		try_folder(storage);
 	} else if (options->rotate_size) {
-		sink->tap = (struct packet_tap){ add_to_backlog, &storage->backlog };
+		sink->tap = backlog_tap(&storage->backlog);
 		open_next_file(storage);
 	} else {
 		storage->has_made_way = trace_file_make_way(storage->name, &sink->error);
@@ -154,6 +150,12 @@ static char *spell_trigger(const struct trigger *trigger, uint64_t now)
 			 trigger->end ? "" : " so far", trigger->tid);
 }
 
+static void drain_if_due(void *drain)
+{
+	if (drain && drain_is_due(drain))
+		drain_rings(drain, false);
+}
+
 /* A dump that fails costs only itself. */
 static void dump(struct storage *storage, const struct trigger *trigger)
 {
@@ -171,7 +173,7 @@ static void dump(struct storage *storage, const struct trigger *trigger)
 	trace_file_open(&sink->file, hidden, storage->options->compresses, &sink->error);
 	write_preamble(sink, storage->programs, storage->plan, storage->target, storage->sink);
 	write_trigger(sink, trigger);
-	flight_replay(&storage->flight, sink);
+	flight_replay(&storage->flight, sink, drain_if_due, storage->drain);
 	sink_write_ending(sink, end);
 	trace_file_close(&sink->file, &sink->error);
 	if (!error_is_set(&sink->error))

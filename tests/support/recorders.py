@@ -120,6 +120,11 @@ class Bpf(Recorder):
                 f"-e {'syscall' if only_syscalls else events} {options} {scope}")
 
 
+class Light(Bpf):
+    def command_line(self, *arguments, options="", **more):
+        return super().command_line(*arguments, options=f"--light {options}", **more)
+
+
 class ThisMachine:
     """Stands in for a guest, for tests that trace nothing but commands of their own."""
 

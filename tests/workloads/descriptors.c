@@ -113,10 +113,7 @@ static void small_reads(char **arguments)
 }
 
 const struct workload descriptor_workloads[] = {
-	{ "two-descriptors", two_descriptors },
-	{ "pseudo-files", pseudo_files },
-	{ "named-reads", named_reads },
-	{ "many-files", many_files },
-	{ "small-reads", small_reads },
-	{ 0 },
+	{ "two-descriptors", two_descriptors }, { "pseudo-files", pseudo_files },
+	{ "named-reads", named_reads },		{ "many-files", many_files },
+	{ "small-reads", small_reads },		{ 0 },
 };

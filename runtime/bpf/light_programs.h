@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What --light has in place of the syscall tracepoints. A thread's call is read from its registers
+ * as it leaves its CPU, so a call that never does costs nothing.
+ *
+ * Nothing shows a call's return. It goes on if the thread has the same arguments as when it last
+ * blocked, has finished no read or write since, and has a flag that a return would have cleared.
+ * Where that cannot be told, each sleep is a call of its own.
+ */
+#include "bpf/arguments.h"
+#include "bpf/open_files.h"
+#include "bpf/sleepers.h"
+
+/*
+ * Whether a socket waits for an answer. The kernel has the times of TCP's last data only to the
+ * tick, so the counts of segments say what has happened since the last look. A Unix socket knows
+ * only whether its peer has yet to read.
+ */
+__noinline int has_asked(u64 id, u64 file)
+{
+	u64 socket = (u64)READ(socket, as_number((u64)READ(file, file, private_data)), sk);
+	u16 family = READ(sock, socket, __sk_common.skc_family);
+	u64 *last = &TABLE(conversations)[id % FILE_SLOTS], asked = *last & 1;
+
+	if (family == LKET_FAMILY_UNIX)
+		return READ(sock, socket, sk_wmem_alloc.refs.counter) > 1;
+	if (!lket_is_tcp(family, READ(sock, socket, sk_type)))
+		return false;
+	u32 sent = READ(tcp_sock, socket, data_segs_out),
+	    received = READ(tcp_sock, socket, data_segs_in) << 1;
+
+	if (!sent)
+		asked = READ(sock, socket, __sk_common.skc_state) == LKET_SOCKET_CONNECTS;
+	else if (sent != *last >> 32)
+		asked = (int)(READ(tcp_sock, socket, lsndtime) -
+			      READ(tcp_sock, socket, inet_conn.icsk_ack.lrcvtime)) >= 0;
+	else if (received != (u32)*last - asked)
+		asked = false;
+	*last = (u64)sent << 32 | received | asked;
+	return asked;
+}
+
+/* Only a socket goes by its plain id. */
+#define IS_SOCKET(id) ((id) >> 63)
+
+struct blocked_call {
+	u64 file, file2, path;
+	u32 fd, tid;
+	u16 syscall;
+	u8 present, asked;
+};
+
+#define FILL_BLOCKED                                                                               \
+	WHOLE(event->name) = call->syscall, event->present = call->present,                        \
+	event->goes_on = false, event->asked = call->asked, WHOLE(event->fd) = call->fd,           \
+	WHOLE(event->file) = call->file
+
+__noinline int emit_with_path(struct blocked_call *call)
+{
+	if (call)
+		EMIT_WITH_TEXT(
+			SYSCALL_BLOCKED, syscall_blocked, call->tid, FILL_BLOCKED,
+			WHOLE(event->file2) = call->file2,
+			event->present |=
+			LKET_IS_FILE(call->file2) * LKET_SYSCALL_BLOCKED_HAS_FILE2,
+			size = put_text(level, size, call->path, LKET_MAX_PATH, TEXT_FROM_USER) &
+			       ~TEXT_UNREAD);
+	return 0;
+}
+
+/* `call` has its tid, its syscall and what its arguments give. */
+INLINE void emit_blocked(struct blocked_call *call, bool has_fd, s64 fd2)
+{
+	if (has_fd) {
+		u64 address = open_file(call->fd);
+
+		call->file = name_file(address);
+		call->present = LKET_SYSCALL_BLOCKED_HAS_FD |
+				LKET_IS_FILE(call->file) * LKET_SYSCALL_BLOCKED_HAS_FILE;
+		if (IS_SOCKET(call->file)) {
+			call->asked = has_asked(call->file, address);
+			call->present |= LKET_SYSCALL_BLOCKED_HAS_ASKED;
+		}
+	}
+	if (unlikely(fd2 >= 0))
+		call->file2 = name_file(open_file(fd2));
+	if (unlikely(call->path | call->file2))
+		emit_with_path(call);
+	else
+		EMIT_SIZED(SYSCALL_BLOCKED, syscall_blocked,
+			   offsetof(struct lket_syscall_blocked, file2), call->tid, FILL_BLOCKED);
+}
+
+/* Its time is reported even if it never blocks in a call. */
+__noinline int note_traced(u32 tid)
+{
+	NOTE(THREAD_STATE, thread_state,
+	     __builtin_memset(&record->present, 0, sizeof(*record) - sizeof(record->header)),
+	     WHOLE(record->tid) = tid, record->traced = true, *call_mark(tid) = CALL_MARK_IS_KNOWN);
+	return 0;
+}
+
+/* It runs before tskdispatch_ctxswitch. */
+PROGRAM("tp_btf/sched_switch", syscall_blocked)
+{
+	struct task_struct *task = (void *)arguments[1];
+	u32 tid = task->pid;
+
+	if (scope_with_tid(task, tid) != SCOPE_TRACED ||
+	    task->flags & (KERNEL_THREAD | IO_WORKER) || !in_traced_cgroup())
+		return 0;
+	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
+	u32 state = task_state_of((bool)arguments[0], arguments[3] * is_set(task->__state));
+	u32 compat = in_compat_call(task), number = syscall_number(registers),
+	    last = *call_mark(tid);
+	struct blocked_call call = { .tid = name_with_tid(task, tid),
+				     .syscall = syscall_id(compat, number) };
+	u32 roles = roles_of(compat, call.syscall);
+	struct call given;
+
+	if (state == LKET_TASK_STATE_DEAD || !is_in_call(registers) || roles & ROLES_UNWANTED) {
+		WATCH(watch_stall(tid, state == LKET_TASK_STATE_UNINTERRUPTIBLE &&
+					       !is_in_call(registers)));
+		*call_mark(tid) = last & CALL_MARK_IS_KNOWN;
+		return last ? 0 : note_traced(tid);
+	}
+	given.arguments[0] = given.arguments[7] = 0;
+	read_arguments(registers, compat, given.arguments + 1);
+	u32 mark = mark_of(task, call.syscall, &given);
+	bool goes_on = (last & ~CALL_MARK_IS_PLAIN) == mark && may_have_stayed_in_kernel(task);
+
+	WATCH(watch_call(tid, goes_on,
+			 state == LKET_TASK_STATE_UNINTERRUPTIBLE &&
+				 !(roles & ROLES_AWAITS_CHILD)));
+	if (goes_on) {
+		EMIT_RECORD(false, SYSCALL_BLOCKED, syscall_blocked,
+			    offsetof(struct lket_syscall_blocked, asked), tid,
+			    WHOLE(event->name) = call.syscall, event->present = 0,
+			    event->goes_on = true);
+		return 0;
+	}
+	/* close() has given its number away, and an exec's path may be gone with the old program.
+	 */
+	bool has_fd = LKET_HAS_ROLE(roles, FD) &&
+		      (lket_keeps_descriptor(call.syscall, roles) || LKET_HAS_ROLE(roles, PATH));
+	s64 fd2 = LKET_HAS_ROLE(roles, FD2) ? (int)ARGUMENT(&given, roles, FD2) : -1;
+
+	call.fd = ARGUMENT(&given, roles, FD);
+	call.path = is_exec(compat, number) ? 0 : ARGUMENT(&given, roles, PATH);
+	if (!compat && is_poll(number) && (u32)given.arguments[2] == 1)
+		has_fd =
+			!bpf_probe_read_user(&call.fd, sizeof(call.fd), (void *)given.arguments[1]);
+	emit_blocked(&call, has_fd, fd2);
+	bool is_plain = !call.path &&
+			(!call.file || TABLE(stored_files)[call.file % FILE_SLOTS] != call.file);
+
+	*call_mark(tid) = mark | is_plain * CALL_MARK_IS_PLAIN;
+	return 0;
+}

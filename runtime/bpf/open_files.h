@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Finds the id of an open file. Every call on a descriptor needs that, so a file that has been
+ * named is recognised by a signature, which takes few reads.
+ */
+#ifndef LKET_BPF_OPEN_FILES_H
+#define LKET_BPF_OPEN_FILES_H
+
+#include "bpf/names.h"
+
+/*
+ * A signature changes with the file, its name, or its folder's. An inode's memory is reused at
+ * once, so its `instance` is its generation, or for pipes and sockets, which have none, its number.
+ */
+struct traits {
+	u32 addresses; /* of its mount, inode, operations and folder, added up */
+	u32 name, folder_name, instance;
+	u32 link; /* 0 once it is deleted */
+};
+
+INLINE u64 signature_from(struct traits it)
+{
+	return ((u64)it.name << 32 | (it.addresses + (u32)is_set(it.link))) *
+		       0x9E3779B97F4A7C15ull +
+	       ((u64)it.folder_name << 32 | it.instance) * 0xD6E8FEB86659FD93ull;
+}
+
+/* A product's high bits are its best. */
+#define FILE_BY_SIGNATURE(signature)                                                               \
+	TABLE(files_by_signature)[(signature) / (~0ull / FILE_SLOTS + 1)]
+
+#define SIGNATURE(file, GET)                                                                       \
+	({                                                                                         \
+		struct inode *inode = GET(file, f_inode);                                          \
+		struct dentry *entry = GET(file, f_path.dentry), *folder = GET(entry, d_parent);   \
+                                                                                                   \
+		signature_from((struct traits){                                                    \
+			low_half((u64)GET(file, f_path.mnt)) + low_half((u64)inode) +              \
+				low_half((u64)GET(file, f_op)) + low_half((u64)folder),            \
+			GET(entry, d_name.hash), GET(folder, d_name.hash),                         \
+			GET(inode, i_generation) ?: (u32)GET(inode, i_ino),                        \
+			low_half((u64)GET(entry, d_hash.pprev)) });                                \
+	})
+
+#define LOAD(pointer, member) ((pointer)->member)
+#define signature_of_typed(typed)                                                                  \
+	({                                                                                         \
+		struct file *its = (typed);                                                        \
+		SIGNATURE(its, LOAD);                                                              \
+	})
+
+INLINE u32 read_half(u64 *word, const void *address)
+{
+	bpf_probe_read_kernel(word, sizeof(u32), address);
+	return *(u32 *)word;
+}
+
+/* Neighbouring members are read at once. */
+INLINE u64 signature_in_runs(struct file *file)
+{
+	struct traits it;
+	u64 words[4];
+
+	bpf_probe_read_kernel(words, 4 * sizeof(*words), &file->f_path.mnt);
+	struct dentry *entry = (void *)words[1];
+	struct inode *inode = (void *)words[2];
+
+	it.addresses = words[0] + words[2] + words[3];
+	it.instance = read_half(words, &inode->i_generation) ?: read_half(words, &inode->i_ino);
+	bpf_probe_read_kernel(words, 3 * sizeof(*words), &entry->d_hash.pprev);
+	struct dentry *folder = (void *)words[1];
+
+	it.addresses += words[1];
+	it.folder_name = folder == entry ? words[2] : read_half(&words[3], &folder->d_name.hash);
+	it.name = words[2];
+	it.link = *(u32 *)words;
+	return signature_from(it);
+}
+
+/* A frame of its own, since Linux 6.1 has little stack for the deepest chain of calls. */
+__noinline u64 signature_of(u64 address)
+{
+	struct file *file = (void *)address;
+
+	if (settings.reads_files_in_runs)
+		return signature_in_runs(file);
+	if (settings.can_cast)
+		return signature_of_typed(CAST(file, address));
+	return SIGNATURE(file, PEEK);
+}
+
+INLINE bool has_signature(u64 id, u64 signature)
+{
+	return TABLE(file_signatures)[id % FILE_SLOTS] == signature + id;
+}
+
+/* 0 unless the file has been named with that signature. */
+INLINE u64 named_file(u64 signature)
+{
+	u64 id = FILE_BY_SIGNATURE(signature);
+
+	return has_signature(id, signature) ? id : 0;
+}
+
+/* `inode` is the one that has the file's data. */
+__noinline u64 id_of_open_file(u64 address, u64 inode, u64 signature)
+{
+	u8 type = PEEK((struct inode *)inode, i_mode) >> 12;
+	u64 id = id_of_inode(inode);
+
+	/* Event and timer descriptors, among others, share one inode that has no type. */
+	if (!type)
+		id = lket_file_id(0, 0, id, id_of_address((u64)PEEK((struct file *)address, f_op)));
+	return type == LKET_FILE_TYPE_SOCKET ? id
+					     : lket_named_file_id(id, id_of_address(signature));
+}
+
+/* An overlay's file is never found at once: its signature takes in the file beneath. */
+__noinline u64 name_unknown_file(u64 address, u64 signature)
+{
+	struct inode *inode = PEEK((struct file *)address, f_inode);
+	u64 magic = PEEK(inode, i_sb, s_magic), id;
+
+	if (!inode)
+		return 0;
+	if (magic == OVERLAYFS_SUPER_MAGIC) {
+		inode = (void *)real_inode_of(address);
+		signature = lket_mix(signature, (u64)inode);
+		if ((id = named_file(signature)))
+			return id;
+	}
+	id = id_of_open_file(address, (u64)inode, signature);
+	if (!has_signature(id, signature)) {
+		name_device_of(inode);
+		u32 level = claim_scratch(0);
+
+		announce_file(level, id, (u64)inode, build_path(level, address), signature);
+	}
+	FILE_BY_SIGNATURE(signature) = id;
+	/* A socket that has yet to connect is named again when it is next used. */
+	if (magic == SOCKFS_MAGIC && announce_socket(id, address))
+		TABLE(file_signatures)[id % FILE_SLOTS] = 0;
+	return id;
+}
+
+INLINE u64 name_by_signature(u64 address, u64 signature)
+{
+	u64 id = FILE_BY_SIGNATURE(signature);
+
+	return unlikely(!has_signature(id, signature)) ? name_unknown_file(address, signature) : id;
+}
+
+/* Returns the file's id, or 0 if there is none. So does name_descriptor(). */
+__noinline u64 name_file(u64 address)
+{
+	return address ? name_by_signature(address, signature_of(address)) : 0;
+}
+
+/* Returns the address of the open file, or 0. */
+INLINE u64 file_in_table(struct fdtable *table, u32 fd, u32 size)
+{
+	u64 address;
+
+	if (fd >= size)
+		return 0;
+	/* Any structure that begins with a pointer to a structure would do. */
+	if (settings.can_cast)
+		return address_of(
+			CAST(kiocb,
+			     address_of(CAST(kiocb, address_of(&table->fd))->ki_filp) + 8ull * fd)
+				->ki_filp);
+	bpf_probe_read_kernel(&address, sizeof(address), table->fd + fd);
+	return address;
+}
+
+INLINE u64 open_file(u32 fd)
+{
+	struct fdtable *table = current_task()->files->fdt;
+
+	return file_in_table(table, fd, table->max_fds);
+}
+
+#define FILE_AT(fd)                                                                                \
+	case fd:                                                                                   \
+		file = files->fd_array[fd];                                                        \
+		barrier_var(file);                                                                 \
+		break;
+#define FOUR_FILES(fd) FILE_AT(fd) FILE_AT(fd + 1) FILE_AT(fd + 2) FILE_AT(fd + 3)
+#define SIXTEEN_FILES(fd) FOUR_FILES(fd) FOUR_FILES(fd + 4) FOUR_FILES(fd + 8) FOUR_FILES(fd + 12)
+
+/*
+ * While a process has few descriptors, their table is part of a structure. At a constant index the
+ * verifier then knows the file's type without a cast. Returns 0 unless the file has been named.
+ */
+__noinline u64 named_among_first(u32 fd)
+{
+	struct files_struct *files = current_task()->files;
+	struct file *file;
+
+	switch (fd) {
+		/* clang-format off */
+	SIXTEEN_FILES(0) SIXTEEN_FILES(16) SIXTEEN_FILES(32) SIXTEEN_FILES(48)
+			/* clang-format on */
+			default : return 0;
+	}
+	return named_file(signature_of_typed(file));
+}
+
+/* `task` is the current one. */
+INLINE u64 name_descriptor(struct task_struct *task, u32 fd)
+{
+	struct fdtable *table = task->files->fdt;
+	u32 size = table->max_fds;
+	u64 address, id;
+
+	if (!settings.reads_files_in_runs)
+		return name_file(file_in_table(table, fd, size));
+	if (size == FIRST_DESCRIPTORS && (id = named_among_first(fd)))
+		return id;
+	if (fd >= size)
+		return 0;
+	bpf_probe_read_kernel(&address, sizeof(address), table->fd + fd);
+	return address ? name_by_signature(address, signature_in_runs((void *)address)) : 0;
+}
+
+#endif

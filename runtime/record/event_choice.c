@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "record/event_choice.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* Most faults never wait. One that does shows as a stall, by its stack. */
+static void add_default_events(string_list *patterns, bool is_light)
+{
+	for (const struct catalog_event *event = catalog; event < catalog + CATALOG_SIZE; event++)
+		if (catalog_traits(event)->is_default &&
+		    !(is_light && LKET_ID_GROUP(event->id) == LKET_ID_GROUP(LKET_ID_PAGEFAULT)))
+			vector_push(patterns, xstrdup(event->name));
+}
+
+static bool *chosen(struct record_options *options, uint16_t event)
+{
+	return &options->selection.events[catalog_find(event) - catalog];
+}
+
+/* A group or a glob stands for what this mode has of it, but an event that is named must exist. */
+static bool check_mode(const struct record_options *options, const char *item, struct error *error)
+{
+	if (!options->is_light && !strcasecmp(item, "syscall.blocked"))
+		return fail(error, "-e %s needs --light", item);
+	if (options->is_light &&
+	    (!strcasecmp(item, "syscall.entry") || !strcasecmp(item, "syscall.return")))
+		return fail(error, "--light attaches to no syscall, so it cannot record %s", item);
+	return true;
+}
+
+static void fit_calls_to_mode(struct record_options *options)
+{
+	bool *entry = chosen(options, LKET_ID_SYSCALL_ENTRY),
+	     *exit = chosen(options, LKET_ID_SYSCALL_RETURN);
+	bool *blocked = chosen(options, LKET_ID_SYSCALL_BLOCKED);
+
+	*blocked = options->is_light && (*blocked || *entry || *exit);
+	if (options->is_light)
+		*entry = *exit = false;
+	/* Only a switch shows where such a call has got to. */
+	*chosen(options, LKET_ID_TSKDISPATCH_CTXSWITCH) |= *blocked;
+}
+
+bool events_select(struct record_options *options, const string_list *items, struct error *error)
+{
+	string_list patterns = { 0 };
+	bool valid = true;
+
+	string_list_split(&patterns, "process.snapshot");
+	if (!items->count)
+		add_default_events(&patterns, options->is_light);
+	if (options->trigger_ns)
+		string_list_split(&patterns, "syscall,tskdispatch.ctxswitch");
+	vector_for_each(item, items) {
+		valid = valid && check_mode(options, *item, error);
+		if (!strcmp(*item, "default"))
+			add_default_events(&patterns, options->is_light);
+		else if (strcmp(*item, "none") != 0)
+			string_list_split(&patterns, !strcmp(*item, "all") ? "*" : *item);
+	}
+	valid = valid && selection_make(&options->selection, &patterns, error);
+	fit_calls_to_mode(options);
+	string_list_free(&patterns);
+	return valid;
+}
