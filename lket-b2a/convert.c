@@ -171,8 +171,8 @@ static void convert_trace(struct conversion *conversion, struct trace *trace)
 		trace, &listener, &conversion->reading->span_rules, filter_window(filter));
 
 	while (!output_failed(output) && trace_next(trace, &event)) {
-		if (trace->warnings->count)
-			say_all(trace->warnings);
+		if (trace->warnings.count)
+			say_all(&trace->warnings);
 		if (event.is_note) {
 			analysis_feed(analysis, &event);
 			continue;
@@ -186,10 +186,11 @@ static void convert_trace(struct conversion *conversion, struct trace *trace)
 		else if (output->format->hidden_event)
 			output->format->hidden_event(output, &event);
 		if (++conversion->events % EVENTS_BETWEEN_UPDATES == 0)
-			progress_update(&conversion->progress, conversion->events);
+			progress_update(&conversion->progress, trace, conversion->events);
 	}
+	trace_stop(trace);
 	show_status("");
-	say_all(trace->warnings);
+	say_all(&trace->warnings);
 	conversion->in_repeat = true;
 	analysis_finish(analysis);
 	output->filter_that_left_no_io = filter_end_trace(filter);
@@ -201,7 +202,7 @@ static void convert_trace(struct conversion *conversion, struct trace *trace)
 	if (output_failed(output))
 		return;
 	trace_warn(trace);
-	say_all(trace->warnings);
+	say_all(&trace->warnings);
 	conversion->partial |= !trace_is_whole(trace);
 	check_old_dump(conversion, trace);
 	conversion->usable |= trace->events || trace->has_header;

@@ -23,19 +23,18 @@ void progress_begin(struct progress *progress, const struct inputs *inputs)
 {
 	/* A pipe has no size, and whatever feeds it may be using the terminal. */
 	*progress =
-		(struct progress){ .inputs = inputs,
-				   .enabled = isatty(STDERR_FILENO) && !inputs_have_pipe(inputs),
+		(struct progress){ .enabled = isatty(STDERR_FILENO) && !inputs_have_pipe(inputs),
 				   .next = now() + QUIET_SECONDS };
 }
 
-void progress_update(struct progress *progress, uint64_t events)
+void progress_update(struct progress *progress, const struct trace *trace, uint64_t events)
 {
 	static const char bar[] = "##############################";
 	char line[96];
 
 	if (!progress->enabled || now() < progress->next)
 		return;
-	double done = inputs_fraction_read(progress->inputs);
+	double done = lookahead_fraction_read(trace->lookahead);
 
 	snprintf(line, sizeof(line), "[%-*.*s] %2d%%  %" PRIu64 " events", (int)sizeof(bar) - 1,
 		 (int)(done * sizeof(bar)), bar, (int)(done * 100), events);

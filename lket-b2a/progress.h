@@ -3,15 +3,14 @@
 #ifndef LKET_PROGRESS_H
 #define LKET_PROGRESS_H
 
-#include "reader/inputs.h"
+#include "reader/trace.h"
 
 struct progress {
-	const struct inputs *inputs;
 	bool enabled;
 	double next; /* when to draw, in seconds */
 };
 
 void progress_begin(struct progress *progress, const struct inputs *inputs);
-void progress_update(struct progress *progress, uint64_t events);
+void progress_update(struct progress *progress, const struct trace *trace, uint64_t events);
 
 #endif

@@ -74,7 +74,7 @@ static void write_header(struct writer *writer, const struct trace *trace)
 
 static void write_totals(struct info *info, const struct trace *trace)
 {
-	const struct merge_totals *totals = merge_totals(trace->merge);
+	const struct merge_totals *totals = trace_totals(trace);
 	struct writer *writer = &info->writer;
 
 	writer_printf(writer, "duration  %.6f s\n", trace_seconds(trace, trace->latest));
@@ -149,7 +149,7 @@ static void end_trace(struct output *output)
 	writer_printf(writer, "%strace     %" PRIu64 "\nformat    %d.%d\n",
 		      info->follows_another ? "\n" : "", trace->id,
 		      trace->is_original ? 1 : LKET_MAJOR,
-		      trace->is_original ? 1 : merge_totals(trace->merge)->minor);
+		      trace->is_original ? 1 : trace_totals(trace)->minor);
 	if (trace->has_header)
 		write_header(writer, trace);
 	write_totals(info, trace);

@@ -10,7 +10,7 @@
 #include "format/digits.h"
 #include "output/destination.h"
 #include "output/output.h"
-#include "output/worker.h"
+#include "reader/worker.h"
 
 /* The most that one reservation can ask for. */
 #define WRITER_RESERVE_LIMIT (512 << 10)

@@ -83,7 +83,7 @@ static bool is_known(struct stream_coverage *stream)
 	return false;
 }
 
-bool coverage_add(struct coverage *coverage, uint32_t cpu, uint64_t ts, bool counted)
+bool coverage_add_slowly(struct coverage *coverage, uint32_t cpu, uint64_t ts, bool counted)
 {
 	struct stream_coverage *stream = stream_of(coverage, cpu);
 

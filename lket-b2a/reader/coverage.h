@@ -63,7 +63,21 @@ struct coverage {
 void coverage_know(struct coverage *coverage, const struct holdings *held);
 
 /* For each event in turn. Returns whether it is new to the output. Losses are not `counted`. */
-bool coverage_add(struct coverage *coverage, uint32_t cpu, uint64_t ts, bool counted);
+bool coverage_add_slowly(struct coverage *coverage, uint32_t cpu, uint64_t ts, bool counted);
+
+static inline bool coverage_add(struct coverage *coverage, uint32_t cpu, uint64_t ts, bool counted)
+{
+	struct stream_coverage *stream =
+		cpu + 1 < coverage->streams.count ? &coverage->streams.items[cpu + 1] : NULL;
+
+	if (!stream || !stream->is_adding || stream->known.count || ts <= stream->latest.ts)
+		return coverage_add_slowly(coverage, cpu, ts, counted);
+	struct run *run = &stream->added.items[stream->added.count - 1];
+
+	run->last = stream->latest = (struct place){ ts };
+	run->events += counted;
+	return true;
+}
 
 /* Events of the stream are missing here. */
 void coverage_break(struct coverage *coverage, uint32_t cpu);

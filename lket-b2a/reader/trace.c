@@ -29,7 +29,7 @@ static void add_type(struct trace *trace, uint16_t id, const char *name, struct 
 		error_set(&trace->error, "the trace describes more than %d event types",
 			  MAX_DESCRIBED_TYPES);
 	} else if (!(type = event_type_create(id, name, lists, &error))) {
-		warn(trace->warnings, "the description of %s is unusable: %s", name, error.text);
+		warn(&trace->warnings, "the description of %s is unusable: %s", name, error.text);
 	} else {
 		type->index = trace->types.count;
 		trace->by_id[id] = type;
@@ -39,6 +39,7 @@ static void add_type(struct trace *trace, uint16_t id, const char *name, struct 
 
 void trace_destroy(struct trace *trace)
 {
+	lookahead_destroy(trace->lookahead);
 	trace->tasks.on_forget = NULL;
 	tasks_forget_all(&trace->tasks);
 	objects_free(&trace->objects);
@@ -49,7 +50,7 @@ void trace_destroy(struct trace *trace)
 		free(missing->name);
 		free(missing->reason);
 	}
-	merge_destroy(trace->merge);
+	string_list_free(&trace->warnings);
 	coverage_free(&trace->coverage);
 	free(trace->types.items);
 	free(trace->missing.items);
@@ -95,7 +96,7 @@ static void absorb_description(struct trace *trace, uint16_t kind, const struct 
 		add_type(trace, id, string_of(&values[1]), lists);
 	else if (kind == LKET_ID_EXTEND && type && !type->extended && !type->count &&
 		 !event_type_extend(type, lists, &error))
-		warn(trace->warnings, "the fields added to %s are unusable: %s", type->name,
+		warn(&trace->warnings, "the fields added to %s are unusable: %s", type->name,
 		     error.text);
 }
 
@@ -263,14 +264,13 @@ struct trace *trace_create(struct inputs *inputs, const struct outline *outline)
 {
 	struct trace *trace = NEW(struct trace);
 
-	trace->merge = merge_create(inputs, outline, &trace->error);
+	trace->lookahead = lookahead_create(inputs, outline, &trace->warnings, &trace->error);
 	trace->outline = outline;
-	trace->warnings = inputs_warnings(inputs);
 	trace->id = id_of(outline);
 	trace->started = trace->latest = outline->earliest->first.begin;
 	for (size_t i = 0; i < ARRAY_SIZE(control_types); i++)
 		add_type(trace, control_types[i].id, control_types[i].name, control_types[i].lists);
-	merge_find_beginning(trace->merge, preview, trace);
+	merge_find_beginning(lookahead_merge(trace->lookahead), preview, trace);
 	return trace;
 }
 
@@ -308,13 +308,13 @@ static void note_loss(struct trace *trace, struct event *event, uint64_t since)
 	trace->repeated_losses += event->is_repeat ? loss->count.number : 0;
 }
 
-static void report_gap(struct trace *trace, const struct merged *merged)
+static void report_gap(struct trace *trace, const struct upcoming *next)
 {
-	const struct gap *gap = &merged->gap;
+	const struct gap *gap = next->gap;
 	char stream[32] = "the recorder's own stream";
 
 	if (gap->is_cut) {
-		warn(trace->warnings,
+		warn(&trace->warnings,
 		     "the trace is cut: it has no end, and events from %.6f s on may be missing",
 		     trace_seconds(trace, gap->since));
 		return;
@@ -322,68 +322,65 @@ static void report_gap(struct trace *trace, const struct merged *merged)
 	trace->missing_packets += gap->packets;
 	trace->gap_time = (struct period){ trace->gaps ? trace->gap_time.since : gap->since,
 					   MAX(trace->gap_time.until, gap->until) };
-	if (merged->cpu != LKET_NO_CPU)
-		sprintf(stream, "CPU %" PRIu32, merged->cpu);
+	if (next->cpu != LKET_NO_CPU)
+		sprintf(stream, "CPU %" PRIu32, next->cpu);
 	if (++trace->gaps <= GAP_REPORTS)
-		warn(trace->warnings,
+		warn(&trace->warnings,
 		     "%" PRIu64 " packet%s of %s missing, between %.6f s and %.6f s", gap->packets,
 		     PLURAL(gap->packets), stream, trace_seconds(trace, gap->since),
 		     trace_seconds(trace, gap->until));
 }
 
-static void turn_gap_into_loss(struct trace *trace, const struct merged *merged,
+static void turn_gap_into_loss(struct trace *trace, const struct upcoming *next,
 			       struct event *event)
 {
-	bool is_cut = merged->gap.is_cut;
+	bool is_cut = next->gap->is_cut;
 
-	report_gap(trace, merged);
+	report_gap(trace, next);
 	if (is_cut)
-		trace->cut_at = merged->gap.since;
+		trace->cut_at = next->gap->since;
 	else
-		coverage_break(&trace->coverage, merged->cpu);
+		coverage_break(&trace->coverage, next->cpu);
 	event->type = trace->by_id[LKET_ID_LOSS];
 	event->task = &trace->tasks.no_task;
 	event->context = LKET_IN_UNKNOWN;
 	event->values[LOSS_REASON] =
 		unsigned_value(is_cut ? LKET_LOSS_REASON_CUT : LKET_LOSS_REASON_DAMAGED);
-	event->values[LOSS_UNTIL] = is_cut ? NULL_VALUE : unsigned_value(merged->gap.until);
+	event->values[LOSS_UNTIL] = is_cut ? NULL_VALUE : unsigned_value(next->gap->until);
 	event->values[LOSS_COUNT] = event->values[LOSS_EVENT] = NULL_VALUE;
 	trace->by_id[LKET_ID_LOSS]->count++;
-	note_loss(trace, event, merged->gap.since);
+	note_loss(trace, event, next->gap->since);
 }
 
-/* Returns whether the record is an event. */
-static inline bool read_record(struct trace *trace, const struct lket_record *record,
-			       struct event *event)
+/* Returns whether it is a note. Any other such record only describes or names something. */
+static bool read_control(struct trace *trace, uint16_t id, struct event *event)
 {
-	uint16_t id = (uint16_t)record->stamp;
-	struct event_type *type = trace->by_id[id];
-
-	if (!type) {
-		if (LKET_ID_GROUP(id) != LKET_ID_GROUP(LKET_ID_DESCRIBE) && !trace->undescribed++)
-			trace->first_undescribed = id;
-		return false;
+	event->is_note = id == LKET_ID_THREAD_STATE || id == LKET_ID_FUTEX ||
+			 id == LKET_ID_SUSPENDED || id == LKET_ID_LOCK || id == LKET_ID_THROTTLED ||
+			 id == LKET_ID_OMITTED || id == LKET_ID_PAUSED;
+	if (event->is_note) {
+		event->task = &trace->tasks.no_task;
+		follow_choice(&trace->choices, trace->by_id, &trace->tasks, event);
+	} else {
+		trace->naming++;
+		absorb(trace, id, event->values);
 	}
+	return event->is_note;
+}
+
+static bool decode(struct trace *trace, struct event_type *type, const struct lket_record *record,
+		   struct event *event)
+{
 	enum decoding decoding = event_type_decode(type, record, event->values);
 
 	if (decoding == UNDECODABLE) {
 		trace->undecodable++;
 		return false;
 	}
-	event->is_note = id == LKET_ID_THREAD_STATE || id == LKET_ID_FUTEX ||
-			 id == LKET_ID_SUSPENDED || id == LKET_ID_LOCK || id == LKET_ID_THROTTLED ||
-			 id == LKET_ID_OMITTED || id == LKET_ID_PAUSED;
-	if (event->is_note) {
-		event->type = type;
-		event->task = &trace->tasks.no_task;
-		follow_choice(&trace->choices, trace->by_id, &trace->tasks, event);
+	if (!type->count)
+		lookahead_fix_type(trace->lookahead, type);
+	if (decoding == DECODED || !type_is_event(type))
 		return true;
-	}
-	if (!type_is_event(type)) {
-		trace->naming++;
-		absorb(trace, id, event->values);
-		return false;
-	}
 	type->bare += decoding == DECODED_BARE;
 	if (decoding == DECODED_MISMATCHED) {
 		type->mismatched++;
@@ -392,8 +389,30 @@ static inline bool read_record(struct trace *trace, const struct lket_record *re
 					.size = record->total_size - record->system_size,
 					.text = (const char *)record + record->system_size };
 	}
-	type->count++;
+	return true;
+}
+
+/* Returns whether the record is an event. */
+static inline bool read_record(struct trace *trace, const struct upcoming *next,
+			       struct event *event)
+{
+	const struct lket_record *record = next->record;
+	uint16_t id = (uint16_t)record->stamp;
+	struct event_type *type = trace->by_id[id];
+
+	if (!type) {
+		if (LKET_ID_GROUP(id) != LKET_ID_GROUP(LKET_ID_DESCRIBE) && !trace->undescribed++)
+			trace->first_undescribed = id;
+		return false;
+	}
+	if (next->values)
+		memcpy(event->values, next->values, type->fields.count * sizeof(*next->values));
+	else if (!decode(trace, type, record, event))
+		return false;
 	event->type = type;
+	if (!type_is_event(type))
+		return read_control(trace, id, event);
+	type->count++;
 	event->task = tasks_get(&trace->tasks, record->task & LKET_TID_MASK, event->cpu);
 	event->context = record->task >> LKET_CONTEXT_SHIFT;
 	if (id == LKET_ID_LOSS) {
@@ -405,8 +424,10 @@ static inline bool read_record(struct trace *trace, const struct lket_record *re
 		follow_choice(&trace->choices, trace->by_id, &trace->tasks, event);
 	trace->events++;
 	event->is_repeat = !coverage_add(&trace->coverage, event->cpu, event->ts, true);
-	type->repeated += event->is_repeat;
-	trace->repeated_events += event->is_repeat;
+	if (event->is_repeat) {
+		type->repeated++;
+		trace->repeated_events++;
+	}
 	if (LKET_ID_GROUP(id) == LKET_ID_GROUP(LKET_ID_PROCESS_EXIT) && !trace->is_original) {
 		trace->naming++;
 		follow_process(&trace->tasks, event);
@@ -418,30 +439,35 @@ static inline bool read_record(struct trace *trace, const struct lket_record *re
 
 bool trace_next(struct trace *trace, struct event *event)
 {
-	struct merged merged = { 0 };
+	const struct upcoming *next;
 
 	if (trace->code.bytes_remembered)
 		code_forget_some(&trace->code);
 	event->loss = NULL;
 	event->is_note = false;
 	event->undecoded = event->values[NO_FIELD] = NULL_VALUE;
-	while (!error_is_set(&trace->error) && merge_next(trace->merge, &merged)) {
-		event->ts = merged.time;
-		event->cpu = merged.cpu;
-		trace->latest = MAX(trace->latest, merged.time);
-		if (!merged.record) {
-			turn_gap_into_loss(trace, &merged, event);
+	while (!error_is_set(&trace->error) && (next = lookahead_next(trace->lookahead))) {
+		event->ts = next->time;
+		event->cpu = next->cpu;
+		trace->latest = MAX(trace->latest, next->time);
+		if (!next->record) {
+			turn_gap_into_loss(trace, next, event);
 			return true;
 		}
-		if (read_record(trace, merged.record, event))
+		if (read_record(trace, next, event))
 			return true;
 	}
 	return false;
 }
 
+void trace_stop(struct trace *trace)
+{
+	lookahead_stop(trace->lookahead);
+}
+
 bool trace_is_whole(const struct trace *trace)
 {
-	const struct merge_totals *totals = merge_totals(trace->merge);
+	const struct merge_totals *totals = trace_totals(trace);
 	const struct objects *objects = &trace->objects;
 
 	return totals->ended && !totals->damaged_bytes && !trace->has_holes &&

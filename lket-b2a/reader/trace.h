@@ -10,7 +10,7 @@
 #include "reader/code.h"
 #include "reader/coverage.h"
 #include "reader/event.h"
-#include "reader/merge.h"
+#include "reader/lookahead.h"
 #include "reader/objects.h"
 
 #define MAX_DESCRIBED_TYPES 4096
@@ -61,11 +61,11 @@ struct trace {
 	uint64_t undescribed, undecodable;
 	uint16_t first_undescribed;
 
-	struct merge *merge;
+	struct lookahead *lookahead;
 	struct event_type *by_id[1 << 16];
 	struct loss loss;
 	uint64_t calls_lost_until; /* calls that were entered before may have returned unseen */
-	string_list *warnings;	   /* those of the inputs */
+	string_list warnings;
 	struct error error;
 };
 
@@ -75,6 +75,14 @@ void trace_destroy(struct trace *trace);
 
 /* Returns false at the end, or with `trace->error` set. */
 bool trace_next(struct trace *trace, struct event *event);
+
+/* After the last event that is wanted. Only from then on may the totals be asked for. */
+void trace_stop(struct trace *trace);
+
+static inline const struct merge_totals *trace_totals(const struct trace *trace)
+{
+	return merge_totals(lookahead_merge(trace->lookahead));
+}
 
 const struct event_type *trace_type(const struct trace *trace, const char *name);
 

@@ -31,10 +31,10 @@ static void warn_of_limit(string_list *warnings, uint64_t beyond, int limit, con
 		     limit, what, beyond, beyond == 1 ? " was" : "s were");
 }
 
-static void warn_of_order(const struct trace *trace)
+static void warn_of_order(struct trace *trace)
 {
-	string_list *warnings = trace->warnings;
-	const struct merge_totals *totals = merge_totals(trace->merge);
+	string_list *warnings = &trace->warnings;
+	const struct merge_totals *totals = trace_totals(trace);
 	const char *cure =
 		!trace->outline->has_pipe
 			? ""
@@ -51,10 +51,10 @@ static void warn_of_order(const struct trace *trace)
 		     totals->late_packets, PLURAL(totals->late_packets), cure);
 }
 
-void trace_warn(const struct trace *trace)
+void trace_warn(struct trace *trace)
 {
-	string_list *warnings = trace->warnings;
-	const struct merge_totals *totals = merge_totals(trace->merge);
+	string_list *warnings = &trace->warnings;
+	const struct merge_totals *totals = trace_totals(trace);
 	uint64_t counted = trace->dropped + trace->skipped;
 
 	if (trace->dropped)

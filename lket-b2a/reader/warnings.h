@@ -6,6 +6,6 @@
 #include "reader/trace.h"
 
 /* Once it has been read: adds to its warnings everything that is lost or doubtful. */
-void trace_warn(const struct trace *trace);
+void trace_warn(struct trace *trace);
 
 #endif

@@ -70,6 +70,7 @@ static void pool_lighter_half(struct groups *groups)
 		map_remove(&groups->by_key, map_text_key(0, group->name->bytes, group->name->size));
 		destroy(group);
 	}
+	memset(groups->recent, 0, sizeof(groups->recent));
 	free(list.items);
 }
 
@@ -91,9 +92,19 @@ static struct group *add(struct groups *groups, struct value name, uint64_t weig
 	return group;
 }
 
-void groups_add_time(struct groups *groups, struct value name, uint64_t ns)
+struct group *groups_add_time(struct groups *groups, struct value name, uint64_t ns)
 {
-	distribution_add(times_of(add(groups, name, ns)), ns);
+	struct group *group = add(groups, name, ns);
+
+	distribution_add(times_of(group), ns);
+	return group;
+}
+
+void group_add_time(struct group *group, uint64_t ns)
+{
+	group->count++;
+	group->weight += ns;
+	distribution_add(group->times, ns);
 }
 
 void groups_add_one(struct groups *groups, struct value name)

@@ -16,12 +16,32 @@ struct group {
 
 typedef VECTOR(struct group *) group_list;
 
+#define RECENT_GROUPS 32
+
 struct groups {
 	struct map by_key;
 	struct group *pool; /* NULL until it is needed */
+	struct recent_group {
+		uint64_t key;
+		struct group *group;
+	} recent[RECENT_GROUPS];
 };
 
-void groups_add_time(struct groups *groups, struct value name, uint64_t ns);
+struct group *groups_add_time(struct groups *groups, struct value name, uint64_t ns);
+void group_add_time(struct group *group, uint64_t ns);
+
+/* The same for a name that takes long to spell. `its_key` is a hash of all that it is made of. */
+#define groups_add_time_by_key(groups, its_key, name, ns)                                          \
+	do {                                                                                       \
+		uint64_t key = (its_key);                                                          \
+		struct recent_group *recent = &(groups)->recent[key % RECENT_GROUPS];              \
+                                                                                                   \
+		if (recent->group && recent->key == key)                                           \
+			group_add_time(recent->group, ns);                                         \
+		else                                                                               \
+			*recent = (struct recent_group){ key, groups_add_time(groups, name, ns) }; \
+	} while (0)
+
 void groups_add_one(struct groups *groups, struct value name);
 
 /* Idle time has no weight. */

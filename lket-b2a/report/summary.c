@@ -93,7 +93,7 @@ static void add_if_stuck(struct summary *summary, const struct operation *operat
 
 static void add_by_owner(struct summary *summary, const struct operation *operation, uint64_t ns)
 {
-	const struct text *own = operation->task.cgroup;
+	struct text *own = operation->task.cgroup;
 	struct owner *owner = &summary->latest_owner;
 
 	if (!own)
@@ -101,7 +101,7 @@ static void add_by_owner(struct summary *summary, const struct operation *operat
 	if (owner->cgroup != own)
 		*owner = (struct owner){ own, cgroup_container(text_as_value(own)),
 					 cgroup_unit(text_as_value(own)) };
-	groups_add_time(&summary->by[BY_CGROUP], text_as_value(own), ns);
+	groups_add_time_by_key(&summary->by[BY_CGROUP], text_key(own), text_as_value(own), ns);
 	if (owner->container.kind)
 		groups_add_time(&summary->by[BY_CONTAINER], owner->container, ns);
 	if (owner->unit.kind)
@@ -115,6 +115,12 @@ static void add_by_owner(struct summary *summary, const struct operation *operat
 			groups_add_time(&summary->by[BY_CULPRITS_CGROUP],
 					text_as_value(culprit->cgroup), share->ns);
 	}
+}
+
+static uint64_t key_of_process(const struct identity *task)
+{
+	return lket_mix_bytes(lket_mix(0, task->known ? task->pid * 2ull + 1 : task->tid * 2ull),
+			      task->comm, COMM_SIZE);
 }
 
 static void add_operation(void *context, const struct operation *operation)
@@ -132,10 +138,12 @@ static void add_operation(void *context, const struct operation *operation)
 	summary->io_operations += operation->is_io;
 	distribution_add(&summary->operations, ns);
 	groups_add_time(&summary->by[BY_OPERATION], string_value(operation->name), ns);
-	groups_add_time(&summary->by[BY_PROCESS], words_add_task(&label, &operation->task), ns);
+	groups_add_time_by_key(&summary->by[BY_PROCESS], key_of_process(&operation->task),
+			       words_add_task(&label, &operation->task), ns);
 	add_by_owner(summary, operation, ns);
 	if (operation->path)
-		groups_add_time(&summary->by[BY_FILE], text_as_value(operation->path), ns);
+		groups_add_time_by_key(&summary->by[BY_FILE], text_key(operation->path),
+				       text_as_value(operation->path), ns);
 	for (size_t i = 0; i < operation->share_count; i++)
 		if (share_counts(operation, &operation->shares[i]))
 			breakdown_add(&summary->breakdown, &operation->shares[i]);
@@ -177,23 +185,42 @@ static void add_thread_time(void *context, const struct thread_time *time)
 		summary->thread_time[i] += time->ns[i];
 }
 
+static struct value spell_with_device(struct words *label, struct summary *summary, uint32_t device,
+				      const char *what)
+{
+	start_with_device(label, summary, device);
+	return words_add_string(label, what);
+}
+
+/* `what` is a constant. */
+static void add_by_device(struct summary *summary, struct groups *groups, uint32_t device,
+			  const char *what, uint64_t ns)
+{
+	struct words label;
+
+	groups_add_time_by_key(
+		groups,
+		lket_mix(lket_mix(0, summary->trace->naming << 32 | device), (uintptr_t)what),
+		spell_with_device(&label, summary, device, what), ns);
+}
+
 static void add_transfer(struct summary *summary, const struct transfer *transfer,
 			 const struct identity *owner)
 {
 	struct words label;
 
-	start_with_device(&label, summary, transfer->device);
-	struct value name = words_add_string(&label, op_name(transfer->op));
-
 	if (transfer->timed) {
-		groups_add_time(&summary->by[BY_DEVICE], name, transfer->end - transfer->start);
+		add_by_device(summary, &summary->by[BY_DEVICE], transfer->device,
+			      op_name(transfer->op), transfer->end - transfer->start);
 		device_users_add(&summary->device_users, summary->trace, transfer, owner);
 	}
 	if (transfer->timed && timeline_of(summary))
 		timeline_add_transfer(summary->timeline, transfer);
-	if (transfer->error)
-		count_error(summary, &label, " failed with ",
-			    string_value(errno_name(transfer->error)), &transfer->submitter);
+	if (!transfer->error)
+		return;
+	spell_with_device(&label, summary, transfer->device, op_name(transfer->op));
+	count_error(summary, &label, " failed with ", string_value(errno_name(transfer->error)),
+		    &transfer->submitter);
 }
 
 static void add_layer(void *context, const struct layer *layer)
@@ -217,18 +244,15 @@ static void add_request(void *context, const struct request *request)
 		{ "D2C driver and device", request->last_issue, transfer->end },
 		{ "Q2C in all", transfer->start, transfer->end },
 	};
-	struct words label;
 
 	add_transfer(summary, transfer, &request->owner);
 	if (!transfer->timed)
 		return;
 	distribution_add(&summary->requests, transfer->end - transfer->start);
-	start_with_device(&label, summary, transfer->device);
-	for (size_t i = 0, stem = label.size; i < ARRAY_SIZE(phases); i++, label.size = stem)
+	for (size_t i = 0; i < ARRAY_SIZE(phases); i++)
 		if (phases[i].from && phases[i].to >= phases[i].from)
-			groups_add_time(&summary->by[BY_PHASE],
-					words_add_string(&label, phases[i].name),
-					phases[i].to - phases[i].from);
+			add_by_device(summary, &summary->by[BY_PHASE], transfer->device,
+				      phases[i].name, phases[i].to - phases[i].from);
 }
 
 static void add_command(void *context, const struct command *command)

@@ -17,9 +17,17 @@ static void *checked(void *memory)
 	return memory;
 }
 
+/* glibc keeps small blocks for each thread, but only malloc() takes them. */
+#define SMALL_BLOCK 1024
+
 void *xcalloc(size_t count, size_t size)
 {
-	return checked(calloc(MAX(count, 1), MAX(size, 1)));
+	if (count != 1 || size > SMALL_BLOCK)
+		return checked(calloc(MAX(count, 1), MAX(size, 1)));
+	void *volatile block =
+		checked(malloc(MAX(size, 1))); /* or the compiler makes calloc() of it */
+
+	return memset(block, 0, size);
 }
 
 void *xrealloc(void *memory, size_t size)

@@ -18,6 +18,14 @@ def row(what, ours, peer, theirs, unit, limit, at_least=False):
           f"({'reaches' if reached else 'MISSES'} {limit})", flush=True)
 
 
+def bound(what, ours, unit, limit):
+    """A row that has no peer."""
+    if ours > limit:
+        missed.append(what)
+    print(f"{what}: {ours:,.1f} {unit} ({'MISSES' if ours > limit else 'reaches'} {limit})",
+          flush=True)
+
+
 def note(text):
     print(f"    {text}", flush=True)
 

@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import statistics
 import subprocess
 import time
 
@@ -26,11 +27,18 @@ def io_trace(folder):
 def text_and_report(folder):
     trace, events = io_trace(folder)
     run(B2A, "-o", folder / "trace.ctf", trace)
-    text, report, peer = medians([lambda: seconds(B2A, trace),
-                                  lambda: seconds(B2A, "-F", "latency", trace),
-                                  lambda: seconds("babeltrace2", folder / "trace.ctf")], 3)
-    row("text", events / text, "babeltrace2", events / peer, "events a second", 15, at_least=True)
-    row("-F latency", events / report, "text", events / text, "events a second", 0.5, at_least=True)
+    one_cpu = ("taskset", "-c", min(os.sched_getaffinity(0)))
+    commands = {"text": (B2A, trace), "-F latency": (B2A, "-F", "latency", trace)}
+    commands |= {f"{name} on one CPU": (*one_cpu, *command) for name, command in commands.items()}
+    commands["babeltrace2"] = ("babeltrace2", folder / "trace.ctf")
+    rates = dict(zip(commands, zip(*([events / seconds(*command) for command in commands.values()]
+                                     for _ in range(7)))))
+    for name, limit in (("text", 30), ("-F latency", 20)):
+        row(name, statistics.median(rates[name]), "babeltrace2",
+            statistics.median(rates["babeltrace2"]), "events a second", limit, at_least=True)
+    note("million a second: " + "; ".join(
+        f"{name} {statistics.median(all) / 1e6:.2f} ({min(all) / 1e6:.2f} to {max(all) / 1e6:.2f})"
+        for name, all in rates.items()))
 
 
 def sqlite(folder):

@@ -15,7 +15,7 @@ from support import devices
 from support.paths import B2A, EXAMPLES, LKET
 from support.recorders import Tapset, workload
 
-from .common import note, row, run, told, totals
+from .common import bound, note, row, run, told, totals
 
 CALLS, READS = 500_000, 100_000
 SYSCALLS = "-e raw_syscalls"
@@ -23,6 +23,12 @@ LIKE_OUR_DEFAULT = (
     f"{SYSCALLS} -e sched_switch -e sched_waking -e sched_process_* -e exceptions " + " ".join(
         f"-e block_{name}" for name in "bio_queue getrq rq_insert rq_issue rq_complete rq_requeue "
         "rq_merge bio_backmerge bio_frontmerge split bio_remap bio_complete".split()))
+
+ON_OVERLAY = devices.CLEAN_UP + """
+    modprobe overlay; mkdir lower upper work merged
+    mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work overlay merged
+    later umount "$PWD/merged"
+"""
 
 
 def lttng_modules(release):
@@ -45,7 +51,7 @@ class Bench:
         self.guest = guest
 
     def run(self, script):
-        return self.guest.run(f"set -ef; cd $(mktemp -d -p /run); {script}\nrm -r $PWD",
+        return self.guest.run(f"set -ef; cd $(mktemp -d -p /run); ({script}\n); rm -r $PWD",
                               timeout=900).stdout
 
     def ours(self, recording, expected):
@@ -58,9 +64,9 @@ class Bench:
         return self.ours(f"{before}\n{LKET} record -q -o trace --buffer 4M {options} -- {command}",
                          expected)
 
-    def tapset(self, command, expected):
+    def tapset(self, command, expected, before=""):
         module = Tapset(self.guest).module(EXAMPLES / "disk-io.stp")
-        return self.ours(f"staprun -b 4 -o trace -c '{command}' {module}", expected)
+        return self.ours(f"{before}\nstaprun -b 4 -o trace -c '{command}' {module}", expected)
 
     def trace_cmd(self, command, events, expected, before=""):
         output = self.run(f"""{before}
@@ -109,7 +115,48 @@ def disk_reads(bench):
     ours, _ = bench.lket(reads, "", 6 * READS, disk)
     theirs, _ = bench.trace_cmd(reads, LIKE_OUR_DEFAULT, 6 * READS, disk)
     row("the default events, each direct read", (ours - bare) / READS, "trace-cmd",
-        (theirs - bare) / READS, "instructions", 0.75)
+        (theirs - bare) / READS, "instructions", 0.7)
+    light, _ = bench.lket(reads, "--light", 4 * READS, disk)
+    row("--light, each direct read", (light - bare) / READS, "trace-cmd",
+        (theirs - bare) / READS, "instructions", 0.55)
+
+
+def cached_reads(bench):
+    """In a container, files are an overlay's. That is the dearest kind, and has no limit."""
+    for fd, before, limit in ((9, "", 0.65), (300, "", 0.8), (300, ON_OVERLAY, None)):
+        reads, events = workload("small-reads", fd, CALLS), 2 * CALLS
+        reads = f"env -C merged {reads}" if before else reads
+        bare = told(bench.run(f"{before}\n{reads}"))
+        ours, tapset, theirs = ((cost - bare) / events for cost, _ in (
+            bench.lket(reads, "", events, before), bench.tapset(reads, events, before),
+            bench.trace_cmd(reads, SYSCALLS, events, before)))
+        what = f"each event of a cached pread on descriptor {fd}"
+        if limit:
+            row(f"lket record, {what}", ours, "trace-cmd", theirs, "instructions", limit)
+            row(f"the tapset, {what}", tapset, "trace-cmd", theirs, "instructions", 1.0)
+        else:
+            note(f"the same on overlayfs: lket record {ours:.0f} instructions, the tapset "
+                 f"{tapset:.0f}, trace-cmd {theirs:.0f}")
+
+
+def light_calls(bench):
+    reads = workload("small-reads", 300, CALLS)
+    light, _ = bench.lket(reads, "--light -a", 1)
+    bound("--light, each call that does not block", (light - told(bench.run(reads))) / CALLS,
+          "instructions", 30)
+
+
+def start_and_end(bench):
+    """All the time that the CPU is not idle, so also what the kernel's workers do for it."""
+    def millions(before):
+        output = bench.run(f"""{before}; {LKET} record -q -- true; sleep 2; cat /proc/uptime
+            for i in 1 2 3 4 5; do {LKET} record -q -- true; done; sleep 2; cat /proc/uptime""")
+        first, last = (float(up) - float(idle) for up, idle in map(str.split, output.splitlines()))
+        return 1000 * (last - first) / 5
+
+    bound("lket record -- true", millions(":"), "million instructions", 700)
+    note(f"{millions('modprobe -a jbd2 scsi_mod dm_mod'):.0f} million with the programs for ext4, "
+         "SCSI and device-mapper")
 
 
 def bystander(bench):
@@ -125,7 +172,8 @@ def bystander(bench):
 
 def instructions(folder):
     with Guest("6.1", folder, cpus=1, count_instructions=True) as guest:
-        for measure in (disk_reads, bystander, syscall_events):  # LTTng's modules come last
+        for measure in (light_calls, disk_reads, cached_reads, bystander, start_and_end,
+                        syscall_events):  # LTTng's modules come last
             measure(Bench(guest))
 
 

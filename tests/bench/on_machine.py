@@ -1,14 +1,14 @@
 """Costs in time, on this machine's kernel. Only the benchmark's own commands are traced."""
 
 import json
+import os
 import re
 import statistics
 import subprocess
 
-from support import servers
 from support.paths import LKET, WORKLOAD
 
-from .common import note, row, run, seconds, told, totals_of
+from .common import bound, note, row, run, seconds, told, totals_of
 
 PERF = ["perf", "record", "-o", "perf.data", "-m", "64M", "--no-buildid", "-e"]
 # The closest that perf has to our default events.
@@ -67,18 +67,17 @@ def applications(folder):
              "fio --name=reads --size=64M --rw=randread --direct=1 --runtime=2 --time_based "
              "--output-format=json".split(),
              lambda output: json.loads(output[output.index("{"):])["jobs"][0]["read"]["iops"])
-    with servers.Postgres(durable=True) as server:
-        bench = f"{servers.postgres_program('pgbench')} -h {server.folder} -U tester postgres"
-        run(*bench.split(), "-i")
-        server.stop()
-        # The server has to be the recorded command's child.
-        account = "setpriv --reuid nobody --regid nogroup --clear-groups" * bool(server.account)
-        control = f"{account} {servers.postgres_program('pg_ctl')} -s -D {server.folder}/data"
-        slowdown("pgbench, 2 clients", folder,
-                 ["sh", "-c",
-                  f"cd /; {control} -l /dev/null -o \"-k {server.folder} -h ''\" start; "
-                  f"{bench} -c2 -T3; {control} stop"],
-                 lambda output: float(re.search(r"tps = ([\d.]+)", output)[1]))
+
+
+def locked_memory(folder):
+    """That of the maps and the programs, as the kernel counts it."""
+    def locked(*options):
+        listed = run(LKET, "record", *options, "--", "sh", "-c", "cat /proc/$PPID/fdinfo/*; :",
+                     cwd=folder).stdout
+        return sum(map(int, re.findall(r"memlock:\s+(\d+)", listed))) / 2**20
+
+    bound(f"--light, locked memory on {os.cpu_count()} CPUs", locked("--light"), "MiB", 24)
+    note(f"the default set locks {locked():.1f} MiB")
 
 
 def start_up(folder):

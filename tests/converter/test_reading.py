@@ -113,3 +113,20 @@ def test_added_fields_that_disagree_spoil_only_themselves(b2a):
     assert bytes.fromhex(events[1]["undecoded"]) == b"\1no end"
     assert "2 tick events printed bytes that disagree" in b2a.warnings
     assert "1 tick event printed none" in b2a.warnings
+
+
+@pytest.mark.parametrize("output", ["text", "jsonl", "info"])
+def test_a_second_cpu_changes_no_byte_and_no_warning(b2a, output):
+    """The trace is long enough to be read ahead, and has damage and a new type late in it."""
+    trace = ticks(60_000)
+    trace.task(10, "renamed", ts=450_000)
+    trace.describe("late", "words:TEXT")
+    trace.event("late", 500_005, words="here", added=b"\1\2")
+    packets = [data for _, data in trace.packets()]
+    packets[700] = packets[700][:100] + b"\xff" + packets[700][101:]
+    path = b2a.as_argument(b"".join(packets[:900] + packets[902:-1]))
+    results = [(b2a.run("-F", output, path, status=3,
+                        preexec_fn=lambda cpus=cpus: os.sched_setaffinity(0, cpus)), b2a.warnings)
+               for cpus in (os.sched_getaffinity(0), [min(os.sched_getaffinity(0))])]
+    assert results[0] == results[1] and results[0][1].count("\n") >= 4
+    assert output == "info" or results[0][0].count("\n") > 59_000

@@ -12,14 +12,15 @@ from support.paths import LKET, WORKLOAD
 from support.recorders import until_recording, workload
 
 
-def test_every_program_loads_with_every_option(every_bpf):
+@pytest.mark.parametrize("mode", ["", "--light"])
+def test_every_program_loads_with_every_option(every_bpf, mode):
     """A verifier passes over the code that an option leaves out."""
     program = build(every_bpf.machine, "allocate.c", "-O2")
     recording = every_bpf.capture(
         devices.scsi_disk() + "modprobe -a ext4 dm_mod nfs nfsd overlay btrfs\n" +
         every_bpf.command_line(command=f"{program} 1", options=(
             "--flight 1M --trigger-slower 10s --device $disk --cgroup / --syscall 'read*' --stacks "
-            f"--uprobe {program}:much --tracepoint sched:sched_process_exec")))
+            f"--uprobe {program}:much --tracepoint sched:sched_process_exec {mode}")))
     assert "not recording" not in recording.result.stderr
 
 

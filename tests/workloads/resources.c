@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "workload.h"
@@ -106,7 +107,19 @@ static void bursts(char **arguments)
 	}
 }
 
+/* COUNT US: makes the very same call that often, with nothing between. Tells how many slept. */
+static void same_sleeps(char **arguments)
+{
+	const struct timespec moment = { .tv_nsec = 1000 * number(arguments[1]) };
+	long count = number(arguments[0]), before = sleeps();
+
+	while (count--)
+		nanosleep(&moment, NULL);
+	tell("slept", sleeps() - before);
+}
+
 const struct workload resource_workloads[] = {
+	{ "same-sleeps", same_sleeps },
 	{ "bursts", bursts },
 	{ "cached-reads", cached_reads },
 	{ "grows", grows },

@@ -5,7 +5,7 @@
 
 #include "output/sql/connection.h"
 #include "output/sql/tables.h"
-#include "output/worker.h"
+#include "reader/worker.h"
 
 struct inserter {
 	const struct connection *connection;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "output/worker.h"
+#include "reader/worker.h"
 
 static void *work(void *argument)
 {
@@ -52,11 +52,11 @@ void worker_give(struct worker *worker, job_function *run, void *argument, struc
 	pthread_mutex_unlock(&worker->lock);
 }
 
-void worker_wait(struct worker *worker, struct error *error)
+void worker_wait_for_fewer(struct worker *worker, unsigned jobs, struct error *error)
 {
 	if (!worker->is_running)
 		return;
-	wait_for_fewer(worker, 1, error);
+	wait_for_fewer(worker, jobs, error);
 	pthread_mutex_unlock(&worker->lock);
 }
 

@@ -26,9 +26,14 @@ struct worker {
 	bool has_failed;
 };
 
-/* Both set `*error` once a job has failed. */
+/* These set `*error` once a job has failed. */
 void worker_give(struct worker *worker, job_function *run, void *argument, struct error *error);
-void worker_wait(struct worker *worker, struct error *error);
+void worker_wait_for_fewer(struct worker *worker, unsigned jobs, struct error *error);
+
+static inline void worker_wait(struct worker *worker, struct error *error)
+{
+	worker_wait_for_fewer(worker, 1, error);
+}
 
 /* After worker_wait(). */
 void worker_end(struct worker *worker);

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Hands out what the merge does. For a long trace it has a second thread read, check, merge and
+ * decode ahead, if there is a CPU for that. Records and warnings come in the same order either way.
+ * A pipe is never read ahead, so that a live trace shows at once.
+ */
+#ifndef LKET_LOOKAHEAD_H
+#define LKET_LOOKAHEAD_H
+
+#include "format/schema.h"
+#include "reader/merge.h"
+
+/* Valid until the next is taken. */
+struct upcoming {
+	uint64_t time;
+	const struct lket_record *record; /* NULL for a gap */
+	const struct gap *gap;
+	const struct value *values; /* NULL unless the record is decoded, and with no flaw */
+	uint32_t cpu;
+};
+
+struct lookahead;
+
+/* Warnings go to that list from now on, and an error of the merge's to that place. */
+struct lookahead *lookahead_create(struct inputs *inputs, const struct outline *outline,
+				   string_list *warnings, struct error *error);
+void lookahead_destroy(struct lookahead *lookahead);
+
+/* Only before the first record is taken, and after lookahead_stop(). */
+struct merge *lookahead_merge(const struct lookahead *lookahead);
+
+/* Says that the type's fields will not change, so that its records can be decoded ahead. */
+void lookahead_fix_type(struct lookahead *lookahead, const struct event_type *type);
+
+/* NULL at the end, or with the error set. */
+const struct upcoming *lookahead_next(struct lookahead *lookahead);
+void lookahead_stop(struct lookahead *lookahead);
+
+/* Of all the inputs. */
+double lookahead_fraction_read(const struct lookahead *lookahead);
+
+#endif
