@@ -82,6 +82,8 @@ struct event_type {
 	size_t own_fields;
 	VECTOR(struct fixed_field) fixed; /* the first of the own fields, or none */
 	size_t fixed_size;
+	char apart[128]; /* a second thread reads those above, and must not share their cache lines
+			  */
 	bool extended;
 	bool is_filtered;    /* the script has left some out */
 	uint64_t count;	     /* events read so far */

@@ -74,7 +74,8 @@ static inline bool coverage_add(struct coverage *coverage, uint32_t cpu, uint64_
 		return coverage_add_slowly(coverage, cpu, ts, counted);
 	struct run *run = &stream->added.items[stream->added.count - 1];
 
-	run->last = stream->latest = (struct place){ ts };
+	stream->latest = (struct place){ ts };
+	run->last = (struct place){ ts };
 	run->events += counted;
 	return true;
 }

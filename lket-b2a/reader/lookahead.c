@@ -175,9 +175,9 @@ const struct upcoming *lookahead_next(struct lookahead *lookahead)
 	if (lookahead->at == lookahead->warns_at)
 		move_warnings(lookahead->warnings, &lookahead->current->warnings);
 	lookahead->at += entry->size;
-	/* They are in the other CPU's cache. */
+	/* They are in the other CPU's cache, and should push nothing out of ours. */
 	for (int line = 0; line < 4; line++)
-		__builtin_prefetch(lookahead->at + (32 + line) * CACHE_LINE);
+		__builtin_prefetch(lookahead->at + (32 + line) * CACHE_LINE, 0, 0);
 	return &entry->upcoming;
 }
 

@@ -28,7 +28,6 @@ struct task_group { struct cgroup_subsys_state css; struct cfs_bandwidth cfs_ban
 struct rq { u64 prev_steal_time; };
 struct cfs_rq { struct rq *rq; struct task_group *tg; s64 runtime_remaining; int throttled, throttle_count; };
 struct sched_entity { struct cfs_rq *cfs_rq; struct sched_entity *parent; };
-struct upid { int nr; };
 struct pid { unsigned int level; struct upid numbers[1]; };
 struct qstr { u32 hash; u64 hash_len; const unsigned char *name; };
 struct hlist_bl_node { struct hlist_bl_node **pprev; };
@@ -209,7 +208,6 @@ struct io_kiocb {
 	struct io_uring_task *tctx;
 	struct io_wq_work work;
 };
-struct kiocb { struct file *ki_filp; };
 
 struct in6_addr { int unused; };
 struct sock_common { u32 skc_daddr; u16 skc_dport, skc_num, skc_family; u8 skc_state; struct in6_addr skc_v6_daddr; };

@@ -9,7 +9,7 @@
  */
 #include "bpf/arguments.h"
 #include "bpf/open_files.h"
-#include "bpf/sleepers.h"
+#include "bpf/switches.h"
 
 /*
  * Whether a socket waits for an answer. The kernel has the times of TCP's last data only to the
@@ -100,8 +100,7 @@ __noinline int note_traced(u32 tid)
 	return 0;
 }
 
-/* It runs before tskdispatch_ctxswitch. */
-PROGRAM("tp_btf/sched_switch", syscall_blocked)
+INLINE int note_call(u64 *arguments)
 {
 	struct task_struct *task = (void *)arguments[1];
 	u32 tid = task->pid;
@@ -156,4 +155,11 @@ PROGRAM("tp_btf/sched_switch", syscall_blocked)
 
 	*call_mark(tid) = mark | is_plain * CALL_MARK_IS_PLAIN;
 	return 0;
+}
+
+/* It stands in for tskdispatch_ctxswitch, which saves the kernel a call. */
+PROGRAM("tp_btf/sched_switch", syscall_blocked)
+{
+	note_call(arguments);
+	return emit_switch(arguments);
 }

@@ -159,18 +159,9 @@ __noinline u64 name_file(u64 address)
 /* Returns the address of the open file, or 0. */
 INLINE u64 file_in_table(struct fdtable *table, u32 fd, u32 size)
 {
-	u64 address;
+	u64 files = settings.can_cast ? peek(address_of(&table->fd), sizeof(u64)) : (u64)table->fd;
 
-	if (fd >= size)
-		return 0;
-	/* Any structure that begins with a pointer to a structure would do. */
-	if (settings.can_cast)
-		return address_of(
-			CAST(kiocb,
-			     address_of(CAST(kiocb, address_of(&table->fd))->ki_filp) + 8ull * fd)
-				->ki_filp);
-	bpf_probe_read_kernel(&address, sizeof(address), table->fd + fd);
-	return address;
+	return fd < size ? peek(files + fd * sizeof(u64), sizeof(u64)) : 0;
 }
 
 INLINE u64 open_file(u32 fd)

@@ -51,35 +51,7 @@ struct tables tables;
 		table;                                                                             \
 	}))
 
-/* 0 if it cannot be read. */
-__noinline u64 peek(u64 address, u64 size)
-{
-	u64 value = 0;
-
-	if (size <= sizeof(value))
-		bpf_probe_read_kernel(&value, size, (void *)address);
-	return value;
-}
-
-/*
- * As BPF_CORE_READ, in half the instructions. Each program has its own copy of all that it calls,
- * and verifying those is most of the start-up. `pointer` must be a number to the verifier.
- */
-#define PEEK(pointer, ...)                                                                         \
-	PEEK_PICK(__VA_ARGS__, PEEK4, PEEK3, PEEK2, PEEK1, )(pointer, __VA_ARGS__)
-#define PEEK_PICK(a, b, c, d, chosen, ...) chosen
-#define PEEK1(pointer, a) ((typeof((pointer)->a))peek((u64) & (pointer)->a, sizeof((pointer)->a)))
-#define PEEK2(pointer, a, b) PEEK1(PEEK1(pointer, a), b)
-#define PEEK3(pointer, a, b, c) PEEK1(PEEK2(pointer, a, b), c)
-#define PEEK4(pointer, a, b, c, d) PEEK1(PEEK3(pointer, a, b, c), d)
-
-/* Only if settings.can_cast. record/object.c turns this into a call of bpf_rdonly_cast(). */
-#define CAST(type, address)                                                                        \
-	((struct type *)((void *(*)(u64, u32))CAST_CALL)((u64)(address), settings.type_of_##type))
-
-/* One member, where time counts. */
-#define READ(type, address, member)                                                                \
-	(settings.can_cast ? CAST(type, address)->member : PEEK((struct type *)(address), member))
+#define THREAD(tid) TABLE(threads)[(u64)(tid) % TASK_SLOTS]
 
 /*
  * The verifier allows no arithmetic on a pointer, but the distance between two is a number. This is
@@ -97,6 +69,49 @@ INLINE u64 address_of(const void *pointer)
 {
 	return distance_to(pointer) + (u64)tables.own_address;
 }
+
+/* Any two structures that begin with a pointer and with an int would do for peek(). */
+struct kiocb {
+	struct file *ki_filp;
+} __attribute__((preserve_access_index));
+
+struct upid {
+	int nr;
+} __attribute__((preserve_access_index));
+
+/* Only if settings.can_cast. record/object.c turns this into a call of bpf_rdonly_cast(). */
+#define CAST(type, address)                                                                        \
+	((struct type *)((void *(*)(u64, u32))CAST_CALL)((u64)(address), settings.type_of_##type))
+
+/* 0 if it cannot be read. */
+__noinline u64 peek(u64 address, u64 size)
+{
+	u64 value = 0;
+
+	if (settings.can_cast && size == sizeof(u64))
+		return address_of(CAST(kiocb, address)->ki_filp);
+	if (settings.can_cast && size == sizeof(u32))
+		return (u32)CAST(upid, address)->nr;
+	if (size <= sizeof(value))
+		bpf_probe_read_kernel(&value, size, (void *)address);
+	return value;
+}
+
+/*
+ * As BPF_CORE_READ, in half the instructions. Each program has its own copy of all that it calls,
+ * and verifying those is most of the start-up. `pointer` must be a number to the verifier.
+ */
+#define PEEK(pointer, ...)                                                                         \
+	PEEK_PICK(__VA_ARGS__, PEEK4, PEEK3, PEEK2, PEEK1, )(pointer, __VA_ARGS__)
+#define PEEK_PICK(a, b, c, d, chosen, ...) chosen
+#define PEEK1(pointer, a) ((typeof((pointer)->a))peek((u64) & (pointer)->a, sizeof((pointer)->a)))
+#define PEEK2(pointer, a, b) PEEK1(PEEK1(pointer, a), b)
+#define PEEK3(pointer, a, b, c) PEEK1(PEEK2(pointer, a, b), c)
+#define PEEK4(pointer, a, b, c, d) PEEK1(PEEK3(pointer, a, b, c), d)
+
+/* One member, where time counts. */
+#define READ(type, address, member)                                                                \
+	(settings.can_cast ? CAST(type, address)->member : PEEK((struct type *)(address), member))
 
 /* Quicker, and takes any word. Half of a pointer is a number too. */
 INLINE u64 low_half(u64 word)

@@ -153,6 +153,15 @@ struct watch {
 
 #define WATCH_SLOTS 32768
 
+/* What each switch looks at lies together, so that it takes one cache line. */
+struct thread_slot {
+	__u32 named;	  /* the tid whose name the trace has */
+	__u32 membership; /* a task and its cgroup, mixed */
+	__u64 slept_at;	  /* as lket_sleep_stamp() makes it */
+	__u32 call;	  /* with --light: the last in which it blocked, as a CALL_MARK */
+	__u8 is_blocked;  /* uninterruptibly, since `slept_at` */
+} __attribute__((aligned(32)));
+
 /* The tables by slot remember one key each. A collision costs a repeated record. */
 struct tables {
 	void *own_address;
@@ -162,19 +171,15 @@ struct tables {
 	__u64 unwatched; /* operations that lost their slot while they waited */
 	__u8 scopes[LKET_MAX_TIDS];
 	__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1]; /* native, compat; the last is for any other */
-	__u32 named_tasks[TASK_SLOTS];
-	__u32 memberships[TASK_SLOTS];	      /* a task and its cgroup, mixed */
+	struct thread_slot threads[TASK_SLOTS];
 	__u8 io_flags[1 << 12];		      /* by the bits of bi_opf from FIRST_IO_FLAG on */
 	__u64 paths_owed[LKET_MAX_TIDS / 64]; /* a bit for each thread */
-	__u64 slept_at[TASK_SLOTS];	      /* as lket_sleep_stamp() makes them */
 	struct played_parts played_parts[PLAYER_SLOTS];
-	__u32 blocked_calls[TASK_SLOTS]; /* with --light: each thread's last, as a CALL_MARK */
-	__u64 conversations[FILE_SLOTS]; /* and each TCP socket's counts of segments then */
+	__u64 conversations[FILE_SLOTS]; /* with --light: each TCP socket's counts of segments */
 	__u64 file_ids[FILE_SLOTS];
 	__u64 file_signatures[FILE_SLOTS]; /* each plus the id that it goes with */
 	__u64 stored_files[FILE_SLOTS];	   /* the ids of those that are on storage */
 	struct watch watches[WATCH_SLOTS];
-	__u8 is_blocked[TASK_SLOTS]; /* uninterruptibly, since `slept_at` */
 	__u64 files_by_signature[FILE_SLOTS];
 	__u32 named_devices[SMALL_SLOTS];
 	__u64 dirtiers[FILE_SLOTS];

@@ -27,12 +27,12 @@ __noinline u32 task_state_of(u32 is_preempted, u32 state)
 
 INLINE u32 *call_mark(u32 tid)
 {
-	return &TABLE(blocked_calls)[(u64)tid % TASK_SLOTS];
+	return &THREAD(tid).call;
 }
 
 INLINE u32 *membership_slot(u32 tid)
 {
-	return &TABLE(memberships)[(u64)tid % TASK_SLOTS];
+	return &THREAD(tid).membership;
 }
 
 INLINE u32 membership_of(u32 tid, u64 cgroup)

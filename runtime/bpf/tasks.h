@@ -88,7 +88,7 @@ INLINE void scope_on_exec(struct task_struct *task)
 
 INLINE u32 *named_slot(u32 tid)
 {
-	return &TABLE(named_tasks)[(u64)tid % TASK_SLOTS];
+	return &THREAD(tid).named;
 }
 
 /* `name` is NULL for the one that the task has. Nearly every program has this, so it is small. */

@@ -16,8 +16,8 @@ INLINE struct watch *watch_of(u64 key)
 	return &TABLE(watches)[key % WATCH_SLOTS];
 }
 
-#define SLEEP_STAMP(tid) TABLE(slept_at)[(u64)(tid) % TASK_SLOTS]
-#define BLOCKED(tid) TABLE(is_blocked)[(u64)(tid) % TASK_SLOTS]
+#define SLEEP_STAMP(tid) THREAD(tid).slept_at
+#define BLOCKED(tid) THREAD(tid).is_blocked
 
 static __noinline int begin_watch(u64 key, u32 kind, u32 tid)
 {

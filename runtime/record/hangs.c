@@ -9,11 +9,12 @@
 /* Returns 0 if the operation is not of a kind that hangs, or is only waiting for time or a peer. */
 static __u64 hung_since(const struct tables *tables, const struct watch *watch, __u64 now)
 {
-	__u64 slept_at = lket_slept_at(watch->tid, tables->slept_at[watch->tid % TASK_SLOTS]);
+	const struct thread_slot *thread = &tables->threads[watch->tid % TASK_SLOTS];
+	__u64 slept_at = lket_slept_at(watch->tid, thread->slept_at);
 
 	if (!slept_at)
 		slept_at = watch->start;
-	bool is_blocked = tables->is_blocked[watch->tid % TASK_SLOTS] == BLOCKED_MARK(watch->tid) &&
+	bool is_blocked = thread->is_blocked == BLOCKED_MARK(watch->tid) &&
 			  slept_at >= watch->start && slept_at <= now;
 
 	switch (watch->kind) {

@@ -143,6 +143,8 @@ void programs_fill_settings(struct programs *programs, struct settings *settings
 	settings->sees_deliveries = can_run(find_hook(programs, "interrupt_delivery"));
 	find_hook(programs, "quota_throttle")->is_covered =
 		can_run(find_hook(programs, "tskdispatch_ctxswitch"));
+	find_hook(programs, "tskdispatch_ctxswitch")->is_covered =
+		can_run(find_hook(programs, "syscall_blocked"));
 	members->is_covered = can_run(find_hook(programs, "ioscheduler_elv_next_request"));
 }
 

@@ -2,38 +2,81 @@
 
 import contextlib
 import math
+import random
 import re
+import signal
 import statistics
 import subprocess
+import time
 
 from guest import kernels
 from support import servers
 from support.paths import LKET, SOURCE
 
-from .common import missed, note, row, run, totals_of
-from .on_machine import PERF, PERF_DEFAULT
+from .common import note, row, totals_of
 
-ROUNDS, SECONDS = 40, 2
+# This machine's speed wanders from second to second, so the runs are many and short.
+ROUNDS, TRANSACTIONS = 200, 800
 RELEASE = "d081091"
+ALWAYS_ON = "--light --flight 64M --trigger-slower 1s"
+
+
+class Shell:
+    """Starts the server and each pgbench, so that a recorder can be given just its pid."""
+
+    def __init__(self, server):
+        self.bench = f"{servers.postgres_program('pgbench')} -h {server.folder} -U tester postgres"
+        self.process = subprocess.Popen("sh", stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                        cwd="/", text=True)
+
+    def run(self, command):
+        print(f"{command} 2>&1; echo status $?", file=self.process.stdin, flush=True)
+        output = ""
+        while not (line := self.process.stdout.readline()).startswith("status"):
+            output += line
+        assert line == "status 0\n", output
+        return output
+
+    def rate(self, length):
+        return float(re.search(r"tps = ([\d.]+)", self.run(f"{self.bench} -n -c2 {length}"))[1])
 
 
 @contextlib.contextmanager
-def pgbench():
-    """Gives the command for so many seconds. The server has to be the recorded command's child."""
+def postgres():
     with servers.Postgres(durable=True) as server:
-        bench = f"{servers.postgres_program('pgbench')} -h {server.folder} -U tester postgres"
-        run(*bench.split(), "-i")
+        shell = Shell(server)
+        shell.run(f"{shell.bench} -i")
         server.stop()
         account = "setpriv --reuid nobody --regid nogroup --clear-groups" * bool(server.account)
         control = f"{account} {servers.postgres_program('pg_ctl')} -s -D {server.folder}/data"
-        yield lambda seconds, then=":": [
-            "sh", "-c", f"cd /; {control} -l /dev/null -o \"-k {server.folder} -h ''\" start; "
-                        f"{bench} -c2 -T{seconds}; {then}; {control} stop"]
+        shell.run(f"{control} -l /dev/null -o \"-k {server.folder} -h ''\" start < /dev/null")
+        with shell.process:
+            try:
+                yield shell
+            finally:
+                shell.run(f"{control} stop")
 
 
-def rate_of(result):
-    assert not re.search(r"[1-9]\d* lost", result.stderr), result.stderr
-    return float(re.search(r"tps = ([\d.]+)", result.stdout)[1])
+@contextlib.contextmanager
+def recording(folder, shell, options, program=LKET):
+    """Gives the recorder once its programs run. It must lose nothing."""
+    trace = folder / "pgbench.lket"
+    with subprocess.Popen([program, "record", *options.split(), "-o", trace,
+                           "-p", str(shell.process.pid)],
+                          stderr=subprocess.PIPE, text=True) as recorder:
+        try:
+            if "--flight" in options:
+                next(line for line in recorder.stderr if "recording to memory" in line)
+            while "--flight" not in options and not (trace.exists() and trace.stat().st_size):
+                assert recorder.poll() is None, recorder.stderr.read()
+                time.sleep(0.01)
+            yield recorder
+        finally:
+            recorder.send_signal(signal.SIGINT)
+        said = recorder.stderr.read()
+    assert " 0 lost" in said, said
+    # Or its write-back would slow the next run down.
+    trace.unlink(missing_ok=True)
 
 
 def slowdown(rates, bare):
@@ -44,19 +87,16 @@ def slowdown(rates, bare):
 
 
 def postgres_slowdown(folder):
-    recorders = {"nothing": [], "the default events": [LKET, "record", "--"],
-                 "--light": [LKET, "record", "--light", "--"],
-                 "--light --flight 64M --trigger-slower 1s":
-                     [LKET, "record", *"--light --flight 64M --trigger-slower 1s --".split()],
-                 "perf record": [*PERF, PERF_DEFAULT, "--"]}
-    names, rates = list(recorders), {name: [] for name in recorders}
-    with pgbench() as command:
-        for turn in range(ROUNDS):
-            for name in names[turn % len(names):] + names[:turn % len(names)]:
-                rates[name].append(rate_of(run(*recorders[name], *command(SECONDS), cwd=folder)))
-                # Or their write-back would slow the next one down.
-                for left in (*folder.glob("trace.*"), *folder.glob("perf.data*")):
-                    left.unlink()
+    recorders = {"nothing": None, "the default events": "", "--light": "--light",
+                 ALWAYS_ON: ALWAYS_ON}
+    rates = {name: [] for name in recorders}
+    with postgres() as shell:
+        for _ in range(ROUNDS):
+            for name, options in random.sample(list(recorders.items()), len(recorders)):
+                with contextlib.nullcontext() if options is None else \
+                        recording(folder, shell, options):
+                    time.sleep(0.1)
+                    rates[name].append(shell.rate(f"-t{TRANSACTIONS // 2}"))
     bare = rates.pop("nothing")
     costs = {name: slowdown(its_rates, bare) for name, its_rates in rates.items()}
     row("--light, pgbench's slowdown", 100 * costs["--light"][0], "the default set",
@@ -75,23 +115,24 @@ def released_recorder():
     return folder / "build/bin/lket"
 
 
-def time_held(folder, command, seconds, *recorder):
-    result = run(*recorder, "--flight", "64M", "-o", "flight.lket", "--",
-                 *command(seconds, "kill -USR1 $PPID"), cwd=folder)
-    (dump,) = folder.glob("flight.*.lket")
+def time_held(folder, shell, seconds, *recorder):
+    with recording(folder, shell, *recorder) as process:
+        rate = shell.rate(f"-T{seconds}")
+        process.send_signal(signal.SIGUSR1)
+        held = float(re.search(r"wrote the last ([\d.]+) s", process.stderr.readline())[1])
+    (dump,) = folder.glob("pgbench.*.lket")
     size, _ = totals_of(dump)
     dump.unlink()
-    held = float(re.search(r"wrote the last ([\d.]+) s", result.stderr)[1])
-    note(f"{held:.1f} s of {seconds}, at {rate_of(result):,.0f} transactions a second; "
+    note(f"{held:.1f} s of {seconds}, at {rate:,.0f} transactions a second; "
          f"the dump has {size / 2**20:.0f} MiB")
     return held
 
 
 def flight_memory(folder):
-    with pgbench() as command:
-        before = time_held(folder, command, 30, released_recorder(), "record")
-        if before >= 30:
-            missed.append("the released recorder's memory did not fill")
-        now = time_held(folder, command, math.ceil(35 * before), LKET, "record", "--light")
+    released = released_recorder()
+    with postgres() as shell:
+        before = time_held(folder, shell, 30, "--flight 64M", released)
+        assert before < 30, "its memory did not fill"
+        now = time_held(folder, shell, math.ceil(35 * before), "--light --flight 64M")
     row("--light --flight 64M, time held", 1000 * now, f"the default set at {RELEASE}",
         1000 * before, "ms", 10, at_least=True)

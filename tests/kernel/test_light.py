@@ -74,11 +74,11 @@ def test_the_flight_memory_is_compressed_and_gives_back_every_event(bpf_here):
     job = f"{workload('same-sleeps', 3000, 1)}; {ASK.format(1)}; " \
           f"{workload('same-sleeps', 20_000, 1)}; {ASK.format(2)}; {ASK.format(3)}"
     recording = bpf_here.record(f"sh -c '{job}'", output="trace.lket", events="syscall",
-                                options="--light --flight 256K --dump-interval 0")
+                                options="--light --flight 128K --dump-interval 0")
     first, second, third = recording.files
     sleeps = "SELECT count(*) FROM syscall_blocked WHERE name LIKE '%sleep' AND comm = 'workload'"
     assert recording.converter.database(first).one(sleeps) >= recording.told["slept"]
-    assert second.stat().st_size > 3 * 256 * 1024
+    assert second.stat().st_size > 3 * 128 * 1024
     wrapped = recording.converter.database(second)
     assert 3000 < wrapped.one(sleeps) < 20_000
     assert wrapped.one("SELECT count(*) FROM syscall_blocked WHERE comm IS NULL") == 0
