@@ -50,15 +50,10 @@ static void add_in_place_of_smallest(share_list *shares, struct share share)
 	shares_add(shares, demoted);
 }
 
-void shares_add(share_list *shares, struct share share)
+void shares_add_new(share_list *shares, uint64_t ns, struct blame *blame, uint32_t requests)
 {
-	vector_for_each(sum, shares) {
-		if (sum->blame->key == share.blame->key) {
-			sum->ns += share.ns;
-			sum->requests += share.requests;
-			return;
-		}
-	}
+	struct share share = { ns, blame, requests };
+
 	if (shares->count >= MOST_BLAMES && share.blame != bare_of(share.blame))
 		add_in_place_of_smallest(shares, share);
 	else

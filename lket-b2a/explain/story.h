@@ -26,7 +26,19 @@ void shares_free(share_list *shares);
 #define MOST_BLAMES 24
 
 /* Adds to the share with the same blame, if there is one. */
-void shares_add(share_list *shares, struct share share);
+void shares_add_new(share_list *shares, uint64_t ns, struct blame *blame, uint32_t requests);
+
+static inline void shares_add(share_list *shares, struct share share)
+{
+	vector_for_each(sum, shares) {
+		if (sum->blame->key == share.blame->key) {
+			sum->ns += share.ns;
+			sum->requests += share.requests;
+			return;
+		}
+	}
+	shares_add_new(shares, share.ns, share.blame, share.requests);
+}
 
 struct story {
 	struct blames *blames;

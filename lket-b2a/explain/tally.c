@@ -29,7 +29,7 @@ static void add_step(share_list *steps, struct share stretch)
 	}
 }
 
-static void add(struct tally *tally, uint64_t until, struct share stretch)
+static inline __attribute__((always_inline)) void add(struct tally *tally, uint64_t until, struct share stretch)
 {
 	if (until <= tally->at)
 		return;

@@ -14,6 +14,7 @@ struct subscriber {
 struct binding {
 	VECTOR(struct subscriber) subscribers;
 	uint8_t *indexes; /* NULL if it has no subscribers */
+	bool is_passed_over;
 };
 
 #define CATALOG_ROW(...) { __VA_ARGS__ },
@@ -149,6 +150,11 @@ static void follow_pause(struct feed *feed, const struct event *event)
 	feed->switched_at = at;
 }
 
+void feed_pass_over(struct feed *feed, const struct event_type *type)
+{
+	feed->bindings.items[type->index].is_passed_over = true;
+}
+
 void feed_event(struct feed *feed, const struct event *event)
 {
 	while (feed->bindings.count <= event->type->index)
@@ -179,7 +185,7 @@ void feed_event(struct feed *feed, const struct event *event)
 	vector_for_each(subscriber, &binding->subscribers)
 		subscriber->subscription.handle(subscriber->context,
 						(struct fields){ event, binding->indexes });
-	if (!event->is_note)
+	if (!event->is_note && !binding->is_passed_over)
 		hook_run(&feed->any_event, event);
 }
 

@@ -64,7 +64,8 @@ struct feed {
 	struct identity owner; /* what the notes point to */
 	struct unpaired unpaired;
 
-	HOOK(const struct event) any_event; /* after its subscribers; not for losses and notes */
+	/* After its subscribers; not for losses and notes, nor after feed_pass_over() for its type. */
+	HOOK(const struct event) any_event;
 	HOOK(const struct loss) lost;
 
 	/* A task is about to be forgotten. First report what it leaves open, and then only free. */
@@ -86,6 +87,7 @@ void feed_destroy(struct feed *feed);
 void feed_subscribe(struct feed *feed, const struct subscription *list, void *context);
 size_t feed_reserve_in_tasks(struct feed *feed, size_t size);
 
+void feed_pass_over(struct feed *feed, const struct event_type *type);
 void feed_event(struct feed *feed, const struct event *event);
 
 /* Until when events were being recorded, once the trace has been read. */

@@ -295,6 +295,8 @@ static void on_event(void *context, const struct event *event)
 					 span_role_of(event->type, spans->rules, false) };
 	if (roles->closes || roles->opens)
 		calls_end_resumed(spans->calls, event->task);
+	else
+		feed_pass_over(spans->feed, event->type);
 	if (roles->closes)
 		close_span(spans, roles->closes, event);
 	if (roles->opens)

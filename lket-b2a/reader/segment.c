@@ -85,6 +85,7 @@ bool segments_find(struct source *source, struct input *input, segment_list *seg
 		if (first)
 			segment->end = MAX(segment->end, lket_record_time(first, header->begin));
 		offset = source->payload_offset + header->payload_size;
+		source->skims = true; /* every packet is checked when it is read again */
 	}
 	return !source->failure || fail(error, "cannot read %s: %s", source->name, source->failure);
 }

@@ -14,6 +14,7 @@
 #define FIRST_CAPACITY (32 << 10)
 
 /* An endless input that is no trace must not keep us for ever. */
+#define LONGEST_SKIMMED_NS 1000000000
 #define SEARCH_LIMIT (64 << 20)
 
 struct source *source_from_fd(int fd, const char *name)
@@ -180,6 +181,31 @@ static bool turns_compressed(struct source *source, uint64_t searched_from)
 	return true;
 }
 
+/*
+ * Whether the next packet, damaged or not, is plainly one more of a CPU in the same file of the same
+ * trace, and ends where another begins. `header` is still the last one's.
+ */
+static bool only_goes_on(struct source *source)
+{
+	const struct lket_packet *last = &source->header;
+	struct lket_packet next;
+
+	while (source->end - source->start < 2 * sizeof(next) + LKET_MAX_PAYLOAD)
+		if (!read_more(source))
+			return false;
+	const char *bytes = source->buffer + source->start;
+
+	memcpy(&next, bytes, sizeof(next));
+	if (memcmp(&next, last, offsetof(struct lket_packet, checksum)) != 0 || next.header_size != sizeof(next) ||
+	    next.trace != last->trace || next.cpu == LKET_NO_CPU || next.horizon != last->horizon ||
+	    next.begin < next.horizon || next.begin - next.horizon > LONGEST_SKIMMED_NS ||
+	    next.payload_size > LKET_MAX_PAYLOAD ||
+	    memcmp(bytes + packet_size(&next), last, offsetof(struct lket_packet, checksum)) != 0)
+		return false;
+	source->header = next;
+	return true;
+}
+
 bool source_peek(struct source *source)
 {
 	uint64_t searched_from = source_position(source);
@@ -188,6 +214,8 @@ bool source_peek(struct source *source)
 	if (source->peeked)
 		return true;
 	source->salvaged = false;
+	if (source->skims && only_goes_on(source))
+		return accept_packet(source, searched_from);
 	while (source->start < source->end || read_more(source)) {
 		size_t size = source->end - source->start;
 		enum packet_check check =

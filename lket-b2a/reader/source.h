@@ -14,6 +14,7 @@ struct source {
 	char *name;
 	struct inflow inflow;
 	struct stat status;
+	bool skims;   /* a packet that only goes on from the last is taken unchecked */
 	bool is_file; /* and is read from its start, so it can be read again */
 
 	/* Set by source_peek(). */
