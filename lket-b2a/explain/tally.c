@@ -16,7 +16,7 @@ void tally_free(struct tally *tally)
 	tally_begin(tally, 0);
 }
 
-static void add_step(share_list *steps, struct share stretch)
+static inline __attribute__((always_inline)) void add_step(share_list *steps, struct share stretch)
 {
 	if (steps->count == MOST_STEPS)
 		return;
@@ -25,11 +25,12 @@ static void add_step(share_list *steps, struct share stretch)
 		steps->items[steps->count - 1].requests += stretch.requests;
 	} else {
 		blame_hold(stretch.blame);
-		vector_push(steps, stretch);
+		vector_push(steps, (struct share){ stretch.ns, stretch.blame, stretch.requests });
 	}
 }
 
-static inline __attribute__((always_inline)) void add(struct tally *tally, uint64_t until, struct share stretch)
+static inline __attribute__((always_inline)) void add(struct tally *tally, uint64_t until,
+						      struct share stretch)
 {
 	if (until <= tally->at)
 		return;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "explain/thread_operations.h"
 
+#include "explain/call_operations.h"
 #include "explain/memory.h"
-#include "reader/present.h"
 
 /* A stall is named for where its stack shows it to be. */
 #define STALL(name)                                                                                \
@@ -72,55 +72,6 @@ static void add_sleep(struct tally *time, const struct thread *thread, const str
 	}
 }
 
-static bool waited_for_storage(const struct tally *time)
-{
-	vector_for_each(share, &time->shares)
-		if (causes[blame_cause(blame_root(share->blame))].is_storage)
-			return time->slept_uninterruptibly;
-	return false;
-}
-
-/* Most of its time would lie in the holes, where the thread may have done anything. */
-static bool is_mostly_unseen(const struct thread_operations *own, const struct tally *time)
-{
-	return losses_between(own->model->losses, SUBJECT_SYSCALLS, time->start, time->at).ns >
-	       (time->at - time->start) / 2;
-}
-
-static void report_call(const struct thread_operations *own, struct task *task,
-			const struct call *call, struct tally *time, bool is_unfinished)
-{
-	enum call_class class = call_class_of(call->syscall);
-	struct scratch scratch;
-	struct value name = present_syscall(call->syscall, &scratch);
-	const struct latest_bio *latest = bios_latest(own->model->bios, task);
-	/* A copy between two files is put down to the one that it last did I/O for. */
-	bool is_others = class == CALL_MOVES_DATA && latest->file &&
-			 latest->queued >= time->start && latest->file == call_other_file(call)->id;
-	const struct call_file *file = is_others ? call_other_file(call) : call_file(call);
-	struct operation operation = {
-		.kind = OPERATION_SYSCALL,
-		.task = call->task,
-		.cpu = call->cpu,
-		.path = is_others ? file->path : call_path(call),
-		.result = call->result,
-		.devices = { file->device },
-		.is_io = class < CALL_AWAITS_EVENTS &&
-			 ((class == CALL_MOVES_DATA && file->is_on_storage) ||
-			  waited_for_storage(time)),
-		.is_duplicate = class == CALL_AWAITS_ASYNC_IO &&
-				asyncs_seen_from(own->model->asyncs, call->task.pid),
-		.is_unfinished = is_unfinished,
-		.began_before = call->began_before,
-	};
-
-	if ((call->is_doubtful || is_unfinished) && is_mostly_unseen(own, time))
-		return;
-	if (name.kind)
-		memcpy(operation.name, name.text, MIN(name.size, sizeof(operation.name) - 1));
-	operations_report(own->operations, task, &operation, time);
-}
-
 static void report_stall(struct thread_operations *own, struct task *task, struct tally *time,
 			 const char *name, bool is_unfinished)
 {
@@ -180,7 +131,7 @@ static void on_death(struct thread_operations *own, struct task *task)
 
 	end_other(own, task);
 	if (open->call.start && call_class_of(call->syscall) == CALL_EXITS)
-		report_call(own, task, call, &open->call, false);
+		report_call(own->operations, task, call, &open->call, false);
 	tally_free(&open->call);
 	tally_free(&open->other);
 }
@@ -253,23 +204,24 @@ static void end_resumed(struct thread_operations *own, const struct call_change 
 {
 	struct tally *time = &open_in(own, change->task)->resumed;
 
-	report_call(own, change->task, change->call, time, false);
+	report_call(own->operations, change->task, change->call, time, false);
 	tally_begin(time, 0);
 }
 
 static void on_call_left(void *context, const struct call_change *change)
 {
-	struct open_operations *open = open_in(context, change->task);
+	struct thread_operations *own = context;
+	struct open_operations *open = open_in(own, change->task);
 	const struct call *call = change->call;
 
 	if (open->resumed.start) {
-		end_resumed(context, change);
+		end_resumed(own, change);
 		return;
 	}
-	end_other(context, change->task);
+	end_other(own, change->task);
 	if (open->call.start && call->end >= open->call.start) {
-		add_present(context, change->task, &open->call, call->end);
-		report_call(context, change->task, call, &open->call, false);
+		add_present(own, change->task, &open->call, call->end);
+		report_call(own->operations, change->task, call, &open->call, false);
 	}
 	tally_begin(&open->call, 0);
 }
@@ -426,7 +378,7 @@ void thread_operations_report_open(struct thread_operations *own, const struct t
 	if (call &&
 	    (is_recorded(own->model->feed, LKET_ID_SYSCALL_RETURN) || is_light(own->model->feed)) &&
 	    time.at > time.start)
-		report_call(own, thread->task, call, &time, true);
+		report_call(own->operations, thread->task, call, &time, true);
 	else if (!call)
 		report_stall(own, thread->task, &time, open->in_fault ? "page fault" : NULL, true);
 	tally_free(&time);

@@ -350,11 +350,23 @@ static inline long decode_fields(const struct field *fields, size_t count, struc
 	return (long)count;
 }
 
-static inline void decode_fixed(const struct event_type *type, const char *bytes,
+/* How many of the fixed fields a record of that size has, if it ends between two; or else 0. */
+static inline size_t fixed_within(const struct event_type *type, size_t size)
+{
+	size_t count = type->fixed.count;
+
+	if (size >= type->fixed_size)
+		return count;
+	while (count && type->fixed.items[count - 1].offset >= size)
+		count--;
+	return count < type->fixed.count && type->fixed.items[count].offset == size ? count : 0;
+}
+
+static inline void decode_fixed(const struct event_type *type, size_t count, const char *bytes,
 				struct value *value)
 {
-	for (const struct fixed_field *field = type->fixed.items, *end = field + type->fixed.count;
-	     field < end; field++, value++) {
+	for (const struct fixed_field *field = type->fixed.items, *end = field + count; field < end;
+	     field++, value++) {
 		uint64_t word, head = field->kind; /* the first word of a value, in one store */
 
 		memcpy(&word, bytes + field->offset, sizeof(word));
@@ -373,14 +385,14 @@ enum decoding event_type_decode(const struct event_type *type, const struct lket
 	struct cursor own = { start + sizeof(*record), start + record->system_size };
 	struct cursor added = { own.end, start + record->total_size };
 	size_t added_count = type->fields.count - type->own_fields;
-	size_t done = (size_t)(own.end - own.at) >= type->fixed_size ? type->fixed.count : 0;
+	size_t done = fixed_within(type, (size_t)(own.end - own.at));
 	long read = 0;
 
 	if (done) {
-		decode_fixed(type, own.at, values);
-		own.at += type->fixed_size;
+		decode_fixed(type, done, own.at, values);
+		own.at = done < type->fixed.count ? own.end : own.at + type->fixed_size;
 	}
-	if (done < type->own_fields)
+	if (done < type->own_fields && (own.at < own.end || !done))
 		read = decode_fields(type->fields.items + done, type->own_fields - done, &own,
 				     values + done);
 	if (read < 0)

@@ -45,7 +45,7 @@ void bio_release(struct bio *bio)
 	free(bio);
 }
 
-static struct bio *create(struct transfer transfer)
+static inline struct bio *create(struct transfer transfer)
 {
 	struct bio *bio = NEW(struct bio);
 

@@ -282,9 +282,6 @@ static void on_blocked(void *context, struct fields fields)
 static void on_switch(void *context, struct fields fields)
 {
 	struct calls *calls = context;
-
-	if (!is_light(calls->feed))
-		return;
 	struct task *next = feed_task(calls->feed, fields, NUMBER(fields, next_tid));
 	struct caller *caller = caller_of(calls, next);
 
@@ -351,7 +348,7 @@ struct calls *calls_create(struct feed *feed, const struct losses *losses)
 		{ LKET_ID_SYSCALL_ENTRY, on_entry, .takes_original = true },
 		{ LKET_ID_SYSCALL_RETURN, on_return, .takes_original = true },
 		{ LKET_ID_SYSCALL_BLOCKED, on_blocked },
-		{ LKET_ID_TSKDISPATCH_CTXSWITCH, on_switch },
+		{ LKET_ID_TSKDISPATCH_CTXSWITCH, on_switch, .only_if_light = true },
 		{ LKET_ID_THREAD_STATE, on_note },
 		{ LKET_ID_OMITTED, on_omitted },
 		{ 0 },

@@ -43,6 +43,7 @@ struct subscription {
 	size_t event; /* its id in the catalogue */
 	void (*handle)(void *context, struct fields fields);
 	bool takes_original; /* also the original LKET's event of that name, with no fields */
+	bool only_if_light;
 };
 
 /* What is known of an event beyond its own fields. */
@@ -64,7 +65,8 @@ struct feed {
 	struct identity owner; /* what the notes point to */
 	struct unpaired unpaired;
 
-	/* After its subscribers; not for losses and notes, nor after feed_pass_over() for its type. */
+	/* After its subscribers; not for losses and notes, nor after feed_pass_over() for its type.
+	 */
 	HOOK(const struct event) any_event;
 	HOOK(const struct loss) lost;
 

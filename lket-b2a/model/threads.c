@@ -79,11 +79,9 @@ static void on_blocked(void *threads, struct fields fields)
 }
 
 /* Only a traced process has its path told. In a light trace, it may never block. */
-static void on_exec(void *context, struct fields fields)
+static void on_exec(void *threads, struct fields fields)
 {
-	struct threads *threads = context;
-
-	if (is_light(threads->feed) && VALUE(fields, path).kind)
+	if (VALUE(fields, path).kind)
 		on_blocked(threads, fields);
 }
 
@@ -287,7 +285,7 @@ struct threads *threads_create(struct feed *feed, const struct losses *losses)
 		{ LKET_ID_SYSCALL_ENTRY, on_traced_event },
 		{ LKET_ID_SYSCALL_RETURN, on_traced_event },
 		{ LKET_ID_SYSCALL_BLOCKED, on_blocked },
-		{ LKET_ID_PROCESS_EXECVE, on_exec },
+		{ LKET_ID_PROCESS_EXECVE, on_exec, .only_if_light = true },
 		{ LKET_ID_PAGEFAULT, on_traced_event },
 		{ LKET_ID_PAGEFAULT_END, on_traced_event },
 		{ LKET_ID_ASYNC_SUBMIT, on_traced_event },

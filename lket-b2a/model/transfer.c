@@ -1,16 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "model/transfer.h"
 
-struct transfer transfer_of(struct fields fields)
-{
-	return (struct transfer){ .device = NUMBER32(fields, device),
-				  .op = (uint8_t)NUMBER(fields, op),
-				  .sector = VALUE(fields, sector),
-				  .bytes = NUMBER32(fields, bytes),
-				  .cpu = fields.event->cpu,
-				  .start = fields.event->ts };
-}
-
 void transfer_inherit(struct transfer *to, const struct transfer *from)
 {
 	to->submitter = from->submitter;

@@ -19,7 +19,15 @@ struct transfer {
 };
 
 /* One that begins with this event. */
-struct transfer transfer_of(struct fields fields);
+static inline struct transfer transfer_of(struct fields fields)
+{
+	return (struct transfer){ .device = NUMBER32(fields, device),
+				  .op = (uint8_t)NUMBER(fields, op),
+				  .sector = VALUE(fields, sector),
+				  .bytes = NUMBER32(fields, bytes),
+				  .cpu = fields.event->cpu,
+				  .start = fields.event->ts };
+}
 
 /* Makes `to` belong to whoever `from` belongs to. */
 void transfer_inherit(struct transfer *to, const struct transfer *from);

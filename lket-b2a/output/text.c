@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One line for each event, for people. */
-#include "format/linux_names.h"
+/*
+ * One line for each event, for people.
+ *
+ * Most of a line does not depend on what the trace has named so far. The reader's thread spells
+ * those runs of columns ahead when it has the time, and then only the names are put in here.
+ */
 #include "output/memo.h"
-#include "output/writer.h"
+#include "output/text_fields.h"
 #include "reader/present.h"
-#include "spelling.h"
 
-#define SECOND 1000000000
 #define ID_WIDTH 7
 #define WIDEST_EVENT_COLUMN 36
 
@@ -21,6 +23,7 @@ struct column {
 	struct snippet label;
 	uint8_t index, spelling;
 	bool varies_by_cpu;
+	uint8_t run; /* how many from this one on can be spelled ahead */
 };
 
 struct layout {
@@ -39,14 +42,27 @@ struct spelled_number {
 #define MEMOS 2048
 #define NUMBER_BITS 7
 
-struct text_output {
-	struct writer writer;
-	int event_width; /* 0 until the trace's first event */
-	struct layout *layouts[MAX_EVENT_TYPES];
-	struct memo names[MEMOS], tasks[MEMOS / 4];
+/* What one thread has spelled lately. */
+struct speller {
+	struct memo names[MEMOS];
 	struct spelled_number numbers[1 << NUMBER_BITS];
 	uint64_t second; /* of the last line */
 	struct snippet second_text;
+};
+
+struct text_output {
+	struct writer writer;
+	int event_width; /* 0 until the trace's first event */
+	struct memo tasks[MEMOS / 4];
+	struct speller own;
+	struct layout *layouts[MAX_EVENT_TYPES];
+
+	/* The reader's thread has these, and reads no cache line that the other keeps writing. */
+	struct trace *trace;
+	uint64_t started;
+	struct speller ahead;
+	struct event event;
+	char scribbles[WRITER_RESERVE_LIMIT];
 };
 
 static struct output *create(const struct output_options *options)
@@ -60,7 +76,8 @@ static void end_trace(struct output *output)
 
 	for (size_t i = 0; i < MAX_EVENT_TYPES; i++)
 		free(text->layouts[i]);
-	memset(&text->event_width, 0, sizeof(*text) - offsetof(struct text_output, event_width));
+	memset(&text->event_width, 0,
+	       offsetof(struct text_output, event) - offsetof(struct text_output, event_width));
 }
 
 static void measure_names(struct text_output *text)
@@ -73,25 +90,6 @@ static void measure_names(struct text_output *text)
 		writer_printf(&text->writer, "%14s %3s  %*s %*s %-15s %-*s %s\n", "SECONDS", "CPU",
 			      ID_WIDTH, "PID", ID_WIDTH, "TID", "COMM", text->event_width, "EVENT",
 			      "FIELDS");
-}
-
-static inline char *put_nanoseconds(char *at, uint64_t ns)
-{
-	*at = (char)('0' + ns / (SECOND / 10));
-	return put_zero_padded(at + 1, (uint32_t)(ns % (SECOND / 10)), 8);
-}
-
-static char *put_time(char *at, const struct trace *trace, uint64_t ts, int width)
-{
-	uint64_t since = ts >= trace->started ? ts - trace->started : trace->started - ts;
-
-	if (ts < trace->started) {
-		*at++ = '-';
-		width--;
-	}
-	at = put_right_aligned(at, since / SECOND, width);
-	*at++ = '.';
-	return put_nanoseconds(at, since % SECOND);
 }
 
 static char *put_column(char *at, struct value number, int width)
@@ -117,85 +115,6 @@ static bool only_repeats(const struct field *field)
 	       field->hint == HINT_SYSCALL_NUMBER;
 }
 
-static bool goes_without_saying(const struct field *field, uint64_t number)
-{
-	uint64_t abi = LKET_SYSCALL_ABI(number);
-
-	return (field->hint == HINT_SYSCALL_ABI &&
-		(abi == LKET_ABI_X86_64 || abi == LKET_ABI_ARM64)) ||
-	       (field->hint == HINT_FLAGS && !number);
-}
-
-static char *put_label(char *at, const struct field *field)
-{
-	*at++ = ' ';
-	return field->hint == HINT_SYSCALL
-		       ? at
-		       : put_literal(put_escaped(at, string_value(field->name), ESCAPE_QUOTED),
-				     "=");
-}
-
-static char *put_result(char *at, struct value result)
-{
-	const char *name = errno_name((int64_t)result.number);
-
-	if ((int64_t)result.number >= LKET_FIRST_ADDRESS)
-		return put_hex(at, result.number);
-	at = put_number(at, result);
-	return name ? stpcpy(stpcpy(stpcpy(at, "("), name), ")") : at;
-}
-
-static char *put_hinted_number(char *at, const struct trace *trace, const struct event *event,
-			       enum hint hint, struct value value)
-{
-	switch (hint) {
-	case HINT_HEX:
-	case HINT_ID:
-		return put_hex(at, value.number);
-	case HINT_ERRNO:
-		return put_result(at, value);
-	case HINT_TIME:
-		return put_time(at, trace, value.number, 0);
-	case HINT_SYSCALL_FLAGS:
-		return spell_syscall_flags(at, (uint16_t)event->values[0].number, value.number);
-	default:
-		return put_number(at, value);
-	}
-}
-
-static char *put_text(char *at, const struct field *field, uint64_t recorded, struct value value)
-{
-	bool is_free_text = field->hint == HINT_NONE || field->hint >= HINT_COMM;
-
-	if (is_free_text)
-		*at++ = '"';
-	at = put_escaped(at, value, ESCAPE_QUOTED);
-	if (is_free_text)
-		*at++ = '"';
-	if (field->hint == HINT_DEVICE && !memchr(value.text, ':', value.size)) {
-		at = put_unsigned(put_literal(at, "("), LKET_DEVICE_MAJOR(recorded));
-		at = put_unsigned(put_literal(at, ":"), LKET_DEVICE_MINOR(recorded));
-		*at++ = ')';
-	}
-	return at;
-}
-
-static char *put_field(char *at, struct trace *trace, const struct event *event, size_t index)
-{
-	const struct field *field = &event->type->fields.items[index];
-	struct scratch scratch;
-	struct value value = present(trace, event, index, &scratch);
-
-	if (!value.kind || goes_without_saying(field, event->values[index].number))
-		return at;
-	at = put_label(at, field);
-	if (value.kind == VALUE_TEXT)
-		return put_text(at, field, event->values[index].number, value);
-	if (value.kind == VALUE_BYTES)
-		return put_hex_bytes(at, value);
-	return put_hinted_number(at, trace, event, field->hint, value);
-}
-
 static enum spelling spelling_of(const struct field *field)
 {
 	if (field->type != FIELD_SAME && !field->width)
@@ -205,6 +124,13 @@ static enum spelling spelling_of(const struct field *field)
 	if (field->hint == HINT_HEX || field->hint == HINT_ID)
 		return AS_HEX;
 	return field->hint == HINT_ERRNO || field->hint >= HINT_PID ? AS_NAME : AS_ANYTHING;
+}
+
+static bool needs_no_names(const struct field *field, const struct column *column)
+{
+	return column->spelling != AS_ANYTHING &&
+	       (column->spelling != AS_NAME || field->hint == HINT_ERRNO ||
+		(field->hint >= HINT_ENUM && field->hint <= HINT_SYSCALL_ABI));
 }
 
 /* `room` is only for scribbling on. */
@@ -232,22 +158,28 @@ static struct layout *make_layout(struct text_output *text, const struct event_t
 			column->spelling = AS_ANYTHING;
 		layout->count++;
 	}
+	for (size_t i = layout->count, run = 0; i--;) {
+		struct column *column = &layout->columns[i];
+
+		run = needs_no_names(&type->fields.items[column->index], column) ? run + 1 : 0;
+		column->run = (uint8_t)run;
+	}
 	return layout;
 }
 
-static inline char *put_stamp(char *at, struct text_output *text, uint64_t ts)
+static inline char *put_stamp(char *at, struct speller *speller, const struct trace *trace,
+			      uint64_t started, uint64_t ts)
 {
-	const struct trace *trace = text->writer.output.trace;
-	uint64_t since = ts - trace->started;
+	uint64_t since = ts - started;
 
-	if (ts < trace->started || since / SECOND != text->second || !text->second_text.size) {
+	if (ts < started || since / SECOND != speller->second || !speller->second_text.size) {
 		char *end = put_time(at, trace, ts, 4);
 
-		text->second = ts < trace->started ? UINT64_MAX : since / SECOND;
-		keep_snippet(&text->second_text, at, end - 9);
+		speller->second = ts < started ? UINT64_MAX : since / SECOND;
+		keep_snippet(&speller->second_text, at, end - 9);
 		return end;
 	}
-	return put_nanoseconds(put_snippet(at, &text->second_text), since % SECOND);
+	return put_nanoseconds(put_snippet(at, &speller->second_text), since % SECOND);
 }
 
 static inline char *put_task(char *start, struct text_output *text, const struct event *event)
@@ -274,7 +206,7 @@ static inline char *put_name(char *at, struct text_output *text, const struct ev
 	struct trace *trace = text->writer.output.trace;
 	uint64_t seed = (uint64_t)column << 16 | (column->varies_by_cpu ? event->cpu & 0xFFFF : 0);
 	uint64_t key = lket_mix(seed * 0x9E3779B97F4A7C15, event->values[column->index].number);
-	struct memo *memo = &text->names[key % MEMOS];
+	struct memo *memo = &text->own.names[key % MEMOS];
 
 	if (recalls(memo, key, trace))
 		return put_snippet(at, &memo->text);
@@ -282,11 +214,11 @@ static inline char *put_name(char *at, struct text_output *text, const struct ev
 	return remember(memo, key, trace, at, put_field(at, trace, event, column->index));
 }
 
-static inline char *put_known_number(char *at, struct text_output *text, struct value value,
+static inline char *put_known_number(char *at, struct speller *speller, struct value value,
 				     bool as_hex)
 {
 	struct spelled_number *known =
-		&text->numbers[value.number * 0x9E3779B97F4A7C15 >> (64 - NUMBER_BITS)];
+		&speller->numbers[value.number * 0x9E3779B97F4A7C15 >> (64 - NUMBER_BITS)];
 	uint8_t style = as_hex ? VALUE_TEXT : value.kind;
 
 	if (known->number != value.number || known->style != style) {
@@ -302,35 +234,139 @@ static inline char *put_known_number(char *at, struct text_output *text, struct 
 	return at + known->size;
 }
 
+/* NULL if it is too long for a memo. */
+static inline char *put_constant_name(char *at, struct text_output *text,
+				      const struct event_type *type, const struct value *values,
+				      const struct column *column)
+{
+	uint64_t key =
+		lket_mix((uint64_t)column * 0x9E3779B97F4A7C15, values[column->index].number);
+	struct memo *memo = &text->ahead.names[key % MEMOS];
+
+	if (memo->key != key || !memo->naming) {
+		text->event.type = type;
+		text->event.values[column->index] = values[column->index];
+		if (!keep_snippet(
+			    &memo->text, text->scribbles,
+			    put_field(text->scribbles, text->trace, &text->event, column->index)))
+			return NULL;
+		memo->key = key;
+		memo->naming = true;
+	}
+	return put_snippet(at, &memo->text);
+}
+
+/* A piece is its size, and then its text. */
+typedef uint16_t piece_size;
+
+static inline char *end_piece(char *piece, char *end)
+{
+	memcpy(piece, &(piece_size){ (piece_size)(end - piece - sizeof(piece_size)) },
+	       sizeof(piece_size));
+	return end;
+}
+
+static inline char *put_piece(char *at, const char **piece)
+{
+	piece_size size;
+
+	memcpy(&size, *piece, sizeof(size));
+	const char *bytes = *piece + sizeof(size);
+
+	*piece = bytes + size;
+	memcpy(at, bytes, 48);
+	if (size > 48)
+		memcpy(at, bytes, size);
+	return at + size;
+}
+
+/* The time, and then each run of columns. It runs in the reader's thread. */
+static char *spell_ahead(void *context, const struct event_type *type,
+			 const struct upcoming *upcoming, char *at)
+{
+	struct text_output *text = context;
+	const struct layout *layout =
+		__atomic_load_n(&text->layouts[type->index], __ATOMIC_ACQUIRE);
+
+	if (!layout)
+		return NULL;
+	at = end_piece(at, put_stamp(at + sizeof(piece_size), &text->ahead, text->trace,
+				     text->started, upcoming->time));
+	for (const struct column *column = layout->columns, *last = column + layout->count;
+	     column < last;) {
+		char *piece = at;
+
+		if (!column->run) {
+			column++;
+			continue;
+		}
+		at += sizeof(piece_size);
+		for (const struct column *end = column + column->run; column < end; column++) {
+			const struct value *value = &upcoming->values[column->index];
+
+			if (!value->kind)
+				continue;
+			if (column->spelling != AS_NAME)
+				at = put_known_number(put_snippet(at, &column->label), &text->ahead,
+						      *value, column->spelling == AS_HEX);
+			else if (!(at = put_constant_name(at, text, type, upcoming->values,
+							  column)))
+				return NULL;
+		}
+		end_piece(piece, at);
+	}
+	return at;
+}
+
+static void add_layout(struct text_output *text, const struct event_type *type)
+{
+	struct trace *trace = text->writer.output.trace;
+	char room[ESCAPED_SIZE(2 * LKET_MAX_NAME)];
+
+	__atomic_store_n(&text->layouts[type->index], make_layout(text, type, room),
+			 __ATOMIC_RELEASE);
+	/* Times count from the start that the header gives. */
+	if (trace->has_header && !text->trace) {
+		text->trace = trace;
+		text->started = trace->started;
+		lookahead_prepare_with(trace->lookahead, (struct preparer){ spell_ahead, text });
+	}
+}
+
 static void write_event(struct output *output, const struct event *event, const struct notes *notes)
 {
 	struct text_output *text = (struct text_output *)output;
-	struct layout **layout = &text->layouts[event->type->index];
 
-	if (!*layout) {
-		char room[ESCAPED_SIZE(2 * LKET_MAX_NAME)];
+	if (!text->layouts[event->type->index])
+		add_layout(text, event->type);
+	const struct layout *layout = text->layouts[event->type->index];
+	const char *piece = event->prepared;
+	char *at = writer_reserve(&text->writer);
 
-		*layout = make_layout(text, event->type, room);
-	}
-	char *at = put_task(put_stamp(writer_reserve(&text->writer), text, event->ts), text, event);
-
-	at = (*layout)->name.size
-		     ? put_snippet(at, &(*layout)->name)
+	at = piece ? put_piece(at, &piece)
+		   : put_stamp(at, &text->own, output->trace, output->trace->started, event->ts);
+	at = put_task(at, text, event);
+	at = layout->name.size
+		     ? put_snippet(at, &layout->name)
 		     : put_name_column(at, string_value(event->type->name), text->event_width);
-	for (const struct column *column = (*layout)->columns, *end = column + (*layout)->count;
+	for (const struct column *column = layout->columns, *end = column + layout->count;
 	     column < end; column++) {
 		const struct value *value = &event->values[column->index];
 
-		if (!value->kind)
+		if (piece && column->run) {
+			at = put_piece(at, &piece);
+			column += column->run - 1;
+		} else if (!value->kind) {
 			continue;
-		if (column->spelling == AS_NAME)
+		} else if (column->spelling == AS_NAME) {
 			at = put_name(at, text, event, column);
-		else if (column->spelling != AS_ANYTHING)
-			at = put_known_number(put_snippet(at, &column->label), text, *value,
+		} else if (column->spelling != AS_ANYTHING) {
+			at = put_known_number(put_snippet(at, &column->label), &text->own, *value,
 					      column->spelling == AS_HEX);
-		else
+		} else {
 			at = put_field(writer_renew(&text->writer, at), output->trace, event,
 				       column->index);
+		}
 	}
 	if (event->undecoded.kind)
 		at = put_hex_bytes(put_literal(writer_renew(&text->writer, at), " undecoded="),

@@ -23,8 +23,9 @@ struct event {
 	enum lket_context context;
 	struct task *task;
 	const struct event_type *type;
-	bool is_note;	/* not something that happened, but how the recorder found things */
-	bool is_repeat; /* the output has it from another trace of the recording */
+	bool is_note;	      /* not something that happened, but how the recorder found things */
+	bool is_repeat;	      /* the output has it from another trace of the recording */
+	const char *prepared; /* see lookahead.h; may be NULL */
 	const struct loss *loss;	     /* set for lket.loss */
 	struct value undecoded;		     /* added bytes that disagree with their registration */
 	struct value values[MAX_VALUES + 1]; /* as recorded; the one at NO_FIELD is NULL */

@@ -8,22 +8,26 @@
 #include "reader/worker.h"
 
 #define RECORDS_BEFORE_THREAD 20000
-#define BATCHES 4
+#define BATCHES 6
 #define BATCH_SIZE (1 << 20)
-#define CACHE_LINE 64
+#define ALIGNED(size) (((size) + alignof(uint64_t) - 1) / alignof(uint64_t) * alignof(uint64_t))
 
-/* Its record or its gap follows, and then its values. */
+/* Its record or its gap follows, and then its values and what was prepared. */
 struct entry {
 	struct upcoming upcoming;
 	size_t size;
 };
 
-#define LARGEST_ENTRY (sizeof(struct entry) + UINT16_MAX + 16 + MAX_VALUES * sizeof(struct value))
+/* With room to read a little past its end. */
+#define LARGEST_ENTRY                                                                              \
+	(sizeof(struct entry) + UINT16_MAX + 128 + LARGEST_PREPARATION +                           \
+	 MAX_VALUES * sizeof(struct value))
 
 struct batch {
 	struct lookahead *lookahead;
 	char *entries, *end;
-	string_list warnings; /* came with its last entry, or in place of one */
+	struct preparer preparer; /* zeroed if there is no time for that */
+	string_list warnings;	  /* came with its last entry, or in place of one */
 	const char *warns_at;
 	bool is_last;
 	double fraction_read;
@@ -39,10 +43,11 @@ struct lookahead {
 	bool may_start;
 	struct batch *current; /* NULL until the thread runs */
 	struct upcoming upcoming;
+	struct preparer preparer;
 	struct worker worker;
 
 	/* While the second runs, these are its own. */
-	char apart[CACHE_LINE];
+	char apart[128]; /* so that they share no cache line with those above */
 	struct inputs *inputs;
 	struct merge *merge;
 	struct merged merged;
@@ -61,7 +66,7 @@ static void move_warnings(string_list *to, string_list *from)
 }
 
 /* Returns the end of the entry. */
-static char *put_entry(const struct lookahead *lookahead, char *at)
+static char *put_entry(const struct lookahead *lookahead, struct preparer preparer, char *at)
 {
 	const struct merged *merged = &lookahead->merged;
 	struct entry *entry = (void *)at;
@@ -76,12 +81,17 @@ static char *put_entry(const struct lookahead *lookahead, char *at)
 			&lookahead->fixed_types[(uint16_t)merged->record->stamp], __ATOMIC_ACQUIRE);
 
 		entry->upcoming.record = memcpy(at, merged->record, merged->record->total_size);
-		at += (merged->record->total_size + alignof(uint64_t) - 1) / alignof(uint64_t) *
-		      alignof(uint64_t);
+		at += ALIGNED(merged->record->total_size);
 		if (type &&
 		    event_type_decode(type, entry->upcoming.record, (void *)at) == DECODED) {
 			entry->upcoming.values = (void *)at;
 			at += type->fields.count * sizeof(struct value);
+			char *end = preparer.run ? preparer.run(preparer.context, type,
+								&entry->upcoming, at)
+						 : NULL;
+
+			entry->upcoming.prepared = end ? at : NULL;
+			at += end ? ALIGNED((size_t)(end - at)) : 0;
 		}
 	}
 	entry->size = (size_t)(at - (char *)entry);
@@ -98,7 +108,7 @@ static void fill(void *argument, struct error *unused)
 	while (!lookahead->is_over && !warnings->count && at < batch->entries + BATCH_SIZE) {
 		last = at;
 		if (merge_next(lookahead->merge, &lookahead->merged))
-			at = put_entry(lookahead, at);
+			at = put_entry(lookahead, batch->preparer, at);
 		else
 			lookahead->is_over = true;
 	}
@@ -111,8 +121,13 @@ static void fill(void *argument, struct error *unused)
 
 static void take_batch(struct lookahead *lookahead)
 {
-	if (lookahead->current)
+	if (lookahead->current) {
+		bool is_ahead = worker_jobs_left(&lookahead->worker) < BATCHES - 2;
+
+		lookahead->current->preparer =
+			is_ahead ? lookahead->preparer : (struct preparer){ 0 };
 		worker_give(&lookahead->worker, fill, lookahead->current, lookahead->error);
+	}
 	worker_wait_for_fewer(&lookahead->worker, BATCHES, lookahead->error);
 	lookahead->current = &lookahead->batches[lookahead->batches_taken++ % BATCHES];
 	lookahead->at = lookahead->current->entries;
@@ -175,9 +190,6 @@ const struct upcoming *lookahead_next(struct lookahead *lookahead)
 	if (lookahead->at == lookahead->warns_at)
 		move_warnings(lookahead->warnings, &lookahead->current->warnings);
 	lookahead->at += entry->size;
-	/* They are in the other CPU's cache, and should push nothing out of ours. */
-	for (int line = 0; line < 4; line++)
-		__builtin_prefetch(lookahead->at + (32 + line) * CACHE_LINE, 0, 0);
 	return &entry->upcoming;
 }
 
@@ -223,6 +235,11 @@ struct merge *lookahead_merge(const struct lookahead *lookahead)
 void lookahead_fix_type(struct lookahead *lookahead, const struct event_type *type)
 {
 	__atomic_store_n(&lookahead->fixed_types[type->id], type, __ATOMIC_RELEASE);
+}
+
+void lookahead_prepare_with(struct lookahead *lookahead, struct preparer preparer)
+{
+	lookahead->preparer = preparer;
 }
 
 double lookahead_fraction_read(const struct lookahead *lookahead)

@@ -16,7 +16,21 @@ struct upcoming {
 	const struct lket_record *record; /* NULL for a gap */
 	const struct gap *gap;
 	const struct value *values; /* NULL unless the record is decoded, and with no flaw */
+	const char *prepared;	    /* by the preparer, or NULL */
 	uint32_t cpu;
+};
+
+#define LARGEST_PREPARATION (16 << 10)
+
+/*
+ * Does some of an output's work on a decoded record, while the second thread has time to spare. It
+ * may use only what does not change as the trace is read. Returns the end of what it wrote, or
+ * NULL.
+ */
+struct preparer {
+	char *(*run)(void *context, const struct event_type *type, const struct upcoming *upcoming,
+		     char *to);
+	void *context;
 };
 
 struct lookahead;
@@ -31,6 +45,8 @@ struct merge *lookahead_merge(const struct lookahead *lookahead);
 
 /* Says that the type's fields will not change, so that its records can be decoded ahead. */
 void lookahead_fix_type(struct lookahead *lookahead, const struct event_type *type);
+
+void lookahead_prepare_with(struct lookahead *lookahead, struct preparer preparer);
 
 /* NULL at the end, or with the error set. */
 const struct upcoming *lookahead_next(struct lookahead *lookahead);

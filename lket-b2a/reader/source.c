@@ -182,8 +182,8 @@ static bool turns_compressed(struct source *source, uint64_t searched_from)
 }
 
 /*
- * Whether the next packet, damaged or not, is plainly one more of a CPU in the same file of the same
- * trace, and ends where another begins. `header` is still the last one's.
+ * Whether the next packet, damaged or not, is plainly one more of a CPU in the same file of the
+ * same trace, and ends where another begins. `header` is still the last one's.
  */
 static bool only_goes_on(struct source *source)
 {
@@ -196,9 +196,10 @@ static bool only_goes_on(struct source *source)
 	const char *bytes = source->buffer + source->start;
 
 	memcpy(&next, bytes, sizeof(next));
-	if (memcmp(&next, last, offsetof(struct lket_packet, checksum)) != 0 || next.header_size != sizeof(next) ||
-	    next.trace != last->trace || next.cpu == LKET_NO_CPU || next.horizon != last->horizon ||
-	    next.begin < next.horizon || next.begin - next.horizon > LONGEST_SKIMMED_NS ||
+	if (memcmp(&next, last, offsetof(struct lket_packet, checksum)) != 0 ||
+	    next.header_size != sizeof(next) || next.trace != last->trace ||
+	    next.cpu == LKET_NO_CPU || next.horizon != last->horizon || next.begin < next.horizon ||
+	    next.begin - next.horizon > LONGEST_SKIMMED_NS ||
 	    next.payload_size > LKET_MAX_PAYLOAD ||
 	    memcmp(bytes + packet_size(&next), last, offsetof(struct lket_packet, checksum)) != 0)
 		return false;

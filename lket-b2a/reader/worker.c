@@ -60,6 +60,17 @@ void worker_wait_for_fewer(struct worker *worker, unsigned jobs, struct error *e
 	pthread_mutex_unlock(&worker->lock);
 }
 
+unsigned worker_jobs_left(struct worker *worker)
+{
+	if (!worker->is_running)
+		return 0;
+	pthread_mutex_lock(&worker->lock);
+	unsigned left = worker->given - worker->done;
+
+	pthread_mutex_unlock(&worker->lock);
+	return left;
+}
+
 void worker_end(struct worker *worker)
 {
 	if (!worker->is_running)

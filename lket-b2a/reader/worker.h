@@ -35,6 +35,8 @@ static inline void worker_wait(struct worker *worker, struct error *error)
 	worker_wait_for_fewer(worker, 1, error);
 }
 
+unsigned worker_jobs_left(struct worker *worker);
+
 /* After worker_wait(). */
 void worker_end(struct worker *worker);
 

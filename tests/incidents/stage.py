@@ -1,7 +1,7 @@
 """What an incident is, and the shell that incidents are built from."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from support.devices import CHECKSUMS, CLEAN_UP
 from support.paths import WORKLOAD
@@ -44,6 +44,7 @@ class Incident:
     vague: tuple = ()  # causes that are true of it, but say too little
     is_listed: bool = True  # as opposed to the further cases and controls
     dumps_after_s: int = 0  # it is a flight recorder's dump that is judged
+    in_light: dict = field(default_factory=dict)  # where docs/light.md says that it knows less
 
     def script(self, recorder):
         start = "\n".join([PRELUDE, self.before, f"cat > job <<'END'\n{self.command}\nEND"])

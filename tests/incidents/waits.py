@@ -101,7 +101,7 @@ FURTHER = [
     Incident("ofd", LOCKING, "./victim file-lock mnt/log 8 ofd",
              held("lock", "file lock on .*/mnt/log")),
     Incident("lease", LOCKING, "./victim lease mnt/log /dev/nullb0 20",
-             held("lock", "lease on .*/mnt/log")),
+             held("lock", "lease on .*/mnt/log"), in_light={"resource": "lease on mnt/log"}),
     Incident("flock-command", LOCKING, f"""
         mkfifo held; flock mnt/log sh -c 'echo > held; {reading('hog', '/dev/nullb0', 30)}' &
         ln -sf /usr/bin/flock victim; read < held; ./victim mnt/log true; wait""",
@@ -115,7 +115,8 @@ FURTHER = [
     Incident("sleepy-server", DISK, "./victim client-and-server 100 8 unix",
              {"cause": "peer", "culprit": "holder", "root_cause": "sleep"}),
     Incident("silent-server", DISK, "./victim client-and-server 100000 1 127.0.0.1",
-             {"cause": "peer", "culprit": "holder"}, stuck_s=1, during="hung sk_wait; sleep 1.5"),
+             {"cause": "peer", "culprit": "holder"}, stuck_s=1, during="hung sk_wait; sleep 1.5",
+             in_light={"culprit": "holder|"}),
     Incident("remote", DISK + far_away("delay 50ms"), "./victim client-and-server 0 8 192.0.2.7",
              {"cause": "network", "resource": r"TCP 192\.0\.2\.7:7000", "culprit": None}),
     Incident("lossy", DISK + far_away("delay 5ms") + """
