@@ -18,6 +18,13 @@ def test_the_answer_is_right(b2a, name):
     assert judge.grade(INCIDENTS[name], report) == "right", judge.describe(INCIDENTS[name], report)
 
 
+@pytest.mark.parametrize("name", ["dump-during-hang", "flock", "socket", "remote", "memory-high",
+                                  "ext4"])
+def test_a_light_trace_gives_the_same_answer(b2a, name):
+    report = b2a.report("--comm", INCIDENTS[name].comm, incident(f"light-{name}"), status=(0, 3))
+    assert judge.grade(INCIDENTS[name], report) == "right", judge.describe(INCIDENTS[name], report)
+
+
 @pytest.mark.parametrize("name, operation, cause, blame, least_ms", [
     ("tag", "pread64", "tag", r"behind \d+ requests of hog\[\d+\] on nullb0 \(none\)", 100),
     ("io-max", "pread64", "throttle", "the limit of cgroup /slow on nullb0", 1000),

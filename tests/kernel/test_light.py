@@ -62,8 +62,9 @@ def test_a_slow_read_sets_off_a_dump_and_a_sleep_does_not(bpf):
     job = f"sleep 0.5; {workload('reads', 'disk', 2, 4096)}"
     # Read first, because a program that comes from the host may be slow too.
     before = slow_disk(400) + f"cat /bin/sh /bin/sleep {workload()} > /dev/null"
-    recording = bpf.record(f"sh -c '{job}'", before, output="trace.lket", events="default", options=(
-        "--light --flight 512K --trigger-slower 350ms --dump-interval 60min"))
+    recording = bpf.record(
+        f"sh -c '{job}'", before, output="trace.lket", events="default",
+        options="--light --flight 512K --trigger-slower 350ms --dump-interval 60min")
     assert "1 more slow operation set off no dump" in recording.result.stderr
     report = recording.converter.run("-F", "latency", *recording.files)
     assert "device nullb0" in report.split("\n")[0]
