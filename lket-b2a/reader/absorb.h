@@ -3,7 +3,7 @@
 #ifndef LKET_ABSORB_H
 #define LKET_ABSORB_H
 
-#include "reader/trace.h"
+#include "reader/trace_tables.h"
 
 /* Before any record: no trace describes the format's own. */
 void absorb_control_types(struct trace *trace);

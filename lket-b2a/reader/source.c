@@ -189,6 +189,7 @@ static bool only_goes_on(struct source *source)
 {
 	const struct lket_packet *last = &source->header;
 	struct lket_packet next;
+	struct lket_record first;
 
 	while (source->end - source->start < 2 * sizeof(next) + LKET_MAX_PAYLOAD)
 		if (!read_more(source))
@@ -196,11 +197,13 @@ static bool only_goes_on(struct source *source)
 	const char *bytes = source->buffer + source->start;
 
 	memcpy(&next, bytes, sizeof(next));
+	memcpy(&first, bytes + sizeof(next), sizeof(first));
 	if (memcmp(&next, last, offsetof(struct lket_packet, checksum)) != 0 ||
 	    next.header_size != sizeof(next) || next.trace != last->trace ||
 	    next.cpu == LKET_NO_CPU || next.horizon != last->horizon || next.begin < next.horizon ||
 	    next.begin - next.horizon > LONGEST_SKIMMED_NS ||
 	    next.payload_size > LKET_MAX_PAYLOAD ||
+	    lket_record_time(&first, next.begin) - next.begin > LONGEST_SKIMMED_NS ||
 	    memcmp(bytes + packet_size(&next), last, offsetof(struct lket_packet, checksum)) != 0)
 		return false;
 	source->header = next;

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "reader/worker.h"
 
+/* The usual 8 MiB would count against a limit on the address space. */
+#define STACK_SIZE (1 << 20)
+
 static void *work(void *argument)
 {
 	struct worker *worker = argument;
@@ -34,13 +37,22 @@ static void wait_for_fewer(struct worker *worker, unsigned jobs, struct error *e
 		error_pass(error, &worker->error);
 }
 
+static void start(struct worker *worker)
+{
+	pthread_attr_t attributes;
+
+	pthread_mutex_init(&worker->lock, NULL);
+	pthread_cond_init(&worker->changed, NULL);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_SIZE);
+	worker->is_running = !pthread_create(&worker->thread, &attributes, work, worker);
+	pthread_attr_destroy(&attributes);
+}
+
 void worker_give(struct worker *worker, job_function *run, void *argument, struct error *error)
 {
-	if (!worker->is_running) {
-		pthread_mutex_init(&worker->lock, NULL);
-		pthread_cond_init(&worker->changed, NULL);
-		worker->is_running = !pthread_create(&worker->thread, NULL, work, worker);
-	}
+	if (!worker->is_running)
+		start(worker);
 	if (!worker->is_running) {
 		run(argument, error);
 		return;

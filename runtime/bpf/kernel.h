@@ -108,6 +108,9 @@ struct task_struct {
 	struct io_uring_task *io_uring;
 	void *worker_private;
 	struct task_io_accounting ioac;
+	struct rseq *rseq;
+	unsigned long rseq_event_mask;
+	struct callback_head *task_works;
 };
 struct linux_binprm { const char *filename; };
 struct kernel_siginfo { int si_code; };

@@ -47,12 +47,12 @@ struct blocked_call {
 	u64 file, file2, path;
 	u32 fd, tid;
 	u16 syscall;
-	u8 present, asked;
+	u8 present, goes_on, asked;
 };
 
 #define FILL_BLOCKED                                                                               \
 	WHOLE(event->name) = call->syscall, event->present = call->present,                        \
-	event->goes_on = false, event->asked = call->asked, WHOLE(event->fd) = call->fd,           \
+	event->goes_on = call->goes_on, event->asked = call->asked, WHOLE(event->fd) = call->fd,   \
 	WHOLE(event->file) = call->file
 
 __noinline int emit_with_path(struct blocked_call *call)
@@ -131,13 +131,7 @@ INLINE int note_call(u64 *arguments)
 	WATCH(watch_call(tid, goes_on,
 			 state == LKET_TASK_STATE_UNINTERRUPTIBLE &&
 				 !(roles & ROLES_AWAITS_CHILD)));
-	if (goes_on) {
-		EMIT_RECORD(false, SYSCALL_BLOCKED, syscall_blocked,
-			    offsetof(struct lket_syscall_blocked, asked), tid,
-			    WHOLE(event->name) = call.syscall, event->present = 0,
-			    event->goes_on = true);
-		return 0;
-	}
+	call.goes_on = goes_on;
 	/* close() has given its number away, and an exec's path may be gone with the old program.
 	 */
 	bool has_fd = LKET_HAS_ROLE(roles, FD) &&

@@ -44,11 +44,16 @@ INLINE bool is_in_call(struct pt_regs *registers)
 
 /*
  * A switch sets TIF_NEED_FPU_LOAD, and the return to user mode clears it. It has been bit 14 and
- * bit 19, and a kernel with the one does not use the other.
+ * bit 19, and a kernel with the one does not use the other. The kernel's own use of the FPU sets it
+ * too, so where a switch also sets TIF_NOTIFY_RESUME for rseq (bit 1, later 0), both must be there.
  */
 INLINE bool may_have_stayed_in_kernel(struct task_struct *task)
 {
-	return task->thread_info.flags & (1 << 14 | 1 << 19);
+	u64 flags = task->thread_info.flags;
+
+	if (bpf_core_field_exists(task->rseq_event_mask) && !(flags & 3) && task->rseq)
+		return false;
+	return flags & (1 << 14 | 1 << 19);
 }
 
 INLINE bool is_poll(u32 number)
@@ -111,10 +116,14 @@ INLINE bool is_in_call(struct pt_regs *registers)
 	return registers->syscallno >= 0;
 }
 
-/* Here it is TIF_NOTIFY_RESUME, which a switch sets only for a thread that has registered rseq. */
+/*
+ * Here it is TIF_NOTIFY_RESUME, which a switch sets only for a thread that has registered rseq.
+ * Work that is left for the way back to user mode sets it too.
+ */
 INLINE bool may_have_stayed_in_kernel(struct task_struct *task)
 {
-	return task->thread_info.flags & 1 << 2;
+	return bpf_core_field_exists(task->rseq_event_mask) && task->thread_info.flags & 1 << 2 &&
+	       task->rseq && !task->task_works;
 }
 
 INLINE bool is_poll(u32 number)

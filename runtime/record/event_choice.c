@@ -13,54 +13,54 @@ static void add_default_events(string_list *patterns, bool is_light)
 			vector_push(patterns, xstrdup(event->name));
 }
 
-static bool *chosen(struct record_options *options, uint16_t event)
+static bool *chosen(struct selection *selection, uint16_t event)
 {
-	return &options->selection.events[catalog_find(event) - catalog];
+	return &selection->events[catalog_find(event) - catalog];
 }
 
 /* A group or a glob stands for what this mode has of it, but an event that is named must exist. */
-static bool check_mode(const struct record_options *options, const char *item, struct error *error)
+static bool check_mode(bool is_light, const char *item, struct error *error)
 {
-	if (!options->is_light && !strcasecmp(item, "syscall.blocked"))
+	if (!is_light && !strcasecmp(item, "syscall.blocked"))
 		return fail(error, "-e %s needs --light", item);
-	if (options->is_light &&
-	    (!strcasecmp(item, "syscall.entry") || !strcasecmp(item, "syscall.return")))
+	if (is_light && (!strcasecmp(item, "syscall.entry") || !strcasecmp(item, "syscall.return")))
 		return fail(error, "--light attaches to no syscall, so it cannot record %s", item);
 	return true;
 }
 
-static void fit_calls_to_mode(struct record_options *options)
+static void fit_calls_to_mode(struct selection *selection, bool is_light)
 {
-	bool *entry = chosen(options, LKET_ID_SYSCALL_ENTRY),
-	     *exit = chosen(options, LKET_ID_SYSCALL_RETURN);
-	bool *blocked = chosen(options, LKET_ID_SYSCALL_BLOCKED);
+	bool *entry = chosen(selection, LKET_ID_SYSCALL_ENTRY),
+	     *exit = chosen(selection, LKET_ID_SYSCALL_RETURN);
+	bool *blocked = chosen(selection, LKET_ID_SYSCALL_BLOCKED);
 
-	*blocked = options->is_light && (*blocked || *entry || *exit);
-	if (options->is_light)
+	*blocked = is_light && (*blocked || *entry || *exit);
+	if (is_light)
 		*entry = *exit = false;
 	/* Only a switch shows where such a call has got to. */
-	*chosen(options, LKET_ID_TSKDISPATCH_CTXSWITCH) |= *blocked;
+	*chosen(selection, LKET_ID_TSKDISPATCH_CTXSWITCH) |= *blocked;
 }
 
-bool events_select(struct record_options *options, const string_list *items, struct error *error)
+bool events_select(struct selection *selection, const string_list *items, bool is_light,
+		   bool has_trigger, struct error *error)
 {
 	string_list patterns = { 0 };
 	bool valid = true;
 
 	string_list_split(&patterns, "process.snapshot");
 	if (!items->count)
-		add_default_events(&patterns, options->is_light);
-	if (options->trigger_ns)
+		add_default_events(&patterns, is_light);
+	if (has_trigger)
 		string_list_split(&patterns, "syscall,tskdispatch.ctxswitch");
 	vector_for_each(item, items) {
-		valid = valid && check_mode(options, *item, error);
+		valid = valid && check_mode(is_light, *item, error);
 		if (!strcmp(*item, "default"))
-			add_default_events(&patterns, options->is_light);
+			add_default_events(&patterns, is_light);
 		else if (strcmp(*item, "none") != 0)
 			string_list_split(&patterns, !strcmp(*item, "all") ? "*" : *item);
 	}
-	valid = valid && selection_make(&options->selection, &patterns, error);
-	fit_calls_to_mode(options);
+	valid = valid && selection_make(selection, &patterns, error);
+	fit_calls_to_mode(selection, is_light);
 	string_list_free(&patterns);
 	return valid;
 }

@@ -3,9 +3,10 @@
 #ifndef LKET_EVENT_CHOICE_H
 #define LKET_EVENT_CHOICE_H
 
-#include "record/options.h"
+#include "common/original_aliases.h"
 
-/* Sets the options' selection from the items of -e, of which there may be none. */
-bool events_select(struct record_options *options, const string_list *items, struct error *error);
+/* Sets the selection from the items of -e, of which there may be none. */
+bool events_select(struct selection *selection, const string_list *items, bool is_light,
+		   bool has_trigger, struct error *error);
 
 #endif

@@ -15,10 +15,14 @@ struct followed_thread {
 	uint16_t syscall; /* 0 outside a call */
 	uint8_t state, iowait;
 	uint64_t switched; /* when that state began */
-	uint64_t blocked,
-		resumed; /* with --light: when it last left a CPU in a call, and got one */
+	uint64_t blocked;  /* with --light: when it last left a CPU in a call */
 	uint64_t futex_time;
 	struct lket_futex futex;
+};
+
+struct resumption {
+	uint32_t tid;
+	uint64_t time;
 };
 
 static struct followed_thread *find(const struct open_calls *calls, uint32_t tid)
@@ -59,6 +63,24 @@ static void set_state(struct followed_thread *thread, uint64_t time, uint8_t sta
 	thread->switched = time;
 	thread->state = state;
 	thread->iowait = iowait;
+}
+
+/* Kept for every thread, since another CPU's record of its call may be yet to come. */
+static void set_resumed(struct open_calls *calls, uint32_t tid, uint64_t time)
+{
+	if (!calls->resumptions)
+		calls->resumptions = xcalloc(TASK_SLOTS, sizeof(*calls->resumptions));
+	struct resumption *last = &calls->resumptions[tid % TASK_SLOTS];
+
+	if (time > last->time)
+		*last = (struct resumption){ tid, time };
+}
+
+static uint64_t resumed_at(const struct open_calls *calls, uint32_t tid)
+{
+	if (!calls->resumptions || calls->resumptions[tid % TASK_SLOTS].tid != tid)
+		return 0;
+	return calls->resumptions[tid % TASK_SLOTS].time;
 }
 
 /* A call without arguments has a short record. With a path, the file is only a folder. */
@@ -130,8 +152,8 @@ void open_calls_absorb(struct open_calls *calls, const struct lket_record *recor
 		take_blocked(calls, (const void *)record, time);
 		break;
 	case LKET_ID_TSKDISPATCH_CTXSWITCH:
-		if (calls->is_light && (thread = find(calls, change->next_tid)))
-			thread->resumed = MAX(thread->resumed, time);
+		if (calls->is_light)
+			set_resumed(calls, change->next_tid, time);
 		set_state(find(calls, change->prev_tid), time, change->prev_state, change->iowait);
 		set_state(find(calls, change->next_tid), time, LKET_TASK_STATE_RUNNABLE, 0);
 		break;
@@ -171,12 +193,13 @@ void open_calls_forget(struct open_calls *calls, uint32_t tid, uint64_t exited)
 static void write_thread(const struct open_calls *calls, struct sink *sink,
 			 const struct followed_thread *thread)
 {
-	bool in_call = thread->syscall && thread->called > calls->lost_until &&
-		       thread->blocked >= thread->resumed;
+	uint64_t resumed = resumed_at(calls, thread->tid);
+	bool in_call =
+		thread->syscall && thread->called > calls->lost_until && thread->blocked >= resumed;
 	bool sleeps = thread->state && thread->switched > calls->lost_until &&
 		      thread->switched >= thread->called;
 
-	if (in_call && sleeps && thread->futex_time && thread->futex_time >= thread->resumed) {
+	if (in_call && sleeps && thread->futex_time && thread->futex_time >= resumed) {
 		struct lket_futex *futex = sink_record(sink, LKET_ID_FUTEX, sizeof(*futex), 0);
 		struct lket_record header = futex->header;
 
@@ -220,4 +243,6 @@ void open_calls_write(const struct open_calls *calls, struct sink *sink)
 void open_calls_free(struct open_calls *calls)
 {
 	map_free(&calls->threads, free);
+	free(calls->resumptions);
+	calls->resumptions = NULL;
 }

@@ -11,6 +11,7 @@
 
 struct open_calls {
 	struct map threads;
+	struct resumption *resumptions; /* with --light: when each thread last got a CPU */
 	bool is_light;
 	uint64_t lost_until; /* what began before this may have ended unseen */
 };

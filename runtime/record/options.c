@@ -335,7 +335,8 @@ bool record_options_parse(struct record_options *options, int count, char **argu
 
 	options->command = optind < count ? arguments + optind : NULL;
 	if (valid && !options->answered)
-		valid = events_select(options, &parser.events, error) &&
+		valid = events_select(&options->selection, &parser.events, options->is_light,
+				      options->trigger_ns, error) &&
 			check_scope(options, error) && check_bounds(options, error);
 	if (valid && !options->answered && parser.needs_probe && !options->probes.count)
 		valid = fail(error, "--stacks, --weight, --sample and --entry-only need --usdt, "

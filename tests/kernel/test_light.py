@@ -73,7 +73,7 @@ def test_a_slow_read_sets_off_a_dump_and_a_sleep_does_not(bpf):
 
 def test_the_flight_memory_is_compressed_and_gives_back_every_event(bpf_here):
     job = f"{workload('same-sleeps', 3000, 1)}; {ASK.format(1)}; " \
-          f"{workload('same-sleeps', 20_000, 1)}; {ASK.format(2)}; {ASK.format(3)}"
+          f"{workload('same-sleeps', 40_000, 1)}; {ASK.format(2)}; {ASK.format(3)}"
     recording = bpf_here.record(f"sh -c '{job}'", output="trace.lket", events="syscall",
                                 options="--light --flight 128K --dump-interval 0")
     first, second, third = recording.files
@@ -81,7 +81,7 @@ def test_the_flight_memory_is_compressed_and_gives_back_every_event(bpf_here):
     assert recording.converter.database(first).one(sleeps) >= recording.told["slept"]
     assert second.stat().st_size > 3 * 128 * 1024
     wrapped = recording.converter.database(second)
-    assert 3000 < wrapped.one(sleeps) < 20_000
+    assert 3000 < wrapped.one(sleeps) < 40_000
     assert wrapped.one("SELECT count(*) FROM syscall_blocked WHERE comm IS NULL") == 0
     assert recording.converter.database(second, third).one(sleeps) == wrapped.one(sleeps)
 
