@@ -41,8 +41,15 @@ def test_a_call_that_sleeps_several_times_is_one_operation(bpf):
         "SELECT count(*) FROM operations WHERE name = 'fsync' AND path LIKE '%/mnt/small'") == 5
 
 
-def test_calls_with_the_same_arguments_stay_apart(any_bpf):
+def test_a_new_call_is_known_by_this_kernels_flags(any_bpf):
     recording = any_bpf.record(workload("same-sleeps", 30, 5000), **LIGHT)
+    assert 0 < recording.told["slept"] <= recording.whole.one("""SELECT count(*)
+        FROM syscall_blocked WHERE name = 'clock_nanosleep' AND goes_on = 0""") <= 30
+
+
+def test_calls_with_the_same_arguments_stay_apart(bpf):
+    """Only a guest is sure to report every switch, and with it the end of every sleep."""
+    recording = bpf.record(workload("same-sleeps", 30, 5000), **LIGHT)
     assert recording.whole.one("""SELECT count(*) FROM operations WHERE name = 'clock_nanosleep'
         AND id IN (SELECT operation_id FROM causes WHERE cause = 'sleep')""") == \
         recording.told["slept"] > 0
