@@ -68,16 +68,11 @@ INLINE u32 roles_of(u32 compat, u16 syscall)
 	return TABLE(roles)[compat][number];
 }
 
-/* Returns its id, and sets its roles. Nearly every call goes the short way. */
-INLINE u16 identify_call(u32 compat, u64 number, u32 *roles)
+/* Nearly every call is native and in the table, and goes a shorter way. */
+INLINE bool is_usual_call(struct task_struct *task, u64 *number)
 {
-	barrier_var(number);
-	if (unlikely(compat || number >= LKET_SYSCALL_TABLE_SIZE)) {
-		*roles = roles_of(compat, syscall_id(compat, number));
-		return syscall_id(compat, number);
-	}
-	*roles = TABLE(roles)[0][number];
-	return syscall_id(false, number);
+	barrier_var(*number); /* so that the verifier sees the bound on what is used */
+	return !unlikely(in_compat_call(task) || *number >= LKET_SYSCALL_TABLE_SIZE);
 }
 
 /* For --light; see light_programs.h. */

@@ -10,19 +10,22 @@
 
 /*
  * A signature changes with the file, its name, or its folder's. An inode's memory is reused at
- * once, so its `instance` is its generation, or for pipes and sockets, which have none, its number.
+ * once, so its `instance` is its generation, or its number if it has none.
+ *
+ * A pipe, a socket or an event descriptor is its own folder. It goes by its number, and since some
+ * kinds share one inode, by the address of its operations in place of a folder's name.
  */
 struct traits {
-	u32 addresses; /* of its mount, inode, operations and folder, added up */
-	u32 name, folder_name, instance;
-	u32 link; /* 0 once it is deleted */
+	u32 addresses; /* of its mount, inode and folder, added up */
+	u32 instance;
+	u64 names;     /* the hash of its own, and above that its folder's */
+	u32 is_linked; /* 0 once it is deleted */
 };
 
 INLINE u64 signature_from(struct traits it)
 {
-	return ((u64)it.name << 32 | (it.addresses + (u32)is_set(it.link))) *
-		       0x9E3779B97F4A7C15ull +
-	       ((u64)it.folder_name << 32 | it.instance) * 0xD6E8FEB86659FD93ull;
+	return ((u64)(it.addresses + it.is_linked) << 32 | it.instance) * 0x9E3779B97F4A7C15ull +
+	       it.names * 0xD6E8FEB86659FD93ull;
 }
 
 /* A product's high bits are its best. */
@@ -33,13 +36,20 @@ INLINE u64 signature_from(struct traits it)
 	({                                                                                         \
 		struct inode *inode = GET(file, f_inode);                                          \
 		struct dentry *entry = GET(file, f_path.dentry), *folder = GET(entry, d_parent);   \
+		u64 above;                                                                         \
+		u32 instance = 0;                                                                  \
                                                                                                    \
+		if (folder == entry) {                                                             \
+			above = low_half((u64)GET(file, f_op));                                    \
+		} else {                                                                           \
+			above = GET(folder, d_name.hash);                                          \
+			instance = GET(inode, i_generation);                                       \
+		}                                                                                  \
 		signature_from((struct traits){                                                    \
 			low_half((u64)GET(file, f_path.mnt)) + low_half((u64)inode) +              \
-				low_half((u64)GET(file, f_op)) + low_half((u64)folder),            \
-			GET(entry, d_name.hash), GET(folder, d_name.hash),                         \
-			GET(inode, i_generation) ?: (u32)GET(inode, i_ino),                        \
-			low_half((u64)GET(entry, d_hash.pprev)) });                                \
+				low_half((u64)folder),                                             \
+			instance ?: (u32)GET(inode, i_ino), above << 32 | GET(entry, d_name.hash), \
+			is_set(low_half((u64)GET(entry, d_hash.pprev))) });                        \
 	})
 
 #define LOAD(pointer, member) ((pointer)->member)
@@ -49,32 +59,40 @@ INLINE u64 signature_from(struct traits it)
 		SIGNATURE(its, LOAD);                                                              \
 	})
 
-INLINE u32 read_half(u64 *word, const void *address)
-{
-	bpf_probe_read_kernel(word, sizeof(u32), address);
-	return *(u32 *)word;
-}
-
-/* Neighbouring members are read at once. */
+/* Neighbouring members are read at once. Later reads replace what is no longer needed. */
 INLINE u64 signature_in_runs(struct file *file)
 {
-	struct traits it;
-	u64 words[4];
+	struct {
+		u64 mount;
+		union {
+			struct dentry *entry;
+			u32 instance;
+		};
+		struct inode *inode;
+	} its;
+	struct {
+		u64 link;
+		struct dentry *folder;
+		union {
+			u64 names;
+			u32 hashes[2];
+		};
+	} entry;
 
-	bpf_probe_read_kernel(words, 4 * sizeof(*words), &file->f_path.mnt);
-	struct dentry *entry = (void *)words[1];
-	struct inode *inode = (void *)words[2];
-
-	it.addresses = words[0] + words[2] + words[3];
-	it.instance = read_half(words, &inode->i_generation) ?: read_half(words, &inode->i_ino);
-	bpf_probe_read_kernel(words, 3 * sizeof(*words), &entry->d_hash.pprev);
-	struct dentry *folder = (void *)words[1];
-
-	it.addresses += words[1];
-	it.folder_name = folder == entry ? words[2] : read_half(&words[3], &folder->d_name.hash);
-	it.name = words[2];
-	it.link = *(u32 *)words;
-	return signature_from(it);
+	bpf_probe_read_kernel(&its, sizeof(its), &file->f_path.mnt);
+	bpf_probe_read_kernel(&entry, sizeof(entry), &its.entry->d_hash.pprev);
+	if (entry.folder == its.entry) {
+		bpf_probe_read_kernel(&entry.hashes[1], sizeof(u32), &file->f_op);
+		its.instance = 0;
+	} else {
+		bpf_probe_read_kernel(&entry.hashes[1], sizeof(u32), &entry.folder->d_name.hash);
+		bpf_probe_read_kernel(&its.instance, sizeof(u32), &its.inode->i_generation);
+	}
+	if (!its.instance)
+		bpf_probe_read_kernel(&its.instance, sizeof(u32), &its.inode->i_ino);
+	/* Every address in the kernel has its top bit set. */
+	return signature_from((struct traits){ its.mount + (u64)its.inode + (u64)entry.folder,
+					       its.instance, entry.names, entry.link >> 63 });
 }
 
 /* A frame of its own, since Linux 6.1 has little stack for the deepest chain of calls. */

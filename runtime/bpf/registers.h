@@ -31,7 +31,7 @@ INLINE bool is_exec(u32 compat, u32 number)
 	return compat ? LKET_I386_IS_EXEC(number) : LKET_X86_64_IS_EXEC(number);
 }
 
-INLINE u32 syscall_number(struct pt_regs *registers)
+INLINE u64 syscall_number(struct pt_regs *registers)
 {
 	return registers->orig_ax;
 }
@@ -106,7 +106,7 @@ INLINE bool is_exec(u32 compat, u32 number)
 	return LKET_ARM64_IS_EXEC(number);
 }
 
-INLINE u32 syscall_number(struct pt_regs *registers)
+INLINE u64 syscall_number(struct pt_regs *registers)
 {
 	return registers->syscallno;
 }

@@ -114,7 +114,8 @@ INLINE void *reserve_record(struct slot *slot, u32 size, u32 events, bool quickl
 
 INLINE void stamp(struct slot *slot, struct lket_record *record, u16 id, u32 size, u32 task)
 {
-	*(u64 *)record = (u64)task << 32 | size << 16 | size;
+	*(u32 *)record = size << 16 | size;
+	WHOLE(record->task) = task;
 	*((u64 *)record + 1) = slot->time << 16 | id;
 }
 
@@ -123,7 +124,7 @@ INLINE void commit(struct slot *slot, u32 size)
 	/* The form with a result is the one that orders memory on every architecture. */
 	u64 before = __sync_fetch_and_add(&slot->ring->committed, size);
 
-	if (unlikely((before ^ (before + size)) >= settings.ring_quarter)) {
+	if (unlikely(((before + size) & settings.quarter_mask) < size)) {
 		u64 nothing = 0;
 
 		bpf_ringbuf_output(&doorbell, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);

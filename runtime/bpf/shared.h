@@ -79,7 +79,7 @@ enum rpc_event {
 struct settings {
 	__u64 key[2];
 	__u64 ring_size;
-	__u64 ring_mask, ring_quarter; /* worked out from that, to save instructions */
+	__u64 ring_mask, quarter_mask; /* worked out from that, to save instructions */
 	__u64 cgroup_id;
 	__u64 trigger_ns;	    /* 0 for none */
 	__s64 preempt_count_offset; /* from a CPU's run queue; 0 if unknown */

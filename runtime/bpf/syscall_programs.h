@@ -105,59 +105,86 @@ INLINE bool look_at_entry(u32 tid, u32 roles)
 	return true;
 }
 
-PROGRAM("tp_btf/sys_enter", syscall_entry)
+/* `fourth` is the role of that argument, or 0. */
+INLINE int enter_transfer(struct task_struct *task, struct pt_regs *registers, u32 tid, u32 syscall,
+			  u32 fourth)
 {
-	struct task_struct *task = current_task();
-	u32 tid = task->pid, scope = scope_with_tid(task, tid), number = arguments[1];
+	if (settings.looks_at_calls && !look_at_entry(tid, TRANSFER_ROLES | fourth))
+		return 0;
+	name_with_tid(task, tid);
+	u32 fd = low_half(NATIVE_ARGUMENT(registers, 1));
+	u64 file = name_descriptor(task, fd);
 
-	if (unlikely(scope != SCOPE_TRACED)) {
-		if (scope != SCOPE_TRACED_FROM_EXEC || !is_exec(in_compat_call(task), number))
-			return 0;
-		*scope_of(tid) = SCOPE_TRACED;
-	}
-	struct pt_regs *registers = (void *)arguments[0];
-	u32 compat = in_compat_call(task), roles, fd;
+	if (fourth == AT_OFFSET)
+		EMIT_TRANSFER(offsetof(struct lket_syscall_entry, flags),
+			      LKET_SYSCALL_ENTRY_HAS_OFFSET,
+			      WHOLE(event->offset) = NATIVE_ARGUMENT(registers, 4));
+	else if (!fourth)
+		EMIT_TRANSFER(offsetof(struct lket_syscall_entry, offset), 0, (void)0);
+	else
+		EMIT_TRANSFER(sizeof(struct lket_syscall_entry), LKET_SYSCALL_ENTRY_HAS_FLAGS,
+			      WHOLE(event->offset) = 0,
+			      WHOLE(event->flags) = NATIVE_ARGUMENT(registers, 4));
+	return 0;
+}
+
+INLINE void enter_other(struct task_struct *task, struct pt_regs *registers, u32 tid, u16 syscall,
+			u32 roles, u32 compat)
+{
 	struct named_call named;
-	u16 syscall = identify_call(compat, number, &roles);
 
 	if (settings.looks_at_calls && !look_at_entry(tid, roles))
-		return 0;
+		return;
 	name_with_tid(task, tid);
 	if (!roles) {
 		EMIT_SIZED(SYSCALL_ENTRY, syscall_entry,
 			   offsetof(struct lket_syscall_entry, present), tid,
 			   WHOLE(event->name) = syscall);
-		return 0;
+		return;
 	}
-	bool is_transfer = !compat && (roles & ~(AT_OFFSET | WITH_FLAGS)) == TRANSFER_ROLES;
+	named.call.arguments[0] = named.call.arguments[7] = named.file2 = 0;
+	read_arguments(registers, compat, named.call.arguments + 1);
+	u32 fd = LKET_HAS_ROLE(roles, FD) ? ARGUMENT(&named.call, roles, FD) : -1;
 
-	if (is_transfer) {
-		fd = NATIVE_ARGUMENT(registers, 1);
-		barrier_var(fd); /* or clang makes one load of this and the one below */
-	} else {
-		named.call.arguments[0] = named.call.arguments[7] = named.file2 = 0;
-		read_arguments(registers, compat, named.call.arguments + 1);
-		fd = LKET_HAS_ROLE(roles, FD) ? ARGUMENT(&named.call, roles, FD) : -1;
-	}
-	u64 file = (int)fd >= 0 ? name_descriptor(task, fd) : 0;
+	named.file = (int)fd >= 0 ? name_descriptor(task, fd) : 0;
+	/* Here, since Linux 6.1 has no stack left for it one call further down. */
+	if (unlikely(LKET_HAS_ROLE(roles, FD2)))
+		named.file2 = name_file(open_file(ARGUMENT(&named.call, roles, FD2)));
+	enter_with_arguments(&named, syscall, roles, compat, tid);
+}
 
-	if (!is_transfer) {
-		named.file = file;
-		/* Here, since Linux 6.1 has no stack left for it one call further down. */
-		if (unlikely(LKET_HAS_ROLE(roles, FD2)))
-			named.file2 = name_file(open_file(ARGUMENT(&named.call, roles, FD2)));
-		enter_with_arguments(&named, syscall, roles, compat, tid);
-	} else if (roles & AT_OFFSET) {
-		EMIT_TRANSFER(offsetof(struct lket_syscall_entry, flags),
-			      LKET_SYSCALL_ENTRY_HAS_OFFSET,
-			      WHOLE(event->offset) = NATIVE_ARGUMENT(registers, 4));
-	} else if (roles & WITH_FLAGS) {
-		EMIT_TRANSFER(sizeof(struct lket_syscall_entry), LKET_SYSCALL_ENTRY_HAS_FLAGS,
-			      WHOLE(event->offset) = 0,
-			      WHOLE(event->flags) = NATIVE_ARGUMENT(registers, 4));
-	} else {
-		EMIT_TRANSFER(offsetof(struct lket_syscall_entry, offset), 0, (void)0);
+PROGRAM("tp_btf/sys_enter", syscall_entry)
+{
+	struct task_struct *task = current_task();
+	u32 tid = task->pid, scope = *scope_of(tid);
+
+	if (unlikely(scope != SCOPE_TRACED)) {
+		scope = scope ?: decide_scope(address_of(task));
+		if (scope == SCOPE_TRACED_FROM_EXEC && is_exec(in_compat_call(task), arguments[1]))
+			*scope_of(tid) = SCOPE_TRACED;
+		else if (scope != SCOPE_TRACED)
+			return 0;
 	}
+	struct pt_regs *registers = (void *)arguments[0];
+	u64 number = arguments[1];
+	u32 compat = false, roles;
+
+	if (is_usual_call(task, &number)) {
+		roles = TABLE(roles)[0][number];
+		number = syscall_id(false, number);
+		/* Each has a copy of the code, which keeps its roles out of the registers. */
+		if (roles == (TRANSFER_ROLES | AT_OFFSET))
+			return enter_transfer(task, registers, tid, number, AT_OFFSET);
+		if (roles == TRANSFER_ROLES)
+			return enter_transfer(task, registers, tid, number, 0);
+		if (roles == (TRANSFER_ROLES | WITH_FLAGS))
+			return enter_transfer(task, registers, tid, number, WITH_FLAGS);
+	} else {
+		compat = in_compat_call(task);
+		number = syscall_id(compat, number);
+		roles = roles_of(compat, number);
+	}
+	enter_other(task, registers, tid, number, roles, compat);
 	return 0;
 }
 
@@ -175,31 +202,41 @@ __noinline int return_with_paths(struct call *call, u32 syscall, u32 roles, s64 
 	return 0;
 }
 
-PROGRAM("tp_btf/sys_exit", syscall_return)
+INLINE void emit_return(u64 *arguments, struct task_struct *task, u32 tid, u16 syscall)
 {
-	struct task_struct *task = current_task();
-	u32 tid = task->pid, roles;
-
-	if (scope_with_tid(task, tid) != SCOPE_TRACED)
-		return 0;
-	struct pt_regs *registers = (void *)arguments[0];
-	u32 compat = in_compat_call(task), number = syscall_number(registers);
-	u16 syscall = identify_call(compat, number, &roles);
-
-	if (settings.looks_at_calls &&
-	    (roles_of(compat, syscall) & ROLES_UNWANTED || !in_traced_cgroup()))
-		return 0;
 	if (unlikely(tables.paths_owed_count) && PATHS_OWED(tid) & BIT_OF(tid)) {
+		struct pt_regs *registers = (void *)arguments[0];
+		u32 compat = in_compat_call(task);
 		struct call call = { 0 };
 
 		/* After a successful exec the paths are gone. */
-		if (arguments[1] || !is_exec(compat, number))
+		if (arguments[1] || !is_exec(compat, syscall_number(registers)))
 			read_arguments(registers, compat, call.arguments + 1);
 		return_with_paths(&call, syscall, roles_of(compat, syscall), arguments[1]);
 	} else {
 		EMIT_OFTEN(SYSCALL_RETURN, syscall_return, name_with_tid(task, tid),
 			   WHOLE(event->name) = syscall, WHOLE(event->ret) = arguments[1]);
 	}
-	WATCH(end_watch(tid, true));
+}
+
+PROGRAM("tp_btf/sys_exit", syscall_return)
+{
+	struct task_struct *task = current_task();
+	u32 tid = task->pid, scope = *scope_of(tid);
+
+	if (unlikely(scope != SCOPE_TRACED) &&
+	    (scope || decide_scope(address_of(task)) != SCOPE_TRACED))
+		return 0;
+	u64 number = syscall_number((void *)arguments[0]);
+	u16 syscall = is_usual_call(task, &number) ? syscall_id(false, number)
+						   : syscall_id(in_compat_call(task), number);
+
+	if (!settings.looks_at_calls) {
+		emit_return(arguments, task, tid, syscall);
+	} else if (!(roles_of(in_compat_call(task), syscall) & ROLES_UNWANTED) &&
+		   in_traced_cgroup()) {
+		emit_return(arguments, task, tid, syscall);
+		WATCH(end_watch(tid, true));
+	}
 	return 0;
 }

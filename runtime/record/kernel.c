@@ -288,7 +288,6 @@ static bool has_usual_files(const struct kernel *kernel)
 {
 	return lies_after(kernel, "path", "mnt", "dentry", 8) &&
 	       lies_after(kernel, "file", "f_path", "f_inode", 16) &&
-	       lies_after(kernel, "file", "f_inode", "f_op", 8) &&
 	       lies_after(kernel, "dentry", "d_hash", "d_parent", 16) &&
 	       lies_after(kernel, "dentry", "d_parent", "d_name", 8);
 }

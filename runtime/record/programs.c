@@ -158,7 +158,7 @@ static void set_up(struct bpf_object *object, const struct programs *programs,
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "sites"),
 				 MAX(programs->sites, 1));
 	settings.ring_mask = settings.ring_size - 1;
-	settings.ring_quarter = settings.ring_size / 4;
+	settings.quarter_mask = settings.ring_size / 4 - 1;
 	settings.looks_at_calls = settings.by_cgroup || settings.by_syscall || settings.trigger_ns;
 	bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata.settings"),
 				   &settings, sizeof(settings));
