@@ -45,6 +45,10 @@ enum scope {
 	SCOPE_TRACED_FROM_EXEC, /* the command, while it still runs the recorder's code */
 };
 
+/* Added to SCOPE_TRACED once the trace has the task's name, so that a call needs one look, not two.
+ */
+#define SCOPE_IS_NAMED 8
+
 /* In a call's roles: --syscall leaves it out. */
 #define ROLES_UNWANTED (1u << 31)
 

@@ -24,7 +24,7 @@ INLINE int emit_switch(u64 *arguments)
 
 	name_with_cgroup(previous, previous_tid);
 	name_with_cgroup(next, next_tid);
-	if (state == LKET_TASK_STATE_SLEEPING && *scope_of(previous_tid) == SCOPE_TRACED)
+	if (state == LKET_TASK_STATE_SLEEPING && scope_of(previous_tid) == SCOPE_TRACED)
 		note_futex(previous);
 	if (settings.sees_quotas)
 		check_quota(previous);

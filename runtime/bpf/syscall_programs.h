@@ -95,11 +95,19 @@ __noinline int enter_with_arguments(struct named_call *named, u32 syscall, u32 r
 		   WHOLE(event->fd) = fd, WHOLE(event->file) = file,                               \
 		   WHOLE(event->size) = NATIVE_ARGUMENT(registers, 3), __VA_ARGS__)
 
+/* With a filter on calls, a task is named only by one that passes. */
+INLINE void name_for_all_calls(struct task_struct *task, u32 tid)
+{
+	if (!settings.looks_at_calls && *named_slot(name_with_tid(task, tid)) == tid)
+		*scope_byte(tid) = SCOPE_TRACED | SCOPE_IS_NAMED;
+}
+
 /* Returns whether the call is to be recorded. */
-INLINE bool look_at_entry(u32 tid, u32 roles)
+INLINE bool look_at_entry(struct task_struct *task, u32 tid, u32 roles)
 {
 	if (roles & ROLES_UNWANTED || !in_traced_cgroup())
 		return false;
+	name_with_tid(task, tid);
 	WATCH(roles & ROLES_AWAITS_CHILD ? watch_nothing(tid)
 					 : begin_watch(tid, LKET_TRIGGER_KIND_SYSCALL, tid));
 	return true;
@@ -109,9 +117,8 @@ INLINE bool look_at_entry(u32 tid, u32 roles)
 INLINE int enter_transfer(struct task_struct *task, struct pt_regs *registers, u32 tid, u32 syscall,
 			  u32 fourth)
 {
-	if (settings.looks_at_calls && !look_at_entry(tid, TRANSFER_ROLES | fourth))
+	if (settings.looks_at_calls && !look_at_entry(task, tid, TRANSFER_ROLES | fourth))
 		return 0;
-	name_with_tid(task, tid);
 	u32 fd = low_half(NATIVE_ARGUMENT(registers, 1));
 	u64 file = name_descriptor(task, fd);
 
@@ -133,9 +140,8 @@ INLINE void enter_other(struct task_struct *task, struct pt_regs *registers, u32
 {
 	struct named_call named;
 
-	if (settings.looks_at_calls && !look_at_entry(tid, roles))
+	if (settings.looks_at_calls && !look_at_entry(task, tid, roles))
 		return;
-	name_with_tid(task, tid);
 	if (!roles) {
 		EMIT_SIZED(SYSCALL_ENTRY, syscall_entry,
 			   offsetof(struct lket_syscall_entry, present), tid,
@@ -156,14 +162,17 @@ INLINE void enter_other(struct task_struct *task, struct pt_regs *registers, u32
 PROGRAM("tp_btf/sys_enter", syscall_entry)
 {
 	struct task_struct *task = current_task();
-	u32 tid = task->pid, scope = *scope_of(tid);
+	u32 tid = task->pid, scope = *scope_byte(tid);
 
-	if (unlikely(scope != SCOPE_TRACED)) {
+	if (scope != (SCOPE_TRACED | SCOPE_IS_NAMED)) {
+		if (scope == SCOPE_UNTRACED)
+			return 0;
 		scope = scope ?: decide_scope(address_of(task));
 		if (scope == SCOPE_TRACED_FROM_EXEC && is_exec(in_compat_call(task), arguments[1]))
-			*scope_of(tid) = SCOPE_TRACED;
+			*scope_byte(tid) = SCOPE_TRACED;
 		else if (scope != SCOPE_TRACED)
 			return 0;
+		name_for_all_calls(task, tid);
 	}
 	struct pt_regs *registers = (void *)arguments[0];
 	u64 number = arguments[1];
@@ -214,19 +223,22 @@ INLINE void emit_return(u64 *arguments, struct task_struct *task, u32 tid, u16 s
 			read_arguments(registers, compat, call.arguments + 1);
 		return_with_paths(&call, syscall, roles_of(compat, syscall), arguments[1]);
 	} else {
-		EMIT_OFTEN(SYSCALL_RETURN, syscall_return, name_with_tid(task, tid),
-			   WHOLE(event->name) = syscall, WHOLE(event->ret) = arguments[1]);
+		EMIT_OFTEN(SYSCALL_RETURN, syscall_return, tid, WHOLE(event->name) = syscall,
+			   WHOLE(event->ret) = arguments[1]);
 	}
 }
 
 PROGRAM("tp_btf/sys_exit", syscall_return)
 {
 	struct task_struct *task = current_task();
-	u32 tid = task->pid, scope = *scope_of(tid);
+	u32 tid = task->pid, scope = *scope_byte(tid);
 
-	if (unlikely(scope != SCOPE_TRACED) &&
-	    (scope || decide_scope(address_of(task)) != SCOPE_TRACED))
-		return 0;
+	if (scope != (SCOPE_TRACED | SCOPE_IS_NAMED)) {
+		if (scope == SCOPE_UNTRACED ||
+		    (scope ?: decide_scope(address_of(task))) != SCOPE_TRACED)
+			return 0;
+		name_for_all_calls(task, tid);
+	}
 	u64 number = syscall_number((void *)arguments[0]);
 	u16 syscall = is_usual_call(task, &number) ? syscall_id(false, number)
 						   : syscall_id(in_compat_call(task), number);
@@ -235,7 +247,7 @@ PROGRAM("tp_btf/sys_exit", syscall_return)
 		emit_return(arguments, task, tid, syscall);
 	} else if (!(roles_of(in_compat_call(task), syscall) & ROLES_UNWANTED) &&
 		   in_traced_cgroup()) {
-		emit_return(arguments, task, tid, syscall);
+		emit_return(arguments, task, name_with_tid(task, tid), syscall);
 		WATCH(end_watch(tid, true));
 	}
 	return 0;

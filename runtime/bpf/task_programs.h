@@ -10,9 +10,10 @@ PROGRAM("tp_btf/task_newtask", follow_new_task)
 	if (settings.has_understudies) /* its very first event may be one that is skipped */
 		TABLE(played_parts)
 	[(u64)(u32)child->pid % PLAYER_SLOTS] = (struct played_parts){ .tid = child->pid };
-	*scope_of(child->pid) = settings.all_processes || task_scope(current_task()) == SCOPE_TRACED
-					? SCOPE_TRACED
-					: SCOPE_UNTRACED;
+	*scope_byte(child->pid) =
+		settings.all_processes || task_scope(current_task()) == SCOPE_TRACED
+			? SCOPE_TRACED
+			: SCOPE_UNTRACED;
 	return 0;
 }
 

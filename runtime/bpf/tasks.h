@@ -14,11 +14,16 @@ struct {
 
 #define MAX_ANCESTORS 64
 
-INLINE u8 *scope_of(u32 tid)
+INLINE u8 *scope_byte(u32 tid)
 {
 	u64 index = tid & (LKET_MAX_TIDS - 1);
 
 	return &TABLE(scopes)[index];
+}
+
+INLINE u8 scope_of(u32 tid)
+{
+	return *scope_byte(tid) & ~SCOPE_IS_NAMED;
 }
 
 struct ancestry {
@@ -31,7 +36,7 @@ static long step_to_ancestor(u32 index, struct ancestry *search)
 	u32 pid = PEEK(up, tgid);
 
 	search->task = (u64)up;
-	search->scope = *scope_of(pid);
+	search->scope = scope_of(pid);
 	return !pid || search->scope;
 }
 
@@ -40,21 +45,21 @@ __noinline u32 decide_scope(u64 address)
 {
 	struct task_struct *task = (void *)address;
 	struct ancestry search = { address };
-	u8 scope = *scope_of(PEEK(task, tgid));
+	u8 scope = scope_of(PEEK(task, tgid));
 
 	if (!scope && !settings.all_processes)
 		bpf_loop(MAX_ANCESTORS, step_to_ancestor, &search, 0);
 	if (!scope)
 		scope = settings.all_processes || search.scope == SCOPE_TRACED ? SCOPE_TRACED
 									       : SCOPE_UNTRACED;
-	*scope_of(PEEK(task, pid)) = scope;
+	*scope_byte(PEEK(task, pid)) = scope;
 	return scope;
 }
 
 /* A load from a kernel structure is checked at run time, so hot paths pass the tid along. */
 INLINE u32 scope_with_tid(struct task_struct *task, u32 tid)
 {
-	u8 scope = *scope_of(tid);
+	u8 scope = scope_of(tid);
 
 	return unlikely(!scope) ? decide_scope(address_of(task)) : scope;
 }
@@ -77,13 +82,13 @@ INLINE bool is_traced(struct task_struct *task)
 
 INLINE bool is_tracer(struct task_struct *task)
 {
-	return *scope_of(task->tgid) == SCOPE_TRACER;
+	return scope_of(task->tgid) == SCOPE_TRACER;
 }
 
 INLINE void scope_on_exec(struct task_struct *task)
 {
-	if (*scope_of(task->pid) == SCOPE_TRACED_FROM_EXEC)
-		*scope_of(task->pid) = SCOPE_TRACED;
+	if (scope_of(task->pid) == SCOPE_TRACED_FROM_EXEC)
+		*scope_byte(task->pid) = SCOPE_TRACED;
 }
 
 INLINE u32 *named_slot(u32 tid)
@@ -110,8 +115,11 @@ __noinline int announce_task(u64 address, u64 name)
 	u32 size = sizeof(struct lket_task) + sizeof(u16) + length;
 	struct lket_task *record = reserve(&slot, size, 0);
 
-	if (!record)
+	if (!record) {
+		if (*scope_byte(tid) & SCOPE_IS_NAMED)
+			*scope_byte(tid) = SCOPE_TRACED;
 		return *named = 0;
+	}
 	stamp(&slot, &record->header, LKET_ID_TASK, size, LKET_NO_TID);
 	WHOLE(record->tid) = tid;
 	WHOLE(record->pid) = PEEK(task, tgid);

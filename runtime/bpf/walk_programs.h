@@ -179,7 +179,7 @@ SEC("iter.s/task") int note_holders(struct bpf_iter__task *context)
 			emit_throttle(address_of(task), LKET_ID_THROTTLED);
 	} else if (awaited->address && awaited->tid == task->pid) {
 		emit_kernel_lock(address_of(task), awaited->address, awaited->kind, LKET_ID_LOCK);
-	} else if (state == LKET_TASK_STATE_SLEEPING && *scope_of(task->pid) == SCOPE_TRACED) {
+	} else if (state == LKET_TASK_STATE_SLEEPING && scope_of(task->pid) == SCOPE_TRACED) {
 		note_futex_of_sleeper(task);
 		note_file_lock_holder(task);
 	} else {
