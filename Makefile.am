@@ -15,7 +15,7 @@ bin_lket_SOURCES = $(cli_sources)
 bin_lket_LDADD = libsymbols.a libcommon.a
 converter_libraries = $(SQLITE_LIBS) $(ELFUTILS_LIBS) $(COMPRESSION_LIBS) -liberty -lm -lpthread
 bin_lket_b2a_SOURCES = $(converter_sources)
-bin_lket_b2a_CFLAGS = $(AM_CFLAGS) $(LTO)
+bin_lket_b2a_CFLAGS = $(AM_CFLAGS) $(LTO) $(STRINGOPS)
 bin_lket_b2a_LDADD = libsymbols.a libcommon.a $(converter_libraries)
 
 $(bin_lket_b2a_OBJECTS) $(tests_lket_b2a_sanitized_OBJECTS): $(report_assets)

@@ -27,6 +27,13 @@ AC_LINK_IFELSE([AC_LANG_PROGRAM([], [])], [AC_SUBST([LTO], [-flto=auto])])
 CFLAGS=$saved_CFLAGS
 AC_MSG_RESULT([${LTO:-no}])
 
+dnl GCC on x86 zeroes a structure with `rep stos`, which is slow to start.
+AC_MSG_CHECKING([for a choice of string operations])
+CFLAGS="$CFLAGS -mstringop-strategy=libcall"
+AC_LINK_IFELSE([AC_LANG_PROGRAM([], [])], [AC_SUBST([STRINGOPS], [-mstringop-strategy=libcall])])
+CFLAGS=$saved_CFLAGS
+AC_MSG_RESULT([${STRINGOPS:-no}])
+
 AC_ARG_ENABLE([recorders], [AS_HELP_STRING([--disable-recorders], [build lket-b2a alone])])
 AM_CONDITIONAL([RECORDERS], [test "$enable_recorders" != no])
 AS_IF([test "$enable_recorders" = no], [enable_bpf=no])

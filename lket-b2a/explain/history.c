@@ -70,7 +70,7 @@ static size_t room_of(int level, uint32_t capacity)
 	return level ? capacity * ROOM_OF_SUM : capacity > FREE_STRETCHES ? capacity : 0;
 }
 
-static void release(struct histories *histories, struct entry *entry, int level)
+static inline void release(struct histories *histories, struct entry *entry, int level)
 {
 	if (entry->is_sum)
 		shares_free(&(share_list){ entry->shares, entry->count });
@@ -135,8 +135,8 @@ static struct entry make_sum(share_list *shares, uint64_t end, uint64_t ns)
 	return sum;
 }
 
-static void add_entry(struct histories *histories, struct history *history, int level,
-		      struct entry entry);
+static inline __attribute__((always_inline)) void
+add_entry(struct histories *histories, struct history *history, int level, struct entry entry);
 
 static void sum_up(struct histories *histories, struct history *history, int level)
 {
@@ -159,8 +159,8 @@ static void sum_up(struct histories *histories, struct history *history, int lev
 	add_entry(histories, history, level + 1, make_sum(shares, end, ns));
 }
 
-static void add_entry(struct histories *histories, struct history *history, int level,
-		      struct entry entry)
+static inline void add_entry(struct histories *histories, struct history *history, int level,
+			     struct entry entry)
 {
 	struct ring *ring = level_of(history, level);
 
@@ -230,8 +230,12 @@ void history_add(struct histories *histories, struct task *task, const struct st
 /* How many of the ring's entries end after that time. */
 static uint32_t entries_after(const struct ring *ring, uint64_t time)
 {
-	uint32_t low = 0, high = ring ? ring->count : 0;
+	uint32_t low = 0, high = 1, count = ring ? ring->count : 0;
 
+	/* Most questions are about the last few. */
+	for (; high < count && entry_at(ring, high)->end > time; high *= 2)
+		low = high + 1;
+	high = MIN(high, count);
 	while (low < high) {
 		uint32_t middle = (low + high) / 2;
 

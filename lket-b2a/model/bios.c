@@ -45,20 +45,20 @@ void bio_release(struct bio *bio)
 	free(bio);
 }
 
-static inline struct bio *create(struct transfer transfer)
+static struct bio *create(void)
 {
 	struct bio *bio = NEW(struct bio);
 
-	bio->transfer = transfer;
 	bio->holders = bio->unended = 1;
-	bio->next_sector = transfer.sector.number;
 	return bio;
 }
 
 struct bio *bio_stand_in(const struct transfer *request)
 {
-	struct bio *bio = create(*request);
+	struct bio *bio = create();
 
+	bio->transfer = *request;
+	bio->next_sector = request->sector.number;
 	text_hold(bio->transfer.path);
 	text_hold(bio->transfer.cgroup);
 	bio->culprit = request->submitter;
@@ -108,8 +108,10 @@ static void abandon(struct bios *bios, struct bio *bio)
 
 static struct bio *begin(struct bios *bios, struct fields fields)
 {
-	struct bio *bio = create(transfer_of(fields));
+	struct bio *bio = create();
 
+	transfer_begin(&bio->transfer, fields);
+	bio->next_sector = bio->transfer.sector.number;
 	bio->id = NUMBER(fields, bio);
 	bio->flags = (uint8_t)NUMBER(fields, flags);
 	abandon(bios, bios_take(bios, bio->id));

@@ -64,7 +64,7 @@ static struct open_request *begin(struct requests *requests, struct fields field
 	struct transfer *transfer = &open->result.transfer;
 
 	open->result.id = NUMBER(fields, request);
-	*transfer = transfer_of(fields);
+	transfer_begin(transfer, fields);
 	open->start_seen = bio || !bios_are_known;
 	if (bio)
 		transfer_inherit(transfer, &bio->transfer);

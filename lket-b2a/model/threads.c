@@ -29,12 +29,12 @@ static void assume(const struct threads *threads, struct thread *thread, enum th
 	thread->since = threads->feed->since;
 }
 
-static void move_on(struct threads *threads, struct thread *thread, struct period_end end)
+static void move_on(struct threads *threads, struct thread *thread, struct period_end *end)
 {
-	end.thread = thread;
-	end.until = MAX(end.until, thread->since);
+	end->thread = thread;
+	end->until = MAX(end->until, thread->since);
 	if (thread->state != THREAD_UNSEEN && thread->state != THREAD_DEAD)
-		hook_run(&threads->period_ended, &end);
+		hook_run(&threads->period_ended, end);
 	if (thread->state == THREAD_ASLEEP) {
 		thread->futex.is_known = false;
 		thread->last_woken = 0;
@@ -42,8 +42,8 @@ static void move_on(struct threads *threads, struct thread *thread, struct perio
 	if (thread->reclaim.is_going_on &&
 	    losses_since(threads->losses, SUBJECT_SCHEDULING, thread->since))
 		thread->reclaim.is_going_on = false;
-	thread->state = end.next;
-	thread->since = end.until;
+	thread->state = end->next;
+	thread->since = end->until;
 	thread->slept_in = thread->noted_at = 0;
 }
 
@@ -58,10 +58,10 @@ void threads_saw_running(struct threads *threads, const struct event *event)
 	if (thread->state != THREAD_RUNNING ||
 	    losses_since(threads->losses, SUBJECT_ANY, thread->since))
 		move_on(threads, thread,
-			(struct period_end){ .until = event->ts,
-					     .next = THREAD_RUNNING,
-					     .is_expected = thread->state == THREAD_RUNNING,
-					     .cpu = event->cpu });
+			&(struct period_end){ .until = event->ts,
+					      .next = THREAD_RUNNING,
+					      .is_expected = thread->state == THREAD_RUNNING,
+					      .cpu = event->cpu });
 }
 
 static void on_traced_event(void *context, struct fields fields)
@@ -98,12 +98,12 @@ static void switch_out(struct threads *threads, struct thread *thread, struct fi
 
 	assume(threads, thread, THREAD_RUNNING);
 	move_on(threads, thread,
-		(struct period_end){ .until = fields.event->ts,
-				     .next = state == LKET_TASK_STATE_RUNNABLE ? THREAD_RUNNABLE
-					     : state == LKET_TASK_STATE_DEAD   ? THREAD_DEAD
-									       : THREAD_ASLEEP,
-				     .is_expected = thread->state == THREAD_RUNNING,
-				     .cpu = fields.event->cpu });
+		&(struct period_end){ .until = fields.event->ts,
+				      .next = state == LKET_TASK_STATE_RUNNABLE ? THREAD_RUNNABLE
+					      : state == LKET_TASK_STATE_DEAD	? THREAD_DEAD
+										: THREAD_ASLEEP,
+				      .is_expected = thread->state == THREAD_RUNNING,
+				      .cpu = fields.event->cpu });
 	thread->cpu = fields.event->cpu;
 	thread->was_preempted = state == LKET_TASK_STATE_RUNNABLE;
 	set_sleep(thread, state, NUMBER(fields, iowait));
@@ -115,10 +115,10 @@ static void switch_in(struct threads *threads, struct thread *thread, const stru
 	if (thread->state == THREAD_ASLEEP && thread->woken_early)
 		thread->state = THREAD_RUNNABLE;
 	move_on(threads, thread,
-		(struct period_end){ .until = event->ts,
-				     .next = THREAD_RUNNING,
-				     .is_expected = thread->state == THREAD_RUNNABLE,
-				     .cpu = event->cpu });
+		&(struct period_end){ .until = event->ts,
+				      .next = THREAD_RUNNING,
+				      .is_expected = thread->state == THREAD_RUNNABLE,
+				      .cpu = event->cpu });
 	thread->woken_early = false;
 }
 
@@ -162,11 +162,11 @@ static void on_wakeup(void *context, struct fields fields)
 		set_sleep(thread, LKET_TASK_STATE_UNINTERRUPTIBLE, true);
 	assume(threads, thread, THREAD_ASLEEP);
 	move_on(threads, thread,
-		(struct period_end){ .until = event->ts,
-				     .next = THREAD_RUNNABLE,
-				     .is_expected = true,
-				     .cpu = event->cpu,
-				     .wakeup = &wakeup });
+		&(struct period_end){ .until = event->ts,
+				      .next = THREAD_RUNNABLE,
+				      .is_expected = true,
+				      .cpu = event->cpu,
+				      .wakeup = &wakeup });
 	thread->was_preempted = false;
 	if (VALUE(fields, target_cpu).kind)
 		thread->cpu = NUMBER32(fields, target_cpu);
@@ -231,10 +231,10 @@ static struct thread *cut_period(struct threads *threads, const struct event *ev
 
 	assume(threads, thread, THREAD_RUNNING);
 	move_on(threads, thread,
-		(struct period_end){ .until = at,
-				     .next = THREAD_RUNNING,
-				     .is_expected = thread->state == THREAD_RUNNING,
-				     .cpu = event->cpu });
+		&(struct period_end){ .until = at,
+				      .next = THREAD_RUNNING,
+				      .is_expected = thread->state == THREAD_RUNNING,
+				      .cpu = event->cpu });
 	return thread;
 }
 

@@ -18,15 +18,23 @@ struct transfer {
 	bool timed; /* its start was seen, and no event was lost since */
 };
 
-/* One that begins with this event. */
+/* Makes a zeroed one begin with this event. */
+static inline void transfer_begin(struct transfer *transfer, struct fields fields)
+{
+	transfer->device = NUMBER32(fields, device);
+	transfer->op = (uint8_t)NUMBER(fields, op);
+	transfer->sector = VALUE(fields, sector);
+	transfer->bytes = NUMBER32(fields, bytes);
+	transfer->cpu = fields.event->cpu;
+	transfer->start = fields.event->ts;
+}
+
 static inline struct transfer transfer_of(struct fields fields)
 {
-	return (struct transfer){ .device = NUMBER32(fields, device),
-				  .op = (uint8_t)NUMBER(fields, op),
-				  .sector = VALUE(fields, sector),
-				  .bytes = NUMBER32(fields, bytes),
-				  .cpu = fields.event->cpu,
-				  .start = fields.event->ts };
+	struct transfer transfer = { 0 };
+
+	transfer_begin(&transfer, fields);
+	return transfer;
 }
 
 /* Makes `to` belong to whoever `from` belongs to. */

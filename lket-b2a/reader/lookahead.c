@@ -10,6 +10,7 @@
 #define RECORDS_BEFORE_THREAD 20000
 #define BATCHES 6
 #define BATCH_SIZE (1 << 20)
+#define PREFETCH_DISTANCE 1024
 #define ALIGNED(size) (((size) + alignof(uint64_t) - 1) / alignof(uint64_t) * alignof(uint64_t))
 
 /* Its record or its gap follows, and then its values and what was prepared. */
@@ -190,6 +191,9 @@ const struct upcoming *lookahead_next(struct lookahead *lookahead)
 	if (lookahead->at == lookahead->warns_at)
 		move_warnings(lookahead->warnings, &lookahead->current->warnings);
 	lookahead->at += entry->size;
+	/* It is still in the other CPU's cache. */
+	for (size_t line = 0; line < 4; line++)
+		__builtin_prefetch(lookahead->at + PREFETCH_DISTANCE + 64 * line);
 	return &entry->upcoming;
 }
 

@@ -137,7 +137,9 @@ static void add_operation(void *context, const struct operation *operation)
 	label.size = 0;
 	summary->io_operations += operation->is_io;
 	distribution_add(&summary->operations, ns);
-	groups_add_time(&summary->by[BY_OPERATION], string_value(operation->name), ns);
+	groups_add_time_by_key(&summary->by[BY_OPERATION],
+			       lket_mix_bytes(0, operation->name, sizeof(operation->name)),
+			       string_value(operation->name), ns);
 	groups_add_time_by_key(&summary->by[BY_PROCESS], key_of_process(&operation->task),
 			       words_add_task(&label, &operation->task), ns);
 	add_by_owner(summary, operation, ns);
