@@ -11,9 +11,9 @@ import time
 
 from guest import kernels
 from support import servers
-from support.paths import LKET, SOURCE
+from support.paths import B2A, LKET, SOURCE
 
-from .common import note, row, totals_of
+from .common import note, row, run, totals_of
 
 # This machine's speed wanders from second to second, so the runs are many and short.
 ROUNDS, TRANSACTIONS = 200, 800
@@ -48,13 +48,15 @@ def postgres():
         shell.run(f"{shell.bench} -i")
         server.stop()
         account = "setpriv --reuid nobody --regid nogroup --clear-groups" * bool(server.account)
-        control = f"{account} {servers.postgres_program('pg_ctl')} -s -D {server.folder}/data"
-        shell.run(f"{control} -l /dev/null -o \"-k {server.folder} -h ''\" start < /dev/null")
+        # Not through pg_ctl, which would leave it to init, outside what is recorded.
+        shell.run(f"{account} {servers.postgres_program('postgres')} -D {server.folder}/data "
+                  f"-k {server.folder} -h '' < /dev/null > /dev/null 2>&1 & server=$!")
         with shell.process:
             try:
+                shell.run(f"until {shell.bench} -n -t1; do sleep 0.1; done")
                 yield shell
             finally:
-                shell.run(f"{control} stop")
+                shell.run("kill -INT $server; wait")
 
 
 @contextlib.contextmanager
@@ -122,6 +124,7 @@ def time_held(folder, shell, seconds, *recorder):
         held = float(re.search(r"wrote the last ([\d.]+) s", process.stderr.readline())[1])
     (dump,) = folder.glob("pgbench.*.lket")
     size, _ = totals_of(dump)
+    assert "fdatasync" in run(B2A, "-F", "latency", dump).stdout, "the server is not recorded"
     dump.unlink()
     note(f"{held:.1f} s of {seconds}, at {rate:,.0f} transactions a second; "
          f"the dump has {size / 2**20:.0f} MiB")
