@@ -121,14 +121,15 @@ INLINE u64 named_file(u64 signature)
 }
 
 /* `inode` is the one that has the file's data. */
-__noinline u64 id_of_open_file(u64 address, u64 inode, u64 signature)
+__noinline u64 id_of_open_file(u64 inode, u64 signature)
 {
 	u8 type = PEEK((struct inode *)inode, i_mode) >> 12;
 	u64 id = id_of_inode(inode);
 
-	/* Event and timer descriptors, among others, share one inode that has no type. */
+	/* Epoll, event and timer descriptors share one inode that has no type. Each needs a slot.
+	 */
 	if (!type)
-		id = lket_file_id(0, 0, id, id_of_address((u64)PEEK((struct file *)address, f_op)));
+		id = lket_file_id(0, 0, id, id_of_address(signature));
 	return type == LKET_FILE_TYPE_SOCKET ? id
 					     : lket_named_file_id(id, id_of_address(signature));
 }
@@ -147,7 +148,7 @@ __noinline u64 name_unknown_file(u64 address, u64 signature)
 		if ((id = named_file(signature)))
 			return id;
 	}
-	id = id_of_open_file(address, (u64)inode, signature);
+	id = id_of_open_file((u64)inode, signature);
 	if (!has_signature(id, signature)) {
 		name_device_of(inode);
 		u32 level = claim_scratch(0);

@@ -284,9 +284,10 @@ static u64 lket_name_file(struct lket_stream *stream, struct file *file)
 	struct inode *inode = lket_inode_of(file);
 	u64 id = lket_id_of_inode(inode);
 
-	/* Event and timer descriptors, among others, share one inode that has no type. */
+	/* Epoll, event and timer descriptors share one inode that has no type. Each needs a slot.
+	 */
 	if (unlikely(!(inode->i_mode & S_IFMT)))
-		id = lket_file_id(0, 0, id, lket_id_of(file->f_op));
+		id = lket_file_id(0, 0, id, lket_id_of(file->f_op) + lket_id_of(entry));
 	u64 *slot = &lket_file_signatures[id % LKET_FILE_SLOTS];
 	struct dentry *folder = READ_ONCE(entry->d_parent);
 	u64 name = lket_mix(lket_mix(id + d_unlinked(entry),

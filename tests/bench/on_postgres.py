@@ -17,6 +17,7 @@ from .common import note, row, run, totals_of
 
 # This machine's speed wanders from second to second, so the runs are many and short.
 ROUNDS, TRANSACTIONS = 200, 800
+WARM_UP = 200  # transactions, since the recorder's start has left the caches cold
 RELEASE = "d081091"
 ALWAYS_ON = "--light --flight 64M --trigger-slower 1s"
 
@@ -97,7 +98,7 @@ def postgres_slowdown(folder):
             for name, options in random.sample(list(recorders.items()), len(recorders)):
                 with contextlib.nullcontext() if options is None else \
                         recording(folder, shell, options):
-                    time.sleep(0.1)
+                    shell.rate(f"-t{WARM_UP // 2}")
                     rates[name].append(shell.rate(f"-t{TRANSACTIONS // 2}"))
     bare = rates.pop("nothing")
     costs = {name: slowdown(its_rates, bare) for name, its_rates in rates.items()}

@@ -118,6 +118,14 @@ def test_files_in_no_folder_and_more_files_than_slots(any_recorder):
         [str(offset) for _, offset in paths[-24000:]]
 
 
+def test_descriptors_that_share_an_inode_are_not_named_at_every_call(any_recorder):
+    recording = any_recorder.record(workload("counters", 800), only_syscalls=True)
+    assert recording.whole.one("SELECT count(*) FROM syscalls WHERE name = 'write' AND "
+                               "path = 'anon_inode:[eventfd]'") == 800
+    # Two of the eight may share a slot by chance.
+    assert 8 <= sum(file.read_bytes().count(b"[eventfd]") for file in recording.files) < 400
+
+
 URING_MODES = ["plain", "skip", "fixed", "async", "fixed,async", "skip,async", "link", "fixed,link",
                "skip,link", "cached", "cached,link", "cached,async", "sqpoll", "sqpoll,skip",
                "iopoll"]

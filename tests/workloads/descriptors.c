@@ -67,6 +67,17 @@ static void pseudo_files(char **arguments)
 	}
 }
 
+/* COUNT: writes that often, to eight event descriptors in turn. */
+static void counters(char **arguments)
+{
+	int fds[8];
+
+	for (int i = 0; i < 8; i++)
+		fds[i] = (int)MUST(eventfd(0, 0));
+	for (long i = 0; i < number(arguments[0]); i++)
+		MUST(eventfd_write(fds[i % 8], 1));
+}
+
 /* NAME FILE FIRST COUNT: under that name, reads every other page through the cache. */
 static void named_reads(char **arguments)
 {
@@ -113,7 +124,11 @@ static void small_reads(char **arguments)
 }
 
 const struct workload descriptor_workloads[] = {
-	{ "two-descriptors", two_descriptors }, { "pseudo-files", pseudo_files },
-	{ "named-reads", named_reads },		{ "many-files", many_files },
-	{ "small-reads", small_reads },		{ 0 },
+	{ "two-descriptors", two_descriptors },
+	{ "pseudo-files", pseudo_files },
+	{ "named-reads", named_reads },
+	{ "many-files", many_files },
+	{ "small-reads", small_reads },
+	{ "counters", counters },
+	{ 0 },
 };
