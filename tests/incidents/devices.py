@@ -69,7 +69,9 @@ INCIDENTS = [
         kill $! $reader $server; wait""",
              {"cause": "journal|tag|queue", "resource": "nullb0", "culprit": "hog"},
              comm="redis-server"),
-    Incident("resync", disk(0, 20) + disk(1, 20) + bystander_on("/dev/nullb0") + """
+    # Its reads are large, so at this bandwidth they outlast the victim's own small writes.
+    Incident("resync", disk(0, 20, mbps=10) + disk(1, 20, mbps=10) +
+             bystander_on("/dev/nullb0") + """
         modprobe md_mod; sysctl -q dev.raid.speed_limit_min=200000
         later sysctl -q dev.raid.speed_limit_min=1000""" + raid(1, 0, 1, options="--size 60M") + """
         echo idle > /sys/block/md0/md/sync_action""",
