@@ -13,6 +13,7 @@
 
 /* Interrupts and reclaim that follow each other more closely than this are one stall. */
 #define LONGEST_GAP_NS 5000000
+#define MOST_HELD_STALLS 64
 
 static const struct stack_rule stall_places[] = {
 	{ "handle_mm_fault", STALL("page fault") },
@@ -31,8 +32,9 @@ static const struct stack_rule stall_places[] = {
 
 struct open_operations {
 	struct tally call;
-	struct tally resumed; /* of its call while that is resumed, and so may be over */
-	struct tally other;   /* of its fault, or else of its stall */
+	struct tally resumed;	   /* of its call while that is resumed, and so may be over */
+	struct tally other;	   /* of its fault, or else of its stall */
+	VECTOR(struct tally) held; /* stalls that are part of the resumed call if that goes on */
 	bool in_fault, fault_is_major;
 	bool may_go_on;	    /* its stall is over, unless it is diverted again at once */
 	bool began_running; /* its stall did, so a light trace does not show whether in a call */
@@ -99,9 +101,13 @@ static void end_other(struct thread_operations *own, struct task *task)
 
 	if (!open->other.start)
 		return;
-	if (!open->call.start)
-		report_stall(own, task, &open->other, NULL, false);
-	open->reported_until = open->other.at;
+	if (open->resumed.start && open->may_go_on && open->held.count < MOST_HELD_STALLS) {
+		vector_push(&open->held, tally_copy(&open->other));
+	} else {
+		if (!open->call.start)
+			report_stall(own, task, &open->other, NULL, false);
+		open->reported_until = open->other.at;
+	}
 	open->in_fault = open->may_go_on = false;
 	tally_begin(&open->other, 0);
 }
@@ -200,12 +206,21 @@ static void on_call_entered(void *context, const struct call_change *change)
 		catch_up(own, change->task, &open->call);
 }
 
+static void drop_held(struct open_operations *open)
+{
+	while (open->held.count)
+		tally_free(&open->held.items[--open->held.count]);
+}
+
 static void end_resumed(struct thread_operations *own, const struct call_change *change)
 {
-	struct tally *time = &open_in(own, change->task)->resumed;
+	struct open_operations *open = open_in(own, change->task);
 
-	report_call(own->operations, change->task, change->call, time, false);
-	tally_begin(time, 0);
+	report_call(own->operations, change->task, change->call, &open->resumed, false);
+	tally_begin(&open->resumed, 0);
+	vector_for_each(stall, &open->held)
+		report_stall(own, change->task, stall, NULL, false);
+	drop_held(open);
 }
 
 static void on_call_left(void *context, const struct call_change *change)
@@ -252,6 +267,7 @@ static void on_call_blocked_again(void *context, const struct call_change *chang
 		end_other(own, change->task);
 		tally_begin(&open->resumed, MAX(since, open->reported_until));
 	}
+	drop_held(open);
 	swap_call_tallies(open);
 	open->in_fault = open->may_go_on = false;
 	tally_begin(&open->other, 0);
@@ -389,6 +405,8 @@ static void on_task_freed(void *own, struct task *task)
 	tally_free(&open_in(own, task)->call);
 	tally_free(&open_in(own, task)->resumed);
 	tally_free(&open_in(own, task)->other);
+	drop_held(open_in(own, task));
+	free(open_in(own, task)->held.items);
 }
 
 struct thread_operations *thread_operations_create(struct operations *operations)

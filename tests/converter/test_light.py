@@ -66,6 +66,21 @@ def test_an_interrupt_between_two_sleeps_counts_once(b2a):
     assert waits_of(b2a, scene, keys="cause") == [("device", 4000), ("interrupt", 500)]
 
 
+@pytest.mark.parametrize("interrupts, goes_on, calls, stalls", [
+    (3, 1, 1, 0), (3, 0, 2, 3), (100, 1, 2, 100), (100, 0, 2, 100)])
+def test_interrupts_far_apart_wait_for_word_of_the_call(b2a, interrupts, goes_on, calls, stalls):
+    scene, end = LightScene(), (interrupts + 1) * 10_000_000
+    scene.waits_for_disk(1000, 2000, FSYNC)
+    for ts in range(10_000_000, end, 10_000_000):
+        scene.event("interrupt.time", ts, kind=0, ns=500)
+    scene.event("interrupt.time", end, kind=0, ns=0)
+    scene.waits_for_disk(end + 4000, end + 7000, FSYNC, goes_on=goes_on)
+    names = [row[0] for row in operations(b2a, scene)]
+    assert (names.count("fsync"), names.count("a call or user mode")) == (calls, stalls)
+    assert {cause["cause"]: cause["ns"] for cause in b2a.report("--tid", 10, scene)["causes"]
+            if cause["cause"] != "running"} == {"device": 4000, "interrupt": 500 * interrupts}
+
+
 def test_a_wait_after_the_call_is_not_put_down_to_it(b2a):
     scene = LightScene()
     scene.waits_for_disk(1000, 2000)
