@@ -25,9 +25,9 @@ void shares_free(share_list *shares);
 /* Beyond this many blames in a sum, the smallest keep only their cause. */
 #define MOST_BLAMES 24
 
-/* Adds to the share with the same blame, if there is one. */
 void shares_add_new(share_list *shares, uint64_t ns, struct blame *blame, uint32_t requests);
 
+/* Adds to the share with the same blame, if there is one. */
 static inline void shares_add(share_list *shares, struct share share)
 {
 	vector_for_each(sum, shares) {

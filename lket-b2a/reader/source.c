@@ -13,8 +13,9 @@
 
 #define FIRST_CAPACITY (32 << 10)
 
-/* An endless input that is no trace must not keep us for ever. */
 #define LONGEST_SKIMMED_NS 1000000000
+
+/* An endless input that is no trace must not keep us for ever. */
 #define SEARCH_LIMIT (64 << 20)
 
 struct source *source_from_fd(int fd, const char *name)
