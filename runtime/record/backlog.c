@@ -10,6 +10,9 @@
 /* A task has a few events after its exit. */
 #define EXIT_LINGERS_NS 1000000000
 
+/* Displaced names are sorted out in batches, since that takes a look at every thread. */
+#define DISPLACED_BATCH 1024
+
 struct kept_record {
 	uint64_t time;
 	size_t arrival; /* within its slice */
@@ -71,6 +74,51 @@ static const void *find_name(const struct backlog *backlog, uint16_t id, uint64_
 	return lket_file_itself(named) == number ? &kept->record : NULL;
 }
 
+/* Takes over a name that has lost its slot. It may be NULL. */
+static void displace(struct backlog *backlog, struct kept_record *name)
+{
+	uint16_t id = name ? (uint16_t)name->record.stamp : 0;
+	uint64_t file;
+
+	if (id != LKET_ID_FILE && id != LKET_ID_SOCKET) {
+		free(name);
+		return;
+	}
+	memcpy(&file, &name->record + 1, sizeof(file));
+	free(map_put(id == LKET_ID_FILE ? &backlog->displaced_files : &backlog->displaced_sockets,
+		     file, name));
+}
+
+static void keep_those_in_use(struct map *displaced, const file_id_list *in_use)
+{
+	struct map kept = { 0 };
+
+	vector_for_each(file, in_use) {
+		struct kept_record *name = map_remove(displaced, *file);
+
+		if (name)
+			map_put(&kept, *file, name);
+	}
+	map_free(displaced, free);
+	*displaced = kept;
+}
+
+static size_t count_displaced(const struct backlog *backlog)
+{
+	return backlog->displaced_files.count + backlog->displaced_sockets.count;
+}
+
+static void forget_displaced(struct backlog *backlog)
+{
+	file_id_list in_use = { 0 };
+
+	open_calls_list_files(&backlog->calls, &in_use);
+	keep_those_in_use(&backlog->displaced_files, &in_use);
+	keep_those_in_use(&backlog->displaced_sockets, &in_use);
+	backlog->displaced_in_use = count_displaced(backlog);
+	free(in_use.items);
+}
+
 static void keep_name(struct backlog *backlog, struct kept_record *name)
 {
 	uint16_t id = (uint16_t)name->record.stamp;
@@ -83,7 +131,7 @@ static void keep_name(struct backlog *backlog, struct kept_record *name)
 	     (id == LKET_ID_FILE && would_lose_path((void *)&old->record, (void *)&name->record))))
 		free(name);
 	else
-		free(map_put(&backlog->names, key, name));
+		displace(backlog, map_put(&backlog->names, key, name));
 }
 
 static void dirtied_file_destroy(void *pointer)
@@ -167,6 +215,8 @@ static void end_slice(struct backlog *backlog)
 		free(*kept);
 	}
 	backlog->slice.count = 0;
+	if (count_displaced(backlog) > backlog->displaced_in_use + DISPLACED_BATCH)
+		forget_displaced(backlog);
 }
 
 static void forget_the_dead(struct backlog *backlog, uint64_t now)
@@ -280,10 +330,20 @@ static void write_dirtier(const struct backlog *backlog, struct sink *sink,
 	memcpy(record + 1, task + 1, comm_size);
 }
 
+static void write_displaced(const struct map *displaced, struct sink *sink)
+{
+	map_for_each(slot, displaced)
+		write_again(sink, &((const struct kept_record *)slot->value)->record);
+}
+
 void backlog_write(struct backlog *backlog, struct sink *sink)
 {
 	end_slice(backlog);
 	forget_the_dead(backlog, sink->horizon);
+	forget_displaced(backlog);
+	/* These come first, so that a newer name of the same file holds. */
+	write_displaced(&backlog->displaced_files, sink);
+	write_displaced(&backlog->displaced_sockets, sink);
 	map_for_each(slot, &backlog->dirtied)
 		write_dirtier(backlog, sink, slot->value);
 	/* A membership refers to a task and a cgroup, and a socket to a file. Those come first. */
@@ -306,6 +366,8 @@ void backlog_free(struct backlog *backlog)
 {
 	end_slice(backlog);
 	map_free(&backlog->names, free);
+	map_free(&backlog->displaced_files, free);
+	map_free(&backlog->displaced_sockets, free);
 	map_free(&backlog->dirtied, dirtied_file_destroy);
 	open_calls_free(&backlog->calls);
 	free(backlog->slice.items);

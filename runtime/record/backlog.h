@@ -2,7 +2,8 @@
 /*
  * What a file that begins in mid-trace must be told of the past: the latest name of everything, who
  * dirtied each file, and the calls, suspensions and loss that are still going on. The BPF programs
- * say each of these only once. It forgets a name when they do, or when its task is gone.
+ * say each of these only once. It forgets a name when its task is gone, or when they do and no
+ * call is still using that file.
  */
 #ifndef LKET_BACKLOG_H
 #define LKET_BACKLOG_H
@@ -20,6 +21,10 @@ struct backlog {
 	struct map names;
 	struct open_calls calls;
 	struct map dirtied; /* by the file's slot */
+
+	/* Names that lost their slots, by id. A blocked call does not name its file again. */
+	struct map displaced_files, displaced_sockets;
+	size_t displaced_in_use;
 
 	/* The records that matter of one slice of time. They come CPU by CPU, and count in time
 	 * order. */

@@ -190,6 +190,16 @@ void open_calls_forget(struct open_calls *calls, uint32_t tid, uint64_t exited)
 		free(map_remove(&calls->threads, tid % TASK_SLOTS));
 }
 
+void open_calls_list_files(const struct open_calls *calls, file_id_list *files)
+{
+	map_for_each(slot, &calls->threads) {
+		const struct followed_thread *thread = slot->value;
+
+		if (thread->file)
+			vector_push(files, thread->file);
+	}
+}
+
 static void write_thread(const struct open_calls *calls, struct sink *sink,
 			 const struct followed_thread *thread)
 {

@@ -7,7 +7,10 @@
 #define LKET_OPEN_CALLS_H
 
 #include "common/map.h"
+#include "common/memory.h"
 #include "record/sink.h"
+
+typedef VECTOR(uint64_t) file_id_list;
 
 struct open_calls {
 	struct map threads;
@@ -21,6 +24,9 @@ void open_calls_absorb(struct open_calls *calls, const struct lket_record *recor
 
 /* The thread exited at that time. It stays if it has since called, as after an exec. */
 void open_calls_forget(struct open_calls *calls, uint32_t tid, uint64_t exited);
+
+/* Adds the file of each call that has not been seen to end. */
+void open_calls_list_files(const struct open_calls *calls, file_id_list *files);
 
 /* As lket.thread_state records of the recorder's own stream. */
 void open_calls_write(const struct open_calls *calls, struct sink *sink);

@@ -6,7 +6,7 @@ import pytest
 
 from support.devices import ext4, slow_disk
 from support.paths import LKET
-from support.recorders import workload
+from support.recorders import BLOCK_A_READ, UNBLOCK_AT_EXIT, workload
 
 LIGHT = {"events": "default", "options": "--light"}
 ASK = "kill -USR1 $PPID; until [ -e trace.000{}.lket ]; do sleep 0.05; done"
@@ -95,10 +95,10 @@ def test_the_flight_memory_is_compressed_and_gives_back_every_event(bpf_here):
 
 @pytest.mark.parametrize("bound", ["--flight 64K", "--rotate 64K"])
 def test_a_later_file_knows_the_call_that_is_blocked_and_no_other(bpf_here, bound):
-    job = f"mkfifo fifo; cat 0<> fifo & sleep 0.2; {workload('same-sleeps', 10_000, 1)}; " \
-          "kill -USR1 $PPID; sleep 0.3; kill $!"
-    recording = bpf_here.record(f"sh -c '{job}'", output="trace.lket", events="default",
-                                options=f"--light {bound}")
+    # The last file may begin at any moment, so cat outlives the recording.
+    job = f"{BLOCK_A_READ}; {workload('same-sleeps', 10_000, 1)}; kill -USR1 $PPID"
+    recording = bpf_here.record(f"sh -c '{job}'", UNBLOCK_AT_EXIT, output="trace.lket",
+                                events="default", options=f"--light {bound}")
     database = recording.converter.database(recording.files[-1])
     assert database.rows("SELECT name, path LIKE '%/fifo' FROM operations "
                          "WHERE comm = 'cat' AND began_before") == [("read", 1)]

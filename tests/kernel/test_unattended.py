@@ -7,7 +7,7 @@ import pytest
 
 from support.devices import CLEAN_UP, ext4, slow_disk
 from support.paths import EXAMPLES, LKET
-from support.recorders import workload
+from support.recorders import BLOCK_A_READ, UNBLOCK_AT_EXIT, workload
 
 RECORD = f"{LKET} record"
 
@@ -50,6 +50,16 @@ def test_keep_bounds_the_files_of_this_run_and_the_last(bpf_here):
     kept = [path for path in recording.files if re.fullmatch(r"trace.\d{4}.lket", path.name)]
     assert (len(kept), len(recording.files)) == (3, 5) and kept[0].name > "trace.0016.lket"
     assert recording.converter.database(*kept).one("SELECT complete FROM traces") == 1
+
+
+def test_a_blocked_call_keeps_its_path_however_many_files_are_named_meanwhile(bpf_here):
+    job = f"{BLOCK_A_READ}; seq 50000 | xargs touch"
+    recording = bpf_here.record(f"sh -c '{job}'", UNBLOCK_AT_EXIT, output="trace.lket",
+                                events="default", options="--rotate 2M")
+    assert len(recording.files) > 3
+    assert recording.converter.database(recording.files[-1]).rows(
+        "SELECT name, path LIKE '%/fifo' FROM operations WHERE comm = 'cat' AND began_before") == \
+        [("read", 1)]
 
 
 def test_a_dump_on_request_stands_alone(bpf_here):

@@ -11,6 +11,11 @@ from .paths import B2A, EXAMPLES, HANG, LKET, SOURCE, WORKLOAD
 
 numbers = itertools.count()
 
+# Shell that leaves cat asleep in a read of ./fifo, and shell that ends it with the script.
+BLOCK_A_READ = ("mkfifo fifo; cat 0<> fifo > /dev/null 2>&1 & echo $! > reader; "
+                'until grep -q "(cat) S" /proc/$!/stat; do sleep 0.05; done')
+UNBLOCK_AT_EXIT = "trap 'kill $(cat reader)' EXIT"
+
 
 @functools.cache
 def compile_script(release, script, *flags):
