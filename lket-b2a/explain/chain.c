@@ -150,6 +150,16 @@ bool chain_waker_paused(const struct wait *wait)
 	return ns >= (wait->story->end - wait->story->at) / 2;
 }
 
+bool chain_waker_was_unseen(const struct wait *wait)
+{
+	const share_list *shares = of_waker(wait).shares;
+	uint64_t ns = 0;
+
+	vector_for_each(share, shares)
+		ns += blame_activity(share->blame) == ACTIVITY_UNKNOWN ? share->ns : 0;
+	return ns > (wait->story->end - wait->story->at) / 2;
+}
+
 bool chain_counts(const struct wait *wait)
 {
 	const struct identity *sleeper = &wait->thread->task->is;

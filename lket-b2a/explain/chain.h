@@ -24,6 +24,9 @@ bool chain_waker_was_busy(const struct wait *wait);
 /* Whether it slept for a set time for half of it, as opposed to waiting for work. */
 bool chain_waker_paused(const struct wait *wait);
 
+/* Whether the trace does not show what it did for half of it. */
+bool chain_waker_was_unseen(const struct wait *wait);
+
 /* Whether the waker waited for anything at all while the thread slept. */
 bool chain_waker_waited(const struct wait *wait);
 

@@ -16,6 +16,9 @@ static const struct reason over_fuse = { CAUSE_PEER, ACTIVITY_WAITING, "FUSE",
 static const struct reason for_child = { CAUSE_PEER, ACTIVITY_WAITING, "child", "its child %t",
 					 LOOK_AT_PEER };
 
+static const struct reason server_unseen = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
+					     "what %t did before it answered is not in the trace" };
+
 static const struct stack_rule places[] = { { "request_wait_answer" }, { 0 } };
 
 static struct clue channel_of(const struct wait *wait, const struct conversation *awaited)
@@ -88,6 +91,8 @@ static void explain(void *state, const struct wait *wait)
 		   ((awaited && (chain_waker_was_busy(wait) || chain_waker_paused(wait))) ||
 		    chain_counts(wait))) {
 		chain_tell(wait, clue, NULL);
+	} else if (awaited && chain_waker_was_unseen(wait)) {
+		TELL(story, story->end, &server_unseen, .task = &wait->waker->is);
 	}
 }
 

@@ -95,6 +95,19 @@ def test_a_peer_on_this_machine_is_followed(b2a):
         ("peer", "TCP socket to 127.0.0.1:5432", "backup", "sda", 7000)
 
 
+@pytest.mark.parametrize("is_seen, column", [(True, "idle_ns"), (False, "unknown_ns")])
+def test_a_client_is_idle_only_if_its_server_was_seen_to_be(b2a, is_seen, column):
+    scene = connected(address="127.0.0.1")
+    sends(scene)
+    scene.switch(900, 20, 0, SLEEPING, cpu=1)
+    if is_seen:
+        scene.event("tskdispatch.wakeup", 8990, tid=0, cpu=1, context=SOFTIRQ, target_tid=20)
+        scene.switch(8990, 0, 20, cpu=1)
+    scene.event("interrupt.delivery", 8999, tid=20, cpu=1, context=SOFTIRQ, target_tid=10)
+    sleeps_for_packet(scene, 1000, 9000, on_top_of=20)
+    assert b2a.report("--tid", 10, scene)["threads"][column] == 8000
+
+
 @pytest.mark.parametrize("server_is_in, stuck", [(FSYNC, [("db", "backup")]), (EPOLL_WAIT, [])])
 def test_a_client_with_no_answer_is_stuck_unless_its_server_is_idle(b2a, server_is_in, stuck):
     scene = Scene()

@@ -56,13 +56,15 @@ def test_calls_with_the_same_arguments_stay_apart(bpf):
 
 
 @pytest.mark.parametrize("channel", ["unix", "127.0.0.1", "127.0.0.1 poll"])
-def test_a_client_waits_for_its_server_and_not_the_other_way(bpf_here, channel):
-    recording = bpf_here.record(workload("client-and-server", 100, 4, *channel.split()), **LIGHT)
-    client, server = (recording.converter.report("--comm", name, *recording.files)
-                      for name in ("victim", "holder"))
+def test_a_client_waits_for_its_server_and_not_the_other_way(bpf, channel):
+    recording = bpf.record(workload("client-and-server", 100, 4, *channel.split()), **LIGHT)
+    client = recording.converter.report("--comm", "victim", *recording.files)
     assert (client["verdict"]["cause"], client["verdict"]["culprit"]) == ("peer", "holder")
     assert 0.8 < client["causes"][0]["ns"] / recording.told["waited"] <= 1
-    assert "peer" not in [cause["cause"] for cause in server["causes"]]
+    # The server is held up while its client is kept from a CPU, but not while that one thinks.
+    assert recording.whole.rows("""SELECT DISTINCT cause, is_idle FROM causes
+        JOIN operations ON id = operation_id
+        WHERE comm = 'holder' AND name = 'read' AND root_cause = 'sleep'""") == [("sleep", 1)]
 
 
 def test_a_slow_read_sets_off_a_dump_and_a_sleep_does_not(bpf):
