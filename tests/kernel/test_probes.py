@@ -53,11 +53,12 @@ def test_functions_without(quick_bpf, symbol, row):
 
 def test_three_to_one_in_the_flame_graph(quick_bpf):
     program = build(quick_bpf.machine, "allocate.c", "-O2", FRAMES)
+    # With 20,000 random samples, the tolerance below is six standard deviations.
     recording = quick_bpf.record(f"{program} 20000", events="none",
-                                 options="--no-children --stacks --uprobe libc:malloc --sample 16K")
+                                 options="--no-children --stacks --uprobe libc:malloc --sample 4K")
     symbols = ("--symbols", quick_bpf.machine.root)
     stacks = folded(recording, *symbols)
-    assert sum(stacks.values()) == pytest.approx(80e6, abs=2 * 16384)
+    assert sum(stacks.values()) == pytest.approx(80e6, abs=2 * 4096)
     recording.converter.run("-o", "flame.svg", *symbols, *recording.files)
     widths = {frame[2].text: float(frame.get("width").rstrip("%"))
               for frame in ElementTree.parse(recording.folder / "flame.svg").findall("{*}svg")}
