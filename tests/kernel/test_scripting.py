@@ -172,12 +172,13 @@ def test_the_variables_of_2007(tapset):
                               f"cat > job <<'END'\n{job}\nEND", module=tapset.module(OF_2007))
     database = recording.whole
 
+    # A body runs a moment after its event, so the two have the same order only within a thread.
     def said(event):
-        return database.column('SELECT "values" FROM said WHERE "of" = ? ORDER BY ts', event)
+        return database.column('SELECT "values" FROM said WHERE "of" = ? ORDER BY tid, ts', event)
 
     def recorded(table, *columns):
         return [" ".join(map(str, row)) for row in
-                database.rows(f"SELECT {', '.join(columns)} FROM {table} ORDER BY ts")]
+                database.rows(f"SELECT {', '.join(columns)} FROM {table} ORDER BY tid, ts")]
 
     shell = database.one("SELECT pid FROM syscall_entry WHERE name = 'kill'")
     assert {'openat(AT_FDCWD, "out", O_WRONLY|O_CREAT|O_TRUNC, 0666)', 'write(1, "hi\\n", 3)',
