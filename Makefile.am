@@ -13,7 +13,8 @@ libcommon_a_SOURCES = $(common_sources)
 libsymbols_a_SOURCES = $(symbol_sources)
 bin_lket_SOURCES = $(cli_sources)
 bin_lket_LDADD = libsymbols.a libcommon.a
-converter_libraries = $(SQLITE_LIBS) $(ELFUTILS_LIBS) $(COMPRESSION_LIBS) -liberty -lm -lpthread
+converter_libraries = $(SQLITE_LIBS) $(ELFUTILS_LIBS) $(COMPRESSION_LIBS) $(CURSES_LIBS) \
+	-liberty -lm -lpthread
 bin_lket_b2a_SOURCES = $(converter_sources)
 bin_lket_b2a_CFLAGS = $(AM_CFLAGS) $(LTO) $(STRINGOPS)
 bin_lket_b2a_LDADD = libsymbols.a libcommon.a $(converter_libraries)

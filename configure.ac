@@ -1,4 +1,4 @@
-AC_INIT([LKET], [2.2.0], [], [lket])
+AC_INIT([LKET], [2.1.0], [], [lket])
 AC_CONFIG_SRCDIR([runtime/format.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
@@ -16,6 +16,7 @@ PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.25])
 
 PKG_CHECK_MODULES([ELFUTILS], [libdw libelf])
+PKG_CHECK_MODULES([CURSES], [ncursesw])
 PKG_CHECK_MODULES([COMPRESSION], [libzstd zlib])
 AC_CHECK_LIB([iberty], [cplus_demangle_v3], [:], [AC_MSG_ERROR([libiberty was not found])])
 

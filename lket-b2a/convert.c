@@ -8,6 +8,9 @@
 
 #define EVENTS_BETWEEN_UPDATES 4096
 
+/* Where a trace has no event for longer, the rest of that time is one interval. */
+#define MOST_EMPTY_INTERVALS 100
+
 struct old_dump {
 	uint64_t host, target, started, latest;
 	bool is_piped;
@@ -16,10 +19,13 @@ struct old_dump {
 struct conversion {
 	struct reading *reading;
 	struct filter *filter;
+	struct budgets *budgets;
 	struct output *output;
 	struct progress progress;
 	uint64_t events;
 	bool partial, usable;
+	uint64_t
+		interval_ends; /* UINT64_MAX unless the output has intervals that go by the clock */
 
 	struct map holdings; /* of the output, by recording */
 	bool in_repeat;	     /* the current event is one, or there are no more */
@@ -60,31 +66,47 @@ PASS_ON(call, IS_NEW(result) && filter_passes_call(filter, result))
 PASS_ON(request, PASSES_TRANSFER(LKET_ID_IOSCHEDULER_ELV_NEXT_REQUEST))
 PASS_ON(layer, PASSES_TRANSFER(LKET_ID_BLOCK_QUEUE))
 PASS_ON(command, PASSES_TRANSFER(LKET_ID_SCSI_IODISPATCHING))
-PASS_ON(operation, IS_NEW(result) && filter_passes_operation(filter, result))
 PASS_ON(thread_time, filter_passes_task(filter, &result->task))
 PASS_ON(unpaired, filter)
 PASS_ON(task, filter_passes_task(filter, &result->is))
+
+static void pass_operation(void *context, const struct operation *operation)
+{
+	struct conversion *conversion = context;
+
+	if (!IS_NEW(operation) || !filter_passes_operation(conversion->filter, operation))
+		return;
+	if (conversion->budgets && operation->kind != OPERATION_SPAN)
+		budgets_see_operation(conversion->budgets, operation);
+	NOTIFY(&conversion->output->results, operation, operation);
+}
 
 static void pass_span(void *context, const struct span *span, const struct operation *operation)
 {
 	struct conversion *conversion = context;
 
-	if (IS_NEW(span) && filter_passes_span(conversion->filter, span, operation))
-		NOTIFY(&conversion->output->results, span, span, operation);
+	if (!IS_NEW(span) || !filter_passes_span(conversion->filter, span, operation))
+		return;
+	if (conversion->budgets)
+		budgets_see_span(conversion->budgets, span, operation);
+	NOTIFY(&conversion->output->results, span, span, operation);
 }
 
 static struct listener listener_for(struct conversion *conversion)
 {
 	const struct listener *wanted = &conversion->output->results;
 
-	if (!conversion->filter->terms.count && !conversion->output->trace->coverage.held)
+	if (!conversion->filter->terms.count && !conversion->output->trace->coverage.held &&
+	    !conversion->budgets)
 		return *wanted;
 	return (struct listener){ .context = conversion,
 				  .call = pass_call,
 				  .request = pass_request,
 				  .layer = pass_layer,
 				  .command = pass_command,
-				  .operation = wanted->operation ? pass_operation : NULL,
+				  .operation = wanted->operation || conversion->budgets
+						       ? pass_operation
+						       : NULL,
 				  .span = pass_span,
 				  .thread_time = pass_thread_time,
 				  .unpaired = pass_unpaired,
@@ -124,6 +146,10 @@ static void begin_trace(struct conversion *conversion, struct trace *trace)
 	output->trace = trace;
 	trace->code.folders = &conversion->reading->symbol_folders;
 	filter_begin_trace(conversion->filter, trace);
+	output->window = filter_window(conversion->filter);
+	conversion->interval_ends = output->format->end_interval && !trace->checkpoints_every
+					    ? trace->started + output->interval_ns
+					    : UINT64_MAX;
 	if (output->format->begin_trace)
 		output->format->begin_trace(output);
 	if (!output->format->knows_its_events)
@@ -159,6 +185,25 @@ static void pause_output(void *context)
 		output->format->idle(output);
 }
 
+static void end_interval(struct output *output, struct analysis *analysis, uint64_t now)
+{
+	analysis_look_around(analysis, now);
+	output->format->end_interval(output, now);
+}
+
+static void end_intervals_before(struct conversion *conversion, struct analysis *analysis,
+				 uint64_t ts)
+{
+	uint64_t *end = &conversion->interval_ends, length = conversion->output->interval_ns;
+
+	for (int count = 1; ts > *end; count++) {
+		if (count == MOST_EMPTY_INTERVALS)
+			*end += (ts - *end - 1) / length * length;
+		end_interval(conversion->output, analysis, *end);
+		*end += MIN(length, UINT64_MAX - *end);
+	}
+}
+
 static void convert_trace(struct conversion *conversion, struct trace *trace)
 {
 	struct output *output = conversion->output;
@@ -173,8 +218,13 @@ static void convert_trace(struct conversion *conversion, struct trace *trace)
 	while (!output_failed(output) && trace_next(trace, &event)) {
 		if (trace->warnings.count)
 			say_all(&trace->warnings);
+		if (event.ts > conversion->interval_ends)
+			end_intervals_before(conversion, analysis, event.ts);
 		if (event.is_note) {
 			analysis_feed(analysis, &event);
+			if (event.type->id == LKET_ID_CHECKPOINT && output->format->end_interval &&
+			    trace->checkpoints_every)
+				end_interval(output, analysis, event.ts);
 			continue;
 		}
 		conversion->in_repeat = event.is_repeat;
@@ -193,6 +243,8 @@ static void convert_trace(struct conversion *conversion, struct trace *trace)
 	say_all(&trace->warnings);
 	conversion->in_repeat = true;
 	analysis_finish(analysis);
+	if (conversion->budgets)
+		budgets_end_trace(conversion->budgets, trace);
 	output->filter_that_left_no_io = filter_end_trace(filter);
 	if (output->format->end_trace)
 		output->format->end_trace(output);
@@ -209,13 +261,33 @@ static void convert_trace(struct conversion *conversion, struct trace *trace)
 	add_to_holdings(conversion, trace);
 }
 
-enum exit_status convert(struct inputs *inputs, struct reading *reading, struct output *output)
+/* A budget that matches nothing would pass for ever, so that is a mistake in the command. */
+static enum exit_status tell_budgets(const struct budgets *budgets, enum exit_status so_far)
+{
+	bool is_broken = false, is_idle = false;
+
+	vector_for_each(check, &budgets->all) {
+		AUTO_FREE char *sentence = budget_sentence(budgets, check);
+
+		say("%s", sentence);
+		is_idle |= budget_matches_nothing(check);
+		is_broken |= budget_is_broken(check);
+	}
+	return is_broken ? EXIT_OVER_BUDGET : is_idle ? EXIT_USAGE : so_far;
+}
+
+enum exit_status convert(struct inputs *inputs, struct reading *reading, struct budgets *budgets,
+			 struct output *output)
 {
 	struct filter *filter = &reading->filter;
-	struct conversion conversion = { .reading = reading, .filter = filter, .output = output };
+	struct conversion conversion = {
+		.reading = reading, .filter = filter, .budgets = budgets, .output = output
+	};
 	struct error *error = &output->error;
 
 	filter->is_for_report = output->is_report;
+	filter->of_all = (struct outcome){ 0 };
+	output->budgets = budgets;
 	output->filters = filter->text.bytes;
 	output->filters_count_from_start = filter_counts_from_start(filter);
 	if (!output->fills_terminal)
@@ -237,8 +309,11 @@ enum exit_status convert(struct inputs *inputs, struct reading *reading, struct 
 	map_free(&conversion.holdings, holdings_destroy);
 	if (error_is_set(error))
 		return report_failure(error);
-	return conversion.partial || inputs_have_stray_damage(inputs) ? EXIT_PARTIAL
-								      : EXIT_CONVERTED;
+	enum exit_status status = conversion.partial || inputs_have_stray_damage(inputs)
+					  ? EXIT_PARTIAL
+					  : EXIT_CONVERTED;
+
+	return budgets ? tell_budgets(budgets, status) : status;
 }
 
 enum exit_status report_failure(const struct error *error)

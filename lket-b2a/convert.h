@@ -5,12 +5,14 @@
 
 #include "filter.h"
 #include "output/output.h"
+#include "report/budgets.h"
 
 enum exit_status {
 	EXIT_CONVERTED,
 	EXIT_FAILED,
 	EXIT_USAGE,
 	EXIT_PARTIAL,
+	EXIT_OVER_BUDGET,
 };
 
 /* What decides the results, whatever the output. */
@@ -22,8 +24,9 @@ struct reading {
 
 void reading_free(struct reading *reading);
 
-/* Converts every trace of the inputs, and closes the output. */
-enum exit_status convert(struct inputs *inputs, struct reading *reading, struct output *output);
+/* Converts every trace of the inputs, and closes the output. `budgets` may be NULL. */
+enum exit_status convert(struct inputs *inputs, struct reading *reading, struct budgets *budgets,
+			 struct output *output);
 
 /* Prints the error, and returns the exit status for it. */
 enum exit_status report_failure(const struct error *error);

@@ -6,7 +6,9 @@
 
 #include "gather.h"
 #include "options.h"
+#include "output/baseline.h"
 #include "output/destination.h"
+#include "output/top/screen.h"
 
 static volatile sig_atomic_t interrupts_to_ignore;
 
@@ -18,6 +20,7 @@ static void on_signal(int number)
 	}
 	destination_remove_unfinished(); /* NOLINT(bugprone-signal-handler): it makes only system
 					    calls */
+	screen_give_back(); /* NOLINT(bugprone-signal-handler): as in ncurses's own handler */
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -45,28 +48,71 @@ static void allow_many_files(void)
 	}
 }
 
+/* One reading of some traces into an output. */
+struct pass {
+	struct inputs *inputs;
+	struct output *output;
+	bool partial;
+};
+
+static bool gather(struct pass *pass, char *const paths[], size_t count, struct options *options,
+		   struct error *error)
+{
+	pass->inputs = inputs_create();
+	if (gather_inputs(paths, count, pass->inputs, &options->output, &pass->partial, error))
+		return true;
+	say_all(inputs_warnings(pass->inputs));
+	return false;
+}
+
+static void pass_free(struct pass *pass)
+{
+	if (pass->output)
+		pass->output->format->destroy(pass->output);
+	if (pass->inputs)
+		inputs_destroy(pass->inputs);
+}
+
+static bool read_baseline(struct pass *pass, struct options *options, struct error *error)
+{
+	if (!gather(pass, options->baselines.items, options->baselines.count, options, error))
+		return false;
+	pass->output = baseline_format.create(&options->output);
+	pass->output->format = &baseline_format;
+	enum exit_status status = convert(pass->inputs, &options->reading, NULL, pass->output);
+
+	pass->partial |= status == EXIT_PARTIAL;
+	if (pass->partial)
+		say("the baseline is cut or damaged; what is whole of it is used");
+	if (status == EXIT_USAGE)
+		return fail_usage(error, "that is in the baseline, %s", *options->baselines.items);
+	return status != EXIT_FAILED ||
+	       fail(error, "that is in the baseline, %s", *options->baselines.items);
+}
+
 static enum exit_status run(struct options *options)
 {
-	struct inputs *inputs = inputs_create();
+	struct pass baseline = { 0 }, pass = { 0 };
 	struct error error = { 0 };
 	enum exit_status status;
-	bool partial = false;
 
-	if (gather_inputs(options->traces, options->trace_count, inputs, &options->output, &partial,
-			  &error)) {
-		struct output *output = options->format->create(&options->output);
+	if (gather(&pass, options->traces, options->trace_count, options, &error) &&
+	    (!options->baselines.count || read_baseline(&baseline, options, &error))) {
+		struct output *output = pass.output = options->format->create(&options->output);
 
 		/* Ctrl-C is meant for the recorder, which ends the trace for us. */
-		interrupts_to_ignore = inputs_have_pipe(inputs);
+		interrupts_to_ignore = inputs_have_pipe(pass.inputs);
 		output->format = options->format;
-		status = convert(inputs, &options->reading, output);
-		output->format->destroy(output);
+		output->baseline = baseline.output ? baseline_classes(baseline.output) : NULL;
+		status = convert(pass.inputs, &options->reading,
+				 options->budgets.all.count ? &options->budgets : NULL, output);
 	} else {
-		say_all(inputs_warnings(inputs));
 		status = report_failure(&error);
 	}
-	inputs_destroy(inputs);
-	return status == EXIT_CONVERTED && partial ? EXIT_PARTIAL : status;
+	pass_free(&pass);
+	pass_free(&baseline);
+	return status == EXIT_CONVERTED && (pass.partial || baseline.partial) ? EXIT_PARTIAL
+									      : status;
 }
 
 /* -f and -m together read the trace once for each. */
@@ -74,6 +120,7 @@ static enum exit_status run_again_for_mysql(struct options *options, enum exit_s
 {
 	options->format = &mysql_client_format;
 	options->output.path = NULL;
+	budgets_free(&options->budgets);
 	enum exit_status status = run(options);
 
 	return status == EXIT_CONVERTED ? so_far : status;
@@ -97,7 +144,7 @@ static int convert_command(int count, char **arguments)
 		    status != EXIT_USAGE)
 			status = run_again_for_mysql(&options, status);
 	}
-	reading_free(&options.reading);
+	options_free(&options);
 	return (int)status;
 }
 

@@ -13,10 +13,10 @@
 #include "model/span_roles.h"
 
 static const struct output_format *const formats[] = {
-	&text_format,	  &jsonl_format,      &csv_format,     &sqlite_format,	   &mysql_format,
-	&postgres_format, &clickhouse_format, &latency_format, &html_format,	   &json_format,
-	&ctf_format,	  &perfetto_format,   &folded_format,  &flamegraph_format, &info_format,
-	&classic_format,  &printed_format,
+	&text_format,	    &jsonl_format,	&csv_format,	 &sqlite_format,   &mysql_format,
+	&postgres_format,   &clickhouse_format, &why_format,	 &latency_format,  &html_format,
+	&json_format,	    &top_format,	&ctf_format,	 &perfetto_format, &folded_format,
+	&flamegraph_format, &info_format,	&classic_format, &printed_format,
 };
 
 enum {
@@ -33,6 +33,11 @@ enum {
 	SYMBOLS,
 	WEIGHT,
 	MODE,
+	BASELINE,
+	BUDGET,
+	INTERVAL,
+	BY,
+	METRICS,
 };
 
 static const struct option known_options[] = {
@@ -50,6 +55,11 @@ static const struct option known_options[] = {
 	{ "span", required_argument, NULL, SPAN },
 	{ "symbols", required_argument, NULL, SYMBOLS },
 	{ "weight", required_argument, NULL, WEIGHT },
+	{ "baseline", required_argument, NULL, BASELINE },
+	{ "budget", required_argument, NULL, BUDGET },
+	{ "interval", required_argument, NULL, INTERVAL },
+	{ "by", required_argument, NULL, BY },
+	{ "metrics", required_argument, NULL, METRICS },
 	{ "lket-out", no_argument, NULL, 'f' },
 	{ "load-mysql", no_argument, NULL, 'm' },
 	{ "show-names", required_argument, NULL, 'n' },
@@ -89,7 +99,11 @@ static void print_help(void)
 	       "      --span NAME=BEGIN,END[,FIELD]   pair these events, by thread or by the "
 	       "field\n"
 	       "      --symbols FOLDER where the traced programs or their debug files are\n"
-	       "      --weight WHAT    folded, flamegraph: count, bytes, off-cpu or a field\n"
+	       "      --weight WHAT    folded, flamegraph: count, bytes, wait, off-cpu or a field\n"
+	       "      --baseline TRACE the report also says what changed from that trace\n"
+	       "      --budget 'NAME:p99<TIME'   exit with 4 unless that operation or span is so "
+	       "fast\n"
+	       "      --interval TIME, --by WHAT, --metrics FILE   top: as for lket top\n"
 	       "\nFormats:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		const char *extension =
@@ -107,12 +121,13 @@ static void print_help(void)
 	       "      --from TIME, --to TIME   since the start of the trace, such as 1.5s\n"
 	       "      --slower TIME    only what took at least this long, such as 20ms\n"
 	       "\nAs in the original LKET:\n"
-	       "  -f                   write classic lines to lket.out\n"
-	       "  -m                   load a new database through the MariaDB or MySQL client\n"
-	       "  -n 0|1, -i 0|1, -a 0|1   show event names (1), ids (0), process names (1)\n"
-	       "\nExit status: 0 converted, 1 failed, 2 usage, 3 converted what was whole of a "
-	       "cut\n"
-	       "or damaged trace.\n");
+	       "  -f, --lket-out       write classic lines to lket.out\n"
+	       "  -m, --load-mysql     load a new database through the MariaDB or MySQL client\n"
+	       "  -n, --show-names 0|1      of events; default 1\n"
+	       "  -i, --show-ids 0|1        of events; default 0\n"
+	       "  -a, --show-appnames 0|1   of processes; default 1\n"
+	       "\nExit status: 0 converted, 1 failed, 2 usage, 3 converted what was whole of\n"
+	       "a cut or damaged trace, 4 a budget is broken.\n");
 }
 
 static bool find_format(struct options *options, const char *name, struct error *error)
@@ -183,6 +198,16 @@ static bool take_switch(struct options *options, int letter, const char *value, 
 	       fail(error, "-%c takes 0 or 1, not \"%s\"", letter, value);
 }
 
+static bool take_for_top(struct options *options, int code, const char *value, struct error *error)
+{
+	options->is_for_top = true;
+	if (code == METRICS)
+		options->output.metrics = value;
+	return code == METRICS ||
+	       (code == BY ? parse_grouping(value, &options->output.by_container, error)
+			   : parse_interval(value, &options->output.interval_ns, error));
+}
+
 static bool apply(void *context, int code, const char *name, const char *value, struct error *error)
 {
 	struct options *options = context;
@@ -226,6 +251,15 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 	case WEIGHT:
 		options->output.weight = value;
 		return true;
+	case BASELINE:
+		vector_push(&options->baselines, xstrdup(value));
+		return true;
+	case BUDGET:
+		return budgets_add(&options->budgets, value, error);
+	case INTERVAL:
+	case BY:
+	case METRICS:
+		return take_for_top(options, code, value, error);
 	case 'f':
 		options->to_lket_out = true;
 		return true;
@@ -266,6 +300,11 @@ static bool choose_format(struct options *options, struct error *error)
 		options->format = &classic_format;
 	} else if (!options->format && output->table) {
 		options->format = &csv_format;
+	} else if (!options->format && !output->query &&
+		   (options->baselines.count || options->budgets.all.count) &&
+		   (!output->path || !strchr(basename(output->path), '.') ||
+		    strcasestr(output->path, ".txt"))) {
+		options->format = &why_format;
 	}
 	if (!options->format && !format_by_extension(options, error))
 		return false;
@@ -309,6 +348,12 @@ static bool check_format_options(const struct options *options, struct error *er
 		{ output->define_only && !is_mysql && format != &postgres_format &&
 			  format != &clickhouse_format,
 		  "--define-only is for mysql, postgres and clickhouse" },
+		{ options->baselines.count && format != &why_format && format != &latency_format &&
+			  format != &html_format && format != &json_format,
+		  "--baseline is for the report: why, latency, html or json" },
+		{ options->is_for_top && format != &top_format,
+		  "--interval, --by and --metrics are for top" },
+		{ options->budgets.all.count && format == &top_format, "--budget is not for top" },
 		{ output->this_server && !output->cluster, "--this-server needs --cluster" },
 		{ options->styles_classic && format != &classic_format && !options->to_mysql,
 		  "-n, -i and -a are for -f and the classic format" },
@@ -335,4 +380,11 @@ bool options_parse(struct options *options, int count, char **arguments, struct 
 			return fail(error,
 				    "-f with -m reads the trace twice, so it cannot be a pipe");
 	return choose_format(options, error) && check_format_options(options, error);
+}
+
+void options_free(struct options *options)
+{
+	reading_free(&options->reading);
+	string_list_free(&options->baselines);
+	budgets_free(&options->budgets);
 }

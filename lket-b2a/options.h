@@ -9,6 +9,9 @@ struct options {
 	const struct output_format *format;
 	struct output_options output;
 	struct reading reading;
+	string_list baselines;
+	struct budgets budgets;
+	bool is_for_top;	    /* --interval, --by or --metrics */
 	bool to_lket_out, to_mysql; /* -f and -m */
 	bool styles_classic;	    /* -n, -i or -a */
 	char **traces;
@@ -17,5 +20,6 @@ struct options {
 };
 
 bool options_parse(struct options *options, int count, char **arguments, struct error *error);
+void options_free(struct options *options);
 
 #endif

@@ -549,6 +549,33 @@ struct lket_mark {
 	/* then TEXT label */
 } LKET_PACKED;
 
+#define LKET_ID_OPTIONS LKET_ID(1, 30)
+struct lket_options {
+	struct lket_record header;
+	__u64 stacks_from;
+	__u64 checkpoints_every;
+} LKET_PACKED;
+
+#define LKET_ID_CHECKPOINT LKET_ID(1, 31)
+struct lket_checkpoint {
+	struct lket_record header;
+} LKET_PACKED;
+
+#define LKET_ID_CALL_STACK LKET_ID(1, 32)
+struct lket_call_stack {
+	struct lket_record header;
+	__u64 stack;
+	/* then STACK frames */
+} LKET_PACKED;
+
+#define LKET_ID_THREAD_STACK LKET_ID(1, 33)
+struct lket_thread_stack {
+	struct lket_record header;
+	__u32 tid;
+	__u16 syscall;
+	__u64 stack;
+} LKET_PACKED;
+
 #define LKET_ID_SYSCALL_ENTRY LKET_ID(2, 1)
 #define LKET_SYSCALL_ENTRY_HAS_FD 1
 #define LKET_SYSCALL_ENTRY_HAS_FILE 2
@@ -1309,7 +1336,11 @@ struct lket_nfsd_write {
 	X(LKET_ID_SOCKET, "lket.socket", "lket", "UINT64:UINT64:UINT8:UINT16:UINT16:TEXT", "file:peer:role:local_port:port:address", "::enum(0=unknown,1=client,2=server):::", "") \
 	X(LKET_ID_OMITTED, "lket.omitted", "lket", "UINT16:UINT32", "event:tid", "event:", "") \
 	X(LKET_ID_PAUSED, "lket.paused", "lket", "UINT8:UINT64", "stopped:at", ":time", "") \
-	X(LKET_ID_MARK, "lket.mark", "lket", "TEXT", "label", "", "")
+	X(LKET_ID_MARK, "lket.mark", "lket", "TEXT", "label", "", "") \
+	X(LKET_ID_OPTIONS, "lket.options", "lket", "UINT64:UINT64", "stacks_from:checkpoints_every", ":", "") \
+	X(LKET_ID_CHECKPOINT, "lket.checkpoint", "lket", "", "", "", "") \
+	X(LKET_ID_CALL_STACK, "lket.call_stack", "lket", "UINT64:STACK", "stack:frames", ":", "") \
+	X(LKET_ID_THREAD_STACK, "lket.thread_stack", "lket", "UINT32:UINT16:UINT64", "tid:syscall:stack", ":syscall:", "")
 
 #define LKET_EVENTS(X) \
 	X(LKET_ID_SYSCALL_ENTRY, "syscall.entry", "syscall", "UINT16:SAME:SAME:PRESENT:INT32?:UINT64?:UINT64?:INT64?:UINT32?:TEXT:TEXT:INT32?:UINT64?", "name:nr:abi:present:fd:file:size:offset:flags:path:path2:fd2:file2", "syscall:syscall_number:syscall_abi:::file:::syscall_flags::::file", "A task enters a system call.") \

@@ -85,6 +85,7 @@ struct lket_record {
 #define LKET_FRAME_ANONYMOUS 1
 #define LKET_FRAME_UNKNOWN 2
 #define LKET_FRAME_TOO_DEEP 3
+#define LKET_FRAME_GUESSED 4 /* the next is from a frame pointer, and may have skipped a caller */
 #define LKET_BUILD_ID_SIZE 20
 
 /* In the id of a kernel stack that was asked for, and so is kept in full. */

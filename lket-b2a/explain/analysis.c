@@ -95,7 +95,8 @@ const struct notes *analysis_feed(struct analysis *analysis, const struct event 
 	return &feed->notes;
 }
 
-static void report_open_in_thread(struct analysis *analysis, struct task *task, uint64_t end)
+static void report_open_in_thread(struct analysis *analysis, struct task *task, uint64_t end,
+				  bool is_last)
 {
 	const struct thread *thread = thread_of(analysis->evidence.model->threads, task);
 	struct accounts *accounts = analysis->operations.accounts;
@@ -107,11 +108,12 @@ static void report_open_in_thread(struct analysis *analysis, struct task *task, 
 	const struct story *present =
 		accounts_tell_present(accounts, thread, MAX(end, thread->noted_at));
 
-	accounts_add(accounts, thread, present);
+	if (is_last)
+		accounts_add(accounts, thread, present);
 	thread_operations_report_open(analysis->thread_operations, thread, present);
 }
 
-static void report_open(struct analysis *analysis)
+static void report_open(struct analysis *analysis, uint64_t end, bool is_last)
 {
 	struct evidence *evidence = &analysis->evidence;
 	struct feed *feed = evidence->model->feed;
@@ -121,17 +123,22 @@ static void report_open(struct analysis *analysis)
 	accounts_begin_present(analysis->operations.accounts);
 	vector_for_each(task, &tasks)
 		if ((*task)->analysis)
-			report_open_in_thread(analysis, *task, feed_end(feed));
-	async_operations_report_open(&analysis->operations, feed_end(feed));
+			report_open_in_thread(analysis, *task, end, is_last);
+	async_operations_report_open(&analysis->operations, end);
 	accounts_end_present(analysis->operations.accounts);
 	in_flight_free(&evidence->in_flight);
 	free(tasks.items);
 }
 
+void analysis_look_around(struct analysis *analysis, uint64_t now)
+{
+	report_open(analysis, now, false);
+}
+
 void analysis_finish(struct analysis *analysis)
 {
 	if (analysis->evidence.blames)
-		report_open(analysis);
+		report_open(analysis, feed_end(analysis->evidence.model->feed), true);
 	model_finish(analysis->evidence.model);
 	NOTIFY(&analysis->listener, unpaired, &analysis->evidence.model->feed->unpaired);
 }

@@ -11,6 +11,12 @@ struct analysis *analysis_create(struct trace *trace, const struct listener *lis
 
 const struct notes *analysis_feed(struct analysis *analysis, const struct event *event);
 
+/*
+ * Reports the operations that are open, as unfinished, and goes on with them. So their time so far
+ * is reported again. `now` is no earlier than the last event, and no later than the next.
+ */
+void analysis_look_around(struct analysis *analysis, uint64_t now);
+
 /* Reports what is still open, and every task. It must come before destroying. */
 void analysis_finish(struct analysis *analysis);
 void analysis_destroy(struct analysis *analysis);

@@ -64,6 +64,7 @@ void operations_report(struct operations *operations, struct task *task,
 	operation->is_uncertain =
 		operation->may_go_on ||
 		losses_between(model->losses, SUBJECT_ANY, time->start, time->at).events;
+	operation->user_stack = time->user_stack;
 	operation->shares = time->shares.items;
 	operation->share_count = time->shares.count;
 	operation->steps = time->steps.items;

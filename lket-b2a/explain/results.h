@@ -45,12 +45,14 @@ struct operation {
 
 	const struct share *shares; /* they add up to the duration, largest first */
 	size_t share_count;
-	const struct share *steps; /* the first of its stretches, in order */
+	const struct share *steps; /* its stretches in order; see tally.h */
 	size_t step_count;
 
 	/* If it is unfinished or began before: what holds it up, or did so most. May be NULL. */
 	struct blame *stuck_on;
 	struct text *kernel_stack; /* functions with ; between, innermost first */
+
+	struct call_stack *user_stack; /* NULL unless it was slow, and stacks were recorded */
 
 	/* Of a span. */
 	struct inner_wait {

@@ -16,10 +16,36 @@ void tally_free(struct tally *tally)
 	tally_begin(tally, 0);
 }
 
+/* The first step stays as it is, for it says how the operation began. */
+static void sum_within(share_list *steps, uint64_t window)
+{
+	share_list fewer = { 0 }, sums = { 0 };
+
+	for (size_t at = 0; at < steps->count;) {
+		uint64_t ns = 0;
+
+		do {
+			ns += steps->items[at].ns;
+			shares_add(&sums, steps->items[at++]);
+		} while (at > 1 && at < steps->count && ns + steps->items[at].ns <= window);
+		vector_for_each(sum, &sums)
+			vector_push(&fewer, *sum);
+		sums.count = 0;
+	}
+	free(sums.items);
+	shares_free(steps);
+	*steps = fewer;
+}
+
+static __attribute__((noinline)) void thin_out(share_list *steps, uint64_t ns)
+{
+	for (uint64_t window = ns / (MOST_STEPS / 4) + 1; steps->count > 3 * MOST_STEPS / 4;
+	     window += MIN(window, UINT64_MAX - window))
+		sum_within(steps, window);
+}
+
 static inline __attribute__((always_inline)) void add_step(share_list *steps, struct share stretch)
 {
-	if (steps->count == MOST_STEPS)
-		return;
 	if (steps->count && steps->items[steps->count - 1].blame->key == stretch.blame->key) {
 		steps->items[steps->count - 1].ns += stretch.ns;
 		steps->items[steps->count - 1].requests += stretch.requests;
@@ -38,6 +64,8 @@ static inline __attribute__((always_inline)) void add(struct tally *tally, uint6
 	tally->at = until;
 	shares_add(&tally->shares, stretch);
 	add_step(&tally->steps, stretch);
+	if (tally->steps.count == MOST_STEPS)
+		thin_out(&tally->steps, until - tally->start);
 	blame_hold(stretch.blame);
 	blame_release(tally->last);
 	tally->last = stretch.blame;

@@ -5,18 +5,23 @@
 
 #include "explain/story.h"
 
-#define MOST_STEPS 48
+/*
+ * With more steps than this, those that lie close together are summed. They still cover all the
+ * time, but may each be out of place by a small part of it.
+ */
+#define MOST_STEPS 256
 
 struct tally {
 	uint64_t start; /* 0 if no operation is open */
 	uint64_t at;	/* it has been summed up to here */
 	share_list shares;
-	share_list steps;   /* the first stretches, in order */
+	share_list steps;   /* the stretches, in order */
 	struct blame *last; /* of the latest stretch */
 	uint32_t device;    /* of the last I/O that it waited for */
 
 	bool slept_uninterruptibly;
 	uint64_t longest_sleep, slept_in; /* the latter is the id of that sleep's stack, or 0 */
+	struct call_stack *user_stack;
 };
 
 void tally_begin(struct tally *tally, uint64_t start);

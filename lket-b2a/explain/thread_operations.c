@@ -2,7 +2,7 @@
 #include "explain/thread_operations.h"
 
 #include "explain/call_operations.h"
-#include "explain/memory.h"
+#include "explain/fault_operations.h"
 
 /* A stall is named for where its stack shows it to be. */
 #define STALL(name)                                                                                \
@@ -38,8 +38,9 @@ struct open_operations {
 	bool in_fault, fault_is_major;
 	bool may_go_on;	    /* its stall is over, unless it is diverted again at once */
 	bool began_running; /* its stall did, so a light trace does not show whether in a call */
-	uint64_t reported_until; /* the end of its last stall */
-	uint64_t first_stack;	 /* where it slept when the trace began, or 0 */
+	uint64_t reported_until;	  /* the end of its last stall */
+	uint64_t first_stack;		  /* where it slept when the trace began, or 0 */
+	struct call_stack *outside_calls; /* where it is leaving its CPU, or is asleep */
 };
 
 struct thread_operations {
@@ -164,6 +165,11 @@ static void on_told(void *context, const struct told_period *told)
 	tally_add(&open->other, told->story);
 	add_sleep(&open->call, thread, told->story, slept_in);
 	add_sleep(&open->other, thread, told->story, slept_in);
+	if (open->outside_calls && thread->state != THREAD_RUNNING) {
+		if (open->other.start && !open->other.user_stack)
+			open->other.user_stack = open->outside_calls;
+		open->outside_calls = NULL;
+	}
 	/* With no note of the call, this is all that will be known of where it slept. */
 	if (!open->call.start && thread->since <= own->model->feed->since)
 		open->first_stack = slept_in;
@@ -291,46 +297,6 @@ static void on_fault(void *context, struct fields fields)
 	open->fault_is_major = false;
 }
 
-/* Swap in memory needs no sleep, and a short sleep has no stack. But only swap makes such a fault
- * major. */
-static void put_down_to_swap(const struct thread_operations *own, struct tally *time)
-{
-	share_list *lists[] = { &time->shares, &time->steps };
-
-	vector_for_each(share, &time->shares)
-		if (blame_cause(share->blame) == CAUSE_MEMORY)
-			return;
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
-		vector_for_each(share, lists[i])
-			if (blame_cause(share->blame) == CAUSE_RUNNING ||
-			    causes[blame_cause(share->blame)].is_storage)
-				share_wrap(share, own->operations->evidence->blames,
-					   (struct clue){ &swap_in });
-}
-
-/* Inside a syscall, the time is that call's. */
-static void report_fault(const struct thread_operations *own, const struct event *event,
-			 uint64_t file_id)
-{
-	const struct file *file = objects_file(&own->model->feed->trace->objects, file_id);
-	struct tally *time = &open_in(own, event->task)->other;
-	bool in_call = call_of(own->model->calls, event->task);
-	struct operation operation = { .kind = OPERATION_FAULT,
-				       .name = "major fault",
-				       .task = event->task->is,
-				       .cpu = event->cpu,
-				       .path = file ? file->path : NULL,
-				       .devices = { file ? file_device(file) : 0 },
-				       .is_io = !in_call,
-				       .is_duplicate = in_call };
-
-	add_present(own, event->task, time, event->ts);
-	if (!file_id && open_in(own, event->task)->fault_is_major)
-		put_down_to_swap(own, time);
-	operations_report(own->operations, event->task, &operation, time);
-	own->model->feed->notes.duration = duration_of(time->start, event->ts);
-}
-
 static void on_fault_end(void *context, struct fields fields)
 {
 	struct thread_operations *own = context;
@@ -346,7 +312,9 @@ static void on_fault_end(void *context, struct fields fields)
 
 	/* One that waits for a page that is being read already is not called major. */
 	if (!is_doubtful && (open->fault_is_major || time->device)) {
-		report_fault(own, event, NUMBER(fields, file));
+		add_present(own, event->task, time, event->ts);
+		report_fault(own->operations, event, NUMBER(fields, file), time,
+			     open->fault_is_major);
 	} else if (time->shares.count && !open->call.start) {
 		add_present(own, event->task, time, event->ts);
 		report_stall(own, event->task, time, is_doubtful ? NULL : "minor fault", false);
@@ -365,6 +333,25 @@ static void on_omitted(void *context, struct fields fields)
 		return;
 	open->in_fault = false;
 	tally_begin(&open->other, 0);
+}
+
+/* A call's comes just before its return, or while it is stuck. */
+static void on_stack(void *context, struct fields fields)
+{
+	struct thread_operations *own = context;
+	struct trace *trace = own->model->feed->trace;
+	struct task *task = feed_task(own->model->feed, fields, NUMBER(fields, tid));
+	struct open_operations *open = open_in(own, task);
+	const struct call *call = calls_latest(own->model->calls, task);
+	struct call_stack *stack = map_get(&trace->call_stacks.by_id, NUMBER(fields, stack));
+	struct tally *time = open->resumed.start ? &open->resumed : &open->call;
+
+	trace->missed_stacks += !stack;
+	if (!NUMBER(fields, syscall))
+		open->outside_calls = stack;
+	else if (call && call->syscall == NUMBER(fields, syscall) && time->start &&
+		 !time->user_stack && !losses_since(own->model->losses, SUBJECT_SYSCALLS, time->at))
+		time->user_stack = stack;
 }
 
 void thread_operations_report_open(struct thread_operations *own, const struct thread *thread,
@@ -391,6 +378,8 @@ void thread_operations_report_open(struct thread_operations *own, const struct t
 	tally_add(&time, present);
 	add_sleep(&time, thread, present, 0);
 	time.slept_in = thread->slept_in;
+	if (!call && !time.user_stack)
+		time.user_stack = open->outside_calls;
 	if (call &&
 	    (is_recorded(own->model->feed, LKET_ID_SYSCALL_RETURN) || is_light(own->model->feed)) &&
 	    time.at > time.start)
@@ -414,6 +403,7 @@ struct thread_operations *thread_operations_create(struct operations *operations
 	static const struct subscription events[] = { { LKET_ID_PAGEFAULT, on_fault },
 						      { LKET_ID_PAGEFAULT_END, on_fault_end },
 						      { LKET_ID_OMITTED, on_omitted },
+						      { LKET_ID_THREAD_STACK, on_stack },
 						      { 0 } };
 	struct thread_operations *own = NEW(struct thread_operations);
 	struct model *model = operations->evidence->model;

@@ -24,6 +24,13 @@ const struct call *call_of(const struct calls *calls, struct task *task)
 	return caller->in_call && !caller->resumed_at ? &caller->call : NULL;
 }
 
+const struct call *calls_latest(const struct calls *calls, struct task *task)
+{
+	const struct caller *caller = caller_of(calls, task);
+
+	return caller->in_call ? &caller->call : NULL;
+}
+
 bool calls_are_unseen(const struct calls *calls, struct task *task)
 {
 	return caller_of(calls, task)->is_unseen;

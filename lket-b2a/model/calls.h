@@ -101,6 +101,9 @@ void calls_destroy(struct calls *calls);
 /* NULL if the task is not known to be in one. */
 const struct call *call_of(const struct calls *calls, struct task *task);
 
+/* The same, but also one that is resumed. */
+const struct call *calls_latest(const struct calls *calls, struct task *task);
+
 /* For when something shows that a resumed call is over. */
 void calls_end_resumed(struct calls *calls, struct task *task);
 

@@ -1,69 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The report as one HTML file: the summary as JSON, and a script that draws it. */
-#include <inttypes.h>
-
 #include "output/asset.h"
-#include "output/json.h"
+#include "output/html_rows.h"
 #include "output/report_output.h"
 #include "reader/present.h"
+#include "report/change_words.h"
 
 #define ROWS_SHOWN 50
 #define CULPRITS_SHOWN 5
 
 EMBED(report_style, "page.css");
+EMBED(report_elements, "elements.js");
 EMBED(report_charts, "charts.js");
+EMBED(report_rows, "rows.js");
+EMBED(report_graphs, "graphs.js");
+EMBED(report_sections, "sections.js");
 EMBED(report_page, "page.js");
 
 static void begin_trace(struct output *output)
 {
 	((struct report_output *)output)->summary =
-		summary_create(output->trace, true, &output->results);
+		summary_create(output->trace, true, output->baseline, &output->results);
 }
 
-/* Writes `before`, then the value. A < is escaped too, so that no name can end the script. */
-static void put(struct writer *writer, const char *before, struct value value)
+static void put_series(struct json *json, const char *key, const uint64_t *series, size_t count)
 {
-	AUTO_FREE char *json = xcalloc(1, ESCAPED_SIZE(value.size + 32));
-
-	*put_json(json, value) = '\0';
-	writer_printf(writer, "%s", before);
-	for (const char *at = json; *at; at += *at == '<') {
-		int size = (int)strcspn(at, "<");
-
-		writer_printf(writer, "%.*s%s", size, at, at[size] ? "\\u003c" : "");
-		at += size;
-	}
-}
-
-static void put_count(struct writer *writer, const char *before, uint64_t number)
-{
-	writer_printf(writer, "%s%" PRIu64, before, number);
-}
-
-/* JavaScript allows a comma after a list's last item, which saves keeping track of the first. */
-static void put_series(struct writer *writer, const char *before, const uint64_t *series,
-		       size_t count)
-{
-	writer_printf(writer, "%s[", before);
+	json_open(json, key, '[');
 	for (size_t i = 0; i < count; i++)
-		writer_printf(writer, "%" PRIu64 ",", series[i]);
-	writer_printf(writer, "],");
+		json_count(json, NULL, series[i]);
+	json_close(json, ']');
 }
 
-static void put_sentences(struct writer *writer, const char *key, const struct summary *summary,
-			  void (*compose)(const struct summary *, string_list *))
-{
-	string_list sentences = { 0 };
-
-	compose(summary, &sentences);
-	writer_printf(writer, "%s:[", key);
-	vector_for_each(sentence, &sentences)
-		put(writer, sentence == sentences.items ? "" : ",", string_value(*sentence));
-	writer_printf(writer, "],\n");
-	string_list_free(&sentences);
-}
-
-static void put_distribution(struct writer *writer, const struct distribution *times)
+/* It leaves the object open. */
+static void open_distribution(struct json *json, const char *key, const struct distribution *times)
 {
 	uint64_t percentiles[ARRAY_SIZE(report_permilles)], octaves[OCTAVES];
 
@@ -71,55 +40,69 @@ static void put_distribution(struct writer *writer, const struct distribution *t
 		percentiles[i] = distribution_percentile(times, report_permilles[i]);
 	for (int octave = 0; octave < OCTAVES; octave++)
 		octaves[octave] = distribution_in_octave(times, octave);
-	put_series(writer, "percentiles:", percentiles, ARRAY_SIZE(percentiles));
-	put_series(writer, "octaves:", octaves, (size_t)octave_of(times->most) + 1);
-	put_count(writer, "count:", times->count);
-	put_count(writer, ",total:", times->total);
+	json_open(json, key, '{');
+	put_series(json, "percentiles", percentiles, ARRAY_SIZE(percentiles));
+	put_series(json, "octaves", octaves, (size_t)octave_of(times->most) + 1);
+	json_count(json, "count", times->count);
+	json_count(json, "total", times->total);
 }
 
-static void put_tables(struct writer *writer, const struct summary *summary)
+/* Returns how many to write. The page says how many there are in all. */
+static size_t open_rows(struct json *json, const char *key, size_t count)
 {
-	writer_printf(writer, "tables:[");
+	json_open(json, key, '{');
+	json_count(json, "all", count);
+	json_open(json, "rows", '[');
+	return MIN(count, ROWS_SHOWN);
+}
+
+static void close_rows(struct json *json)
+{
+	json_close(json, ']');
+	json_close(json, '}');
+}
+
+static void put_tables(struct json *json, const struct summary *summary)
+{
+	json_open(json, "tables", '{');
 	for (enum dimension dimension = 0; dimension < DIMENSIONS; dimension++) {
 		if (!summary_shows(summary, dimension))
 			continue;
 		group_list rows = summary_rows(summary, dimension);
+		size_t shown = open_rows(json, dimension_titles[dimension], rows.count);
 
-		put(writer, "{title:", string_value(dimension_titles[dimension]));
-		put_count(writer, ",more:", rows.count - MIN(rows.count, ROWS_SHOWN));
-		put(writer, ",note:",
-		    text_as_value(summary->by[dimension].pool ? summary->by[dimension].pool->name
-							      : NULL));
-		writer_printf(writer, ",rows:[");
-		for (size_t i = 0; i < MIN(rows.count, ROWS_SHOWN); i++) {
-			put(writer, "{name:", text_as_value(rows.items[i]->name));
-			writer_printf(writer, ",");
-			put_distribution(writer, rows.items[i]->times);
-			writer_printf(writer, "},\n");
+		for (size_t i = 0; i < shown; i++) {
+			open_distribution(json, NULL, rows.items[i]->times);
+			json_put(json, "name", text_as_value(rows.items[i]->name));
+			json_close(json, '}');
 		}
-		writer_printf(writer, "]},");
+		json_close(json, ']');
+		json_put(json, "note",
+			 text_as_value(summary->by[dimension].pool
+					       ? summary->by[dimension].pool->name
+					       : NULL));
+		json_close(json, '}');
 		free(rows.items);
 	}
-	writer_printf(writer, "],\n");
+	json_close(json, '}');
 }
 
-static void put_part(struct writer *writer, const struct part *part, int depth, struct value blame,
-		     uint64_t whole)
+static void put_part(struct json *json, const struct part *part, int depth, struct value blame)
 {
-	struct words percent = { 0 };
-
-	put(writer, "{blame:", blame);
-	put(writer, ",percent:", words_add_percent(&percent, part->ns, whole));
-	writer_printf(writer, ",depth:%d,cause:%d,ns:%" PRIu64 "},\n", depth, part->cause,
-		      part->ns);
+	json_open(json, NULL, '{');
+	json_put(json, "blame", blame);
+	json_count(json, "depth", (uint64_t)depth);
+	json_count(json, "cause", part->cause);
+	json_count(json, "ns", part->ns);
+	json_close(json, '}');
 }
 
 /* Each cause, then its culprits, each followed by the ends of its chains. */
-static void put_breakdown(struct writer *writer, const struct part *whole)
+static void put_breakdown(struct json *json, const struct part *whole)
 {
-	writer_printf(writer, "breakdown:[");
+	json_open(json, "breakdown", '[');
 	vector_for_each(cause, &whole->parts) {
-		put_part(writer, cause, 0, NULL_VALUE, whole->ns);
+		put_part(json, cause, 0, NULL_VALUE);
 		for (size_t i = 0; i < MIN(cause->parts.count, CULPRITS_SHOWN); i++) {
 			const struct part *culprit = &cause->parts.items[i],
 					  *main_root = part_main_root(culprit);
@@ -127,76 +110,83 @@ static void put_breakdown(struct writer *writer, const struct part *whole)
 
 			if (i && culprit->ns < whole->ns / 100)
 				break;
-			put_part(writer, culprit, 1, part_words(&words, culprit), whole->ns);
+			put_part(json, culprit, 1, part_words(&words, culprit));
 			vector_for_each(root, &culprit->parts) {
 				words.size = 0;
 				if (root == main_root || root->ns >= whole->ns / 100)
-					put_part(writer, root, 2,
-						 words_add_root(&words, root->blame, root->wording),
-						 whole->ns);
+					put_part(
+						json, root, 2,
+						words_add_root(&words, root->blame, root->wording));
 			}
 		}
 	}
-	writer_printf(writer, "],\n");
+	json_close(json, ']');
 }
 
-static void put_errors_and_processes(struct writer *writer, const struct summary *summary)
+static void put_change(struct json *json, const struct change *change)
 {
-	group_list errors = groups_sorted(&summary->errors),
-		   processes = groups_sorted(&summary->processes);
+	const difference_list *lists[] = { &change->slower, &change->faster };
 
-	put(writer, "noErrors:", string_value(verdict_no_errors(summary)));
-	writer_printf(writer, ",errors:[");
-	for (size_t i = 0; i < MIN(errors.count, ROWS_SHOWN); i++) {
-		put(writer, "{name:", text_as_value(errors.items[i]->name));
-		writer_printf(writer, ",count:%" PRIu64 "},\n", errors.items[i]->count);
+	json_open(json, "change", '{');
+	put_breakdown(json, &change->parts);
+	json_open(json, "differences", '[');
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		vector_for_each(difference, lists[i]) {
+			struct words name;
+
+			json_open(json, NULL, '{');
+			json_put(json, "name", difference_name(&name, difference));
+			json_flag(json, "isPerSecond", difference->is_per_second);
+			json_real(json, "before", difference->before_ns);
+			json_real(json, "now", difference->now_ns);
+			json_real(json, "growth", difference->growth);
+			put_breakdown(json, &difference->parts);
+			json_close(json, '}');
+		}
 	}
-	writer_printf(writer, "],processes:[");
-	for (size_t i = 0; i < MIN(processes.count, ROWS_SHOWN); i++) {
-		put(writer, "{name:", text_as_value(processes.items[i]->name));
-		put_series(writer, ",times:", processes.items[i]->activities, ACTIVITY_COUNT);
-		writer_printf(writer, "},\n");
-	}
-	put_series(writer, "],threadTime:", summary->thread_time, ACTIVITY_COUNT);
-	free(errors.items);
-	free(processes.items);
+	json_close(json, ']');
+	json_close(json, '}');
 }
 
-static void put_device_users(struct writer *writer, const struct summary *summary)
+/* Errors have counts, and processes have times. */
+static void put_groups(struct json *json, const char *key, const struct groups *groups)
+{
+	group_list rows = groups_sorted(groups);
+	size_t shown = open_rows(json, key, rows.count);
+
+	for (size_t i = 0; i < shown; i++) {
+		json_open(json, NULL, '{');
+		json_put(json, "name", text_as_value(rows.items[i]->name));
+		json_count(json, "count", rows.items[i]->count);
+		put_series(json, "times", rows.items[i]->activities, ACTIVITY_COUNT);
+		json_close(json, '}');
+	}
+	close_rows(json);
+	free(rows.items);
+}
+
+static void put_device_users(struct json *json, const struct summary *summary)
 {
 	device_user_list rows = device_users_sorted(&summary->device_users);
+	size_t shown = open_rows(json, "deviceUsers", rows.count);
 	struct scratch scratch;
 
-	writer_printf(writer, "deviceUsers:[");
-	for (size_t i = 0; i < MIN(rows.count, ROWS_SHOWN); i++) {
+	for (size_t i = 0; i < shown; i++) {
 		const struct device_user *row = rows.items[i];
 		AUTO_FREE char *strip =
 			device_user_strip(&summary->device_users, summary->trace, row);
 
-		put(writer, "{device:", present_alias(summary->trace, row->device, &scratch));
-		put(writer, ",name:", identity_comm(&row->process));
-		put(writer, ",strip:", string_value(strip));
-		put_count(writer, ",requests:", row->requests);
-		put_count(writer, ",bytes:", row->bytes);
-		writer_printf(writer, ",ns:%" PRIu64 "},\n", row->ns);
+		json_open(json, NULL, '{');
+		json_put(json, "device", present_alias(summary->trace, row->device, &scratch));
+		json_put(json, "name", identity_comm(&row->process));
+		json_put(json, "strip", string_value(strip));
+		json_count(json, "requests", row->requests);
+		json_count(json, "bytes", row->bytes);
+		json_count(json, "ns", row->ns);
+		json_close(json, '}');
 	}
-	writer_printf(writer, "],\n");
+	close_rows(json);
 	free(rows.items);
-}
-
-static void put_shares(struct writer *writer, const char *key, const struct share *shares,
-		       size_t count)
-{
-	struct words words;
-
-	writer_printf(writer, ",%s:[", key);
-	for (const struct share *share = shares; share < shares + count; share++) {
-		put(writer, "{blame:",
-		    blame_sentence(&words, share->blame, (struct wording){ share->requests }));
-		writer_printf(writer, ",cause:%d,ns:%" PRIu64 "},", blame_cause(share->blame),
-			      share->ns);
-	}
-	writer_printf(writer, "]");
 }
 
 static uint64_t since_start(const struct trace *trace, uint64_t ts)
@@ -204,33 +194,7 @@ static uint64_t since_start(const struct trace *trace, uint64_t ts)
 	return MIN(ts, trace->latest) - MIN(MIN(ts, trace->latest), trace->started);
 }
 
-static void put_slowest(struct writer *writer, const char *key, const longest_list *slowest)
-{
-	writer_printf(writer, "%s:[", key);
-	vector_for_each(kept, slowest) {
-		const struct operation *operation = &(*kept)->operation;
-		struct words words = { 0 };
-
-		put(writer, "{name:", string_value(operation->name));
-		put(writer, ",thread:", words_add_thread(&words, &operation->task));
-		put(writer, ",marks:", operation_marks(&words, operation));
-		put(writer, ",stack:", text_as_value(operation->kernel_stack));
-		put(writer, ",stuckOn:",
-		    operation->stuck_on ? blame_activity_words(&words, operation->stuck_on)
-					: NULL_VALUE);
-		put(writer, ",path:", text_as_value(operation->path));
-		put(writer, ",longestWait:", span_longest_wait(&words, operation));
-		put(writer, ",result:", operation->result);
-		put_count(writer, ",start:", since_start(writer->output.trace, operation->start));
-		put_count(writer, ",ns:", operation->end - operation->start);
-		put_shares(writer, "shares", operation->shares, operation->share_count);
-		put_shares(writer, "steps", operation->steps, operation->step_count);
-		writer_printf(writer, "},\n");
-	}
-	writer_printf(writer, "],\n");
-}
-
-static void put_timeline(struct writer *writer, const struct summary *summary)
+static void put_timeline(struct json *json, const struct summary *summary)
 {
 	struct timeline *timeline = summary->timeline;
 	struct scratch scratch;
@@ -238,27 +202,53 @@ static void put_timeline(struct writer *writer, const struct summary *summary)
 	timeline->start = summary->trace->started;
 	size_t columns = timeline_column(timeline, summary->trace->latest) + 1;
 
-	put_count(writer, "columnNs:", 1ull << timeline->width_bits);
-	writer_printf(writer, ",heat:[");
+	json_count(json, "columnNs", 1ull << timeline->width_bits);
+	json_open(json, "heat", '[');
 	for (size_t row = 0; row < HEAT_ROWS; row++)
-		put_series(writer, "", timeline->heat[row], columns);
-	writer_printf(writer, "],\ncausesOverTime:[");
+		put_series(json, NULL, timeline->heat[row], columns);
+	json_close(json, ']');
+	json_open(json, "causesOverTime", '[');
 	for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
-		put_series(writer, "", timeline->causes[cause], columns);
-	writer_printf(writer, "],\ndevices:[");
+		put_series(json, NULL, timeline->causes[cause], columns);
+	json_close(json, ']');
+	json_flag(json, "lacksDevices", timeline->lacks_devices);
+	json_open(json, "devices", '[');
 	vector_for_each(series, &timeline->devices) {
-		put(writer, "{name:", present_alias(summary->trace, series->device, &scratch));
-		put_count(writer, ",total:", series->total_busy);
-		put_series(writer, ",busy:", series->busy, columns);
-		put_series(writer, "bytes:", series->bytes, columns);
-		writer_printf(writer, "},\n");
+		json_open(json, NULL, '{');
+		json_put(json, "name", present_alias(summary->trace, series->device, &scratch));
+		put_series(json, "busy", series->busy, columns);
+		put_series(json, "bytes", series->bytes, columns);
+		json_close(json, '}');
 	}
-	writer_printf(writer, "],losses:[");
+	json_close(json, ']');
+	json_open(json, "losses", '[');
 	vector_for_each(loss, &summary->losses)
-		writer_printf(writer, "[%" PRIu64 ",%" PRIu64 "],",
-			      since_start(summary->trace, loss->since),
-			      since_start(summary->trace, loss->until));
-	writer_printf(writer, "],\n");
+		put_series(json, NULL,
+			   (uint64_t[]){ since_start(summary->trace, loss->since),
+					 since_start(summary->trace, loss->until) },
+			   2);
+	json_close(json, ']');
+}
+
+static void put_words(struct json *json, const struct summary *summary)
+{
+	string_list findings = { 0 }, caveats = { 0 };
+
+	verdict_findings(summary, &findings);
+	verdict_caveats(summary, &caveats);
+	json_strings(json, "findings", &findings);
+	json_strings(json, "caveats", &caveats);
+	json_put(json, "noErrors", string_value(verdict_no_errors(summary)));
+	json_open(json, "causes", '[');
+	for (const struct cause_row *cause = causes; cause < causes + CAUSE_COUNT; cause++) {
+		json_open(json, NULL, '{');
+		json_put(json, "name", string_value(cause->name));
+		json_put(json, "colour", string_value(cause->colour));
+		json_put(json, "activity", string_value(cause->activity));
+		json_put(json, "meaning", string_value(cause->meaning));
+		json_close(json, '}');
+	}
+	json_close(json, ']');
 }
 
 static void put_head(struct writer *writer)
@@ -270,55 +260,58 @@ static void put_head(struct writer *writer)
 		      "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
 		      "<title>Slow I/O report</title>\n<style>\n%s</style>\n<body>\n"
 		      "<noscript>This report draws itself with JavaScript.</noscript>\n"
-		      "<script>\n%s%s</script>\n",
-		      report_style, report_charts, report_page);
+		      "<script>\n%s%s%s%s%s%s</script>\n",
+		      report_style, report_elements, report_charts, report_rows, report_graphs,
+		      report_sections, report_page);
+}
+
+static void put_report(struct json *json, const struct summary *summary)
+{
+	const struct trace *trace = summary->trace;
+
+	json_put(json, "host", string_value(trace->host));
+	json_put(json, "kernel", string_value(trace->kernel));
+	json_put(json, "startedMs",
+		 number_if(trace->has_realtime,
+			   (trace->started + (uint64_t)trace->realtime_offset) / 1000000));
+	json_count(json, "ns", since_start(trace, trace->latest));
+	json_count(json, "events", trace->events);
+	json_count(json, "stuckCount", MAX(summary->stuck.count, summary->stuck_for_long));
+	put_words(json, summary);
+	open_distribution(json, "operations", &summary->operations);
+	json_close(json, '}');
+	open_distribution(json, "requests", &summary->requests);
+	json_close(json, '}');
+	put_tables(json, summary);
+	put_breakdown(json, &summary->parts);
+	if (summary->change)
+		put_change(json, summary->change);
+	put_groups(json, "errors", &summary->errors);
+	put_groups(json, "processes", &summary->processes);
+	put_series(json, "threadTime", summary->thread_time, ACTIVITY_COUNT);
+	put_device_users(json, summary);
+	put_timeline(json, summary);
+	html_put_rows(json, summary);
 }
 
 static void end_trace(struct output *output)
 {
 	struct report_output *report = (struct report_output *)output;
-	struct writer *writer = &report->writer;
-	const struct summary *summary = report_summary(report);
-	const struct trace *trace = output->trace;
+	struct json json = { &report->writer, .is_in_html = true };
 
 	if (!report->traces++)
-		put_head(writer);
-	put(writer, "<script>\nshowReport({host:", string_value(trace->host));
-	put(writer, ",kernel:", string_value(trace->kernel));
-	put(writer, ",startedMs:",
-	    number_if(trace->has_realtime,
-		      (trace->started + (uint64_t)trace->realtime_offset) / 1000000));
-	put_count(writer, ",ns:", since_start(trace, trace->latest));
-	put_count(writer, ",events:", trace->events);
-	put_count(writer, ",lost:", trace->dropped + trace->skipped);
-	writer_printf(writer, ",causes:[");
-	for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
-		writer_printf(writer, "{name:\"%s\",colour:\"%s\"},", causes[cause].name,
-			      causes[cause].colour);
-	writer_printf(writer, "],\n");
-	put_sentences(writer, "findings", summary, verdict_findings);
-	put_sentences(writer, "caveats", summary, verdict_caveats);
-	writer_printf(writer, "operations:{");
-	put_distribution(writer, &summary->operations);
-	writer_printf(writer, "},requests:{");
-	put_distribution(writer, &summary->requests);
-	writer_printf(writer, "},\n");
-	put_tables(writer, summary);
-	put_breakdown(writer, &summary->parts);
-	put_errors_and_processes(writer, summary);
-	put_device_users(writer, summary);
-	put_slowest(writer, "stuck", &summary->stuck);
-	put_slowest(writer, "slowest", &summary->slowest);
-	put_slowest(writer, "spans", &summary->slowest_spans);
-	put_timeline(writer, summary);
-	writer_printf(writer, "});\n</script>\n");
+		put_head(json.writer);
+	writer_printf(json.writer, "<script>\nshowReport(");
+	json_open(&json, NULL, '{');
+	put_report(&json, report_summary(report));
+	writer_printf(json.writer, "});\n</script>\n");
 	summary_destroy(report->summary);
 }
 
 const struct output_format html_format = {
 	.name = "html",
 	.extensions = " .html .htm ",
-	.summary = "the same report with pictures, in one file",
+	.summary = "the same report as a page to explore, in one file",
 	.create = report_create,
 	.close = writer_close,
 	.destroy = writer_destroy,

@@ -4,6 +4,7 @@
 
 #include "output/report_output.h"
 #include "reader/present.h"
+#include "report/change_words.h"
 
 #define ROWS_SHOWN 10
 #define PHASE_ROWS_SHOWN 36
@@ -12,6 +13,7 @@
 #define STUCK_SHOWN 5
 #define CULPRITS_SHOWN 3
 #define ROOTS_SHOWN 3
+#define FRAMES_SHOWN 32
 #define BAR_WIDTH 40
 
 static void write_time(struct writer *writer, uint64_t ns, int width)
@@ -82,6 +84,31 @@ static void write_causes(struct writer *writer, const struct summary *summary)
 	write_breakdown(writer, &summary->parts, summary->parts.ns);
 	write_figures(writer, summary->parts.ns, summary->parts.ns, 10);
 	writer_printf(writer, "in all\n");
+}
+
+static void write_change(struct writer *writer, const struct change *change)
+{
+	const difference_list *lists[] = { &change->slower, &change->faster };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
+		if (lists[i]->count)
+			writer_printf(writer, "\n%s than the baseline\n", i ? "Faster" : "Slower");
+		vector_for_each(difference, lists[i]) {
+			struct words name, figures;
+			AUTO_FREE char *line = xasprintf(
+				"%s: %s (%" PRIu64 ", against %" PRIu64 ")",
+				difference_name(&name, difference).text,
+				difference_figures(&figures, difference).text,
+				difference->now->times.count, difference->before->times.count);
+
+			write_line(writer, "\n  ", line);
+			write_breakdown(writer, &difference->parts, difference->parts.ns);
+		}
+	}
+	if (change->slower.count > 1) {
+		writer_printf(writer, "\nAll the growth, by cause\n");
+		write_breakdown(writer, &change->parts, change->parts.ns);
+	}
 }
 
 static void write_activities(struct writer *writer, const uint64_t ns[ACTIVITY_COUNT],
@@ -248,6 +275,20 @@ static void write_sums(struct writer *writer, const struct operation *operation)
 	}
 }
 
+static void write_user_stack(struct writer *writer, const struct operation *operation)
+{
+	const frame_list *frames = call_stack_frames(operation->user_stack);
+
+	for (size_t i = 0; i < MIN(frames->count, FRAMES_SHOWN); i++) {
+		struct words words = { 0 };
+
+		write_line(writer, i ? "      from " : "        in ",
+			   words_add_frame(&words, frames->items[i]).text);
+	}
+	if (frames->count > FRAMES_SHOWN)
+		writer_printf(writer, "      and %zu more\n", frames->count - FRAMES_SHOWN);
+}
+
 static void write_operation(struct writer *writer, const struct operation *operation)
 {
 	uint64_t rest = operation_ns(operation);
@@ -265,6 +306,7 @@ static void write_operation(struct writer *writer, const struct operation *opera
 	write_sums(writer, operation);
 	if (span_longest_wait(&words, operation).kind)
 		write_line(writer, "    its longest wait: ", words.bytes);
+	write_user_stack(writer, operation);
 }
 
 static void write_slowest(struct writer *writer, const char *title, const longest_list *slowest)
@@ -297,6 +339,7 @@ static void write_stuck(struct writer *writer, const struct summary *summary)
 			writer_printf(writer, "\n");
 			at += strcspn(at, ";");
 		}
+		write_user_stack(writer, operation);
 	}
 	if (count > STUCK_SHOWN)
 		writer_printf(writer, "\n  and %" PRIu64 " more\n", count - STUCK_SHOWN);
@@ -338,6 +381,8 @@ static void end_trace(struct output *output)
 		write_line(writer, "\n==== The next trace, from ", output->trace->host);
 	write_sentences(writer, summary, verdict_findings);
 	write_stuck(writer, summary);
+	if (summary->change)
+		write_change(writer, summary->change);
 	if (summary->operations.count)
 		write_causes(writer, summary);
 	write_processes(writer, summary);
@@ -359,7 +404,7 @@ static void end_trace(struct output *output)
 const struct output_format latency_format = {
 	.name = "latency",
 	.extensions = "",
-	.summary = "why it was slow, for a terminal",
+	.summary = "the same report, with all its tables",
 	.create = report_create,
 	.close = writer_close,
 	.destroy = writer_destroy,

@@ -19,6 +19,9 @@ struct output_options {
 	const char *table, *query, *database, *cluster, *weight; /* NULL if not given */
 	bool this_server, define_only;
 	enum answer_style answer_style; /* for `query` */
+	const char *metrics;		/* NULL if not given */
+	uint64_t interval_ns;		/* 0 if not given */
+	bool by_container;
 	bool hides_names, shows_ids, hides_comms;
 };
 
@@ -34,7 +37,14 @@ struct output {
 	bool fills_terminal; /* as it goes, which leaves no place for a progress bar */
 	bool is_report;
 
-	const char *filters; /* as options of a command line, or NULL */
+	uint64_t interval_ns; /* for end_interval(), unless the trace has checkpoints */
+
+	/* These may be NULL. */
+	const struct classes *baseline;
+	const struct budgets *budgets;
+
+	struct period window; /* that the filters leave of this trace */
+	const char *filters;  /* as options of a command line, or NULL */
 	bool filters_count_from_start;
 	const char *filter_that_left_no_io; /* at the end of a trace that had some; or NULL */
 };
@@ -56,6 +66,7 @@ struct output_format {
 	void (*begin_trace)(struct output *output);
 	void (*event)(struct output *output, const struct event *event, const struct notes *notes);
 	void (*hidden_event)(struct output *output, const struct event *event); /* by a filter */
+	void (*end_interval)(struct output *output, uint64_t now); /* after the open operations */
 	void (*end_trace)(struct output *output);
 	void (*idle)(struct output *output); /* the input has paused */
 };
@@ -63,7 +74,8 @@ struct output_format {
 extern const struct output_format text_format, jsonl_format, sqlite_format, latency_format,
 	html_format, json_format, info_format, csv_format, query_format, mysql_format,
 	mysql_client_format, postgres_format, clickhouse_format, ctf_format, perfetto_format,
-	classic_format, printed_format, folded_format, flamegraph_format;
+	classic_format, printed_format, folded_format, flamegraph_format, why_format, top_format,
+	baseline_format;
 
 static inline bool output_failed(const struct output *output)
 {

@@ -4,6 +4,7 @@
 #define LKET_REPORT_OUTPUT_H
 
 #include "output/writer.h"
+#include "report/caveats.h"
 #include "report/verdict.h"
 
 struct report_output {
@@ -26,14 +27,14 @@ static inline struct output *report_create(const struct output_options *options)
 static inline void report_begin_trace(struct output *output)
 {
 	((struct report_output *)output)->summary =
-		summary_create(output->trace, false, &output->results);
+		summary_create(output->trace, false, output->baseline, &output->results);
 }
 
 /* At the end of a trace. */
 static inline const struct summary *report_summary(struct report_output *report)
 {
 	report->summary->emptying_filter = report->writer.output.filter_that_left_no_io;
-	summary_finish(report->summary);
+	summary_finish(report->summary, report->writer.output.window);
 	return report->summary;
 }
 

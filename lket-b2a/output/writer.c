@@ -114,6 +114,21 @@ void writer_name(struct writer *writer, struct value text, int width)
 	writer_commit(writer, put_padding(start, end, width));
 }
 
+char *escaped_copy(const char *text)
+{
+	char *copy = xcalloc(1, ESCAPED_SIZE(strlen(text)));
+
+	escape(copy, text, strlen(text), ESCAPE_MESSAGE);
+	return copy;
+}
+
+bool colour_is_wanted(void)
+{
+	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+
+	return (!refusal || !*refusal) && (!terminal || strcmp(terminal, "dumb") != 0);
+}
+
 char *put_right_aligned(char *to, uint64_t number, int width)
 {
 	char digits[48];

@@ -78,6 +78,12 @@ void writer_printf(struct writer *writer, const char *format, ...)
 /* Text from the trace, safe for a terminal and padded to `width` columns. NULL shows as "-". */
 void writer_name(struct writer *writer, struct value text, int width);
 
+/* The same as a string, which the caller frees. */
+char *escaped_copy(const char *text);
+
+/* On a terminal, unless NO_COLOR or TERM says otherwise. */
+bool colour_is_wanted(void);
+
 #define put_literal(to, literal) ((char *)mempcpy(to, literal, sizeof(literal) - 1))
 
 char *put_hex_bytes(char *to, struct value bytes);

@@ -183,6 +183,13 @@ void absorb(struct trace *trace, uint16_t id, const struct value *values)
 	case LKET_ID_STACK:
 		objects_name_stack(&trace->objects, values[0].number, values[1]);
 		break;
+	case LKET_ID_CALL_STACK:
+		call_stacks_name(&trace->call_stacks, &trace->code, values[0].number, values[1]);
+		break;
+	case LKET_ID_OPTIONS:
+		trace->stacks_from = values[0].number;
+		trace->checkpoints_every = values[1].number;
+		break;
 	case LKET_ID_CGROUP:
 		objects_name_cgroup(&trace->objects, values[0].number, values[1]);
 		break;

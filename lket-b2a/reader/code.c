@@ -11,6 +11,7 @@
 #define MAX_REMEMBERED (16 << 20)
 #define LONGEST_NAME 200
 #define LONGEST_STACK (LKET_LENGTH_MASK - 1024)
+#define MOST_INLINED 16
 #define WARNINGS 5
 
 struct named_binary {
@@ -82,18 +83,12 @@ static enum linkage linkage_in(Dwarf_Frame *frame, bool is_arm)
 /* The tables for exceptions say how each function keeps its frame. */
 static enum linkage linkage_at(struct binary *file, uint64_t address)
 {
-	Dwarf_Frame *frame = NULL;
+	AUTO_FREE Dwarf_Frame *frame = binary_frame_at(file, address);
 	GElf_Ehdr header;
 
-	if (!file->frames)
-		file->frames = dwarf_getcfi_elf(file->elf);
-	if (!file->frames || !gelf_getehdr(file->elf, &header) ||
-	    dwarf_cfi_addrframe(file->frames, address, &frame))
+	if (!frame || !gelf_getehdr(file->elf, &header))
 		return LINKAGE_UNKNOWN;
-	enum linkage linkage = linkage_in(frame, header.e_machine == EM_AARCH64);
-
-	free(frame);
-	return linkage;
+	return linkage_in(frame, header.e_machine == EM_AARCH64);
 }
 
 static void add_name(struct buffer *names, const char *name)
@@ -105,29 +100,102 @@ static void add_name(struct buffer *names, const char *name)
 		*at = ':';
 }
 
-static void add_inlined(struct buffer *names, struct binary *file, uint64_t address)
+static void add_source(frame_list *sources, const char *function, char *line, bool is_plumbing)
+{
+	struct source_frame *frame = NEW(struct source_frame);
+
+	*frame = (struct source_frame){ xstrndup(function, strnlen(function, LONGEST_NAME)), line,
+					is_plumbing };
+	vector_push(sources, frame);
+}
+
+static void sources_free(frame_list *sources)
+{
+	vector_for_each(frame, sources) {
+		free((*frame)->function);
+		free((*frame)->line);
+		free(*frame);
+	}
+	free(sources->items);
+}
+
+static char *line_at(Dwarf_Die *unit, uint64_t address)
+{
+	Dwarf_Line *line = dwarf_getsrc_die(unit, address);
+	const char *file = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
+	int number;
+
+	return file && !dwarf_lineno(line, &number) && number ? xasprintf("%s:%d", file, number)
+							      : NULL;
+}
+
+static char *line_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word index, number;
+	Dwarf_Files *files;
+
+	if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &index) ||
+	    dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &number) ||
+	    dwarf_getsrcfiles(unit, &files, NULL))
+		return NULL;
+	const char *file = dwarf_filesrc(files, index, NULL, NULL);
+
+	return file ? xasprintf("%s:%" PRIu64, file, number) : NULL;
+}
+
+/* Returns the line of the function that they are all inlined in. */
+static char *add_inlined(frame_list *sources, struct binary *file, uint64_t address,
+			 bool is_plumbing)
 {
 	Dwarf_Die unit, *scopes = NULL;
-	int count =
-		binary_unit_at(file, address, &unit) ? dwarf_getscopes(&unit, address, &scopes) : 0;
 
-	if (count <= 0)
-		return;
+	if (!binary_unit_at(file, address, &unit))
+		return NULL;
+	char *line = line_at(&unit, address);
+
+	if (dwarf_getscopes(&unit, address, &scopes) <= 0)
+		return line;
 	/* Those lead out through the inlined function's source, and we want its callers. */
 	Dwarf_Die innermost = scopes[0];
 
 	free(scopes);
 	scopes = NULL;
-	count = dwarf_getscopes_die(&innermost, &scopes);
-	for (int i = 0; i < MIN(count, 16); i++)
-		if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine && dwarf_diename(&scopes[i]))
-			add_name(names, dwarf_diename(&scopes[i]));
+	int count = dwarf_getscopes_die(&innermost, &scopes);
+
+	for (int i = 0; i < count; i++) {
+		if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
+			continue;
+		/* The C library's headers have wrappers of their own. */
+		if (i < MOST_INLINED && dwarf_diename(&scopes[i]))
+			add_source(sources, dwarf_diename(&scopes[i]), line,
+				   is_plumbing || (line && !strncmp(line, "/usr/include/", 13)));
+		else
+			free(line);
+		line = line_of_call(&unit, &scopes[i]);
+	}
 	free(scopes);
+	return line;
 }
 
-static enum linkage work_out(struct code *code, uint64_t place, bool is_return,
-			     struct buffer *names)
+static bool is_system_library(const char *path)
 {
+	static const char *const names[] = { "libc.so",	 "libc-",     "libpthread",
+					     "ld-",	 "libstdc++", "libc++",
+					     "libgcc_s", "libaio",    "liburing" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (!strncmp(basename(path), names[i], strlen(names[i])))
+			return true;
+	return false;
+}
+
+/* Adds at least one. Returns the address in the file, or 0 if that is not here. */
+static uint64_t find_sources(struct code *code, uint64_t place, bool is_return, frame_list *sources)
+{
+	static const char *const remarks[] = { [LKET_FRAME_ANONYMOUS] = "[code with no file]",
+					       [LKET_FRAME_TOO_DEEP] = "[too deep]",
+					       [LKET_FRAME_GUESSED] = "[a caller may be missing]" };
 	struct named_binary *named = map_get(&code->binaries, LKET_FRAME_BINARY(place));
 	struct binary *file = named ? file_of(code, named) : NULL;
 	/* A call may be the last instruction of its function. */
@@ -135,21 +203,49 @@ static enum linkage work_out(struct code *code, uint64_t place, bool is_return,
 	const struct symbol *symbol = address ? binary_function_at(file, address) : NULL;
 
 	if (!named) {
-		add_name(names, place == LKET_FRAME_ANONYMOUS  ? "[code with no file]"
-				: place == LKET_FRAME_TOO_DEEP ? "[too deep]"
-							       : "[unknown]");
-		return LINKAGE_UNKNOWN;
+		add_source(sources,
+			   place < ARRAY_SIZE(remarks) && remarks[place] ? remarks[place]
+									 : "[unknown]",
+			   NULL, place != LKET_FRAME_ANONYMOUS);
+		return 0;
 	}
 	AUTO_FREE char *name =
 		symbol ? symbol_spelling(symbol->name, false)
 		       : xasprintf("%s+%#" PRIx32, basename(named->path), LKET_FRAME_OFFSET(place));
+	bool is_plumbing = is_system_library(named->path);
 
-	if (symbol)
-		add_inlined(names, file, address);
-	add_name(names, name);
-	if (!strcmp(name, "main") || !strcmp(name, "start_thread") || !strcmp(name, "_start"))
+	add_source(sources, name, symbol ? add_inlined(sources, file, address, is_plumbing) : NULL,
+		   is_plumbing);
+	return address;
+}
+
+const frame_list *code_source_at(struct code *code, uint64_t place)
+{
+	frame_list *sources = map_get(&code->sources, place);
+
+	if (!sources) {
+		map_put(&code->sources, place, sources = NEW(frame_list));
+		find_sources(code, place, false, sources);
+	}
+	return sources;
+}
+
+static enum linkage work_out(struct code *code, uint64_t place, bool is_return,
+			     struct buffer *names)
+{
+	frame_list sources = { 0 };
+	uint64_t address = find_sources(code, place, is_return, &sources);
+	const char *name = sources.items[sources.count - 1]->function;
+	bool is_outermost =
+		!strcmp(name, "main") || !strcmp(name, "start_thread") || !strcmp(name, "_start");
+	const struct named_binary *named = map_get(&code->binaries, LKET_FRAME_BINARY(place));
+
+	vector_for_each(source, &sources)
+		add_name(names, (*source)->function);
+	sources_free(&sources);
+	if (is_outermost)
 		return OUTERMOST;
-	return address ? linkage_at(file, address) : LINKAGE_UNKNOWN;
+	return address ? linkage_at(named->file, address) : LINKAGE_UNKNOWN;
 }
 
 static const struct frame *frame_at(struct code *code, uint64_t place, bool is_return)
@@ -252,6 +348,9 @@ void code_free(struct code *code)
 		binary_close(((struct named_binary *)slot->value)->file);
 		free(((struct named_binary *)slot->value)->path);
 	}
+	map_for_each(slot, &code->sources)
+		sources_free(slot->value);
+	map_free(&code->sources, free);
 	map_free(&code->binaries, free);
 	map_free(&code->frames, free);
 	map_free(&code->stacks, free);

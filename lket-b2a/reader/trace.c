@@ -15,6 +15,7 @@ void trace_destroy(struct trace *trace)
 	trace->tasks.on_forget = NULL;
 	tasks_forget_all(&trace->tasks);
 	objects_free(&trace->objects);
+	call_stacks_free(&trace->call_stacks);
 	code_free(&trace->code);
 	vector_for_each(type, &trace->types)
 		event_type_destroy(*type);
@@ -51,7 +52,8 @@ static bool preview(void *context, const struct lket_record *record)
 
 	if (id == LKET_ID_BEGIN && trace->has_header)
 		return false;
-	if (id != LKET_ID_BEGIN && id != LKET_ID_DESCRIBE && id != LKET_ID_EXTEND)
+	if (id != LKET_ID_BEGIN && id != LKET_ID_DESCRIBE && id != LKET_ID_EXTEND &&
+	    id != LKET_ID_OPTIONS)
 		return true;
 	AUTO_FREE struct lket_record *copy =
 		memcpy(xcalloc(1, record->total_size + 8u), record, record->total_size);
@@ -168,7 +170,8 @@ static bool read_control(struct trace *trace, uint16_t id, struct event *event)
 {
 	event->is_note = id == LKET_ID_THREAD_STATE || id == LKET_ID_FUTEX ||
 			 id == LKET_ID_SUSPENDED || id == LKET_ID_LOCK || id == LKET_ID_THROTTLED ||
-			 id == LKET_ID_OMITTED || id == LKET_ID_PAUSED;
+			 id == LKET_ID_OMITTED || id == LKET_ID_PAUSED ||
+			 id == LKET_ID_THREAD_STACK || id == LKET_ID_CHECKPOINT;
 	if (event->is_note) {
 		event->task = &trace->tasks.no_task;
 		follow_choice(&trace->choices, trace->by_id, &trace->tasks, event);
@@ -285,6 +288,6 @@ bool trace_is_whole(const struct trace *trace)
 	return totals->ended && !totals->damaged_bytes && !trace->has_holes &&
 	       !totals->late_packets && !totals->left_out_packets && !totals->unfinished_inputs &&
 	       !objects->unnamed_stacks && !objects->unnamed_cgroups && !objects->unnamed_devices &&
-	       !trace->code.unnamed_binaries && !trace->undescribed && !trace->undecodable &&
-	       !error_is_set(&trace->error);
+	       !trace->code.unnamed_binaries && !trace->call_stacks.unnamed &&
+	       !trace->undescribed && !trace->undecodable && !error_is_set(&trace->error);
 }

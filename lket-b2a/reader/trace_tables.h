@@ -3,8 +3,8 @@
 #ifndef LKET_TRACE_TABLES_H
 #define LKET_TRACE_TABLES_H
 
+#include "reader/call_stacks.h"
 #include "reader/choices.h"
-#include "reader/code.h"
 #include "reader/coverage.h"
 #include "reader/event.h"
 #include "reader/lookahead.h"
@@ -40,12 +40,17 @@ struct trace {
 	char *recorder, *host, *kernel, *machine;
 	struct dump_trigger trigger;
 	struct choices choices;
+	uint64_t stacks_from; /* how slow an operation had to be to get its user stack; 0: none did
+			       */
+	uint64_t checkpoints_every; /* 0 unless it was recorded to be followed live */
 
 	VECTOR(struct event_type *) types;
 	VECTOR(struct missing_event) missing;
 	struct tasks tasks;
 	struct objects objects;
 	struct code code;
+	struct call_stacks call_stacks;
+	uint64_t missed_stacks; /* that the recorder could not take */
 
 	uint64_t naming; /* changes whenever a name may have */
 	uint64_t events;

@@ -79,6 +79,7 @@ void trace_warn(struct trace *trace)
 	code_warn(&trace->code, warnings);
 	warn_of_order(trace);
 	warn_of_limit(warnings, trace->objects.unnamed_stacks, MAX_STACKS, "kernel stacks");
+	warn_of_limit(warnings, trace->call_stacks.unnamed, MAX_CALL_STACKS, "user stacks");
 	warn_of_limit(warnings, trace->objects.unnamed_cgroups, MAX_CGROUPS, "cgroups");
 	warn_of_limit(warnings, trace->objects.unnamed_devices, MAX_DEVICES, "devices");
 	warn_of_limit(warnings, trace->code.unnamed_binaries, MAX_BINARIES,

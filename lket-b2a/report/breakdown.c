@@ -4,16 +4,9 @@
 #include "report/cgroups.h"
 
 #define MOST_ROWS 4096
+#define FEWER_ROWS 128
 
-/* Blames that differ at most in their pids. */
-struct row {
-	struct blame *blame;
-	uint64_t ns;
-	bool several_processes, several_cgroups, several_at_root;
-	uint64_t key;
-};
-
-typedef VECTOR(struct row *) row_list;
+typedef VECTOR(struct breakdown_row *) row_list;
 
 /* Two containers may well run the same program. */
 static uint64_t name_key(uint64_t seed, const struct identity *task)
@@ -57,7 +50,8 @@ static uint64_t root_pids(const struct blame *blame)
 
 static int heaviest_row_first(const void *a, const void *b)
 {
-	const struct row *first = *(struct row *const *)a, *second = *(struct row *const *)b;
+	const struct breakdown_row *first = *(struct breakdown_row *const *)a,
+				   *second = *(struct breakdown_row *const *)b;
 	struct words words[2];
 
 	if (first->ns != second->ns)
@@ -80,7 +74,7 @@ static row_list sorted_rows(const struct breakdown *breakdown)
 
 static void row_destroy(void *row)
 {
-	blame_release(((struct row *)row)->blame);
+	blame_release(((struct breakdown_row *)row)->blame);
 	free(row);
 }
 
@@ -93,27 +87,56 @@ static void drop_lighter_half(struct breakdown *breakdown)
 	free(rows.items);
 }
 
-void breakdown_add(struct breakdown *breakdown, const struct share *share)
+static inline struct breakdown_row *add_to_row(struct breakdown *breakdown, struct blame *blame,
+					       uint64_t ns)
 {
-	struct blame *blame = share->blame;
-
-	breakdown->total += share->ns;
-	breakdown->by_cause[blame_cause(blame)] += share->ns;
-	if (!blame->reason->sentence)
-		return;
 	uint64_t key = lket_mix(own_key(blame), root_key(blame));
-	struct row *row = map_get(&breakdown->rows, key);
+	struct breakdown_row *row = map_get(&breakdown->rows, key);
 
 	if (!row) {
-		if (breakdown->rows.count == MOST_ROWS)
+		if (breakdown->rows.count == (breakdown->is_one_of_many ? FEWER_ROWS : MOST_ROWS))
 			drop_lighter_half(breakdown);
-		map_put(&breakdown->rows, key, row = NEW(struct row));
-		*row = (struct row){ blame_hold(blame), .key = key };
+		map_put(&breakdown->rows, key, row = NEW(struct breakdown_row));
+		*row = (struct breakdown_row){ blame_hold(blame), .key = key };
 	}
-	row->ns += share->ns;
+	row->ns += ns;
 	row->several_processes |= row->blame->task.pid != blame->task.pid;
 	row->several_cgroups |= text_key(row->blame->task.cgroup) != text_key(blame->task.cgroup);
 	row->several_at_root |= root_pids(row->blame) != root_pids(blame);
+	return row;
+}
+
+void breakdown_add(struct breakdown *breakdown, const struct share *share)
+{
+	breakdown->total += share->ns;
+	breakdown->by_cause[blame_cause(share->blame)] += share->ns;
+	if (share->blame->reason->sentence)
+		add_to_row(breakdown, share->blame, share->ns);
+}
+
+void breakdown_add_row(struct breakdown *breakdown, const struct breakdown_row *other, uint64_t ns)
+{
+	struct breakdown_row *row = add_to_row(breakdown, other->blame, ns);
+
+	row->several_processes |= other->several_processes;
+	row->several_cgroups |= other->several_cgroups;
+	row->several_at_root |= other->several_at_root;
+}
+
+void breakdown_add_operation(struct breakdown *breakdown, const struct operation *operation)
+{
+	for (size_t i = 0; i < operation->share_count; i++)
+		if (operation->kind == OPERATION_SPAN ||
+		    share_counts(operation, &operation->shares[i]))
+			breakdown_add(breakdown, &operation->shares[i]);
+}
+
+struct breakdown breakdown_of_operation(const struct operation *operation)
+{
+	struct breakdown breakdown = { 0 };
+
+	breakdown_add_operation(&breakdown, operation);
+	return breakdown;
 }
 
 void breakdown_free(struct breakdown *breakdown)
@@ -158,7 +181,8 @@ static uint64_t resource_key(const struct blame *blame)
 }
 
 /* The rows of the resource `shared` are one part, whoever their culprits are. */
-static void add_row(struct part *cause, struct map *places, const struct row *row, uint64_t shared)
+static void add_row(struct part *cause, struct map *places, const struct breakdown_row *row,
+		    uint64_t shared)
 {
 	const struct blame *blame = row->blame;
 	uint64_t key = shared && resource_key(blame) == shared ? shared : culprit_key(blame);

@@ -14,9 +14,25 @@
 struct breakdown {
 	uint64_t total, by_cause[CAUSE_COUNT];
 	struct map rows;
+	bool is_one_of_many; /* so it keeps fewer rows */
+};
+
+/* Blames that differ at most in their pids. */
+struct breakdown_row {
+	struct blame *blame;
+	uint64_t ns;
+	bool several_processes, several_cgroups, several_at_root;
+	uint64_t key;
 };
 
 void breakdown_add(struct breakdown *breakdown, const struct share *share);
+
+/* Adds that much of another's row. The caller sees to `total` and `by_cause`. */
+void breakdown_add_row(struct breakdown *breakdown, const struct breakdown_row *other, uint64_t ns);
+
+/* Of the time that counts, which for a span is all. */
+void breakdown_add_operation(struct breakdown *breakdown, const struct operation *operation);
+struct breakdown breakdown_of_operation(const struct operation *operation);
 void breakdown_free(struct breakdown *breakdown);
 
 /* Some of the time. Each list is largest first. */

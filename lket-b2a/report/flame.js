@@ -38,4 +38,6 @@ onkeydown = event => {
   if (event.key == "Escape") zoom(frames[0]), find("");
   if (event.key == "/") search.onclick(), event.preventDefault();
 };
-find(decodeURIComponent(location.hash.slice(1)));
+// Unlike decodeURIComponent(), this takes a lone % as it is.
+onhashchange = () => find(new URLSearchParams(`text=${location.hash.slice(1).replace(/[+&]/g, encodeURIComponent)}`).get("text"));
+onhashchange();

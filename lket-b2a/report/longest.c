@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/longest.h"
 
-static void destroy(struct kept_operation *kept)
+void kept_operation_destroy(struct kept_operation *kept)
 {
 	struct operation *operation = &kept->operation;
 
@@ -15,7 +15,7 @@ static void destroy(struct kept_operation *kept)
 	free(kept);
 }
 
-static struct kept_operation *copy_of(const struct operation *operation, uint64_t ns)
+struct kept_operation *keep_operation(const struct operation *operation, uint64_t ns)
 {
 	size_t count = operation->share_count + operation->step_count;
 	struct kept_operation *kept = xcalloc(1, sizeof(*kept) + count * sizeof(*kept->shares));
@@ -43,9 +43,9 @@ void longest_offer(longest_list *longest, const struct operation *operation, uin
 	if (longest->count == LONGEST_KEPT) {
 		if (ns <= longest->items[LONGEST_KEPT - 1]->ns)
 			return;
-		destroy(longest->items[--longest->count]);
+		kept_operation_destroy(longest->items[--longest->count]);
 	}
-	struct kept_operation *kept = copy_of(operation, ns);
+	struct kept_operation *kept = keep_operation(operation, ns);
 	size_t at = longest->count;
 
 	vector_push(longest, kept);
@@ -57,6 +57,6 @@ void longest_offer(longest_list *longest, const struct operation *operation, uin
 void longest_free(longest_list *longest)
 {
 	vector_for_each(kept, longest)
-		destroy(*kept);
+		kept_operation_destroy(*kept);
 	free(longest->items);
 }

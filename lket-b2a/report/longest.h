@@ -13,6 +13,9 @@ struct kept_operation {
 	struct share shares[];	    /* then its steps */
 };
 
+struct kept_operation *keep_operation(const struct operation *operation, uint64_t ns);
+void kept_operation_destroy(struct kept_operation *kept);
+
 /* Longest first. A zeroed one is empty. */
 typedef VECTOR(struct kept_operation *) longest_list;
 

@@ -4,9 +4,7 @@
 #include "format/linux_names.h"
 #include "reader/present.h"
 #include "report/cgroups.h"
-
-/* From this long on, an operation that an end of the trace cuts off is stuck if that is unusual. */
-#define MAYBE_STUCK_NS 100000000
+#include "report/stuck.h"
 
 const char *const dimension_titles[DIMENSIONS] = {
 	[BY_SPAN] = "Span",	      [BY_DEVICE] = "Device",
@@ -14,6 +12,7 @@ const char *const dimension_titles[DIMENSIONS] = {
 	[BY_CONTAINER] = "Container", [BY_UNIT] = "Unit",
 	[BY_CGROUP] = "Cgroup",	      [BY_CULPRITS_CGROUP] = "Held up by another cgroup",
 	[BY_FILE] = "File",	      [BY_PHASE] = "Device and phase",
+	[BY_CALL_SITE] = "Call site",
 };
 
 static void start_with_device(struct words *label, const struct summary *summary, uint32_t device)
@@ -66,20 +65,6 @@ static bool set_off_dump(const struct summary *summary, const struct operation *
 	       (operation->began_before || shared > (until - trigger->since) / 2);
 }
 
-static bool may_be_stuck(const struct operation *operation, uint64_t ns)
-{
-	uint64_t running = 0;
-
-	for (size_t i = 0; i < operation->share_count; i++)
-		running +=
-			operation->is_io && blame_cause(operation->shares[i].blame) == CAUSE_RUNNING
-				? operation->shares[i].ns
-				: 0;
-	return running < ns / 2 &&
-	       (operation->is_unfinished ? blame_activity(operation->stuck_on) != ACTIVITY_IDLE
-					 : was_busy_at_trace_start(operation));
-}
-
 static void add_if_stuck(struct summary *summary, const struct operation *operation, uint64_t ns)
 {
 	if (!operation->stuck_on) {
@@ -123,6 +108,18 @@ static uint64_t key_of_process(const struct identity *task)
 			      task->comm, COMM_SIZE);
 }
 
+static void add_by_call_site(struct summary *summary, const struct operation *operation,
+			     uint64_t ns)
+{
+	struct words label;
+
+	summary->ns_with_stacks += ns;
+	groups_add_time_by_key(&summary->by[BY_CALL_SITE],
+			       lket_mix_bytes((uintptr_t)operation->user_stack, operation->name,
+					      sizeof(operation->name)),
+			       operation_call_site(&label, operation), ns);
+}
+
 static void add_operation(void *context, const struct operation *operation)
 {
 	struct summary *summary = context;
@@ -132,6 +129,8 @@ static void add_operation(void *context, const struct operation *operation)
 
 	if (set_off_dump(summary, operation))
 		longest_offer(&summary->triggers, operation, operation_ns(operation));
+	if (summary->classes)
+		classes_add(summary->classes, operation, ns);
 	if (!ns && (!operation->is_io || operation->is_duplicate))
 		return;
 	label.size = 0;
@@ -143,12 +142,12 @@ static void add_operation(void *context, const struct operation *operation)
 	groups_add_time_by_key(&summary->by[BY_PROCESS], key_of_process(&operation->task),
 			       words_add_task(&label, &operation->task), ns);
 	add_by_owner(summary, operation, ns);
+	if (operation->user_stack)
+		add_by_call_site(summary, operation, ns);
 	if (operation->path)
 		groups_add_time_by_key(&summary->by[BY_FILE], text_key(operation->path),
 				       text_as_value(operation->path), ns);
-	for (size_t i = 0; i < operation->share_count; i++)
-		if (share_counts(operation, &operation->shares[i]))
-			breakdown_add(&summary->breakdown, &operation->shares[i]);
+	breakdown_add_operation(&summary->breakdown, operation);
 	/* For a wait, EINTR and ETIMEDOUT are routine. */
 	if (error && operation->is_io) {
 		label.size = 0;
@@ -160,6 +159,8 @@ static void add_operation(void *context, const struct operation *operation)
 	add_if_stuck(summary, operation, ns);
 	if (timeline_of(summary))
 		timeline_add_operation(summary->timeline, operation);
+	if (summary->sample)
+		sample_add_operation(summary->sample, operation, ns);
 }
 
 /* Spans stay out of the totals, which have the calls within them already. */
@@ -171,7 +172,11 @@ static void add_span(void *context, const struct span *span, const struct operat
 		return;
 	struct operation operation = *explained;
 
+	if (summary->classes)
+		classes_add(summary->classes, explained, operation_ns(explained));
 	operation.path = span->text;
+	if (summary->sample)
+		sample_add_operation(summary->sample, &operation, operation_ns(&operation));
 	groups_add_time(&summary->by[BY_SPAN], text_as_value(span->name), operation_ns(&operation));
 	longest_offer(&summary->slowest_spans, &operation, operation_ns(&operation));
 }
@@ -181,6 +186,8 @@ static void add_thread_time(void *context, const struct thread_time *time)
 	struct summary *summary = context;
 	struct words label;
 
+	if (summary->classes)
+		classes_add_thread_time(summary->classes, time);
 	label.size = 0;
 	groups_add_activities(&summary->processes, words_add_task(&label, &time->task), time->ns);
 	for (size_t i = 0; i < ACTIVITY_COUNT; i++)
@@ -207,7 +214,7 @@ static void add_by_device(struct summary *summary, struct groups *groups, uint32
 }
 
 static void add_transfer(struct summary *summary, const struct transfer *transfer,
-			 const struct identity *owner)
+			 const struct identity *owner, bool is_request)
 {
 	struct words label;
 
@@ -218,6 +225,8 @@ static void add_transfer(struct summary *summary, const struct transfer *transfe
 	}
 	if (transfer->timed && timeline_of(summary))
 		timeline_add_transfer(summary->timeline, transfer);
+	if (transfer->timed && summary->sample)
+		sample_add_transfer(summary->sample, transfer, owner, is_request);
 	if (!transfer->error)
 		return;
 	spell_with_device(&label, summary, transfer->device, op_name(transfer->op));
@@ -227,7 +236,7 @@ static void add_transfer(struct summary *summary, const struct transfer *transfe
 
 static void add_layer(void *context, const struct layer *layer)
 {
-	add_transfer(context, &layer->transfer, &layer->owner);
+	add_transfer(context, &layer->transfer, &layer->owner, false);
 }
 
 static void add_request(void *context, const struct request *request)
@@ -247,7 +256,7 @@ static void add_request(void *context, const struct request *request)
 		{ "Q2C in all", transfer->start, transfer->end },
 	};
 
-	add_transfer(summary, transfer, &request->owner);
+	add_transfer(summary, transfer, &request->owner, true);
 	if (!transfer->timed)
 		return;
 	distribution_add(&summary->requests, transfer->end - transfer->start);
@@ -279,12 +288,17 @@ static void set_unpaired(void *context, const struct unpaired *unpaired)
 	((struct summary *)context)->unpaired = *unpaired;
 }
 
-struct summary *summary_create(struct trace *trace, bool with_timeline, struct listener *listener)
+struct summary *summary_create(struct trace *trace, bool with_pictures,
+			       const struct classes *baseline, struct listener *listener)
 {
 	struct summary *summary = NEW(struct summary);
 
 	summary->trace = trace;
-	summary->timeline = with_timeline ? timeline_create() : NULL;
+	summary->timeline = with_pictures ? timeline_create() : NULL;
+	summary->sample = with_pictures ? NEW(struct sample) : NULL;
+	summary->baseline = baseline;
+	if (baseline)
+		classes_begin_trace(summary->classes = NEW(struct classes), trace);
 	*listener = (struct listener){ .context = summary,
 				       .request = add_request,
 				       .layer = add_layer,
@@ -306,23 +320,26 @@ void summary_add_loss(struct summary *summary, const struct loss *loss)
 		vector_push(&summary->losses, *loss);
 }
 
-/* Any trace ends in the middle of something, which need not be stuck. */
 static void keep_the_stuck(struct summary *summary)
 {
 	longest_list candidates = summary->stuck;
 
 	summary->stuck = (longest_list){ 0 };
 	vector_for_each(kept, &candidates)
-		if ((*kept)->ns >= STUCK_NS || (*kept)->ns > 2 * summary->longest_whole ||
+		if (is_long_enough_to_be_stuck((*kept)->ns, summary->longest_whole) ||
 		    set_off_dump(summary, &(*kept)->operation))
 			longest_offer(&summary->stuck, &(*kept)->operation, (*kept)->ns);
 	longest_free(&candidates);
 }
 
-void summary_finish(struct summary *summary)
+void summary_finish(struct summary *summary, struct period window)
 {
 	keep_the_stuck(summary);
 	summary->parts = breakdown_parts(&summary->breakdown);
+	if (!summary->classes)
+		return;
+	classes_end_trace(summary->classes, window);
+	summary->change = change_between(summary->baseline, summary->classes);
 }
 
 void summary_destroy(struct summary *summary)
@@ -340,6 +357,9 @@ void summary_destroy(struct summary *summary)
 	longest_free(&summary->slowest_spans);
 	longest_free(&summary->stuck);
 	longest_free(&summary->triggers);
+	change_destroy(summary->change);
+	classes_destroy(summary->classes);
+	sample_destroy(summary->sample);
 	timeline_destroy(summary->timeline);
 	free(summary->losses.items);
 	free(summary);

@@ -3,10 +3,10 @@
 #ifndef LKET_REPORT_SUMMARY_H
 #define LKET_REPORT_SUMMARY_H
 
-#include "report/breakdown.h"
+#include "report/change.h"
 #include "report/device_users.h"
 #include "report/groups.h"
-#include "report/longest.h"
+#include "report/sample.h"
 #include "report/timeline.h"
 
 enum dimension {
@@ -19,6 +19,7 @@ enum dimension {
 	BY_CGROUP,
 	BY_CULPRITS_CGROUP, /* of the time that a task of another cgroup held up */
 	BY_FILE,
+	BY_CALL_SITE,
 	BY_PHASE,
 	DIMENSIONS
 };
@@ -46,7 +47,16 @@ struct summary {
 	longest_list triggers;	    /* the first is what set off the dump */
 	uint64_t stuck_for_long;    /* how many were, kept or not */
 	uint64_t longest_whole;	    /* of the operations with both ends in the trace */
-	struct timeline *timeline;  /* NULL unless it is wanted */
+	uint64_t ns_with_stacks;
+
+	/* NULL unless pictures are wanted. */
+	struct timeline *timeline;
+	struct sample *sample;
+
+	/* NULL without a baseline, and the last until summary_finish(). */
+	const struct classes *baseline;
+	struct classes *classes;
+	struct change *change;
 
 	/* All the time of the traced threads. */
 	struct groups processes;
@@ -58,10 +68,13 @@ struct summary {
 	VECTOR(struct loss) losses;
 };
 
-/* Sets `*listener`. */
-struct summary *summary_create(struct trace *trace, bool with_timeline, struct listener *listener);
+/* Sets `*listener`. `baseline` may be NULL. */
+struct summary *summary_create(struct trace *trace, bool with_pictures,
+			       const struct classes *baseline, struct listener *listener);
 void summary_add_loss(struct summary *summary, const struct loss *loss);
-void summary_finish(struct summary *summary);
+
+/* `window` is the time that the filters leave. */
+void summary_finish(struct summary *summary, struct period window);
 void summary_destroy(struct summary *summary);
 
 /* Whether a dimension says enough to be shown to a reader. */

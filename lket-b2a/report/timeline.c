@@ -61,17 +61,20 @@ static void spread(struct timeline *timeline, uint64_t series[COLUMNS], uint64_t
 
 void timeline_add_operation(struct timeline *timeline, const struct operation *operation)
 {
-	uint64_t ns = operation_counted_ns(operation);
+	uint64_t ns = operation_counted_ns(operation), at = operation->start;
 	int octave = octave_of(ns);
 	bool in_upper_half = (double)ns >= 1.41421356 * (double)(1ull << octave);
 	size_t column = timeline_column(timeline, operation->end);
 
 	timeline->heat[2 * octave + in_upper_half][column]++;
-	for (size_t i = 0; i < operation->share_count; i++)
-		if (share_counts(operation, &operation->shares[i]))
-			spread(timeline, timeline->causes[blame_cause(operation->shares[i].blame)],
-			       MAX(operation->start, MIN(timeline->start, operation->end)),
-			       operation->end, operation->shares[i].ns);
+	for (const struct share *step = operation->steps;
+	     step < operation->steps + operation->step_count; at += step++->ns) {
+		uint64_t from = MAX(at, timeline->start), to = at + step->ns;
+
+		if (from < to && share_counts(operation, step))
+			spread(timeline, timeline->causes[blame_cause(step->blame)], from, to,
+			       to - from);
+	}
 }
 
 void timeline_add_transfer(struct timeline *timeline, const struct transfer *transfer)
@@ -82,8 +85,10 @@ void timeline_add_transfer(struct timeline *timeline, const struct transfer *tra
 	vector_for_each(device, &timeline->devices)
 		if (device->device == transfer->device)
 			series = device;
-	if (!series && timeline->devices.count == MAX_CHARTED_DEVICES)
+	if (!series && timeline->devices.count == MAX_CHARTED_DEVICES) {
+		timeline->lacks_devices = true;
 		return;
+	}
 	if (!series) {
 		vector_push(&timeline->devices,
 			    (struct device_series){ .device = transfer->device });

@@ -21,8 +21,9 @@ struct timeline {
 	uint64_t start;
 	int width_bits; /* a column is 2^width_bits ns */
 	uint64_t heat[HEAT_ROWS][COLUMNS];
-	uint64_t causes[CAUSE_COUNT][COLUMNS]; /* an operation's are spread over its duration */
+	uint64_t causes[CAUSE_COUNT][COLUMNS]; /* ns of operations in progress */
 	VECTOR(struct device_series) devices;
+	bool lacks_devices; /* there were more */
 };
 
 struct timeline *timeline_create(void);

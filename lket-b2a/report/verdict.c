@@ -3,43 +3,11 @@
 
 #include <inttypes.h>
 
-#include "common/catalog.h"
 #include "report/cgroups.h"
+#include "report/change_words.h"
 
 /* The recorder and the events time an operation apart, and agree within this. */
 #define SAME_START_NS 10000000
-
-#define say_words(sentences, words)                                                                \
-	vector_push(sentences, xstrdup(words_add_string(words, ".").text))
-
-/* Some of a resource's time is nobody's doing. A culprit there who has a quarter of the cause says
- * more. */
-static const struct part *main_part(const struct part *cause)
-{
-	const struct part *largest = cause->parts.items;
-	struct words words[2];
-
-	if (!largest || largest->blame->is_culprit ||
-	    !blame_resource(&words[0], largest->blame).kind)
-		return largest;
-	vector_for_each(part, &cause->parts)
-		if (part->blame->is_culprit && part->ns >= cause->ns / 4 &&
-		    blame_resource(&words[1], part->blame).kind &&
-		    !strcmp(words[0].bytes, words[1].bytes))
-			return part;
-	return largest;
-}
-
-struct verdict verdict_of(const struct summary *summary)
-{
-	struct verdict verdict = { summary->parts.parts.items };
-
-	if (verdict.cause)
-		verdict.culprit = main_part(verdict.cause);
-	if (verdict.culprit)
-		verdict.root = part_main_root(verdict.culprit);
-	return verdict;
-}
 
 struct value operation_marks(struct words *words, const struct operation *operation)
 {
@@ -80,6 +48,19 @@ static void add_operation(struct words *words, const struct operation *operation
 	words_add_thread(words, &operation->task);
 }
 
+struct value operation_heading(struct words *words, const struct operation *operation)
+{
+	struct words marks;
+
+	words->size = 0;
+	add_operation(words, operation);
+	if (!operation_marks(&marks, operation).kind)
+		return words_add_string(words, "");
+	words_add_string(words, " (");
+	words_add_string(words, marks.bytes);
+	return words_add_string(words, ")");
+}
+
 static bool is_most_of(const struct blame *blame, const struct kept_operation *kept)
 {
 	uint64_t ns = 0;
@@ -111,7 +92,7 @@ static struct value advice_on(struct words *words, const struct blame *blame,
 
 struct value verdict_advice(struct words *words, const struct summary *summary)
 {
-	struct verdict verdict = verdict_of(summary);
+	struct verdict verdict = verdict_of(&summary->parts);
 
 	if (summary->stuck.count)
 		return advice_on(words, summary->stuck.items[0]->operation.stuck_on,
@@ -158,69 +139,18 @@ static void tell_stuck(const struct summary *summary, string_list *sentences)
 	say_words(sentences, &words);
 }
 
-static void add_percent_aside(struct words *words, uint64_t ns, uint64_t whole)
-{
-	words_add_string(words, " (");
-	words_add_percent(words, ns, whole);
-	words_add_string(words, ")");
-}
-
-static bool is_same_percent(uint64_t a, uint64_t b, uint64_t whole)
-{
-	struct words first = { 0 }, second = { 0 };
-
-	return !strcmp(words_add_percent(&first, a, whole).text,
-		       words_add_percent(&second, b, whole).text);
-}
-
-/* A culprit gets a figure of its own unless it is all of the cause. */
-static void tell_verdict(struct verdict verdict, const char *subject, uint64_t whole,
-			 string_list *sentences)
-{
-	const struct cause_row *cause = &causes[verdict.cause->cause];
-	struct words words = { 0 }, culprit;
-
-	words_add_percent(&words, verdict.cause->ns, whole);
-	words_add_string(&words, " of ");
-	words_add_string(&words, subject);
-	words_add_string(&words, " went to ");
-	words_add_string(&words, cause->activity);
-	if (verdict.culprit && part_words(&culprit, verdict.culprit).kind) {
-		bool is_all = is_same_percent(verdict.cause->ns, verdict.culprit->ns, whole);
-
-		words_add_string(&words, is_all ? cause->link
-					 : verdict.culprit == verdict.cause->parts.items
-						 ? "; most of all "
-						 : "; in part ");
-		words_add_string(&words, culprit.bytes);
-		if (!is_all)
-			add_percent_aside(&words, verdict.culprit->ns, whole);
-	}
-	if (verdict.root) {
-		words_add_string(&words, ", ");
-		words_add_root(&words, verdict.root->blame, verdict.root->wording);
-		add_percent_aside(&words, verdict.root->ns, whole);
-	}
-	say_words(sentences, &words);
-}
-
 /* Says nothing if its largest cause is `usual`. */
 static void tell_of_one(const struct operation *operation, const char *subject, enum cause usual,
 			string_list *sentences)
 {
-	struct summary one = { 0 };
-
-	for (size_t i = 0; i < operation->share_count; i++)
-		if (operation->kind == OPERATION_SPAN ||
-		    share_counts(operation, &operation->shares[i]))
-			breakdown_add(&one.breakdown, &operation->shares[i]);
-	one.parts = breakdown_parts(&one.breakdown);
-	struct verdict verdict = verdict_of(&one);
+	struct breakdown breakdown = breakdown_of_operation(operation);
+	struct part parts = breakdown_parts(&breakdown);
+	struct verdict verdict = verdict_of(&parts);
 
 	if (verdict.cause && verdict.cause->cause != usual)
-		tell_verdict(verdict, subject, operation_ns(operation), sentences);
-	part_free(&one.parts);
-	breakdown_free(&one.breakdown);
+		verdict_tell(verdict, subject, operation_ns(operation), sentences);
+	part_free(&parts);
+	breakdown_free(&breakdown);
 }
 
 static char *why_nothing(const struct summary *summary)
@@ -259,7 +189,7 @@ static void tell_whose(struct verdict verdict, string_list *sentences)
 
 static void tell_totals(const struct summary *summary, string_list *sentences)
 {
-	struct verdict verdict = verdict_of(summary);
+	struct verdict verdict = verdict_of(&summary->parts);
 	const char *subject = summary->io_operations == summary->operations.count
 				      ? "the time in I/O"
 			      : summary->io_operations ? "the time in I/O and other waits"
@@ -269,7 +199,7 @@ static void tell_totals(const struct summary *summary, string_list *sentences)
 		vector_push(sentences, why_nothing(summary));
 		return;
 	}
-	tell_verdict(verdict, subject, summary->breakdown.total, sentences);
+	verdict_tell(verdict, subject, summary->breakdown.total, sentences);
 	if (!summary->stuck.count)
 		tell_advice(summary, sentences);
 	tell_whose(verdict, sentences);
@@ -340,105 +270,23 @@ void verdict_findings(const struct summary *summary, string_list *sentences)
 		tell_stuck(summary, sentences);
 		tell_advice(summary, sentences);
 	}
+	size_t of_stuck = sentences->count;
+
+	if (summary->change)
+		change_findings(summary->change, sentences);
+	size_t of_change = sentences->count - of_stuck;
+
 	if (summary->slowest_spans.count) {
 		const struct operation *span = &summary->slowest_spans.items[0]->operation;
 		AUTO_FREE char *subject = xasprintf("the slowest span, %s,", span->name);
 
 		tell_of_one(span, subject, CAUSE_COUNT, sentences);
 	}
-	if (summary->slowest.count || !sentences->count)
+	if (summary->slowest.count || sentences->count == of_change)
 		tell_totals(summary, sentences);
 	tell_if_mostly_running(summary, sentences);
 	if (summary->trace->trigger.is_known)
 		tell_trigger(summary, sentences);
 	if (summary->trace->choices.mark)
 		tell_mark(summary->trace, sentences);
-}
-
-const char *verdict_no_errors(const struct summary *summary)
-{
-	return trace_is_light(summary->trace)
-		       ? "No errors of devices. Those of calls are not recorded."
-		       : "No errors.";
-}
-
-static void add_blind_spots(const struct trace *trace, string_list *sentences)
-{
-	for (const struct catalog_event *event = catalog; event < catalog + CATALOG_SIZE; event++)
-		if (catalog_traits(event)->hides && !trace->by_id[event->id])
-			vector_push(sentences, xasprintf("Not recorded: %s: %s.", event->name,
-							 catalog_traits(event)->hides));
-	vector_for_each(missing, &trace->missing)
-		if (!strcmp(missing->name, "async.submit") && trace->by_id[LKET_ID_ASYNC_SUBMIT])
-			vector_push(sentences,
-				    xasprintf("Some asynchronous I/O cannot be seen: %s.",
-					      missing->reason));
-		else if (!strcmp(missing->name, "process.snapshot") && !trace->target)
-			vector_push(sentences,
-				    xasprintf("Some tasks cannot be seen: %s.", missing->reason));
-}
-
-void verdict_caveats(const struct summary *summary, string_list *sentences)
-{
-	const struct trace *trace = summary->trace;
-	const struct unpaired *unpaired = &summary->unpaired;
-	uint64_t lost = trace->dropped + trace->skipped;
-
-	if (trace_is_light(trace))
-		vector_push(sentences, xstrdup("Recorded with --light: counts and percentiles are "
-					       "only of the calls that "
-					       "waited, each from its first wait to the end of its "
-					       "last. Calls that "
-					       "never waited, and the results and errors of all, "
-					       "cannot be known. A wait "
-					       "for a remote peer in epoll, select or a poll of "
-					       "several descriptors looks idle."));
-	if (*trace->choices.left_out)
-		vector_push(
-			sentences,
-			xasprintf("The trace is filtered: its script left out some events of %s. "
-				  "Figures cover only what was kept, and time that needs the rest "
-				  "is `unknown`.",
-				  trace->choices.left_out));
-	if (trace->choices.has_stopped)
-		vector_push(sentences,
-			    xstrdup("The trace is filtered: its script stopped the recording for "
-				    "some of the time, of which nothing is known."));
-	if (lost)
-		vector_push(sentences,
-			    xasprintf("%" PRIu64
-				      " event%s lost. Time near a loss is `unknown`, and "
-				      "an operation that lies mostly within one is left out.",
-				      lost, lost == 1 ? " was" : "s were"));
-	if (!trace_is_whole(trace))
-		vector_push(sentences, xstrdup("The trace is cut or damaged."));
-	if (trace->repeated_events)
-		vector_push(sentences,
-			    xasprintf("%" PRIu64
-				      " event%s in an earlier trace too, and counted there.",
-				      trace->repeated_events,
-				      trace->repeated_events == 1 ? " is" : "s are"));
-	if (unpaired->syscalls + unpaired->block + unpaired->scsi + unpaired->async)
-		vector_push(sentences, xasprintf("Unpaired, and so not timed: %" PRIu64
-						 " syscall, %" PRIu64 " block, %" PRIu64
-						 " SCSI and %" PRIu64 " asynchronous events.",
-						 unpaired->syscalls, unpaired->block,
-						 unpaired->scsi, unpaired->async));
-	if (unpaired->spans)
-		vector_push(sentences,
-			    xasprintf("%" PRIu64 " span%s only one end in the trace.",
-				      unpaired->spans, unpaired->spans == 1 ? " has" : "s have"));
-	add_blind_spots(trace, sentences);
-	if (summary->operations.count > summary->io_operations)
-		vector_push(sentences,
-			    xstrdup("In the tables, an operation that is not I/O counts only "
-				    "if it was held up, and only for that time."));
-	if (summary->thread_time[ACTIVITY_IDLE]) {
-		struct words words = { 0 };
-
-		words_add_string(&words, "Set aside as idle: ");
-		words_add_duration(&words, summary->thread_time[ACTIVITY_IDLE]);
-		words_add_string(&words, " of waiting for work, a timer or a child");
-		say_words(sentences, &words);
-	}
 }

@@ -73,6 +73,29 @@ struct value words_add_thread(struct words *words, const struct identity *task)
 	return add_number(words, task->tid);
 }
 
+struct value words_add_frame(struct words *words, const struct source_frame *frame)
+{
+	struct value all = words_add_string(words, frame->function);
+
+	if (!frame->line)
+		return all;
+	words_add_string(words, " (");
+	words_add_string(words, basename(frame->line));
+	return words_add_string(words, ")");
+}
+
+struct value operation_call_site(struct words *words, const struct operation *operation)
+{
+	const struct source_frame *site = call_stack_site(operation->user_stack, operation->name);
+
+	words->size = 0;
+	if (!site)
+		return NULL_VALUE;
+	words_add_string(words, operation->kind == OPERATION_STALL ? "stall" : operation->name);
+	words_add_string(words, " in ");
+	return words_add_frame(words, site);
+}
+
 struct filling {
 	struct words *words;
 	const struct blame *blame;

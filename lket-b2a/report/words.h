@@ -3,7 +3,7 @@
 #ifndef LKET_REPORT_WORDS_H
 #define LKET_REPORT_WORDS_H
 
-#include "explain/story.h"
+#include "explain/results.h"
 
 #define WORDS_SIZE 768
 
@@ -19,11 +19,18 @@ struct value words_add_string(struct words *words, const char *text);
 struct value words_add_duration(struct words *words, uint64_t ns);
 struct value words_add_percent(struct words *words, uint64_t part, uint64_t whole);
 
+/* Ends them with a full stop, and adds a copy to the list. */
+#define say_words(sentences, words)                                                                \
+	vector_push(sentences, xstrdup(words_add_string(words, ".").text))
+
 /* name[pid]. The number is never a tid, unless the trace has not named the task. */
 struct value words_add_task(struct words *words, const struct identity *task);
 
 /* The same, and which thread of the process it is. */
 struct value words_add_thread(struct words *words, const struct identity *task);
+
+/* The function, and its file's own name and the line if those are known. */
+struct value words_add_frame(struct words *words, const struct source_frame *frame);
 
 struct wording {
 	uint32_t requests;	/* 0 to leave the count out */
@@ -48,5 +55,8 @@ struct value blame_advice(struct words *words, const struct blame *blame, struct
 
 /* Starts afresh with what the time went to, such as "waiting for a lock: " and the sentence. */
 struct value blame_activity_words(struct words *words, const struct blame *blame);
+
+/* Starts afresh with such as "fsync in save (db.c:12)". NULL if the operation has no stack. */
+struct value operation_call_site(struct words *words, const struct operation *operation);
 
 #endif

@@ -80,7 +80,8 @@ struct fdtable { unsigned int max_fds; struct file **fd; };
 struct files_struct { struct fdtable *fdt; struct file *fd_array[FIRST_DESCRIPTORS]; };
 struct xol_area { unsigned long vaddr; };
 struct uprobes_state { struct xol_area *xol_area; };
-struct mm_struct { unsigned long task_size; struct uprobes_state uprobes_state; struct rw_semaphore mmap_lock; };
+struct maple_tree { void *ma_root; };
+struct mm_struct { unsigned long task_size, exec_vm; struct maple_tree mm_mt; struct uprobes_state uprobes_state; struct rw_semaphore mmap_lock; };
 struct return_instance { unsigned long orig_ret_vaddr; struct return_instance *next; };
 struct uprobe_task { struct return_instance *return_instances; };
 struct vm_area_struct { unsigned long vm_start, vm_end, vm_pgoff, vm_flags; struct mm_struct *vm_mm; struct file *vm_file; struct anon_vma *anon_vma; };
@@ -251,6 +252,19 @@ struct pt_regs { u64 regs[31]; u64 sp, pc, orig_x0; int syscallno; };
 #define KERNEL_THREAD 0x00200000 /* PF_KTHREAD */
 #define IO_WORKER 0x00000010	 /* PF_IO_WORKER */
 #define RECLAIMING 0x00000800	 /* PF_MEMALLOC */
+
+/* A process's mappings are in a maple tree. The low bits of a node's address have its type. */
+#define MAPLE_NODE(node) ((void *)((node) & ~255ull))
+
+INLINE bool maple_is_leaf(u64 node)
+{
+	return (node >> 3 & 15) == 1; /* maple_leaf_64 */
+}
+
+INLINE u32 maple_pivot_count(u64 node)
+{
+	return (node >> 3 & 15) == 3 ? 9 : 15; /* maple_arange_64 also holds its gaps */
+}
 
 /*
  * What locks and leases have in common has moved into a structure at their start. The barriers keep

@@ -12,6 +12,7 @@
 #include "bpf/network_programs.h"
 #include "bpf/probe_programs.h"
 #include "bpf/scsi_programs.h"
+#include "bpf/stack_programs.h"
 #include "bpf/syscall_programs.h"
 #include "bpf/task_programs.h"
 #include "bpf/walk_programs.h"

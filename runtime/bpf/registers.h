@@ -61,6 +61,7 @@ INLINE bool is_poll(u32 number)
 	return number == LKET_X86_64_POLL || number == LKET_X86_64_PPOLL;
 }
 
+#define PROGRAM_COUNTER(registers) (registers)->ip
 #define NATIVE_CALL(name) LKET_X86_64_##name
 #define NATIVE_ARGUMENT(registers, n)                                                              \
 	((n) == 1   ? (registers)->di                                                              \
@@ -131,6 +132,7 @@ INLINE bool is_poll(u32 number)
 	return number == LKET_ARM64_PPOLL;
 }
 
+#define PROGRAM_COUNTER(registers) (registers)->pc
 #define NATIVE_CALL(name) LKET_ARM64_##name
 #define NATIVE_ARGUMENT(registers, n) ((n) == 1 ? (registers)->orig_x0 : (registers)->regs[(n)-1])
 

@@ -119,16 +119,20 @@ INLINE void stamp(struct slot *slot, struct lket_record *record, u16 id, u32 siz
 	*((u64 *)record + 1) = slot->time << 16 | id;
 }
 
+INLINE void ring_doorbell(void)
+{
+	u64 nothing = 0;
+
+	bpf_ringbuf_output(&doorbell, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
+}
+
 INLINE void commit(struct slot *slot, u32 size)
 {
 	/* The form with a result is the one that orders memory on every architecture. */
 	u64 before = __sync_fetch_and_add(&slot->ring->committed, size);
 
-	if (unlikely(((before + size) & settings.quarter_mask) < size)) {
-		u64 nothing = 0;
-
-		bpf_ringbuf_output(&doorbell, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
-	}
+	if (unlikely(((before + size) & settings.quarter_mask) < size))
+		ring_doorbell();
 }
 
 /* Space in which to build a record whose size is not known beforehand. */

@@ -86,6 +86,7 @@ struct settings {
 	__u64 ring_mask, quarter_mask; /* worked out from that, to save instructions */
 	__u64 cgroup_id;
 	__u64 trigger_ns;	    /* 0 for none */
+	__u64 stacks_from_ns;	    /* an operation that takes this long gets its user stack */
 	__s64 preempt_count_offset; /* from a CPU's run queue; 0 if unknown */
 	__u32 page_shift;
 	__u32 hardirq_mask;
@@ -164,6 +165,11 @@ struct thread_slot {
 	__u64 slept_at;	  /* as lket_sleep_stamp() makes it */
 	__u32 call;	  /* with --light: the last in which it blocked, as a CALL_MARK */
 	__u8 is_blocked;  /* uninterruptibly, since `slept_at` */
+
+	/* With --stacks. */
+	__u8 preemption;
+	__u16 call_place;
+	__u64 call_began; /* a stamp like `slept_at`, or 0 outside a call */
 } __attribute__((aligned(32)));
 
 /* The tables by slot remember one key each. A collision costs a repeated record. */
@@ -196,6 +202,8 @@ struct tables {
 	struct {
 		__u64 check, frame;
 	} code_pages[SMALL_SLOTS];
+	__u64 samples_begun;
+	__u64 learnt_sites[SMALL_SLOTS];      /* see samples.h */
 	__u64 unknown_addresses[SMALL_SLOTS]; /* by process */
 	struct lket_awaited_lock awaited_locks[TASK_SLOTS];
 	struct lket_eviction evictions[LKET_EVICTION_SLOTS];

@@ -10,8 +10,13 @@
 #define VM_EXEC 4
 #define EBUSY 16
 
+INLINE u32 binary_of(struct file *file)
+{
+	return id_of_inode(PEEK(file, f_inode)) >> 32;
+}
+
 /* The recorder fills in the build id. */
-__noinline int announce_binary(u32 binary, u64 address)
+__noinline int announce_binary(u32 binary, u64 address, u32 pid)
 {
 	struct file *file = (void *)address;
 	u32 level = claim_scratch(0);
@@ -24,7 +29,7 @@ __noinline int announce_binary(u32 binary, u64 address)
 				   build_path(level, address), LKET_MAX_PATH);
 
 	record->binary = binary;
-	record->pid = current_task()->tgid;
+	record->pid = pid;
 	record->inode = PEEK(file, f_inode, i_ino);
 	*(u16 *)(record + 1) = LKET_BUILD_ID_SIZE;
 	__builtin_memset((u8 *)(record + 1) + 2, 0, LKET_BUILD_ID_SIZE);
@@ -53,10 +58,10 @@ INLINE u64 frame_of_page(struct area *area, u64 page_start)
 	if (area->file <= LKET_FRAME_ANONYMOUS)
 		return area->file;
 	struct file *file = (void *)area->file;
-	u32 binary = id_of_inode(PEEK(file, f_inode)) >> 32;
+	u32 binary = binary_of(file);
 
 	if (TABLE(named_binaries)[(u64)binary % SMALL_SLOTS] != binary)
-		announce_binary(binary, area->file);
+		announce_binary(binary, area->file, current_task()->tgid);
 	return LKET_FRAME(binary, page_start + area->bias);
 }
 

@@ -3,6 +3,7 @@
 #include "bpf/arguments.h"
 #include "bpf/locks.h"
 #include "bpf/open_files.h"
+#include "bpf/other_tasks.h"
 #include "bpf/quotas.h"
 
 /* Runs once, before any other program. */
@@ -23,17 +24,6 @@ SEC("iter/task") int list_tasks(struct bpf_iter__task *context)
 	bpf_probe_read_kernel_str(listed.comm, sizeof(listed.comm), task->comm);
 	bpf_seq_write(context->meta->seq, &listed, sizeof(listed));
 	return 0;
-}
-
-/* The helper that answers this knows only the current task. */
-static __noinline int is_in_traced_cgroup(u64 task)
-{
-	struct kernfs_node *node = PEEK((struct task_struct *)task, cgroups, dfl_cgrp, kn);
-
-	for (int i = 0; node && i < MAX_ANCESTORS; i++, node = node_parent(node))
-		if (PEEK(node, id) == settings.cgroup_id)
-			return true;
-	return false;
 }
 
 /* Returns the address of the open file, or 0. */
@@ -118,19 +108,6 @@ SEC("iter/task") int note_thread_states(struct bpf_iter__task *context)
 	}
 	note_state(&note);
 	bpf_seq_write(context->meta->seq, &state, sizeof(state));
-	return 0;
-}
-
-/* A private page that was written is in memory or in swap. Any other may be a hung server's. */
-static long check_area(struct task_struct *task, struct vm_area_struct *area, bool *is_safe)
-{
-	enum {
-		SHARED = 0x8,
-		FILLED_BY_USER = 0x200
-	};
-
-	*is_safe = !(area->vm_flags & (SHARED | FILLED_BY_USER)) && address_of(area->anon_vma) &&
-		   area->vm_file->f_inode->i_sb->s_magic != FUSE_SUPER_MAGIC;
 	return 0;
 }
 

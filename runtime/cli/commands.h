@@ -5,6 +5,8 @@
 
 #define EXIT_USAGE 2
 
+int why_command(int count, char **arguments);
+int top_command(int count, char **arguments);
 int record_command(int count, char **arguments);
 int stap_command(int count, char **arguments);
 int env_command(int count, char **arguments);

@@ -12,6 +12,8 @@ static const struct {
 	const char *name, *arguments, *summary;
 	int (*run)(int count, char **arguments);
 } commands[] = {
+	{ "why", "[OPTIONS] -- COMMAND", "record, and show why it was slow", why_command },
+	{ "top", "[-p PID]", "show who waits and because of whom, live", top_command },
 	{ "record", "[OPTIONS] -- COMMAND", "record through BPF; also -p PID or -a",
 	  record_command },
 	{ "stap", "[STAP ARGUMENTS]", "run stap with the tapset, mended where need be",
@@ -25,7 +27,8 @@ static const struct {
 
 static void print_help(FILE *to)
 {
-	fprintf(to, "Usage: lket COMMAND [ARGUMENTS]\nRecord kernel events.\n\n");
+	fprintf(to, "Usage: lket COMMAND [ARGUMENTS]\nRecord kernel events, and say why something "
+		    "was slow.\n\n");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(to, "  %-7s%-22s%s\n", commands[i].name, commands[i].arguments,
 			commands[i].summary);

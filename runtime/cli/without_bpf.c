@@ -35,4 +35,14 @@ int record_command(int count, char **arguments)
 	say("%s", error.text);
 	return 1;
 }
+
+int why_command(int count, char **arguments)
+{
+	return record_command(count, arguments);
+}
+
+int top_command(int count, char **arguments)
+{
+	return record_command(count, arguments);
+}
 #endif

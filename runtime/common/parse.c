@@ -92,6 +92,20 @@ bool parse_duration(const char *option, const char *text, uint64_t *ns, struct e
 	       fail(error, "%s: \"%s\" is not a time such as 200ms, 1.5s or 2min", option, text);
 }
 
+bool parse_interval(const char *text, uint64_t *ns, struct error *error)
+{
+	return parse_duration("--interval", text, ns, error) &&
+	       (*ns >= DEFAULT_INTERVAL_NS / 10 ||
+		fail(error, "--interval: %s is less than 100ms", text));
+}
+
+bool parse_grouping(const char *text, bool *by_container, struct error *error)
+{
+	*by_container = !strcasecmp(text, "container");
+	return *by_container || !strcasecmp(text, "process") ||
+	       fail(error, "--by takes process or container, not \"%s\"", text);
+}
+
 bool event_pattern_matches(const char *pattern, const char *event)
 {
 	static const char alias[] = "addevent.";

@@ -19,6 +19,11 @@ bool parse_size(const char *option, const char *text, uint64_t *bytes, struct er
 /* 200ms, 1.5s, 2 min. A bare number is seconds. */
 bool parse_duration(const char *option, const char *text, uint64_t *ns, struct error *error);
 
+/* --interval and --by, which lket top shares with lket-b2a. */
+#define DEFAULT_INTERVAL_NS 1000000000
+bool parse_interval(const char *text, uint64_t *ns, struct error *error);
+bool parse_grouping(const char *text, bool *by_container, struct error *error);
+
 /* Whether an item of an -e list selects the event: by name, by group, or as a glob. */
 bool event_pattern_matches(const char *pattern, const char *event);
 

@@ -20,7 +20,7 @@ _lket() {
 	local word=$2 before=$3
 
 	if [ "$COMP_CWORD" = 1 ]; then
-		_lket_offer "record stap env list doctor" "$word"
+		_lket_offer "why top record stap env list doctor" "$word"
 	elif [ "$before" = -- ]; then
 		mapfile -t COMPREPLY < <(compgen -c -- "$word")
 	elif [ "${COMP_WORDS[1]}" = stap ] || [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " = *" -- "* ]]; then

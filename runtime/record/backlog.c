@@ -270,6 +270,7 @@ static void absorb(void *context, const struct lket_packet *header, const void *
 		case LKET_ID_FILE:
 		case LKET_ID_SOCKET:
 		case LKET_ID_STACK:
+		case LKET_ID_CALL_STACK:
 		case LKET_ID_CGROUP:
 		case LKET_ID_BINARY:
 		case LKET_ID_MEMBERSHIP:

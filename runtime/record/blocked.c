@@ -43,9 +43,29 @@ static void walk(struct drain *drain, const char *program)
 	close(fd);
 }
 
-void note_what_is_blocked(struct drain *drain)
+static void note(struct drain *drain, const char *program_for_stacks)
 {
 	note_suspended_devices(drain->sink);
 	walk(drain, "note_thread_states");
 	walk(drain, "note_holders");
+	if (drain->programs->samples)
+		walk(drain, program_for_stacks);
+}
+
+void note_what_is_blocked(struct drain *drain)
+{
+	note(drain, "stack_of_sleepers");
+}
+
+void note_what_is_blocked_at_start(struct drain *drain)
+{
+	note(drain, "stack_of_open_calls");
+}
+
+void write_checkpoint(struct drain *drain)
+{
+	note_what_is_blocked(drain);
+	drain_rings(drain, true);
+	sink_record(drain->sink, LKET_ID_CHECKPOINT, sizeof(struct lket_checkpoint), 0);
+	sink_send_own(drain->sink);
 }

@@ -2,35 +2,39 @@
 #include "record/build_ids.h"
 
 #include <fcntl.h>
-#include <string.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "symbols/binary.h"
 
-static bool read_if_same(const char *path, uint64_t inode, uint8_t *id)
+char *find_named_binary(const struct lket_binary *record)
 {
+	const char *text = (const char *)(record + 1) + LKET_BUILD_ID_SIZE + 2 * sizeof(uint16_t);
+	int size = (int)((const char *)record + record->header.total_size - text);
+	char *places[] = { xasprintf("%.*s", size, text),
+			   xasprintf("/proc/%u/root%.*s", record->pid, size, text),
+			   xasprintf("/proc/%u/exe", record->pid) };
+	char *found = NULL;
 	struct stat status;
 
-	if (stat(path, &status) || !S_ISREG(status.st_mode) || status.st_ino != inode)
-		return false;
-	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	bool found = fd >= 0 && binary_id(fd, id);
-
-	if (fd >= 0)
-		close(fd);
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		if (!found && !stat(places[i], &status) && S_ISREG(status.st_mode) &&
+		    status.st_ino == record->inode)
+			found = places[i];
+		else
+			free(places[i]);
+	}
 	return found;
 }
 
 void fill_build_id(struct lket_binary *record)
 {
-	uint8_t *id = (uint8_t *)(record + 1) + sizeof(uint16_t);
-	const char *text = (const char *)id + LKET_BUILD_ID_SIZE + sizeof(uint16_t);
-	int size = (int)((const char *)record + record->header.total_size - text);
-	AUTO_FREE char *inside = xasprintf("/proc/%u/root%.*s", record->pid, size, text);
-	AUTO_FREE char *here = xasprintf("%.*s", size, text);
-	AUTO_FREE char *program = xasprintf("/proc/%u/exe", record->pid);
+	AUTO_FREE char *path = find_named_binary(record);
+	int fd = path ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
 
-	(void)(read_if_same(here, record->inode, id) || read_if_same(inside, record->inode, id) ||
-	       read_if_same(program, record->inode, id));
+	if (fd < 0)
+		return;
+	binary_id(fd, (uint8_t *)(record + 1) + sizeof(uint16_t));
+	close(fd);
 }

@@ -46,25 +46,6 @@ void drain_prepare(struct drain *drain, struct programs *programs, uint64_t ring
 	}
 }
 
-void drain_start(struct drain *drain, struct sink *sink)
-{
-	drain->sink = sink;
-	vector_for_each(hook, &drain->programs->hooks)
-		hook_new_misses(hook);
-	drain->misses_checked = sink->horizon;
-	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++) {
-		drain->readers[cpu].stream = &sink->streams[cpu];
-		drain->readers[cpu].given_up = LOAD(drain->readers[cpu].ring->given_up);
-		STORE(drain->readers[cpu].ring->state, RING_EPOCH);
-	}
-}
-
-void drain_free(struct drain *drain)
-{
-	free(drain->readers);
-	free(drain->new_devices.items);
-}
-
 static uint32_t position_of(uint64_t state)
 {
 	return (uint32_t)(state >> RING_POSITION_SHIFT);
@@ -92,6 +73,55 @@ static bool find_whole_state(struct ring *ring, uint64_t *state)
 	return false;
 }
 
+static const struct lket_record *record_at(const struct drain *drain,
+					   const struct cpu_reader *reader, uint32_t position)
+{
+	return (const void *)(reader->ring->data + (position & (drain->ring_size - 1)));
+}
+
+static void look_for_binaries(void *context)
+{
+	struct drain *drain = context;
+
+	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++) {
+		struct cpu_reader *reader = &drain->readers[cpu];
+		uint64_t state;
+		uint32_t end =
+			find_whole_state(reader->ring, &state) ? position_of(state) : reader->end;
+
+		for (uint32_t at = reader->position; at != end;) {
+			const struct lket_record *record = record_at(drain, reader, at);
+
+			if ((uint16_t)record->stamp == LKET_ID_BINARY)
+				call_stacks_meet(&drain->stacks, (const void *)record);
+			at = (at + record->total_size) & RING_POSITION_MASK;
+		}
+	}
+}
+
+void drain_start(struct drain *drain, struct sink *sink)
+{
+	drain->sink = sink;
+	drain->stacks.programs = drain->programs;
+	drain->stacks.look_ahead = look_for_binaries;
+	drain->stacks.context = drain;
+	vector_for_each(hook, &drain->programs->hooks)
+		hook_new_misses(hook);
+	drain->misses_checked = sink->horizon;
+	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++) {
+		drain->readers[cpu].stream = &sink->streams[cpu];
+		drain->readers[cpu].given_up = LOAD(drain->readers[cpu].ring->given_up);
+		STORE(drain->readers[cpu].ring->state, RING_EPOCH);
+	}
+}
+
+void drain_free(struct drain *drain)
+{
+	call_stacks_free(&drain->stacks);
+	free(drain->readers);
+	free(drain->new_devices.items);
+}
+
 static void release(struct drain *drain, struct cpu_reader *reader)
 {
 	sink_flush(drain->sink);
@@ -107,8 +137,12 @@ static void attend_to(struct drain *drain, struct lket_record *record, uint64_t 
 		record->stamp = (latest_stamp & ~(uint64_t)UINT16_MAX) | (uint16_t)record->stamp;
 	if (LKET_ID_GROUP(record->stamp) == LKET_ID_GROUP(LKET_ID_DESCRIBE)) {
 		drain->sink->events--;
-		if ((uint16_t)record->stamp == LKET_ID_BINARY)
+		if ((uint16_t)record->stamp == LKET_ID_BINARY) {
 			fill_build_id((void *)record);
+			call_stacks_meet(&drain->stacks, (void *)record);
+		}
+		if ((uint16_t)record->stamp == LKET_ID_THREAD_STACK)
+			call_stacks_resolve(&drain->stacks, (void *)record);
 		if ((uint16_t)record->stamp == LKET_ID_DEVICE)
 			vector_push(&drain->new_devices, ((struct lket_device *)record)->device);
 	}
@@ -195,12 +229,15 @@ static uint64_t look_at_ring(struct cpu_reader *reader, uint64_t now)
 	return is_whole ? now : reader->stream->floor;
 }
 
-/* The recorder's own stream is still at the horizon, so these come before the device's events. */
-static void write_aliases(struct drain *drain)
+/* The recorder's own stream is still at the horizon, so these come before their use. */
+static void write_names(struct drain *drain)
 {
+	bool has_any = drain->new_devices.count || drain->stacks.new_names.size;
+
+	call_stacks_write(&drain->stacks, drain->sink);
 	vector_for_each(device, &drain->new_devices)
 		write_alias(drain->sink, *device);
-	if (drain->new_devices.count && drain->sink->own_used)
+	if (has_any && drain->sink->own_used)
 		sink_send_own(drain->sink);
 	drain->new_devices.count = 0;
 }
@@ -209,7 +246,7 @@ static void write_aliases(struct drain *drain)
 static void drain_ring(struct drain *drain, struct cpu_reader *reader, uint32_t end, uint64_t time)
 {
 	write_records(drain, reader, end);
-	write_aliases(drain);
+	write_names(drain);
 	if (end == reader->end) {
 		if (reader->is_closed)
 			reopen(drain, reader);
@@ -229,8 +266,7 @@ static uint32_t pass_records(const struct drain *drain, const struct cpu_reader 
 	uint32_t at = reader->position;
 
 	for (size_t passed = 0; at != reader->end;) {
-		const struct lket_record *record =
-			(void *)(reader->ring->data + (at & (drain->ring_size - 1)));
+		const struct lket_record *record = record_at(drain, reader, at);
 		int64_t after_floor = (int64_t)(record->stamp - (floor << 16)) >> 16;
 		uint64_t own_time = floor + (uint64_t)MAX(after_floor, 0);
 
@@ -316,6 +352,7 @@ void drain_rings(struct drain *drain, bool is_tick)
 	struct sink *sink = drain->sink;
 	uint64_t now = kernel_now(), reach = now;
 
+	drain->samples_seen = LOAD(drain->programs->tables->samples_begun);
 	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++) {
 		struct cpu_reader *reader = &drain->readers[cpu];
 		uint64_t complete_until = look_at_ring(reader, now);
@@ -331,6 +368,7 @@ void drain_rings(struct drain *drain, bool is_tick)
 	if (is_tick) {
 		sink->horizon = sink->own.floor = MAX(sink->horizon, reach);
 		announce_horizon(drain);
+		call_stacks_tidy(&drain->stacks, now);
 	}
 }
 
@@ -343,7 +381,7 @@ bool drain_is_due(const struct drain *drain)
 		if ((filled & RING_POSITION_MASK) > drain->ring_size / 4)
 			return true;
 	}
-	return false;
+	return LOAD(drain->programs->tables->samples_begun) - drain->samples_seen > SAMPLES / 4;
 }
 
 uint64_t drain_finish(struct drain *drain)

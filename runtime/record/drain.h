@@ -3,8 +3,7 @@
 #ifndef LKET_DRAIN_H
 #define LKET_DRAIN_H
 
-#include "record/programs.h"
-#include "record/sink.h"
+#include "record/call_stacks.h"
 
 struct cpu_reader;
 
@@ -20,9 +19,11 @@ struct drain {
 	void (*after_slice)(void *context);
 	void *context;
 
+	struct call_stacks stacks;
 	VECTOR(uint32_t) new_devices; /* that the programs have named, and we have not looked up */
 	uint64_t skipped; /* the part of the losses that no buffer would have prevented */
 	uint64_t misses_checked;
+	uint64_t samples_seen; /* how many had been begun when the rings were last emptied */
 	uint64_t
 		bytes_announced; /* the size of the trace when the horizon last covered all of it */
 };
@@ -34,7 +35,7 @@ void drain_start(struct drain *drain, struct sink *sink);
 /* Empties the rings. A tick also counts skipped programs, and moves the horizon. */
 void drain_rings(struct drain *drain, bool is_tick);
 
-/* Whether a ring is a quarter full. */
+/* Whether a ring is a quarter full, or the samples of stacks are. */
 bool drain_is_due(const struct drain *drain);
 
 /* Closes the rings and empties them. Returns when that was. */

@@ -64,3 +64,9 @@ bool events_select(struct selection *selection, const string_list *items, bool i
 	string_list_free(&patterns);
 	return valid;
 }
+
+bool events_show_operations(struct selection *selection)
+{
+	return *chosen(selection, LKET_ID_SYSCALL_RETURN) ||
+	       *chosen(selection, LKET_ID_SYSCALL_BLOCKED);
+}

@@ -9,4 +9,6 @@
 bool events_select(struct selection *selection, const string_list *items, bool is_light,
 		   bool has_trigger, struct error *error);
 
+bool events_show_operations(struct selection *selection);
+
 #endif

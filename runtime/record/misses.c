@@ -21,7 +21,8 @@ uint64_t hook_new_misses(struct hook *hook)
 {
 	int64_t before = hook->misses, least = INT64_MAX;
 
-	if (!(hook->link || (hook_is_probe(hook) && hook->wanted)) || hook->row->may_nest)
+	if (!(hook->link || (hook_is_probe(hook) && hook->wanted)) || hook->row->may_nest ||
+	    hook->row->role == TAKES_STACKS)
 		return 0;
 	for (int look = 1;; look++) {
 		struct bpf_prog_info info = { 0 };

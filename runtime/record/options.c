@@ -8,12 +8,12 @@
 #include <unistd.h>
 
 #include "bpf/shared.h"
-#include "common/arguments.h"
 #include "common/parse.h"
 #include "record/event_choice.h"
 
 #define DEFAULT_DUMP_INTERVAL 10000000000
 #define DEFAULT_MAX_DUMPS 20
+#define DEFAULT_STACKS_FROM_NS 1000000
 
 enum {
 	DURATION = 256,
@@ -33,6 +33,7 @@ enum {
 	UPROBE,
 	TRACEPOINT,
 	STACKS,
+	SLOW_STACKS,
 	NO_CHILDREN,
 	WEIGHT,
 	SAMPLE,
@@ -63,6 +64,7 @@ static const struct option known_options[] = {
 	{ "uprobe", required_argument, NULL, UPROBE },
 	{ "tracepoint", required_argument, NULL, TRACEPOINT },
 	{ "stacks", no_argument, NULL, STACKS },
+	{ "slow-stacks", required_argument, NULL, SLOW_STACKS },
 	{ "no-children", no_argument, NULL, NO_CHILDREN },
 	{ "weight", required_argument, NULL, WEIGHT },
 	{ "sample", required_argument, NULL, SAMPLE },
@@ -72,10 +74,7 @@ static const struct option known_options[] = {
 	{ 0 },
 };
 
-static const char help[] =
-	"Usage: lket record [OPTIONS] (-- COMMAND... | -p PID | -a)\n"
-	"Record kernel events through BPF.\n"
-	"\n"
+const char record_options_help[] =
 	"  -p, --pid LIST       these processes, their threads and their descendants\n"
 	"  -a, --all            every process\n"
 	"  -o, --output FILE    default trace.lket; - is standard output; %p is the pid, %t the "
@@ -84,6 +83,8 @@ static const char help[] =
 	"needs\n"
 	"      --light          only waits: a call that never blocks costs nothing, and is not "
 	"seen\n"
+	"      --stacks         the user stack of each slow operation, and of each probe\n"
+	"      --slow-stacks TIME   the same, for operations from this long; default 1ms\n"
 	"      --duration TIME  stop after this long, such as 10s\n"
 	"      --buffer SIZE    for each CPU, from 64K to 256M\n"
 	"      --user [NAME]    run the command as that user, or as whoever ran sudo\n"
@@ -102,7 +103,6 @@ static const char help[] =
 	"      --usdt FILE:PROVIDER:NAME[ARGUMENTS]       markers\n"
 	"      --uprobe FILE:SYMBOL[ARGUMENTS][->TYPE]    a function's entry and return\n"
 	"      --tracepoint SYSTEM:NAME                   any tracepoint, with its fields\n"
-	"      --stacks         add call stacks to those\n"
 	"      --no-children    put breakpoints into no other process than those named\n"
 	"For the probe before them, or for all if they come first:\n"
 	"      --weight ARG     the argument that is a number of bytes\n"
@@ -114,6 +114,7 @@ struct parser {
 	string_list events;
 	struct probe_options for_all_probes;
 	bool needs_probe;
+	const struct more_options *more;
 	int count;
 	char **arguments;
 };
@@ -216,6 +217,10 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 	struct parser *parser = context;
 	struct record_options *options = parser->options;
 
+	if (parser->more && (code == 'h' || code >= FIRST_MORE_OPTION)) {
+		options->answered |= code == 'h';
+		return parser->more->handle(parser->more->context, code, name, value, error);
+	}
 	switch (code) {
 	case 'e':
 		return add_items(&parser->events, name, value, error);
@@ -243,8 +248,12 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 		options->spares_others = true;
 		break;
 	case STACKS:
-		options->with_stacks = parser->needs_probe = true;
+		options->with_stacks = true;
 		break;
+	case SLOW_STACKS:
+		options->with_stacks = true;
+		return parse_duration("--slow-stacks", value, &options->stacks_from_ns, error) &&
+		       (options->stacks_from_ns || fail(error, "--slow-stacks is 0"));
 	case 'p':
 		return add_pids(options, value, error);
 	case BUFFER:
@@ -269,7 +278,9 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 		options->quiet = true;
 		break;
 	default:
-		fputs(help, stdout);
+		printf("Usage: lket record [OPTIONS] (-- COMMAND... | -p PID | -a)\n"
+		       "Record kernel events through BPF.\n\n%s",
+		       record_options_help);
 		options->answered = true;
 	}
 	return true;
@@ -324,24 +335,46 @@ static bool check_bounds(struct record_options *options, struct error *error)
 	return true;
 }
 
-bool record_options_parse(struct record_options *options, int count, char **arguments,
-			  struct error *error)
+static bool check_stacks(struct record_options *options, struct error *error)
 {
-	struct parser parser = { .options = options, .count = count, .arguments = arguments };
+	bool has_operations = events_show_operations(&options->selection);
 
+	if (!has_operations && options->with_stacks &&
+	    (options->stacks_from_ns || !options->probes.count))
+		return fail(error, "--stacks needs a probe, or operations: add syscall to -e");
+	if (has_operations && options->with_stacks && !options->stacks_from_ns)
+		options->stacks_from_ns = DEFAULT_STACKS_FROM_NS;
+	return true;
+}
+
+bool record_options_parse(struct record_options *options, int count, char **arguments,
+			  const struct more_options *more, struct error *error)
+{
+	struct parser parser = {
+		.options = options, .more = more, .count = count, .arguments = arguments
+	};
+	VECTOR(struct option) known = { 0 };
+
+	for (const struct option *option = more ? more->known : NULL; option && option->name;
+	     option++)
+		vector_push(&known, *option);
+	for (size_t i = 0; i < ARRAY_SIZE(known_options); i++)
+		vector_push(&known, known_options[i]);
 	*options = (struct record_options){ .output = "trace.lket",
 					    .dump_interval_ns = DEFAULT_DUMP_INTERVAL };
-	bool valid = arguments_parse(count, arguments, known_options, true, apply, &parser, error);
+	bool valid = arguments_parse(count, arguments, known.items, true, apply, &parser, error);
 
 	options->command = optind < count ? arguments + optind : NULL;
 	if (valid && !options->answered)
 		valid = events_select(&options->selection, &parser.events, options->is_light,
 				      options->trigger_ns, error) &&
-			check_scope(options, error) && check_bounds(options, error);
+			check_scope(options, error) && check_bounds(options, error) &&
+			check_stacks(options, error);
 	if (valid && !options->answered && parser.needs_probe && !options->probes.count)
-		valid = fail(error, "--stacks, --weight, --sample and --entry-only need --usdt, "
+		valid = fail(error, "--weight, --sample and --entry-only need --usdt, "
 				    "--uprobe or --tracepoint");
 	string_list_free(&parser.events);
+	free(known.items);
 	return valid;
 }
 

@@ -3,6 +3,9 @@
 #ifndef LKET_RECORD_OPTIONS_H
 #define LKET_RECORD_OPTIONS_H
 
+#include <sys/types.h>
+
+#include "common/arguments.h"
 #include "common/original_aliases.h"
 #include "probes/request.h"
 
@@ -28,14 +31,32 @@ struct record_options {
 
 	request_list probes;
 	bool with_stacks;
-	bool spares_others; /* --no-children */
+	uint64_t stacks_from_ns; /* how slow an operation must be to get its own; 0 for never */
+	bool spares_others;	 /* --no-children */
 
+	/* For lket top. */
+	pid_t viewer; /* the process that reads the trace as it comes, or 0 */
+	uint64_t checkpoint_ns;
+
+	bool is_for_report; /* for lket why, which says what comes next */
 	bool quiet;
 	bool answered; /* --help: there is nothing more to do */
 };
 
+/* What a command that records has on top. Its codes are 'h', and those from FIRST_MORE_OPTION. */
+struct more_options {
+	const struct option *known;
+	option_handler *handle;
+	void *context;
+};
+
+#define FIRST_MORE_OPTION 1024
+
+extern const char record_options_help[];
+
+/* `more` may be NULL. */
 bool record_options_parse(struct record_options *options, int count, char **arguments,
-			  struct error *error);
+			  const struct more_options *more, struct error *error);
 void record_options_free(struct record_options *options);
 
 #endif

@@ -136,8 +136,19 @@ static void write_device(struct sink *sink, const struct block_device *device)
 	write_alias(sink, device->number);
 }
 
-void write_preamble(struct sink *sink, const struct programs *programs, const struct plan *plan,
-		    uint32_t target, const struct sink *dump_of)
+static void write_options(struct sink *sink, const struct record_options *options)
+{
+	if (!options->stacks_from_ns && !options->checkpoint_ns)
+		return;
+	struct lket_options *record = sink_record(sink, LKET_ID_OPTIONS, sizeof(*record), 0);
+
+	record->stacks_from = options->stacks_from_ns;
+	record->checkpoints_every = options->checkpoint_ns;
+}
+
+void write_preamble(struct sink *sink, const struct record_options *options,
+		    const struct programs *programs, const struct plan *plan, uint32_t target,
+		    const struct sink *dump_of)
 {
 	/* Twice, so that damage to one packet cannot make the whole trace unreadable. */
 	for (int copy = 0; copy < 2; copy++) {
@@ -146,6 +157,7 @@ void write_preamble(struct sink *sink, const struct programs *programs, const st
 			((struct lket_dump *)sink_record(sink, LKET_ID_DUMP,
 							 sizeof(struct lket_dump), 0))
 				->recording = dump_of->trace;
+		write_options(sink, options);
 		write_descriptions(sink, programs, plan);
 		sink_send_own(sink);
 	}

@@ -3,6 +3,7 @@
 #ifndef LKET_PREAMBLE_H
 #define LKET_PREAMBLE_H
 
+#include "record/options.h"
 #include "record/programs.h"
 #include "record/sink.h"
 
@@ -22,8 +23,9 @@ uint32_t process_of(const task_list *tasks, uint32_t local_tid);
 
 /* `target` is 0 if all processes are traced. A flight dump is `dump_of` another sink; else that is
  * NULL. */
-void write_preamble(struct sink *sink, const struct programs *programs, const struct plan *plan,
-		    uint32_t target, const struct sink *dump_of);
+void write_preamble(struct sink *sink, const struct record_options *options,
+		    const struct programs *programs, const struct plan *plan, uint32_t target,
+		    const struct sink *dump_of);
 
 /* The name that users know the device by, if that is not the kernel's. */
 void write_alias(struct sink *sink, uint32_t device);

@@ -9,6 +9,7 @@
 enum program_role {
 	RECORDS_EVENT,
 	KEEPS_TABLES, /* always runs, whatever the events */
+	TAKES_STACKS, /* of slow operations; no event is lost if it is skipped */
 	WALKS_TASKS,  /* runs when the recorder reads from it */
 	PROBES_USER_CODE,
 	PROBES_TRACEPOINTS,
@@ -19,6 +20,7 @@ struct program_row {
 	uint16_t event;
 	uint16_t also_for;   /* another event that needs it to run, or 0 */
 	bool is_for_trigger; /* it runs only with --trigger-slower */
+	bool is_for_stacks;  /* it runs only with --stacks */
 	bool is_optional;    /* a kernel that lacks its hook has nothing to record there */
 	bool may_nest;	/* an interrupt can reach its hook, but with nothing that it would record */
 	bool is_atomic; /* its hook cannot be preempted, so it needs no understudy */

@@ -95,7 +95,7 @@ void programs_survey(struct programs *programs, struct kernel *kernel,
 			hook.row->also_for && selected[catalog_find(hook.row->also_for) - catalog];
 		if (hook.event && hook.wanted)
 			find_lack(&hook, kernel, section);
-		if (hook.wanted && hook.row->role <= KEEPS_TABLES)
+		if (hook.wanted && hook.row->role <= TAKES_STACKS)
 			object_image_aim(
 				programs->image, hook.row->name,
 				kernel_find_hook(kernel, section,
@@ -129,9 +129,11 @@ void programs_fill_settings(struct programs *programs, struct settings *settings
 		return;
 	vector_for_each(hook, &programs->hooks) {
 		hook->wanted &= settings->trigger_ns || !hook->row->is_for_trigger;
+		hook->wanted &= settings->stacks_from_ns || !hook->row->is_for_stacks;
 		sees_io |= hook->event && can_run(hook) &&
 			   catalog_traits(hook->event)->subject == SUBJECT_BLOCK;
 	}
+	find_hook(programs, "stack_at_entry")->wanted &= !settings->is_light;
 	settings->sees_completions = can_run(find_hook(programs, "async_complete"));
 	find_hook(programs, "follow_queue")->wanted =
 		sees_io && !can_run(find_hook(programs, "block_queue"));
@@ -157,6 +159,8 @@ static void set_up(struct bpf_object *object, const struct programs *programs,
 	bpf_map__set_max_entries(rings, programs->cpus);
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "sites"),
 				 MAX(programs->sites, 1));
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "samples"),
+				 settings.stacks_from_ns ? SAMPLES : 1);
 	settings.ring_mask = settings.ring_size - 1;
 	settings.quarter_mask = settings.ring_size / 4 - 1;
 	settings.looks_at_calls = settings.by_cgroup || settings.by_syscall || settings.trigger_ns;
@@ -282,7 +286,11 @@ bool programs_load(struct programs *programs, const struct settings *settings, i
 	programs->doorbell_fd = map_fd(programs, "doorbell");
 	programs->tables = map_memory(programs, ".bss", sizeof(struct tables));
 	programs->rings = map_memory(programs, "rings", programs->cpus * programs->ring_stride);
-	if (!programs->tables || !programs->rings)
+	if (settings->stacks_from_ns)
+		programs->samples =
+			map_memory(programs, "samples", SAMPLES * sizeof(struct stack_sample));
+	if (!programs->tables || !programs->rings ||
+	    (settings->stacks_from_ns && !programs->samples))
 		return fail(error, "cannot map the buffers (%m); try a smaller --buffer");
 	if (cgroup_fd >= 0 &&
 	    bpf_map_update_elem(map_fd(programs, "traced_cgroup"), &(uint32_t){ 0 }, &cgroup_fd, 0))
@@ -326,13 +334,13 @@ static void attach(struct hook *hook)
 			all[i].link = bpf_program__attach(all[i].program);
 }
 
-/* What keeps the tables right comes first: on a shared tracepoint, programs run in this order. */
+/* Those of events come last: on a shared tracepoint, programs run in this order. */
 bool programs_attach(struct programs *programs, struct error *error)
 {
 	for (int of_events = 0; of_events <= 1; of_events++) {
 		vector_for_each(hook, &programs->hooks) {
-			if (!can_run(hook) || hook->is_covered ||
-			    hook->row->role != (of_events ? RECORDS_EVENT : KEEPS_TABLES))
+			if (!can_run(hook) || hook->is_covered || hook->row->role > TAKES_STACKS ||
+			    (hook->row->role == RECORDS_EVENT) != of_events)
 				continue;
 			attach(hook);
 			if (!hook->link && !hook->event)
@@ -358,6 +366,8 @@ void programs_free(struct programs *programs)
 		munmap(programs->tables, sizeof(struct tables));
 	if (programs->rings)
 		munmap(programs->rings, programs->cpus * programs->ring_stride);
+	if (programs->samples)
+		munmap(programs->samples, SAMPLES * sizeof(struct stack_sample));
 	if (programs->stood_in)
 		munmap(programs->stood_in, (size_t)getpagesize());
 	for (int i = 0; i < MAX_UNDERSTUDIES; i++)

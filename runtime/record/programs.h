@@ -4,6 +4,7 @@
 #ifndef LKET_PROGRAMS_H
 #define LKET_PROGRAMS_H
 
+#include "bpf/samples.h"
 #include "common/catalog.h"
 #include "probes/attach.h"
 #include "record/object.h"
@@ -42,6 +43,7 @@ struct programs {
 	uint32_t cpus; /* all that can ever be online */
 	int doorbell_fd;
 	uint32_t sites;
+	struct stack_sample *samples; /* NULL without --stacks */
 };
 
 /* Lists the hooks of the selected events, and notes which of them the kernel lacks. */

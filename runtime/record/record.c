@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* lket record: runs a session until it is time to stop, and tells the user how it goes. */
+#include "record/record.h"
+
 #include <bpf/libbpf.h>
 #include <inttypes.h>
 #include <poll.h>
@@ -7,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -26,7 +28,7 @@
 
 struct run {
 	struct session *session;
-	uint64_t stop_at;
+	uint64_t stop_at, checkpoint_at;
 	int ending_signal; /* the latest, or 0 */
 	unsigned ending_signals;
 	bool timed_out;
@@ -61,6 +63,8 @@ static void print_summary(const struct session *session)
 		    session->storage.unwatched, PLURAL(session->storage.unwatched));
 	if (session->options->flight_size && !session->storage.dumps)
 		say("no dump was written");
+	else if (session->options->is_for_report)
+		return;
 	else if (session->options->rotate_size)
 		say("next: lket-b2a -F latency %s%s%s.*%s", quote, session->storage.series.stem,
 		    quote, session->storage.series.extension);
@@ -75,6 +79,10 @@ static void warn_of_losses(const struct session *session)
 	if (dropped)
 		say("warning: %" PRIu64 " event%s lost; a larger --buffer or fewer events may help",
 		    dropped, PLURAL(dropped));
+	if (session->drain.stacks.missed)
+		say("warning: %" PRIu64
+		    " stack%s could not be taken; a longer --slow-stacks may help",
+		    session->drain.stacks.missed, PLURAL(session->drain.stacks.missed));
 	if (skipped)
 		say("warning: %" PRIu64 " event%s lost, as the kernel skips a program that was "
 		    "interrupted or preempted on that CPU; no buffer helps, but fewer events, or "
@@ -120,6 +128,27 @@ static bool traced_have_ended(struct session *session)
 	return session->target_fds.count > 0;
 }
 
+/* It stays for lket top to collect. */
+static bool viewer_has_ended(const struct session *session, bool waits)
+{
+	siginfo_t ending = { 0 };
+
+	return session->options->viewer &&
+	       !waitid(P_PID, (id_t)session->options->viewer, &ending,
+		       WEXITED | WNOWAIT | (waits ? 0 : WNOHANG)) &&
+	       ending.si_pid;
+}
+
+static void checkpoint_if_due(struct run *run, uint64_t now)
+{
+	uint64_t interval = run->session->options->checkpoint_ns;
+
+	if (!interval || now < run->checkpoint_at)
+		return;
+	write_checkpoint(&run->session->drain);
+	run->checkpoint_at += (kernel_now() - run->checkpoint_at) / interval * interval + interval;
+}
+
 static int ignore_ring(void *context, void *data, size_t size)
 {
 	return 0;
@@ -136,7 +165,7 @@ static void record(struct run *run)
 	uint64_t now = kernel_now(), next_tick = now + TICK_NS, next_progress = now + PROGRESS_NS;
 
 	while (now < run->stop_at && !error_is_set(&session->storage.sink->error) &&
-	       !traced_have_ended(session)) {
+	       !traced_have_ended(session) && !viewer_has_ended(session, false)) {
 		uint64_t wake = MAX(now, MIN(next_tick, run->stop_at));
 
 		poll(waits, ARRAY_SIZE(waits), (int)((wake - now + MILLISECOND - 1) / MILLISECOND));
@@ -147,6 +176,7 @@ static void record(struct run *run)
 		now = kernel_now();
 		drain_rings(&session->drain, now >= next_tick);
 		storage_attend(&session->storage);
+		checkpoint_if_due(run, now);
 		if (now >= next_tick)
 			next_tick = now + TICK_NS;
 		if (run->shows_progress && now >= next_progress) {
@@ -159,7 +189,7 @@ static void record(struct run *run)
 	}
 	/* A command may ask for a dump as the last thing that it does. */
 	take_signals(run);
-	run->timed_out = now >= run->stop_at && !run->ending_signals;
+	run->timed_out = (now >= run->stop_at || session->options->viewer) && !run->ending_signals;
 	note_what_is_blocked(&session->drain);
 	storage_close(&session->storage, drain_finish(&session->drain));
 	ring_buffer__free(doorbell);
@@ -196,7 +226,27 @@ static int wait_for_command(struct run *run)
 	return ends_it && command->status == 128 + SIGTERM ? 0 : command->status;
 }
 
-static int run_session(struct session *session)
+/* Returns whether all could be written. */
+static bool tell_outcome(struct session *session)
+{
+	const struct storage *storage = &session->storage;
+
+	/* A viewer has the terminal, says what was lost, and may leave whenever it likes. */
+	if (viewer_has_ended(session, true))
+		return true;
+	if (error_is_set(&storage->sink->error))
+		say("%s; the trace is cut there", storage->sink->error.text);
+	else if (!session->options->quiet)
+		print_summary(session);
+	if (storage->failed_dumps)
+		say("%" PRIu64 " dump%s could not be written", storage->failed_dumps,
+		    PLURAL(storage->failed_dumps));
+	warn_of_losses(session);
+	probes_warn_of_silent(&session->plan, programs_for_probes(&session->programs));
+	return !error_is_set(&storage->sink->error) && !storage->failed_dumps;
+}
+
+static int run_session(struct session *session, string_list *files)
 {
 	const struct record_options *options = session->options;
 	const struct storage *storage = &session->storage;
@@ -212,28 +262,42 @@ static int run_session(struct session *session)
 	signals_take_over();
 	if (!forked || !session_start(session, &error)) {
 		say("%s", error.text);
+		if (options->viewer) /* or it would complain of an empty trace */
+			kill(options->viewer, SIGKILL);
 		command_reap(&session->command, true);
 		return session->command.status == EXIT_NOT_FOUND ? EXIT_NOT_FOUND : 1;
 	}
 	run.stop_at = options->duration_ns ? session->started + options->duration_ns : UINT64_MAX;
 	if (options->flight_size && !options->quiet)
 		say("recording to memory; for a dump: kill -USR1 %d", getpid());
+	else if (options->is_for_report && !options->quiet && !options->command &&
+		 !options->duration_ns)
+		say("recording; Ctrl-C stops it and shows the report");
+	run.checkpoint_at = kernel_now() + options->checkpoint_ns;
 	if (options->command)
 		command_release(&session->command);
 	record(&run);
-	if (error_is_set(&storage->sink->error))
-		say("%s; the trace is cut there", storage->sink->error.text);
-	else if (!options->quiet)
-		print_summary(session);
-	if (storage->failed_dumps)
-		say("%" PRIu64 " dump%s could not be written", storage->failed_dumps,
-		    PLURAL(storage->failed_dumps));
-	warn_of_losses(session);
-	probes_warn_of_silent(&session->plan, programs_for_probes(&session->programs));
+	bool is_written = tell_outcome(session);
+
 	session_detach(session);
+	if (files && storage->series.stem)
+		series_list(&storage->series, files);
+	else if (files)
+		vector_push(files, xstrdup(storage->name));
 	int status = options->command ? wait_for_command(&run) : 0;
 
-	return error_is_set(&storage->sink->error) || storage->failed_dumps ? 1 : status;
+	return is_written ? status : 1;
+}
+
+int record_run(const struct record_options *options, string_list *files)
+{
+	struct session *session = NEW(struct session);
+
+	session->options = options;
+	int status = run_session(session, files);
+
+	session_free(session);
+	return status;
 }
 
 int record_command(int count, char **arguments)
@@ -242,15 +306,11 @@ int record_command(int count, char **arguments)
 	struct error error = { 0 };
 	int status = 0;
 
-	if (!record_options_parse(&options, count, arguments, &error)) {
+	if (!record_options_parse(&options, count, arguments, NULL, &error)) {
 		say("%s", error.text);
 		status = EXIT_USAGE;
 	} else if (!options.answered) {
-		struct session *session = NEW(struct session);
-
-		session->options = &options;
-		status = run_session(session);
-		session_free(session);
+		status = record_run(&options, NULL);
 	}
 	record_options_free(&options);
 	return status;

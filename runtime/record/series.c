@@ -53,6 +53,7 @@ void series_begin(struct series *series, const char *path, uint64_t keep)
 	*series = (struct series){ xstrndup(path, (size_t)(extension - path)), xstrdup(extension),
 				   keep };
 	find_earlier_files(series);
+	series->earlier = series->last;
 }
 
 /* Another recorder may be using the same names. */
@@ -87,6 +88,16 @@ void series_advance(struct series *series)
 			say("warning: --keep cannot remove %s: %m", oldest);
 		memmove(series->numbers.items, series->numbers.items + 1,
 			--series->numbers.count * sizeof(uint64_t));
+	}
+}
+
+void series_list(const struct series *series, string_list *names)
+{
+	for (uint64_t number = series->earlier + 1; number <= series->last; number++) {
+		AUTO_FREE char *name = name_of(series, number);
+
+		if (!access(name, F_OK))
+			vector_push(names, xstrdup(name));
 	}
 }
 

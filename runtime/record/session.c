@@ -94,6 +94,8 @@ static bool set_scopes(struct session *session, const task_list *tasks, uint32_t
 		*target = session->options->all_processes ? 0 : process;
 	}
 	scopes[process_of(tasks, (uint32_t)getpid())] = SCOPE_TRACER;
+	if (session->options->viewer)
+		scopes[process_of(tasks, (uint32_t)session->options->viewer)] = SCOPE_TRACER;
 	scopes[0] = SCOPE_UNTRACED;
 	return true;
 }
@@ -141,7 +143,7 @@ static bool begin_trace(struct session *session, const task_list *tasks, uint32_
 	storage_open(storage, &session->drain, (uint32_t)named_after, session->started);
 	write_snapshot(storage->sink, tasks);
 	storage_confirm(storage);
-	note_what_is_blocked(&session->drain);
+	note_what_is_blocked_at_start(&session->drain);
 	if (!error_is_set(&storage->sink->error))
 		tell_lacks(&session->programs);
 	if (options->all_processes && tasks_are_hidden())
@@ -183,6 +185,7 @@ bool session_start(struct session *session, struct error *error)
 				     .by_cgroup = options->cgroup != NULL,
 				     .is_light = options->is_light,
 				     .trigger_ns = options->trigger_ns,
+				     .stacks_from_ns = options->stacks_from_ns,
 				     .by_syscall = options->syscalls.count > 0 };
 	__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1];
 	task_list tasks = { 0 };

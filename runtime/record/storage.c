@@ -53,7 +53,8 @@ static void rotate_if_due(void *context)
 	open_next_file(storage);
 	sink->tap.see = NULL;
 	sink_write_starts(sink);
-	write_preamble(sink, storage->programs, storage->plan, storage->target, NULL);
+	write_preamble(sink, storage->options, storage->programs, storage->plan, storage->target,
+		       NULL);
 	backlog_write(&storage->backlog, sink);
 	sink_send_own(sink);
 	sink->tap = backlog_tap(&storage->backlog);
@@ -102,7 +103,8 @@ void storage_open(struct storage *storage, struct drain *drain, uint32_t pid, ui
 	}
 	drain_start(drain, sink);
 	if (!options->flight_size)
-		write_preamble(sink, storage->programs, storage->plan, storage->target, NULL);
+		write_preamble(sink, storage->options, storage->programs, storage->plan,
+			       storage->target, NULL);
 }
 
 void storage_confirm(struct storage *storage)
@@ -171,7 +173,8 @@ static void dump(struct storage *storage, const struct trigger *trigger)
 
 	storage->last_dump = end;
 	trace_file_open(&sink->file, hidden, storage->options->compresses, &sink->error);
-	write_preamble(sink, storage->programs, storage->plan, storage->target, storage->sink);
+	write_preamble(sink, storage->options, storage->programs, storage->plan, storage->target,
+		       storage->sink);
 	write_trigger(sink, trigger);
 	flight_replay(&storage->flight, sink, drain_if_due, storage->drain);
 	sink_write_ending(sink, end);

@@ -293,7 +293,7 @@ const struct symbol *binary_function_at(struct binary *binary, uint64_t address)
 	return best;
 }
 
-bool binary_unit_at(struct binary *binary, uint64_t address, Dwarf_Die *unit)
+static Dwarf *dwarf_of(struct binary *binary)
 {
 	if (!binary->has_dwarf) {
 		binary->has_dwarf = true;
@@ -302,7 +302,30 @@ bool binary_unit_at(struct binary *binary, uint64_t address, Dwarf_Die *unit)
 		if (!binary->dwarf)
 			binary->dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
 	}
-	if (!binary->dwarf || dwarf_addrdie(binary->dwarf, address, unit))
+	return binary->dwarf;
+}
+
+Dwarf_Frame *binary_frame_at(struct binary *binary, uint64_t address)
+{
+	Dwarf_Frame *frame = NULL;
+	GElf_Shdr header;
+
+	if (!binary->has_frames)
+		binary->frames = dwarf_getcfi_elf(binary->elf);
+	binary->has_frames = true;
+	if (binary->frames && !dwarf_cfi_addrframe(binary->frames, address, &frame))
+		return frame;
+	/* Go has its tables only among the debug information, which is slow to open. */
+	Dwarf_CFI *others = binary_section(binary->elf, ".debug_frame", &header) && dwarf_of(binary)
+				    ? dwarf_getcfi(binary->dwarf)
+				    : NULL;
+
+	return others && !dwarf_cfi_addrframe(others, address, &frame) ? frame : NULL;
+}
+
+bool binary_unit_at(struct binary *binary, uint64_t address, Dwarf_Die *unit)
+{
+	if (!dwarf_of(binary) || dwarf_addrdie(binary->dwarf, address, unit))
 		return binary->dwarf;
 	/* clang writes no index of addresses. */
 	for (Dwarf_CU *at = NULL; !dwarf_get_units(binary->dwarf, at, &at, NULL, NULL, unit, NULL);)

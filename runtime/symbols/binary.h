@@ -25,7 +25,7 @@ struct binary {
 	uint8_t id[LKET_BUILD_ID_SIZE];
 
 	/* Read when first asked for. */
-	bool has_symbols, has_dwarf;
+	bool has_symbols, has_dwarf, has_frames;
 	VECTOR(struct symbol) symbols;
 	Dwarf *dwarf;
 	Dwarf_CFI *frames;
@@ -54,6 +54,9 @@ const struct symbol *binary_function_at(struct binary *binary, uint64_t address)
 
 /* The compilation unit that covers the address, if there is debug information. */
 bool binary_unit_at(struct binary *binary, uint64_t address, Dwarf_Die *unit);
+
+/* How to get from that address to its caller; NULL if no table says. The caller frees it. */
+Dwarf_Frame *binary_frame_at(struct binary *binary, uint64_t address);
 
 /* Demangled and without a version. The caller frees it. */
 char *symbol_spelling(const char *name, bool with_parameters);

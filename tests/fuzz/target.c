@@ -33,6 +33,9 @@ static const char *const ways[][4] = {
 	{ "-Fctf" },
 	{ "--device=sda", "--slower=1us", "--comm=d*" },
 	{ "-Flatency", "--span=syscall.entry,block.queue,fd", "--span=tick,tick,n" },
+	{ "-Fwhy", "--budget=*:p99<1ms" },
+	{ "-Ftop", "--interval=100ms" },
+	{ "-Ffolded", "--weight=wait" },
 };
 
 /* Or nearly every mutation would stop at the checksum. */
@@ -92,11 +95,12 @@ static void convert_files(const string_list *paths, const char *const way[4])
 		struct output *output = options.format->create(&options.output);
 
 		output->format = options.format;
-		convert(inputs, &options.reading, output);
+		convert(inputs, &options.reading,
+			options.budgets.all.count ? &options.budgets : NULL, output);
 		output->format->destroy(output);
 	}
 	inputs_destroy(inputs);
-	reading_free(&options.reading);
+	options_free(&options);
 	remove_tree(folder);
 }
 

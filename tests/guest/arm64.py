@@ -10,7 +10,7 @@ from .archive import CACHE, OWN_SUITE, Archive, locked, new_root, run
 
 TRIPLET = "aarch64-linux-gnu"
 LIBRARIES = ["libsqlite3-dev", "libbpf-dev", "libelf-dev", "libdw-dev", "libiberty-dev",
-             "zlib1g-dev", "libbz2-dev", "liblzma-dev", "libzstd-dev"]
+             "zlib1g-dev", "libbz2-dev", "liblzma-dev", "libzstd-dev", "libncurses-dev"]
 PROGRAMS = ["busybox-static", "bash", "dash", "coreutils", "grep", "sed", "mawk", "util-linux",
             "mount", "kmod", "libc-bin", "libsqlite3-0", "libdw1", "libstdc++6"]
 

@@ -10,7 +10,6 @@
 #define BOTTOM 30
 #define MAX_ROWS 1000
 #define NARROWEST 0.0001 /* of the whole */
-#define KERNEL_SUFFIX "_[k]"
 
 EMBED(flame_script, "flame.js");
 
@@ -43,7 +42,7 @@ static void write_weight(const struct graph *graph, uint64_t weight)
 	enum weighing weighing = graph->profile->weighing;
 	int unit = MIN((63 - __builtin_clzll(weight | 1)) / 10, 4);
 
-	if (weighing == BY_TIME_OFF_CPU)
+	if (weighing == BY_TIME_OFF_CPU || weighing == BY_WAIT)
 		writer_commit(writer, put_duration(writer_reserve(writer), weight));
 	else if (weighing == BY_BYTES)
 		writer_printf(writer, "%.*f %s", !!unit,
@@ -51,6 +50,17 @@ static void write_weight(const struct graph *graph, uint64_t weight)
 	else
 		writer_printf(writer, "%" PRIu64 "%s", weight,
 			      weighing == BY_FIELD ? "" : " events");
+}
+
+/* NULL unless the frame is a cause. */
+static const struct cause_row *cause_named(const char *name, size_t size)
+{
+	for (const struct cause_row *cause = causes; cause < causes + CAUSE_COUNT; cause++)
+		if (size == strlen(cause->name) + strlen(CAUSE_SUFFIX) &&
+		    !strncmp(name, cause->name, strlen(cause->name)) &&
+		    !strncmp(name + strlen(cause->name), CAUSE_SUFFIX, strlen(CAUSE_SUFFIX)))
+			return cause;
+	return NULL;
 }
 
 /* An inner svg element clips its label, so the script need only move it. */
@@ -61,8 +71,10 @@ static void write_frame(const struct graph *graph, const char *name, size_t size
 	bool in_kernel = size > 4 && !memcmp(name + size - 4, KERNEL_SUFFIX, 4);
 	unsigned shade = (unsigned)(map_text_key(0, name, size) >> 32) % 30;
 	double share = 100 * (double)weight / graph->total;
+	const struct cause_row *cause = cause_named(name, size);
+	bool is_of_waits = graph->profile->weighing == BY_WAIT;
 
-	size -= in_kernel ? 4 : 0;
+	size -= in_kernel ? 4 : cause ? strlen(CAUSE_SUFFIX) : 0;
 	writer_printf(
 		writer,
 		"<svg class=\"frame\" x=\"%.6f%%\" y=\"%d\" width=\"%.6f%%\" height=\"%d\"><title>",
@@ -71,15 +83,18 @@ static void write_frame(const struct graph *graph, const char *name, size_t size
 	write_xml(writer, name, size);
 	writer_printf(writer, ": ");
 	write_weight(graph, weight);
-	writer_printf(writer,
-		      ", %.1f%%</title><rect width=\"100%%\" height=\"100%%\" "
-		      "fill=\"hsl(%u,%d%%,%u%%)\"/>"
-		      "<text x=\"4\" y=\"13\">",
-		      share, (in_kernel ? 190 : 14) + shade,
-		      *name == '[' || depth < 2 ? 0
-		      : in_kernel		? 55
-						: 90,
-		      66 + shade / 2);
+	writer_printf(writer, ", %.1f%%%s%s</title><rect width=\"100%%\" height=\"100%%\" fill=\"",
+		      share, cause ? ". " : "", cause ? cause->meaning : "");
+	/* In a graph of waits, only the causes have colour. */
+	if (cause)
+		writer_printf(writer, "%s", cause->colour);
+	else
+		writer_printf(writer, "hsl(%u,%d%%,%u%%)", (in_kernel ? 190 : 14) + shade,
+			      *name == '[' || depth < 2 || is_of_waits ? 0
+			      : in_kernel			       ? 55
+								       : 90,
+			      (is_of_waits ? 78 : 66) + shade / 2);
+	writer_printf(writer, "\"/><text x=\"4\" y=\"13\">");
 	write_xml(writer, name, size);
 	writer_printf(writer, "</text></svg>\n");
 }
@@ -117,7 +132,8 @@ static int walk(const struct graph *graph, struct weighted_stack **first,
 
 static void write_head(const struct graph *graph)
 {
-	static const char *const titles[] = { "Events", "Events", "Bytes", "Time off CPU" };
+	static const char *const titles[] = { "Events", "Events", "Bytes", "Time off CPU",
+					      "Waiting time and its causes" };
 	struct writer *writer = &graph->profile->writer;
 	const char *title = graph->profile->weighing == BY_FIELD ? graph->profile->field
 								 : titles[graph->profile->weighing];

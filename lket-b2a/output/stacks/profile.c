@@ -22,6 +22,7 @@ struct output *profile_create(const struct output_options *options)
 	profile->weighing = !weight			 ? BY_DEFAULT
 			    : !strcmp(weight, "count")	 ? BY_COUNT
 			    : !strcmp(weight, "bytes")	 ? BY_BYTES
+			    : !strcmp(weight, "wait")	 ? BY_WAIT
 			    : !strcmp(weight, "off-cpu") ? BY_TIME_OFF_CPU
 							 : BY_FIELD;
 	return &profile->writer.output;
@@ -109,6 +110,19 @@ static struct value shown(struct profile *profile, const struct event *event, si
 				 : present(profile->writer.output.trace, event, index, &unused);
 }
 
+static struct weighted_stack *stack_for(struct profile *profile, const struct buffer *frames)
+{
+	uint64_t key = map_text_key(0, frames->bytes, frames->size);
+	struct weighted_stack *stack = map_get(&profile->stacks, key);
+
+	if (!stack) {
+		stack = xcalloc(1, sizeof(*stack) + frames->size + 1);
+		memcpy(stack->frames, frames->bytes, frames->size);
+		map_put(&profile->stacks, key, stack);
+	}
+	return stack;
+}
+
 /* NULL if the event has no stack. */
 static struct weighted_stack *stack_of(struct profile *profile, const struct event *event,
 				       const struct stack_fields *fields,
@@ -123,16 +137,53 @@ static struct weighted_stack *stack_of(struct profile *profile, const struct eve
 	frames->size = 0;
 	add_frame(frames, task->comm_size ? identity_comm(task) : string_value("?"), "");
 	add_reversed(frames, user, "");
-	add_reversed(frames, kernel, "_[k]");
-	uint64_t key = map_text_key(0, frames->bytes, frames->size);
-	struct weighted_stack *stack = map_get(&profile->stacks, key);
+	add_reversed(frames, kernel, KERNEL_SUFFIX);
+	return stack_for(profile, frames);
+}
 
-	if (!stack) {
-		stack = xcalloc(1, sizeof(*stack) + frames->size + 1);
-		memcpy(stack->frames, frames->bytes, frames->size);
-		map_put(&profile->stacks, key, stack);
+static void add_operation(void *context, const struct operation *operation)
+{
+	struct profile *profile = context;
+	const frame_list *stack = call_stack_frames(operation->user_stack);
+	struct buffer *frames = &profile->frames;
+
+	if (!operation_counted_ns(operation))
+		return;
+	frames->size = 0;
+	add_frame(frames,
+		  operation->task.comm_size ? identity_comm(&operation->task) : string_value("?"),
+		  "");
+	for (size_t i = stack->count; i--;)
+		add_frame(frames, string_value(stack->items[i]->function), "");
+	if (!stack->count)
+		add_frame(frames, string_value("[no stack]"), "");
+	add_frame(frames, string_value(operation->name), KERNEL_SUFFIX);
+	size_t size = frames->size;
+
+	for (const struct share *share = operation->shares;
+	     share < operation->shares + operation->share_count; share++) {
+		if (!share_counts(operation, share))
+			continue;
+		frames->size = size;
+		add_frame(frames, string_value(causes[blame_cause(share->blame)].name),
+			  CAUSE_SUFFIX);
+		stack_for(profile, frames)->weight += share->ns;
 	}
-	return stack;
+}
+
+/* Stacks of probes, where there are any, are what was asked for. */
+void profile_begin_trace(struct output *output)
+{
+	struct profile *profile = (struct profile *)output;
+	bool has_others = profile->stacks.count;
+
+	vector_for_each(type, &output->trace->types)
+		has_others |= !type_is_control(*type) && fields_of(profile, *type).were_asked_for;
+	if (profile->weighing == BY_DEFAULT && output->trace->stacks_from && !has_others)
+		profile->weighing = BY_WAIT;
+	if (profile->weighing == BY_WAIT)
+		output->results =
+			(struct listener){ .context = profile, .operation = add_operation };
 }
 
 /* With no stacks from the switches themselves, those that wake-ups have of long sleeps serve. */
@@ -185,8 +236,8 @@ void profile_event(struct output *output, const struct event *event, const struc
 	if (profile->weighing == BY_TIME_OFF_CPU) {
 		follow_sleepers(profile, event, fields);
 		note_switch(profile, event, fields);
-	} else if (fields->were_asked_for && value_is_number(&weight) &&
-		   (int64_t)weight.number > 0) {
+	} else if (profile->weighing != BY_WAIT && fields->were_asked_for &&
+		   value_is_number(&weight) && (int64_t)weight.number > 0) {
 		struct weighted_stack *stack = stack_of(profile, event, fields, &event->task->is);
 
 		if (stack)
@@ -221,8 +272,9 @@ stack_list profile_sorted(struct profile *profile)
 		[BY_COUNT] = "record with --stacks",
 		[BY_BYTES] = "record with --stacks, and --weight or --sample",
 		[BY_TIME_OFF_CPU] = "record with --tracepoint sched:sched_switch --stacks",
-		[BY_FIELD] =
-			"--weight takes count, bytes, off-cpu, or a field of an event with a stack",
+		[BY_WAIT] = "no operation waited",
+		[BY_FIELD] = "--weight takes count, bytes, wait, off-cpu, or a field of an event "
+			     "with a stack",
 	};
 	stack_list sorted = { 0 };
 

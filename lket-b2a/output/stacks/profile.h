@@ -11,12 +11,16 @@ enum weighing {
 	BY_COUNT,
 	BY_BYTES,
 	BY_TIME_OFF_CPU,
+	BY_WAIT, /* the time of slow operations, by cause */
 	BY_FIELD,
 };
 
+#define KERNEL_SUFFIX "_[k]"
+#define CAUSE_SUFFIX "_[cause]"
+
 struct weighted_stack {
 	uint64_t weight;
-	char frames[]; /* outermost first, with ; between; those of the kernel end in _[k] */
+	char frames[]; /* outermost first, with ; between; see the suffixes */
 };
 
 typedef VECTOR(struct weighted_stack *) stack_list;
@@ -41,6 +45,7 @@ struct profile {
 };
 
 struct output *profile_create(const struct output_options *options);
+void profile_begin_trace(struct output *output);
 void profile_event(struct output *output, const struct event *event, const struct notes *notes);
 void profile_hidden_event(struct output *output, const struct event *event);
 void profile_end_trace(struct output *output);
@@ -50,7 +55,8 @@ void profile_destroy(struct output *output);
 stack_list profile_sorted(struct profile *profile);
 
 #define PROFILE_FUNCTIONS                                                                          \
-	.create = profile_create, .destroy = profile_destroy, .event = profile_event,              \
-	.hidden_event = profile_hidden_event, .end_trace = profile_end_trace
+	.create = profile_create, .destroy = profile_destroy, .begin_trace = profile_begin_trace,  \
+	.event = profile_event, .hidden_event = profile_hidden_event,                              \
+	.end_trace = profile_end_trace
 
 #endif

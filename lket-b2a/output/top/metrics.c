@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "output/top/metrics.h"
+
+#include <inttypes.h>
+
+#include "common/buffer.h"
+#include "common/files.h"
+#include "output/writer.h"
+
+#define MOST_SERIES 200
+
+/* A series that has not grown for this long gives way to a new one. It has been scraped by then. */
+#define STALE_NS 600000000000
+
+/* A smaller wait opens no series, or brief processes would take them all. */
+#define LEAST_FOR_SERIES_NS 10000000
+
+#define LARGEST_FILE (16 << 20)
+#define OTHERS "(others)"
+#define FIRST_WORDS "# HELP lket_"
+
+struct series {
+	uint64_t key, ns, grew_at;
+	char *labels;
+};
+
+struct metrics {
+	const char *path;
+	enum grouping grouping;
+	VECTOR(struct series) series;
+	uint64_t by_cause[CAUSE_COUNT], of_others[CAUSE_COUNT], lost;
+};
+
+static void add_label(struct buffer *labels, const char *name, const char *value)
+{
+	AUTO_FREE char *safe = escaped_copy(value);
+
+	buffer_printf(labels, "%s%s=\"", labels->size ? "," : "", name);
+	for (const char *at = safe; *at; at++)
+		buffer_printf(labels, "%s%c", strchr("\\\"", *at) ? "\\" : "", *at);
+	buffer_printf(labels, "\"");
+}
+
+/* The caller frees them. */
+static char *labels_of(const struct metrics *metrics, const char *waiter, enum cause cause,
+		       const char *culprit)
+{
+	struct buffer labels = { 0 };
+
+	add_label(&labels, grouping_names[metrics->grouping], waiter);
+	add_label(&labels, "cause", causes[cause].name);
+	add_label(&labels, "culprit", culprit);
+	return labels.bytes;
+}
+
+/* NULL if there is no room. */
+static struct series *place_for_new(struct metrics *metrics, uint64_t now)
+{
+	struct series *stalest = NULL;
+
+	if (metrics->series.count < MOST_SERIES) {
+		vector_push(&metrics->series, (struct series){ 0 });
+		return &metrics->series.items[metrics->series.count - 1];
+	}
+	vector_for_each(series, &metrics->series)
+		if (series->grew_at + STALE_NS <= now &&
+		    (!stalest || series->grew_at < stalest->grew_at))
+			stalest = series;
+	return stalest;
+}
+
+static void add_time(struct metrics *metrics, const char *waiter, enum cause cause,
+		     const char *culprit, uint64_t ns, uint64_t now)
+{
+	char *labels = labels_of(metrics, waiter, cause, culprit);
+	uint64_t key = map_text_key(0, labels, strlen(labels));
+	struct series *found = NULL;
+
+	vector_for_each(series, &metrics->series)
+		found = series->key == key ? series : found;
+	if (!found && ns >= LEAST_FOR_SERIES_NS && strcmp(waiter, OTHERS) != 0 &&
+	    (found = place_for_new(metrics, now))) {
+		free(found->labels);
+		*found = (struct series){ .key = key, .labels = xstrdup(labels) };
+	}
+	free(labels);
+	*(found ? &found->ns : &metrics->of_others[cause]) += ns;
+	if (found && ns >= LEAST_FOR_SERIES_NS)
+		found->grew_at = now;
+}
+
+/* One wait has many blames, such as one for each CPU, so they are summed before they are judged. */
+static void add_waiter(struct metrics *metrics, const struct waiter *waiter, uint64_t now)
+{
+	struct part parts = breakdown_parts(&waiter->breakdown);
+
+	vector_for_each(cause, &parts.parts) {
+		uint64_t without_culprit = cause->ns;
+
+		vector_for_each(part, &cause->parts) {
+			if (!part->blame->is_culprit || part->several_culprits)
+				continue;
+			add_time(metrics, waiter->name->bytes, cause->cause, part->blame->task.comm,
+				 part->ns, now);
+			without_culprit -= part->ns;
+		}
+		if (without_culprit)
+			add_time(metrics, waiter->name->bytes, cause->cause, "", without_culprit,
+				 now);
+	}
+	part_free(&parts);
+}
+
+static void describe(struct buffer *text, const char *name, const char *type, const char *help)
+{
+	buffer_printf(text, FIRST_WORDS "%s %s\n# TYPE lket_%s %s\n", name, help, name, type);
+}
+
+static void add_seconds(struct buffer *text, const char *name, const char *labels, uint64_t ns)
+{
+	buffer_printf(text, "lket_%s%s%s%s %" PRIu64 ".%09" PRIu64 "\n", name, *labels ? "{" : "",
+		      labels, *labels ? "}" : "", ns / 1000000000, ns % 1000000000);
+}
+
+static void compose(const struct metrics *metrics, const struct interval *interval,
+		    uint64_t real_time, struct buffer *text)
+{
+	describe(text, "wait_seconds_total", "counter",
+		 "Time that threads were held up, by cause.");
+	for (enum cause cause = CAUSE_RUNNING + 1; cause < CAUSE_COUNT; cause++) {
+		AUTO_FREE char *labels = xasprintf("cause=\"%s\"", causes[cause].name);
+
+		add_seconds(text, "wait_seconds_total", labels, metrics->by_cause[cause]);
+	}
+	describe(text, "blamed_seconds_total", "counter",
+		 "The same by who waited, and because of whom.");
+	vector_for_each(series, &metrics->series)
+		add_seconds(text, "blamed_seconds_total", series->labels, series->ns);
+	for (enum cause cause = CAUSE_RUNNING + 1; cause < CAUSE_COUNT; cause++) {
+		AUTO_FREE char *labels = labels_of(metrics, OTHERS, cause, "");
+
+		add_seconds(text, "blamed_seconds_total", labels, metrics->of_others[cause]);
+	}
+	describe(text, "stuck_operations", "gauge",
+		 "Operations that are held up, and have been for half a second.");
+	buffer_printf(text, "lket_stuck_operations %" PRIu64 "\n", interval->stuck_count);
+	describe(text, "oldest_stuck_seconds", "gauge",
+		 "For how long the oldest of those has been.");
+	add_seconds(text, "oldest_stuck_seconds", "",
+		    interval->stuck.count ? interval->stuck.items[0]->ns : 0);
+	describe(text, "lost_events_total", "counter", "Events that the recorder lost.");
+	buffer_printf(text, "lket_lost_events_total %" PRIu64 "\n", metrics->lost);
+	describe(text, "updated_timestamp_seconds", "gauge", "The time that these figures are of.");
+	add_seconds(text, "updated_timestamp_seconds", "", real_time);
+	buffer_printf(text, "# EOF\n");
+}
+
+/* The collector is another user, so the file cannot be private. */
+static bool write_metrics(const struct metrics *metrics, const struct interval *interval,
+			  uint64_t real_time, struct error *error)
+{
+	struct output_options options = { metrics->path, { .is_chosen = true, .mode = 0644 } };
+	struct destination file;
+	struct buffer text = { 0 };
+
+	compose(metrics, interval, real_time, &text);
+	if (destination_open(&file, &options, error) && !write_all(file.fd, text.bytes, text.size))
+		error_set(error, "cannot write %s: %m", metrics->path);
+	destination_close(&file, error);
+	buffer_free(&text);
+	return !error_is_set(error);
+}
+
+struct metrics *metrics_create(const char *path, enum grouping grouping, struct error *error)
+{
+	struct metrics *metrics = NEW(struct metrics);
+	struct stat status;
+	bool exists = !stat(path, &status);
+	AUTO_FREE char *first = exists && S_ISREG(status.st_mode) && status.st_size < LARGEST_FILE
+					? read_line("%s", path)
+					: NULL;
+
+	*metrics = (struct metrics){ path, grouping };
+	if (exists &&
+	    (!S_ISREG(status.st_mode) ||
+	     (status.st_size && (!first || strncmp(first, FIRST_WORDS, strlen(FIRST_WORDS)) != 0))))
+		error_set(error, "--metrics: %s is something else, so it is not replaced", path);
+	else
+		write_metrics(metrics, &(struct interval){ 0 }, 0, error);
+	return metrics;
+}
+
+bool metrics_update(struct metrics *metrics, const struct interval *interval,
+		    const struct trace *trace, struct error *error)
+{
+	waiter_list waiters = interval_waiters(interval, metrics->grouping);
+
+	vector_for_each(waiter, &waiters)
+		add_waiter(metrics, *waiter, interval->until);
+	free(waiters.items);
+	for (size_t i = 0; i < CAUSE_COUNT; i++)
+		metrics->by_cause[i] += interval->by_cause[i];
+	metrics->lost += interval->lost;
+	return write_metrics(
+		metrics, interval,
+		trace->has_realtime ? interval->until + (uint64_t)trace->realtime_offset : 0,
+		error);
+}
+
+void metrics_destroy(struct metrics *metrics)
+{
+	if (!metrics)
+		return;
+	vector_for_each(series, &metrics->series)
+		free(series->labels);
+	free(metrics->series.items);
+	free(metrics);
+}

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Who waits, interval by interval: on a screen if the trace comes live, and else as blocks of text.
+ */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/parse.h"
+#include "output/top/metrics.h"
+#include "output/top/screen.h"
+#include "output/writer.h"
+
+#define ROWS_IN_BLOCK 20
+#define ROWS_ON_SCREEN 200
+
+struct top {
+	struct writer writer;
+	enum grouping grouping;
+	bool may_have_screen;
+	struct interval interval;
+	struct screen *screen;
+	struct metrics *metrics;
+	bool metrics_are_failing;
+};
+
+static void add_operation(void *top, const struct operation *operation)
+{
+	interval_add(&((struct top *)top)->interval, operation);
+}
+
+static struct output *create(const struct output_options *options)
+{
+	struct top *top = writer_create(sizeof(*top), options);
+	struct output *output = &top->writer.output;
+	struct stat input;
+
+	output->is_report = true;
+	output->interval_ns = options->interval_ns ? options->interval_ns : DEFAULT_INTERVAL_NS;
+	output->results = (struct listener){ .context = top, .operation = add_operation };
+	top->grouping = options->by_container ? GROUPED_BY_CONTAINER : GROUPED_BY_PROCESS;
+	top->may_have_screen =
+		!options->path && !fstat(STDIN_FILENO, &input) && S_ISFIFO(input.st_mode);
+	if (options->metrics && !output_failed(output))
+		top->metrics = metrics_create(options->metrics, top->grouping, &output->error);
+	return output;
+}
+
+static void begin_trace(struct output *output)
+{
+	((struct top *)output)->interval.since = output->trace->started;
+}
+
+static void take_event(struct output *output, const struct event *event, const struct notes *notes)
+{
+	if (event->loss)
+		((struct top *)output)->interval.lost += event->loss->count.number;
+}
+
+static void write_block(struct top *top)
+{
+	view lines =
+		view_of(&top->interval, top->writer.output.trace, top->grouping, ROWS_IN_BLOCK);
+
+	vector_for_each(line, &lines)
+		writer_printf(&top->writer, "%s\n", line->text);
+	writer_printf(&top->writer, "\n");
+	view_free(&lines);
+	if (top->writer.output.trace->outline->has_pipe)
+		writer_flush(&top->writer.output);
+}
+
+/* The recorder stops when it finds us gone. */
+static void attend(struct output *output)
+{
+	struct top *top = (struct top *)output;
+
+	if (top->screen && !screen_attend(top->screen)) {
+		screen_give_back();
+		exit(0);
+	}
+}
+
+/* A disk that is full for a while must not end what is meant to run for days. */
+static void update_metrics(struct top *top)
+{
+	struct error error = { 0 };
+	bool fails =
+		!metrics_update(top->metrics, &top->interval, top->writer.output.trace, &error);
+
+	if (fails && !top->metrics_are_failing)
+		say("warning: %s; trying again at each interval", error.text);
+	top->metrics_are_failing = fails;
+}
+
+static void finish_interval(struct top *top, uint64_t now, bool is_shown)
+{
+	view views[GROUPINGS];
+
+	top->interval.until = now = MAX(now, top->interval.since);
+	if (top->metrics)
+		update_metrics(top);
+	for (enum grouping grouping = 0; top->screen && grouping < GROUPINGS; grouping++)
+		views[grouping] =
+			view_of(&top->interval, top->writer.output.trace, grouping, ROWS_ON_SCREEN);
+	if (top->screen)
+		screen_show(top->screen, views);
+	else if (is_shown)
+		write_block(top);
+	interval_free(&top->interval);
+	top->interval.since = now;
+}
+
+/* The screen opens only now, after whatever the recorder has had to say as it started. */
+static void end_interval(struct output *output, uint64_t now)
+{
+	struct top *top = (struct top *)output;
+
+	if (top->may_have_screen && output->trace->checkpoints_every &&
+	    output->trace->outline->has_pipe)
+		top->screen = screen_open(top->grouping);
+	top->may_have_screen = false;
+	finish_interval(top, now, true);
+	attend(output);
+}
+
+static void end_trace(struct output *output)
+{
+	struct top *top = (struct top *)output;
+	bool had_screen = top->screen;
+
+	screen_close(top->screen);
+	top->screen = NULL;
+	finish_interval(top, output->trace->latest, !had_screen);
+	if (top->metrics_are_failing)
+		error_set(&output->error, "the file of --metrics is out of date");
+}
+
+static void destroy(struct output *output)
+{
+	metrics_destroy(((struct top *)output)->metrics);
+	writer_destroy(output);
+}
+
+const struct output_format top_format = {
+	.name = "top",
+	.extensions = "",
+	.summary = "who waited in each second, as lket top shows it",
+	.create = create,
+	.close = writer_close,
+	.destroy = destroy,
+	.begin_trace = begin_trace,
+	.event = take_event,
+	.end_interval = end_interval,
+	.end_trace = end_trace,
+	.idle = attend,
+};

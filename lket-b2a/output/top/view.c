@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "output/top/view.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#include "output/writer.h"
+#include "report/verdict.h"
+
+#define MOST_STUCK 5
+#define NAME_WIDTH 23 /* a name of 15 and a pid of 6 */
+
+/* Takes over the text. */
+static void add(view *lines, enum line_kind kind, char *text)
+{
+	vector_push(lines, (struct view_line){ kind, escaped_copy(text) });
+	free(text);
+}
+
+static void add_status(view *lines, const struct interval *interval, const struct trace *trace)
+{
+	time_t now = (time_t)((interval->until + (uint64_t)trace->realtime_offset) / 1000000000);
+	size_t count = interval->waiters[GROUPED_BY_PROCESS].count;
+	struct words waited = { 0 }, length = { 0 };
+	char clock[32] = "";
+	struct tm parts;
+
+	if (trace->has_realtime && localtime_r(&now, &parts))
+		strftime(clock, sizeof(clock), "%T  ", &parts);
+	add(lines, LINE_STATUS,
+	    xasprintf("%sat %.1f s  %zu process%s waited %s in %s  %" PRIu64 " stuck", clock,
+		      trace_seconds(trace, interval->until), count, count == 1 ? "" : "es",
+		      words_add_duration(&waited, interval->total).text,
+		      words_add_duration(&length, interval->until - interval->since).text,
+		      interval->stuck_count));
+	if (interval->lost)
+		add(lines, LINE_WARNING,
+		    xasprintf("%" PRIu64 " event%s lost, so waits may be missing or unknown.",
+			      interval->lost, interval->lost == 1 ? " was" : "s were"));
+}
+
+static void add_stuck(view *lines, const struct interval *interval)
+{
+	for (size_t i = 0; i < MIN(interval->stuck.count, MOST_STUCK); i++) {
+		const struct kept_operation *kept = interval->stuck.items[i];
+		struct operation operation = kept->operation;
+		struct words age = { 0 }, words;
+
+		operation.is_unfinished = false; /* that goes without saying */
+		add(lines, LINE_STUCK,
+		    xasprintf("STUCK %8s  %s", words_add_duration(&age, kept->ns).text,
+			      operation_heading(&words, &operation).text));
+		add(lines, LINE_PLAIN,
+		    xasprintf("%16s%s", "", blame_activity_words(&words, operation.stuck_on).text));
+	}
+	if (interval->stuck_count > MOST_STUCK)
+		add(lines, LINE_STUCK,
+		    xasprintf("STUCK and %" PRIu64 " more", interval->stuck_count - MOST_STUCK));
+}
+
+static void add_waiter(view *lines, const struct interval *interval, const struct waiter *waiter)
+{
+	struct part parts = breakdown_parts(&waiter->breakdown);
+	struct verdict verdict = verdict_of(&parts);
+	struct words waiting = { 0 }, longest = { 0 }, share = { 0 }, because;
+	AUTO_FREE char *name =
+		waiter->pid ? xasprintf("%s[%" PRIu32 "]", waiter->name->bytes, waiter->pid)
+			    : xstrdup(waiter->name->bytes);
+
+	add(lines, LINE_PLAIN,
+	    xasprintf("%7s %8s  %-*s %4s %-9s %s",
+		      words_add_percent(&waiting, parts.ns, interval->until - interval->since).text,
+		      words_add_duration(&longest, waiter->longest_ns).text, NAME_WIDTH, name,
+		      words_add_percent(&share, verdict.cause->ns, parts.ns).text,
+		      causes[verdict.cause->cause].name,
+		      verdict_words(&because, verdict).kind ? because.bytes : "-"));
+	part_free(&parts);
+}
+
+view view_of(const struct interval *interval, const struct trace *trace, enum grouping grouping,
+	     size_t most)
+{
+	waiter_list waiters = interval_waiters(interval, grouping);
+	view lines = { 0 };
+
+	add_status(&lines, interval, trace);
+	add_stuck(&lines, interval);
+	if (waiters.count)
+		add(&lines, LINE_TITLE,
+		    xasprintf("WAITING  LONGEST  %-*s MAIN CAUSE     ON, AND BECAUSE OF",
+			      NAME_WIDTH,
+			      grouping == GROUPED_BY_PROCESS ? "PROCESS" : "CONTAINER"));
+	for (size_t i = 0; i < MIN(waiters.count, most); i++)
+		add_waiter(&lines, interval, waiters.items[i]);
+	if (waiters.count > most)
+		add(&lines, LINE_PLAIN, xasprintf("%18sand %zu more", "", waiters.count - most));
+	free(waiters.items);
+	return lines;
+}
+
+void view_free(view *lines)
+{
+	vector_for_each(line, lines)
+		free(line->text);
+	free(lines->items);
+	*lines = (view){ 0 };
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* An interval as lines of text, for the screen and for plain output alike. */
+#ifndef LKET_TOP_VIEW_H
+#define LKET_TOP_VIEW_H
+
+#include "report/interval.h"
+
+enum line_kind {
+	LINE_STATUS,
+	LINE_WARNING,
+	LINE_TITLE,
+	LINE_STUCK,
+	LINE_PLAIN,
+};
+
+typedef VECTOR(struct view_line {
+	enum line_kind kind;
+	char *text; /* safe for a terminal */
+}) view;
+
+/* The status comes first, and then what is stuck. Lists have at most `most` items. */
+view view_of(const struct interval *interval, const struct trace *trace, enum grouping grouping,
+	     size_t most);
+void view_free(view *lines);
+
+#endif

@@ -1,0 +1,270 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The report in one screen. Each line has a rank, by which it gives way on a small one. */
+#include <inttypes.h>
+
+#include "output/page.h"
+#include "output/report_output.h"
+#include "report/budgets.h"
+#include "report/change_words.h"
+
+#define MOST_IN_LIST 8
+#define FRAMES_SHOWN 5
+
+/* For the prompt, and what lket why says after the report. */
+#define SPARE_ROWS 2
+#define ROWS_OF_BUDGET 2
+
+/* The first item of a list has the rank of its title. Later ones go from the last up, in all lists
+ * in turn. */
+enum rank {
+	ALWAYS,
+	FIRST_STUCK,
+	FIRST_CAUSE,
+	FIRST_SLOWEST,
+	FIRST_CHANGE,
+	ADVICE,
+	FIRST_SPAN,
+	FIRST_SITE,
+	FINDINGS,
+	RANKS_IN_ROUND
+};
+
+static int rank_of(enum rank first, size_t place)
+{
+	return (int)(first + RANKS_IN_ROUND * place);
+}
+
+static void add_title(page *lines, enum rank rank, const char *title)
+{
+	page_add(lines, rank_of(rank, 1), PLAIN, "", PLAIN, "");
+	page_add(lines, rank, PLAIN, "", STRONG, title);
+}
+
+static void add_timed(page *lines, int rank, const char *style, uint64_t ns, const char *text)
+{
+	struct words time = { 0 };
+	AUTO_FREE char *lead = xasprintf("%9s  ", words_add_duration(&time, ns).text);
+
+	page_add(lines, rank, style, lead, PLAIN, text);
+}
+
+static void add_below(page *lines, int rank, const char *text)
+{
+	page_add(lines, rank, PLAIN, "           ", PLAIN, text);
+}
+
+static void add_findings(page *lines, const struct summary *summary)
+{
+	string_list sentences = { 0 };
+	size_t leading = !!summary->stuck.count;
+
+	/* What changed, and the headline, are the answer as much as what is stuck is. */
+	verdict_findings(summary, &sentences);
+	vector_for_each(sentence, &sentences) {
+		bool is_first = sentence == sentences.items,
+		     is_advice = !strncmp(*sentence, "Next: ", 6);
+		bool leads = !is_advice &&
+			     leading++ < !!summary->stuck.count * 2 + (summary->change ? 3u : 1u);
+
+		page_add(lines,
+			 leads	     ? ALWAYS
+			 : is_advice ? ADVICE
+				     : FINDINGS,
+			 PLAIN, "",
+			 !is_first		? PLAIN
+			 : summary->stuck.count ? ALARM
+						: STRONG,
+			 *sentence);
+	}
+	string_list_free(&sentences);
+}
+
+/* Such as "65% lock: a futex, held by db". */
+static const char *main_cause(struct words *words, const struct part *whole)
+{
+	struct verdict verdict = verdict_of(whole);
+	struct words culprit;
+
+	words->size = 0;
+	if (!verdict.cause)
+		return "";
+	words_add_percent(words, verdict.cause->ns, whole->ns);
+	words_add_string(words, " ");
+	words_add_string(words, causes[verdict.cause->cause].name);
+	words_add_string(words, verdict_words(&culprit, verdict).kind ? ": " : "");
+	return words_add(words, text_value(culprit.bytes, culprit.size)).text;
+}
+
+static void add_main_cause(page *lines, int rank, const struct operation *operation)
+{
+	struct breakdown breakdown = breakdown_of_operation(operation);
+	struct part parts = breakdown_parts(&breakdown);
+	struct words words;
+
+	add_below(lines, rank, main_cause(&words, &parts));
+	part_free(&parts);
+	breakdown_free(&breakdown);
+}
+
+/* From the program's own code outwards. */
+static void add_stack(page *lines, int rank, const struct operation *operation)
+{
+	const frame_list *frames = call_stack_frames(operation->user_stack);
+	const struct source_frame *site = call_stack_site(operation->user_stack, operation->name);
+	struct words words = { 0 };
+	int shown = 0;
+
+	vector_for_each(frame, frames) {
+		if ((!shown && *frame != site) || shown++ > FRAMES_SHOWN)
+			continue;
+		words_add_string(&words, shown == 1 ? "in " : " < ");
+		if (shown == 1)
+			words_add_frame(&words, *frame);
+		else
+			words_add_string(&words, shown > FRAMES_SHOWN ? "..." : (*frame)->function);
+		if (!strcmp((*frame)->function, "main"))
+			break;
+	}
+	if (shown)
+		add_below(lines, rank, words.bytes);
+}
+
+static void add_operations(page *lines, enum rank first, const char *title,
+			   const longest_list *list)
+{
+	if (list->count)
+		add_title(lines, first, title);
+	for (size_t i = 0; i < MIN(list->count, MOST_IN_LIST); i++) {
+		const struct operation *operation = &list->items[i]->operation;
+		int rank = rank_of(first, i);
+		struct words words;
+
+		add_timed(lines, rank, first == FIRST_STUCK ? ALARM : FIGURES, list->items[i]->ns,
+			  operation_heading(&words, operation).text);
+		if (first == FIRST_STUCK)
+			add_below(lines, rank,
+				  blame_activity_words(&words, operation->stuck_on).text);
+		else
+			add_main_cause(lines, rank, operation);
+		add_stack(lines, rank, operation);
+	}
+}
+
+static void add_change(page *lines, const struct change *change)
+{
+	if (change->slower.count)
+		add_title(lines, FIRST_CHANGE, "Slower than the baseline, by time added");
+	for (size_t i = 0; i < MIN(change->slower.count, MOST_IN_LIST); i++) {
+		const struct difference *slower = &change->slower.items[i];
+		struct words name, figures;
+		AUTO_FREE char *text = xasprintf("%s: %s", difference_name(&name, slower).text,
+						 difference_figures(&figures, slower).text);
+
+		add_timed(lines, rank_of(FIRST_CHANGE, i), FIGURES,
+			  (uint64_t)MIN(slower->growth, 1e19), text);
+		add_below(lines, rank_of(FIRST_CHANGE, i), main_cause(&name, &slower->parts));
+	}
+}
+
+static void add_causes(page *lines, const struct summary *summary)
+{
+	const struct part *whole = &summary->parts;
+	struct words total = { 0 };
+	AUTO_FREE char *title =
+		xasprintf("Where the time went: %s in %" PRIu64 " operation%s",
+			  words_add_duration(&total, whole->ns).text, summary->operations.count,
+			  PLURAL(summary->operations.count));
+
+	if (whole->parts.count)
+		add_title(lines, FIRST_CAUSE, title);
+	for (size_t i = 0;
+	     i < whole->parts.count && (!i || whole->parts.items[i].ns >= whole->ns / 100); i++) {
+		const struct part *cause = &whole->parts.items[i];
+		struct verdict verdict = verdict_within(cause);
+		struct words time = { 0 }, percent = { 0 }, words;
+		AUTO_FREE char *lead =
+			xasprintf("%9s %4s  %-10s", words_add_duration(&time, cause->ns).text,
+				  words_add_percent(&percent, cause->ns, whole->ns).text,
+				  causes[cause->cause].name);
+		AUTO_FREE char *text =
+			verdict_words(&words, verdict).kind
+				? xasprintf("%s%s",
+					    verdict.culprit->ns > cause->ns / 10 * 9 ? ""
+					    : verdict.culprit->ns > cause->ns / 2    ? "mostly "
+										     : "in part ",
+					    words.bytes)
+				: xstrdup(causes[cause->cause].activity);
+
+		page_add(lines, rank_of(FIRST_CAUSE, i / 2), FIGURES, lead, PLAIN, text);
+	}
+}
+
+static void add_call_sites(page *lines, const struct summary *summary)
+{
+	group_list sites = summary_rows(summary, BY_CALL_SITE);
+
+	if (sites.count)
+		add_title(lines, FIRST_SITE, "The code that waited");
+	for (size_t i = 0; i < MIN(sites.count, MOST_IN_LIST); i++) {
+		const struct group *site = sites.items[i];
+		AUTO_FREE char *text = xasprintf("%s, %" PRIu64 " time%s", site->name->bytes,
+						 site->count, PLURAL(site->count));
+
+		add_timed(lines, rank_of(FIRST_SITE, i / 2), FIGURES, site->weight, text);
+	}
+	free(sites.items);
+}
+
+static void add_caveats(page *lines, const struct summary *summary)
+{
+	string_list phrases = { 0 };
+	struct words words = { 0 };
+
+	caveats_in_brief(summary, &phrases);
+	vector_for_each(phrase, &phrases) {
+		words_add_string(&words, words.size ? "; " : "");
+		words_add_string(&words, *phrase);
+	}
+	page_add(lines, rank_of(ALWAYS, 1), PLAIN, "", PLAIN, "");
+	page_add(lines, ALWAYS, CAUTION, phrases.count ? "Not seen: " : "", PLAIN,
+		 words_add_string(&words, phrases.count ? "." : "No events were lost.").text);
+	string_list_free(&phrases);
+}
+
+static void end_trace(struct output *output)
+{
+	struct report_output *report = (struct report_output *)output;
+	const struct summary *summary = report_summary(report);
+	page lines = { 0 };
+
+	if (report->traces++) {
+		page_add(&lines, ALWAYS, PLAIN, "", PLAIN, "");
+		page_add(&lines, ALWAYS, STRONG, "==== The next trace, from ", STRONG,
+			 output->trace->host ?: "-");
+	}
+	add_findings(&lines, summary);
+	add_operations(&lines, FIRST_STUCK, "Stuck", &summary->stuck);
+	if (summary->change)
+		add_change(&lines, summary->change);
+	add_causes(&lines, summary);
+	add_operations(&lines, FIRST_SPAN, "The slowest spans", &summary->slowest_spans);
+	add_operations(&lines, FIRST_SLOWEST, "The slowest operations", &summary->slowest);
+	add_call_sites(&lines, summary);
+	add_caveats(&lines, summary);
+	page_write(&lines, &report->writer,
+		   SPARE_ROWS + (output->budgets ? ROWS_OF_BUDGET * (int)output->budgets->all.count
+						 : 0));
+	summary_destroy(report->summary);
+}
+
+const struct output_format why_format = {
+	.name = "why",
+	.extensions = "",
+	.summary = "why it was slow, in one screen",
+	.create = report_create,
+	.close = writer_close,
+	.destroy = writer_destroy,
+	.begin_trace = report_begin_trace,
+	.event = report_event,
+	.end_trace = end_trace,
+};

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "report/change_words.h"
+
+#include <inttypes.h>
+
+#include "report/headline.h"
+
+#define NAMES_SHOWN 5
+
+struct value difference_name(struct words *words, const struct difference *difference)
+{
+	const struct class *class = difference->now;
+
+	words->size = 0;
+	words_add_string(words, class->kind == OPERATION_SPAN ? "the span " : "");
+	words_add_string(words, class->kind == OPERATION_STALL ? "stalls" : class->name);
+	words_add_string(words, class->kind == OPERATION_STALL ? " of " : " by ");
+	return words_add_string(words, *class->comm ? class->comm : "?");
+}
+
+struct value difference_figures(struct words *words, const struct difference *difference)
+{
+	words->size = 0;
+	words_add_duration(words, (uint64_t)MIN(difference->now_ns, 1e19));
+	words_add_string(words,
+			 difference->is_per_second ? " in each second, from " : " each, from ");
+	return difference->before->times.count
+		       ? words_add_duration(words, (uint64_t)MIN(difference->before_ns, 1e19))
+		       : words_add_string(words, "none");
+}
+
+static void tell_first(const difference_list *list, const char *lead, string_list *sentences)
+{
+	AUTO_FREE char *others =
+		xasprintf(" So %s %zu more.", list->count == 2 ? "is" : "are", list->count - 1);
+	struct words name, figures;
+
+	if (list->count)
+		vector_push(sentences, xasprintf("%s than the baseline: %s, at %s.%s", lead,
+						 difference_name(&name, list->items).text,
+						 difference_figures(&figures, list->items).text,
+						 list->count > 1 ? others : ""));
+}
+
+/* A neighbour slows things in several ways at once, and through those who wait for each other. */
+static void tell_culprit(const struct change *change, string_list *sentences)
+{
+	group_list culprits = groups_sorted(&change->culprits);
+	struct words percent = { 0 };
+
+	if (culprits.count && (*culprits.items)->weight >= change->grown.total / 10)
+		vector_push(sentences,
+			    xasprintf("Over all causes, %s of the growth leads back to %s.",
+				      words_add_percent(&percent, (*culprits.items)->weight,
+							change->grown.total)
+					      .text,
+				      (*culprits.items)->name->bytes));
+	free(culprits.items);
+}
+
+static void tell_new_threads(const struct change *change, string_list *sentences)
+{
+	group_list names = groups_sorted(&change->new_threads);
+	struct words words = { 0 };
+
+	for (size_t i = 0; i < MIN(names.count, NAMES_SHOWN); i++) {
+		words_add_string(&words, i ? ", " : "");
+		words_add(&words, text_as_value(names.items[i]->name));
+	}
+	if (names.count)
+		vector_push(sentences,
+			    xasprintf("Not in the baseline, and so not compared: %s%s.",
+				      words.bytes, names.count > NAMES_SHOWN ? " and others" : ""));
+	free(names.items);
+}
+
+void change_findings(const struct change *change, string_list *sentences)
+{
+	struct verdict verdict = verdict_of(&change->parts);
+
+	if (change_mixes_modes(change))
+		vector_push(sentences, xstrdup("Cannot tell what changed: only one of the traces "
+					       "was recorded with --light."));
+	else if (!change->compared)
+		vector_push(sentences, xstrdup("Cannot tell what changed: no thread with an "
+					       "operation has the same name in the baseline."));
+	else if (!change->slower.count && !change->faster.count)
+		vector_push(sentences, xasprintf("No change from the baseline: any difference in "
+						 "%zu kind%s of operation is "
+						 "within the noise, or too small to matter.",
+						 change->compared, PLURAL(change->compared)));
+	tell_first(&change->slower, "Slower", sentences);
+	if (verdict.cause)
+		verdict_tell(verdict, "the growth", change->grown.total, sentences);
+	tell_culprit(change, sentences);
+	tell_first(&change->faster, "Faster", sentences);
+	tell_new_threads(change, sentences);
+}
+
+void change_caveats(const struct change *change, string_list *sentences)
+{
+	uint64_t left_out = change->baseline->left_out + change->classes->left_out;
+
+	if (change->baseline->lost)
+		vector_push(sentences,
+			    xasprintf("The baseline has lost %" PRIu64 " event%s.",
+				      change->baseline->lost, PLURAL(change->baseline->lost)));
+	if (left_out)
+		vector_push(
+			sentences,
+			xasprintf("%" PRIu64
+				  " operation%s not compared, as there were more than %d kinds.",
+				  left_out, left_out == 1 ? " was" : "s were", MOST_CLASSES));
+}

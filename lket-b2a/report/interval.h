@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Who waited during one interval of a trace, and what is stuck at its end. An operation that spans
+ * several is reported at the end of each, and each takes only its own part.
+ */
+#ifndef LKET_REPORT_INTERVAL_H
+#define LKET_REPORT_INTERVAL_H
+
+#include "report/breakdown.h"
+#include "report/longest.h"
+
+/* Half a report's second, so that a hang shows within two. */
+#define STUCK_LIVE_NS (STUCK_NS / 2)
+
+enum grouping {
+	GROUPED_BY_PROCESS,
+	GROUPED_BY_CONTAINER,
+	GROUPINGS
+};
+
+static const char *const grouping_names[GROUPINGS] = { "process", "container" };
+
+struct waiter {
+	struct text *name;
+	uint32_t pid; /* 0 unless it is a process */
+	struct breakdown breakdown;
+	uint64_t longest_ns; /* of its operations, with their part before the interval */
+};
+
+typedef VECTOR(struct waiter *) waiter_list;
+
+/* A zeroed one is empty. */
+struct interval {
+	uint64_t since, until;
+	struct map waiters[GROUPINGS];
+	uint64_t by_cause[CAUSE_COUNT], total;
+	longest_list stuck;
+	uint64_t stuck_count; /* kept or not */
+	uint64_t lost;
+};
+
+void interval_add(struct interval *interval, const struct operation *operation);
+
+/* Who waited most comes first. The caller frees the list's items. */
+waiter_list interval_waiters(const struct interval *interval, enum grouping grouping);
+
+/* Leaves it zeroed. */
+void interval_free(struct interval *interval);
+
+#endif

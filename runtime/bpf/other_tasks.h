@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Questions about another task than the current one, for the programs that walk all tasks. */
+#ifndef LKET_BPF_OTHER_TASKS_H
+#define LKET_BPF_OTHER_TASKS_H
+
+#include "bpf/names.h"
+
+/* The helper that answers this knows only the current task. */
+static __noinline int is_in_traced_cgroup(u64 task)
+{
+	struct kernfs_node *node = PEEK((struct task_struct *)task, cgroups, dfl_cgrp, kn);
+
+	for (int i = 0; node && i < MAX_ANCESTORS; i++, node = node_parent(node))
+		if (PEEK(node, id) == settings.cgroup_id)
+			return true;
+	return false;
+}
+
+/* A private page that was written is in memory or in swap. Any other may be a hung server's. */
+static long check_area(struct task_struct *task, struct vm_area_struct *area, bool *is_safe)
+{
+	enum {
+		SHARED = 0x8,
+		FILLED_BY_USER = 0x200
+	};
+
+	*is_safe = !(area->vm_flags & (SHARED | FILLED_BY_USER)) && address_of(area->anon_vma) &&
+		   area->vm_file->f_inode->i_sb->s_magic != FUSE_SUPER_MAGIC;
+	return 0;
+}
+
+#endif

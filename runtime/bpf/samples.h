@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A copy of a thread's registers and user stack, on its way from the BPF programs to the recorder's
+ * unwinder. It may hold secrets, so it never enters a ring: only its number does.
+ */
+#ifndef LKET_SAMPLES_H
+#define LKET_SAMPLES_H
+
+#include <linux/types.h>
+
+#define SAMPLES 256
+#define SAMPLE_CHUNK 4096
+#define SAMPLE_CHUNKS 8
+#define SAMPLE_WORDS (SAMPLE_CHUNKS * SAMPLE_CHUNK / 8)
+#define SAMPLE_AREAS 32
+#define SAMPLE_OTHER_AREAS 16
+
+/* The start of struct pt_regs, whose layout is part of the kernel's interface, in words. */
+#if defined(__TARGET_ARCH_arm64) || defined(__aarch64__)
+#define SAMPLED_REGISTERS 34
+#define SAMPLED_LINK 30
+#define SAMPLED_SP 31
+#define SAMPLED_PC 32
+#define CODE_ADDRESS(word) ((word) << 16 >> 16) /* without its signature */
+#else
+#define SAMPLED_REGISTERS 21
+#define SAMPLED_LINK 14 /* vfork() keeps its return address there */
+#define SAMPLED_SP 19
+#define SAMPLED_PC 16
+#define CODE_ADDRESS(word) (word)
+#endif
+
+/* A mapping of code. */
+struct code_area {
+	__u64 start, end;
+	__u64 bias;   /* an address plus this is its offset in the file */
+	__u32 binary; /* 0 if it has no file */
+};
+
+struct stack_sample {
+	__u64 is_taken; /* from the program's claim until the recorder has done with it */
+
+	/*
+	 * `layout` stands for one process's mappings during about a second, and `site` for a place
+	 * in its code and stack then. Once the recorder has a site in its table, `areas` is empty.
+	 */
+	__u64 layout, site;
+	__u64 area_count;
+	struct code_area areas[SAMPLE_AREAS]; /* all that any word of the stack points into */
+
+	__u64 registers[SAMPLED_REGISTERS];
+	__u64 base, size; /* of `words`, in the thread's addresses */
+	__u64 words[SAMPLE_WORDS];
+
+	/* The programs' own. */
+	__u64 mm, lookups, other_count;
+	__u64 files[SAMPLE_AREAS];
+	struct address_range {
+		__u64 first, last;
+	} found, others[SAMPLE_OTHER_AREAS]; /* the latter are known not to be code */
+	__u64 node[32];
+};
+
+#endif

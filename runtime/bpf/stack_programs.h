@@ -1,0 +1,345 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Takes the user stack of each slow operation, for --stacks. Most programs have no frame pointers,
+ * so the stack is copied, and the recorder unwinds it. A thread's user stack does not change while
+ * it is in the kernel, so a call's is copied at its return, once it is known to have been slow.
+ *
+ * The process may be gone before the recorder looks. So each copy comes with the mappings of code
+ * that its words point into.
+ */
+#include "bpf/arguments.h"
+#include "bpf/other_tasks.h"
+#include "bpf/samples.h"
+#include "bpf/sleepers.h"
+#include "bpf/user_stacks.h"
+
+/* The recorder sets the number of these. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(key_size, sizeof(u32));
+	__uint(value_size, sizeof(struct stack_sample));
+	__uint(max_entries, 1);
+} samples SEC(".maps");
+
+/* This bounds the time that a scan takes, which may be with interrupts off. */
+#define MOST_LOOKUPS 128
+#define DEEPEST_TREE 8
+#define LOWEST_CODE 0x10000
+
+INLINE struct stack_sample *sample_at(u32 number)
+{
+	return bpf_map_lookup_elem(&samples, &number);
+}
+
+/* Returns the child of the node that covers the address, and narrows `found` to its range. */
+__noinline u64 step_down(u32 number, u64 node, u64 address)
+{
+	struct stack_sample *sample = sample_at(number);
+	u32 pivots = maple_pivot_count(node), at;
+
+	if (!sample || bpf_probe_read_kernel(sample->node, sizeof(sample->node), MAPLE_NODE(node)))
+		return 0;
+	/* A node is its parent, the last address of each child but the last, and the children. */
+	for (at = 0; at < pivots; at++) {
+		if (address <= sample->node[1 + at]) {
+			sample->found.last = sample->node[1 + at];
+			break;
+		}
+		sample->found.first = sample->node[1 + at] + 1;
+	}
+	return sample->node[1 + pivots + at];
+}
+
+/*
+ * bpf_find_vma() takes a lock, which is often held, and answers once while interrupts are off. This
+ * takes none. The tree may change meanwhile, so the answer is checked. Returns 0 for no mapping.
+ */
+__noinline u64 find_mapping(u32 number, u64 address)
+{
+	struct stack_sample *sample = sample_at(number);
+
+	if (!sample)
+		return 0;
+	u64 node = (u64)PEEK((struct mm_struct *)sample->mm, mm_mt.ma_root);
+
+	sample->found = (struct address_range){ 0, ~0ull };
+	for (int depth = 0; node && depth < DEEPEST_TREE; depth++) {
+		bool is_leaf = maple_is_leaf(node);
+		struct vm_area_struct *area = (void *)(node = step_down(number, node, address));
+
+		if (is_leaf)
+			return node && (u64)PEEK(area, vm_mm) == sample->mm &&
+					       PEEK(area, vm_start) == sample->found.first
+				       ? node
+				       : 0;
+	}
+	return 0;
+}
+
+__noinline int is_known_address(u32 number, u64 address)
+{
+	struct stack_sample *sample = sample_at(number);
+
+	for (u32 i = 0; sample && i < SAMPLE_AREAS && i < READ_ONCE(sample->area_count); i++)
+		if (address - sample->areas[i].start <
+		    sample->areas[i].end - sample->areas[i].start)
+			return true;
+	for (u32 i = 0; sample && i < SAMPLE_OTHER_AREAS && i < READ_ONCE(sample->other_count); i++)
+		if (address - sample->others[i].first <=
+		    sample->others[i].last - sample->others[i].first)
+			return true;
+	return false;
+}
+
+/* Returns whether the scan has to end. */
+__noinline int learn_address(u32 number, u64 word)
+{
+	struct stack_sample *sample = sample_at(number);
+	u64 address = CODE_ADDRESS(word);
+
+	if (!sample || address < LOWEST_CODE || address >> 56 || is_known_address(number, address))
+		return false;
+	struct vm_area_struct *area = (void *)find_mapping(number, address);
+	u64 count = sample->area_count;
+
+	if (!area || !(PEEK(area, vm_flags) & VM_EXEC)) {
+		sample->others[sample->other_count++ % SAMPLE_OTHER_AREAS] = sample->found;
+	} else if (count < SAMPLE_AREAS) {
+		sample->files[count] = (u64)PEEK(area, vm_file);
+		sample->areas[count] =
+			(struct code_area){ sample->found.first, sample->found.last + 1,
+					    (PEEK(area, vm_pgoff) << settings.page_shift) -
+						    sample->found.first };
+		sample->area_count++;
+	}
+	return ++sample->lookups >= MOST_LOOKUPS;
+}
+
+static long scan_word(u32 index, u32 *number)
+{
+	struct stack_sample *sample = sample_at(*number);
+
+	return !sample ||
+	       learn_address(
+		       *number,
+		       sample->words[(sample->registers[SAMPLED_SP] % SAMPLE_CHUNK / 8 + index) %
+				     SAMPLE_WORDS]);
+}
+
+__noinline int name_area(u32 number, u64 index, u32 pid)
+{
+	struct stack_sample *sample = sample_at(number);
+
+	if (!sample || index >= SAMPLE_AREAS || !sample->files[index])
+		return 0;
+	u64 file = sample->files[index];
+	u32 binary = sample->areas[index].binary = binary_of((void *)file);
+
+	if (TABLE(named_binaries)[(u64)binary % SMALL_SLOTS] != binary)
+		announce_binary(binary, file, pid);
+	return 0;
+}
+
+/* Claims a sample, and fills in all but its words and areas. Returns SAMPLES if none is free. */
+__noinline u32 begin_sample(u64 task_address, u64 registers)
+{
+	struct task_struct *task = (void *)task_address;
+	u32 number = __sync_fetch_and_add(&tables.samples_begun, 1) % SAMPLES;
+	struct stack_sample *sample = sample_at(number);
+
+	if (!sample || __sync_val_compare_and_swap(&sample->is_taken, 0, 1))
+		return SAMPLES;
+	bpf_probe_read_kernel(sample->registers, SAMPLED_REGISTERS * sizeof(u64),
+			      (void *)registers);
+	u64 sp = sample->registers[SAMPLED_SP];
+
+	sample->mm = (u64)PEEK(task, mm);
+	sample->layout = lket_mix(lket_mix(lket_mix(PEEK(task, self_exec_id), PEEK(task, tgid)),
+					   PEEK(task, mm, exec_vm)),
+				  bpf_ktime_get_ns() >> 30);
+	sample->site = lket_mix(lket_mix(sample->layout, sp), sample->registers[SAMPLED_PC]);
+	sample->base = sp - sp % SAMPLE_CHUNK;
+	sample->size = find_mapping(number, sp) ? sample->found.last + 1 - sample->base : 0;
+	if (sample->size > sizeof(sample->words))
+		sample->size = sizeof(sample->words);
+	sample->area_count = sample->other_count = sample->lookups = 0;
+	return number;
+}
+
+/* The recorder puts the stack's id in place of the number. A note with none says that it is lost.
+ */
+__noinline int send_sample(u32 number, u32 tid, u32 pid, u32 syscall)
+{
+	struct stack_sample *sample = sample_at(number);
+	bool is_sent = false;
+
+	if (sample && TABLE(learnt_sites)[sample->site % SMALL_SLOTS] != sample->site) {
+		u32 argument = number;
+
+		learn_address(number, sample->registers[SAMPLED_PC]);
+		learn_address(number, sample->registers[SAMPLED_LINK]);
+		if (sample->size)
+			bpf_loop((sample->size - sample->registers[SAMPLED_SP] % SAMPLE_CHUNK) / 8,
+				 scan_word, &argument, 0);
+		for (u32 i = 0; i < SAMPLE_AREAS && i < READ_ONCE(sample->area_count); i++)
+			name_area(number, i, pid);
+	}
+	NOTE(THREAD_STACK, thread_stack, WHOLE(record->tid) = tid, WHOLE(record->syscall) = syscall,
+	     WHOLE(record->stack) = number, is_sent = true);
+	if (sample && !is_sent)
+		READ_ONCE(sample->is_taken) = 0;
+	if (sample && number % (SAMPLES / 4) == 0)
+		ring_doorbell();
+	return 0;
+}
+
+/* A page that is not in memory reads as zeros, and the others still serve. */
+#define COPY_STACK(sample, copy, ...)                                                              \
+	for (u32 at = 0; (sample) && at < sizeof((sample)->words) && at < (sample)->size;          \
+	     at += SAMPLE_CHUNK)                                                                   \
+	copy((u8 *)(sample)->words + at, SAMPLE_CHUNK, (void *)((sample)->base + at), ##__VA_ARGS__)
+
+INLINE void take_own_stack(struct task_struct *task, struct pt_regs *registers, u32 syscall)
+{
+	u32 number = begin_sample(address_of(task), address_of(registers));
+	struct stack_sample *sample = sample_at(number);
+
+	COPY_STACK(sample, bpf_probe_read_user);
+	send_sample(number, in_task(task), task->tgid, syscall);
+}
+
+/* 0 if --syscall leaves the call out. */
+INLINE u16 wanted_call(struct task_struct *task, struct pt_regs *registers)
+{
+	u32 compat = in_compat_call(task);
+	u16 syscall = syscall_id(compat, syscall_number(registers));
+
+	return roles_of(compat, syscall) & ROLES_UNWANTED ? 0 : syscall;
+}
+
+/* A return from elsewhere is that of an exec or a signal handler, or its own has gone unseen. */
+INLINE u16 place_of(struct pt_regs *registers)
+{
+	return lket_mix(registers->sp, PROGRAM_COUNTER(registers));
+}
+
+INLINE void note_call_began(u32 tid, struct pt_regs *registers, u64 time)
+{
+	THREAD(tid).call_began = lket_sleep_stamp(tid, time);
+	THREAD(tid).call_place = place_of(registers);
+}
+
+INLINE bool has_user_stack(struct task_struct *task)
+{
+	return task_scope(task) == SCOPE_TRACED && !(task->flags & (KERNEL_THREAD | IO_WORKER)) &&
+	       address_of(task->mm);
+}
+
+/* Not with --light, where a call counts from its first wait. */
+SEC("tp_btf/sys_enter") int stack_at_entry(u64 *arguments)
+{
+	u32 tid = current_task()->pid;
+
+	if (scope_of(tid) == SCOPE_TRACED)
+		note_call_began(tid, (void *)arguments[0], bpf_ktime_get_ns());
+	return 0;
+}
+
+SEC("tp_btf/sys_exit") int stack_at_return(u64 *arguments)
+{
+	struct task_struct *task = current_task();
+	struct pt_regs *registers = (void *)arguments[0];
+	u32 tid = task->pid;
+	u64 began = lket_slept_at(tid, THREAD(tid).call_began);
+
+	if (!began)
+		return 0;
+	THREAD(tid).call_began = 0;
+	if (bpf_ktime_get_ns() - began < settings.stacks_from_ns ||
+	    THREAD(tid).call_place != place_of(registers) || !is_traced(task))
+		return 0;
+	u16 syscall = wanted_call(task, registers);
+
+	if (syscall)
+		take_own_stack(task, registers, syscall);
+	return 0;
+}
+
+#define LEFT_RUNNABLE 1
+#define WAITED_LONG 2
+
+/*
+ * Nothing shows the end of a fault or a stall, so its stack is taken as it begins. Preemption is
+ * frequent and mostly short, so there that is done only if the thread's last such wait was long.
+ */
+SEC("tp_btf/sched_switch") int stack_at_switch(u64 *arguments)
+{
+	struct task_struct *task = (void *)arguments[1], *next = (void *)arguments[2];
+	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
+	u32 tid = task->pid, next_tid = next->pid;
+
+	if (THREAD(next_tid).preemption & LEFT_RUNNABLE)
+		THREAD(next_tid).preemption =
+			bpf_ktime_get_ns() - SLEEP_STAMP(next_tid) >= settings.stacks_from_ns
+				? WAITED_LONG
+				: 0;
+	if (!has_user_stack(task) || !in_traced_cgroup())
+		return 0;
+	if (is_in_call(registers)) {
+		if (!lket_slept_at(tid, THREAD(tid).call_began) ||
+		    THREAD(tid).call_place != place_of(registers))
+			note_call_began(tid, registers, bpf_ktime_get_ns());
+		return 0;
+	}
+	if (task_state_of((bool)arguments[0], arguments[3]) == LKET_TASK_STATE_RUNNABLE) {
+		THREAD(tid).preemption |= LEFT_RUNNABLE;
+		if (!(THREAD(tid).preemption & WAITED_LONG))
+			return 0;
+	}
+	take_own_stack(task, registers, 0);
+	return 0;
+}
+
+INLINE bool is_traced_sleeper(struct task_struct *task)
+{
+	return !task->exit_state && !is_tracer(task) && has_user_stack(task) &&
+	       task_state_of(BPF_CORE_READ_BITFIELD(task, on_cpu), task->__state) !=
+		       LKET_TASK_STATE_RUNNABLE &&
+	       (!settings.by_cgroup || is_in_traced_cgroup(address_of(task)));
+}
+
+/* Runs as the recording starts: a call that is open then counts as slow. */
+SEC("iter/task") int stack_of_open_calls(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+
+	if (task && is_traced_sleeper(task))
+		note_call_began(task->pid, (void *)bpf_task_pt_regs(task), LKET_SLEEPER_BITS + 1);
+	return 0;
+}
+
+/* For what is stuck at the end, or at a dump. Yields a byte for each stack. */
+SEC("iter.s/task") int stack_of_sleepers(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	bool is_safe = false;
+
+	if (!task || !is_traced_sleeper(task))
+		return 0;
+	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
+	u64 switches = task->nvcsw;
+	u16 syscall = is_in_call(registers) ? wanted_call(task, registers) : 0;
+
+	bpf_find_vma(task, registers->sp, check_area, &is_safe, 0);
+	u32 number = is_safe ? begin_sample(address_of(task), address_of(registers)) : SAMPLES;
+	struct stack_sample *sample = sample_at(number);
+
+	COPY_STACK(sample, bpf_copy_from_user_task, task, 0);
+	if (is_traced_sleeper(task) && READ_ONCE(task->nvcsw) == switches)
+		send_sample(number, task->pid, task->tgid, syscall);
+	else if (sample)
+		READ_ONCE(sample->is_taken) = 0;
+	bpf_seq_write(context->meta->seq, &is_safe, sizeof(is_safe));
+	return 0;
+}

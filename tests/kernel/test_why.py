@@ -1,0 +1,78 @@
+"""lket why, and comparisons of what it records."""
+
+import json
+
+import pytest
+
+from incidents.stage import PRELUDE, disk, mounted
+from incidents.waits import postgres
+from support.converter import Converter
+from support.devices import in_background, slow_disk
+from support.paths import B2A, LKET
+from support.recorders import workload
+
+# The database and its backup share a disk that takes two requests at a time, 10 ms for each.
+BENCHMARKS = PRELUDE + disk(0, 10, hw_queue_depth=2, max_sectors=128) + mounted("/dev/nullb0") + f"""
+    echo mq-deadline > /sys/block/nullb0/queue/scheduler; chmod 777 . mnt
+    {postgres('initdb')} -D mnt/data -U tester --no-locale --no-sync > /dev/null
+    start {postgres('postgres')} -D mnt/data -k $PWD -h '' 2> /dev/null; server=$!
+    until {postgres('pg_isready')} -q -h $PWD; do sleep 0.2; done
+    export PGHOST=$PWD PGUSER=tester PGDATABASE=postgres
+    {postgres('pgbench')} -i -q 2> /dev/null; {postgres('psql')} -qc checkpoint; sync
+    start {postgres('pgbench')} -n -N -c 4 -T 3600; sleep 10
+    why() {{ {LKET} why --buffer 8M --stacks $mode -p $server -o trace.$1 --duration $2; }}
+"""
+BACKUP = "start sh -c 'while tar -cf mnt/backup.tar mnt/data 2> /dev/null; sync mnt/backup.tar; do :; done'"
+
+
+def test_it_shows_the_answer_and_keeps_the_trace(bpf):
+    recording = bpf.capture(
+        slow_disk(20, "hw_queue_depth=1", "mq-deadline") + f"ln -s {workload()} hog" +
+        in_background("./hog reads disk 1000000000 4096") +
+        f"{LKET} why --buffer 8M -- {workload('reads', 'disk', 30, 4096)}")
+    assert "hog[" in recording.result.stdout.split("The slowest operations")[0]
+    assert "more: lket-b2a -o report.html trace.lket" in recording.result.stderr
+    assert recording.result.stdout.endswith(recording.converter.run("-F", "why", *recording.files))
+
+
+@pytest.mark.parametrize("budget, command, status", [
+    ("max<1h", "true", 0), ("max<1ms", "true", 4), ("max<1ms", "exit 7", 7)])
+def test_the_exit_status_is_the_commands_and_then_the_budgets(quick_bpf, budget, command, status):
+    result = quick_bpf.capture(f"{LKET} why --buffer 1M --budget 'clock_nanosleep:{budget}' -- "
+                               f"sh -c 'sleep 0.02; {command}'", check=False).result
+    assert result.returncode == status
+    assert ("is BROKEN" if budget == "max<1ms" else "is kept") in result.stderr
+
+
+def test_ctrl_c_ends_the_recording_and_not_the_report(quick_bpf):
+    recording = quick_bpf.capture(f"""
+        sleep 1000 & target=$!; trap 'kill $target' EXIT
+        {LKET} why --buffer 1M -p $target 2> messages &
+        until grep -qs Ctrl-C messages; do sleep 0.1; done; kill -INT $!; wait $!""")
+    assert "There is no I/O or other wait" in recording.result.stdout
+
+
+def test_it_reports_on_the_files_of_this_recording_only(quick_bpf):
+    recording = quick_bpf.capture(f"""echo rubbish > trace.0001.lket
+        {LKET} why --rotate 64K --buffer 1M -- {workload('storm', 3000, 1)}""")
+    assert f"the trace is in trace.0002.lket to {recording.files[-1].name}" in \
+        recording.result.stderr
+
+
+@pytest.mark.in_matrix
+@pytest.mark.not_in("arm64")
+@pytest.mark.parametrize("mode", ["", "--light"], ids=["full", "light"])
+def test_postgres_with_and_without_a_backup(every_bpf, mode):
+    folder = every_bpf.capture(f"""mode={mode}
+        {BENCHMARKS}
+        why good 10; why again 15; {BACKUP}; sleep 3; why bad 12""").folder
+    b2a = Converter(B2A, folder)
+    for baseline, trace in ("good", "again"), ("again", "good"):
+        same = b2a.report("--baseline", f"trace.{baseline}", f"trace.{trace}")
+        assert same["findings"][0].startswith("No change"), json.dumps(same["change"], indent=1)
+    report = b2a.report("--baseline", "trace.good", "trace.bad")
+    assert report["change"]["culprits"][0]["name"] == report["change"]["root_culprit"] == "tar"
+    commit = next(row for row in report["slowest"] if row["name"] == "fdatasync")
+    own = ["fdatasync", "issue_xlog_fsync", "XLogFlush", "CommitTransactionCommand",
+           "PostgresMain", "PostmasterMain", "main"]
+    assert [name for name in commit["stack"] if name in own] == own
