@@ -147,9 +147,8 @@ static void begin_trace(struct conversion *conversion, struct trace *trace)
 	trace->code.folders = &conversion->reading->symbol_folders;
 	filter_begin_trace(conversion->filter, trace);
 	output->window = filter_window(conversion->filter);
-	conversion->interval_ends = output->format->end_interval && !trace->checkpoints_every
-					    ? trace->started + output->interval_ns
-					    : UINT64_MAX;
+	conversion->interval_ends =
+		output->format->end_interval ? trace->started + output->interval_ns : UINT64_MAX;
 	if (output->format->begin_trace)
 		output->format->begin_trace(output);
 	if (!output->format->knows_its_events)
@@ -196,6 +195,8 @@ static void end_intervals_before(struct conversion *conversion, struct analysis 
 {
 	uint64_t *end = &conversion->interval_ends, length = conversion->output->interval_ns;
 
+	if (conversion->output->trace->checkpoints_every)
+		*end = UINT64_MAX;
 	for (int count = 1; ts > *end; count++) {
 		if (count == MOST_EMPTY_INTERVALS)
 			*end += (ts - *end - 1) / length * length;

@@ -6,8 +6,8 @@ from .scenes import Scene
 from .writer import text
 
 FORMATS = {name: ["-F", name] for name in (
-    "text", "jsonl", "sqlite", "mysql", "postgres", "clickhouse", "latency", "html", "json",
-    "ctf", "perfetto", "folded", "flamegraph", "info", "classic", "printed")}
+    "text", "jsonl", "sqlite", "mysql", "postgres", "clickhouse", "why", "latency", "html",
+    "json", "top", "ctf", "perfetto", "folded", "flamegraph", "info", "classic", "printed")}
 FORMATS["csv"] = ["-F", "csv", "--table", "marked"]
 FORMATS |= {f"query-{style}": ["-F", style, "--query", "SELECT * FROM marked"]
             for style in ("text", "csv", "jsonl")}

@@ -141,14 +141,29 @@ static struct weighted_stack *stack_of(struct profile *profile, const struct eve
 	return stack_for(profile, frames);
 }
 
+/* By the first operation, the trace has said what it has. Stacks of probes come first. */
+static bool weighs_waits(struct profile *profile)
+{
+	const struct trace *trace = profile->writer.output.trace;
+	bool has_others = profile->stacks.count;
+
+	if (profile->weighing != BY_DEFAULT || !trace->stacks_from || has_others)
+		return profile->weighing == BY_WAIT;
+	vector_for_each(type, &trace->types)
+		has_others |= !type_is_control(*type) && fields_of(profile, *type).were_asked_for;
+	profile->weighing = has_others ? BY_DEFAULT : BY_WAIT;
+	return !has_others;
+}
+
 static void add_operation(void *context, const struct operation *operation)
 {
 	struct profile *profile = context;
-	const frame_list *stack = call_stack_frames(operation->user_stack);
 	struct buffer *frames = &profile->frames;
 
-	if (!operation_counted_ns(operation))
+	if (!operation_counted_ns(operation) || !weighs_waits(profile))
 		return;
+	const frame_list *stack = call_stack_frames(operation->user_stack);
+
 	frames->size = 0;
 	add_frame(frames,
 		  operation->task.comm_size ? identity_comm(&operation->task) : string_value("?"),
@@ -171,17 +186,11 @@ static void add_operation(void *context, const struct operation *operation)
 	}
 }
 
-/* Stacks of probes, where there are any, are what was asked for. */
 void profile_begin_trace(struct output *output)
 {
 	struct profile *profile = (struct profile *)output;
-	bool has_others = profile->stacks.count;
 
-	vector_for_each(type, &output->trace->types)
-		has_others |= !type_is_control(*type) && fields_of(profile, *type).were_asked_for;
-	if (profile->weighing == BY_DEFAULT && output->trace->stacks_from && !has_others)
-		profile->weighing = BY_WAIT;
-	if (profile->weighing == BY_WAIT)
+	if (profile->weighing == BY_DEFAULT || profile->weighing == BY_WAIT)
 		output->results =
 			(struct listener){ .context = profile, .operation = add_operation };
 }
