@@ -38,10 +38,19 @@ static struct waiter *waiter_for(struct map *waiters, struct value name, uint32_
 	return waiter;
 }
 
+/* A wait on a socket or a futex may pass for idle until it ends. All of it is counted then. */
+static uint64_t counted_until(const struct interval *interval, const struct operation *operation)
+{
+	return operation->kind == OPERATION_ASYNC
+		       ? interval->since
+		       : (uintptr_t)map_get(&interval->counted_before, operation->task.tid);
+}
+
 void interval_add(struct interval *interval, const struct operation *operation)
 {
 	const struct identity *task = &operation->task;
 	uint64_t ns = operation_counted_ns(operation), at = operation->start;
+	uint64_t from = counted_until(interval, operation), until = from;
 	struct waiter *waiters[GROUPINGS] = { 0 };
 
 	if (operation->is_unfinished && ns >= STUCK_LIVE_NS && may_be_stuck(operation, ns)) {
@@ -50,11 +59,12 @@ void interval_add(struct interval *interval, const struct operation *operation)
 	}
 	for (const struct share *step = operation->steps;
 	     ns && step < operation->steps + operation->step_count; at += step++->ns) {
-		if (at + step->ns <= interval->since || !share_counts(operation, step) ||
+		if (at + step->ns <= from || !share_counts(operation, step) ||
 		    blame_cause(step->blame) == CAUSE_RUNNING)
 			continue;
-		struct share part = { at + step->ns - MAX(at, interval->since), step->blame };
+		struct share part = { at + step->ns - MAX(at, from), step->blame };
 
+		until = at + step->ns;
 		if (!*waiters) {
 			waiters[GROUPED_BY_PROCESS] =
 				waiter_for(&interval->waiters[GROUPED_BY_PROCESS],
@@ -70,6 +80,9 @@ void interval_add(struct interval *interval, const struct operation *operation)
 		interval->by_cause[blame_cause(part.blame)] += part.ns;
 		interval->total += part.ns;
 	}
+	if (operation->is_unfinished && operation->kind != OPERATION_ASYNC &&
+	    until > (uintptr_t)map_get(&interval->counted, task->tid))
+		map_put(&interval->counted, task->tid, (void *)(uintptr_t)until);
 }
 
 static int most_first(const void *a, const void *b)
@@ -106,5 +119,16 @@ void interval_free(struct interval *interval)
 	for (size_t i = 0; i < GROUPINGS; i++)
 		map_free(&interval->waiters[i], waiter_destroy);
 	longest_free(&interval->stuck);
+	map_free(&interval->counted_before, NULL);
+	map_free(&interval->counted, NULL);
 	*interval = (struct interval){ 0 };
+}
+
+void interval_next(struct interval *interval)
+{
+	struct interval next = { .since = interval->until, .counted_before = interval->counted };
+
+	interval->counted = (struct map){ 0 };
+	interval_free(interval);
+	*interval = next;
 }

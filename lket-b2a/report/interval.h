@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Who waited during one interval of a trace, and what is stuck at its end. An operation that spans
- * several is reported at the end of each, and each takes only its own part.
+ * several is reported at the end of each, and each takes only the part that is not yet counted.
  */
 #ifndef LKET_REPORT_INTERVAL_H
 #define LKET_REPORT_INTERVAL_H
@@ -37,12 +37,18 @@ struct interval {
 	longest_list stuck;
 	uint64_t stuck_count; /* kept or not */
 	uint64_t lost;
+
+	/* By tid: how far an open operation is counted, before this interval and after it. */
+	struct map counted_before, counted;
 };
 
 void interval_add(struct interval *interval, const struct operation *operation);
 
 /* Who waited most comes first. The caller frees the list's items. */
 waiter_list interval_waiters(const struct interval *interval, enum grouping grouping);
+
+/* Empties it for the one that begins where it ends. */
+void interval_next(struct interval *interval);
 
 /* Leaves it zeroed. */
 void interval_free(struct interval *interval);

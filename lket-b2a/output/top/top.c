@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Who waits, interval by interval: on a screen if the trace comes live, and else as blocks of text.
- */
+/* Who waits in each interval: on a screen if the trace comes live, and else as blocks of text. */
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -105,8 +104,7 @@ static void finish_interval(struct top *top, uint64_t now, bool is_shown)
 		screen_show(top->screen, views);
 	else if (is_shown)
 		write_block(top);
-	interval_free(&top->interval);
-	top->interval.since = now;
+	interval_next(&top->interval);
 }
 
 /* The screen opens only now, after whatever the recorder has had to say as it started. */
@@ -130,6 +128,7 @@ static void end_trace(struct output *output)
 	screen_close(top->screen);
 	top->screen = NULL;
 	finish_interval(top, output->trace->latest, !had_screen);
+	interval_free(&top->interval);
 	if (top->metrics_are_failing)
 		error_set(&output->error, "the file of --metrics is out of date");
 }

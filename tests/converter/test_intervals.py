@@ -1,0 +1,90 @@
+"""-F top and --metrics: who waited in each interval."""
+
+import re
+import subprocess
+
+import pytest
+
+from support.paths import FIXTURES
+from support.runs import MS, SECOND, Run
+
+
+def blocks(b2a, *arguments):
+    return b2a.run("-F", "top", *arguments).split("\n\n")[:-1]
+
+
+def metrics(b2a, *arguments):
+    path = b2a.folder / "lket.prom"
+    b2a.run("-F", "top", "--metrics", path, *arguments)
+    checked = subprocess.run(["promtool", "check", "metrics"], input=path.read_bytes(),
+                             capture_output=True)
+    assert checked.returncode == 0, checked.stderr
+    assert path.read_text().endswith("# EOF\n") and path.stat().st_mode & 0o777 == 0o644
+    samples = re.findall(r"(?m)^lket_(.*) (\S+)$", path.read_text())
+    assert len(dict(samples)) == len(samples)
+    return {name: float(value) for name, value in samples}
+
+
+def total(samples, name):
+    return sum(value for key, value in samples.items() if key.startswith(name))
+
+
+def test_a_long_wait_shows_while_it_lasts(b2a):
+    run = Run().commit(pause=SECOND + 200 * MS).commit(2 * SECOND, pause=SECOND).commit()
+    shown = blocks(b2a, run)
+    assert ["STUCK" in block for block in shown] == [False, True, True, False, False]
+    assert re.search(r"STUCK +1.80s  fsync of /data by db\[10\]\n +the device sda", shown[2])
+    assert [re.search(r"(\S+%) +\S+  db", block)[1] for block in shown[1:4]] == \
+        ["80%", "100%", "20%"]
+
+
+def test_by_process_and_by_container(b2a):
+    run = Run()
+    run.task(11, "db", pid=10)
+    run.task(12, "cache")
+    for tid in 10, 11, 12:
+        run.join(tid, f"/system.slice/docker-{'3f' * 32}.scope")
+        run.commit(queue=99 * MS, tid=tid)
+    (block,) = blocks(b2a, "--interval", "1m", run)
+    assert re.findall(r"ms  (\S+) +99% queue +.*backup", block) == ["db[10]", "cache[12]"]
+    (block,) = blocks(b2a, "--by", "container", run)
+    assert re.findall(r"ms  (\S+) +99% queue", block) == ["3f" * 6]
+
+
+def test_the_counters_are_exact(b2a):
+    run = Run()
+    for _ in range(40):
+        run.commit(30 * MS, queue=70 * MS, pause=25 * MS - 200)
+    run.loss(run.at - 20, run.at - 10, 7)
+    samples = metrics(b2a, run.hang(3 * SECOND))
+    assert samples['blamed_seconds_total{process="db",cause="queue",culprit="backup"}'] == 2.8
+    assert samples['wait_seconds_total{cause="device"}'] == pytest.approx(1.2 + 3, abs=1e-6)
+    assert (samples["stuck_operations"], samples["lost_events_total"]) == (1, 7)
+    assert samples["oldest_stuck_seconds"] == pytest.approx(3, abs=1e-6)
+
+
+def test_the_labels_are_bounded_and_nothing_is_dropped(b2a):
+    run = Run()
+    for n in range(600):
+        run.task(100 + n, b'"\\\n\xff%d' % n)
+        run.commit(20 * MS, tid=100 + n)
+    samples = metrics(b2a, run)
+    assert sum(key.startswith("blamed") and "(others)" not in key for key in samples) == 200
+    assert total(samples, "blamed") == pytest.approx(12) == total(samples, "wait")
+
+
+@pytest.mark.parametrize("name", ["mutex", "tag", "postgres", "remote", "flock-command"])
+def test_the_intervals_add_up_to_the_report(b2a, name):
+    """Only the total must. A wait that goes on is explained from what is known so far."""
+    trace = FIXTURES / f"incidents/{name}.lket.zst"
+    samples = metrics(b2a, "--interval", "100ms", trace)
+    waits = [row["ns"] for row in b2a.report(trace)["causes"] if row["cause"] != "running"]
+    assert total(samples, "wait") == pytest.approx(sum(waits) / 1e9, rel=0.05)
+
+
+def test_metrics_replace_no_other_file(b2a):
+    (b2a.folder / "notes").write_text("mine")
+    b2a.run("-F", "top", "--metrics", "notes", Run().commit(), status=1)
+    assert (b2a.folder / "notes").read_text() == "mine" and "not replaced" in b2a.warnings
+    b2a.run("-F", "top", "--metrics", "no/folder.prom", Run().commit(), status=1)
+    assert "no/folder.prom" in b2a.warnings
