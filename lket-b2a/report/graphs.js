@@ -17,11 +17,13 @@ function chainOf({blame, operation}, causes) {
 
 // The largest few of each column. The rest are one node.
 function nodesOf(chains) {
+  const least = weighedTime(chains) / 50;
   return [0, 1, 2].map(column => {
     const reaching = chains.filter(({chain}) => chain[column]);
     const nodes = groupBy(reaching, ({chain}) => `${chain[column].isTask} ${chain[column].name}`).map(
       ([, its]) => ({...its[0].chain[column], its, ns: weighedTime(its)})).sort(byTime);
-    const rest = nodes.length > NODES_IN_COLUMN ? nodes.splice(NODES_IN_COLUMN - 1) : [];
+    const kept = Math.min(nodes.filter(node => node.ns >= least).length, NODES_IN_COLUMN - 1);
+    const rest = nodes.length > kept + 1 ? nodes.splice(kept) : [];
     if (rest.length)
       nodes.push({name: `${rest.length} others`, its: rest.flatMap(node => node.its), ns: sum(rest.map(node => node.ns))});
     nodes.forEach((node, row) => node.its.forEach(({rows}) => rows[column] = row));
@@ -39,7 +41,8 @@ function waitGraph(steps, causes, width, link) {
   const height = NODE_PITCH * largest(columns.map(nodes => nodes.length));
   const edges = [1, 2].flatMap(column => groupBy(chains.filter(({chain}) => chain[column]), ({chain, rows}) =>
     `${rows[column - 1]} ${rows[column]} ${chain[column].cause}`).map(([, its]) =>
-    ({column, ns: weighedTime(its), cause: its[0].chain[column].cause, ends: its[0].rows.slice(column - 1, column + 1)})));
+    ({column, ns: weighedTime(its), cause: its[0].chain[column].cause, ends: its[0].rows.slice(column - 1, column + 1)}))
+  ).filter(edge => edge.ns >= whole / 100);
   // The bands that meet at a node lie side by side.
   const thickness = edge => Math.max(44 * edge.ns / whole, 1.5);
   const end = (edge, side) => {

@@ -129,7 +129,7 @@ class Sections {
 
   whoWaited() {
     const graph = waitGraph(this.narrowing.steps, this.causes, this.width, (...link) => this.page.link(...link));
-    return graph && section(["Who waited for whom", aside("a wider band is more time; round boxes are tasks")],
+    return graph && section(["Who waited for whom", aside("round boxes are tasks; a wider band is more time, from 1% up")],
                             graph.picture, this.legend(graph.causes), this.sampleNote());
   }
 
