@@ -4,16 +4,18 @@ import json
 
 import pytest
 
-from incidents.stage import PRELUDE, disk, mounted
+from incidents.stage import PRELUDE, disk
 from incidents.waits import postgres
 from support.converter import Converter
-from support.devices import in_background, slow_disk
+from support.devices import CHECKSUMS, in_background, slow_disk
 from support.paths import B2A, LKET
 from support.recorders import workload
 
 # The database and its backup share a disk that takes two requests at a time, 10 ms for each.
-BENCHMARKS = PRELUDE + disk(0, 10, hw_queue_depth=2, max_sectors=128) + mounted("/dev/nullb0") + f"""
-    echo mq-deadline > /sys/block/nullb0/queue/scheduler; chmod 777 . mnt
+BENCHMARKS = PRELUDE + disk(0, 10, hw_queue_depth=2, max_sectors=128) + f"""
+    modprobe ext4; {CHECKSUMS}; mkfs.ext4 -q -E lazy_itable_init=0,nodiscard -N 4096 /dev/nullb0
+    mkdir mnt; mount /dev/nullb0 mnt; later umount "$PWD/mnt"; chmod 777 . mnt
+    echo mq-deadline > /sys/block/nullb0/queue/scheduler
     {postgres('initdb')} -D mnt/data -U tester --no-locale --no-sync > /dev/null
     start {postgres('postgres')} -D mnt/data -k $PWD -h '' 2> /dev/null; server=$!
     until {postgres('pg_isready')} -q -h $PWD; do sleep 0.2; done
@@ -22,7 +24,7 @@ BENCHMARKS = PRELUDE + disk(0, 10, hw_queue_depth=2, max_sectors=128) + mounted(
     start {postgres('pgbench')} -n -N -c 4 -T 3600; sleep 10
     why() {{ {LKET} why --buffer 8M --stacks $mode -p $server -o trace.$1 --duration $2; }}
 """
-BACKUP = "start sh -c 'while tar -cf mnt/backup.tar mnt/data 2> /dev/null; sync mnt/backup.tar; do :; done'"
+BACKUP = "start sh -c 'while tar -cf mnt/backup mnt/data 2> /dev/null; sync mnt/backup; do :; done'"
 
 
 def test_it_shows_the_answer_and_keeps_the_trace(bpf):
