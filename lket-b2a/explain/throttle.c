@@ -18,9 +18,17 @@ static const struct reason dirty_pages = {
 	"Look at vm.dirty_bytes, vm.dirty_ratio and memory.max[, and at how much %t writes]."
 };
 
+static const struct reason writeback = {
+	CAUSE_THROTTLE,
+	ACTIVITY_WAITING,
+	"%d",
+	"writeback throttling[ on %d][, behind the writes of %t]",
+	"Look at /sys/block/[%v|*]/queue/wbt_lat_usec[, and at how much %t writes].",
+	.holds_bio = true
+};
+
 static const struct stack_rule places[] = {
-	{ "wbt_wait",
-	  BLOCK_THROTTLE("writeback throttling", "Look at /sys/block/[%v|*]/queue/wbt_lat_usec.") },
+	{ "wbt_wait", &writeback },
 	{ "blkcg_iolatency_throttle",
 	  BLOCK_THROTTLE("a cgroup's io.latency",
 			 "Look at io.latency in the cgroups beside its own.") },
@@ -51,6 +59,16 @@ static struct clue while_pages_are_written(const struct wait *wait)
 			      .is_culprit = !is_own_io(writer, &wait->thread->task->is) };
 }
 
+/* A disk allows only so many buffered writes at once. The one that ended last made room. */
+static void blame_last_writer(const struct wait *wait, struct clue *clue)
+{
+	const struct identity *writer = disk_last_writer(
+		wait->evidence->model->disk_users, clue->device, wait->story->at, wait->story->end);
+
+	clue->is_culprit = writer && !is_own_io(writer, &wait->thread->task->is);
+	clue->task = clue->is_culprit ? writer : NULL;
+}
+
 static void explain(void *state, const struct wait *wait)
 {
 	if (!wait->place)
@@ -60,6 +78,8 @@ static void explain(void *state, const struct wait *wait)
 
 	if (clue.reason == &dirty_pages)
 		clue = while_pages_are_written(wait);
+	if (clue.reason == &writeback)
+		blame_last_writer(wait, &clue);
 	story_tell(wait->story, wait->story->end, &clue);
 }
 

@@ -210,3 +210,21 @@ struct disk_use disk_main_writer(const struct disk_users *users, uint32_t number
 {
 	return main_user(map_get(&users->disks, number | ONLY_WRITES), since, until);
 }
+
+const struct identity *disk_last_writer(const struct disk_users *users, uint32_t number,
+					uint64_t since, uint64_t until)
+{
+	const struct disk *disk = map_get(&users->disks, number | ONLY_WRITES);
+	const struct identity *last = NULL;
+
+	for (size_t i = 0; disk && i < disk->users.count; i++) {
+		const struct user *user = &disk->users.items[i];
+		uint32_t later = endings_since(user, until + 1);
+
+		if (later < user->count && ending_at(user, later) >= since) {
+			since = ending_at(user, later);
+			last = &user->process;
+		}
+	}
+	return last;
+}

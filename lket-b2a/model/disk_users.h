@@ -24,4 +24,8 @@ struct disk_use disk_main_user(const struct disk_users *users, uint32_t disk, ui
 struct disk_use disk_main_writer(const struct disk_users *users, uint32_t disk, uint64_t since,
 				 uint64_t until);
 
+/* Whose write to a file ended last between the two times, or NULL. */
+const struct identity *disk_last_writer(const struct disk_users *users, uint32_t disk,
+					uint64_t since, uint64_t until);
+
 #endif

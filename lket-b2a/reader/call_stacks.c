@@ -69,3 +69,23 @@ const struct source_frame *call_stack_site(struct call_stack *stack, const char 
 			return *frame;
 	return frames->count ? *frames->items : NULL;
 }
+
+static bool has_name(const struct source_frame *frame)
+{
+	return *frame->function != '[' && !strstr(frame->function, "+0x");
+}
+
+const struct source_frame *call_stack_landmark(struct call_stack *stack,
+					       const struct source_frame *site)
+{
+	bool is_above = false;
+
+	if (has_name(site))
+		return NULL;
+	vector_for_each(frame, call_stack_frames(stack)) {
+		if (is_above && has_name(*frame) && !(*frame)->is_plumbing)
+			return *frame;
+		is_above |= *frame == site;
+	}
+	return NULL;
+}

@@ -30,4 +30,8 @@ const frame_list *call_stack_frames(struct call_stack *stack);
 /* The innermost frame of the program's own, above the wrapper of that operation; or NULL. */
 const struct source_frame *call_stack_site(struct call_stack *stack, const char *operation);
 
+/* For a site with no name, as in a stripped program: the nearest caller with one. Or NULL. */
+const struct source_frame *call_stack_landmark(struct call_stack *stack,
+					       const struct source_frame *site);
+
 #endif

@@ -37,19 +37,22 @@ struct frame {
 
 void code_name_binary(struct code *code, uint32_t number, struct value build_id, struct value path)
 {
+	static const uint8_t unread[LKET_BUILD_ID_SIZE];
 	struct named_binary *named = map_get(&code->binaries, number);
 
-	if (named)
-		return;
-	if (code->binaries.count == MAX_BINARIES) {
+	if (!named && code->binaries.count == MAX_BINARIES) {
 		code->unnamed_binaries++;
 		return;
 	}
-	named = NEW(struct named_binary);
-	named->path = path.kind ? xstrndup(path.text, path.size) : xstrdup("?");
-	if (build_id.kind)
+	if (!named) {
+		map_put(&code->binaries, number, named = NEW(struct named_binary));
+		named->path = path.kind ? xstrndup(path.text, path.size) : xstrdup("?");
+	}
+	/* The recorder names a file again if it could not read it at first. */
+	if (build_id.kind && !named->file && !memcmp(named->id, unread, sizeof(unread))) {
 		memcpy(named->id, build_id.text, MIN(build_id.size, sizeof(named->id)));
-	map_put(&code->binaries, number, named);
+		named->was_sought &= !memcmp(named->id, unread, sizeof(unread));
+	}
 }
 
 static struct binary *file_of(struct code *code, struct named_binary *named)
@@ -206,7 +209,7 @@ static uint64_t find_sources(struct code *code, uint64_t place, bool is_return, 
 		add_source(sources,
 			   place < ARRAY_SIZE(remarks) && remarks[place] ? remarks[place]
 									 : "[unknown]",
-			   NULL, place != LKET_FRAME_ANONYMOUS);
+			   NULL, place != LKET_FRAME_ANONYMOUS && place != LKET_FRAME_GUESSED);
 		return 0;
 	}
 	AUTO_FREE char *name =

@@ -12,7 +12,7 @@
 struct source_frame {
 	char *function;
 	char *line;	  /* FILE:NUMBER, or NULL without debug information */
-	bool is_plumbing; /* it is in the C library or its like, or is only a remark */
+	bool is_plumbing; /* it is in the C library or its like, or only ends the stack */
 };
 
 typedef VECTOR(struct source_frame *) frame_list;

@@ -14,6 +14,7 @@
 #define SAMPLE_WORDS (SAMPLE_CHUNKS * SAMPLE_CHUNK / 8)
 #define SAMPLE_AREAS 32
 #define SAMPLE_OTHER_AREAS 16
+#define SAMPLE_DISPLACED 16
 
 /* The start of struct pt_regs, whose layout is part of the kernel's interface, in words. */
 #if defined(__TARGET_ARCH_arm64) || defined(__aarch64__)
@@ -49,6 +50,10 @@ struct stack_sample {
 	struct code_area areas[SAMPLE_AREAS]; /* all that any word of the stack points into */
 
 	__u64 registers[SAMPLED_REGISTERS];
+
+	/* Return probes put their trampoline in place of these addresses, innermost first. */
+	__u64 trampoline, displaced[SAMPLE_DISPLACED];
+
 	__u64 base, size; /* of `words`, in the thread's addresses */
 	__u64 words[SAMPLE_WORDS];
 

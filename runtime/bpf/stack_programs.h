@@ -141,6 +141,23 @@ __noinline int name_area(u32 number, u64 index, u32 pid)
 	return 0;
 }
 
+__noinline int note_return_probes(u32 number, u64 task_address)
+{
+	struct task_struct *task = (void *)task_address;
+	struct stack_sample *sample = sample_at(number);
+
+	if (!sample || !bpf_core_field_exists(task->utask))
+		return 0;
+	struct return_instance *probe = BPF_CORE_READ(task, utask, return_instances);
+
+	sample->trampoline = probe ? BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr) : 0;
+	for (int i = 0; i < SAMPLE_DISPLACED && READ_ONCE(sample->trampoline); i++) {
+		sample->displaced[i] = PEEK(probe, orig_ret_vaddr);
+		probe = PEEK(probe, next);
+	}
+	return 0;
+}
+
 /* Claims a sample, and fills in all but its words and areas. Returns SAMPLES if none is free. */
 __noinline u32 begin_sample(u64 task_address, u64 registers)
 {
@@ -155,36 +172,45 @@ __noinline u32 begin_sample(u64 task_address, u64 registers)
 	u64 sp = sample->registers[SAMPLED_SP];
 
 	sample->mm = (u64)PEEK(task, mm);
-	sample->layout = lket_mix(lket_mix(lket_mix(PEEK(task, self_exec_id), PEEK(task, tgid)),
-					   PEEK(task, mm, exec_vm)),
-				  bpf_ktime_get_ns() >> 30);
+	sample->layout =
+		lket_mix(lket_mix(lket_mix(lket_mix(0, PEEK(task, self_exec_id)), PEEK(task, tgid)),
+				  PEEK(task, mm, exec_vm)),
+			 bpf_ktime_get_ns() >> 30);
 	sample->site = lket_mix(lket_mix(sample->layout, sp), sample->registers[SAMPLED_PC]);
 	sample->base = sp - sp % SAMPLE_CHUNK;
 	sample->size = find_mapping(number, sp) ? sample->found.last + 1 - sample->base : 0;
 	if (sample->size > sizeof(sample->words))
 		sample->size = sizeof(sample->words);
 	sample->area_count = sample->other_count = sample->lookups = 0;
+	note_return_probes(number, task_address);
 	return number;
 }
 
-/* The recorder puts the stack's id in place of the number. A note with none says that it is lost.
- */
-__noinline int send_sample(u32 number, u32 tid, u32 pid, u32 syscall)
+__noinline int find_areas(u32 number, u32 pid)
+{
+	struct stack_sample *sample = sample_at(number);
+	u32 argument = number;
+
+	if (!sample || TABLE(learnt_sites)[sample->site % SMALL_SLOTS] == sample->site)
+		return 0;
+	learn_address(number, sample->registers[SAMPLED_PC]);
+	learn_address(number, sample->registers[SAMPLED_LINK]);
+	for (u32 i = 0; i < SAMPLE_DISPLACED && READ_ONCE(sample->trampoline); i++)
+		learn_address(number, sample->displaced[i]);
+	if (sample->size)
+		bpf_loop((sample->size - sample->registers[SAMPLED_SP] % SAMPLE_CHUNK) / 8,
+			 scan_word, &argument, 0);
+	for (u32 i = 0; i < SAMPLE_AREAS && i < READ_ONCE(sample->area_count); i++)
+		name_area(number, i, pid);
+	return 0;
+}
+
+/* The recorder puts the stack's id in place of the number. A note with none says it is lost. */
+__noinline int send_sample(u32 number, u32 tid, u32 syscall)
 {
 	struct stack_sample *sample = sample_at(number);
 	bool is_sent = false;
 
-	if (sample && TABLE(learnt_sites)[sample->site % SMALL_SLOTS] != sample->site) {
-		u32 argument = number;
-
-		learn_address(number, sample->registers[SAMPLED_PC]);
-		learn_address(number, sample->registers[SAMPLED_LINK]);
-		if (sample->size)
-			bpf_loop((sample->size - sample->registers[SAMPLED_SP] % SAMPLE_CHUNK) / 8,
-				 scan_word, &argument, 0);
-		for (u32 i = 0; i < SAMPLE_AREAS && i < READ_ONCE(sample->area_count); i++)
-			name_area(number, i, pid);
-	}
 	NOTE(THREAD_STACK, thread_stack, WHOLE(record->tid) = tid, WHOLE(record->syscall) = syscall,
 	     WHOLE(record->stack) = number, is_sent = true);
 	if (sample && !is_sent)
@@ -206,7 +232,8 @@ INLINE void take_own_stack(struct task_struct *task, struct pt_regs *registers, 
 	struct stack_sample *sample = sample_at(number);
 
 	COPY_STACK(sample, bpf_probe_read_user);
-	send_sample(number, in_task(task), task->tgid, syscall);
+	find_areas(number, task->tgid);
+	send_sample(number, in_task(task), syscall);
 }
 
 /* 0 if --syscall leaves the call out. */
@@ -336,8 +363,9 @@ SEC("iter.s/task") int stack_of_sleepers(struct bpf_iter__task *context)
 	struct stack_sample *sample = sample_at(number);
 
 	COPY_STACK(sample, bpf_copy_from_user_task, task, 0);
+	find_areas(number, task->tgid);
 	if (is_traced_sleeper(task) && READ_ONCE(task->nvcsw) == switches)
-		send_sample(number, task->pid, task->tgid, syscall);
+		send_sample(number, task->pid, syscall);
 	else if (sample)
 		READ_ONCE(sample->is_taken) = 0;
 	bpf_seq_write(context->meta->seq, &is_safe, sizeof(is_safe));

@@ -3,18 +3,10 @@
 
 #include <stdlib.h>
 
-#include "record/build_ids.h"
 #include "record/unwind.h"
-
-/* Each takes up to two descriptors. */
-#define MOST_BINARIES 256
 
 /* The programs move on to a new layout every second. */
 #define LAYOUT_LIFE_NS 4000000000
-
-struct known_binary {
-	struct binary *file; /* NULL if it cannot be read */
-};
 
 struct layout {
 	struct call_stacks *stacks;
@@ -22,20 +14,6 @@ struct layout {
 	bool lacked_area;
 	VECTOR(struct code_area) areas;
 };
-
-void call_stacks_meet(struct call_stacks *stacks, const struct lket_binary *record)
-{
-	struct known_binary *known = map_get(&stacks->binaries, record->binary);
-	struct error unread = { 0 };
-
-	if (!stacks->programs->samples || (known && known->file))
-		return;
-	AUTO_FREE char *path = find_named_binary(record);
-
-	if (!known)
-		map_put(&stacks->binaries, record->binary, known = NEW(struct known_binary));
-	known->file = path ? binary_open(path, path, &unread) : NULL;
-}
 
 static const struct code_area *area_at(const struct layout *layout, uint64_t address)
 {
@@ -48,11 +26,9 @@ static const struct code_area *area_at(const struct layout *layout, uint64_t add
 static struct binary *file_of(struct call_stacks *stacks, uint32_t number)
 {
 	/* Another CPU may have named it. */
-	if (!map_get(&stacks->binaries, number))
+	if (!traced_files_have_met(&stacks->files, number))
 		stacks->look_ahead(stacks->context);
-	if (!map_get(&stacks->binaries, number))
-		map_put(&stacks->binaries, number, NEW(struct known_binary));
-	return ((struct known_binary *)map_get(&stacks->binaries, number))->file;
+	return traced_files_use(&stacks->files, number);
 }
 
 static struct code_place find_place(void *context, uint64_t address)
@@ -127,12 +103,6 @@ void call_stacks_write(struct call_stacks *stacks, struct sink *sink)
 	stacks->new_names.size = 0;
 }
 
-static void binary_destroy(void *known)
-{
-	binary_close(((struct known_binary *)known)->file);
-	free(known);
-}
-
 static void layout_destroy(void *layout)
 {
 	free(((struct layout *)layout)->areas.items);
@@ -159,23 +129,16 @@ static void forget_old_layouts(struct call_stacks *stacks)
 
 void call_stacks_tidy(struct call_stacks *stacks, uint64_t now)
 {
-	struct tables *tables = stacks->programs->tables;
-
 	if (now - stacks->tidied_at >= LAYOUT_LIFE_NS) {
 		stacks->tidied_at = now;
 		forget_old_layouts(stacks);
 	}
-	if (stacks->binaries.count <= MOST_BINARIES)
-		return;
-	/* The programs then name again those that are still in use. */
-	memset(tables->named_binaries, 0, sizeof(tables->named_binaries));
-	memset(tables->learnt_sites, 0, sizeof(tables->learnt_sites));
-	map_free(&stacks->binaries, binary_destroy);
+	traced_files_tidy(&stacks->files, now);
 }
 
 void call_stacks_free(struct call_stacks *stacks)
 {
-	map_free(&stacks->binaries, binary_destroy);
+	traced_files_free(&stacks->files);
 	map_free(&stacks->layouts, layout_destroy);
 	buffer_free(&stacks->new_names);
 }

@@ -4,26 +4,23 @@
 #define LKET_CALL_STACKS_H
 
 #include "common/buffer.h"
-#include "common/map.h"
-#include "record/programs.h"
 #include "record/sink.h"
+#include "record/traced_files.h"
 
 struct call_stacks {
 	struct programs *programs;
 
-	/* Hands call_stacks_meet() the records of binaries that are still in the rings. */
+	/* Hands traced_files_meet() the records of binaries that are still in the rings. */
 	void (*look_ahead)(void *context);
 	void *context;
 
-	struct map binaries; /* by the trace's number */
+	struct traced_files files;
 	struct map layouts;
 	uint64_t tidied_at;
 	uint64_t named[SMALL_SLOTS];
 	struct buffer new_names;
 	uint64_t missed;
 };
-
-void call_stacks_meet(struct call_stacks *stacks, const struct lket_binary *record);
 
 /* Puts the id of its stack into the note, in place of the sample's number. */
 void call_stacks_resolve(struct call_stacks *stacks, struct lket_thread_stack *note);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "record/build_ids.h"
 #include "record/misses.h"
 #include "record/preamble.h"
 
@@ -93,7 +92,7 @@ static void look_for_binaries(void *context)
 			const struct lket_record *record = record_at(drain, reader, at);
 
 			if ((uint16_t)record->stamp == LKET_ID_BINARY)
-				call_stacks_meet(&drain->stacks, (const void *)record);
+				traced_files_meet(&drain->stacks.files, (const void *)record);
 			at = (at + record->total_size) & RING_POSITION_MASK;
 		}
 	}
@@ -102,7 +101,7 @@ static void look_for_binaries(void *context)
 void drain_start(struct drain *drain, struct sink *sink)
 {
 	drain->sink = sink;
-	drain->stacks.programs = drain->programs;
+	drain->stacks.programs = drain->stacks.files.programs = drain->programs;
 	drain->stacks.look_ahead = look_for_binaries;
 	drain->stacks.context = drain;
 	vector_for_each(hook, &drain->programs->hooks)
@@ -137,10 +136,8 @@ static void attend_to(struct drain *drain, struct lket_record *record, uint64_t 
 		record->stamp = (latest_stamp & ~(uint64_t)UINT16_MAX) | (uint16_t)record->stamp;
 	if (LKET_ID_GROUP(record->stamp) == LKET_ID_GROUP(LKET_ID_DESCRIBE)) {
 		drain->sink->events--;
-		if ((uint16_t)record->stamp == LKET_ID_BINARY) {
-			fill_build_id((void *)record);
-			call_stacks_meet(&drain->stacks, (void *)record);
-		}
+		if ((uint16_t)record->stamp == LKET_ID_BINARY)
+			traced_files_complete(&drain->stacks.files, (void *)record);
 		if ((uint16_t)record->stamp == LKET_ID_THREAD_STACK)
 			call_stacks_resolve(&drain->stacks, (void *)record);
 		if ((uint16_t)record->stamp == LKET_ID_DEVICE)

@@ -129,13 +129,13 @@ static bool traced_have_ended(struct session *session)
 }
 
 /* It stays for lket top to collect. */
-static bool viewer_has_ended(const struct session *session, bool waits)
+static bool viewer_has_ended(const struct session *session)
 {
 	siginfo_t ending = { 0 };
 
 	return session->options->viewer &&
 	       !waitid(P_PID, (id_t)session->options->viewer, &ending,
-		       WEXITED | WNOWAIT | (waits ? 0 : WNOHANG)) &&
+		       WEXITED | WNOWAIT | WNOHANG) &&
 	       ending.si_pid;
 }
 
@@ -165,7 +165,7 @@ static void record(struct run *run)
 	uint64_t now = kernel_now(), next_tick = now + TICK_NS, next_progress = now + PROGRESS_NS;
 
 	while (now < run->stop_at && !error_is_set(&session->storage.sink->error) &&
-	       !traced_have_ended(session) && !viewer_has_ended(session, false)) {
+	       !traced_have_ended(session) && !viewer_has_ended(session)) {
 		uint64_t wake = MAX(now, MIN(next_tick, run->stop_at));
 
 		poll(waits, ARRAY_SIZE(waits), (int)((wake - now + MILLISECOND - 1) / MILLISECOND));
@@ -226,14 +226,27 @@ static int wait_for_command(struct run *run)
 	return ends_it && command->status == 128 + SIGTERM ? 0 : command->status;
 }
 
+/* It may be held up by its own reader. After a signal, that is no reason to stay. */
+static void wait_for_viewer(struct run *run)
+{
+	uint64_t leave_at = UINT64_MAX;
+
+	while (run->session->options->viewer && !viewer_has_ended(run->session)) {
+		if (run->ending_signals)
+			leave_at = MIN(leave_at, kernel_now() + FAREWELL_NS);
+		if (kernel_now() >= leave_at)
+			kill(run->session->options->viewer, SIGTERM);
+		poll(&(struct pollfd){ .fd = run->session->signal_fd, .events = POLLIN }, 1,
+		     TICK_NS / MILLISECOND);
+		take_signals(run);
+	}
+}
+
 /* Returns whether all could be written. */
 static bool tell_outcome(struct session *session)
 {
 	const struct storage *storage = &session->storage;
 
-	/* A viewer has the terminal, says what was lost, and may leave whenever it likes. */
-	if (viewer_has_ended(session, true))
-		return true;
 	if (error_is_set(&storage->sink->error))
 		say("%s; the trace is cut there", storage->sink->error.text);
 	else if (!session->options->quiet)
@@ -277,9 +290,11 @@ static int run_session(struct session *session, string_list *files)
 	if (options->command)
 		command_release(&session->command);
 	record(&run);
-	bool is_written = tell_outcome(session);
+	/* A viewer has the terminal, says what was lost, and may leave whenever it likes. */
+	bool is_written = options->viewer || tell_outcome(session);
 
 	session_detach(session);
+	wait_for_viewer(&run);
 	if (files && storage->series.stem)
 		series_list(&storage->series, files);
 	else if (files)

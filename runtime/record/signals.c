@@ -42,6 +42,19 @@ void signals_note_end(void)
 	is_asked_to_end = true;
 }
 
+void signals_release(void)
+{
+	sigset_t ending;
+
+	sigemptyset(&ending);
+	for (size_t i = 0; i < ARRAY_SIZE(ending_signals); i++)
+		sigaddset(&ending, ending_signals[i]);
+	/* Those that came meanwhile were meant for the recording. */
+	while (sigtimedwait(&ending, NULL, &(struct timespec){ 0 }) > 0)
+		continue;
+	sigprocmask(SIG_UNBLOCK, &ending, NULL);
+}
+
 static bool must_end(void)
 {
 	sigset_t pending;

@@ -25,6 +25,9 @@ void signals_take_over(void);
 /* Call it after loading BPF programs, which a signal would restart. Returns the descriptor. */
 int signals_hold(struct error *error);
 
+/* Once the trace is complete, a signal to end simply does so again. */
+void signals_release(void);
+
 /* A signal to end has been read from the descriptor. */
 void signals_note_end(void);
 

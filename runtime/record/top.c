@@ -121,7 +121,8 @@ static int run(struct top *top, struct record_options *options, struct error *er
 	options->checkpoint_ns = top->interval_ns;
 	int status = record_run(options, NULL), shown = converter_wait(options->viewer);
 
-	return status ? status : shown;
+	/* A service manager signals the viewer too. */
+	return status ? status : shown == 128 + SIGTERM || shown == 128 + SIGHUP ? 0 : shown;
 }
 
 int top_command(int count, char **arguments)

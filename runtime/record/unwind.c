@@ -185,11 +185,15 @@ size_t unwind(const struct stack_sample *sample, place_finder *find, void *conte
 {
 	struct cursor cursor = { sample, sample->registers[SAMPLED_PC], .known = ~0ull };
 	bool was_guessed = false;
-	size_t count = 0;
+	size_t count = 0, probes = 0;
 
 	for (int number = 0; number < REGISTERS; number++)
 		cursor.values[number] = sample->registers[(size_t)IN_SAMPLE(number)];
 	while (count < DEEPEST_STACK - 2) {
+		/* After a tail call, one trampoline leads to the next. */
+		while (sample->trampoline && cursor.pc == sample->trampoline &&
+		       probes < SAMPLE_DISPLACED)
+			cursor.pc = sample->displaced[probes++];
 		/* A call may be the last instruction of its function, or of its line. */
 		struct code_place place = find(context, CODE_ADDRESS(cursor.pc) - cursor.is_return);
 

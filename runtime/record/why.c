@@ -10,6 +10,8 @@
 #include "common/budget.h"
 #include "record/converter.h"
 #include "record/record.h"
+#include "record/series.h"
+#include "record/signals.h"
 
 enum {
 	BASELINE = FIRST_MORE_OPTION,
@@ -55,21 +57,44 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 	return !access(value, R_OK) || fail(error, "--%s: cannot read %s: %m", name, value);
 }
 
-static bool check_output(const struct why *why, const char *output, struct error *error)
+static bool is_same_file(const char *path, const char *other)
 {
-	struct stat ours, baseline;
-	bool exists = !stat(output, &ours);
+	struct stat first, second;
 
-	if (!strcmp(output, "-") || (exists && !S_ISREG(ours.st_mode)))
+	return !stat(path, &first) && !stat(other, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+static bool check_output(const struct why *why, const struct record_options *options,
+			 struct error *error)
+{
+	const char *output = options->output;
+	AUTO_FREE char *old = xasprintf("%s.old", output);
+	string_list numbered = { 0 };
+	struct series series;
+	struct stat status;
+	bool exists = !stat(output, &status);
+
+	if (!strcmp(output, "-") || (exists && !S_ISREG(status.st_mode)))
 		return fail(error, "the trace is read once it is recorded, so -o needs a file");
-	vector_for_each(path, &why->baselines)
-		if (exists && !stat(*path, &baseline) && baseline.st_dev == ours.st_dev &&
-		    baseline.st_ino == ours.st_ino)
-			return fail(error,
-				    "the new trace would take the place of the baseline, %s; "
-				    "give -o another name",
-				    *path);
-	return true;
+	series_begin(&series, output, options->keep);
+	series.earlier = 0;
+	if (options->keep)
+		series_list(&series, &numbered);
+	series_free(&series);
+	vector_for_each(path, &why->baselines) {
+		bool is_lost = is_same_file(*path, output) || (exists && is_same_file(*path, old));
+
+		vector_for_each(name, &numbered)
+			is_lost |= is_same_file(*path, *name);
+		if (is_lost)
+			error_set(error,
+				  "the new trace would take the place of the baseline, %s; "
+				  "give -o another name",
+				  *path);
+	}
+	string_list_free(&numbered);
+	return !error_is_set(error);
 }
 
 static bool check_command(char *const *command, struct error *error)
@@ -106,6 +131,9 @@ static int record_and_show(const struct record_options *options, string_list *co
 	vector_push(command, xstrdup("--"));
 	vector_for_each(file, &files)
 		vector_push(command, xstrdup(*file));
+	signals_release();
+	if (!files.count && !status)
+		error_set(error, "there is no trace to report on");
 	if (files.count) {
 		pid_t converter = converter_start(command, -1, error);
 		int shown = converter ? converter_wait(converter) : 1;
@@ -128,8 +156,8 @@ int why_command(int count, char **arguments)
 
 	if (!record_options_parse(&options, count, arguments,
 				  &(struct more_options){ known_options, apply, &why }, &error) ||
-	    (!options.answered && (!check_output(&why, options.output, &error) ||
-				   !check_command(options.command, &error)))) {
+	    (!options.answered &&
+	     (!check_output(&why, &options, &error) || !check_command(options.command, &error)))) {
 		status = EXIT_USAGE;
 	} else if (!options.answered && converter_find(&command, &error)) {
 		converter_add_option(&command, "format", "why");

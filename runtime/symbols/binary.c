@@ -34,6 +34,7 @@ static Elf *open_elf(const char *path, int *fd)
 	return NULL;
 }
 
+/* The build id, padded or cut. A file without one is known by its size and time. */
 static size_t read_id(Elf *elf, int fd, uint8_t id[LKET_BUILD_ID_SIZE])
 {
 	const void *bytes;
@@ -48,18 +49,6 @@ static size_t read_id(Elf *elf, int fd, uint8_t id[LKET_BUILD_ID_SIZE])
 		memcpy(id + 8, &status.st_mtime, sizeof(status.st_mtime));
 	}
 	return (size_t)MAX(size, 0);
-}
-
-bool binary_id(int fd, uint8_t id[LKET_BUILD_ID_SIZE])
-{
-	elf_version(EV_CURRENT);
-	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-	bool is_elf = elf && elf_kind(elf) == ELF_K_ELF;
-
-	if (is_elf)
-		read_id(elf, fd, id);
-	elf_end(elf);
-	return is_elf;
 }
 
 static Elf *open_if_same(const char *path, const uint8_t id[LKET_BUILD_ID_SIZE], int *fd)
@@ -305,22 +294,46 @@ static Dwarf *dwarf_of(struct binary *binary)
 	return binary->dwarf;
 }
 
-Dwarf_Frame *binary_frame_at(struct binary *binary, uint64_t address)
+static Dwarf_CFI *main_frames(struct binary *binary)
 {
-	Dwarf_Frame *frame = NULL;
-	GElf_Shdr header;
-
 	if (!binary->has_frames)
 		binary->frames = dwarf_getcfi_elf(binary->elf);
 	binary->has_frames = true;
-	if (binary->frames && !dwarf_cfi_addrframe(binary->frames, address, &frame))
-		return frame;
-	/* Go has its tables only among the debug information, which is slow to open. */
-	Dwarf_CFI *others = binary_section(binary->elf, ".debug_frame", &header) && dwarf_of(binary)
-				    ? dwarf_getcfi(binary->dwarf)
-				    : NULL;
+	return binary->frames;
+}
 
-	return others && !dwarf_cfi_addrframe(others, address, &frame) ? frame : NULL;
+/* Go has its tables only among the debug information, which is slow to open. */
+static Dwarf_CFI *debug_frames(struct binary *binary)
+{
+	GElf_Shdr header;
+
+	return binary_section(binary->elf, ".debug_frame", &header) && dwarf_of(binary)
+		       ? dwarf_getcfi(binary->dwarf)
+		       : NULL;
+}
+
+Dwarf_Frame *binary_frame_at(struct binary *binary, uint64_t address)
+{
+	Dwarf_Frame *frame = NULL;
+
+	return !dwarf_cfi_addrframe(main_frames(binary), address, &frame) ||
+			       !dwarf_cfi_addrframe(debug_frames(binary), address, &frame)
+		       ? frame
+		       : NULL;
+}
+
+void binary_keep_only_frames(struct binary *binary)
+{
+	Elf *files[] = { binary->elf, binary->debug };
+
+	binary_address_of(binary, 0); /* reads the program headers */
+	main_frames(binary);
+	debug_frames(binary);
+	for (size_t i = 0; i < ARRAY_SIZE(files) && files[i]; i++) {
+		elf_cntl(files[i], ELF_C_FDDONE);
+		close(binary->fds[i]);
+		binary->fds[i] = -1;
+	}
 }
 
 bool binary_unit_at(struct binary *binary, uint64_t address, Dwarf_Die *unit)

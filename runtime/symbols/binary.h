@@ -39,9 +39,6 @@ struct binary *binary_find(const char *path, const uint8_t id[LKET_BUILD_ID_SIZE
 			   const string_list *folders);
 void binary_close(struct binary *binary);
 
-/* The build id, padded or cut. A file without one is known by its size and time. */
-bool binary_id(int fd, uint8_t id[LKET_BUILD_ID_SIZE]);
-
 Elf_Scn *binary_section(Elf *elf, const char *name, GElf_Shdr *header);
 
 /* Both return 0 for a place that is not loaded from the file. */
@@ -57,6 +54,9 @@ bool binary_unit_at(struct binary *binary, uint64_t address, Dwarf_Die *unit);
 
 /* How to get from that address to its caller; NULL if no table says. The caller frees it. */
 Dwarf_Frame *binary_frame_at(struct binary *binary, uint64_t address);
+
+/* Reads all that binary_frame_at() needs, and closes the files. */
+void binary_keep_only_frames(struct binary *binary);
 
 /* Demangled and without a version. The caller frees it. */
 char *symbol_spelling(const char *name, bool with_parameters);

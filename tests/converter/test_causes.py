@@ -39,6 +39,16 @@ def test_a_bio_that_waits_for_a_request(b2a, slept_in, cause, blame):
         [(cause, 4000, blame), ("device", 1000, "sda")]
 
 
+@pytest.mark.parametrize("last, blame", [(20, ", behind the writes of backup[20]"), (10, "")])
+def test_writeback_throttling_is_blamed_on_the_write_that_made_room(b2a, last, blame):
+    scene = held_before_its_request("rq_qos_wait wbt_wait")
+    scene.task(30, "direct")
+    for n, (tid, done) in enumerate([(30, 3000), (30, 3100), (last, 5190), (30, 5250)]):
+        scene.io(60 + n, tid, 500, 600, done, cpu=1, op=1, file=scene.file(70 + n, f"/{n}"))
+    assert waits(b2a, scene, "pread64")[0] == \
+        ("throttle", 4000, f"writeback throttling on sda{blame}")
+
+
 def test_a_cgroups_limit(b2a):
     scene = Scene()
     scene.task(30, "kworker", ppid=KTHREADD)

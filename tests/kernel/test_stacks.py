@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from support.applications import APPLICATIONS, build
-from support.devices import CLEAN_UP, slow_disk
+from support.devices import CLEAN_UP, ext4, mapped, scsi_disk, slow_disk
 
 MODES = pytest.mark.parametrize("mode", ["", "--light"], ids=["full", "light"])
 IS_BLOCKED = 'until grep -q -- "-> FLOCK.* $! " /proc/locks; do sleep 0.05; done'
@@ -98,7 +98,8 @@ def test_a_fault_has_the_line_that_touched_the_page(bpf, mode):
     recording = bpf.record(f"{waiter(bpf)} touch disk", slow_disk(200), events="default",
                            options=f"--stacks {mode}")
     fault = report_of(bpf, recording, "--device", "nullb0")["slowest"][0]
-    assert (fault["stack"][:2], fault["stack_lines"][0]) == (["touch", "main"], line_of("the fault"))
+    assert fault["stack"][:2] == ["touch", "main"]
+    assert fault["stack_lines"][0] == line_of("the fault")
 
 
 def test_a_thread_that_is_kept_from_its_cpu(bpf):
@@ -132,3 +133,36 @@ def test_a_later_file_names_its_stacks_again(quick_bpf):
     del recording.files[0]
     (wait,) = waits_for_the_lock(quick_bpf, recording)
     assert wait["stack"][1:4] == ["take_lock", "save", "descend"]
+
+
+def test_a_return_probe_hides_no_caller(any_bpf):
+    program = waiter(any_bpf)
+    recording = record_waits(any_bpf, f"{program} 2", options=f"--uprobe {program}:descend")
+    (wait,) = waits_for_the_lock(any_bpf, recording)
+    assert wait["stack"][1:7] == ["take_lock", "save", *["descend"] * 3, "main"]
+
+
+def test_a_library_that_was_replaced_under_the_process(quick_bpf):
+    record = quick_bpf.command_line(pid="$victim", events="default", output="trace.lket",
+                                    options="--stacks --duration 1.5s")
+    recording = quick_bpf.capture(f"""{CLEAN_UP}
+        cp $(grep -om1 '/.*/libc.so.6' /proc/self/maps) .; exec 9> lock; flock 9
+        LD_LIBRARY_PATH=. {waiter(quick_bpf)} 0 9>&- & {IS_BLOCKED}; victim=$!
+        later kill $victim; rm libc.so.6; echo other > libc.so.6
+        {record}""")
+    (stuck,) = report_of(quick_bpf, recording)["stuck"]
+    assert stuck["stack"][1:5] == ["take_lock", "save", "descend", "main"]
+
+
+def test_a_program_on_a_hung_disk_does_not_hang_the_recorder(bpf):
+    record = bpf.command_line(pid="$victim", events="default", output="trace.lket",
+                              options="--stacks --duration 1.5s")
+    recording = bpf.capture(
+        scsi_disk() + mapped("vg-data", "0 131072 linear $below 0") + ext4() + f"""
+        cp {waiter(bpf, '-static')} mnt/waiter; sync; echo 3 > /proc/sys/vm/drop_caches
+        blockdev --setra 0 disk; exec 9> lock; flock 9
+        mnt/waiter 0 9>&- & {IS_BLOCKED}; victim=$!; later "kill $victim; wait $victim"
+        dmsetup suspend --noudevsync --nolockfs vg-data; later dmsetup resume --noudevsync vg-data
+        {record}""")
+    (stuck,) = report_of(bpf, recording)["stuck"]
+    assert stuck["stack"][0].startswith("waiter+0x")

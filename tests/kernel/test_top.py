@@ -37,7 +37,7 @@ def test_a_hang_shows_and_is_cleared(every_bpf):
         tmux resize-window -x 50 -y 20; await '^  *.*dmsetup.[0-9]*.$'; screen; echo =====
         dmsetup resume --noudevsync vg-data; wait $!
         await_no STUCK; screen; echo =====
-        tmux send-keys q; await icanon; screen
+        tmux send-keys q; await '^.icanon'; screen
         [ {ATTACHED} = $before ] && [ -d {CGROUPS}/db.service ]""")
     hung, coloured, by_container, narrow, cleared, after = screens_of(recording)
     status, stuck, reason = hung.split("\n")[:3]
@@ -75,11 +75,20 @@ END
     stuck = ["STUCK" in block for block in blocks]
     assert True in stuck and not stuck[0] and not stuck[-1]
     assert re.search(r"STUCK.*flock of /.*/lock by flock", blocks[stuck.index(True)])
-    waited = re.search(r'lket_wait_seconds_total{cause="lock"} (.*)', recording.files[0].read_text())
-    assert float(waited[1]) >= 0.5
+    metrics = recording.files[0].read_text()
+    assert float(re.search(r'wait_seconds_total{cause="lock"} (.*)', metrics)[1]) >= 0.5
 
 
 def test_a_reader_that_leaves_ends_it(quick_bpf):
     recording = quick_bpf.capture(f"""sleep 1000 & trap "kill $!" EXIT
         set -o pipefail; {LKET} top -p $! --interval 100ms | head -1""")
     assert "0 stuck" in recording.result.stdout and "cannot write" not in recording.result.stderr
+
+
+def test_a_reader_that_stalls_does_not_outlast_a_signal(quick_bpf):
+    quick_bpf.capture(f"""{CLEAN_UP}
+        sleep 1000 & later kill $!; target=$!
+        mkfifo full; exec 8<> full; dd if=/dev/zero of=full oflag=nonblock 2> /dev/null || true
+        {LKET} top -p $target --interval 100ms > full &
+        until grep -qs pipe_write /proc/$(pgrep -P $!)/{{,task/*/}}wchan; do sleep 0.1; done
+        kill $!; wait $!""")

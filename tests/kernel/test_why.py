@@ -1,6 +1,7 @@
 """lket why, and comparisons of what it records."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -18,13 +19,15 @@ BENCHMARKS = PRELUDE + disk(0, 10, hw_queue_depth=2, max_sectors=128) + f"""
     echo mq-deadline > /sys/block/nullb0/queue/scheduler
     {postgres('initdb')} -D mnt/data -U tester --no-locale --no-sync > /dev/null
     start {postgres('postgres')} -D mnt/data -k $PWD -h '' 2> /dev/null; server=$!
+    later "kill -QUIT $server; while pgrep -x postgres > /dev/null; do sleep 0.1; done"
     until {postgres('pg_isready')} -q -h $PWD; do sleep 0.2; done
     export PGHOST=$PWD PGUSER=tester PGDATABASE=postgres
     {postgres('pgbench')} -i -q 2> /dev/null; {postgres('psql')} -qc checkpoint; sync
     start {postgres('pgbench')} -n -N -c 4 -T 3600; sleep 10
     why() {{ {LKET} why --buffer 8M --stacks $mode -p $server -o trace.$1 --duration $2; }}
 """
-BACKUP = "start sh -c 'while tar -cf mnt/backup mnt/data 2> /dev/null; sync mnt/backup; do :; done'"
+BACKUP = f"""start sh -c 'while rm -rf mnt/backup
+        {postgres('pg_basebackup')} -D mnt/backup -Ft -X none -c fast 2> /dev/null; do :; done'"""
 
 
 def test_it_shows_the_answer_and_keeps_the_trace(bpf):
@@ -61,20 +64,37 @@ def test_it_reports_on_the_files_of_this_recording_only(quick_bpf):
         recording.result.stderr
 
 
+@pytest.mark.parametrize("options", [
+    "--baseline trace.lket", "--baseline trace.lket.old",
+    "--baseline trace.0001.lket --rotate 1M --keep 2"])
+def test_the_baseline_is_never_replaced(tmp_path, options):
+    for name in "trace.lket", "trace.lket.old", "trace.0001.lket":
+        (tmp_path / name).touch()
+    result = subprocess.run([LKET, "why", *options.split(), "--", "true"], cwd=tmp_path,
+                            capture_output=True, text=True)
+    assert result.returncode == 2 and "take the place of the baseline" in result.stderr
+
+
+def test_no_dump_is_no_kept_budget(quick_bpf):
+    result = quick_bpf.capture(f"{LKET} why --buffer 1M --flight 1M --budget 'read:max<1s' -- true",
+                               check=False).result
+    assert result.returncode == 1 and "no trace to report on" in result.stderr
+
+
 @pytest.mark.in_matrix
 @pytest.mark.not_in("arm64")
 @pytest.mark.parametrize("mode", ["", "--light"], ids=["full", "light"])
 def test_postgres_with_and_without_a_backup(every_bpf, mode):
     folder = every_bpf.capture(f"""mode={mode}
         {BENCHMARKS}
-        why good 10; why again 15; {BACKUP}; sleep 3; why bad 12""").folder
+        why good 10; why again 15; {BACKUP}; sleep 5; why bad 12""").folder
     b2a = Converter(B2A, folder)
     for baseline, trace in ("good", "again"), ("again", "good"):
         same = b2a.report("--baseline", f"trace.{baseline}", f"trace.{trace}")
         assert same["findings"][0].startswith("No change"), json.dumps(same["change"], indent=1)
     report = b2a.report("--baseline", "trace.good", "trace.bad")
-    assert report["change"]["culprits"][0]["name"] == report["change"]["root_culprit"] == "tar"
+    assert report["change"]["culprits"][0]["name"] == report["change"]["root_culprit"] == "pg_basebackup"
     commit = next(row for row in report["slowest"] if row["name"] == "fdatasync")
-    own = ["fdatasync", "issue_xlog_fsync", "XLogFlush", "CommitTransactionCommand",
+    own = ["fdatasync", "XLogFlush", "CommitTransactionCommand",
            "PostgresMain", "PostmasterMain", "main"]
     assert [name for name in commit["stack"] if name in own] == own

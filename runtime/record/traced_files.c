@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "record/traced_files.h"
+
+#include <glob.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+/* The rings fill meanwhile. With so many threads stuck, no other file is tried. */
+#define PATIENCE_NS 500000000
+#define MOST_STUCK 16
+
+#define TIDY_NS 1000000000
+#define MANY_BINARIES 256
+
+/* In rounds of tidying. A sample may use a binary for a second after the programs last named it. */
+#define LIFE 600
+#define LIFE_AMONG_MANY 3
+#define FAREWELL 3
+
+struct known_binary {
+	char *path;
+	uint32_t pid;
+	uint64_t inode;
+
+	pthread_t reader;
+	bool is_being_read;
+	struct binary *file; /* NULL until it is read, and if it cannot be */
+
+	bool is_in_trace; /* with its build id */
+	unsigned idle_rounds, farewell_rounds;
+};
+
+static struct binary *open_if_it(const struct known_binary *known, const char *path)
+{
+	struct error unread = { 0 };
+	struct stat status;
+
+	return !stat(path, &status) && status.st_ino == known->inode
+		       ? binary_open(path, path, &unread)
+		       : NULL;
+}
+
+/* It may be in a container, or have been replaced since the process mapped it. */
+static void *read_file(void *context)
+{
+	const struct known_binary *known = context;
+	AUTO_FREE char *in_root = xasprintf("/proc/%u/root%s", known->pid, known->path);
+	AUTO_FREE char *program = xasprintf("/proc/%u/exe", known->pid);
+	AUTO_FREE char *pattern = xasprintf("/proc/%u/map_files/*", known->pid);
+	struct binary *file = open_if_it(known, known->path) ?: open_if_it(known, in_root)
+					      ?: open_if_it(known, program);
+	glob_t mapped = { 0 };
+
+	if (!file)
+		glob(pattern, GLOB_NOSORT, NULL, &mapped);
+	for (size_t i = 0; !file && i < mapped.gl_pathc; i++)
+		file = open_if_it(known, mapped.gl_pathv[i]);
+	globfree(&mapped);
+	if (file)
+		binary_keep_only_frames(file);
+	return file;
+}
+
+static bool is_being_read(struct known_binary *known)
+{
+	if (known->is_being_read && !pthread_tryjoin_np(known->reader, (void **)&known->file))
+		known->is_being_read = false;
+	return known->is_being_read;
+}
+
+static void begin_reading(struct traced_files *files, struct known_binary *known)
+{
+	pthread_attr_t attributes;
+	struct timespec deadline;
+	size_t stuck = 0;
+	sigset_t all;
+
+	map_for_each(slot, &files->by_number)
+		stuck += is_being_read(slot->value);
+	sigfillset(&all);
+	pthread_attr_init(&attributes);
+	pthread_attr_setsigmask_np(&attributes, &all);
+	known->is_being_read = stuck < MOST_STUCK &&
+			       !pthread_create(&known->reader, &attributes, read_file, known);
+	pthread_attr_destroy(&attributes);
+	clock_gettime(CLOCK_MONOTONIC, &deadline);
+	deadline.tv_nsec += PATIENCE_NS / (long)(1 + stuck * stuck);
+	deadline.tv_sec += deadline.tv_nsec / 1000000000;
+	deadline.tv_nsec %= 1000000000;
+	if (known->is_being_read &&
+	    !pthread_clockjoin_np(known->reader, (void **)&known->file, CLOCK_MONOTONIC, &deadline))
+		known->is_being_read = false;
+}
+
+void traced_files_meet(struct traced_files *files, const struct lket_binary *record)
+{
+	const char *path = (const char *)(record + 1) + LKET_BUILD_ID_SIZE + 2 * sizeof(uint16_t);
+	struct known_binary *known = map_get(&files->by_number, record->binary);
+
+	if (!known)
+		map_put(&files->by_number, record->binary, known = NEW(struct known_binary));
+	known->idle_rounds = known->farewell_rounds = 0;
+	if (is_being_read(known) || known->file)
+		return;
+	free(known->path);
+	known->path =
+		xstrndup(path, (size_t)((const char *)record + record->header.total_size - path));
+	known->pid = record->pid;
+	known->inode = record->inode;
+	begin_reading(files, known);
+}
+
+void traced_files_complete(struct traced_files *files, struct lket_binary *record)
+{
+	traced_files_meet(files, record);
+	struct known_binary *known = map_get(&files->by_number, record->binary);
+
+	known->is_in_trace = known->file;
+	if (known->file)
+		memcpy((char *)(record + 1) + sizeof(uint16_t), known->file->id,
+		       LKET_BUILD_ID_SIZE);
+}
+
+bool traced_files_have_met(const struct traced_files *files, uint32_t number)
+{
+	return map_get(&files->by_number, number);
+}
+
+struct binary *traced_files_use(struct traced_files *files, uint32_t number)
+{
+	struct known_binary *known = map_get(&files->by_number, number);
+
+	if (!known)
+		map_put(&files->by_number, number, known = NEW(struct known_binary));
+	known->idle_rounds = known->farewell_rounds = 0;
+	return is_being_read(known) ? NULL : known->file;
+}
+
+/* One that a thread is still reading is left to it. */
+static void destroy(void *context)
+{
+	struct known_binary *known = context;
+
+	if (is_being_read(known))
+		return;
+	binary_close(known->file);
+	free(known->path);
+	free(known);
+}
+
+void traced_files_tidy(struct traced_files *files, uint64_t now)
+{
+	unsigned life = files->by_number.count > MANY_BINARIES ? LIFE_AMONG_MANY : LIFE;
+	struct map kept = { 0 };
+
+	if (now - files->tidied_at < TIDY_NS)
+		return;
+	files->tidied_at = now;
+	map_for_each(slot, &files->by_number) {
+		struct known_binary *known = slot->value;
+		__u32 *named = &files->programs->tables->named_binaries[slot->key % SMALL_SLOTS];
+
+		if (!is_being_read(known)) {
+			known->farewell_rounds += ++known->idle_rounds > life;
+			if (*named == slot->key && (known->farewell_rounds || !known->is_in_trace))
+				*named = 0;
+		}
+		if (known->farewell_rounds > FAREWELL)
+			destroy(known);
+		else
+			map_put(&kept, slot->key, known);
+	}
+	map_free(&files->by_number, NULL);
+	files->by_number = kept;
+}
+
+void traced_files_free(struct traced_files *files)
+{
+	map_free(&files->by_number, destroy);
+}
