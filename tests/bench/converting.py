@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import time
 
+from support.browser import Browser
 from support.paths import B2A, BUILD, LKET, WORKLOAD
 
 from .common import missed, note, row, run, seconds, totals_of
@@ -69,6 +70,32 @@ def sqlite(folder):
     row("SQLite", rows / mine, "sqlite3 .import", rows / theirs, "rows a second", 2, at_least=True)
 
 
+def page(folder):
+    """The HTML report of ten million real events: making it, opening it and narrowing it."""
+    trace, report = folder / "many.lket", folder / "report.html"
+    io_trace(folder)
+    run(LKET, "record", "-o", trace, "--", "sh", "-c",
+        f"for i in $(seq 22); do {WORKLOAD} reads data 50000 4096; done", cwd=folder)
+    made, plain = medians([lambda: seconds(B2A, "-o", report, trace),
+                           lambda: seconds(B2A, "-F", "latency", trace)], 5)
+    row("the HTML report", 1000 * made, "-F latency", 1000 * plain, "ms", 1.5)
+    with Browser() as browser:
+        def timed(action):
+            start = time.perf_counter()
+            action()
+            browser.settle()
+            return time.perf_counter() - start
+
+        def narrowed():
+            browser.show(report)
+            return timed(lambda: browser.execute_script("location.hash = 'cause=device'"))
+
+        opened, narrow = medians([lambda: timed(lambda: browser.show(report)), narrowed], 5)
+    note(f"{totals_of(trace)[1]:,} events; the page has {report.stat().st_size / 2**20:.1f} MiB, "
+         f"opens in {opened:.2f} s and narrows in {narrow:.2f} s")
+    trace.unlink()
+
+
 def peak(output, *shape):
     with subprocess.Popen([SYNTHESIZE, *map(str, shape)], stdout=subprocess.PIPE) as source:
         start = time.perf_counter()
@@ -80,7 +107,7 @@ def peak(output, *shape):
 def memory(folder):
     shapes = {"10 million events": (10**7, 2, 8), "100 million": (10**8, 2, 8),
               "256 CPUs": (10**7, 256, 8), "100,000 tasks": (10**7, 2, 10**5)}
-    for output in ("text", "jsonl", "csv --table syscalls", "latency", "html", "json"):
+    for output in ("text", "jsonl", "csv --table syscalls", "latency", "html", "json", "top"):
         results = {name: peak(output, "reads", *shape) for name, shape in shapes.items()}
         if max(size for size, _ in results.values()) >= 64:
             missed.append(f"the memory of {output}")

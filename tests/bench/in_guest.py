@@ -13,7 +13,8 @@ from guest import kernels
 from guest.machine import Guest
 from support import devices
 from support.paths import B2A, EXAMPLES, LKET
-from support.recorders import Tapset, workload
+from support.recorders import Bpf, Tapset, workload
+from support.terminal import TERMINAL
 
 from .common import bound, note, row, run, told, totals
 
@@ -146,6 +147,17 @@ def light_calls(bench):
           "instructions", 30)
 
 
+def stacks(bench):
+    """With --slow-stacks 1ns, each of the direct reads has its stack copied and unwound."""
+    calls, disk = workload("small-reads", 300, CALLS), devices.null_disk()
+    reads = workload("reads", "disk", READS, 4096)
+    quick = bench.lket(calls, "--light --stacks", 1)[0] - told(bench.run(calls))
+    slow = bench.lket(reads, "--slow-stacks 1ns", READS, disk)[0] - \
+        bench.lket(reads, "--slow-stacks 1h", READS, disk)[0]
+    note(f"--light --stacks adds {quick / CALLS:.0f} instructions to a call that does not block; "
+         f"a stack takes {slow / READS:,.0f}")
+
+
 def start_and_end(bench):
     """All the time that the CPU is not idle, so also what the kernel's workers do for it."""
     def millions(before):
@@ -172,9 +184,30 @@ def bystander(bench):
 
 def instructions(folder):
     with Guest("6.1", folder, cpus=1, count_instructions=True) as guest:
-        for measure in (light_calls, disk_reads, cached_reads, bystander, start_and_end,
+        for measure in (light_calls, stacks, disk_reads, cached_reads, bystander, start_and_end,
                         syscall_events):  # LTTng's modules come last
             measure(Bench(guest))
+
+
+def top_reaction(folder):
+    """From the start of a read that hangs until the terminal shows it, and from its end."""
+    script = devices.slow_disk(1) + devices.mapped("vg-data", "0 100000 linear $below 0") + f"""
+        {TERMINAL}
+        tmux send-keys '{LKET} top' Enter; await '0 stuck'
+        for pause in 0.{{0..9}}; do
+            dmsetup suspend --noudevsync vg-data; sleep $pause
+            began=$EPOCHREALTIME; {workload('reads', 'disk', 1, 4096)} > /dev/null &
+            await STUCK; shown=$EPOCHREALTIME; sleep $pause; resumed=$EPOCHREALTIME
+            dmsetup resume --noudevsync vg-data; await_no STUCK
+            echo times $began $shown $resumed $EPOCHREALTIME
+        done"""
+    with Guest("6.1", folder) as guest:
+        hangs = [list(map(float, line.split()))
+                 for line in re.findall(r"times (.*)", Bpf(guest).capture(script).result.stdout)]
+    shown, cleared = ([times[i + 1] - times[i] for times in hangs] for i in (0, 2))
+    bound("lket top shows a hang, at the latest", 1000 * max(shown), "ms", 2000)
+    note(f"of {len(hangs)}, the soonest after {min(shown):.2f} s; "
+         f"they are cleared within {max(cleared):.2f} s")
 
 
 def cold_compile(folder, release, change=""):

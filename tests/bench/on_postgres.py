@@ -91,7 +91,7 @@ def slowdown(rates, bare):
 
 def postgres_slowdown(folder):
     recorders = {"nothing": None, "the default events": "", "--light": "--light",
-                 ALWAYS_ON: ALWAYS_ON}
+                 ALWAYS_ON: ALWAYS_ON, "--light --stacks": "--light --stacks"}
     rates = {name: [] for name in recorders}
     with postgres() as shell:
         for _ in range(ROUNDS):

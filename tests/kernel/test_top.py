@@ -8,14 +8,7 @@ from incidents.stage import CGROUPS, cgroup, inside
 from support.devices import CLEAN_UP, mapped, slow_disk
 from support.paths import LKET
 from support.recorders import ATTACHED, workload
-
-TERMINAL = CLEAN_UP + """
-    tmux() { command tmux -S "$PWD/socket" -f /dev/null "$@"; }
-    screen() { tmux capture-pane -p "$@"; }
-    await() { until screen | grep -q "$1"; do sleep 0.1; done; }
-    await_no() { while screen | grep -q "$1"; do sleep 0.1; done; }
-    tmux new-session -d -x 100 -y 30 'bash --norc'; later "command tmux -S $PWD/socket kill-server"
-"""
+from support.terminal import TERMINAL
 
 
 def screens_of(recording):

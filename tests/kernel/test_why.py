@@ -12,22 +12,24 @@ from support.devices import CHECKSUMS, in_background, slow_disk
 from support.paths import B2A, LKET
 from support.recorders import workload
 
-# The database and its backup share a disk that takes two requests at a time, 10 ms for each.
+# The database and its backup share a disk that takes two requests at a time, 10 ms for each. The
+# log's first file lasts throughout, for making another would be a real change between two runs.
 BENCHMARKS = PRELUDE + disk(0, 10, hw_queue_depth=2, max_sectors=128) + f"""
     modprobe ext4; {CHECKSUMS}; mkfs.ext4 -q -E lazy_itable_init=0,nodiscard -N 4096 /dev/nullb0
-    mkdir mnt; mount /dev/nullb0 mnt; later umount "$PWD/mnt"; chmod 777 . mnt
+    mkdir mnt; mount /dev/nullb0 mnt; chmod 777 . mnt
+    later "until umount $PWD/mnt 2> /dev/null; do sleep 0.2; done"
     echo mq-deadline > /sys/block/nullb0/queue/scheduler
-    {postgres('initdb')} -D mnt/data -U tester --no-locale --no-sync > /dev/null
+    {postgres('initdb')} -D mnt/data -U tester --no-locale --no-sync --wal-segsize=64 > /dev/null
     start {postgres('postgres')} -D mnt/data -k $PWD -h '' 2> /dev/null; server=$!
-    later "kill -QUIT $server; while pgrep -x postgres > /dev/null; do sleep 0.1; done"
+    later "kill -QUIT $server; wait $server"
     until {postgres('pg_isready')} -q -h $PWD; do sleep 0.2; done
     export PGHOST=$PWD PGUSER=tester PGDATABASE=postgres
     {postgres('pgbench')} -i -q 2> /dev/null; {postgres('psql')} -qc checkpoint; sync
     start {postgres('pgbench')} -n -N -c 4 -T 3600; sleep 10
     why() {{ {LKET} why --buffer 8M --stacks $mode -p $server -o trace.$1 --duration $2; }}
 """
-BACKUP = f"""start sh -c 'while rm -rf mnt/backup
-        {postgres('pg_basebackup')} -D mnt/backup -Ft -X none -c fast 2> /dev/null; do :; done'"""
+BACKUP = """ln -s $(command -v dd) backup; start sh -c 'while tar -c mnt/data/base 2> /dev/null |
+        ./backup of=mnt/backup.tar bs=1M iflag=fullblock conv=fsync status=none; do :; done'"""
 
 
 def test_it_shows_the_answer_and_keeps_the_trace(bpf):
@@ -93,7 +95,7 @@ def test_postgres_with_and_without_a_backup(every_bpf, mode):
         same = b2a.report("--baseline", f"trace.{baseline}", f"trace.{trace}")
         assert same["findings"][0].startswith("No change"), json.dumps(same["change"], indent=1)
     report = b2a.report("--baseline", "trace.good", "trace.bad")
-    assert report["change"]["culprits"][0]["name"] == report["change"]["root_culprit"] == "pg_basebackup"
+    assert report["change"]["culprits"][0]["name"] == report["change"]["root_culprit"] == "backup"
     commit = next(row for row in report["slowest"] if row["name"] == "fdatasync")
     own = ["fdatasync", "XLogFlush", "CommitTransactionCommand",
            "PostgresMain", "PostmasterMain", "main"]

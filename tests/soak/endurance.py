@@ -4,7 +4,7 @@ import os
 import re
 
 from support.devices import in_background, null_disk
-from support.paths import B2A, EXAMPLES
+from support.paths import B2A, EXAMPLES, LKET
 from support.recorders import ATTACHED, workload
 
 CYCLES = int(os.environ.get("CYCLES", 200))
@@ -19,6 +19,12 @@ def command_line(recorder, command, **options):
     if recorder.name == "tapset":
         return recorder.command_line(command, module=recorder.module(EXAMPLES / "slow-io.stp"))
     return recorder.command_line(command, events="default", **options)
+
+
+def early_and_late(recording):
+    samples = [list(map(int, line.split()))
+               for line in re.findall(r"(?m)^(.*) KiB$", recording.result.stdout)]
+    return [list(map(min, zip(*part))) for part in (samples[2:6], samples[-4:])]
 
 
 def test_start_and_stop(recorder):
@@ -42,10 +48,23 @@ def test_memory_stays_flat(recorder):
                 /proc/$recorder/status /proc/meminfo; echo KiB
         done
         kill $recorder; wait $recorder""", timeout=120 * MINUTES)
-    samples = [list(map(int, line.split()))
-               for line in re.findall(r"(?m)^(.*) KiB$", recording.result.stdout)]
-    early, late = (list(map(min, zip(*part))) for part in (samples[2:6], samples[-4:]))
+    early, late = early_and_late(recording)
     print(f"KiB of the recorder, the kernel's slabs and vmalloc: {early}, and later {late}")
     assert all(after < before + 1024 for before, after in zip(early, late))
     assert recording.converter.database(recording.files[0], status=(0, 3)).one(
         "SELECT count(dur) FROM block_requests") > 0
+
+
+def test_top_stays_flat(bpf):
+    """At twenty intervals a second, ten minutes have as many as three hours would."""
+    recording = bpf.capture(LOAD + f"""
+        {LKET} top --interval 50ms --metrics lket.prom > /dev/null & top=$!
+        for sample in $(seq {2 * MINUTES}); do
+            sleep 30
+            awk '/^RssAnon/ {{ printf "%s ", $2 }}' /proc/{{$top,$(pgrep -P $top)}}/status; echo KiB
+        done
+        kill $top; wait $top; echo lines $(wc -l < lket.prom)""", timeout=120 * MINUTES)
+    early, late = early_and_late(recording)
+    print(f"KiB of the recorder and the converter: {early}, and later {late}")
+    assert len(late) == 2 and all(after < before + 1024 for before, after in zip(early, late))
+    assert 20 < recording.told["lines"] < 300
