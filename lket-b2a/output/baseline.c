@@ -12,6 +12,16 @@ static void add_span(void *classes, const struct span *span, const struct operat
 		classes_add(classes, operation, operation->end - operation->start);
 }
 
+static void add_request(void *classes, const struct request *request)
+{
+	classes_add_transfer(classes, &request->transfer, &request->owner);
+}
+
+static void add_layer(void *classes, const struct layer *layer)
+{
+	classes_add_transfer(classes, &layer->transfer, &layer->owner);
+}
+
 static void add_thread_time(void *classes, const struct thread_time *time)
 {
 	classes_add_thread_time(classes, time);
@@ -23,6 +33,8 @@ static struct output *create(const struct output_options *options)
 
 	output->is_report = true;
 	output->results = (struct listener){ .context = NEW(struct classes),
+					     .request = add_request,
+					     .layer = add_layer,
 					     .operation = add_operation,
 					     .span = add_span,
 					     .thread_time = add_thread_time };

@@ -283,6 +283,22 @@ static void put_differences(struct json *json, const char *key, const difference
 	json_close(json, ']');
 }
 
+static void put_new_load(struct json *json, struct new_load load)
+{
+	if (!load.now) {
+		json_put(json, "new_load", NULL_VALUE);
+		return;
+	}
+	json_open(json, "new_load", '{');
+	json_put(json, "device", text_as_value(load.now->device));
+	json_put(json, "comm", string_value(load.now->comm));
+	json_count(json, "requests", load.now->requests);
+	json_count(json, "bytes", load.now->bytes);
+	json_count(json, "baseline_requests", load.before->requests);
+	json_count(json, "baseline_bytes", load.before->bytes);
+	json_close(json, '}');
+}
+
 static void put_change(struct json *json, const struct change *change)
 {
 	if (!change) {
@@ -296,6 +312,7 @@ static void put_change(struct json *json, const struct change *change)
 	put_differences(json, "faster", &change->faster);
 	put_causes(json, &change->parts);
 	put_groups(json, "culprits", groups_sorted(&change->culprits), false);
+	put_new_load(json, change->new_load);
 	put_groups(json, "new_threads", groups_sorted(&change->new_threads), false);
 	json_close(json, '}');
 }

@@ -113,8 +113,7 @@ static struct difference difference_of(struct side before, struct side now, bool
 				    total_of(now) - scale * total_of(before) };
 }
 
-/* A stall, a fault or a light trace's call is seen only if it waits, so how often that is counts.
- */
+/* A stall, a fault or a light trace's call is seen only if it waits, so their rate counts too. */
 static void compare(struct change *change, struct side before, struct side now)
 {
 	enum operation_kind kind = now.class->kind;
@@ -168,6 +167,9 @@ static void explain(struct change *change)
 		add_culprits(change, slower);
 	}
 	change->parts = breakdown_parts(&change->grown);
+	change->new_load = loads_find_new(
+		&change->classes->loads, &change->baseline->loads,
+		(double)change->classes->ns / (double)MAX(change->baseline->ns, 1), &change->grown);
 }
 
 struct change *change_between(const struct classes *baseline, const struct classes *classes)

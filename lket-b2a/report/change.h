@@ -31,6 +31,7 @@ struct change {
 	struct breakdown grown;
 	struct part parts;
 	struct groups culprits; /* at the ends of the chains, by name */
+	struct new_load new_load;
 };
 
 struct change *change_between(const struct classes *baseline, const struct classes *classes);

@@ -32,7 +32,8 @@ struct value difference_figures(struct words *words, const struct difference *di
 static void tell_first(const difference_list *list, const char *lead, string_list *sentences)
 {
 	AUTO_FREE char *others =
-		xasprintf(" So %s %zu more.", list->count == 2 ? "is" : "are", list->count - 1);
+		xasprintf(" So %s %zu more kind%s of operation.", list->count == 2 ? "is" : "are",
+			  list->count - 1, list->count == 2 ? "" : "s");
 	struct words name, figures;
 
 	if (list->count)
@@ -56,6 +57,29 @@ static void tell_culprit(const struct change *change, string_list *sentences)
 					      .text,
 				      (*culprits.items)->name->bytes));
 	free(culprits.items);
+}
+
+static char *spell_load(const struct load *load, const struct classes *run)
+{
+	double seconds = (double)MAX(run->ns, 1) / 1e9;
+
+	return load->requests ? xasprintf("%.0f requests and %.1f MiB a second",
+					  (double)load->requests / seconds,
+					  (double)load->bytes / (1 << 20) / seconds)
+			      : xstrdup("none");
+}
+
+static void tell_new_load(const struct change *change, string_list *sentences)
+{
+	const struct load *load = change->new_load.now;
+
+	if (!load)
+		return;
+	AUTO_FREE char *now = spell_load(load, change->classes);
+	AUTO_FREE char *before = spell_load(change->new_load.before, change->baseline);
+
+	vector_push(sentences, xasprintf("The reason may be %s, which now asks %s of %s, from %s.",
+					 load->comm, now, load->device->bytes, before));
 }
 
 static void tell_new_threads(const struct change *change, string_list *sentences)
@@ -93,6 +117,7 @@ void change_findings(const struct change *change, string_list *sentences)
 	if (verdict.cause)
 		verdict_tell(verdict, "the growth", change->grown.total, sentences);
 	tell_culprit(change, sentences);
+	tell_new_load(change, sentences);
 	tell_first(&change->faster, "Faster", sentences);
 	tell_new_threads(change, sentences);
 }

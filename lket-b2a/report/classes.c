@@ -77,6 +77,13 @@ void classes_add(struct classes *classes, const struct operation *operation, uin
 	breakdown_add_operation(&class->breakdown, operation);
 }
 
+void classes_add_transfer(struct classes *classes, const struct transfer *transfer,
+			  const struct identity *owner)
+{
+	if (transfer->timed)
+		device_users_add(&classes->loads.of_this_trace, classes->trace, transfer, owner);
+}
+
 void classes_add_thread_time(struct classes *classes, const struct thread_time *time)
 {
 	add_busy_time(classes, time->task.comm,
@@ -92,6 +99,7 @@ void classes_end_trace(struct classes *classes, struct period window)
 	classes->ns += until - MIN(since, until);
 	classes->lost += trace->dropped + trace->skipped;
 	*(trace_is_light(trace) ? &classes->has_light : &classes->has_full) = true;
+	loads_end_trace(&classes->loads, trace);
 	classes->trace = NULL;
 	batch_at(classes, classes->ns);
 }
@@ -116,5 +124,6 @@ void classes_destroy(struct classes *classes)
 		return;
 	map_free(&classes->by_key, class_destroy);
 	map_free(&classes->busy, NULL);
+	loads_free(&classes->loads);
 	free(classes);
 }

@@ -8,6 +8,7 @@
 
 #include "report/breakdown.h"
 #include "report/distribution.h"
+#include "report/loads.h"
 
 #define MOST_CLASSES 4096
 #define BATCHES 32
@@ -34,6 +35,7 @@ struct classes {
 	uint64_t ns;	 /* of the traces that have ended */
 	int batch_bits;	 /* a batch is 2^batch_bits ns */
 	uint64_t left_out, lost;
+	struct loads loads;
 	bool has_light, has_full;
 	const struct trace *trace;
 };
@@ -42,6 +44,8 @@ void classes_begin_trace(struct classes *classes, const struct trace *trace);
 
 /* `ns` is the time that counts. */
 void classes_add(struct classes *classes, const struct operation *operation, uint64_t ns);
+void classes_add_transfer(struct classes *classes, const struct transfer *transfer,
+			  const struct identity *owner);
 void classes_add_thread_time(struct classes *classes, const struct thread_time *time);
 
 /* `window` is the time that the filters leave. */

@@ -223,6 +223,8 @@ static void add_transfer(struct summary *summary, const struct transfer *transfe
 			      op_name(transfer->op), transfer->end - transfer->start);
 		device_users_add(&summary->device_users, summary->trace, transfer, owner);
 	}
+	if (summary->classes)
+		classes_add_transfer(summary->classes, transfer, owner);
 	if (transfer->timed && timeline_of(summary))
 		timeline_add_transfer(summary->timeline, transfer);
 	if (transfer->timed && summary->sample)

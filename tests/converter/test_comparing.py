@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.paths import FIXTURES
+from support.paths import FIXTURES, RELEASE_2_1
 from support.runs import MS, SECOND, Run
 from support.scenes import PREAD
 from support.writer import ticks
@@ -109,3 +109,34 @@ def test_a_bad_baseline_is_named(b2a):
 def test_a_trace_does_not_differ_from_itself(b2a, path):
     grown = change(b2a, path, path)[1]
     assert grown["compared"] and not grown["slower"] and not grown["faster"]
+
+
+def beside_a_backup(device, requests):
+    """It keeps two requests in the device throughout, so no single trace can tell its effect."""
+    run = Run(seed=requests).commits(100, device)
+    for n in range(requests):
+        since, until = (run.at * step // requests for step in (n, n + 1))
+        for number in 1000 + 2 * n, 1001 + 2 * n:
+            run.io(number, 20, since + 1, since + 1, until, cpu=1, bytes=1 << 20)
+    return run
+
+
+def test_a_new_load_on_a_slower_device_is_named_but_not_blamed(b2a):
+    now = beside_a_backup(9 * MS, 50)
+    report = b2a.report("--baseline", beside_a_backup(MS, 0), now)
+    assert (report["change"]["cause"], report["change"]["culprit"]) == ("device", None)
+    assert report["change"]["new_load"] == {
+        "device": "sda", "comm": "backup", "requests": 100, "bytes": 100 << 20,
+        "baseline_requests": 0, "baseline_bytes": 0}
+    assert report["findings"][2].startswith("The reason may be backup, which now asks ")
+    assert change(b2a, beside_a_backup(MS, 10), now)[1]["new_load"] is None
+    assert change(b2a, beside_a_backup(9 * MS, 0), now)[1]["new_load"] is None
+
+
+def test_pgbench_with_and_without_a_backup(b2a):
+    good, again, bad = (RELEASE_2_1 / f"pgbench-{run}.lket.zst" for run in ("good", "again", "bad"))
+    for before, now in (good, again), (again, good):
+        assert change(b2a, before, now)[0].startswith("No change")
+        grown = change(b2a, before, bad)[1]
+        assert grown["root_culprit"] == grown["culprits"][0]["name"] == "backup"
+        assert ("postgres", "fdatasync") in names(grown["slower"])

@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 
 from support.converter import Converter, Database
-from support.paths import B2A, B2A_SANITIZED, FIXTURES, PIECES
+from support.paths import B2A, B2A_SANITIZED, FIXTURES, PIECES, RELEASE_2_1
 from support.pieces import busy, dump, rotated
 from support.servers import ClickHouse, MariaDB, Postgres
 from support.writer import ticks
@@ -306,6 +306,26 @@ def test_a_released_sqlite_database_can_be_appended_to(sqlite):
 def test_so_can_one_on_a_server(served):
     served.server.run(released(f"{served.server.format}.sql"))
     check_append_to_a_released_database(served)
+
+
+def check_append_to_one_of_release_2_1(database):
+    """It has the first two of three rotated files, each with ten reads."""
+    query = "SELECT count(*) FROM operations WHERE name = 'pread64' AND comm = 'workload'"
+    assert database.rows(query) == [("20",)]
+    migrate(database)
+    assert database.load(RELEASE_2_1 / "rotated.0003.lket.zst") == (True, "")
+    assert database.rows(query) == [("30",)]
+
+
+def test_one_of_release_2_1_can_be_appended_to(sqlite):
+    sqlite.path.write_bytes(gzip.decompress((RELEASE_2_1 / "database.db.gz").read_bytes()))
+    check_append_to_one_of_release_2_1(sqlite)
+
+
+def test_also_on_a_server(served):
+    served.server.run(
+        gzip.decompress((RELEASE_2_1 / f"{served.server.format}.sql.gz").read_bytes()))
+    check_append_to_one_of_release_2_1(served)
 
 
 def check_new_trace_in_released_database(database):

@@ -9,6 +9,7 @@ B2A_SANITIZED = BUILD / "tests/lket-b2a-sanitized"
 WORKLOAD = BUILD / "tests/workload"
 FIXTURES = SOURCE / "tests/fixtures"
 PIECES = FIXTURES / "pieces"
+RELEASE_2_1 = FIXTURES / "release-2.1"
 EXAMPLES = SOURCE / "docs/examples"
 
 # No test waits for a time, only for something to happen. This many seconds without it are a hang.
