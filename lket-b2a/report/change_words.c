@@ -44,19 +44,22 @@ static void tell_first(const difference_list *list, const char *lead, string_lis
 }
 
 /* A neighbour slows things in several ways at once, and through those who wait for each other. */
-static void tell_culprit(const struct change *change, string_list *sentences)
+static const char *tell_culprit(const struct change *change, string_list *sentences)
 {
 	group_list culprits = groups_sorted(&change->culprits);
+	bool matters = culprits.count && (*culprits.items)->weight >= change->grown.total / 10;
+	const char *name = matters ? (*culprits.items)->name->bytes : "";
 	struct words percent = { 0 };
 
-	if (culprits.count && (*culprits.items)->weight >= change->grown.total / 10)
+	if (matters)
 		vector_push(sentences,
 			    xasprintf("Over all causes, %s of the growth leads back to %s.",
 				      words_add_percent(&percent, (*culprits.items)->weight,
 							change->grown.total)
 					      .text,
-				      (*culprits.items)->name->bytes));
+				      name));
 	free(culprits.items);
+	return name;
 }
 
 static char *spell_load(const struct load *load, const struct classes *run)
@@ -69,11 +72,11 @@ static char *spell_load(const struct load *load, const struct classes *run)
 			      : xstrdup("none");
 }
 
-static void tell_new_load(const struct change *change, string_list *sentences)
+static void tell_new_load(const struct change *change, const char *culprit, string_list *sentences)
 {
 	const struct load *load = change->new_load.now;
 
-	if (!load)
+	if (!load || !strcmp(load->comm, culprit))
 		return;
 	AUTO_FREE char *now = spell_load(load, change->classes);
 	AUTO_FREE char *before = spell_load(change->new_load.before, change->baseline);
@@ -116,8 +119,7 @@ void change_findings(const struct change *change, string_list *sentences)
 	tell_first(&change->slower, "Slower", sentences);
 	if (verdict.cause)
 		verdict_tell(verdict, "the growth", change->grown.total, sentences);
-	tell_culprit(change, sentences);
-	tell_new_load(change, sentences);
+	tell_new_load(change, tell_culprit(change, sentences), sentences);
 	tell_first(&change->faster, "Faster", sentences);
 	tell_new_threads(change, sentences);
 }

@@ -153,7 +153,7 @@ def test_the_flame_graph_zooms(show):
 
 def test_what_is_left_out_is_said(show):
     run = Run()
-    disks = [run.device(8, 16 * n, f"sd{letter}", "none") for n, letter in enumerate("bcdefghij", 1)]
+    disks = [run.device(8, 16 * n, f"sd{name}", "none") for n, name in enumerate("bcdefghij", 1)]
     for n in range(991):
         run.commit(MS + n % 9 * MS, disk=disks[n % 9])
     page = show(run)
