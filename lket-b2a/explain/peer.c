@@ -5,7 +5,7 @@
 #include "explain/chain.h"
 #include "explain/network.h"
 
-#define LOOK_AT_PEER "Look at [%t|the other end]; record with -a to see its own calls."
+#define LOOK_AT_PEER "Look at [%t|the other end]; if it is not traced, -a shows its own calls."
 
 static const struct reason over_channel = { CAUSE_PEER, ACTIVITY_WAITING, "[%o|%w]",
 					    "[%t|the other end][ over %o| in %w]", LOOK_AT_PEER };

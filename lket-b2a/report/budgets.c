@@ -64,12 +64,12 @@ static bool is_within(const struct budget *budget, uint64_t ns)
 	return ns < budget->limit_ns + budget->allows_limit;
 }
 
-/* Of one that is cut off only a part is known, which counts if it was held up beyond the limit. */
+/* Of one that is cut off only a part is known, which counts if that is over the limit. */
 static void add(struct budget_check *check, const struct operation *operation)
 {
 	uint64_t ns = operation->end - operation->start;
 
-	if (operation->stuck_on && is_within(&check->budget, operation_counted_ns(operation)))
+	if ((operation->is_unfinished || operation->began_before) && is_within(&check->budget, ns))
 		return;
 	distribution_add(&check->times, ns);
 	if (is_within(&check->budget, ns))

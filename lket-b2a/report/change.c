@@ -12,6 +12,7 @@
 #define LEAST_RATIO 1.3
 #define LEAST_RATIO_ON_CPU 2
 #define LEAST_RATIO_PER_SECOND 2
+#define LEAST_NS_ON_CPU 50e6 /* a few time slices are luck */
 
 /* It matters if it is so much of its threads' busy time and of the run, or else is drastic. */
 #define LEAST_OF_BUSY_TIME 0.05
@@ -89,7 +90,8 @@ static bool is_slower(struct side slow, struct side quick, bool is_per_second)
 				     : LEAST_RATIO;
 	double busy = (double)classes_busy_time(slow.run, slow.class->comm);
 
-	if (growth <= STANDARD_ERRORS * error || total_of(slow) < least * expected)
+	if (growth <= STANDARD_ERRORS * error || total_of(slow) < least * expected ||
+	    (is_on_cpu && growth < LEAST_NS_ON_CPU))
 		return false;
 	/* What is so rare that the baseline may have missed it by chance has to be much more. */
 	if (!count_of(quick) && count_of(slow) < 5 * scale)

@@ -85,6 +85,31 @@ static void tell_new_load(const struct change *change, const char *culprit, stri
 					 load->comm, now, load->device->bytes, before));
 }
 
+static void add_times(struct words *words, const char *lead, uint64_t now, uint64_t before)
+{
+	words_add_string(words, lead);
+	words_add_duration(words, now);
+	words_add_string(words, " against ");
+	words_add_duration(words, before);
+}
+
+/* A job also gets slow by doing or sleeping more, though each of its operations is as quick. */
+static void tell_if_longer(const struct change *change, string_list *sentences)
+{
+	const struct classes *now = change->classes, *before = change->baseline;
+	struct words words = { 0 };
+
+	if (change->slower.count || !change->compared || now->ns / 2 < before->ns)
+		return;
+	add_times(&words, "This trace is longer, though: ", now->ns, before->ns);
+	add_times(&words, ". Its threads ran for ", now->thread_time[ACTIVITY_RUNNING],
+		  before->thread_time[ACTIVITY_RUNNING]);
+	add_times(&words, ", were idle for ", now->thread_time[ACTIVITY_IDLE],
+		  before->thread_time[ACTIVITY_IDLE]);
+	vector_push(sentences, xasprintf("%s, and had %" PRIu64 " operations against %" PRIu64 ".",
+					 words.bytes, now->operations, before->operations));
+}
+
 static void tell_new_threads(const struct change *change, string_list *sentences)
 {
 	group_list names = groups_sorted(&change->new_threads);
@@ -112,14 +137,16 @@ void change_findings(const struct change *change, string_list *sentences)
 		vector_push(sentences, xstrdup("Cannot tell what changed: no thread with an "
 					       "operation has the same name in the baseline."));
 	else if (!change->slower.count && !change->faster.count)
-		vector_push(sentences, xasprintf("No change from the baseline: any difference in "
-						 "%zu kind%s of operation is "
-						 "within the noise, or too small to matter.",
-						 change->compared, PLURAL(change->compared)));
+		vector_push(sentences,
+			    xasprintf("No change from the baseline in how long an operation takes: "
+				      "any difference in "
+				      "%zu kind%s is within the noise, or too small to matter.",
+				      change->compared, PLURAL(change->compared)));
 	tell_first(&change->slower, "Slower", sentences);
 	if (verdict.cause)
 		verdict_tell(verdict, "the growth", change->grown.total, sentences);
 	tell_new_load(change, tell_culprit(change, sentences), sentences);
+	tell_if_longer(change, sentences);
 	tell_first(&change->faster, "Faster", sentences);
 	tell_new_threads(change, sentences);
 }

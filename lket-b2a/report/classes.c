@@ -70,6 +70,7 @@ void classes_add(struct classes *classes, const struct operation *operation, uin
 	size_t batch = batch_at(classes, classes->ns + operation->end -
 						 MIN(operation->end, classes->trace->started));
 
+	classes->operations += !is_span;
 	class->batches[batch].count++;
 	class->batches[batch].ns += ns;
 	class->squares += (double)ns * (double)ns;
@@ -86,6 +87,8 @@ void classes_add_transfer(struct classes *classes, const struct transfer *transf
 
 void classes_add_thread_time(struct classes *classes, const struct thread_time *time)
 {
+	for (size_t i = 0; i < ACTIVITY_COUNT; i++)
+		classes->thread_time[i] += time->ns[i];
 	add_busy_time(classes, time->task.comm,
 		      time->ns[ACTIVITY_RUNNING] + time->ns[ACTIVITY_WAITING]);
 }

@@ -33,7 +33,8 @@ struct classes {
 	struct map by_key;
 	struct map busy; /* how long the threads of each name ran or waited, plus 1 */
 	uint64_t ns;	 /* of the traces that have ended */
-	int batch_bits;	 /* a batch is 2^batch_bits ns */
+	uint64_t operations, thread_time[ACTIVITY_COUNT];
+	int batch_bits; /* a batch is 2^batch_bits ns */
 	uint64_t left_out, lost;
 	struct loads loads;
 	bool has_light, has_full;

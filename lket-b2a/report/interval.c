@@ -65,6 +65,8 @@ void interval_add(struct interval *interval, const struct operation *operation)
 		struct share part = { at + step->ns - MAX(at, from), step->blame };
 
 		until = at + step->ns;
+		uint64_t inside = MIN(part.ns, until - MIN(until, interval->since));
+
 		if (!*waiters) {
 			waiters[GROUPED_BY_PROCESS] =
 				waiter_for(&interval->waiters[GROUPED_BY_PROCESS],
@@ -75,10 +77,11 @@ void interval_add(struct interval *interval, const struct operation *operation)
 		}
 		for (size_t i = 0; i < GROUPINGS; i++) {
 			breakdown_add(&waiters[i]->breakdown, &part);
+			waiters[i]->ns += inside;
 			waiters[i]->longest_ns = MAX(waiters[i]->longest_ns, ns);
 		}
 		interval->by_cause[blame_cause(part.blame)] += part.ns;
-		interval->total += part.ns;
+		interval->ns += inside;
 	}
 	if (operation->is_unfinished && operation->kind != OPERATION_ASYNC &&
 	    until > (uintptr_t)map_get(&interval->counted, task->tid))

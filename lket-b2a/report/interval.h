@@ -24,6 +24,8 @@ struct waiter {
 	struct text *name;
 	uint32_t pid; /* 0 unless it is a process */
 	struct breakdown breakdown;
+	uint64_t ns; /* of that, what lies in the interval; the rest passed for idle in earlier ones
+		      */
 	uint64_t longest_ns; /* of its operations, with their part before the interval */
 };
 
@@ -33,7 +35,8 @@ typedef VECTOR(struct waiter *) waiter_list;
 struct interval {
 	uint64_t since, until;
 	struct map waiters[GROUPINGS];
-	uint64_t by_cause[CAUSE_COUNT], total;
+	uint64_t by_cause[CAUSE_COUNT];
+	uint64_t ns; /* as a waiter's */
 	longest_list stuck;
 	uint64_t stuck_count; /* kept or not */
 	uint64_t lost;

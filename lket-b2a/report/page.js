@@ -5,6 +5,12 @@ const pages = [];
 
 const address = () => new URLSearchParams(location.hash.slice(1));
 
+// As on the command line, a time may have a unit. NaN if it is none.
+function seconds(text) {
+  const [, number, unit] = /^\s*([\d.e+-]+)\s*(ns|us|ms|s|)\s*$/.exec(text) ?? [];
+  return number / {ns: 1e9, us: 1e6, ms: 1e3, s: 1, "": 1}[unit];
+}
+
 // One trace's report. The filters of any after the first have its number before them, as in 2.cause=lock.
 class Page {
   constructor(data, prefix) {
@@ -15,7 +21,20 @@ class Page {
 
   get filters() {
     const given = address();
-    return Object.fromEntries(FILTERS.map(key => [key, given.get(this.prefix + key)]).filter(([, value]) => value !== null));
+    const filters = Object.fromEntries(FILTERS.map(key => [key, given.get(this.prefix + key)]).filter(([, value]) => value !== null));
+    for (const key of ["from", "to"]) if (key in filters) filters[key] = seconds(filters[key]);
+    return filters;
+  }
+
+  // What is wrong with the address. The time is taken out of `filters` if it is.
+  complaints(filters) {
+    const from = filters.from ?? 0, hasNoTime = !(from < Math.min(filters.to ?? Infinity, this.data.ns / 1e9));
+    const unknown = [...address().keys()].filter(key => key != "all" && !FILTERS.includes(key.replace(/^\d+\./, "")));
+    const isWrong = hasNoTime && ("from" in filters || "to" in filters);
+    if (isWrong) for (const key of ["from", "to"]) delete filters[key];
+    return [isWrong && `The chosen time is no part of this trace's ${duration(this.data.ns)}, so all of it is shown.`,
+            unknown.length > 0 && `There is no filter named ${visible(unknown.join(", "))}. These are: ${FILTERS.join(", ")}.`,
+    ].map(text => text && make("p", {class: "warning"}, text));
   }
 
   // A filter that is null is taken away.
@@ -101,11 +120,11 @@ class Page {
 
   draw() {
     const {filters} = this, width = this.measure(), state = `${location.hash} ${width}`;
-    const isNarrowed = Object.keys(filters).length > 0;
+    const complaints = this.complaints(filters), isNarrowed = Object.keys(filters).length > 0;
     if (state == this.drawn) return;
     this.drawn = state;
     const sections = new Sections(this, new Narrowing(this.data, filters), isNarrowed, width);
-    const drawn = make("div", {}, this.title(), this.controls(filters), isNarrowed && this.sampleWarning(), sections.all());
+    const drawn = make("div", {}, this.title(), this.controls(filters), complaints, isNarrowed && this.sampleWarning(), sections.all());
     this.keepingPlace(() => this.element.replaceChildren(drawn));
   }
 }

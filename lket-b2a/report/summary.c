@@ -6,6 +6,8 @@
 #include "report/cgroups.h"
 #include "report/stuck.h"
 
+#define SHORTEST_IDLE_NS 500000
+
 const char *const dimension_titles[DIMENSIONS] = {
 	[BY_SPAN] = "Span",	      [BY_DEVICE] = "Device",
 	[BY_OPERATION] = "Operation", [BY_PROCESS] = "Process",
@@ -120,6 +122,24 @@ static void add_by_call_site(struct summary *summary, const struct operation *op
 			       operation_call_site(&label, operation), ns);
 }
 
+/* A child's own calls say more than its parent's wait for it. */
+static void add_idle_call(struct summary *summary, const struct operation *operation)
+{
+	struct words label;
+	uint64_t ns = 0;
+
+	for (size_t i = 0; i < operation->share_count; i++)
+		if (blame_activity(operation->shares[i].blame) == ACTIVITY_IDLE)
+			ns += operation->shares[i].ns;
+	if (!ns || !strncmp(operation->name, "wait", 4) || !operation->task.known)
+		return;
+	label.size = 0;
+	words_add_string(&label, operation->name);
+	words_add_string(&label, " by ");
+	groups_add_time(&summary->idle_calls, words_add(&label, identity_comm(&operation->task)),
+			ns);
+}
+
 static void add_operation(void *context, const struct operation *operation)
 {
 	struct summary *summary = context;
@@ -131,6 +151,8 @@ static void add_operation(void *context, const struct operation *operation)
 		longest_offer(&summary->triggers, operation, operation_ns(operation));
 	if (summary->classes)
 		classes_add(summary->classes, operation, ns);
+	if (operation->end - operation->start > ns + SHORTEST_IDLE_NS)
+		add_idle_call(summary, operation);
 	if (!ns && (!operation->is_io || operation->is_duplicate))
 		return;
 	label.size = 0;
@@ -336,6 +358,9 @@ static void keep_the_stuck(struct summary *summary)
 
 void summary_finish(struct summary *summary, struct period window)
 {
+	uint64_t until = MIN(window.until, summary->trace->latest);
+
+	summary->length = until - MIN(MAX(window.since, summary->trace->started), until);
 	keep_the_stuck(summary);
 	summary->parts = breakdown_parts(&summary->breakdown);
 	if (!summary->classes)
@@ -353,6 +378,7 @@ void summary_destroy(struct summary *summary)
 	device_users_free(&summary->device_users);
 	groups_free(&summary->errors);
 	groups_free(&summary->processes);
+	groups_free(&summary->idle_calls);
 	for (size_t i = 0; i < DIMENSIONS; i++)
 		groups_free(&summary->by[i]);
 	longest_free(&summary->slowest);

@@ -90,9 +90,15 @@ static struct value advice_on(struct words *words, const struct blame *blame,
 		       : blame_advice(words, blame, wording);
 }
 
+static bool grew(const struct summary *summary)
+{
+	return summary->change && summary->change->parts.parts.count;
+}
+
 struct value verdict_advice(struct words *words, const struct summary *summary)
 {
-	struct verdict verdict = verdict_of(&summary->parts);
+	struct verdict verdict =
+		verdict_of(grew(summary) ? &summary->change->parts : &summary->parts);
 
 	if (summary->stuck.count)
 		return advice_on(words, summary->stuck.items[0]->operation.stuck_on,
@@ -102,7 +108,7 @@ struct value verdict_advice(struct words *words, const struct summary *summary)
 	const struct part *main = verdict.root ? verdict.root : verdict.culprit;
 
 	return advice_on(words, main->blame, verdict.culprit->wording,
-			 main->ns > verdict.culprit->ns / 2);
+			 main->ns > verdict.culprit->ns / (grew(summary) ? 4 : 2));
 }
 
 static void tell_advice(const struct summary *summary, string_list *sentences)
@@ -187,6 +193,30 @@ static void tell_whose(struct verdict verdict, string_list *sentences)
 	say_words(sentences, &words);
 }
 
+/* A run that sleeps can be slow with hardly a wait. Returns whether it is such a run. */
+static bool tell_if_mostly_idle(const struct summary *summary, bool only_for_timers,
+				string_list *sentences)
+{
+	group_list calls = groups_sorted(&summary->idle_calls);
+	const struct group *longest = calls.count ? *calls.items : NULL;
+	struct words waited = { 0 }, length = { 0 }, idle = { 0 };
+
+	free(calls.items);
+	if (!longest || (only_for_timers && !strstr(longest->name->bytes, "nanosleep by ")) ||
+	    longest->weight < summary->length / 2 ||
+	    MAX(summary->breakdown.total, summary->thread_time[ACTIVITY_RUNNING]) >
+		    summary->length / 10)
+		return false;
+	vector_push(sentences,
+		    xasprintf("The traced threads were mostly idle, and held up for only %s in %s. "
+			      "They slept longest in %s: %s in %" PRIu64 " call%s.",
+			      words_add_duration(&waited, summary->breakdown.total).text,
+			      words_add_duration(&length, summary->length).text,
+			      longest->name->bytes, words_add_duration(&idle, longest->weight).text,
+			      longest->count, PLURAL(longest->count)));
+	return true;
+}
+
 static void tell_totals(const struct summary *summary, string_list *sentences)
 {
 	struct verdict verdict = verdict_of(&summary->parts);
@@ -197,12 +227,22 @@ static void tell_totals(const struct summary *summary, string_list *sentences)
 
 	if (!verdict.cause) {
 		vector_push(sentences, why_nothing(summary));
+		tell_if_mostly_idle(summary, false, sentences);
 		return;
 	}
+	/* Any program waits a little for a CPU, and that is nothing to act on. */
+	enum cause cause = verdict.cause->cause;
+	bool is_on_cpu =
+		cause == CAUSE_RUNNING || cause == CAUSE_RUNQUEUE || cause == CAUSE_INTERRUPT;
+	bool is_trivial = is_on_cpu && tell_if_mostly_idle(summary, false, sentences);
+
 	verdict_tell(verdict, subject, summary->breakdown.total, sentences);
-	if (!summary->stuck.count)
+	if (!summary->stuck.count && !grew(summary) && !is_trivial)
 		tell_advice(summary, sentences);
 	tell_whose(verdict, sentences);
+	/* Beside a real wait, a server's wait for work is no news. Pausing between tries is. */
+	if (!is_on_cpu)
+		tell_if_mostly_idle(summary, true, sentences);
 	tell_of_one(&summary->slowest.items[0]->operation, "the slowest operation, though,",
 		    verdict.cause->cause, sentences);
 }
@@ -213,7 +253,9 @@ static void tell_if_mostly_running(const struct summary *summary, string_list *s
 	const uint64_t *ns = summary->thread_time;
 	struct words words = { 0 };
 
-	if (ns[ACTIVITY_RUNNING] <= MAX(ns[ACTIVITY_WAITING], summary->breakdown.total))
+	if (ns[ACTIVITY_RUNNING] <= MAX(ns[ACTIVITY_WAITING], summary->breakdown.total) ||
+	    (ns[ACTIVITY_RUNNING] <= summary->length / 10 &&
+	     ns[ACTIVITY_IDLE] > summary->length / 2))
 		return;
 	words_add_string(&words, "The traced threads ran more than they waited: ");
 	words_add_duration(&words, ns[ACTIVITY_RUNNING]);
@@ -274,6 +316,8 @@ void verdict_findings(const struct summary *summary, string_list *sentences)
 
 	if (summary->change)
 		change_findings(summary->change, sentences);
+	if (grew(summary) && !summary->stuck.count)
+		tell_advice(summary, sentences);
 	size_t of_change = sentences->count - of_stuck;
 
 	if (summary->slowest_spans.count) {

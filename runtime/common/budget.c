@@ -33,6 +33,8 @@ bool budget_parse(struct budget *budget, const char *text, struct error *error)
 	if (!name || !*name || strlen(name) >= sizeof(budget->name))
 		return fail(error, "--budget: \"%s\" is not like 'fsync:p99<20ms'%s", text,
 			    less ? "" : "; a shell takes the < unless it is in quotes");
+	if (strchr(name, '<') && isdigit((unsigned char)strchr(name, '<')[1]))
+		return fail(error, "--budget: give it once for each budget in \"%s\"", text);
 	AUTO_FREE char *measure = trimmed(colon + 1, less);
 
 	*budget = (struct budget){ .allows_limit = less[1] == '=' };

@@ -33,7 +33,7 @@ static const char help[] =
 	"      --baseline TRACE also say what changed from that trace\n"
 	"      --budget 'NAME:p99<TIME'   exit with 4 unless that operation or span is so fast\n"
 	"      --symbols FOLDER where the traced programs or their debug files are\n"
-	"\nAs for lket record:\n";
+	"\nAs for lket record, except that -o needs a file:\n";
 
 struct why {
 	string_list for_converter, baselines;
@@ -70,6 +70,8 @@ static bool check_output(const struct why *why, const struct record_options *opt
 {
 	const char *output = options->output;
 	AUTO_FREE char *old = xasprintf("%s.old", output);
+	AUTO_FREE char *extension =
+		strrchr(output, '.') ? xasprintf("%s ", strrchr(output, '.')) : NULL;
 	string_list numbered = { 0 };
 	struct series series;
 	struct stat status;
@@ -77,6 +79,9 @@ static bool check_output(const struct why *why, const struct record_options *opt
 
 	if (!strcmp(output, "-") || (exists && !S_ISREG(status.st_mode)))
 		return fail(error, "the trace is read once it is recorded, so -o needs a file");
+	if (extension && strstr(".html .json .db .svg .txt ", extension))
+		return fail(error, "-o names the trace; afterwards: lket-b2a -o %s trace.lket",
+			    output);
 	series_begin(&series, output, options->keep);
 	series.earlier = 0;
 	if (options->keep)

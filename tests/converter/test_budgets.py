@@ -3,7 +3,7 @@
 import pytest
 
 from support.runs import MS, SECOND, Run
-from support.scenes import PREAD
+from support.scenes import PREAD, SLEEPING
 
 
 def hundred():
@@ -81,3 +81,18 @@ def test_a_kept_budget_tells_of_lost_events(b2a):
     run.loss(run.at, run.at + 10, 3)
     b2a.run("--budget", "fsync:max<5ms", run)
     assert "a slow one may be among them" in b2a.warnings
+
+
+def test_an_unfinished_call_counts_once_it_is_over_the_limit(b2a):
+    run = Run().commit(call=PREAD)
+    run.enter(run.at, PREAD)
+    run.switch(run.at + 100, 10, 0, SLEEPING)
+    run.last_until(run.at + SECOND)
+    b2a.run("--budget", "pread:max<100ms", run, status=4)
+    b2a.run("--budget", "pread:max<2s", run)
+    assert "of 1." in b2a.warnings
+
+
+def test_two_in_one_option_are_refused(b2a):
+    b2a.run("--budget", "fsync:p99<20ms,read:max<1s", Run().commit(), status=2)
+    assert "once for each" in b2a.warnings

@@ -140,3 +140,13 @@ def test_pgbench_with_and_without_a_backup(b2a):
         grown = change(b2a, before, bad)[1]
         assert grown["root_culprit"] == grown["culprits"][0]["name"] == "backup"
         assert ("postgres", "fdatasync") in names(grown["slower"])
+
+
+def test_more_of_the_same_is_said(b2a):
+    findings = b2a.report("--baseline", Run().commits(20), Run().commits(2000))["findings"]
+    assert findings[0].startswith("No change") and "2000 operations against 20." in findings[1]
+
+
+def test_the_advice_is_about_what_grew(b2a):
+    now = Run(seed=2).commits(100, 4 * MS, queue=3 * MS)
+    assert "limit backup" in b2a.report("--baseline", Run().commits(300, 4 * MS), now)["next"]

@@ -88,3 +88,8 @@ def test_metrics_replace_no_other_file(b2a):
     assert (b2a.folder / "notes").read_text() == "mine" and "not replaced" in b2a.warnings
     b2a.run("-F", "top", "--metrics", "no/folder.prom", Run().commit(), status=1)
     assert "no/folder.prom" in b2a.warnings
+
+
+def test_no_thread_waits_for_longer_than_the_interval(b2a):
+    shown = b2a.run("-F", "top", "--interval", "100ms", FIXTURES / "incidents/remote.lket.zst")
+    assert 90 <= max(map(int, re.findall(r"(?m)^ *(\d+)% .* victim", shown))) <= 100

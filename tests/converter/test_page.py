@@ -183,9 +183,14 @@ def test_what_changed(show):
     assert "backup" in page.texts(".depth1", "What changed")[0]
 
 
-@pytest.mark.parametrize("fragment", ["#100%", "#from=x&to=-1", "#from=9&to=1", "#cause=no&a"])
-def test_a_strange_address(show, fragment):
-    assert show(two_halves(), fragment=fragment).texts("h1") != [""]
+@pytest.mark.parametrize("fragment", ["#100%", "#from=x&to=-1", "#from=1.5&to=1", "#from=100"])
+def test_a_wrong_address_is_said_to_be(show, fragment):
+    page = show(two_halves(), fragment=fragment)
+    assert len(page.all(".warning")) == 1 and operations(page) == "30"
+
+
+def test_a_time_may_have_its_unit(show):
+    assert operations(show(two_halves(), fragment="#from=0s&to=500ms")) == "5"
 
 
 def test_a_flame_graphs_address_may_hold_a_percent_sign(chromium, tmp_path):

@@ -12,6 +12,7 @@ import pytest
 from support.converter import ENVIRONMENT
 from support.paths import FIXTURES
 from support.runs import MS, SECOND, Run
+from support.scenes import SLEEPING
 
 
 def on_terminal(b2a, trace, rows=24, columns=80, **environment):
@@ -67,3 +68,16 @@ def test_a_name_cannot_steer_the_terminal(b2a):
     run = Run(comm="\x1b[2J", path="/\x1b]0;x\a\x9b").commits(3).hang(2 * SECOND)
     for shown in on_terminal(b2a, run, NO_COLOR="1"), b2a.run("-F", "top", run):
         assert "\\x1b[2J" in shown and not re.search("[\x1b\a\x9b]", shown)
+
+
+def test_a_run_that_slept_is_not_blamed_on_a_moment_without_a_cpu(b2a):
+    run, nanosleep = Run(), 35
+    for start in range(1000, 2 * SECOND, SECOND // 2):
+        woken = start + 490 * MS
+        run.switch(start + 100, 10, 20, SLEEPING)
+        run.wake(woken, 10)
+        run.switch(woken + MS, 20, 10)
+        run.call(nanosleep, start, woken + MS + 100)
+    shown = b2a.run("-F", "why", run)
+    assert re.match(r"The traced threads were mostly idle.* nanosleep by db: 1.96s in 4 ", shown)
+    assert "waiting for a CPU" in shown and "Next:" not in shown

@@ -84,7 +84,7 @@ def test_folded_stacks(b2a):
 
 def test_a_flame_graph_zooms_and_searches(b2a):
     picture = b2a.run("-F", "flamegraph", "--weight", "size", with_stacks())
-    click = "<script>frames.find(frame => frame.name == 'root').element.onclick()</script></svg>"
+    click = "<script>boxes.find(frame => frame.name == 'root').element.onclick()</script></svg>"
     (b2a.folder / "clicked.svg").write_text(picture.rstrip().removesuffix("</svg>") + click)
     shown = in_browser(b2a.folder / "clicked.svg", "#LEAF")
     assert ">LEAF: 30.0%<" in shown and ">Zoom out<" in shown

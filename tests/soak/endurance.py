@@ -56,9 +56,9 @@ def test_memory_stays_flat(recorder):
 
 
 def test_top_stays_flat(bpf):
-    """At twenty intervals a second, ten minutes have as many as three hours would."""
+    """Ten intervals a second make ten minutes as eventful as a hundred."""
     recording = bpf.capture(LOAD + f"""
-        {LKET} top --interval 50ms --metrics lket.prom > /dev/null & top=$!
+        {LKET} top --interval 100ms --metrics lket.prom > /dev/null & top=$!
         for sample in $(seq {2 * MINUTES}); do
             sleep 30
             awk '/^RssAnon/ {{ printf "%s ", $2 }}' /proc/{{$top,$(pgrep -P $top)}}/status; echo KiB

@@ -30,7 +30,7 @@ static void add_status(view *lines, const struct interval *interval, const struc
 	add(lines, LINE_STATUS,
 	    xasprintf("%sat %.1f s  %zu process%s waited %s in %s  %" PRIu64 " stuck", clock,
 		      trace_seconds(trace, interval->until), count, count == 1 ? "" : "es",
-		      words_add_duration(&waited, interval->total).text,
+		      words_add_duration(&waited, interval->ns).text,
 		      words_add_duration(&length, interval->until - interval->since).text,
 		      interval->stuck_count));
 	if (interval->lost)
@@ -68,12 +68,13 @@ static void add_waiter(view *lines, const struct interval *interval, const struc
 			    : xstrdup(waiter->name->bytes);
 
 	add(lines, LINE_PLAIN,
-	    xasprintf("%7s %8s  %-*s %4s %-9s %s",
-		      words_add_percent(&waiting, parts.ns, interval->until - interval->since).text,
-		      words_add_duration(&longest, waiter->longest_ns).text, NAME_WIDTH, name,
-		      words_add_percent(&share, verdict.cause->ns, parts.ns).text,
-		      causes[verdict.cause->cause].name,
-		      verdict_words(&because, verdict).kind ? because.bytes : "-"));
+	    xasprintf(
+		    "%7s %8s  %-*s %4s %-9s %s",
+		    words_add_percent(&waiting, waiter->ns, interval->until - interval->since).text,
+		    words_add_duration(&longest, waiter->longest_ns).text, NAME_WIDTH, name,
+		    words_add_percent(&share, verdict.cause->ns, parts.ns).text,
+		    causes[verdict.cause->cause].name,
+		    verdict_words(&because, verdict).kind ? because.bytes : "-"));
 	part_free(&parts);
 }
 
