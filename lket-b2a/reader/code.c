@@ -262,7 +262,7 @@ static const struct frame *frame_at(struct code *code, uint64_t place, bool is_r
 
 	frame = xcalloc(1, sizeof(*frame) + names.size + 1);
 	frame->linkage = linkage;
-	memcpy(frame->names, names.bytes, names.size);
+	memcpy(frame->names, names.size ? names.bytes : "", names.size);
 	code->bytes_remembered += names.size + 64;
 	buffer_free(&names);
 	map_put(&code->frames, lket_mix(lket_mix(0, place), is_return), frame);

@@ -173,6 +173,7 @@ struct thread_slot {
 } __attribute__((aligned(32)));
 
 /* The tables by slot remember one key each. A collision costs a repeated record. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is only one */
 struct tables {
 	void *own_address;
 	__u64 has_seen_io_uring; /* until a traced process uses it, no bio is asked about */

@@ -30,13 +30,13 @@ struct record_options {
 	const char *cgroup;
 
 	request_list probes;
+	bool spares_others; /* --no-children */
 	bool with_stacks;
 	uint64_t stacks_from_ns; /* how slow an operation must be to get its own; 0 for never */
-	bool spares_others;	 /* --no-children */
 
 	/* For lket top. */
-	pid_t viewer; /* the process that reads the trace as it comes, or 0 */
 	uint64_t checkpoint_ns;
+	pid_t viewer; /* the process that reads the trace as it comes, or 0 */
 
 	bool is_for_report; /* for lket why, which says what comes next */
 	bool quiet;

@@ -91,5 +91,6 @@ def test_metrics_replace_no_other_file(b2a):
 
 
 def test_no_thread_waits_for_longer_than_the_interval(b2a):
-    shown = b2a.run("-F", "top", "--interval", "100ms", FIXTURES / "incidents/remote.lket.zst")
-    assert 90 <= max(map(int, re.findall(r"(?m)^ *(\d+)% .* victim", shown))) <= 100
+    shown = b2a.run("-F", "top", "--interval", "100ms", FIXTURES / "incidents/postgres.lket.zst")
+    clients = 4
+    assert max(map(int, re.findall(r"(?m)^ *(\d+)% +\S+  pgbench", shown))) == 100 * clients

@@ -282,8 +282,7 @@ stack_list profile_sorted(struct profile *profile)
 		[BY_BYTES] = "record with --stacks, and --weight or --sample",
 		[BY_TIME_OFF_CPU] = "record with --tracepoint sched:sched_switch --stacks",
 		[BY_WAIT] = "no operation waited",
-		[BY_FIELD] = "--weight takes count, bytes, wait, off-cpu, or a field of an event "
-			     "with a stack",
+		[BY_FIELD] = "--weight takes count, bytes, wait, off-cpu, or an event's field",
 	};
 	stack_list sorted = { 0 };
 

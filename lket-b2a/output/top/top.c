@@ -94,7 +94,7 @@ static void finish_interval(struct top *top, uint64_t now, bool is_shown)
 {
 	view views[GROUPINGS];
 
-	top->interval.until = now = MAX(now, top->interval.since);
+	top->interval.until = MAX(now, top->interval.since);
 	if (top->metrics)
 		update_metrics(top);
 	for (enum grouping grouping = 0; top->screen && grouping < GROUPINGS; grouping++)
