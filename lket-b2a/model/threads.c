@@ -106,6 +106,7 @@ static void switch_out(struct threads *threads, struct thread *thread, struct fi
 				      .cpu = fields.event->cpu });
 	thread->cpu = fields.event->cpu;
 	thread->was_preempted = state == LKET_TASK_STATE_RUNNABLE;
+	thread->task->is_dead = state == LKET_TASK_STATE_DEAD;
 	set_sleep(thread, state, NUMBER(fields, iowait));
 }
 

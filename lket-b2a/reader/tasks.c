@@ -106,13 +106,28 @@ void tasks_name(struct tasks *tasks, uint32_t tid, uint32_t pid, uint32_t ppid, 
 	task_rename(task, comm);
 }
 
+static void remember_exit(struct tasks *tasks, uint32_t tid)
+{
+	tasks->exited[tasks->exits++ % EXITED_TASKS_KEPT] = tid;
+}
+
 void tasks_exit(struct tasks *tasks, struct task *task, uint64_t time)
 {
-	uint32_t *slot = &tasks->exited[tasks->exits++ % EXITED_TASKS_KEPT];
-	struct task *oldest = map_get(&tasks->by_tid, *slot);
+	for (uint64_t end = tasks->exits; tasks->exits_forgotten < end;) {
+		uint32_t tid = tasks->exited[tasks->exits_forgotten % EXITED_TASKS_KEPT];
+		struct task *oldest = map_get(&tasks->by_tid, tid);
+		bool has_ended = oldest && oldest != task && oldest->ended;
+		bool is_full = tasks->exits - tasks->exits_forgotten == EXITED_TASKS_KEPT;
 
-	if (oldest && oldest != task && oldest->ended)
-		forget(tasks, map_remove(&tasks->by_tid, *slot));
-	*slot = task->is.tid;
+		if (!is_full && (!tasks->life_after_exit ||
+				 (has_ended && oldest->ended + tasks->life_after_exit > time)))
+			break;
+		tasks->exits_forgotten++;
+		if (has_ended && (is_full || oldest->is_dead))
+			forget(tasks, map_remove(&tasks->by_tid, tid));
+		else if (has_ended)
+			remember_exit(tasks, tid);
+	}
+	remember_exit(tasks, task->is.tid);
 	task->ended = time;
 }

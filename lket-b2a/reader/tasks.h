@@ -25,6 +25,7 @@ struct task {
 	uint64_t serial;  /* from 1, unique in the trace */
 	uint64_t started; /* 0 if unknown */
 	uint64_t ended;	  /* 0 if not seen */
+	bool is_dead;	  /* it has left a CPU for the last time; an exit may hang before that */
 	void *analysis;
 
 	/* The call that it is in, or 0, and the latest exec of any thread if it leads a process. */
@@ -40,7 +41,8 @@ struct tasks {
 	uint64_t count;
 	struct task no_task;
 	uint32_t exited[EXITED_TASKS_KEPT];
-	uint64_t exits;
+	uint64_t exits, exits_forgotten;
+	uint64_t life_after_exit; /* if not 0, the dead are forgotten after this long */
 
 	void (*on_forget)(void *context, struct task *task);
 	void *context;

@@ -8,6 +8,9 @@
 #include "output/top/screen.h"
 #include "output/writer.h"
 
+/* Long enough for those who waited for a task to wake. It keeps memory small where many fork. */
+#define LIFE_AFTER_EXIT_NS 5000000000
+
 #define ROWS_IN_BLOCK 20
 #define ROWS_ON_SCREEN 200
 
@@ -46,6 +49,7 @@ static struct output *create(const struct output_options *options)
 static void begin_trace(struct output *output)
 {
 	((struct top *)output)->interval.since = output->trace->started;
+	output->trace->tasks.life_after_exit = LIFE_AFTER_EXIT_NS;
 }
 
 static void take_event(struct output *output, const struct event *event, const struct notes *notes)
