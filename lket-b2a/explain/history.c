@@ -36,7 +36,8 @@ struct ring {
 
 struct history {
 	struct ring stretches;
-	struct ring *sums; /* LEVELS - 1 of them, or NULL */
+	struct ring *sums;   /* LEVELS - 1 of them, or NULL */
+	uint64_t awaited_at; /* when another task was last found still waiting for this one */
 };
 
 struct histories {
@@ -208,11 +209,24 @@ static struct entry sum_of_story(struct histories *histories, const struct story
 	return make_sum(shares, story->at, story->at - story->start);
 }
 
+/* The newest stretch stays, for the next must be seen to follow it. */
+static void forget_before(struct histories *histories, struct history *history, uint64_t time)
+{
+	for (int level = 0; level < (history->sums ? LEVELS : 1); level++) {
+		struct ring *ring = level ? &history->sums[level - 1] : &history->stretches;
+
+		while (ring->count > !level && entry_at(ring, ring->count - 1)->end < time)
+			release(histories, entry_at(ring, --ring->count), level);
+	}
+}
+
 void history_add(struct histories *histories, struct task *task, const struct story *story)
 {
 	struct history *history = history_of(histories, task);
-	uint64_t end = story->start;
+	uint64_t end = story->start, memory_ns = histories->threads->feed->trace->tasks.memory_ns;
 
+	if (memory_ns && end > history->awaited_at + memory_ns)
+		forget_before(histories, history, end - memory_ns);
 	if (history->stretches.count && entry_at(&history->stretches, 0)->end != end)
 		history_forget(histories, task);
 	if (story->gist) {
@@ -364,6 +378,8 @@ struct recollection history_read(struct histories *histories, struct task *task,
 		count <= LONGEST_IN_ORDER && (count < ring->count || ring->added == ring->count);
 	uint64_t at = since, past = MIN(thread->since, until);
 
+	if (histories->tell)
+		history->awaited_at = until;
 	for (uint32_t age = 0; is_in_order && age < count; age++)
 		is_in_order = !entry_at(ring, age)->is_sum;
 	shares_clear(&histories->answer);

@@ -69,6 +69,7 @@ void operations_report(struct operations *operations, struct task *task,
 	operation->share_count = time->shares.count;
 	operation->steps = time->steps.items;
 	operation->step_count = time->steps.count;
+	operation->in_sums = time->in_sums;
 	if ((operation->is_unfinished || operation->began_before) && time->shares.count) {
 		operation->stuck_on = stuck_on(operation, time);
 		operation->kernel_stack =

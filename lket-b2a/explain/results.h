@@ -47,6 +47,7 @@ struct operation {
 	size_t share_count;
 	const struct share *steps; /* its stretches in order; see tally.h */
 	size_t step_count;
+	struct period in_sums; /* the latest part whose steps are only sums, in no order */
 
 	/* If it is unfinished or began before: what holds it up, or did so most. May be NULL. */
 	struct blame *stuck_on;

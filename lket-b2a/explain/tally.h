@@ -15,9 +15,10 @@ struct tally {
 	uint64_t start; /* 0 if no operation is open */
 	uint64_t at;	/* it has been summed up to here */
 	share_list shares;
-	share_list steps;   /* the stretches, in order */
-	struct blame *last; /* of the latest stretch */
-	uint32_t device;    /* of the last I/O that it waited for */
+	share_list steps;      /* the stretches, in order */
+	struct blame *last;    /* of the latest stretch */
+	struct period in_sums; /* the latest whose steps are in no order */
+	uint32_t device;       /* of the last I/O that it waited for */
 
 	bool slept_uninterruptibly;
 	uint64_t longest_sleep, slept_in; /* the latter is the id of that sleep's stack, or 0 */

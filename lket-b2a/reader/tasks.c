@@ -119,8 +119,8 @@ void tasks_exit(struct tasks *tasks, struct task *task, uint64_t time)
 		bool has_ended = oldest && oldest != task && oldest->ended;
 		bool is_full = tasks->exits - tasks->exits_forgotten == EXITED_TASKS_KEPT;
 
-		if (!is_full && (!tasks->life_after_exit ||
-				 (has_ended && oldest->ended + tasks->life_after_exit > time)))
+		if (!is_full &&
+		    (!tasks->memory_ns || (has_ended && oldest->ended + tasks->memory_ns > time)))
 			break;
 		tasks->exits_forgotten++;
 		if (has_ended && (is_full || oldest->is_dead))

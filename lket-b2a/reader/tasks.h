@@ -42,7 +42,9 @@ struct tasks {
 	struct task no_task;
 	uint32_t exited[EXITED_TASKS_KEPT];
 	uint64_t exits, exits_forgotten;
-	uint64_t life_after_exit; /* if not 0, the dead are forgotten after this long */
+
+	/* If not 0, how long the dead are remembered, and what the living have done. */
+	uint64_t memory_ns;
 
 	void (*on_forget)(void *context, struct task *task);
 	void *context;

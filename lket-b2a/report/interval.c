@@ -46,6 +46,18 @@ static uint64_t counted_until(const struct interval *interval, const struct oper
 		       : (uintptr_t)map_get(&interval->counted_before, operation->task.tid);
 }
 
+/* How much of the step, which begins `at`, lies after that time. Sums are spread evenly. */
+static uint64_t part_after(const struct operation *operation, uint64_t at, uint64_t ns,
+			   uint64_t time)
+{
+	struct period sums = operation->in_sums;
+
+	if (at < sums.since || at + ns > sums.until || time <= sums.since || time >= sums.until)
+		return MIN(ns, at + ns - MIN(at + ns, time));
+	return (uint64_t)((double)ns * (double)(sums.until - time) /
+			  (double)(sums.until - sums.since));
+}
+
 void interval_add(struct interval *interval, const struct operation *operation)
 {
 	const struct identity *task = &operation->task;
@@ -59,14 +71,14 @@ void interval_add(struct interval *interval, const struct operation *operation)
 	}
 	for (const struct share *step = operation->steps;
 	     ns && step < operation->steps + operation->step_count; at += step++->ns) {
-		if (at + step->ns <= from || !share_counts(operation, step) ||
+		struct share part = { part_after(operation, at, step->ns, from), step->blame };
+		uint64_t inside =
+			MIN(part.ns, part_after(operation, at, step->ns, interval->since));
+
+		if (!part.ns || !share_counts(operation, step) ||
 		    blame_cause(step->blame) == CAUSE_RUNNING)
 			continue;
-		struct share part = { at + step->ns - MAX(at, from), step->blame };
-
 		until = at + step->ns;
-		uint64_t inside = MIN(part.ns, until - MIN(until, interval->since));
-
 		if (!*waiters) {
 			waiters[GROUPED_BY_PROCESS] =
 				waiter_for(&interval->waiters[GROUPED_BY_PROCESS],

@@ -7,6 +7,7 @@ import pytest
 
 from support.paths import FIXTURES
 from support.runs import MS, SECOND, Run
+from support.scenes import FLOCK, SLEEPING
 
 
 def blocks(b2a, *arguments):
@@ -94,3 +95,16 @@ def test_no_thread_waits_for_longer_than_the_interval(b2a):
     shown = b2a.run("-F", "top", "--interval", "100ms", FIXTURES / "incidents/postgres.lket.zst")
     clients = 4
     assert max(map(int, re.findall(r"(?m)^ *(\d+)% +\S+  pgbench", shown))) == 100 * clients
+
+
+def test_a_long_wait_for_a_busy_holder_has_its_main_root(b2a):
+    """Only the sums of what the holder did are kept, and the queue is the last kind among them."""
+    run = Run()
+    run.task(11, "waiter")
+    run.enter(500, FLOCK, tid=11, cpu=1, file=run.data)
+    run.switch(600, 11, 0, SLEEPING, cpu=1)
+    run.commits(100, 50 * MS, pause=0).commits(100, 45 * MS, queue=15 * MS, pause=0)
+    run.wake(run.at, 11, by=10)
+    run.switch(run.at + 10, 0, 11, cpu=1)
+    run.leave(run.at + 20, FLOCK, tid=11, cpu=1)
+    assert re.search(r"waiter.*held by db.10., which waited for sda$", blocks(b2a, run)[-1], re.M)

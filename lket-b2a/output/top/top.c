@@ -8,8 +8,8 @@
 #include "output/top/screen.h"
 #include "output/writer.h"
 
-/* Long enough for those who waited for a task to wake. It keeps memory small where many fork. */
-#define LIFE_AFTER_EXIT_NS 5000000000
+/* Each interval counts only what is new, so the past is soon of no use. */
+#define MEMORY_NS 20000000000
 
 #define ROWS_IN_BLOCK 20
 #define ROWS_ON_SCREEN 200
@@ -49,7 +49,7 @@ static struct output *create(const struct output_options *options)
 static void begin_trace(struct output *output)
 {
 	((struct top *)output)->interval.since = output->trace->started;
-	output->trace->tasks.life_after_exit = LIFE_AFTER_EXIT_NS;
+	output->trace->tasks.memory_ns = MEMORY_NS;
 }
 
 static void take_event(struct output *output, const struct event *event, const struct notes *notes)
