@@ -264,7 +264,7 @@ static void lket_spell_name(char *to, u8 hint, u64 id)
 	else if (hint == LKET_HINT_CGROUP)
 		lket_recall_text(to, &lket_texts->cgroups[id % LKET_OTHER_SLOTS], id);
 	else if (hint == LKET_HINT_STACK)
-		lket_recall_text(to, &lket_texts->stacks[id % LKET_OTHER_SLOTS], id);
+		lket_recall_stack(to, id);
 	else if (hint == LKET_HINT_SCHEDULER)
 		lket_recall_text(to, &lket_texts->schedulers[lket_device_slot(id)], id);
 	else if (!lket_recall_text(to, &lket_texts->devices[lket_device_slot(id)], id))

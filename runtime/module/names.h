@@ -381,8 +381,7 @@ static u64 lket_name_marked_stack(struct lket_stream *stream, const unsigned lon
 		char *copy = memcpy(text + size, text, size);
 
 		copy[size] = '\0';
-		lket_keep_text(&lket_texts->stacks[id % LKET_OTHER_SLOTS], id, "%.*s",
-			       (int)lket_tidy_stack(copy, false), copy);
+		lket_keep_stack(id, copy, (int)lket_tidy_stack(copy, false));
 	}
 	smp_store_release(slot, signature);
 	return id;

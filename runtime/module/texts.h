@@ -14,6 +14,7 @@
 #define LKET_FILE_SLOTS 8192
 #define LKET_DEVICE_SLOTS 1024
 #define LKET_OTHER_SLOTS 4096
+#define LKET_SPARE_SLOTS 64
 
 struct lket_text {
 	u64 check;
@@ -25,6 +26,9 @@ static struct lket_texts {
 	struct lket_text files[LKET_FILE_SLOTS];
 	struct lket_text devices[LKET_DEVICE_SLOTS], schedulers[LKET_DEVICE_SLOTS];
 	struct lket_text cgroups[LKET_OTHER_SLOTS], stacks[LKET_OTHER_SLOTS];
+
+	/* A wake-up has two stacks, and the second may take the slot of the first. */
+	struct lket_text displaced_stacks[LKET_SPARE_SLOTS];
 } * lket_texts;
 
 #define lket_device_slot(device) hash_32(device, ilog2(LKET_DEVICE_SLOTS))
@@ -52,6 +56,20 @@ static bool lket_recall_text(char *to, const struct lket_text *slot, u64 id)
 	if (READ_ONCE(slot->check) != lket_text_check(id, to))
 		*to = '\0';
 	return *to;
+}
+
+static void lket_keep_stack(u64 id, const char *functions, int size)
+{
+	struct lket_text *slot = &lket_texts->stacks[id % LKET_OTHER_SLOTS];
+
+	lket_texts->displaced_stacks[id % LKET_SPARE_SLOTS] = *slot;
+	lket_keep_text(slot, id, "%.*s", size, functions);
+}
+
+static bool lket_recall_stack(char *to, u64 id)
+{
+	return lket_recall_text(to, &lket_texts->stacks[id % LKET_OTHER_SLOTS], id) ||
+	       lket_recall_text(to, &lket_texts->displaced_stacks[id % LKET_SPARE_SLOTS], id);
 }
 
 static void lket_keep_device(u32 device, const char *disk, u32 partition, const char *scheduler)

@@ -65,7 +65,7 @@ def test_listing(tmp_path):
     ("--uprobe={}:mian", "did you mean main?"),
     ("--uprobe=libc:strlen", "is an IFUNC"), ("--uprobe=libc:memcpy", "is an IFUNC"),
     ("--uprobe=libc:strle?", "nothing is left"),
-    ("--uprobe={}", "the form is FILE:SYMBOL"), ("--stacks", "need --usdt"),
+    ("--uprobe={}", "the form is FILE:SYMBOL"), ("--entry-only", "need --usdt"),
     ("--tracepoint=sched:sched_swich", "did you mean sched:sched_switch?")])
 def test_a_mistaken_probe_is_refused(bpf_here, option, complaint):
     option = option.format(build_sites(bpf_here.machine, "-O0"))
