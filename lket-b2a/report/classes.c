@@ -93,13 +93,19 @@ void classes_add_thread_time(struct classes *classes, const struct thread_time *
 		      time->ns[ACTIVITY_RUNNING] + time->ns[ACTIVITY_WAITING]);
 }
 
-void classes_end_trace(struct classes *classes, struct period window)
+uint64_t window_length(const struct trace *trace, struct period window)
 {
-	const struct trace *trace = classes->trace;
 	uint64_t since = MAX(window.since, trace->started),
 		 until = MIN(window.until, trace->latest);
 
-	classes->ns += until - MIN(since, until);
+	return until - MIN(since, until);
+}
+
+void classes_end_trace(struct classes *classes, struct period window)
+{
+	const struct trace *trace = classes->trace;
+
+	classes->ns += window_length(trace, window);
 	classes->lost += trace->dropped + trace->skipped;
 	*(trace_is_light(trace) ? &classes->has_light : &classes->has_full) = true;
 	loads_end_trace(&classes->loads, trace);

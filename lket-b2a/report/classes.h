@@ -49,7 +49,9 @@ void classes_add_transfer(struct classes *classes, const struct transfer *transf
 			  const struct identity *owner);
 void classes_add_thread_time(struct classes *classes, const struct thread_time *time);
 
-/* `window` is the time that the filters leave. */
+/* How much of the trace lies in the window, which is the time that the filters leave. */
+uint64_t window_length(const struct trace *trace, struct period window);
+
 void classes_end_trace(struct classes *classes, struct period window);
 void classes_destroy(struct classes *classes);
 

@@ -358,9 +358,7 @@ static void keep_the_stuck(struct summary *summary)
 
 void summary_finish(struct summary *summary, struct period window)
 {
-	uint64_t until = MIN(window.until, summary->trace->latest);
-
-	summary->length = until - MIN(MAX(window.since, summary->trace->started), until);
+	summary->length = window_length(summary->trace, window);
 	keep_the_stuck(summary);
 	summary->parts = breakdown_parts(&summary->breakdown);
 	if (!summary->classes)

@@ -118,6 +118,14 @@ static void take_signals(struct run *run)
 		take_signal(run, &signal);
 }
 
+/* For a tick at most. */
+static void await_signals(struct run *run)
+{
+	poll(&(struct pollfd){ .fd = run->session->signal_fd, .events = POLLIN }, 1,
+	     TICK_NS / MILLISECOND);
+	take_signals(run);
+}
+
 static bool traced_have_ended(struct session *session)
 {
 	if (session->options->command)
@@ -219,9 +227,7 @@ static int wait_for_command(struct run *run)
 			    command->pid);
 			tell_at = UINT64_MAX;
 		}
-		poll(&(struct pollfd){ .fd = run->session->signal_fd, .events = POLLIN }, 1,
-		     TICK_NS / MILLISECOND);
-		take_signals(run);
+		await_signals(run);
 	}
 	return ends_it && command->status == 128 + SIGTERM ? 0 : command->status;
 }
@@ -236,9 +242,7 @@ static void wait_for_viewer(struct run *run)
 			leave_at = MIN(leave_at, kernel_now() + FAREWELL_NS);
 		if (kernel_now() >= leave_at)
 			kill(run->session->options->viewer, SIGTERM);
-		poll(&(struct pollfd){ .fd = run->session->signal_fd, .events = POLLIN }, 1,
-		     TICK_NS / MILLISECOND);
-		take_signals(run);
+		await_signals(run);
 	}
 }
 

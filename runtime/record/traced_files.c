@@ -96,14 +96,22 @@ static void begin_reading(struct traced_files *files, struct known_binary *known
 		known->is_being_read = false;
 }
 
+/* Finds it or adds it, and notes that it is in use. */
+static struct known_binary *touch(struct traced_files *files, uint32_t number)
+{
+	struct known_binary *known = map_get(&files->by_number, number);
+
+	if (!known)
+		map_put(&files->by_number, number, known = NEW(struct known_binary));
+	known->idle_rounds = known->farewell_rounds = 0;
+	return known;
+}
+
 void traced_files_meet(struct traced_files *files, const struct lket_binary *record)
 {
 	const char *path = (const char *)(record + 1) + LKET_BUILD_ID_SIZE + 2 * sizeof(uint16_t);
-	struct known_binary *known = map_get(&files->by_number, record->binary);
+	struct known_binary *known = touch(files, record->binary);
 
-	if (!known)
-		map_put(&files->by_number, record->binary, known = NEW(struct known_binary));
-	known->idle_rounds = known->farewell_rounds = 0;
 	if (is_being_read(known) || known->file)
 		return;
 	free(known->path);
@@ -132,11 +140,8 @@ bool traced_files_have_met(const struct traced_files *files, uint32_t number)
 
 struct binary *traced_files_use(struct traced_files *files, uint32_t number)
 {
-	struct known_binary *known = map_get(&files->by_number, number);
+	struct known_binary *known = touch(files, number);
 
-	if (!known)
-		map_put(&files->by_number, number, known = NEW(struct known_binary));
-	known->idle_rounds = known->farewell_rounds = 0;
 	return is_being_read(known) ? NULL : known->file;
 }
 

@@ -1,21 +1,18 @@
 """Chromium, driven by mouse and keyboard."""
 
-import os
 import urllib.parse
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
-FLAGS = ["--headless", "--disable-gpu", "--no-first-run", "--disable-sync",
-         "--disable-background-networking", "--disable-component-update",
-         *["--no-sandbox"] * (os.geteuid() == 0)]
+from .paths import CHROMIUM_FLAGS
 
 
 class Browser(webdriver.Chrome):
     def __init__(self):
         options = webdriver.ChromeOptions()
-        for flag in (*FLAGS, "--disable-dev-shm-usage"):
+        for flag in (*CHROMIUM_FLAGS, "--disable-dev-shm-usage"):
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         super().__init__(options=options, service=Service("/usr/bin/chromedriver"))

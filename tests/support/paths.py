@@ -14,3 +14,7 @@ EXAMPLES = SOURCE / "docs/examples"
 
 # No test waits for a time, only for something to happen. This many seconds without it are a hang.
 HANG = 900
+
+CHROMIUM_FLAGS = ["--headless", "--disable-gpu", "--no-first-run", "--disable-sync",
+                  "--disable-background-networking", "--disable-component-update",
+                  *["--no-sandbox"] * (os.geteuid() == 0)]

@@ -1,7 +1,6 @@
 """Reads exports back with their real readers, and checks the rules that viewers rely on."""
 
 import ast
-import os
 import re
 import subprocess
 from collections import defaultdict, namedtuple
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import bt2
 
-from .paths import HANG
+from .paths import CHROMIUM_FLAGS, HANG
 
 COMPASS_NAMES = {
     "syscall.return": "exit_syscall", "tskdispatch.ctxswitch": "sched_switch",
@@ -191,8 +190,6 @@ class Perfetto:
 def in_browser(path, fragment=""):
     """The page once its scripts have run."""
     return subprocess.run(
-        ["chromium", "--headless", "--disable-gpu", "--no-first-run", "--disable-sync",
-         "--disable-background-networking", "--disable-component-update",
-         *["--no-sandbox"] * (os.geteuid() == 0), f"--user-data-dir={path.parent}/profile",
+        ["chromium", *CHROMIUM_FLAGS, f"--user-data-dir={path.parent}/profile",
          "--dump-dom", path.as_uri() + fragment],
         capture_output=True, text=True, timeout=HANG).stdout
