@@ -1,4 +1,4 @@
-AC_INIT([LKET], [2.1.0], [], [lket])
+AC_INIT([LKET], [2.2.0], [], [lket])
 AC_CONFIG_SRCDIR([runtime/format.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
@@ -13,7 +13,7 @@ AM_PROG_AR
 AC_SUBST([ARFLAGS], [cr])
 AC_SYS_LARGEFILE
 PKG_PROG_PKG_CONFIG
-PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.25])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.31])
 
 PKG_CHECK_MODULES([ELFUTILS], [libdw libelf])
 PKG_CHECK_MODULES([CURSES], [ncursesw])

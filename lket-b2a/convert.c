@@ -67,8 +67,16 @@ PASS_ON(request, PASSES_TRANSFER(LKET_ID_IOSCHEDULER_ELV_NEXT_REQUEST))
 PASS_ON(layer, PASSES_TRANSFER(LKET_ID_BLOCK_QUEUE))
 PASS_ON(command, PASSES_TRANSFER(LKET_ID_SCSI_IODISPATCHING))
 PASS_ON(thread_time, filter_passes_task(filter, &result->task))
-PASS_ON(unpaired, filter)
 PASS_ON(task, filter_passes_task(filter, &result->is))
+
+static void pass_unpaired(void *context, const struct unpaired *unpaired)
+{
+	struct conversion *conversion = context;
+
+	if (conversion->budgets)
+		budgets_see_unpaired(conversion->budgets, unpaired);
+	NOTIFY(&conversion->output->results, unpaired, unpaired);
+}
 
 static void pass_operation(void *context, const struct operation *operation)
 {
@@ -231,6 +239,9 @@ static void convert_trace(struct conversion *conversion, struct trace *trace)
 		conversion->in_repeat = event.is_repeat;
 		const struct notes *notes = analysis_feed(analysis, &event);
 
+		if (event.loss && conversion->budgets && !event.is_repeat &&
+		    filter_passes_event(filter, &event, notes))
+			budgets_see_loss(conversion->budgets, event.loss);
 		if (output->format->event && !event.is_repeat &&
 		    (!filter->terms.count || filter_passes_event(filter, &event, notes)))
 			output->format->event(output, &event, notes);
@@ -265,16 +276,17 @@ static void convert_trace(struct conversion *conversion, struct trace *trace)
 /* A budget that matches nothing would pass for ever, so that is a mistake in the command. */
 static enum exit_status tell_budgets(const struct budgets *budgets, enum exit_status so_far)
 {
-	bool is_broken = false, is_idle = false;
+	bool has[ARRAY_SIZE(budget_verdict_names)] = { 0 };
 
 	vector_for_each(check, &budgets->all) {
 		AUTO_FREE char *sentence = budget_sentence(budgets, check);
 
 		say("%s", sentence);
-		is_idle |= budget_matches_nothing(check);
-		is_broken |= budget_is_broken(check);
+		has[budget_verdict(budgets, check)] = true;
 	}
-	return is_broken ? EXIT_OVER_BUDGET : is_idle ? EXIT_USAGE : so_far;
+	if (has[BUDGET_BROKEN] || has[BUDGET_MATCHES_NOTHING])
+		return has[BUDGET_BROKEN] ? EXIT_OVER_BUDGET : EXIT_USAGE;
+	return has[BUDGET_UNDECIDED] && so_far == EXIT_CONVERTED ? EXIT_UNDECIDED : so_far;
 }
 
 enum exit_status convert(struct inputs *inputs, struct reading *reading, struct budgets *budgets,

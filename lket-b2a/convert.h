@@ -13,6 +13,7 @@ enum exit_status {
 	EXIT_USAGE,
 	EXIT_PARTIAL,
 	EXIT_OVER_BUDGET,
+	EXIT_UNDECIDED,
 };
 
 /* What decides the results, whatever the output. */

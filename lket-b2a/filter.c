@@ -55,7 +55,7 @@ const char *filter_end_trace(struct filter *filter)
 	vector_for_each(type, &filter->trace->types)
 		if (filter->events.count && type_is_event(*type))
 			vector_push(&filter->seen_names, xstrdup((*type)->name));
-	if (filter->cgroups.count && !filter->trace->objects.cgroups.count)
+	if (filter->cgroups.count && !filter->trace->objects.cgroups.by_id.count)
 		say("warning: this trace names no cgroups; they come with tskdispatch.ctxswitch");
 	return blame(filter, &filter->of_io);
 }
@@ -153,7 +153,7 @@ static bool passes_cgroup(struct filter *filter, struct text *path)
 
 bool filter_passes_task(struct filter *filter, const struct identity *task)
 {
-	return passes_comm(filter, task) && passes_cgroup(filter, task->cgroup) &&
+	return passes_comm(filter, task) && passes_cgroup(filter, cgroup_path(task->cgroup)) &&
 	       in_ranges(&filter->pids, task->known, task->pid) &&
 	       in_ranges(&filter->tids, task->has_tid, task->tid);
 }
@@ -277,7 +277,7 @@ static bool meets(struct filter *filter, const struct row *row, enum criterion c
 	case BY_COMM:
 		return passes_comm(filter, row->task);
 	case BY_CGROUP_PATH: /* write-back is charged to whoever dirtied the file */
-		return passes_cgroup(filter, row->task->cgroup) ||
+		return passes_cgroup(filter, cgroup_path(row->task->cgroup)) ||
 		       (row->transfer && passes_cgroup(filter, row->transfer->cgroup));
 	case BY_CPU:
 		return in_ranges(&filter->cpus, true, row->cpu);

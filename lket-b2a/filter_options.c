@@ -12,7 +12,7 @@ static bool add_ranges(range_list *ranges, const char *option, const char *text,
 	string_list items = { 0 };
 	bool valid = true;
 
-	string_list_split(&items, text);
+	string_list_split_numbers(&items, text);
 	for (size_t i = 0; valid && i < items.count; i++) {
 		char *dash = strchr(items.items[i] + 1, '-');
 		struct range range = { 0 };

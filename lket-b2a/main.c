@@ -2,8 +2,8 @@
 /* lket-b2a: reads traces. */
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
+#include "common/files.h"
 #include "gather.h"
 #include "options.h"
 #include "output/baseline.h"
@@ -35,17 +35,6 @@ static void handle_signals(void)
 	/* Each write then learns of its own failure. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-}
-
-/* Pipes, and the files of the original LKET, are all open at once. */
-static void allow_many_files(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
 }
 
 /* One reading of some traces into an output. */
@@ -133,7 +122,7 @@ static int convert_command(int count, char **arguments)
 	struct error error = { 0 };
 
 	handle_signals();
-	allow_many_files();
+	allow_many_files(); /* pipes, and the files of the original LKET, are all open at once */
 	atexit(destination_remove_unfinished); /* for want of memory */
 	if (!options_parse(&options, count, arguments, &error)) {
 		say("%s", error.text);

@@ -101,8 +101,7 @@ static void print_help(void)
 	       "      --symbols FOLDER where the traced programs or their debug files are\n"
 	       "      --weight WHAT    folded, flamegraph: count, bytes, wait, off-cpu or a field\n"
 	       "      --baseline TRACE the report also says what changed from that trace\n"
-	       "      --budget 'NAME:p99<TIME'   exit with 4 unless that operation or span is so "
-	       "fast\n"
+	       "      --budget 'NAME:p99<TIME'   fail unless that operation or span is so fast\n"
 	       "      --interval TIME, --by WHAT, --metrics FILE   top: as for lket top\n"
 	       "\nFormats:\n");
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
@@ -127,7 +126,7 @@ static void print_help(void)
 	       "  -i, --show-ids 0|1        of events; default 0\n"
 	       "  -a, --show-appnames 0|1   of processes; default 1\n"
 	       "\nExit status: 0 converted, 1 failed, 2 usage, 3 converted what was whole of\n"
-	       "a cut or damaged trace, 4 a budget is broken.\n");
+	       "a cut or damaged trace, 4 a budget is broken, 5 one is undecided.\n");
 }
 
 static bool find_format(struct options *options, const char *name, struct error *error)
@@ -255,6 +254,7 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 		vector_push(&options->baselines, xstrdup(value));
 		return true;
 	case BUDGET:
+		options->output.has_budgets = true;
 		return budgets_add(&options->budgets, value, error);
 	case INTERVAL:
 	case BY:

@@ -11,6 +11,15 @@ enum lket_loss_reason {
 	LKET_LOSS_REASON_SKIPPED = 2,
 	LKET_LOSS_REASON_DAMAGED = 3,
 	LKET_LOSS_REASON_CUT = 4,
+	LKET_LOSS_REASON_UNATTACHED = 5,
+};
+
+enum lket_stop_reason {
+	LKET_STOP_REASON_ENDED = 0,
+	LKET_STOP_REASON_DURATION = 1,
+	LKET_STOP_REASON_SIGNAL = 2,
+	LKET_STOP_REASON_DISK = 3,
+	LKET_STOP_REASON_ERROR = 4,
 };
 
 enum lket_task_state {
@@ -527,6 +536,8 @@ struct lket_socket {
 	__u16 local_port;
 	__u16 port;
 	/* then TEXT address */
+	/* then TEXT local_address */
+	/* then UINT32 network */
 } LKET_PACKED;
 
 #define LKET_ID_OMITTED LKET_ID(1, 27)
@@ -574,6 +585,16 @@ struct lket_thread_stack {
 	__u32 tid;
 	__u16 syscall;
 	__u64 stack;
+} LKET_PACKED;
+
+#define LKET_ID_STOP LKET_ID(1, 34)
+struct lket_stop {
+	struct lket_record header;
+	__u8 reason;
+	__u8 command_runs;
+	__u32 survivors;
+	__u32 pid;
+	/* then TEXT comm */
 } LKET_PACKED;
 
 #define LKET_ID_SYSCALL_ENTRY LKET_ID(2, 1)
@@ -1313,7 +1334,7 @@ struct lket_nfsd_write {
 	X(LKET_ID_BEGIN, "lket.begin", "lket", "UINT64:INT64:UINT32:UINT32:STRING:STRING:STRING:STRING", "started:realtime_offset:cpus:target:recorder:host:kernel:machine", ":::::::", "") \
 	X(LKET_ID_END, "lket.end", "lket", "UINT32", "streams", "", "") \
 	X(LKET_ID_STREAM_COUNT, "lket.stream_count", "lket", "UINT32:UINT64", "cpu:packets", ":", "") \
-	X(LKET_ID_LOSS, "lket.loss", "lket", "PRESENT:UINT8:UINT64?:UINT64?:UINT16?", "present:reason:count:until:event", ":enum(1=buffer_full,2=skipped,3=damaged,4=cut)::time:event", "") \
+	X(LKET_ID_LOSS, "lket.loss", "lket", "PRESENT:UINT8:UINT64?:UINT64?:UINT16?", "present:reason:count:until:event", ":enum(1=buffer_full,2=skipped,3=damaged,4=cut,5=unattached)::time:event", "") \
 	X(LKET_ID_TASK, "lket.task", "lket", "UINT32:UINT32:UINT32:UINT64:TEXT", "tid:pid:ppid:started:comm", "::::", "") \
 	X(LKET_ID_DEVICE, "lket.device", "lket", "UINT32:UINT32:UINT32:UINT32:TEXT:TEXT", "device:disk:depth:partition:disk_name:scheduler", ":::::", "") \
 	X(LKET_ID_FILE, "lket.file", "lket", "UINT64:UINT32:UINT64:UINT8:TEXT:UINT32:UINT32", "file:device:inode:type:path:file_system:special_device", ":::enum(0=other,1=pipe,2=character_device,4=directory,6=block_device,8=regular,10=link,12=socket):::", "") \
@@ -1333,14 +1354,15 @@ struct lket_nfsd_write {
 	X(LKET_ID_TRIGGER, "lket.trigger", "lket", "PRESENT:UINT8:UINT32?:UINT64?:UINT64?", "present:reason:tid:since:until", ":enum(0=request,1=syscall,2=fault,3=async,4=span)::time:time", "") \
 	X(LKET_ID_LOCK, "lket.lock", "lket", "PRESENT:UINT32:UINT64:UINT8:UINT8:UINT32?:SAME:UINT8:UINT64?:UINT32?", "present:task_tid:lock_id:kind:guards:holder_tid:holder_comm:shared:file:device", "::id:enum(0=mutex,1=rwsem_read,2=rwsem_write,3=semaphore,4=rt_mutex,5=percpu_rwsem,6=flock,7=posix,8=ofd,9=lease):enum(0=other,1=inode,2=address_space,3=file_system)::comm::file:device", "") \
 	X(LKET_ID_THROTTLED, "lket.throttled", "lket", "UINT32:UINT64:UINT64:UINT32:UINT64", "task_tid:cgroup:quota_us:period_us:until", ":cgroup:::time", "") \
-	X(LKET_ID_SOCKET, "lket.socket", "lket", "UINT64:UINT64:UINT8:UINT16:UINT16:TEXT", "file:peer:role:local_port:port:address", "::enum(0=unknown,1=client,2=server):::", "") \
+	X(LKET_ID_SOCKET, "lket.socket", "lket", "UINT64:UINT64:UINT8:UINT16:UINT16:TEXT:TEXT:UINT32", "file:peer:role:local_port:port:address:local_address:network", "::enum(0=unknown,1=client,2=server):::::", "") \
 	X(LKET_ID_OMITTED, "lket.omitted", "lket", "UINT16:UINT32", "event:tid", "event:", "") \
 	X(LKET_ID_PAUSED, "lket.paused", "lket", "UINT8:UINT64", "stopped:at", ":time", "") \
 	X(LKET_ID_MARK, "lket.mark", "lket", "TEXT", "label", "", "") \
 	X(LKET_ID_OPTIONS, "lket.options", "lket", "UINT64:UINT64", "stacks_from:checkpoints_every", ":", "") \
 	X(LKET_ID_CHECKPOINT, "lket.checkpoint", "lket", "", "", "", "") \
 	X(LKET_ID_CALL_STACK, "lket.call_stack", "lket", "UINT64:STACK", "stack:frames", ":", "") \
-	X(LKET_ID_THREAD_STACK, "lket.thread_stack", "lket", "UINT32:UINT16:UINT64", "tid:syscall:stack", ":syscall:", "")
+	X(LKET_ID_THREAD_STACK, "lket.thread_stack", "lket", "UINT32:UINT16:UINT64", "tid:syscall:stack", ":syscall:", "") \
+	X(LKET_ID_STOP, "lket.stop", "lket", "UINT8:UINT8:UINT32:UINT32:TEXT", "reason:command_runs:survivors:pid:comm", "enum(0=ended,1=duration,2=signal,3=disk,4=error)::::", "")
 
 #define LKET_EVENTS(X) \
 	X(LKET_ID_SYSCALL_ENTRY, "syscall.entry", "syscall", "UINT16:SAME:SAME:PRESENT:INT32?:UINT64?:UINT64?:INT64?:UINT32?:TEXT:TEXT:INT32?:UINT64?", "name:nr:abi:present:fd:file:size:offset:flags:path:path2:fd2:file2", "syscall:syscall_number:syscall_abi:::file:::syscall_flags::::file", "A task enters a system call.") \

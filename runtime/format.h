@@ -16,7 +16,7 @@
 
 #define LKET_MAGIC 0xAEFCDB6Bu
 #define LKET_MAJOR 2
-#define LKET_MINOR 2
+#define LKET_MINOR 3
 
 #define LKET_MAX_PAYLOAD (128 * 1024)
 #define LKET_MAX_FIELDS 64
@@ -101,6 +101,10 @@ static inline __u64 lket_file_itself(__u64 id)
 {
 	return id >> 62 == 1 ? (id | 1ull << 63) & ~LKET_NAME_BITS : id;
 }
+
+/* Each hierarchy of version 1 numbers its cgroups afresh, so a cgroup's id has the hierarchy's
+ * here. */
+#define LKET_HIERARCHY_SHIFT 56
 
 /* Devices are numbered as inside the kernel. */
 #define LKET_DEVICE(major, minor) ((__u32)(major) << 20 | (minor))

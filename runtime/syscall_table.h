@@ -146,6 +146,7 @@ enum lket_role {
 #define LKET_X86_64_POLL 7
 #define LKET_X86_64_PPOLL 271
 #define LKET_X86_64_IS_EXEC(number) ((number) == 59 || (number) == 322)
+#define LKET_X86_64_IS_OPEN(number) ((number) == 2 || (number) == 85 || (number) == 257 || (number) == 437 || (number) == 304)
 
 #define LKET_I386_NAMES \
 	[0]="restart_syscall", [1]="exit", [2]="fork", [3]="read", [4]="write", [5]="open", \
@@ -293,6 +294,7 @@ enum lket_role {
 #define LKET_I386_POLL 168
 #define LKET_I386_PPOLL 309
 #define LKET_I386_IS_EXEC(number) ((number) == 11 || (number) == 358)
+#define LKET_I386_IS_OPEN(number) ((number) == 5 || (number) == 8 || (number) == 295 || (number) == 437 || (number) == 342)
 
 #define LKET_ARM64_NAMES \
 	[0]="io_setup", [1]="io_destroy", [2]="io_submit", [3]="io_cancel", [4]="io_getevents", \
@@ -400,5 +402,6 @@ enum lket_role {
 #define LKET_ARM64_FCNTL 25
 #define LKET_ARM64_PPOLL 73
 #define LKET_ARM64_IS_EXEC(number) ((number) == 221 || (number) == 281)
+#define LKET_ARM64_IS_OPEN(number) ((number) == 56 || (number) == 437 || (number) == 265)
 
 #endif

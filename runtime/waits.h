@@ -146,10 +146,9 @@ LKET_INLINE void lket_fill_futex(struct lket_futex *record, __u32 tid, __u32 loc
 	record->holder_tid = lket_mutex_holder(call);
 }
 
-/* Each hierarchy of version 1 numbers its cgroups afresh. */
 LKET_INLINE __u64 lket_cgroup_id(__u64 id, __u32 hierarchy)
 {
-	return id ^ (__u64)hierarchy << 56;
+	return id ^ (__u64)hierarchy << LKET_HIERARCHY_SHIFT;
 }
 
 /*

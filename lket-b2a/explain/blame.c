@@ -32,7 +32,7 @@ void blame_free(struct blame *blame)
 	text_release(blame->scheduler);
 	text_release(blame->object);
 	text_release(blame->detail);
-	text_release(blame->task.cgroup);
+	cgroup_release(blame->task.cgroup);
 	blame_release(blame->root);
 	blame_release(blame->last_hop);
 	free(blame);
@@ -74,7 +74,7 @@ static struct blame *last_hop_of(const struct clue *clue)
 static uint64_t key_of(const struct clue *clue, const struct device *device)
 {
 	uint64_t key =
-		lket_mix((uintptr_t)clue->reason, (uint64_t)clue->device << 32 | clue->number);
+		map_pair_key((uintptr_t)clue->reason, (uint64_t)clue->device << 32 | clue->number);
 	const struct identity *task = clue->task;
 
 	if (device)
@@ -85,7 +85,7 @@ static uint64_t key_of(const struct clue *clue, const struct device *device)
 			lket_mix(lket_mix(key, text_key(clue->object)), text_key(clue->detail)),
 			text_key(clue->scheduler));
 	if (task)
-		key = lket_mix_bytes(lket_mix(lket_mix(key, text_key(task->cgroup)),
+		key = lket_mix_bytes(lket_mix(lket_mix(key, text_key(cgroup_path(task->cgroup))),
 					      (uint64_t)(task->known ? task->pid : task->tid) << 2 |
 						      task->has_tid << 1 | clue->is_culprit),
 				     task->comm, COMM_SIZE);
@@ -120,8 +120,32 @@ static struct blame *create(const struct blames *blames, const struct clue *clue
 	blame->device = text_hold(device && device->alias ? device->alias : blame->kernel_device);
 	if (clue->task)
 		blame->task = *clue->task;
-	text_hold(blame->task.cgroup);
+	blame->task.cgroup = cgroup_hold(blame->task.cgroup);
 	return blame;
+}
+
+static bool is_same_text(const struct text *first, const struct text *second)
+{
+	return first == second || (first && second && first->size == second->size &&
+				   !memcmp(first->bytes, second->bytes, first->size));
+}
+
+static bool is_same_task(const struct identity *first, const struct identity *second)
+{
+	return (first->known ? first->pid : first->tid) ==
+		       (second->known ? second->pid : second->tid) &&
+	       !memcmp(first->comm, second->comm, COMM_SIZE) &&
+	       is_same_text(cgroup_path(first->cgroup), cgroup_path(second->cgroup));
+}
+
+/* Equal keys are no proof. */
+static bool is_made_of(const struct blame *blame, const struct clue *clue)
+{
+	return blame->reason == clue->reason && blame->device_number == clue->device &&
+	       blame->number == clue->number && is_same_text(blame->object, clue->object) &&
+	       is_same_text(blame->detail, clue->detail) && blame->has_task == !!clue->task &&
+	       (!clue->task || is_same_task(&blame->task, clue->task)) &&
+	       blame->root == root_of(clue) && blame->last_hop == last_hop_of(clue);
 }
 
 struct blame *blames_get(struct blames *blames, const struct clue *clue)
@@ -131,7 +155,7 @@ struct blame *blames_get(struct blames *blames, const struct clue *clue)
 	uint64_t key = key_of(clue, device);
 	struct blame **place = &blames->latest[key % BLAMES_KEPT];
 
-	if (!*place || (*place)->key != key) {
+	if (!*place || (*place)->key != key || !is_made_of(*place, clue)) {
 		struct blame *blame = create(blames, clue, device, key);
 
 		blame_release(*place);

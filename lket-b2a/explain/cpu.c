@@ -16,6 +16,10 @@ static const struct reason at_quota = {
 	CAUSE_QUOTA, ACTIVITY_WAITING, "%o", "cpu.max of [%o|a cgroup]",
 	"Look at [/sys/fs/cgroup%o/cpu.max|its cgroup's cpu.max], which is \"%w\"."
 };
+static const struct reason at_v1_quota = {
+	CAUSE_QUOTA, ACTIVITY_WAITING, "%o", "cpu.cfs_quota_us of %o",
+	"Look at /sys/fs/cgroup/cpu%o/cpu.cfs_quota_us and cpu.cfs_period_us, which are \"%w\"."
+};
 
 #define INTERRUPTS(what, advice)                                                                   \
 	{                                                                                          \
@@ -119,7 +123,8 @@ void cpu_tell_runnable(const struct model *model, const struct period_end *end, 
 		if (cpu != LKET_NO_CPU && next.until < story->end &&
 		    !cpus_main_holder(model->cpus, cpu, next.until, story->end))
 			next.until = story->end;
-		TELL(story, next.until, &at_quota, .object = next.cgroup, .detail = next.limit);
+		TELL(story, next.until, next.is_v1 ? &at_v1_quota : &at_quota,
+		     .object = next.cgroup, .detail = next.limit);
 	}
 	tell_runqueue(model, thread, cpu, was_idle, story, story->end);
 	/* The CPU is wanted for reclaim, and the kernel's memory.pressure counts that too. */

@@ -21,9 +21,14 @@ static const struct reason queued = {
 	CAUSE_QUEUE, ACTIVITY_WAITING, "%d", "[behind %n of %t on ]%d[ (%s)]",
 	"Look at /sys/block/%v/queue/scheduler[, which is %s][, and limit %t with io.max]."
 };
-static const struct reason at_limit = { CAUSE_THROTTLE, ACTIVITY_WAITING, "[cgroup %o on ]%d",
-					"the limit of cgroup %o on %d",
-					"Look at /sys/fs/cgroup%o/io.max." };
+#define AT_LIMIT(file)                                                                             \
+	{                                                                                          \
+		CAUSE_THROTTLE, ACTIVITY_WAITING, "[cgroup %o on ]%d",                             \
+			"the limit of cgroup %o on %d", "Look at /sys/fs/cgroup" file "."          \
+	}
+/* By whether the cgroup is of version 1. */
+static const struct reason at_limit[] = { AT_LIMIT("%o/io.max"),
+					  AT_LIMIT("/blkio%o/blkio.throttle.*") };
 static const struct reason suspended = { CAUSE_LOCK, ACTIVITY_WAITING, "suspended device %d",
 					 "the device %d, suspended[ by %t]",
 					 "Look at dmsetup info %d[, and at why %t suspended it]." };
@@ -119,7 +124,7 @@ static void tell_queued(const struct telling *telling, const struct bio *bio, ui
 
 static void tell_limit(const struct telling *telling, const struct bio *bio, uint64_t until)
 {
-	TELL(telling->story, until, &at_limit, bio->transfer.device,
+	TELL(telling->story, until, &at_limit[bio->transfer.is_cgroup_v1], bio->transfer.device,
 	     .object = bio->transfer.cgroup);
 }
 

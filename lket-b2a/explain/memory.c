@@ -12,8 +12,10 @@
 #define PLAIN(what, advice) MEMORY(what, what, advice)
 #define LOOK_AT(limit) "Look at /sys/fs/cgroup%o/" limit ", which is %k."
 #define LOOK_AT_MACHINE "Look at /proc/pressure/memory and /proc/meminfo"
+#define V1_LIMIT "memory.limit_in_bytes"
+#define LOOK_AT_V1 "Look at /sys/fs/cgroup/memory%o/" V1_LIMIT ", which is %k."
 
-/* Each of these is with no limit known, under memory.max, and under memory.high. */
+/* Each of these is with no limit known, under memory.max, under memory.high, and in version 1. */
 #define AT_ANY_LIMIT(what, by_whom, advice)                                                        \
 	{                                                                                          \
 		MEMORY(what, what by_whom, advice),                                                \
@@ -21,6 +23,8 @@
 			       LOOK_AT("memory.max")),                                             \
 			MEMORY(what ", memory.high of %o",                                         \
 			       what by_whom " under memory.high of %o", LOOK_AT("memory.high")),   \
+			MEMORY(what ", " V1_LIMIT " of %o",                                        \
+			       what by_whom " under " V1_LIMIT " of %o", LOOK_AT_V1),              \
 	}
 
 static const struct reason reading_again[] =
@@ -45,6 +49,9 @@ static const struct reason reclaims[] = {
 	[LKET_RECLAIM_KIND_CGROUP] = PLAIN(
 		"cgroup reclaim", "Look at memory.events of the cgroups that it uses or limits."),
 };
+
+static const struct reason reclaim_in_v1 =
+	MEMORY("reclaim, " V1_LIMIT " of %o", "reclaim at " V1_LIMIT " of %o", LOOK_AT_V1);
 
 static const struct stack_rule places[] = {
 	{ "mem_cgroup_handle_over_high", &reclaims[LKET_RECLAIM_KIND_CGROUP_HIGH] },
@@ -73,20 +80,24 @@ struct memory {
 
 static struct clue at_limit(const struct reason *reason, const struct reclaim *reclaim)
 {
-	return (struct clue){ reason, .object = reclaim->cgroup,
+	return (struct clue){ reason, .object = cgroup_path(reclaim->cgroup),
 			      .number = (uint32_t)MIN(reclaim->limit_bytes >> 10, UINT32_MAX) };
 }
 
 struct clue reclaiming(const struct reclaim *reclaim)
 {
+	if (cgroup_is_v1(reclaim->cgroup))
+		return at_limit(&reclaim_in_v1, reclaim);
 	return at_limit(&reclaims[MIN(reclaim->kind, ARRAY_SIZE(reclaims) - 1)], reclaim);
 }
 
 /* `reasons` are the three of AT_ANY_LIMIT. */
 static struct clue evicted_in(const struct reason *reasons, const struct reclaim *reclaim)
 {
-	if (!reclaim || !reclaim->cgroup)
+	if (!reclaim || !cgroup_path(reclaim->cgroup))
 		return (struct clue){ reasons };
+	if (cgroup_is_v1(reclaim->cgroup))
+		return at_limit(&reasons[3], reclaim);
 	return at_limit(&reasons[reclaim->kind == LKET_RECLAIM_KIND_CGROUP_HIGH ? 2 : 1], reclaim);
 }
 
@@ -96,8 +107,10 @@ static const struct reclaim *limit_above(const struct memory *memory, const stru
 	const struct reclaim *found = NULL;
 
 	for (size_t i = 0; i < MIN(memory->limit_count, LIMITS_REMEMBERED); i++)
-		if (cgroup_is_within(task->is.cgroup, memory->limits[i].cgroup) &&
-		    (!found || memory->limits[i].cgroup->size > found->cgroup->size))
+		if (cgroup_is_within(cgroup_path(task->is.cgroup),
+				     cgroup_path(memory->limits[i].cgroup)) &&
+		    (!found || cgroup_path(memory->limits[i].cgroup)->size >
+				       cgroup_path(found->cgroup)->size))
 			found = &memory->limits[i];
 	return found;
 }
@@ -109,9 +122,9 @@ static void on_reclaim(void *context, struct fields fields)
 		&thread_of(memory->evidence->model->threads, fields.event->task)->reclaim;
 	size_t at = 0, count = MIN(memory->limit_count, LIMITS_REMEMBERED);
 
-	while (at < count && memory->limits[at].cgroup != reclaim->cgroup)
+	while (at < count && cgroup_path(memory->limits[at].cgroup) != cgroup_path(reclaim->cgroup))
 		at++;
-	if (reclaim->cgroup)
+	if (cgroup_path(reclaim->cgroup))
 		memory->limits[at < count ? at : memory->limit_count++ % LIMITS_REMEMBERED] =
 			*reclaim;
 }

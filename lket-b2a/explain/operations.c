@@ -64,6 +64,10 @@ void operations_report(struct operations *operations, struct task *task,
 	operation->is_uncertain =
 		operation->may_go_on ||
 		losses_between(model->losses, SUBJECT_ANY, time->start, time->at).events;
+	operation->may_be_several =
+		operation->is_uncertain &&
+		holes_can_hide_an_end(
+			losses_between(model->losses, SUBJECT_SYSCALLS, time->start, time->at));
 	operation->user_stack = time->user_stack;
 	operation->shares = time->shares.items;
 	operation->share_count = time->shares.count;

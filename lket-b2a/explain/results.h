@@ -37,11 +37,12 @@ struct operation {
 	bool is_io;	   /* as opposed to waiting for time, a peer or other operations */
 	bool is_duplicate; /* its time is also that of other operations, which are the ones to count
 			    */
-	bool is_unfinished; /* when the trace ended */
-	bool began_before;  /* the trace did */
-	bool is_uncertain;  /* events are missing meanwhile */
-	bool may_go_on;	    /* or its end is one that no trace shows */
-	bool may_have_lost; /* and not only because a script left them out */
+	bool is_unfinished;  /* when the trace ended */
+	bool began_before;   /* the trace did */
+	bool is_uncertain;   /* events are missing meanwhile */
+	bool may_be_several; /* so many that they may hide its end and the next one's start */
+	bool may_go_on;	     /* or its end is one that no trace shows */
+	bool may_have_lost;  /* and not only because a script left them out */
 
 	const struct share *shares; /* they add up to the duration, largest first */
 	size_t share_count;

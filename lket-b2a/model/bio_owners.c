@@ -53,11 +53,13 @@ void bio_find_owner(struct bio_sources sources, struct bio *bio, struct fields f
 		sources.asyncs ? asyncs_owner(sources.asyncs, task, VALUE(fields, io), cached)
 			       : NULL;
 	const struct identity *dirtier = objects_dirtier(objects, cached);
+	struct cgroup_ref cgroup = cgroup_names_find(&objects->cgroups, NUMBER(fields, cgroup));
 
 	bio->culprit = bio->transfer.submitter = task->is;
 	if (dirtier && bio->transfer.op == LKET_OP_WRITE && task->is.ppid == LKET_KTHREADD)
 		bio->culprit = *dirtier;
-	bio->transfer.cgroup = text_hold(map_get(&objects->cgroups, NUMBER(fields, cgroup)));
+	bio->transfer.cgroup = text_hold(cgroup_path(cgroup));
+	bio->transfer.is_cgroup_v1 = cgroup_is_v1(cgroup);
 	/* In a light trace, the thread may since have gone on to a call of its own. */
 	bool is_sure = cached || VALUE(fields, io).kind || !is_light(sources.calls->feed);
 

@@ -10,11 +10,12 @@ struct limited_cgroup {
 	uint64_t quota_us, period_us;
 	struct period latest[THROTTLINGS_KEPT]; /* a ring */
 	uint64_t count;
+	bool is_v1;
 };
 
 /* What the thread's own latest event said. */
 struct throttled {
-	const struct limited_cgroup *cgroup;
+	uint64_t cgroup_key;
 	struct period time;
 };
 
@@ -22,6 +23,7 @@ struct quotas {
 	struct feed *feed;
 	size_t room;
 	struct map by_path; /* a path's key */
+	size_t kept;	    /* when the old ones were last forgotten */
 };
 
 bool cgroup_is_within(const struct text *cgroup, const struct text *ancestor)
@@ -32,15 +34,55 @@ bool cgroup_is_within(const struct text *cgroup, const struct text *ancestor)
 		cgroup->bytes[ancestor->size] == '/');
 }
 
+static void destroy(void *pointer)
+{
+	struct limited_cgroup *cgroup = pointer;
+
+	text_release(cgroup->path);
+	text_release(cgroup->limit);
+	free(cgroup);
+}
+
+/* A live trace meets new cgroups without end. */
+static void forget_old(struct quotas *quotas)
+{
+	uint64_t memory_ns = quotas->feed->trace->tasks.memory_ns;
+	struct map kept = { 0 };
+
+	if (!memory_ns || quotas->by_path.count <= 2 * quotas->kept)
+		return;
+	map_for_each(slot, &quotas->by_path) {
+		struct limited_cgroup *cgroup = slot->value;
+		uint64_t until = cgroup->latest[(cgroup->count - 1) % THROTTLINGS_KEPT].until;
+
+		if (quotas->feed->now - MIN(until, quotas->feed->now) > memory_ns)
+			destroy(cgroup);
+		else
+			map_put(&kept, slot->key, cgroup);
+	}
+	map_free(&quotas->by_path, NULL);
+	quotas->by_path = kept;
+	quotas->kept = kept.count;
+}
+
+static uint64_t key_of(const struct text *path)
+{
+	return path ? map_text_key(0, path->bytes, path->size) : 0;
+}
+
 static struct limited_cgroup *cgroup_of(struct quotas *quotas, struct fields fields)
 {
-	struct text *path = map_get(&quotas->feed->trace->objects.cgroups, NUMBER(fields, cgroup));
-	uint64_t key = path ? map_text_key(0, path->bytes, path->size) : 0;
-	struct limited_cgroup *cgroup = map_get(&quotas->by_path, key);
+	struct cgroup_ref named =
+		cgroup_names_find(&quotas->feed->trace->objects.cgroups, NUMBER(fields, cgroup));
+	struct text *path = cgroup_path(named);
+	struct limited_cgroup *cgroup = map_get(&quotas->by_path, key_of(path));
 
-	if (!cgroup)
-		map_put(&quotas->by_path, key, cgroup = NEW(struct limited_cgroup));
-	cgroup->path = path;
+	if (!cgroup) {
+		forget_old(quotas);
+		map_put(&quotas->by_path, key_of(path), cgroup = NEW(struct limited_cgroup));
+		cgroup->path = text_hold(path);
+	}
+	cgroup->is_v1 = cgroup_is_v1(named);
 	if (cgroup->quota_us != NUMBER(fields, quota_us) ||
 	    cgroup->period_us != NUMBER(fields, period_us)) {
 		cgroup->quota_us = NUMBER(fields, quota_us);
@@ -67,7 +109,7 @@ static void on_throttle(void *context, struct fields fields)
 		return;
 	if (fields.event->is_note)
 		time.since = quotas->feed->since;
-	*own = (struct throttled){ cgroup, time };
+	*own = (struct throttled){ key_of(cgroup->path), time };
 	if (cgroup->count && time.since < last->until)
 		last->until = MIN(last->until, time.until);
 	else
@@ -77,7 +119,8 @@ static void on_throttle(void *context, struct fields fields)
 static void offer(struct throttling *first, const struct limited_cgroup *cgroup, struct period time)
 {
 	if (!first->until || time.since < first->since)
-		*first = (struct throttling){ time.since, time.until, cgroup->path, cgroup->limit };
+		*first = (struct throttling){ time.since, time.until, cgroup->path, cgroup->limit,
+					      cgroup->is_v1 };
 }
 
 struct throttling quotas_next(const struct quotas *quotas, struct task *task, uint64_t since,
@@ -88,11 +131,12 @@ struct throttling quotas_next(const struct quotas *quotas, struct task *task, ui
 	if (!quotas->by_path.count)
 		return first;
 	const struct throttled *own = task_room(quotas->feed, task, quotas->room);
-	const struct text *path = task->is.cgroup;
+	const struct text *path = cgroup_path(task->is.cgroup);
+	const struct limited_cgroup *its = map_get(&quotas->by_path, own->cgroup_key);
 
 	/* Its own event comes a moment before or after the switch. */
-	if (own->cgroup && own->time.until > at && own->time.since < until && at == since)
-		offer(&first, own->cgroup, own->time);
+	if (its && own->time.until > at && own->time.since < until && at == since)
+		offer(&first, its, own->time);
 	for (size_t size = 1; path && size <= path->size; size++) {
 		const struct limited_cgroup *cgroup =
 			size == 1 || size == path->size || path->bytes[size] == '/'
@@ -122,8 +166,6 @@ struct quotas *quotas_create(struct feed *feed)
 
 void quotas_destroy(struct quotas *quotas)
 {
-	map_for_each(slot, &quotas->by_path)
-		text_release(((struct limited_cgroup *)slot->value)->limit);
-	map_free(&quotas->by_path, free);
+	map_free(&quotas->by_path, destroy);
 	free(quotas);
 }

@@ -12,6 +12,7 @@ struct throttling {
 	uint64_t since, until; /* the latter is 0 if there is none */
 	struct text *cgroup;   /* that has the limit */
 	struct text *limit;    /* as in cpu.max */
+	bool is_v1;
 };
 
 struct quotas *quotas_create(struct feed *feed);

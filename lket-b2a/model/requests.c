@@ -111,6 +111,11 @@ static void carry(struct requests *requests, struct open_request *open, uint64_t
 		request->transfer.start = bio->queued ? bio->queued : request->transfer.start;
 		request->allocated = bio->placed;
 	}
+	if (open->bios.count &&
+	    lket_file_itself(bio->file) != lket_file_itself(open->bios.items[0]->file))
+		open->has_several_files = true;
+	if (open->has_several_files)
+		text_replace(&request->transfer.path, NULL);
 	vector_push(&open->bios, bio);
 	request->bios++;
 }

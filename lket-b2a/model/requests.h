@@ -18,6 +18,7 @@ struct open_request {
 	struct request result;
 	bool start_seen;
 	bool at_driver;
+	bool has_several_files; /* so its bytes are no one file's */
 	struct service service;
 	VECTOR(struct bio *) bios;
 };

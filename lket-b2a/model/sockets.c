@@ -4,18 +4,26 @@
 #include <arpa/inet.h>
 #include <errno.h>
 
+/* A trace does not show every close, so from this many on, the idle ones are forgotten. */
+#define MANY_CONVERSATIONS 8192
+
+/* A request that no thread is waiting on keeps its conversation for this long. */
+#define REQUEST_LIFE_NS 60000000000
+
+/* In place of a conversation, for an end that several have. */
+static struct conversation ambiguous;
+
 struct sockets {
 	struct feed *feed;
-	size_t room;		      /* for the file on which the task has last sent */
-	struct conversation *by_file; /* FILE_SLOTS of them, or NULL */
-	uint64_t *files_by_end;
+	struct calls *calls;
+	size_t room; /* for the file on which the task has last sent */
+	struct map by_file, by_end;
+	size_t kept; /* when the idle ones were last forgotten */
 };
 
 static struct conversation *find(const struct sockets *sockets, uint64_t file)
 {
-	struct conversation *slot = sockets->by_file ? &sockets->by_file[file % FILE_SLOTS] : NULL;
-
-	return file && slot && slot->file == file ? slot : NULL;
+	return map_get(&sockets->by_file, file);
 }
 
 const struct conversation *conversation_on(const struct sockets *sockets, uint64_t file)
@@ -26,11 +34,9 @@ const struct conversation *conversation_on(const struct sockets *sockets, uint64
 const struct conversation *conversation_at_other_end(const struct sockets *sockets,
 						     const struct conversation *conversation)
 {
-	const struct conversation *other =
-		find(sockets, sockets->files_by_end[conversation->other_end % FILE_SLOTS]);
+	const struct conversation *other = map_get(&sockets->by_end, conversation->other_end);
 
-	return other && other->own_end == conversation->other_end && other != conversation ? other
-											   : NULL;
+	return other != &ambiguous && other != conversation ? other : NULL;
 }
 
 static uint64_t *last_sent_by(const struct sockets *sockets, struct task *task)
@@ -43,45 +49,131 @@ const struct conversation *conversation_left_open(const struct sockets *sockets,
 	return find(sockets, *last_sent_by(sockets, task));
 }
 
-static void forget(struct conversation *conversation)
+static void destroy(void *pointer)
 {
+	struct conversation *conversation = pointer;
+
 	text_release(conversation->path);
 	text_release(conversation->remote);
+	free(conversation);
+}
+
+/* Ports are used again, so within one namespace the newer connection has taken the end over. */
+static void index_end(struct sockets *sockets, struct conversation *conversation)
+{
+	const struct conversation *rival = map_get(&sockets->by_end, conversation->own_end);
+	bool is_shared = rival == &ambiguous ||
+			 (rival && !rival->is_closed && rival->network != conversation->network);
+
+	map_put(&sockets->by_end, conversation->own_end, is_shared ? &ambiguous : conversation);
+}
+
+static void keep_with_other_end(const struct sockets *sockets, uint64_t file)
+{
+	struct conversation *it = find(sockets, file);
+	struct conversation *other = it ? map_get(&sockets->by_end, it->other_end) : NULL;
+
+	if (it)
+		it->is_in_use = true;
+	if (other)
+		other->is_in_use = true;
+}
+
+static void mark_those_awaited(struct sockets *sockets)
+{
+	map_for_each(slot, &sockets->feed->trace->tasks.by_tid) {
+		const struct call *call = call_of(sockets->calls, slot->value);
+
+		keep_with_other_end(sockets, *last_sent_by(sockets, slot->value));
+		if (call)
+			keep_with_other_end(sockets, call_channel(call)->id);
+	}
+	map_for_each(slot, &sockets->by_file) {
+		const struct conversation *it = slot->value;
+
+		if (it->is_client && it->asked_at && !it->is_closed &&
+		    it->asked_at + REQUEST_LIFE_NS > sockets->feed->now)
+			keep_with_other_end(sockets, it->file);
+	}
+}
+
+/* One that is used again later is learnt anew from its file. */
+static void forget_idle(struct sockets *sockets)
+{
+	struct map files = sockets->by_file, ends = sockets->by_end;
+
+	mark_those_awaited(sockets);
+	sockets->by_file = sockets->by_end = (struct map){ 0 };
+	map_for_each(slot, &files) {
+		struct conversation *it = slot->value, *owner = map_get(&ends, it->own_end);
+
+		if (!it->is_in_use) {
+			destroy(it);
+			continue;
+		}
+		it->is_in_use = false;
+		map_put(&sockets->by_file, it->file, it);
+		if (owner == it || owner == &ambiguous)
+			map_put(&sockets->by_end, it->own_end, owner);
+	}
+	sockets->kept = sockets->by_file.count;
+	map_free(&files, NULL);
+	map_free(&ends, NULL);
 }
 
 static struct conversation *find_or_begin(struct sockets *sockets, const struct file *file)
 {
-	if (!sockets->by_file) {
-		sockets->by_file = xcalloc(FILE_SLOTS, sizeof(*sockets->by_file));
-		sockets->files_by_end = xcalloc(FILE_SLOTS, sizeof(*sockets->files_by_end));
-	}
-	struct conversation *slot = &sockets->by_file[file->id % FILE_SLOTS];
+	struct conversation *conversation = find(sockets, file->id);
 
-	if (slot->file != file->id) {
-		forget(slot);
-		*slot = (struct conversation){ file->id, text_hold(file->path) };
+	if (!conversation) {
+		if (sockets->by_file.count >
+		    sockets->kept + MAX(sockets->kept / 2, MANY_CONVERSATIONS))
+			forget_idle(sockets);
+		map_put(&sockets->by_file, file->id, conversation = NEW(struct conversation));
+		*conversation = (struct conversation){ file->id, text_hold(file->path) };
 	}
-	return slot;
+	conversation->is_in_use = true;
+	conversation->is_closed = false;
+	return conversation;
 }
 
 /* Recorders write IPv6 in full, and an IPv4 peer of such a socket as IPv6 too. */
-static void set_remote(struct conversation *conversation, struct value given, uint16_t port)
+static char *shortened(struct value given)
 {
 	AUTO_FREE char *address =
 		xstrndup(given.kind ? given.text : "?", given.kind ? given.size : 1);
-	char shortened[INET6_ADDRSTRLEN];
-	const char *shown = address;
+	char text[INET6_ADDRSTRLEN];
 	struct in6_addr bytes;
 
-	if (inet_pton(AF_INET6, address, &bytes) == 1)
-		shown = IN6_IS_ADDR_V4MAPPED(&bytes)
-				? inet_ntop(AF_INET, &bytes.s6_addr[12], shortened,
-					    sizeof(shortened))
-				: inet_ntop(AF_INET6, &bytes, shortened, sizeof(shortened));
+	if (inet_pton(AF_INET6, address, &bytes) != 1)
+		return xstrdup(address);
+	return xstrdup(IN6_IS_ADDR_V4MAPPED(&bytes)
+			       ? inet_ntop(AF_INET, &bytes.s6_addr[12], text, sizeof(text))
+			       : inet_ntop(AF_INET6, &bytes, text, sizeof(text)));
+}
+
+static void set_remote(struct conversation *conversation, struct value given, uint16_t port)
+{
+	AUTO_FREE char *shown = shortened(given);
 	AUTO_FREE char *remote = xasprintf(strchr(shown, ':') ? "[%s]:%u" : "%s:%u", shown, port);
 
 	conversation->is_loopback = !strncmp(shown, "127.", 4) || !strcmp(shown, "::1");
 	text_replace(&conversation->remote, text_create(string_value(remote)));
+}
+
+/*
+ * What both ends of a TCP connection agree on, besides its ports. The server's address may have
+ * been translated on the way, so that is the client's. Each namespace has a loopback of its own.
+ */
+static uint64_t key_of_client(const struct conversation *conversation,
+			      const struct socket_ends *ends)
+{
+	if (!ends->local_address)
+		return 0;
+	AUTO_FREE char *client = shortened(
+		text_as_value(conversation->is_client ? ends->local_address : ends->address));
+
+	return map_text_key(conversation->is_loopback ? ends->network : 0, client, strlen(client));
 }
 
 /* A Unix client does not know its peer until that is accepted, so both ends go by the client. */
@@ -92,16 +184,18 @@ static void learn_ends(struct sockets *sockets, struct conversation *conversatio
 	uint64_t client = ends->role == LKET_SOCKET_ROLE_CLIENT ? file->id : ends->peer;
 
 	conversation->is_client = ends->role == LKET_SOCKET_ROLE_CLIENT;
+	conversation->network = ends->network;
+	uint32_t own = conversation->is_client, other = !own;
+
 	if (ends->address) {
 		set_remote(conversation, text_as_value(ends->address), ends->port);
-		conversation->own_end = lket_mix(ends->local_port, (uint64_t)ends->port << 16) | 1;
-		conversation->other_end =
-			lket_mix(ends->port, (uint64_t)ends->local_port << 16) | 1;
-	} else {
-		conversation->own_end = lket_mix(client, conversation->is_client) | 1;
-		conversation->other_end = lket_mix(client, !conversation->is_client) | 1;
+		client = key_of_client(conversation, ends);
+		own = (uint32_t)ends->local_port << 16 | ends->port;
+		other = (uint32_t)ends->port << 16 | ends->local_port;
 	}
-	sockets->files_by_end[conversation->own_end % FILE_SLOTS] = file->id;
+	conversation->own_end = map_pair_key(client, own) | 1;
+	conversation->other_end = map_pair_key(client, other) | 1;
+	index_end(sockets, conversation);
 }
 
 static void on_entered(void *context, const struct call_change *change)
@@ -159,6 +253,7 @@ static void on_left(void *context, const struct call_change *change)
 			conversation->answered_at = call->end;
 		conversation->asked_at = *last_sent_by(sockets, change->task) = 0;
 	} else if (call_class_of(call->syscall) == CALL_CLOSES) {
+		conversation->is_closed = true;
 		*last_sent_by(sockets, change->task) = 0;
 	}
 }
@@ -195,7 +290,7 @@ struct sockets *sockets_create(struct calls *calls)
 						      { 0 } };
 	struct sockets *sockets = NEW(struct sockets);
 
-	*sockets = (struct sockets){ calls->feed,
+	*sockets = (struct sockets){ calls->feed, calls,
 				     feed_reserve_in_tasks(calls->feed, sizeof(uint64_t)) };
 	feed_subscribe(calls->feed, events, sockets);
 	hook_add(&calls->entered, on_entered, sockets);
@@ -205,9 +300,7 @@ struct sockets *sockets_create(struct calls *calls)
 
 void sockets_destroy(struct sockets *sockets)
 {
-	for (size_t i = 0; sockets->by_file && i < FILE_SLOTS; i++)
-		forget(&sockets->by_file[i]);
-	free(sockets->by_file);
-	free(sockets->files_by_end);
+	map_free(&sockets->by_file, destroy);
+	map_free(&sockets->by_end, NULL);
 	free(sockets);
 }

@@ -13,7 +13,9 @@ struct conversation {
 	bool is_loopback;
 	uint64_t own_end, other_end; /* keys by which the two ends find each other */
 
-	bool is_connecting;
+	uint32_t network; /* its namespace, or 0 */
+	bool is_connecting, is_closed;
+	bool is_in_use;	      /* since those that are not were last forgotten */
 	uint64_t asked_at;    /* when it first sent since it last received, or 0 */
 	uint64_t answered_at; /* when it last received an answer, or 0 */
 	bool is_answered;     /* what it has last received was one */
@@ -32,7 +34,7 @@ static inline bool answer_goes_on(const struct conversation *conversation, uint6
 struct sockets *sockets_create(struct calls *calls);
 void sockets_destroy(struct sockets *sockets);
 
-/* All three return NULL if there is none. Only so many conversations are remembered. */
+/* All three return NULL if there is none. */
 const struct conversation *conversation_on(const struct sockets *sockets, uint64_t file);
 const struct conversation *conversation_at_other_end(const struct sockets *sockets,
 						     const struct conversation *conversation);

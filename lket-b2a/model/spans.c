@@ -125,7 +125,7 @@ static bool is_described(struct spans *spans, uint64_t pairing, bool opens)
 static void report_half(struct spans *spans, struct span *span, uint64_t pairing)
 {
 	uint64_t question =
-		lket_mix(lket_mix(pairing, !span->start), spans->feed->trace->types.count);
+		lket_mix(map_pair_key(pairing, !span->start), spans->feed->trace->types.count);
 	const char *answer = map_get(&spans->has_partner, question);
 
 	if (!answer) {
@@ -164,7 +164,8 @@ static uint64_t pairing_of(const struct span_role *role, const struct event *eve
 static uint64_t key_of(const struct span_role *role, const struct event *event)
 {
 	const struct value *key = &event->values[role->key];
-	uint64_t seed = lket_mix(pairing_of(role, event), role->by_rule ? 0 : event->task->is.pid);
+	uint64_t seed =
+		map_pair_key(pairing_of(role, event), role->by_rule ? 0 : event->task->is.pid);
 
 	if (!value_is_number(key))
 		return key->kind ? map_text_key(seed, key->text, key->size) | 1 : 0;

@@ -246,8 +246,8 @@ static void on_reclaim(void *context, struct fields fields)
 	cut_period(threads, fields.event, fields.event->ts)->reclaim =
 		(struct reclaim){ is_recorded(threads->feed, LKET_ID_MEMORY_RECLAIM_END),
 				  (uint8_t)NUMBER(fields, kind),
-				  map_get(&threads->feed->trace->objects.cgroups,
-					  NUMBER(fields, cgroup)),
+				  cgroup_names_find(&threads->feed->trace->objects.cgroups,
+						    NUMBER(fields, cgroup)),
 				  NUMBER(fields, limit_bytes) };
 }
 

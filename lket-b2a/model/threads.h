@@ -27,8 +27,8 @@ struct futex_wait {
 /* What a thread was made to do for want of memory. */
 struct reclaim {
 	bool is_going_on;
-	uint8_t kind;	     /* enum lket_reclaim_kind */
-	struct text *cgroup; /* whose limit it was for, or NULL */
+	uint8_t kind;		  /* enum lket_reclaim_kind */
+	struct cgroup_ref cgroup; /* whose limit it was for, if any */
 	uint64_t limit_bytes;
 };
 

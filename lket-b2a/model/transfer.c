@@ -7,6 +7,7 @@ void transfer_inherit(struct transfer *to, const struct transfer *from)
 	to->cpu = from->cpu;
 	text_replace(&to->path, text_hold(from->path));
 	text_replace(&to->cgroup, text_hold(from->cgroup));
+	to->is_cgroup_v1 = from->is_cgroup_v1;
 }
 
 const char *op_name(uint8_t op)

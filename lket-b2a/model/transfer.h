@@ -15,6 +15,7 @@ struct transfer {
 	struct text *path, *cgroup;
 	uint64_t start, end; /* 0 if the trace does not show it */
 	int error;
+	bool is_cgroup_v1;
 	bool timed; /* its start was seen, and no event was lost since */
 };
 

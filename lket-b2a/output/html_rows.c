@@ -41,7 +41,8 @@ static void put_text(struct rows *rows, struct value value)
 
 static void put_thread(struct rows *rows, const struct identity *task)
 {
-	uint64_t key = lket_mix(lket_mix(text_key(task->cgroup), task->tid), task->pid);
+	uint64_t key =
+		lket_mix(lket_mix(text_key(cgroup_path(task->cgroup)), task->tid), task->pid);
 
 	put_place(rows, &rows->threads, lket_mix_bytes(key, task->comm, COMM_SIZE), task);
 }
@@ -160,7 +161,7 @@ static void spell_text(struct json *json, const void *text)
 static void spell_thread(struct json *json, const void *thing)
 {
 	const struct identity *task = thing;
-	struct value cgroup = text_as_value(task->cgroup);
+	struct value cgroup = text_as_value(cgroup_path(task->cgroup));
 	struct words process = { 0 }, thread = { 0 };
 
 	json_open(json, NULL, '{');

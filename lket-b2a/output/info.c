@@ -5,6 +5,7 @@
 
 #include "output/writer.h"
 #include "reader/present.h"
+#include "report/unseen.h"
 
 #define LOSSES_LISTED 20
 
@@ -76,6 +77,7 @@ static void write_totals(struct info *info, const struct trace *trace)
 {
 	const struct merge_totals *totals = trace_totals(trace);
 	struct writer *writer = &info->writer;
+	struct words words;
 
 	writer_printf(writer, "duration  %.6f s\n", trace_seconds(trace, trace->latest));
 	if (!trace->is_original)
@@ -91,7 +93,11 @@ static void write_totals(struct info *info, const struct trace *trace)
 		write_named(writer, "filtered  ", trace->choices.left_out);
 	if (trace->choices.has_stopped)
 		writer_printf(writer, "filtered  recording was stopped for some of the time\n");
-	if (trace_is_whole(trace))
+	if (stop_sentence(&words, trace).kind)
+		write_named(writer, "ended", words.bytes);
+	if (trace->stop.reason == LKET_STOP_REASON_ERROR)
+		writer_printf(writer, "state     failed: the script stopped on an error\n");
+	else if (trace_is_whole(trace))
 		writer_printf(writer, "state     complete\n");
 	else if (trace->is_original)
 		writer_printf(writer, "state     damaged\n");

@@ -18,8 +18,8 @@ static void put_blame(struct json *json, enum cause cause, const struct blame *b
 		      const struct blame *chain, struct wording wording)
 {
 	const struct identity *culprit = blame ? blame_culprit(blame) : NULL;
-	struct value cgroup =
-		text_as_value(culprit && !wording.several_cgroups ? culprit->cgroup : NULL);
+	struct value cgroup = text_as_value(
+		culprit && !wording.several_cgroups ? cgroup_path(culprit->cgroup) : NULL);
 	const char *name = cause < CAUSE_COUNT ? causes[cause].name : NULL;
 	struct words words;
 
@@ -101,9 +101,10 @@ static void put_operation(struct json *json, const struct operation *operation)
 	json_put(json, "comm", identity_comm(&operation->task));
 	json_put(json, "pid", identity_pid(&operation->task));
 	json_put(json, "tid", identity_tid(&operation->task));
-	json_put(json, "cgroup", text_as_value(operation->task.cgroup));
-	json_put(json, "container", cgroup_container(text_as_value(operation->task.cgroup)));
-	json_put(json, "unit", cgroup_unit(text_as_value(operation->task.cgroup)));
+	json_put(json, "cgroup", text_as_value(cgroup_path(operation->task.cgroup)));
+	json_put(json, "container",
+		 cgroup_container(text_as_value(cgroup_path(operation->task.cgroup))));
+	json_put(json, "unit", cgroup_unit(text_as_value(cgroup_path(operation->task.cgroup))));
 	json_put(json, "path", text_as_value(operation->path));
 	json_count(json, "ts", operation->start);
 	json_count(json, "dur", operation_ns(operation));
@@ -322,6 +323,7 @@ static void put_budgets(struct json *json, const struct budgets *budgets)
 	json_open(json, "budgets", '[');
 	for (size_t i = 0; budgets && i < budgets->all.count; i++) {
 		const struct budget_check *check = &budgets->all.items[i];
+		enum budget_verdict verdict = budget_verdict(budgets, check);
 
 		json_open(json, NULL, '{');
 		json_put(json, "name", string_value(check->budget.name));
@@ -330,7 +332,8 @@ static void put_budgets(struct json *json, const struct budgets *budgets)
 		json_count(json, "count", check->times.count);
 		json_put(json, "ns", number_if(check->times.count, budget_value(check)));
 		json_flag(json, "stuck", check->stuck_ns);
-		json_flag(json, "broken", budget_is_broken(check));
+		json_flag(json, "broken", verdict == BUDGET_BROKEN);
+		json_put(json, "verdict", string_value(budget_verdict_names[verdict]));
 		json_close(json, '}');
 	}
 	json_close(json, ']');

@@ -16,6 +16,7 @@ struct output_options {
 	const char *path; /* NULL for standard output */
 	struct privacy privacy;
 	bool append, omits_indexes;
+	bool has_budgets;
 	const char *table, *query, *database, *cluster, *weight; /* NULL if not given */
 	bool this_server, define_only;
 	enum answer_style answer_style; /* for `query` */

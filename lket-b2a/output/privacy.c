@@ -64,25 +64,25 @@ void privacy_apply(const struct privacy *privacy, int fd, const struct stat *rep
 	fchmod(fd, S_ISDIR(status.st_mode) ? mode | S_IRWXU | (mode & READ_BITS) >> 2 : mode);
 }
 
-struct mode_change privacy_tighten(const struct privacy *privacy, const char *path)
+struct mode_change privacy_tighten(const struct privacy *privacy, const char *path, int fd)
 {
 	struct stat status;
 
-	if (stat(path, &status))
+	if (fstat(fd, &status))
 		return (struct mode_change){ 0 };
 	mode_t old = status.st_mode & ACCESSPERMS;
 	mode_t mode = privacy->is_chosen ? privacy->mode : old & allowed(privacy, status.st_gid);
 
-	if (mode == old || !chmod(path, mode))
+	if (mode == old || !fchmod(fd, mode))
 		return (struct mode_change){ old, mode };
 	say("warning: %s keeps mode %03o, where the trace asks for %03o: %m", path, old, mode);
 	return (struct mode_change){ 0 };
 }
 
-void privacy_conclude(const struct privacy *privacy, const char *path, struct mode_change change,
-		      bool was_added_to)
+void privacy_conclude(const struct privacy *privacy, const char *path, int fd,
+		      struct mode_change change, bool was_added_to)
 {
-	if (change.from == change.to || (!was_added_to && !chmod(path, change.from)))
+	if (change.from == change.to || (!was_added_to && !fchmod(fd, change.from)))
 		return;
 	if (!privacy->is_chosen)
 		say("%s now has mode %03o, to be as private as the trace; "

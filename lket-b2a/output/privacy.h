@@ -25,10 +25,10 @@ struct mode_change {
 };
 
 /* Before adding to an existing file: takes from it the permissions that the inputs lack. */
-struct mode_change privacy_tighten(const struct privacy *privacy, const char *path);
+struct mode_change privacy_tighten(const struct privacy *privacy, const char *path, int fd);
 
 /* Afterwards: says so, or gives them back if nothing went in. */
-void privacy_conclude(const struct privacy *privacy, const char *path, struct mode_change change,
-		      bool was_added_to);
+void privacy_conclude(const struct privacy *privacy, const char *path, int fd,
+		      struct mode_change change, bool was_added_to);
 
 #endif

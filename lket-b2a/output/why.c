@@ -6,6 +6,7 @@
 #include "output/report_output.h"
 #include "report/budgets.h"
 #include "report/change_words.h"
+#include "report/unseen.h"
 
 #define MOST_IN_LIST 8
 #define FRAMES_SHOWN 5
@@ -57,14 +58,18 @@ static void add_findings(page *lines, const struct summary *summary)
 {
 	string_list sentences = { 0 };
 	size_t leading = !!summary->stuck.count;
+	struct words words;
+	bool has_stopped = stop_sentence(&words, summary->trace).kind;
+	size_t most_leading = !!summary->stuck.count * 2 + (summary->change ? 3u : 1u) +
+			      !!loss_sentence(&words, summary).kind;
 
 	/* What changed, and the headline, are the answer as much as what is stuck is. */
 	verdict_findings(summary, &sentences);
 	vector_for_each(sentence, &sentences) {
 		bool is_first = sentence == sentences.items,
+		     is_last = sentence == sentences.items + sentences.count - 1,
 		     is_advice = !strncmp(*sentence, "Next: ", 6);
-		bool leads = !is_advice &&
-			     leading++ < !!summary->stuck.count * 2 + (summary->change ? 3u : 1u);
+		bool leads = !is_advice && (leading++ < most_leading || (has_stopped && is_last));
 
 		page_add(lines,
 			 leads	     ? ALWAYS

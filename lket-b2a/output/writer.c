@@ -16,6 +16,7 @@ void *writer_create(size_t size, const struct output_options *options)
 	struct writer *writer = xcalloc(1, size);
 	struct stat status;
 
+	writer->outlasts_reader = options->has_budgets;
 	writer->buffer = current_chunk(writer)->bytes;
 	destination_open(&writer->destination, options, &writer->output.error);
 	writer->is_device = !fstat(writer->destination.fd, &status) && S_ISCHR(status.st_mode);
@@ -30,9 +31,11 @@ static void write_chunk(void *argument, struct error *error)
 
 	if (error_is_set(error) || write_all(chunk->destination->fd, chunk->bytes, chunk->size))
 		return;
-	if (errno == EPIPE && !chunk->destination->must_be_read)
-		_exit(0); /* whoever reads, as `head` does, has seen enough */
-	error_set(error, "cannot write %s: %m", chunk->destination->path);
+	/* Whoever reads, as `head` does, has seen enough. A budget needs the rest of the trace. */
+	if (errno != EPIPE || chunk->destination->must_be_read)
+		error_set(error, "cannot write %s: %m", chunk->destination->path);
+	else if (!chunk->outlasts_reader)
+		_exit(0);
 }
 
 static struct chunk *current_chunk(struct writer *writer)
@@ -42,6 +45,7 @@ static struct chunk *current_chunk(struct writer *writer)
 	if (!chunk->bytes)
 		chunk->bytes = xrealloc(NULL, WRITER_FLUSH_SIZE + WRITER_RESERVE_LIMIT);
 	chunk->destination = &writer->destination;
+	chunk->outlasts_reader = writer->outlasts_reader;
 	return chunk;
 }
 

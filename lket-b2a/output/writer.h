@@ -19,6 +19,7 @@ struct chunk {
 	const struct destination *destination;
 	char *bytes;
 	size_t size;
+	bool outlasts_reader;
 };
 
 struct writer {
@@ -27,6 +28,7 @@ struct writer {
 	char *buffer;
 	size_t used;
 	bool is_terminal, is_device;
+	bool outlasts_reader; /* the conversion goes on once a pipe is closed */
 
 	/* To a file or a pipe, a second thread writes while this one fills the next chunk. */
 	struct worker worker;

@@ -134,6 +134,18 @@ static void absorb_dirtier(struct trace *trace, const struct value *values)
 	objects_note_dirtier(&trace->objects, values[0].number, &task.is);
 }
 
+static void absorb_cgroup(struct trace *trace, const struct value *values)
+{
+	struct cgroup_names *names = &trace->objects.cgroups;
+
+	cgroup_names_add(names, values[0].number, values[1]);
+	if (!trace->tasks.memory_ns || !cgroup_names_have_grown(names))
+		return;
+	map_for_each(slot, &trace->tasks.by_tid)
+		cgroup_mark(((struct task *)slot->value)->is.cgroup);
+	cgroup_names_sweep(names);
+}
+
 void absorb(struct trace *trace, uint16_t id, const struct value *values)
 {
 	switch (id) {
@@ -166,11 +178,12 @@ void absorb(struct trace *trace, uint16_t id, const struct value *values)
 			&trace->objects, values[0].number,
 			(struct socket_ends){ true, (uint8_t)values[2].number, values[1].number,
 					      (uint16_t)values[3].number,
-					      (uint16_t)values[4].number, text_create(values[5]) });
+					      (uint16_t)values[4].number, text_create(values[5]),
+					      text_create(values[6]), (uint32_t)values[7].number });
 		break;
 	case LKET_ID_MEMBERSHIP:
 		tasks_get(&trace->tasks, (uint32_t)values[0].number, LKET_NO_CPU)->is.cgroup =
-			map_get(&trace->objects.cgroups, values[1].number);
+			cgroup_names_find(&trace->objects.cgroups, values[1].number);
 		break;
 	case LKET_ID_ALIAS:
 		objects_name_alias(&trace->objects, (uint32_t)values[0].number, values[1]);
@@ -179,6 +192,12 @@ void absorb(struct trace *trace, uint16_t id, const struct value *values)
 		trace->trigger = (struct dump_trigger){ true, (uint8_t)values[1].number,
 							(uint32_t)values[2].number,
 							values[3].number, values[4].number };
+		break;
+	case LKET_ID_STOP:
+		text_release(trace->stop.comm);
+		trace->stop = (struct stop){ (uint8_t)values[0].number, values[1].number,
+					     (uint32_t)values[2].number, (uint32_t)values[3].number,
+					     text_create(values[4]) };
 		break;
 	case LKET_ID_STACK:
 		objects_name_stack(&trace->objects, values[0].number, values[1]);
@@ -191,7 +210,7 @@ void absorb(struct trace *trace, uint16_t id, const struct value *values)
 		trace->checkpoints_every = values[1].number;
 		break;
 	case LKET_ID_CGROUP:
-		objects_name_cgroup(&trace->objects, values[0].number, values[1]);
+		absorb_cgroup(trace, values);
 		break;
 	case LKET_ID_BINARY:
 		code_name_binary(&trace->code, (uint32_t)values[0].number, values[3], values[4]);

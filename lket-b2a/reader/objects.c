@@ -22,16 +22,22 @@ static void device_destroy(void *pointer)
 	free(device);
 }
 
+static void ends_release(struct socket_ends *ends)
+{
+	text_release(ends->address);
+	text_release(ends->local_address);
+}
+
 static void file_release(struct file *file)
 {
 	text_release(file->path);
-	text_release(file->socket.address);
+	ends_release(&file->socket);
 }
 
 void objects_free(struct objects *objects)
 {
 	map_free(&objects->devices, device_destroy);
-	map_free(&objects->cgroups, text_destroy);
+	cgroup_names_free(&objects->cgroups);
 	map_free(&objects->stacks, text_destroy);
 	for (size_t slot = 0; objects->files && slot < FILE_SLOTS; slot++)
 		for (size_t i = 0; i < FILES_IN_SLOT; i++)
@@ -120,7 +126,7 @@ void objects_name_socket(struct objects *objects, uint64_t id, struct socket_end
 {
 	struct file *file = (struct file *)objects_file(objects, id);
 
-	text_release(file ? file->socket.address : ends.address);
+	ends_release(file ? &file->socket : &ends);
 	if (file)
 		file->socket = ends;
 }
@@ -154,27 +160,15 @@ const struct identity *objects_dirtier(const struct objects *objects, uint64_t f
 	return file && slot && slot->file == file && slot->task.has_tid ? &slot->task : NULL;
 }
 
-/* Returns false if there is no room for it. */
-static bool name_text(struct map *texts, size_t limit, uint64_t id, struct value text)
-{
-	if (!text.kind || map_get(texts, id))
-		return true;
-	if (texts->count == limit)
-		return false;
-	map_put(texts, id, text_create(text));
-	return true;
-}
-
-void objects_name_cgroup(struct objects *objects, uint64_t id, struct value path)
-{
-	objects->unnamed_cgroups += !name_text(&objects->cgroups, MAX_CGROUPS, id, path);
-}
-
 void objects_name_stack(struct objects *objects, uint64_t id, struct value functions)
 {
 	AUTO_FREE char *all = xstrndup(functions.kind ? functions.text : "", functions.size);
 	size_t size = lket_tidy_stack(all, !!(id & LKET_WHOLE_STACK));
 
-	objects->unnamed_stacks += !name_text(&objects->stacks, MAX_STACKS, id,
-					      size ? text_value(all, size) : NULL_VALUE);
+	if (!size || map_get(&objects->stacks, id))
+		return;
+	if (objects->stacks.count == MAX_STACKS)
+		objects->unnamed_stacks++;
+	else
+		map_put(&objects->stacks, id, text_create(text_value(all, size)));
 }

@@ -23,6 +23,9 @@ struct socket_ends {
 	uint64_t peer; /* the file at the other end of a Unix socket, or 0 */
 	uint16_t local_port, port;
 	struct text *address; /* the remote one; NULL unless it is TCP */
+	/* NULL and 0 before format 2.3. */
+	struct text *local_address;
+	uint32_t network; /* its namespace */
 };
 
 struct file {
@@ -51,15 +54,15 @@ struct dirtier {
 
 /* Beyond these, a trace could take any amount of memory. */
 #define MAX_DEVICES (1 << 16)
-#define MAX_CGROUPS (1 << 20)
 #define MAX_STACKS (1 << 20)
 
 struct objects {
 	struct map devices;
-	struct map cgroups, stacks; /* texts */
+	struct map stacks; /* texts */
+	struct cgroup_names cgroups;
 	struct file (*files)[FILES_IN_SLOT];
 	struct dirtier *dirtiers;
-	uint64_t unnamed_devices, unnamed_cgroups, unnamed_stacks; /* names beyond the limits */
+	uint64_t unnamed_devices, unnamed_stacks; /* names beyond the limits */
 };
 
 void objects_free(struct objects *objects);
@@ -72,7 +75,6 @@ void objects_name_file(struct objects *objects, struct file file);
 void objects_name_socket(struct objects *objects, uint64_t id, struct socket_ends ends);
 
 void objects_name_alias(struct objects *objects, uint32_t number, struct value alias);
-void objects_name_cgroup(struct objects *objects, uint64_t id, struct value path);
 
 /* Keeps the functions that say something: not the recorder's own, and not too many. */
 void objects_name_stack(struct objects *objects, uint64_t id, struct value functions);

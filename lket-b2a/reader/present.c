@@ -149,7 +149,8 @@ struct value present_hinted(struct trace *trace, const struct event *event,
 	case HINT_STACK:
 		return text_as_value(map_get(&trace->objects.stacks, number));
 	case HINT_CGROUP:
-		return text_as_value(map_get(&trace->objects.cgroups, number));
+		return text_as_value(
+			cgroup_path(cgroup_names_find(&trace->objects.cgroups, number)));
 	default:
 		return NULL_VALUE;
 	}

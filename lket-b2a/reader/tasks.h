@@ -5,7 +5,7 @@
 
 #include "common/map.h"
 #include "format.h"
-#include "reader/text.h"
+#include "reader/cgroup_names.h"
 
 #define COMM_SIZE 16
 
@@ -17,7 +17,7 @@ struct identity {
 	bool nameless; /* but for the name */
 	uint8_t comm_size;
 	char comm[COMM_SIZE + 1];
-	struct text *cgroup; /* its path, which lasts as long as the trace; or NULL */
+	struct cgroup_ref cgroup;
 };
 
 struct task {

@@ -32,6 +32,7 @@ void trace_destroy(struct trace *trace)
 	free(trace->kernel);
 	free(trace->machine);
 	text_release(trace->choices.mark);
+	text_release(trace->stop.comm);
 	free(trace);
 }
 
@@ -287,7 +288,8 @@ bool trace_is_whole(const struct trace *trace)
 
 	return totals->ended && !totals->damaged_bytes && !trace->has_holes &&
 	       !totals->late_packets && !totals->left_out_packets && !totals->unfinished_inputs &&
-	       !objects->unnamed_stacks && !objects->unnamed_cgroups && !objects->unnamed_devices &&
+	       !objects->unnamed_stacks && !objects->cgroups.unnamed && !objects->unnamed_devices &&
 	       !trace->code.unnamed_binaries && !trace->call_stacks.unnamed &&
-	       !trace->undescribed && !trace->undecodable && !error_is_set(&trace->error);
+	       !trace->undescribed && !trace->undecodable && !error_is_set(&trace->error) &&
+	       trace->stop.reason != LKET_STOP_REASON_ERROR;
 }

@@ -28,6 +28,15 @@ struct dump_trigger {
 	uint64_t since, until; /* of the slow operation; the latter is 0 if it had not ended */
 };
 
+/* Why the recording stopped. It is zeroed if the trace does not say. */
+struct stop {
+	uint8_t reason;	    /* enum lket_stop_reason */
+	bool command_runs;  /* the traced command had not ended */
+	uint32_t survivors; /* the processes that it left running, if it had */
+	uint32_t pid;	    /* of the oldest of those */
+	struct text *comm;
+};
+
 struct trace {
 	uint64_t id; /* a part of a recording that lacks its start has one of its own */
 	const struct outline *outline;
@@ -39,6 +48,7 @@ struct trace {
 	uint32_t cpus, target; /* 0 if unknown, and for all */
 	char *recorder, *host, *kernel, *machine;
 	struct dump_trigger trigger;
+	struct stop stop;
 	struct choices choices;
 	uint64_t stacks_from; /* how slow an operation had to be to get its user stack; 0: none did
 			       */

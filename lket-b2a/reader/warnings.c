@@ -57,6 +57,11 @@ void trace_warn(struct trace *trace)
 	const struct merge_totals *totals = trace_totals(trace);
 	uint64_t counted = trace->dropped + trace->skipped;
 
+	if (trace->stop.reason == LKET_STOP_REASON_ERROR)
+		warn(warnings, "the script stopped on an error, after %.6f s",
+		     trace_seconds(trace, trace->latest));
+	if (trace->stop.reason == LKET_STOP_REASON_DISK)
+		warn(warnings, "warning: the recording ended early, to leave room on its disk");
 	if (trace->dropped)
 		warn(warnings,
 		     "warning: the recorder dropped %" PRIu64
@@ -80,7 +85,7 @@ void trace_warn(struct trace *trace)
 	warn_of_order(trace);
 	warn_of_limit(warnings, trace->objects.unnamed_stacks, MAX_STACKS, "kernel stacks");
 	warn_of_limit(warnings, trace->call_stacks.unnamed, MAX_CALL_STACKS, "user stacks");
-	warn_of_limit(warnings, trace->objects.unnamed_cgroups, MAX_CGROUPS, "cgroups");
+	warn_of_limit(warnings, trace->objects.cgroups.unnamed, MAX_CGROUPS, "cgroups");
 	warn_of_limit(warnings, trace->objects.unnamed_devices, MAX_DEVICES, "devices");
 	warn_of_limit(warnings, trace->code.unnamed_binaries, MAX_BINARIES,
 		      "programs and libraries");

@@ -13,7 +13,7 @@ static uint64_t name_key(uint64_t seed, const struct identity *task)
 {
 	if (!task)
 		return seed;
-	struct value container = cgroup_container(text_as_value(task->cgroup));
+	struct value container = cgroup_container(text_as_value(cgroup_path(task->cgroup)));
 
 	return lket_mix_bytes(lket_mix_bytes(lket_mix(seed, 1), container.text, container.size),
 			      task->comm, COMM_SIZE);
@@ -23,7 +23,7 @@ static uint64_t name_key(uint64_t seed, const struct identity *task)
 static uint64_t own_key(const struct blame *blame)
 {
 	uint64_t key =
-		lket_mix(lket_mix((uintptr_t)blame->reason + blame->is_culprit, blame->number),
+		lket_mix(map_pair_key((uintptr_t)blame->reason + blame->is_culprit, blame->number),
 			 text_key(blame->device));
 
 	key = lket_mix(lket_mix(key, text_key(blame->object)), text_key(blame->detail));
@@ -90,7 +90,7 @@ static void drop_lighter_half(struct breakdown *breakdown)
 static inline struct breakdown_row *add_to_row(struct breakdown *breakdown, struct blame *blame,
 					       uint64_t ns)
 {
-	uint64_t key = lket_mix(own_key(blame), root_key(blame));
+	uint64_t key = map_pair_key(own_key(blame), root_key(blame));
 	struct breakdown_row *row = map_get(&breakdown->rows, key);
 
 	if (!row) {
@@ -101,7 +101,8 @@ static inline struct breakdown_row *add_to_row(struct breakdown *breakdown, stru
 	}
 	row->ns += ns;
 	row->several_processes |= row->blame->task.pid != blame->task.pid;
-	row->several_cgroups |= text_key(row->blame->task.cgroup) != text_key(blame->task.cgroup);
+	row->several_cgroups |= text_key(cgroup_path(row->blame->task.cgroup)) !=
+				text_key(cgroup_path(blame->task.cgroup));
 	row->several_at_root |= root_pids(row->blame) != root_pids(blame);
 	return row;
 }
@@ -194,11 +195,11 @@ static void add_row(struct part *cause, struct map *places, const struct breakdo
 	culprit->wording.several_processes |=
 		row->several_processes || blame->task.pid != culprit->blame->task.pid;
 	culprit->wording.several_cgroups |=
-		row->several_cgroups ||
-		text_key(blame->task.cgroup) != text_key(culprit->blame->task.cgroup);
+		row->several_cgroups || text_key(cgroup_path(blame->task.cgroup)) !=
+						text_key(cgroup_path(culprit->blame->task.cgroup));
 	if (!blame->root)
 		return;
-	struct part *root = part_for(culprit, places, lket_mix(key, root_key(blame)), blame);
+	struct part *root = part_for(culprit, places, map_pair_key(key, root_key(blame)), blame);
 
 	root->cause = blame_cause(blame->root);
 	root->ns += row->ns;

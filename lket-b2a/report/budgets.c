@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "common/catalog.h"
 #include "report/headline.h"
 #include "report/stuck.h"
 
@@ -71,6 +72,10 @@ static void add(struct budget_check *check, const struct operation *operation)
 
 	if ((operation->is_unfinished || operation->began_before) && is_within(&check->budget, ns))
 		return;
+	if (operation->may_be_several && !is_within(&check->budget, ns)) {
+		check->doubtful++;
+		return;
+	}
 	distribution_add(&check->times, ns);
 	if (is_within(&check->budget, ns))
 		check->within++;
@@ -112,6 +117,41 @@ void budgets_see_span(struct budgets *budgets, const struct span *span,
 	}
 }
 
+/* The block layer's events, for one, explain an operation and do not time it. */
+void budgets_see_loss(struct budgets *budgets, const struct loss *loss)
+{
+	const struct catalog_event *event =
+		loss->type ? catalog_find_described(loss->type->id, loss->type->name) : NULL;
+
+	if (event && !(catalog_traits(event)->subject & (SUBJECT_SYSCALLS | SUBJECT_SCHEDULING)))
+		return;
+	budgets->lost += loss->count.number;
+	if (!loss->count.kind && loss->reason > LKET_LOSS_REASON_SKIPPED)
+		budgets->unknown = "a part of the trace is missing";
+}
+
+void budgets_see_unpaired(struct budgets *budgets, const struct unpaired *unpaired)
+{
+	budgets->untimed += unpaired->syscalls + unpaired->async + unpaired->spans;
+}
+
+static const char *why_unknown(const struct trace *trace)
+{
+	const struct stop *stop = &trace->stop;
+
+	if (stop->reason == LKET_STOP_REASON_ERROR)
+		return "the script stopped on an error";
+	if (stop->reason == LKET_STOP_REASON_DISK)
+		return "the recording ended early, to leave room on its disk";
+	if (stop->command_runs)
+		return "the recording ended before the command did";
+	if (stop->survivors)
+		return "the command left a process running";
+	if (*trace->choices.left_out || trace->choices.has_stopped)
+		return "the script left events out";
+	return trace_is_whole(trace) ? NULL : "the trace is cut or damaged";
+}
+
 void budgets_end_trace(struct budgets *budgets, const struct trace *trace)
 {
 	vector_for_each(check, &budgets->all) {
@@ -122,19 +162,28 @@ void budgets_end_trace(struct budgets *budgets, const struct trace *trace)
 	map_free(&budgets->held_threads, NULL);
 	budgets->longest_whole = 0;
 	budgets->has_light |= trace_is_light(trace);
-	budgets->has_lost |= trace->dropped + trace->skipped || !trace_is_whole(trace) ||
-			     *trace->choices.left_out || trace->choices.has_stopped;
+	budgets->unknown = why_unknown(trace) ?: budgets->unknown;
 }
 
 /* By counting, so that no rounding of the percentile decides it. */
-static bool is_too_slow(const struct budget_check *check)
+static bool is_too_slow(const struct budget_check *check, uint64_t more_within, uint64_t more_over)
 {
-	return check->within < (check->times.count * check->budget.permille + 999) / 1000;
+	uint64_t count = check->times.count + more_within + more_over;
+
+	return check->within + more_within < (count * check->budget.permille + 999) / 1000;
 }
 
-bool budget_is_broken(const struct budget_check *check)
+/* It is decided only if the answer is the same, however long the unseen operations took. */
+enum budget_verdict budget_verdict(const struct budgets *budgets, const struct budget_check *check)
 {
-	return check->stuck_ns || is_too_slow(check);
+	uint64_t lost = MIN(budgets->lost, UINT64_MAX >> 16);
+	uint64_t unseen = check->doubtful + (lost ? lost + budgets->untimed : 0);
+
+	if (check->stuck_ns || is_too_slow(check, unseen, 0))
+		return BUDGET_BROKEN;
+	if (budgets->unknown || is_too_slow(check, 0, unseen))
+		return BUDGET_UNDECIDED;
+	return check->times.count ? BUDGET_KEPT : BUDGET_MATCHES_NOTHING;
 }
 
 uint64_t budget_value(const struct budget_check *check)
@@ -142,7 +191,7 @@ uint64_t budget_value(const struct budget_check *check)
 	uint64_t ns = distribution_percentile(&check->times, check->budget.permille);
 	uint64_t first_over = check->budget.limit_ns + check->budget.allows_limit;
 
-	return is_too_slow(check) ? MAX(ns, first_over) : MIN(ns, first_over - 1);
+	return is_too_slow(check, 0, 0) ? MAX(ns, first_over) : MIN(ns, first_over - 1);
 }
 
 static void add_reason(struct words *words, const struct budget_check *check)
@@ -159,31 +208,51 @@ static void add_reason(struct words *words, const struct budget_check *check)
 	part_free(&parts);
 }
 
+static char *no_match(const struct budgets *budgets, const struct budget_check *check)
+{
+	return xasprintf("no whole operation or span is named \"%s\"%s", check->budget.name,
+			 *check->suggestion.text && check->suggestion.distance
+				 ? check->suggestion.text
+			 : budgets->has_light ? "; --light shows only the calls that waited"
+					      : "");
+}
+
+static void add_doubt(struct words *words, const struct budgets *budgets,
+		      const struct budget_check *check)
+{
+	AUTO_FREE char *lost = xasprintf("%" PRIu64 " event%s lost", budgets->lost,
+					 budgets->lost == 1 ? " was" : "s were");
+
+	words_add_string(words, budgets->unknown ?: lost);
+	words_add_string(words, check->times.count ? ". In what was seen, " : ", and ");
+}
+
 char *budget_sentence(const struct budgets *budgets, const struct budget_check *check)
 {
+	static const char *const verdicts[] = { "kept", "BROKEN", "UNDECIDED" };
 	const struct budget *budget = &check->budget;
+	enum budget_verdict verdict = budget_verdict(budgets, check);
 	struct words limit = { 0 }, words = { 0 };
+	AUTO_FREE char *unmatched = no_match(budgets, check);
 	AUTO_FREE char *of =
 		xasprintf(", of %" PRIu64 "%s.", check->times.count,
 			  budgets->has_light ? " (with --light, only calls that waited)" : "");
 
-	if (budget_matches_nothing(check))
-		return xasprintf("--budget: no whole operation or span is named \"%s\"%s",
-				 budget->name,
-				 *check->suggestion.text && check->suggestion.distance
-					 ? check->suggestion.text
-				 : budgets->has_light ? "; --light shows only the calls that waited"
-						      : "");
-	words_add_string(&words, check->stuck_ns ? "one is stuck, for " : "it is ");
-	words_add_duration(&words, check->stuck_ns ? check->stuck_ns : budget_value(check));
-	words_add_string(&words, check->stuck_ns ? "." : of);
-	if (budget_is_broken(check))
+	if (verdict == BUDGET_MATCHES_NOTHING)
+		return xasprintf("--budget: %s", unmatched);
+	if (verdict == BUDGET_UNDECIDED)
+		add_doubt(&words, budgets, check);
+	if (check->stuck_ns || check->times.count) {
+		words_add_string(&words, check->stuck_ns ? "one is stuck, for " : "it is ");
+		words_add_duration(&words, check->stuck_ns ? check->stuck_ns : budget_value(check));
+		words_add_string(&words, check->stuck_ns ? "." : of);
+	} else {
+		words_add_string(&words, unmatched);
+	}
+	if (verdict == BUDGET_BROKEN)
 		add_reason(&words, check);
-	else if (budgets->has_lost)
-		words_add_string(&words,
-				 " But events are missing, and a slow one may be among them.");
 	return xasprintf("budget %s:%s<%s%s is %s: %s", budget->name, budget->measure,
 			 budget->allows_limit ? "=" : "",
-			 words_add_duration(&limit, budget->limit_ns).text,
-			 budget_is_broken(check) ? "BROKEN" : "kept", words.bytes);
+			 words_add_duration(&limit, budget->limit_ns).text, verdicts[verdict],
+			 words.bytes);
 }

@@ -8,10 +8,20 @@
 #include "report/breakdown.h"
 #include "report/distribution.h"
 
+enum budget_verdict {
+	BUDGET_KEPT,
+	BUDGET_BROKEN,
+	BUDGET_UNDECIDED,
+	BUDGET_MATCHES_NOTHING,
+};
+
+static const char *const budget_verdict_names[] = { "kept", "broken", "undecided", "unmatched" };
+
 struct budget_check {
 	struct budget budget;
 	struct distribution times;
 	uint64_t within;       /* how many kept to the limit */
+	uint64_t doubtful;     /* how many seem over it, but may be several with a loss between */
 	struct breakdown over; /* the time of the others */
 	uint64_t cut_off_ns;   /* the longest of this trace that may be stuck */
 	uint64_t stuck_ns;     /* the longest that is, or 0 */
@@ -24,7 +34,10 @@ struct budgets {
 	struct map names_offered;
 	struct map held_threads; /* by tid: for how long each is held up at the end */
 	uint64_t longest_whole;
-	bool has_light, has_lost;
+	bool has_light;
+	uint64_t lost;	     /* events that may have begun or ended an operation */
+	uint64_t untimed;    /* operations with only one end in the traces */
+	const char *unknown; /* why any number of operations may be missing, or NULL */
 };
 
 bool budgets_add(struct budgets *budgets, const char *text, struct error *error);
@@ -33,14 +46,11 @@ void budgets_free(struct budgets *budgets);
 void budgets_see_operation(struct budgets *budgets, const struct operation *operation);
 void budgets_see_span(struct budgets *budgets, const struct span *span,
 		      const struct operation *operation);
+void budgets_see_loss(struct budgets *budgets, const struct loss *loss);
+void budgets_see_unpaired(struct budgets *budgets, const struct unpaired *unpaired);
 void budgets_end_trace(struct budgets *budgets, const struct trace *trace);
 
-static inline bool budget_matches_nothing(const struct budget_check *check)
-{
-	return !check->times.count && !check->stuck_ns;
-}
-
-bool budget_is_broken(const struct budget_check *check);
+enum budget_verdict budget_verdict(const struct budgets *budgets, const struct budget_check *check);
 
 /* Its percentile: within 1%, and on the right side of the limit. */
 uint64_t budget_value(const struct budget_check *check);

@@ -5,6 +5,7 @@
 
 #include "common/catalog.h"
 #include "report/change_words.h"
+#include "report/unseen.h"
 
 const char *verdict_no_errors(const struct summary *summary)
 {
@@ -80,7 +81,7 @@ void verdict_caveats(const struct summary *summary, string_list *sentences)
 				      " event%s lost. Time near a loss is `unknown`, and "
 				      "an operation that lies mostly within one is left out.",
 				      lost, lost == 1 ? " was" : "s were"));
-	if (!trace_is_whole(trace))
+	if (!trace_is_whole(trace) && trace->stop.reason != LKET_STOP_REASON_ERROR)
 		vector_push(sentences, xstrdup("The trace is cut or damaged."));
 	if (trace->repeated_events)
 		vector_push(sentences,
@@ -144,7 +145,10 @@ void caveats_in_brief(const struct summary *summary, string_list *phrases)
 
 	if (lost)
 		vector_push(phrases, xasprintf("%" PRIu64 " lost event%s", lost, PLURAL(lost)));
-	if (!trace_is_whole(trace))
+	if (stop_sentence(&words, trace).kind)
+		vector_push(phrases, xstrdup("what came after the recording"));
+	words.size = 0;
+	if (!trace_is_whole(trace) && trace->stop.reason != LKET_STOP_REASON_ERROR)
 		vector_push(phrases, xstrdup("a part of the trace, which is cut or damaged"));
 	if (*trace->choices.left_out || trace->choices.has_stopped)
 		vector_push(phrases, xstrdup("what the script left out"));

@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
-#include "common/memory.h"
+#include "common/parse.h"
 
 #define ID_DIGITS 64
 #define SHORTEST_ID 4
@@ -82,6 +82,16 @@ static bool is_within(const char *path, const char *wanted)
 	return !fnmatch(wanted, path, FNM_LEADING_DIR | FNM_NOESCAPE);
 }
 
+static bool is_in_unit(const char *path, const char *wanted)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+
+	for (char *rest = copy, *folder; (folder = strsep(&rest, "/"));)
+		if (unit_matches(wanted, folder))
+			return true;
+	return false;
+}
+
 bool cgroup_matches(const char *path, const char *wanted)
 {
 	const char *rest = without(without(wanted, "/sys/fs/cgroup/unified"), "/sys/fs/cgroup");
@@ -96,9 +106,8 @@ bool cgroup_matches(const char *path, const char *wanted)
 	if (strchr(wanted, '/'))
 		return false;
 	struct value container = cgroup_container(string_value(path));
-	AUTO_FREE char *unit = xasprintf("*/%s%s", wanted, strchr(wanted, '.') ? "" : ".service");
 
-	return is_within(path, unit) ||
+	return is_in_unit(path, wanted) ||
 	       (container.kind && has_at(container, 0, wanted) &&
 		(container.size == ID_DIGITS ? end >= SHORTEST_ID : end == container.size));
 }

@@ -4,16 +4,14 @@
 #include "report/cgroups.h"
 #include "report/stuck.h"
 
-#define MOST_WAITERS 1024
-
 /* As `docker ps` shows an id. */
 #define SHORT_ID 12
 
 /* Outside a container, that is its unit, or else its cgroup. */
 static struct value container_of(const struct identity *task)
 {
-	struct value path = text_as_value(task->cgroup), container = cgroup_container(path),
-		     unit = cgroup_unit(path);
+	struct value path = text_as_value(cgroup_path(task->cgroup)),
+		     container = cgroup_container(path), unit = cgroup_unit(path);
 
 	if (container.kind)
 		return text_value(container.text, container.size == 64 ? SHORT_ID : container.size);
@@ -27,14 +25,8 @@ static struct waiter *waiter_for(struct map *waiters, struct value name, uint32_
 
 	if (waiter)
 		return waiter;
-	if (waiters->count >= MOST_WAITERS && (waiter = map_get(waiters, 0)))
-		return waiter;
-	bool is_pool = waiters->count >= MOST_WAITERS;
-
-	map_put(waiters, is_pool ? 0 : key, waiter = NEW(struct waiter));
-	*waiter = (struct waiter){ text_create(is_pool ? string_value("(others)") : name),
-				   is_pool ? 0 : pid,
-				   { .is_one_of_many = true } };
+	map_put(waiters, key, waiter = NEW(struct waiter));
+	*waiter = (struct waiter){ text_create(name), pid, { .is_one_of_many = true } };
 	return waiter;
 }
 

@@ -10,7 +10,7 @@ void kept_operation_destroy(struct kept_operation *kept)
 	blame_release(operation->stuck_on);
 	text_release(operation->path);
 	text_release(operation->kernel_stack);
-	text_release(operation->task.cgroup);
+	cgroup_release(operation->task.cgroup);
 	text_release(operation->longest_wait.path);
 	free(kept);
 }
@@ -33,7 +33,7 @@ struct kept_operation *keep_operation(const struct operation *operation, uint64_
 	blame_hold(operation->stuck_on);
 	text_hold(operation->path);
 	text_hold(operation->kernel_stack);
-	text_hold(operation->task.cgroup);
+	kept->operation.task.cgroup = cgroup_hold(operation->task.cgroup);
 	text_hold(operation->longest_wait.path);
 	return kept;
 }

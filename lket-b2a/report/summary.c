@@ -80,7 +80,7 @@ static void add_if_stuck(struct summary *summary, const struct operation *operat
 
 static void add_by_owner(struct summary *summary, const struct operation *operation, uint64_t ns)
 {
-	struct text *own = operation->task.cgroup;
+	struct text *own = cgroup_path(operation->task.cgroup);
 	struct owner *owner = &summary->latest_owner;
 
 	if (!own)
@@ -96,11 +96,11 @@ static void add_by_owner(struct summary *summary, const struct operation *operat
 	for (size_t i = 0; i < operation->share_count; i++) {
 		const struct share *share = &operation->shares[i];
 		const struct identity *culprit = blame_root_culprit(share->blame);
+		const struct text *its = culprit ? cgroup_path(culprit->cgroup) : NULL;
 
-		if (culprit && culprit->cgroup && culprit->cgroup != own &&
-		    share_counts(operation, share))
-			groups_add_time(&summary->by[BY_CULPRITS_CGROUP],
-					text_as_value(culprit->cgroup), share->ns);
+		if (its && its != own && share_counts(operation, share))
+			groups_add_time(&summary->by[BY_CULPRITS_CGROUP], text_as_value(its),
+					share->ns);
 	}
 }
 
@@ -336,6 +336,14 @@ struct summary *summary_create(struct trace *trace, bool with_pictures,
 
 void summary_add_loss(struct summary *summary, const struct loss *loss)
 {
+	uint64_t since = MAX(loss->since, summary->lost_until);
+
+	summary->lost_events += loss->count.number;
+	if (!loss->type && loss->reason != LKET_LOSS_REASON_SKIPPED && loss->until != UINT64_MAX &&
+	    loss->until > since) {
+		summary->lost_ns += loss->until - since;
+		summary->lost_until = loss->until;
+	}
 	/* The last one that is kept stands for all that follow. */
 	if (summary->losses.count == LOSSES_KEPT)
 		summary->losses.items[LOSSES_KEPT - 1].until =

@@ -68,6 +68,8 @@ struct summary {
 	const char *emptying_filter; /* the one that left no I/O, or NULL */
 	struct unpaired unpaired;
 	VECTOR(struct loss) losses;
+	uint64_t lost_events;
+	uint64_t lost_ns, lost_until; /* of the losses that took all of a CPU's events */
 };
 
 /* Sets `*listener`. `baseline` may be NULL. */

@@ -5,6 +5,7 @@
 
 #include "report/cgroups.h"
 #include "report/change_words.h"
+#include "report/unseen.h"
 
 /* The recorder and the events time an operation apart, and agree within this. */
 #define SAME_START_NS 10000000
@@ -181,7 +182,7 @@ static void tell_whose(struct verdict verdict, string_list *sentences)
 		verdict.culprit && !verdict.culprit->wording.several_cgroups
 			? blame_culprit(verdict.culprit->blame)
 			: NULL;
-	struct value cgroup = text_as_value(culprit ? culprit->cgroup : NULL);
+	struct value cgroup = text_as_value(culprit ? cgroup_path(culprit->cgroup) : NULL);
 	struct value container = cgroup_container(cgroup), unit = cgroup_unit(cgroup);
 	struct words words = { 0 };
 
@@ -308,6 +309,8 @@ static void tell_mark(const struct trace *trace, string_list *sentences)
 
 void verdict_findings(const struct summary *summary, string_list *sentences)
 {
+	struct words words;
+
 	if (summary->stuck.count) {
 		tell_stuck(summary, sentences);
 		tell_advice(summary, sentences);
@@ -333,4 +336,12 @@ void verdict_findings(const struct summary *summary, string_list *sentences)
 		tell_trigger(summary, sentences);
 	if (summary->trace->choices.mark)
 		tell_mark(summary->trace, sentences);
+	if (loss_sentence(&words, summary).kind) {
+		vector_push(sentences, NULL);
+		memmove(sentences->items + of_stuck + 1, sentences->items + of_stuck,
+			(sentences->count - 1 - of_stuck) * sizeof(*sentences->items));
+		sentences->items[of_stuck] = xstrdup(words.bytes);
+	}
+	if (stop_sentence(&words, summary->trace).kind)
+		vector_push(sentences, xstrdup(words.bytes));
 }

@@ -69,7 +69,7 @@ struct inode {
 	void *i_private;
 };
 struct proc_ns_operations { const char *name; };
-struct ns_common { const struct proc_ns_operations *ops; };
+struct ns_common { const struct proc_ns_operations *ops; unsigned int inum; };
 struct btrfs_key { u64 objectid; };
 struct btrfs_root { struct btrfs_key root_key; };
 struct btrfs_inode { struct btrfs_root *root; struct inode vfs_inode; };
@@ -135,7 +135,7 @@ struct block_device { u64 bd_start_sect; struct gendisk *bd_disk; u32 bd_dev; u8
 typedef struct { int counter; } atomic_t;
 struct block_device___flags { atomic_t __bd_flags; };
 struct page { unsigned long flags, compound_head; };
-struct folio { struct address_space *mapping; unsigned long index; unsigned int _folio_nr_pages; };
+struct folio { struct address_space *mapping; unsigned long index; unsigned int _folio_nr_pages, _nr_pages; unsigned long _flags_1; };
 struct bio_vec { struct page *bv_page; };
 struct bvec_iter { u64 bi_sector; unsigned int bi_size; };
 struct kernfs_node { struct kernfs_node *parent; const char *name; u64 id; };
@@ -214,7 +214,15 @@ struct io_kiocb {
 };
 
 struct in6_addr { int unused; };
-struct sock_common { u32 skc_daddr; u16 skc_dport, skc_num, skc_family; u8 skc_state; struct in6_addr skc_v6_daddr; };
+struct net { struct ns_common ns; };
+typedef struct { struct net *net; } possible_net_t;
+struct sock_common {
+	u32 skc_daddr, skc_rcv_saddr;
+	u16 skc_dport, skc_num, skc_family;
+	u8 skc_state;
+	possible_net_t skc_net;
+	struct in6_addr skc_v6_daddr, skc_v6_rcv_saddr;
+};
 typedef struct refcount_struct { atomic_t refs; } refcount_t;
 struct sock { struct sock_common __sk_common; refcount_t sk_wmem_alloc; u16 sk_type, sk_protocol; u32 sk_max_ack_backlog; struct socket *sk_socket; };
 struct inet_connection_sock { struct { u32 lrcvtime; } icsk_ack; };
@@ -250,6 +258,7 @@ struct pt_regs { u64 regs[31]; u64 sp, pc, orig_x0; int syscallno; };
 /* clang-format on */
 
 #define KERNEL_THREAD 0x00200000 /* PF_KTHREAD */
+#define EXITING 0x00000004	 /* PF_EXITING */
 #define IO_WORKER 0x00000010	 /* PF_IO_WORKER */
 #define RECLAIMING 0x00000800	 /* PF_MEMALLOC */
 
@@ -303,12 +312,16 @@ INLINE u64 folio_flags(struct folio *folio)
 	return flags;
 }
 
+/* The count has been renamed, and a kernel without memory cgroups has only the order. */
 INLINE u32 folio_pages(struct folio *folio)
 {
-	return bpf_core_field_exists(folio->_folio_nr_pages) &&
-			       folio_flags(folio) & PAGE_FLAG(PG_head)
-		       ? PEEK(folio, _folio_nr_pages)
-		       : 1;
+	if (!(folio_flags(folio) & PAGE_FLAG(PG_head)))
+		return 1;
+	if (bpf_core_field_exists(folio->_folio_nr_pages))
+		return PEEK(folio, _folio_nr_pages);
+	if (bpf_core_field_exists(folio->_nr_pages))
+		return PEEK(folio, _nr_pages);
+	return 1u << (PEEK(folio, _flags_1) & 31);
 }
 
 INLINE u32 partition_number(struct block_device *device)

@@ -75,6 +75,9 @@ INLINE void emit_blocked(struct blocked_call *call, bool has_fd, s64 fd2)
 		u64 address = open_file(call->fd);
 
 		call->file = name_file(address);
+		if (!call->goes_on && TABLE(stored_files)[call->file % FILE_SLOTS] == call->file &&
+		    forget_if_moved(call->file, address))
+			name_file(address);
 		call->present = LKET_SYSCALL_BLOCKED_HAS_FD |
 				LKET_IS_FILE(call->file) * LKET_SYSCALL_BLOCKED_HAS_FILE;
 		if (IS_SOCKET(call->file)) {
@@ -96,7 +99,8 @@ __noinline int note_traced(u32 tid)
 {
 	NOTE(THREAD_STATE, thread_state,
 	     __builtin_memset(&record->present, 0, sizeof(*record) - sizeof(record->header)),
-	     WHOLE(record->tid) = tid, record->traced = true, *call_mark(tid) = CALL_MARK_IS_KNOWN);
+	     WHOLE(record->tid) = tid, record->traced = true,
+	     set_call_mark(tid, CALL_MARK_IS_KNOWN));
 	return 0;
 }
 
@@ -111,7 +115,7 @@ INLINE int note_call(u64 *arguments)
 	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
 	u32 state = task_state_of((bool)arguments[0], arguments[3] * is_set(task->__state));
 	u32 compat = in_compat_call(task), number = syscall_number(registers),
-	    last = *call_mark(tid);
+	    last = claim_call_mark(tid);
 	struct blocked_call call = { .tid = name_with_tid(task, tid),
 				     .syscall = syscall_id(compat, number) };
 	u32 roles = roles_of(compat, call.syscall);
@@ -120,7 +124,7 @@ INLINE int note_call(u64 *arguments)
 	if (state == LKET_TASK_STATE_DEAD || !is_in_call(registers) || roles & ROLES_UNWANTED) {
 		WATCH(watch_stall(tid, state == LKET_TASK_STATE_UNINTERRUPTIBLE &&
 					       !is_in_call(registers)));
-		*call_mark(tid) = last & CALL_MARK_IS_KNOWN;
+		set_call_mark(tid, last & CALL_MARK_IS_KNOWN);
 		return last ? 0 : note_traced(tid);
 	}
 	given.arguments[0] = given.arguments[7] = 0;
@@ -147,13 +151,26 @@ INLINE int note_call(u64 *arguments)
 	bool is_plain = !call.path &&
 			(!call.file || TABLE(stored_files)[call.file % FILE_SLOTS] != call.file);
 
-	*call_mark(tid) = mark | is_plain * CALL_MARK_IS_PLAIN;
+	set_call_mark(tid, mark | is_plain * CALL_MARK_IS_PLAIN);
 	return 0;
 }
 
 /* It stands in for tskdispatch_ctxswitch, which saves the kernel a call. */
 PROGRAM("tp_btf/sched_switch", syscall_blocked)
 {
+	learn_flags((struct task_struct *)arguments[2]);
 	note_call(arguments);
 	return emit_switch(arguments);
 }
+
+#ifdef __TARGET_ARCH_arm64
+/* Only for a kernel that has no flag to show a return. */
+PROGRAM("tp_btf/sys_exit", follow_return)
+{
+	u32 tid = current_task()->pid;
+
+	if (scope_of(tid) == SCOPE_TRACED)
+		set_call_mark(tid, claim_call_mark(tid) & CALL_MARK_IS_KNOWN);
+	return 0;
+}
+#endif

@@ -238,8 +238,9 @@ INLINE u64 name_cgroup_of(struct bio *bio)
 {
 	if (!bpf_core_field_exists(bio->bi_blkg))
 		return 0;
-	struct kernfs_node *node = bio->bi_blkg->blkcg->css.cgroup->kn;
-	u64 id = node->id;
+	struct cgroup *cgroup = bio->bi_blkg->blkcg->css.cgroup;
+	struct kernfs_node *node = cgroup->kn;
+	u64 id = lket_cgroup_id(node->id, cgroup->root->hierarchy_id);
 
 	if (unlikely(id && TABLE(named_cgroups)[id % SMALL_SLOTS] != id))
 		announce_cgroup(id, address_of(node));

@@ -12,7 +12,7 @@
 			NAME, name, in_any_context(), WHOLE(event->file) = file,                   \
 			event->present = file && TABLE(file_ids)[file % FILE_SLOTS] == file,       \
 			WHOLE(event->port) = bpf_ntohs(PEEK(socket, __sk_common.skc_dport)),       \
-			size = put_remote_address(level, size, (u64)socket));                      \
+			size = put_address(level, size, (u64)socket, false));                      \
 	} while (0)
 
 PROGRAM("tp_btf/inet_sock_set_state", tcp_connect)

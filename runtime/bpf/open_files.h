@@ -151,6 +151,7 @@ __noinline u64 name_unknown_file(u64 address, u64 signature)
 	id = id_of_open_file((u64)inode, signature);
 	if (!has_signature(id, signature)) {
 		name_device_of(inode);
+		TABLE(file_folders)[id % FILE_SLOTS] = folders_of(address);
 		u32 level = claim_scratch(0);
 
 		announce_file(level, id, (u64)inode, build_path(level, address), signature);
@@ -173,6 +174,18 @@ INLINE u64 name_by_signature(u64 address, u64 signature)
 __noinline u64 name_file(u64 address)
 {
 	return address ? name_by_signature(address, signature_of(address)) : 0;
+}
+
+/*
+ * A signature takes in only the nearest folder, or every call would pay for the whole path. This
+ * looks at the others, and returns whether the file has to be named again.
+ */
+INLINE bool forget_if_moved(u64 id, u64 address)
+{
+	if (!id || TABLE(file_folders)[id % FILE_SLOTS] == folders_of(address))
+		return false;
+	TABLE(file_signatures)[id % FILE_SLOTS] = 0;
+	return true;
 }
 
 /* Returns the address of the open file, or 0. */

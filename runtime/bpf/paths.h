@@ -56,6 +56,39 @@ static long step_to_parent(u32 index, struct walk *walk)
 	       entry == parent;
 }
 
+struct ascent {
+	u64 entry, mount, sum;
+};
+
+/* The hash of a name takes in its folder, so it also changes with a move. */
+static long add_folder(u32 index, struct ascent *ascent)
+{
+	struct dentry *entry = (void *)ascent->entry, *parent = PEEK(entry, d_parent);
+	struct mount *mount = (void *)ascent->mount;
+
+	if (entry != parent) {
+		ascent->sum = lket_mix(ascent->sum, PEEK(parent, d_name.hash_len));
+		ascent->entry = (u64)parent;
+		return !parent;
+	}
+	ascent->entry = (u64)PEEK(mount, mnt_mountpoint);
+	ascent->mount = (u64)PEEK(mount, mnt_parent);
+	ascent->sum = lket_mix(ascent->sum, PEEK((struct dentry *)ascent->entry, d_name.hash_len));
+	return !ascent->mount || ascent->mount == (u64)mount;
+}
+
+/* A hash of the names of all the folders above an open file. */
+__noinline u64 folders_of(u64 address)
+{
+	struct file *file = (void *)address;
+	struct ascent ascent = { (u64)PEEK(file, f_path.dentry),
+				 (u64)PEEK(file, f_path.mnt) -
+					 bpf_core_field_offset(struct mount, mnt) };
+
+	bpf_loop(MAX_COMPONENTS, add_folder, &ascent, 0);
+	return ascent.sum;
+}
+
 /* Returns the address of the text, or 0. */
 INLINE u64 finish_walk(struct walk *walk, struct scratch *scratch)
 {

@@ -96,6 +96,8 @@ INLINE u32 copy_counted(struct scratch *scratch, u64 at, u32 form, u64 address, 
 		*(u16 *)field = length | (known > room ? LKET_LENGTH_CUT : 0);
 		return bpf_probe_read_kernel(field + 2, length, (void *)address) ? 0 : 2 + length;
 	}
+	if (!settings.copies_to_maps && form == FORM_USER_STRING)
+		return 0;
 	read = form == FORM_USER_STRING
 		       ? bpf_probe_read_user_str(field + 2, length + 2, (void *)address)
 		       : bpf_probe_read_kernel_str(field + 2, length + 2, (void *)address);

@@ -31,6 +31,11 @@ INLINE bool is_exec(u32 compat, u32 number)
 	return compat ? LKET_I386_IS_EXEC(number) : LKET_X86_64_IS_EXEC(number);
 }
 
+INLINE bool is_open(u32 compat, u32 number)
+{
+	return compat ? LKET_I386_IS_OPEN(number) : LKET_X86_64_IS_OPEN(number);
+}
+
 INLINE u64 syscall_number(struct pt_regs *registers)
 {
 	return registers->orig_ax;
@@ -55,6 +60,8 @@ INLINE bool may_have_stayed_in_kernel(struct task_struct *task)
 		return false;
 	return flags & (1 << 14 | 1 << 19);
 }
+
+#define learn_flags(next) ((void)0)
 
 INLINE bool is_poll(u32 number)
 {
@@ -107,6 +114,11 @@ INLINE bool is_exec(u32 compat, u32 number)
 	return LKET_ARM64_IS_EXEC(number);
 }
 
+INLINE bool is_open(u32 compat, u32 number)
+{
+	return !compat && LKET_ARM64_IS_OPEN(number);
+}
+
 INLINE u64 syscall_number(struct pt_regs *registers)
 {
 	return registers->syscallno;
@@ -120,11 +132,23 @@ INLINE bool is_in_call(struct pt_regs *registers)
 /*
  * Here it is TIF_NOTIFY_RESUME, which a switch sets only for a thread that has registered rseq.
  * Work that is left for the way back to user mode sets it too.
+ *
+ * It has been bit 2 and bit 3, and BTF does not have it. But such a thread has the flag whenever it
+ * gets a CPU back, while the flag that has taken bit 2 is cleared at every switch.
  */
 INLINE bool may_have_stayed_in_kernel(struct task_struct *task)
 {
-	return bpf_core_field_exists(task->rseq_event_mask) && task->thread_info.flags & 1 << 2 &&
-	       task->rseq && !task->task_works;
+	if (!bpf_core_field_exists(task->rseq_event_mask))
+		return settings.sees_returns;
+	return task->thread_info.flags & tables.resume_flag && task->rseq && !task->task_works;
+}
+
+INLINE void learn_flags(struct task_struct *next)
+{
+	if (bpf_core_field_exists(next->rseq_event_mask) && !tables.resume_flag && next->rseq &&
+	    next->nvcsw)
+		tables.resume_flag =
+			next->thread_info.flags & 1 << 2 ?: next->thread_info.flags & 1 << 3;
 }
 
 INLINE bool is_poll(u32 number)

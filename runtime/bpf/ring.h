@@ -214,6 +214,11 @@ __noinline u32 put_text(u32 level, u64 size, u64 address, u64 limit, u32 from_us
 	if (!scratch || size > SCRATCH_SIZE - LKET_MAX_PATH - 8 || limit > LKET_MAX_PATH)
 		return size;
 	u8 *field = scratch->record + size;
+
+	if (!settings.copies_to_maps && from_user) {
+		*(u16 *)field = LKET_LENGTH_NULL;
+		return size + 2;
+	}
 	long read = !address	? -1
 		    : from_user ? bpf_probe_read_user_str(field + 2, limit + 2, (void *)address)
 				: bpf_probe_read_kernel_str(field + 2, limit + 2, (void *)address);

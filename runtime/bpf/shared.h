@@ -101,6 +101,8 @@ struct settings {
 	__u8 all_processes, by_cgroup, by_syscall;
 	__u8 lists_members, sees_completions; /* block.member and async.complete are recorded */
 	__u8 sees_quotas, sees_refaults, sees_deliveries;
+	__u8 sees_returns;	/* with --light: follow_return runs */
+	__u8 copies_to_maps;	/* of user memory; see record/known_hangs.h */
 	__u8 has_zone_resource; /* a block status, which shifts those after it */
 	__u8 has_understudies;
 	__u8 copy; /* 0, or the number of the understudy */
@@ -129,7 +131,9 @@ struct trigger {
 /* A call's mark is a hash of what tells it from the next, and these. */
 #define CALL_MARK_IS_KNOWN 1 /* the trace shows that the thread is traced */
 #define CALL_MARK_IS_PLAIN 2 /* the call alone says what its sleep is */
-#define CALL_MARK_FLAGS 3
+#define CALL_MARK_OWNER(tid) ((tid) / TASK_SLOTS << 2) /* which thread of its slot it is of */
+#define CALL_MARK_OWNERS CALL_MARK_OWNER(LKET_MAX_TIDS - 1)
+#define CALL_MARK_FLAGS (CALL_MARK_OWNERS | 3)
 
 #define MAX_UNDERSTUDIES 2
 #define UNDERSTUDIES_OF(is_syscall) ((is_syscall) ? MAX_UNDERSTUDIES : 1)
@@ -177,6 +181,7 @@ struct thread_slot {
 struct tables {
 	void *own_address;
 	__u64 has_seen_io_uring; /* until a traced process uses it, no bio is asked about */
+	__u64 resume_flag;	 /* on arm64, TIF_NOTIFY_RESUME once it is learnt */
 	__u64 paths_owed_count;	 /* as long as it is 0, no return need look at `paths_owed` */
 	struct trigger trigger;
 	__u64 unwatched; /* operations that lost their slot while they waited */
@@ -189,6 +194,7 @@ struct tables {
 	__u64 conversations[FILE_SLOTS]; /* with --light: each TCP socket's counts of segments */
 	__u64 file_ids[FILE_SLOTS];
 	__u64 file_signatures[FILE_SLOTS]; /* each plus the id that it goes with */
+	__u64 file_folders[FILE_SLOTS];	   /* a hash of all those above each, when it was named */
 	__u64 stored_files[FILE_SLOTS];	   /* the ids of those that are on storage */
 	struct watch watches[WATCH_SLOTS];
 	__u64 files_by_signature[FILE_SLOTS];
@@ -215,6 +221,7 @@ struct listed_task {
 	__u64 started;
 	__u32 tid, pid, ppid;
 	__u32 local_tid; /* in the recorder's pid namespace */
+	__u64 is_exiting;
 	char comm[16];
 };
 

@@ -30,6 +30,44 @@ INLINE u32 *call_mark(u32 tid)
 	return &THREAD(tid).call;
 }
 
+/* The marks of threads whose slot another has taken, by tid. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__type(key, u32);
+	__type(value, u32);
+	__uint(max_entries, 4096);
+} displaced_marks SEC(".maps");
+
+INLINE void set_call_mark(u32 tid, u32 mark)
+{
+	*call_mark(tid) = mark | CALL_MARK_OWNER(tid);
+}
+
+__noinline u32 swap_call_marks(u32 tid, u32 other_mark)
+{
+	u32 other = tid % TASK_SLOTS +
+		    (other_mark & CALL_MARK_OWNERS) / CALL_MARK_OWNER(TASK_SLOTS) * TASK_SLOTS;
+	u32 *displaced = bpf_map_lookup_elem(&displaced_marks, &tid);
+	u32 own = displaced ? *displaced : 0;
+
+	if (other_mark & CALL_MARK_IS_KNOWN)
+		bpf_map_update_elem(&displaced_marks, &other, &other_mark, BPF_ANY);
+	if (displaced)
+		bpf_map_delete_elem(&displaced_marks, &tid);
+	set_call_mark(tid, own);
+	return own;
+}
+
+/* Puts the thread's own mark into its slot, and returns it without the owner. */
+INLINE u32 claim_call_mark(u32 tid)
+{
+	u32 mark = *call_mark(tid);
+
+	if (unlikely((mark & CALL_MARK_OWNERS) != CALL_MARK_OWNER(tid)))
+		mark = swap_call_marks(tid, mark);
+	return mark & ~CALL_MARK_OWNERS;
+}
+
 INLINE u32 *membership_slot(u32 tid)
 {
 	return &THREAD(tid).membership;

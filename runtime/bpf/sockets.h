@@ -15,19 +15,22 @@ INLINE u64 id_of_socket(struct sock *socket)
 
 #define LONGEST_ADDRESS 48
 
-/* Appends the remote address of an IP socket as a TEXT field. Returns the record's new size. */
-__noinline u32 put_remote_address(u32 level, u32 size, u64 address)
+/* Appends an address of an IP socket as a TEXT field. Returns the record's new size. */
+__noinline u32 put_address(u32 level, u32 size, u64 address, u32 is_local)
 {
 	static const char short_form[] = "%pI4", long_form[] = "%pI6";
 	struct sock_common *socket = (void *)address;
 	struct scratch *scratch = scratch_at(level);
-	u64 bytes = (u64)&socket->skc_daddr;
+	u64 remote = (u64)&socket->skc_daddr, local = (u64)&socket->skc_rcv_saddr;
+	u64 bytes = is_local ? local : remote;
 
 	if (!scratch)
 		return size;
 	if (bpf_core_field_exists(socket->skc_v6_daddr) &&
 	    PEEK(socket, skc_family) == LKET_FAMILY_INET6) {
-		bytes = (u64)&socket->skc_v6_daddr;
+		remote = (u64)&socket->skc_v6_daddr;
+		local = (u64)&socket->skc_v6_rcv_saddr;
+		bytes = is_local ? local : remote;
 		bpf_snprintf((char *)scratch->work, LONGEST_ADDRESS, long_form, &bytes,
 			     sizeof(bytes));
 	} else {
@@ -35,6 +38,19 @@ __noinline u32 put_remote_address(u32 level, u32 size, u64 address)
 			     sizeof(bytes));
 	}
 	return put_kernel_text(level, size, address_of(scratch->work), LONGEST_ADDRESS);
+}
+
+/* A kernel without network namespaces has no member for it. */
+__noinline u32 put_network(u32 level, u64 size, u64 address)
+{
+	struct sock_common *socket = (void *)address;
+	struct scratch *scratch = scratch_at(level);
+
+	if (!scratch || size > SCRATCH_SIZE - sizeof(u32) ||
+	    !bpf_core_field_exists(socket->skc_net.net))
+		return size;
+	*(u32 *)(scratch->record + size) = PEEK(socket, skc_net.net, ns.inum);
+	return size + sizeof(u32);
 }
 
 /* Says where a connected socket leads. Returns whether it is a stream that has yet to connect. */
@@ -63,7 +79,9 @@ __noinline int announce_socket(u64 id, u64 file)
 		record->role = lket_tcp_role(PEEK(socket, sk_max_ack_backlog));
 		WHOLE(record->local_port) = PEEK(socket, __sk_common.skc_num);
 		WHOLE(record->port) = bpf_ntohs(PEEK(socket, __sk_common.skc_dport));
-		size = put_remote_address(level, size, (u64)socket);
+		size = put_address(level, put_address(level, size, (u64)socket, false), (u64)socket,
+				   true);
+		size = put_network(level, size, (u64)socket);
 	} else if (bpf_core_type_exists(struct unix_sock)) {
 		struct unix_sock *own = (void *)socket, *peer = (void *)PEEK(own, peer);
 

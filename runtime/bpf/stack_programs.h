@@ -264,7 +264,7 @@ INLINE bool has_user_stack(struct task_struct *task)
 }
 
 /* Not with --light, where a call counts from its first wait. */
-SEC("tp_btf/sys_enter") int stack_at_entry(u64 *arguments)
+PROGRAM("tp_btf/sys_enter", stack_at_entry)
 {
 	u32 tid = current_task()->pid;
 
@@ -273,7 +273,7 @@ SEC("tp_btf/sys_enter") int stack_at_entry(u64 *arguments)
 	return 0;
 }
 
-SEC("tp_btf/sys_exit") int stack_at_return(u64 *arguments)
+PROGRAM("tp_btf/sys_exit", stack_at_return)
 {
 	struct task_struct *task = current_task();
 	struct pt_regs *registers = (void *)arguments[0];

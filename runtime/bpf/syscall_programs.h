@@ -148,6 +148,9 @@ INLINE void enter_other(struct task_struct *task, struct pt_regs *registers, u32
 			   WHOLE(event->name) = syscall);
 		return;
 	}
+	/* So that its return goes the long way, which looks at what an open has opened. */
+	if (is_open(compat, LKET_SYSCALL_NUMBER(syscall)))
+		*scope_byte(tid) = SCOPE_TRACED;
 	named.call.arguments[0] = named.call.arguments[7] = named.file2 = 0;
 	read_arguments(registers, compat, named.call.arguments + 1);
 	u32 fd = LKET_HAS_ROLE(roles, FD) ? ARGUMENT(&named.call, roles, FD) : -1;
@@ -228,6 +231,14 @@ INLINE void emit_return(u64 *arguments, struct task_struct *task, u32 tid, u16 s
 	}
 }
 
+INLINE void look_at_opened(int fd)
+{
+	u64 address = fd >= 0 ? open_file(fd) : 0;
+
+	if (address && in_traced_cgroup())
+		forget_if_moved(name_file(address), address);
+}
+
 PROGRAM("tp_btf/sys_exit", syscall_return)
 {
 	struct task_struct *task = current_task();
@@ -238,6 +249,8 @@ PROGRAM("tp_btf/sys_exit", syscall_return)
 		    (scope ?: decide_scope(address_of(task))) != SCOPE_TRACED)
 			return 0;
 		name_for_all_calls(task, tid);
+		if (is_open(in_compat_call(task), syscall_number((void *)arguments[0])))
+			look_at_opened(arguments[1]);
 	}
 	u64 number = syscall_number((void *)arguments[0]);
 	u16 syscall = is_usual_call(task, &number) ? syscall_id(false, number)

@@ -6,12 +6,15 @@ PROGRAM("tp_btf/task_newtask", follow_new_task)
 {
 	struct task_struct *child = (void *)arguments[0];
 
-	*named_slot(child->pid) = *membership_slot(child->pid) = *call_mark(child->pid) = 0;
+	*named_slot(child->pid) = *membership_slot(child->pid) = 0;
+	if (settings.is_light && claim_call_mark(child->pid))
+		set_call_mark(child->pid, 0);
 	if (settings.has_understudies) /* its very first event may be one that is skipped */
 		TABLE(played_parts)
 	[(u64)(u32)child->pid % PLAYER_SLOTS] = (struct played_parts){ .tid = child->pid };
 	*scope_byte(child->pid) =
-		settings.all_processes || task_scope(current_task()) == SCOPE_TRACED
+		child->tgid != child->pid && is_tracer(child) ? SCOPE_TRACER
+		: settings.all_processes || task_scope(current_task()) == SCOPE_TRACED
 			? SCOPE_TRACED
 			: SCOPE_UNTRACED;
 	return 0;

@@ -75,7 +75,7 @@ __noinline u64 frame_of(u64 address)
 {
 	struct task_struct *task = current_task();
 	struct area area = { 0 };
-	u64 page = lket_mix(lket_mix(task->self_exec_id, task->tgid), address >> 12);
+	u64 page = lket_mix(lket_mix(0, task->self_exec_id << 32 | (u32)task->tgid), address >> 12);
 	typeof(*tables.code_pages) *known = &TABLE(code_pages)[page % SMALL_SLOTS];
 	u64 frame;
 

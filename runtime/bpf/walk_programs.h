@@ -18,6 +18,7 @@ SEC("iter/task") int list_tasks(struct bpf_iter__task *context)
 	listed.local_tid = tid_at_level((void *)address_of(task->thread_pid),
 					current_task()->thread_pid->level);
 	listed.started = task->start_time;
+	listed.is_exiting = task->flags & EXITING;
 	listed.tid = task->pid;
 	listed.pid = task->tgid;
 	listed.ppid = task->real_parent->tgid;
@@ -101,8 +102,8 @@ SEC("iter/task") int note_thread_states(struct bpf_iter__task *context)
 		read_arguments(registers, compat, call.arguments + 1);
 		if (!(roles & ROLES_UNWANTED)) {
 			note.syscall = syscall;
-			if (settings.is_light && !*call_mark(note.tid))
-				*call_mark(note.tid) = mark_of(task, syscall, &call);
+			if (settings.is_light && !claim_call_mark(note.tid))
+				set_call_mark(note.tid, mark_of(task, syscall, &call));
 			note.file = look_at_call(address_of(task), &call, syscall, roles, state);
 		}
 	}

@@ -26,7 +26,6 @@ class Traits:
 
     default: bool = False
     module: str = ""
-    is_moot_without_module: bool = False
     is_optional: bool = False
     is_light_only: bool = False
     subject: str = "none"

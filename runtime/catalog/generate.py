@@ -81,13 +81,13 @@ def events_h(declared: Catalog) -> Iterator[str]:
 def c_traits(event: Event) -> str:
     traits = event.traits
     module, hides = (f'"{text}"' if text else "NULL" for text in (traits.module, traits.hides))
-    return (f"X({module}, {traits.default:d}, {traits.is_moot_without_module:d}, "
+    return (f"X({module}, {traits.default:d}, "
             f"SUBJECT_{traits.subject.upper()}, {hides}) /* {event.name} */")
 
 
 def event_traits_h(declared: Catalog) -> Iterator[str]:
     events = [event for group in declared.groups for event in group.events]
-    yield "/* In the order of LKET_EVENTS: X(module, default, moot without it, subject, hides) */"
+    yield "/* In the order of LKET_EVENTS: X(module, default, subject, hides) */"
     yield c_list("LKET_EVENT_TRAITS",
                  [c_traits(event) for event in events if event.group != CONTROL_GROUP])
     yield "/* Every name that a field has. */"
@@ -134,8 +134,11 @@ def syscall_table_h(declared: Catalog) -> Iterator[str]:
         for name in ("close", "futex", "flock", "fcntl", "poll", "ppoll"):
             if name in numbers:
                 yield f"#define LKET_{abi.upper()}_{name.upper()} {numbers[name]}"
-        yield (f"#define LKET_{abi.upper()}_IS_EXEC(number) "
-               f"((number) == {numbers['execve']} || (number) == {numbers['execveat']})\n")
+        for kind, names in (("EXEC", ("execve", "execveat")),
+                            ("OPEN", ("open", "creat", "openat", "openat2", "open_by_handle_at"))):
+            tests = [f"(number) == {numbers[name]}" for name in names if name in numbers]
+            yield f"#define LKET_{abi.upper()}_IS_{kind}(number) ({' || '.join(tests)})"
+        yield ""
 
 
 def script_tables_h(declared: Catalog) -> Iterator[str]:

@@ -5,8 +5,11 @@
 
 #include "common/catalog.h"
 
-/* Sets, for each event, why this kernel cannot give it, or NULL. The caller frees those. */
-bool bpf_find_lacks(char *lacks[CATALOG_SIZE], struct error *error);
+/*
+ * Sets, for each event, why this kernel cannot give it, or NULL. The caller frees those.
+ * `with_modules` counts a module that is not loaded as a reason.
+ */
+bool bpf_find_lacks(char *lacks[CATALOG_SIZE], bool with_modules, struct error *error);
 
 /* Loads the default programs, without attaching them. Marks the events of those that are refused.
  */

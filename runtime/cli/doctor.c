@@ -148,7 +148,7 @@ static bool check_bpf(void)
 	char *lacks[CATALOG_SIZE] = { 0 };
 	struct error error = { 0 };
 	bool refused[CATALOG_SIZE] = { 0 }, is_whole = true;
-	bool works = bpf_try_loading(refused, &error) && bpf_find_lacks(lacks, &error);
+	bool works = bpf_try_loading(refused, &error) && bpf_find_lacks(lacks, false, &error);
 
 	printf("BPF (lket record)\n");
 	for (size_t i = 0; works && i < CATALOG_SIZE; i++)

@@ -27,7 +27,7 @@ static void print_events(const bool selected[CATALOG_SIZE])
 	char *lacks[CATALOG_SIZE] = { 0 };
 	struct error error = { 0 };
 
-	if (!bpf_find_lacks(lacks, &error))
+	if (!bpf_find_lacks(lacks, true, &error))
 		say("cannot tell which events this kernel offers: %s", error.text);
 	for (size_t i = 0; i < CATALOG_SIZE; i++) {
 		if (selected[i])

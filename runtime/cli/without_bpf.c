@@ -17,7 +17,7 @@ bool bpf_try_loading(bool refused[CATALOG_SIZE], struct error *error)
 	return refuse(error);
 }
 
-bool bpf_find_lacks(char *lacks[CATALOG_SIZE], struct error *error)
+bool bpf_find_lacks(char *lacks[CATALOG_SIZE], bool with_modules, struct error *error)
 {
 	return refuse(error);
 }

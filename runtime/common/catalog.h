@@ -32,7 +32,6 @@ enum subject {
 struct event_traits {
 	const char *module;
 	bool is_default;
-	bool is_moot_without_module;
 	enum subject subject;
 	const char *hides;
 };

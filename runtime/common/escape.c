@@ -47,7 +47,8 @@ char *escape(char *to, const char *text, size_t size, enum escape_style style)
 	const unsigned char *at = (const unsigned char *)text, *end = at + size;
 	bool for_terminal = style == ESCAPE_MESSAGE || style == ESCAPE_QUOTED;
 	bool is_json = style == ESCAPE_JSON || style == ESCAPE_JSON_AGAIN;
-	bool is_again = style == ESCAPE_AGAIN || style == ESCAPE_JSON_AGAIN;
+	bool is_again = style == ESCAPE_JSON_AGAIN || style == ESCAPE_CELL_AGAIN;
+	bool is_cell = style == ESCAPE_CELL || style == ESCAPE_CELL_AGAIN;
 	bool quoted = style == ESCAPE_QUOTED || is_json;
 
 	while (at < end) {
@@ -58,8 +59,11 @@ char *escape(char *to, const char *text, size_t size, enum escape_style style)
 		uint32_t character;
 		size_t length = decode(at, (size_t)(end - at), &character);
 		bool ambiguous = !is_again && *at == '\\' && at + 1 < end && at[1] == 'x';
+		bool is_unsafe = for_terminal || (is_cell && !strchr("\t\r\n", *at))
+					 ? steers_terminal(character)
+					 : !*at;
 
-		if (!length || (for_terminal ? steers_terminal(character) : !*at || ambiguous)) {
+		if (!length || is_unsafe || (ambiguous && !for_terminal)) {
 			to = put_hex(to, is_json ? "\\\\x" : "\\x", *at++, 2);
 		} else if (is_json && steers_terminal(character)) {
 			to = put_hex(to, "\\u", character, 4);

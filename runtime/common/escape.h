@@ -17,10 +17,12 @@ enum escape_style {
 	ESCAPE_DATA,
 	/* ESCAPE_DATA as the inside of a JSON string, with no raw control character. */
 	ESCAPE_JSON,
-	/* For text that has been through ESCAPE_DATA: only NUL and what is not UTF-8. */
-	ESCAPE_AGAIN,
-	/* The same as the inside of a JSON string. */
+	/* ESCAPE_DATA for CSV, which people print: also the control characters but tabs and line
+	 * ends. */
+	ESCAPE_CELL,
+	/* For text that has been through ESCAPE_DATA: a \ stays as it is. For JSON and for CSV. */
 	ESCAPE_JSON_AGAIN,
+	ESCAPE_CELL_AGAIN,
 };
 
 #define ESCAPED_SIZE(size) (6 * (size_t)(size) + 1)

@@ -25,6 +25,9 @@ const char *temporary_folder(void);
 /* Returns the descriptor of a file with no name there, or -1. */
 int temporary_file(struct error *error);
 
+/* Raises the limit on open files as far as it goes. */
+void allow_many_files(void);
+
 bool file_contains(const char *path, const char *text);
 void remove_tree(const char *path);
 

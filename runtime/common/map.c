@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "format.h"
 
 static void grow(struct map *map)
 {
@@ -63,5 +62,5 @@ void map_free(struct map *map, void (*destroy)(void *))
 
 uint64_t map_text_key(uint64_t seed, const char *text, size_t size)
 {
-	return lket_mix_bytes(lket_mix(seed, size), text, (uint32_t)size);
+	return lket_mix_bytes(map_pair_key(seed, size), text, (uint32_t)size);
 }

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "format.h"
+
 struct map_slot {
 	uint64_t key;
 	void *value;
@@ -41,6 +43,12 @@ void *map_remove(struct map *map, uint64_t key);
 
 /* Calls `destroy`, unless it is NULL, on each value, and leaves the map empty. */
 void map_free(struct map *map, void (*destroy)(void *));
+
+/* A key for two numbers. lket_mix() alone depends only on their exclusive or. */
+static inline uint64_t map_pair_key(uint64_t first, uint64_t second)
+{
+	return lket_mix(lket_mix(1, first), second);
+}
 
 /* A key for text. Different texts share one too rarely to matter. */
 uint64_t map_text_key(uint64_t seed, const char *text, size_t size);

@@ -86,3 +86,21 @@ void string_list_split(string_list *list, const char *text)
 		text += whole;
 	}
 }
+
+void string_list_split_numbers(string_list *list, const char *text)
+{
+	static const char gaps[] = ", \t\r\n";
+
+	while (*(text += strspn(text, gaps))) {
+		size_t size = strcspn(text, gaps);
+
+		/* A range may have spaces around its dash. */
+		while (text[size + strspn(text + size, " ")] == '-' ||
+		       (text[size - 1] == '-' && text[size] == ' ')) {
+			size += strspn(text + size, " ");
+			size += strcspn(text + size, gaps);
+		}
+		vector_push(list, xstrndup(text, size));
+		text += size;
+	}
+}

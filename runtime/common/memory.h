@@ -56,4 +56,7 @@ void string_list_free(string_list *list);
 /* Adds the comma-separated items of `text`, without the spaces around them. */
 void string_list_split(string_list *list, const char *text);
 
+/* The same for numbers, which spaces and line ends separate too, as pidof and pgrep print them. */
+void string_list_split_numbers(string_list *list, const char *text);
+
 #endif

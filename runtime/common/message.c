@@ -43,6 +43,13 @@ void error_pass(struct error *error, const struct error *from)
 		(from->is_usage ? error_set_usage : error_set)(error, "%s", from->text);
 }
 
+char *spell_size(uint64_t bytes)
+{
+	int power = bytes >> 30 ? 3 : bytes >> 20 ? 2 : 1;
+
+	return xasprintf("%.1f %ciB", (double)bytes / (double)(1ull << 10 * power), " KMG"[power]);
+}
+
 static bool status_shown;
 
 void show_status(const char *line)

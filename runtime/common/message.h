@@ -8,6 +8,7 @@
 #define LKET_MESSAGE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "common/memory.h"
 
@@ -46,6 +47,9 @@ void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Says them all, and leaves the list empty. */
 void say_all(string_list *warnings);
+
+/* Such as "1.5 MiB". The caller frees it. */
+char *spell_size(uint64_t bytes);
 
 /* A line for a terminal, which the next one replaces. "" removes it. */
 void show_status(const char *line);

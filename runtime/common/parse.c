@@ -124,6 +124,21 @@ bool event_pattern_matches(const char *pattern, const char *event)
 	return !event[size] || event[size] == '.';
 }
 
+bool unit_matches(const char *wanted, const char *folder)
+{
+	static const char ending[] = ".service";
+	size_t size = strlen(wanted);
+
+	if (size > strlen(ending) && !strcmp(wanted + size - strlen(ending), ending))
+		size -= strlen(ending);
+	size -= size && wanted[size - 1] == '@';
+	AUTO_FREE char *service = xasprintf("%.*s?(@*)%s", (int)size, wanted, ending);
+
+	/* A backslash is part of many a unit's name, and escapes nothing. */
+	return !fnmatch(service, folder, FNM_NOESCAPE | FNM_EXTMATCH) ||
+	       (strchr(wanted, '.') && !fnmatch(wanted, folder, FNM_NOESCAPE));
+}
+
 #define LONGEST_WORD 80
 
 static size_t edit_distance(const char *from, const char *to)

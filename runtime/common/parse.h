@@ -27,6 +27,10 @@ bool parse_grouping(const char *text, bool *by_container, struct error *error);
 /* Whether an item of an -e list selects the event: by name, by group, or as a glob. */
 bool event_pattern_matches(const char *pattern, const char *event);
 
+/* Whether a cgroup's folder is a systemd unit, as people name it: postgresql is also postgresql@15.
+ */
+bool unit_matches(const char *wanted, const char *folder);
+
 /* The size of x in an event's name such as x__start or x.return, or 0 if it has no such ending. */
 size_t span_stem_size(const char *name, bool opens);
 

@@ -22,12 +22,12 @@
 
 struct lket_function_probe {
 	u16 event;
-	char *function; /* or the tracepoint */
-	const char
-		*beside; /* if set, a symbol of the function's module, without which it is moot */
+	char *function;	      /* or the tracepoint */
+	const char *beside;   /* if set, a symbol of the function's module, for which it waits */
 	int (*prepare)(void); /* may be NULL; returns 0 or a negative error number */
-	bool claimed;	      /* the compiler may have listed it more than once */
-	int status;	      /* of its registration */
+	bool awaits_module;
+	bool claimed; /* the compiler may have listed it more than once */
+	int status;   /* of its registration */
 
 	struct tracepoint *after_stap; /* if set, the tracepoint, on which stap's probes go first */
 
@@ -114,27 +114,55 @@ static int lket_register_function_probe(struct lket_function_probe *probe)
 	return register_kretprobe(&probe->returning);
 }
 
+static void lket_arm_function_probe(struct lket_function_probe *probe)
+{
+	/* ftrace would not notice if the module were replaced, so it is held meanwhile. */
+	probe->awaits_module = probe->beside && !__symbol_get(probe->beside);
+	if (probe->awaits_module)
+		return;
+	probe->status =
+		(probe->prepare ? probe->prepare() : 0) ?: lket_register_function_probe(probe);
+	if (probe->status)
+		_stp_warn("LKET: not recording all of %s: cannot probe %s (error %d)",
+			  lket_find_built_in(probe->event)->name, probe->function, probe->status);
+}
+
+/* Modules may be loaded side by side. */
+static DEFINE_MUTEX(lket_arming_lock);
+
+static int lket_on_module(struct notifier_block *unused, unsigned long state, void *module)
+{
+	mutex_lock(&lket_arming_lock);
+	lket_for_each_function_probe(probe)
+		if (state == MODULE_STATE_LIVE && probe->awaits_module)
+			lket_arm_function_probe(probe);
+	mutex_unlock(&lket_arming_lock);
+	return NOTIFY_OK;
+}
+
+static struct notifier_block lket_module_notifier = { .notifier_call = lket_on_module };
+
 static void lket_register_function_probes(void)
 {
+	register_module_notifier(&lket_module_notifier);
+	mutex_lock(&lket_arming_lock);
 	lket_for_each_function_probe(probe) {
-		/* ftrace would not notice if the module were replaced, so it is held meanwhile. */
-		if (probe->claimed || (probe->beside && !__symbol_get(probe->beside))) {
+		if (probe->claimed) {
 			*at = NULL;
 			continue;
 		}
 		probe->claimed = true;
-		probe->status = (probe->prepare ? probe->prepare() : 0)
-					?: lket_register_function_probe(probe);
-		if (probe->status)
-			_stp_warn("LKET: not recording all of %s: cannot probe %s (error %d)",
-				  lket_find_built_in(probe->event)->name, probe->function,
-				  probe->status);
+		lket_arm_function_probe(probe);
 	}
+	mutex_unlock(&lket_arming_lock);
 }
 
 static void lket_unregister_function_probes(void)
 {
+	unregister_module_notifier(&lket_module_notifier);
 	lket_for_each_function_probe(probe) {
+		if (probe->awaits_module)
+			continue;
 		if (probe->on_entry)
 			lket_unhook_function(probe);
 		else if (!probe->status && probe->after_stap)

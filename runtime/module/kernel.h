@@ -357,20 +357,24 @@ static bool lket_scheduler_name(struct request_queue *queue, char *name)
 	return false;
 }
 
-/* Looks before it reads: a fault here would re-enter a page-fault probe and count as a loss. */
+/*
+ * Looks before it reads: a fault here would re-enter a page-fault probe and count as a loss.
+ *
+ * From Linux 5.19 until 6.1.36 and 6.3.10, copy_from_user_nofault() into memory from vmalloc() took
+ * a lock, which in a probe can hang the machine. The raw copy never has, and the look has checked
+ * the address.
+ */
 static bool lket_read_user_page(void *to, unsigned long from, size_t size)
 {
 	struct page *page;
 
 	pagefault_disable(); /* or, in an interrupt, a debugging kernel warns */
 	int found = get_user_pages_fast_only(from & PAGE_MASK, 1, 0, &page);
+	bool read = found == 1 && !raw_copy_from_user(to, (const void __user *)from, size);
 
 	pagefault_enable();
-	if (found != 1)
-		return false;
-	bool read = !copy_from_user_nofault(to, (const void __user *)from, size);
-
-	put_page(page);
+	if (found == 1)
+		put_page(page);
 	return read;
 }
 

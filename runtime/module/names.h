@@ -15,6 +15,10 @@
 
 static u64 lket_task_signatures[LKET_TASK_SLOTS];
 static u64 lket_file_signatures[LKET_FILE_SLOTS];
+static struct lket_known_path {
+	u32 hash;
+	u32 renames; /* the kernel's count when the path was last looked at */
+} lket_known_paths[LKET_FILE_SLOTS];
 static u64 lket_named_inodes[LKET_FILE_SLOTS];
 static u64 lket_named_cgroups[LKET_OTHER_SLOTS];
 static u64 lket_named_stacks[LKET_OTHER_SLOTS];
@@ -193,15 +197,16 @@ static u64 lket_id_of_socket(struct sock *socket)
 		     : 0;
 }
 
-static void lket_put_remote_address(struct lket_stream *stream, struct lket_record *record,
-				    const struct sock *socket)
+static void lket_put_address(struct lket_stream *stream, struct lket_record *record,
+			     const struct sock *socket, bool is_local)
 {
 	char text[48];
 
-	snprintf(text, sizeof(text), "%pI4", &socket->sk_daddr);
+	snprintf(text, sizeof(text), "%pI4", is_local ? &socket->sk_rcv_saddr : &socket->sk_daddr);
 #if IS_ENABLED(CONFIG_IPV6)
 	if (socket->sk_family == AF_INET6)
-		snprintf(text, sizeof(text), "%pI6", &socket->sk_v6_daddr);
+		snprintf(text, sizeof(text), "%pI6",
+			 is_local ? &socket->sk_v6_rcv_saddr : &socket->sk_v6_daddr);
 #endif
 	lket_put_text(stream, record, text, sizeof(text));
 }
@@ -225,7 +230,10 @@ static bool lket_announce_socket(struct lket_stream *stream, u64 id, struct file
 		record->role = lket_tcp_role(socket->sk_max_ack_backlog);
 		record->local_port = socket->sk_num;
 		record->port = ntohs(socket->sk_dport);
-		lket_put_remote_address(stream, &record->header, socket);
+		lket_put_address(stream, &record->header, socket, false);
+		lket_put_address(stream, &record->header, socket, true);
+		memcpy(lket_grow(stream, &record->header, sizeof(u32)), &sock_net(socket)->ns.inum,
+		       sizeof(u32));
 	} else {
 		struct sock *peer = READ_ONCE(unix_sk(socket)->peer);
 
@@ -277,6 +285,37 @@ static u64 lket_name_inode(struct lket_stream *stream, struct inode *inode)
 	return id;
 }
 
+static inline u32 lket_renames(void)
+{
+	return raw_read_seqcount(&rename_lock.seqcount);
+}
+
+/* d_path() builds its result at the end of the space that it is given. NULL if it fails. */
+static char *lket_look_up_path(struct lket_stream *stream, struct file *file,
+			       struct lket_known_path *known)
+{
+	u32 renames = lket_renames();
+	char *path =
+		d_path(lket_user_path(file), stream->payload + stream->used + 2, LKET_MAX_PATH);
+
+	*known = (struct lket_known_path){ IS_ERR(path) ? 0 : lket_mix_bytes(0, path, strlen(path)),
+					   renames };
+	return IS_ERR(path) ? NULL : path;
+}
+
+/* A signature takes in only the nearest folder. Another may have been renamed. */
+static noinline bool lket_has_moved(struct lket_stream *stream, struct file *file,
+				    struct lket_known_path *known)
+{
+	struct lket_known_path now;
+
+	lket_look_up_path(stream, file, &now);
+	if (now.hash != known->hash)
+		return true;
+	known->renames = now.renames;
+	return false;
+}
+
 /* Returns the id of an open file. The caller holds none of the locks that d_path() takes. */
 static u64 lket_name_file(struct lket_stream *stream, struct file *file)
 {
@@ -294,17 +333,16 @@ static u64 lket_name_file(struct lket_stream *stream, struct file *file)
 				     (u64)folder->d_name.hash << 32 | entry->d_name.hash),
 			    (unsigned long)folder ^ (unsigned long)file->f_path.mnt);
 	u64 signature = name + READ_ONCE(lket_salt);
+	struct lket_known_path *known = &lket_known_paths[id % LKET_FILE_SLOTS];
 
 	if (!S_ISSOCK(inode->i_mode))
 		id = lket_named_file_id(id, lket_mix(name, lket_key[0]));
-	if (likely(READ_ONCE(*slot) == signature))
+	if (likely(READ_ONCE(*slot) == signature) &&
+	    (likely(known->renames == lket_renames()) || !lket_has_moved(stream, file, known)))
 		return id;
 	struct lket_file *record = lket_append_file(stream, id, inode);
-	/* d_path() builds its result at the end of the space that it is given. */
-	char *path =
-		d_path(lket_user_path(file), stream->payload + stream->used + 2, LKET_MAX_PATH);
 
-	lket_put_file_tail(stream, record, IS_ERR(path) ? NULL : path, inode);
+	lket_put_file_tail(stream, record, lket_look_up_path(stream, file, known), inode);
 	/* A socket that has yet to connect is named again when it is next used. */
 	smp_store_release(slot, lket_announce_socket(stream, id, file) ? 0 : signature);
 	return id;

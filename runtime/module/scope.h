@@ -16,7 +16,8 @@ enum lket_scope {
 	LKET_TRACED_FROM_EXEC, /* the child of `stap -c`, still running the tracer's code */
 };
 
-static u8 *lket_scopes; /* by process id */
+static u8 *lket_scopes;	      /* by process id */
+static bool lket_has_command; /* the target is the child of `stap -c` */
 
 /* A process that began before the probes did takes after its nearest known ancestor. */
 static noinline u8 lket_decide_scope(struct task_struct *task)
@@ -80,6 +81,7 @@ static void lket_set_scope(void)
 			same_thread_group(rcu_dereference(target->real_parent), current)
 				? LKET_TRACED_FROM_EXEC
 				: LKET_TRACED;
+	lket_has_command = target && lket_scopes[target->tgid] == LKET_TRACED_FROM_EXEC;
 	rcu_read_unlock();
 }
 

@@ -250,6 +250,35 @@ static bool lket_send_patiently(struct lket_stream *stream)
 	}
 }
 
+/* Why the session has ended, and what its command has left running. Interrupts must be off. */
+static __maybe_unused void lket_write_stop(void)
+{
+	struct lket_stop *stop = lket_append(lket_control, LKET_ID_STOP, sizeof(*stop));
+	struct task_struct *process, *oldest = NULL;
+
+	*stop = (struct lket_stop){ .header = stop->header };
+	if (atomic_read(error_count()))
+		stop->reason = LKET_STOP_REASON_ERROR;
+	rcu_read_lock();
+	for_each_process(process)
+	{
+		if (!lket_has_command || lket_scopes[process->tgid] != LKET_TRACED ||
+		    (process->flags & PF_EXITING && thread_group_empty(process)) ||
+		    fatal_signal_pending(process))
+			continue;
+		stop->command_runs |= process->tgid == _stp_target;
+		stop->survivors++;
+		oldest = oldest ?: process;
+	}
+	if (stop->command_runs)
+		stop->survivors = 0;
+	stop->pid = stop->survivors ? oldest->tgid : 0;
+	lket_put_text(lket_control, &stop->header, stop->survivors ? oldest->comm : "",
+		      TASK_COMM_LEN - 1);
+	rcu_read_unlock();
+	lket_commit(lket_control, 0);
+}
+
 /* Runs when no probe can any more. A trace that cannot be completed gets no end record. */
 static void lket_write_ending(void)
 {
@@ -274,6 +303,11 @@ static void lket_write_ending(void)
 		local_irq_enable();
 	}
 	lket_report_skips(ktime_get_mono_fast_ns());
+#ifndef ASCII_TRACE
+	local_irq_disable();
+	lket_write_stop();
+	local_irq_enable();
+#endif
 	for_each_possible_cpu(cpu) {
 		struct lket_stream *stream = per_cpu(lket_cpu_stream, cpu);
 

@@ -17,7 +17,7 @@ static void lket_open_remote(u16 id, struct sock *socket)
 	event->file = lket_id_of_socket(socket);
 	event->present = event->file && lket_is_named(event->file) ? LKET_TCP_CONNECT_HAS_FILE : 0;
 	event->port = ntohs(socket->sk_dport);
-	lket_put_remote_address(stream, &event->header, socket);
+	lket_put_address(stream, &event->header, socket, false);
 }
 
 #endif

@@ -4,7 +4,6 @@
 #include <bpf/bpf.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -76,12 +75,9 @@ bool probes_attach(const struct plan *plan, struct probe_programs programs, cons
 		   number_list *fds, struct error *error)
 {
 	struct job job = { plan, programs, fds, error };
-	struct rlimit limit;
 
-	if (plan->sites.count && !getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
+	if (plan->sites.count)
+		allow_many_files();
 	for (uint32_t i = 0; i < plan->sites.count; i++) {
 		const struct planned_site *site = &plan->sites.items[i];
 		size_t processes = site->path ? pids->count : 0;

@@ -13,6 +13,8 @@
 /* Displaced names are sorted out in batches, since that takes a look at every thread. */
 #define DISPLACED_BATCH 1024
 
+#define MANY_NAMES 65536
+
 struct kept_record {
 	uint64_t time;
 	size_t arrival; /* within its slice */
@@ -34,8 +36,8 @@ static uint64_t key_of(uint16_t id, const void *fields)
 	uint64_t number = 0;
 
 	memcpy(&number, fields, is_of_task || is_of_device || id == LKET_ID_BINARY ? 4 : 8);
-	if (!is_of_device)
-		number %= is_of_task ? TASK_SLOTS : is_of_file ? FILE_SLOTS : SMALL_SLOTS;
+	if (!is_of_device && !is_of_task)
+		number %= is_of_file ? FILE_SLOTS : SMALL_SLOTS;
 	return (uint64_t)id << 32 | number;
 }
 
@@ -232,13 +234,45 @@ static void forget_the_dead(struct backlog *backlog, uint64_t now)
 			continue;
 		}
 		open_calls_forget(&backlog->calls, exit->tid, exit->time);
-		if (find_name(backlog, LKET_ID_TASK, exit->tid) && name->time <= exit->time) {
+		if (!name || name->time <= exit->time) {
 			free(map_remove(&backlog->names, key));
 			free(map_remove(&backlog->names, key_of(LKET_ID_MEMBERSHIP, &exit->tid)));
 		}
 	}
 	backlog->exits.count = lingering;
 	backlog->forgot_at = now;
+}
+
+/* Those that are about to be forgotten do not count. A thread has a name and a cgroup. */
+static size_t count_names(const struct backlog *backlog)
+{
+	size_t count = MAX(backlog->names.count, 2 * backlog->calls.threads.count);
+
+	return count - MIN(count, 2 * backlog->exits.count);
+}
+
+bool backlog_is_crowded(const struct backlog *backlog)
+{
+	return count_names(backlog) > 2 * backlog->names_of_living + MANY_NAMES;
+}
+
+void backlog_expect_only(struct backlog *backlog, const struct map *living, uint64_t now)
+{
+	struct map dead = { 0 };
+
+	map_for_each(slot, &backlog->names)
+		if (slot->key >> 32 == LKET_ID_TASK)
+			map_put(&dead, (uint32_t)slot->key, backlog);
+	map_for_each(slot, &backlog->calls.threads)
+		map_put(&dead, slot->key, backlog);
+	vector_for_each(exit, &backlog->exits)
+		map_remove(&dead, exit->tid);
+	map_for_each(slot, &dead)
+		if (!map_get(living, slot->key))
+			vector_push(&backlog->exits,
+				    ((struct task_exit){ (uint32_t)slot->key, now }));
+	map_free(&dead, NULL);
+	backlog->names_of_living = count_names(backlog);
 }
 
 static void add_to_slice(struct backlog *backlog, const struct lket_record *record, uint64_t time)

@@ -33,11 +33,18 @@ struct backlog {
 
 	VECTOR(struct task_exit) exits;
 	uint64_t forgot_at;
+	size_t names_of_living; /* at most, when the dead were last looked for */
 	uint64_t loss_until;
 };
 
 /* The backlog learns from the packets that this sees. */
 struct packet_tap backlog_tap(struct backlog *backlog);
+
+/* Whether it has so many threads that it may have missed their exits. */
+bool backlog_is_crowded(const struct backlog *backlog);
+
+/* All threads but these, which are by tid, have exited by `now`. */
+void backlog_expect_only(struct backlog *backlog, const struct map *living, uint64_t now);
 
 /* As records of the recorder's own stream. */
 void backlog_write(struct backlog *backlog, struct sink *sink);

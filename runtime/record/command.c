@@ -4,15 +4,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <poll.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/files.h"
 
 #define EXIT_NOT_RUNNABLE 126
+#define EXEC_PATIENCE_MS 1000
 
 static const struct passwd *find_user(const char *name, struct error *error)
 {
@@ -69,25 +72,36 @@ bool command_fork(struct command *command, const struct record_options *options,
 		return fail(error, "%s: no such command, or it is not executable",
 			    options->command[0]);
 	}
-	if (pipe2(ends, O_CLOEXEC) || (command->pid = fork()) < 0) {
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ||
+	    (command->pid = fork()) < 0) {
 		command->pid = 0;
 		return fail(error, "cannot start the command: %m");
 	}
 	if (!command->pid) {
 		close(ends[1]);
 		sigprocmask(SIG_SETMASK, mask, NULL);
-		_exit(run(path, options, user, ends[0]));
+		int status = run(path, options, user, ends[0]);
+
+		send(ends[0], "", 1, MSG_NOSIGNAL);
+		_exit(status);
 	}
 	close(ends[0]);
 	command->release_fd = ends[1];
 	return true;
 }
 
-void command_release(struct command *command)
+/* The exec closes the other end. It may be what is slow, so the wait for that is short. */
+bool command_release(struct command *command)
 {
-	write_all(command->release_fd, "", 1);
-	close(command->release_fd);
+	struct pollfd answer = { .fd = command->release_fd, .events = POLLIN };
+	char byte;
+
+	write_all(answer.fd, "", 1);
+	bool has_failed = poll(&answer, 1, EXEC_PATIENCE_MS) > 0 && read(answer.fd, &byte, 1) == 1;
+
+	close(answer.fd);
 	command->release_fd = -1;
+	return !has_failed;
 }
 
 bool command_reap(struct command *command, bool wait)

@@ -11,15 +11,16 @@
 #define EXIT_NOT_FOUND 127
 
 struct command {
-	pid_t pid; /* 0 if there is none, or no more */
-	int release_fd;
-	int status; /* as a shell would give it, once it has ended */
+	pid_t pid;	/* 0 if there is none, or no more */
+	int release_fd; /* a socket, on which it also says that it could not be run */
+	int status;	/* as a shell would give it, once it has ended */
 };
 
 /* `mask` is the signal mask to run it with. */
 bool command_fork(struct command *command, const struct record_options *options,
 		  const sigset_t *mask, struct error *error);
-void command_release(struct command *command);
+/* Returns false if it could not be run. */
+bool command_release(struct command *command);
 
 /* Returns whether it has ended. One that was never released ends without running. */
 bool command_reap(struct command *command, bool wait);

@@ -17,12 +17,14 @@
 #define LOSS_BITS (RING_EPOCH - 1)
 #define LOOKS_FOR_WHOLE 2000
 #define FINISH_TRIES 2000
+#define LAST_SLICES_SIZE 8192
 
 struct cpu_reader {
 	struct ring *ring;
 	struct stream *stream;
 	uint32_t position;
-	uint32_t end; /* of what can be read, as last seen */
+	uint32_t end;		 /* of what can be read, as last seen */
+	uint64_t complete_until; /* no record before this time is still to come, as last seen */
 	bool is_closed;
 	uint64_t last_loss; /* events that the ring had lost when it was closed for good */
 	uint64_t given_up;
@@ -283,18 +285,30 @@ static void drain_in_slices(struct drain *drain, uint64_t reach)
 	struct cpu_reader *first = drain->readers, *end = first + drain->programs->cpus;
 	struct sink *sink = drain->sink;
 
-	while (sink->horizon < reach) {
+	while (sink->horizon < reach && !(drain->is_out_of_room = !trace_file_room(&sink->file))) {
 		uint64_t until = reach;
 
 		for (struct cpu_reader *reader = first; reader < end; reader++)
-			pass_records(drain, reader, drain->slice_size, &until);
+			pass_records(drain, reader, drain->slice_size ?: LAST_SLICES_SIZE, &until);
 		until = MAX(until, sink->horizon + 1);
 		for (struct cpu_reader *reader = first; reader < end; reader++)
 			drain_ring(drain, reader, pass_records(drain, reader, SIZE_MAX, &until),
 				   until);
 		sink->horizon = sink->own.floor = until;
-		drain->after_slice(drain->context);
+		if (drain->after_slice)
+			drain->after_slice(drain->context);
 	}
+}
+
+/* A trace can end after any slice, so they are also for when the rest may not fit on the disk. */
+static bool needs_slices(const struct drain *drain)
+{
+	uint64_t waiting = 0;
+
+	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++)
+		waiting += (drain->readers[cpu].end - drain->readers[cpu].position) &
+			   RING_POSITION_MASK;
+	return drain->slice_size || waiting >= trace_file_room(&drain->sink->file);
 }
 
 /* All we know of these is that they happened since the last look. */
@@ -313,10 +327,27 @@ static void write_skips(struct drain *drain, uint64_t count, uint16_t event)
 	drain->skipped += count;
 }
 
+void drain_note_unattached(struct drain *drain, uint16_t event, uint64_t since)
+{
+	struct sink *sink = drain->sink;
+	struct lket_loss *loss = sink_record(sink, LKET_ID_LOSS, sizeof(*loss), since);
+
+	fill_loss(loss, LKET_LOSS_REASON_UNATTACHED, 0, sink->own_latest, kernel_now(), event);
+	loss->present &= ~LKET_LOSS_HAS_COUNT;
+	sink_send_own(sink);
+}
+
+static void count_skips_of(struct drain *drain, struct programs *programs)
+{
+	vector_for_each(hook, &programs->hooks)
+		write_skips(drain, hook_new_misses(hook), hook->event ? hook->event->id : 0);
+}
+
 static void count_skips(struct drain *drain, uint64_t now)
 {
-	vector_for_each(hook, &drain->programs->hooks)
-		write_skips(drain, hook_new_misses(hook), hook->event ? hook->event->id : 0);
+	count_skips_of(drain, drain->programs);
+	vector_for_each(later, &drain->programs->later)
+		count_skips_of(drain, *later);
 	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++) {
 		struct cpu_reader *reader = &drain->readers[cpu];
 		uint64_t given_up = LOAD(reader->ring->given_up);
@@ -349,20 +380,23 @@ void drain_rings(struct drain *drain, bool is_tick)
 	struct sink *sink = drain->sink;
 	uint64_t now = kernel_now(), reach = now;
 
+	if (drain->is_out_of_room)
+		return;
 	drain->samples_seen = LOAD(drain->programs->tables->samples_begun);
 	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++) {
-		struct cpu_reader *reader = &drain->readers[cpu];
-		uint64_t complete_until = look_at_ring(reader, now);
-
-		if (!drain->slice_size)
-			drain_ring(drain, reader, reader->end, complete_until);
-		reach = MIN(reach, complete_until);
+		drain->readers[cpu].complete_until = look_at_ring(&drain->readers[cpu], now);
+		reach = MIN(reach, drain->readers[cpu].complete_until);
 	}
-	if (is_tick || drain->slice_size)
+	bool in_slices = needs_slices(drain);
+
+	for (struct cpu_reader *it = drain->readers; !in_slices && it < drain->readers + sink->cpus;
+	     it++)
+		drain_ring(drain, it, it->end, it->complete_until);
+	if (is_tick || in_slices)
 		count_skips(drain, now);
-	if (drain->slice_size)
+	if (in_slices)
 		drain_in_slices(drain, reach);
-	if (is_tick) {
+	if (is_tick && !drain->is_out_of_room) {
 		sink->horizon = sink->own.floor = MAX(sink->horizon, reach);
 		announce_horizon(drain);
 		call_stacks_tidy(&drain->stacks, now);
@@ -392,6 +426,8 @@ uint64_t drain_finish(struct drain *drain)
 						     __ATOMIC_SEQ_CST);
 	uint64_t now = kernel_now();
 
+	if (drain->is_out_of_room)
+		return sink->horizon;
 	count_skips(drain, now);
 	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++) {
 		struct cpu_reader *reader = &drain->readers[cpu];
@@ -407,8 +443,10 @@ uint64_t drain_finish(struct drain *drain)
 		reader->is_closed = false;
 		reader->last_loss = (last_states[cpu] & LOSS_BITS) / RING_ONE_LOST;
 	}
-	if (drain->slice_size)
+	if (needs_slices(drain))
 		drain_in_slices(drain, now);
+	if (drain->is_out_of_room)
+		return sink->horizon;
 	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++)
 		drain_ring(drain, &drain->readers[cpu], drain->readers[cpu].end, now);
 	return now;

@@ -19,6 +19,8 @@ struct drain {
 	void (*after_slice)(void *context);
 	void *context;
 
+	bool is_out_of_room; /* on the disk, so the trace ends at its horizon */
+
 	struct call_stacks stacks;
 	VECTOR(uint32_t) new_devices; /* that the programs have named, and we have not looked up */
 	uint64_t skipped; /* the part of the losses that no buffer would have prevented */
@@ -38,7 +40,10 @@ void drain_rings(struct drain *drain, bool is_tick);
 /* Whether a ring is a quarter full, or the samples of stacks are. */
 bool drain_is_due(const struct drain *drain);
 
-/* Closes the rings and empties them. Returns when that was. */
+/* Says that events of one type were not recorded until now, as there was no program for them. */
+void drain_note_unattached(struct drain *drain, uint16_t event, uint64_t since);
+
+/* Closes the rings and empties them. Returns the time at which the trace ends. */
 uint64_t drain_finish(struct drain *drain);
 void drain_free(struct drain *drain);
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "record/filters.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <linux/magic.h>
@@ -147,21 +148,58 @@ void filters_mark_forks(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1])
 	}
 }
 
+/* Adds the outermost cgroups below `folder` that are that unit. */
+static void find_unit(const char *folder, const char *unit,
+		      string_list *found) /* NOLINT(misc-no-recursion) */
+{
+	DIR *listing = opendir(folder);
+
+	for (struct dirent *entry; listing && (entry = readdir(listing));) {
+		AUTO_FREE char *path = xasprintf("%s/%s", folder, entry->d_name);
+
+		if (entry->d_type != DT_DIR || *entry->d_name == '.')
+			continue;
+		if (unit_matches(unit, entry->d_name))
+			vector_push(found, xstrdup(path));
+		else
+			find_unit(path, unit, found);
+	}
+	if (listing)
+		closedir(listing);
+}
+
+static bool is_cgroup(const char *folder)
+{
+	struct statfs system;
+
+	return !statfs(folder, &system) && system.f_type == CGROUP2_SUPER_MAGIC;
+}
+
 int filters_open_cgroup(const char *path, struct error *error)
 {
 	static const char *const roots[] = { "", "/sys/fs/cgroup/", "/sys/fs/cgroup/unified/" };
-	struct statfs system;
+	string_list found = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(roots); i++) {
+	for (size_t i = 0; !found.count && i < ARRAY_SIZE(roots); i++) {
 		AUTO_FREE char *folder = xasprintf("%s%s", roots[i], path);
 
-		if (!statfs(folder, &system) && system.f_type == CGROUP2_SUPER_MAGIC) {
-			int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-			if (fd >= 0)
-				return fd;
-		}
+		if (is_cgroup(folder))
+			vector_push(&found, xstrdup(folder));
 	}
-	error_set(error, "there is no cgroup \"%s\" in the cgroup2 file system", path);
-	return -1;
+	for (size_t i = 1; !found.count && i < ARRAY_SIZE(roots); i++) {
+		AUTO_FREE char *root = xstrndup(roots[i], strlen(roots[i]) - 1);
+
+		if (is_cgroup(root))
+			find_unit(root, path, &found);
+	}
+	int fd = found.count == 1 ? open(*found.items, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	if (found.count > 1)
+		error_set(error, "--cgroup: \"%s\" is %zu units, such as %s and %s; give one path",
+			  path, found.count, found.items[0], found.items[1]);
+	else if (fd < 0)
+		error_set(error, "there is no cgroup or unit \"%s\" in the cgroup2 file system",
+			  path);
+	string_list_free(&found);
+	return fd;
 }

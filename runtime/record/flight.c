@@ -11,6 +11,9 @@
 /* Before compression. With one more packet, it still fits a block. */
 #define LARGEST_BUNDLE (BLOCK_SIZE / 2)
 
+/* Of a dump. */
+#define MOST_UNWRITTEN (1 << 20)
+
 /* Packets fill blocks that are used again. Allocated one by one, they would fragment the heap. */
 struct block {
 	struct block *next_spare;
@@ -160,6 +163,10 @@ static void write_packet(void *context, const struct lket_packet *header, const 
 	stream->dropped += lost;
 	if (sink_add_packet(sink, stream, payload, header->payload_size))
 		sink_flush(sink);
+	if (!trace_file_room(&sink->file))
+		error_set(&sink->error, "it would leave too little room on the disk");
+	if (sink->file.queue)
+		queued_file_wait(sink->file.queue, MOST_UNWRITTEN, false, &sink->error);
 }
 
 void flight_replay(struct flight *flight, struct sink *sink, void (*meanwhile)(void *context),

@@ -55,12 +55,14 @@ static const struct type_index *module_types(struct kernel *kernel, const char *
 	return types;
 }
 
-/* A module that is built in has a folder too, if it has parameters. */
+/* A module that is built in has a folder too, if it has parameters. One that is still starting
+ * counts as not there yet. */
 bool kernel_has_module(const char *module)
 {
 	AUTO_FREE char *folder = xasprintf("/sys/module/%s", module);
+	AUTO_FREE char *state = read_line("%s/initstate", folder);
 
-	return !access(folder, F_OK);
+	return state ? !strcmp(state, "live") : !access(folder, F_OK);
 }
 
 void kernel_close(struct kernel *kernel)
@@ -128,6 +130,25 @@ bool kernel_has_typedef(const struct kernel *kernel, const char *name)
 	return type_index_find(kernel->types, name, BTF_KIND_TYPEDEF, 0);
 }
 
+bool kernel_has_function(const struct kernel *kernel, const char *name)
+{
+	return type_index_find(kernel->types, name, BTF_KIND_FUNC, 0);
+}
+
+static bool has_member(const struct kernel *kernel, const char *structure, const char *member)
+{
+	return type_index_member_offset(kernel->types, structure, member) >= 0;
+}
+
+/* The programs take a kernel without that member for one without quotas. */
+char *kernel_lacks_members(const struct kernel *kernel, uint16_t event)
+{
+	return event == LKET_ID_QUOTA_THROTTLE && has_member(kernel, "cfs_bandwidth", "quota") &&
+			       !has_member(kernel, "cfs_rq", "throttle_count")
+		       ? xstrdup("the kernel has no member cfs_rq.throttle_count")
+		       : NULL;
+}
+
 static bool is_tracepoint(const char *section)
 {
 	return !strncmp(section, "tp_btf/", strlen("tp_btf/"));
@@ -139,7 +160,8 @@ struct attach_point kernel_find_hook(struct kernel *kernel, const char *section,
 					 strchr(section, '/') + 1);
 	unsigned kind = is_tracepoint(section) ? BTF_KIND_TYPEDEF : BTF_KIND_FUNC;
 	uint32_t id = type_index_find(kernel->types, name, kind, 0);
-	const struct type_index *loaded = !id && module ? module_types(kernel, module) : NULL;
+	const struct type_index *loaded =
+		!id && module && kernel_has_module(module) ? module_types(kernel, module) : NULL;
 
 	return loaded ? (struct attach_point){ type_index_find(loaded, name, kind, 0), module }
 		      : (struct attach_point){ id };
@@ -150,7 +172,10 @@ char *kernel_lacks(struct kernel *kernel, const char *section, const char *modul
 	struct attach_point point = kernel_find_hook(kernel, section, module);
 
 	if (!point.id && module && !point.module)
-		return xasprintf("%s is neither built in nor loaded", module);
+		return xasprintf(kernel_has_module(module)
+					 ? "the kernel has no BTF for this hook of %s"
+					 : "%s is neither built in nor loaded",
+				 module);
 	if (!point.id)
 		return xasprintf("the kernel has no %s %s",
 				 is_tracepoint(section) ? "tracepoint" : "function",
@@ -266,7 +291,7 @@ bool kernel_has_enumerator(const struct kernel *kernel, const char *name)
 /* Only PREEMPT_RT has this member. */
 bool kernel_preempts_programs(const struct kernel *kernel)
 {
-	return type_index_member_offset(kernel->types, "task_struct", "softirq_disable_cnt") >= 0;
+	return has_member(kernel, "task_struct", "softirq_disable_cnt");
 }
 
 uint32_t kernel_cast_function(const struct kernel *kernel)
@@ -301,6 +326,10 @@ void kernel_fill_settings(const struct kernel *kernel, struct settings *settings
 	/* The status went when this came. */
 	settings->has_zone_resource = !kernel_has_enumerator(kernel, "BIO_ZONE_WRITE_PLUGGING");
 	settings->has_understudies = kernel_preempts_programs(kernel);
+#ifdef __aarch64__
+	settings->sees_returns =
+		settings->is_light && !has_member(kernel, "task_struct", "rseq_event_mask");
+#endif
 	settings->can_cast = kernel_cast_function(kernel) != 0;
 	settings->reads_files_in_runs = !settings->can_cast && has_usual_files(kernel);
 #define FIND_CAST_TYPE(name)                                                                       \

@@ -32,7 +32,12 @@ void kernel_close(struct kernel *kernel);
 char *kernel_lacks(struct kernel *kernel, const char *section, const char *module);
 struct attach_point kernel_find_hook(struct kernel *kernel, const char *section,
 				     const char *module);
+/* The same for the members that the event's programs can be loaded without, but need. */
+char *kernel_lacks_members(const struct kernel *kernel, uint16_t event);
+
+/* Whether it is loaded or built in. */
 bool kernel_has_module(const char *module);
+bool kernel_has_function(const struct kernel *kernel, const char *name);
 bool kernel_preempts_programs(const struct kernel *kernel);
 bool kernel_has_typedef(const struct kernel *kernel, const char *name);
 bool kernel_has_enumerator(const struct kernel *kernel, const char *name);

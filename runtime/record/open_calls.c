@@ -10,7 +10,9 @@
 
 struct followed_thread {
 	uint32_t tid;
-	uint64_t called; /* when it last entered or left a call */
+	bool is_traced;
+	uint64_t resumed; /* with --light: when it last got a CPU */
+	uint64_t called;  /* when it last entered or left a call */
 	uint64_t file;
 	uint16_t syscall; /* 0 outside a call */
 	uint8_t state, iowait;
@@ -20,28 +22,27 @@ struct followed_thread {
 	struct lket_futex futex;
 };
 
-struct resumption {
-	uint32_t tid;
-	uint64_t time;
-};
-
 static struct followed_thread *find(const struct open_calls *calls, uint32_t tid)
 {
-	struct followed_thread *thread = map_get(&calls->threads, tid % TASK_SLOTS);
-
-	return thread && thread->tid == tid ? thread : NULL;
+	return map_get(&calls->threads, tid);
 }
 
-/* Like names, threads take each other's slots. That bounds them where exits are not recorded. */
-static struct followed_thread *follow(struct open_calls *calls, uint32_t tid)
+static struct followed_thread *find_or_add(struct open_calls *calls, uint32_t tid)
 {
 	struct followed_thread *thread = find(calls, tid);
 
 	if (!thread) {
-		thread = NEW(struct followed_thread);
+		map_put(&calls->threads, tid, thread = NEW(struct followed_thread));
 		thread->tid = tid;
-		free(map_put(&calls->threads, tid % TASK_SLOTS, thread));
 	}
+	return thread;
+}
+
+static struct followed_thread *follow(struct open_calls *calls, uint32_t tid)
+{
+	struct followed_thread *thread = find_or_add(calls, tid);
+
+	thread->is_traced = true;
 	return thread;
 }
 
@@ -68,19 +69,9 @@ static void set_state(struct followed_thread *thread, uint64_t time, uint8_t sta
 /* Kept for every thread, since another CPU's record of its call may be yet to come. */
 static void set_resumed(struct open_calls *calls, uint32_t tid, uint64_t time)
 {
-	if (!calls->resumptions)
-		calls->resumptions = xcalloc(TASK_SLOTS, sizeof(*calls->resumptions));
-	struct resumption *last = &calls->resumptions[tid % TASK_SLOTS];
+	struct followed_thread *thread = find_or_add(calls, tid);
 
-	if (time > last->time)
-		*last = (struct resumption){ tid, time };
-}
-
-static uint64_t resumed_at(const struct open_calls *calls, uint32_t tid)
-{
-	if (!calls->resumptions || calls->resumptions[tid % TASK_SLOTS].tid != tid)
-		return 0;
-	return calls->resumptions[tid % TASK_SLOTS].time;
+	thread->resumed = MAX(thread->resumed, time);
 }
 
 /* A call without arguments has a short record. With a path, the file is only a folder. */
@@ -187,7 +178,7 @@ void open_calls_forget(struct open_calls *calls, uint32_t tid, uint64_t exited)
 	const struct followed_thread *thread = find(calls, tid);
 
 	if (thread && thread->called <= exited)
-		free(map_remove(&calls->threads, tid % TASK_SLOTS));
+		free(map_remove(&calls->threads, tid));
 }
 
 void open_calls_list_files(const struct open_calls *calls, file_id_list *files)
@@ -203,7 +194,7 @@ void open_calls_list_files(const struct open_calls *calls, file_id_list *files)
 static void write_thread(const struct open_calls *calls, struct sink *sink,
 			 const struct followed_thread *thread)
 {
-	uint64_t resumed = resumed_at(calls, thread->tid);
+	uint64_t resumed = thread->resumed;
 	bool in_call =
 		thread->syscall && thread->called > calls->lost_until && thread->blocked >= resumed;
 	bool sleeps = thread->state && thread->switched > calls->lost_until &&
@@ -246,13 +237,11 @@ static bool is_gone(const struct followed_thread *thread)
 void open_calls_write(const struct open_calls *calls, struct sink *sink)
 {
 	map_for_each(slot, &calls->threads)
-		if (!is_gone(slot->value))
+		if (((struct followed_thread *)slot->value)->is_traced && !is_gone(slot->value))
 			write_thread(calls, sink, slot->value);
 }
 
 void open_calls_free(struct open_calls *calls)
 {
 	map_free(&calls->threads, free);
-	free(calls->resumptions);
-	calls->resumptions = NULL;
 }

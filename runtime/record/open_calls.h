@@ -14,7 +14,6 @@ typedef VECTOR(uint64_t) file_id_list;
 
 struct open_calls {
 	struct map threads;
-	struct resumption *resumptions; /* with --light: when each thread last got a CPU */
 	bool is_light;
 	uint64_t lost_until; /* what began before this may have ended unseen */
 };

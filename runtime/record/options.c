@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "record/options.h"
 
+#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 #include "bpf/shared.h"
+#include "common/files.h"
 #include "common/parse.h"
 #include "record/event_choice.h"
 
@@ -124,7 +126,7 @@ static bool add_pids(struct record_options *options, const char *text, struct er
 	string_list items = { 0 };
 	uint64_t pid = 0;
 
-	string_list_split(&items, text);
+	string_list_split_numbers(&items, text);
 	bool valid = items.count || fail(error, "-p is empty");
 
 	vector_for_each(item, &items) {
@@ -148,13 +150,29 @@ static bool parse_buffer(struct record_options *options, const char *text, struc
 	return true;
 }
 
-/* The word after --user is a name if the command comes later, after --. */
-static const char *take_user_name(const struct parser *parser)
+/*
+ * The word after --user is a name if the command comes later: after --, or because that word is no
+ * program. If it is both a user and a program, and so is the next word, nobody can tell.
+ */
+static bool take_user_name(const struct parser *parser, struct error *error)
 {
-	for (int i = optind + 1; i < parser->count && parser->arguments[optind][0] != '-'; i++)
-		if (!strcmp(parser->arguments[i], "--"))
-			return parser->arguments[optind++];
-	return NULL;
+	char **words = parser->arguments + optind;
+	bool is_name = false;
+
+	if (optind + 1 >= parser->count || **words == '-')
+		return true;
+	for (int i = optind + 1; i < parser->count; i++)
+		is_name |= !strcmp(parser->arguments[i], "--");
+	AUTO_FREE char *program = find_program(words[0]);
+	AUTO_FREE char *next_program = find_program(words[1]);
+
+	if (is_name || (!program && !strchr(*words, '/')))
+		parser->options->user = parser->arguments[optind++];
+	else if (next_program && getpwnam(*words))
+		return fail(error,
+			    "--user: %s is both a user and a program; put -- before the command",
+			    *words);
+	return true;
 }
 
 static bool add_items(string_list *list, const char *name, const char *text, struct error *error)
@@ -269,8 +287,8 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 		break;
 	case USER:
 		options->drops_privilege = true;
-		options->user = value ? value : take_user_name(parser);
-		break;
+		options->user = value;
+		return value || take_user_name(parser, error);
 	case CGROUP:
 		options->cgroup = value;
 		break;

@@ -74,6 +74,13 @@ static void write_header(struct sink *sink, uint64_t started, uint32_t target)
 		sink_put_string(sink, (described)->hints);                                         \
 	} while (0)
 
+static void write_missing(struct sink *sink, uint16_t event, const char *reason)
+{
+	sink_record(sink, LKET_ID_MISSING, sizeof(struct lket_missing), 0);
+	sink_put_string(sink, catalog_find(event)->name);
+	sink_put_string(sink, reason);
+}
+
 static void write_descriptions(struct sink *sink, const struct programs *programs,
 			       const struct plan *plan)
 {
@@ -82,18 +89,13 @@ static void write_descriptions(struct sink *sink, const struct programs *program
 			DESCRIBE(sink, event);
 	vector_for_each(event, &plan->events)
 		DESCRIBE(sink, event);
-	vector_for_each(hook, &programs->hooks) {
-		if (!hook->wanted || !hook->lack)
-			continue;
-		sink_record(sink, LKET_ID_MISSING, sizeof(struct lket_missing), 0);
-		sink_put_string(sink, hook->event->name);
-		sink_put_string(sink, hook->lack);
-	}
-	if (tasks_are_hidden()) {
-		sink_record(sink, LKET_ID_MISSING, sizeof(struct lket_missing), 0);
-		sink_put_string(sink, catalog_find(LKET_ID_PROCESS_SNAPSHOT)->name);
-		sink_put_string(sink, HIDDEN_TASKS);
-	}
+	vector_for_each(hook, &programs->hooks)
+		if (hook_is_missed(hook))
+			write_missing(sink, hook->event->id, hook->lack);
+	if (tasks_are_hidden())
+		write_missing(sink, LKET_ID_PROCESS_SNAPSHOT, HIDDEN_TASKS);
+	if (programs->unsafe_copies)
+		write_missing(sink, LKET_ID_SYSCALL_ENTRY, programs->unsafe_copies);
 }
 
 static void write_task(struct sink *sink, const struct listed_task *task)

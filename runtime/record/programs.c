@@ -39,12 +39,15 @@ static void choose_between_names(struct programs *programs)
 static void find_lack(struct hook *hook, struct kernel *kernel, const char *section)
 {
 	const struct event_traits *traits = catalog_traits(hook->event);
+	const char *needed = hook->row->needs ?: section;
 
-	hook->lack =
-		kernel_lacks(kernel, hook->row->needs ? hook->row->needs : section, traits->module);
-	hook->wanted = !hook->lack ||
-		       (!hook->row->is_optional &&
-			(!traits->is_moot_without_module || kernel_has_module(traits->module)));
+	hook->lack = kernel_lacks(kernel, needed, traits->module);
+	if (!hook->lack)
+		hook->lack = kernel_lacks_members(kernel, hook->event->id);
+	hook->wanted = !hook->lack || !hook->row->is_optional;
+	hook->awaits_module = hook->lack && traits->module &&
+			      !kernel_find_hook(kernel, needed, traits->module).id &&
+			      !kernel_has_module(traits->module);
 }
 
 /* The highest number and not the count, because the numbers may have holes. */
@@ -133,6 +136,8 @@ void programs_fill_settings(struct programs *programs, struct settings *settings
 		sees_io |= hook->event && can_run(hook) &&
 			   catalog_traits(hook->event)->subject == SUBJECT_BLOCK;
 	}
+	if (find_hook(programs, "follow_return"))
+		find_hook(programs, "follow_return")->wanted = settings->sees_returns;
 	find_hook(programs, "stack_at_entry")->wanted &= !settings->is_light;
 	settings->sees_completions = can_run(find_hook(programs, "async_complete"));
 	find_hook(programs, "follow_queue")->wanted =
@@ -148,6 +153,19 @@ void programs_fill_settings(struct programs *programs, struct settings *settings
 	find_hook(programs, "tskdispatch_ctxswitch")->is_covered =
 		can_run(find_hook(programs, "syscall_blocked"));
 	members->is_covered = can_run(find_hook(programs, "ioscheduler_elv_next_request"));
+}
+
+static int map_fd(const struct programs *programs, const char *name)
+{
+	return bpf_object__find_map_fd_by_name(programs->object, name);
+}
+
+static void share_maps(struct bpf_object *object, const struct programs *owner)
+{
+	struct bpf_map *map;
+
+	bpf_object__for_each_map(map, object) if (!strstr(bpf_map__name(map), ".rodata"))
+		bpf_map__reuse_fd(map, map_fd(owner, bpf_map__name(map)));
 }
 
 static void set_up(struct bpf_object *object, const struct programs *programs,
@@ -181,6 +199,8 @@ static int load_range(struct programs *programs, const struct settings *settings
 		return -errno;
 	programs->ring_stride = sizeof(struct ring) + settings->ring_size + RING_SLACK;
 	set_up(programs->object, programs, *settings);
+	if (programs->shares_maps_of)
+		share_maps(programs->object, programs->shares_maps_of);
 	for (size_t i = 0; i < programs->hooks.count; i++) {
 		struct hook *hook = &programs->hooks.items[i];
 
@@ -206,11 +226,6 @@ static void find_refused(struct programs *programs, const struct settings *setti
 		programs->hooks.items[first].lack =
 			xasprintf("the kernel refused its program (%s)", strerror(-status));
 	}
-}
-
-static int map_fd(const struct programs *programs, const char *name)
-{
-	return bpf_object__find_map_fd_by_name(programs->object, name);
 }
 
 static void *map_memory(const struct programs *programs, const char *name, size_t size)
@@ -240,7 +255,6 @@ static const uint64_t *count_of_stand_ins(const struct programs *programs, const
 static int load_understudies(struct programs *programs, struct settings settings, uint8_t copy)
 {
 	struct bpf_object *object = programs->understudies[copy - 1] = object_open(programs->image);
-	struct bpf_map *map;
 
 	if (!programs->stood_in)
 		programs->stood_in = map_memory(programs, STOOD_IN_SECTION, (size_t)getpagesize());
@@ -248,14 +262,13 @@ static int load_understudies(struct programs *programs, struct settings settings
 		return -errno;
 	settings.copy = copy;
 	set_up(object, programs, settings);
-	bpf_object__for_each_map(map, object) if (!strstr(bpf_map__name(map), ".rodata"))
-		bpf_map__reuse_fd(map, map_fd(programs, bpf_map__name(map)));
+	share_maps(object, programs);
 	vector_for_each(hook, &programs->hooks) {
 		struct bpf_program *program =
 			bpf_object__find_program_by_name(object, hook->row->name);
 		bool is_syscall = IS_SYSCALL_SECTION(bpf_program__section_name(program));
 		bool is_needed = bpf_program__autoload(hook->program) && !hook->row->is_atomic &&
-				 hook->row->role <= KEEPS_TABLES &&
+				 hook->row->role <= TAKES_STACKS &&
 				 bpf_program__type(program) == BPF_PROG_TYPE_TRACING &&
 				 copy <= UNDERSTUDIES_OF(is_syscall);
 
@@ -283,6 +296,8 @@ bool programs_load(struct programs *programs, const struct settings *settings, i
 		status = load_understudies(programs, *settings, copy);
 	if (status)
 		return explain_refusal(-status, error);
+	if (programs->shares_maps_of)
+		return true;
 	programs->doorbell_fd = map_fd(programs, "doorbell");
 	programs->tables = map_memory(programs, ".bss", sizeof(struct tables));
 	programs->rings = map_memory(programs, "rings", programs->cpus * programs->ring_stride);
@@ -354,8 +369,13 @@ bool programs_attach(struct programs *programs, struct error *error)
 	return true;
 }
 
-void programs_free(struct programs *programs)
+void programs_free(struct programs *programs) /* NOLINT(misc-no-recursion): one level */
 {
+	vector_for_each(later, &programs->later) {
+		programs_free(*later);
+		free(*later);
+	}
+	free(programs->later.items);
 	vector_for_each(hook, &programs->hooks) {
 		for (int i = MAX_UNDERSTUDIES - 1; i >= 0; i--)
 			bpf_link__destroy(hook->understudies[i].link);
@@ -381,7 +401,7 @@ void programs_free(struct programs *programs)
 bool programs_offer(const struct programs *programs, const struct catalog_event *event)
 {
 	vector_for_each(hook, &programs->hooks)
-		if (hook->event == event && can_run(hook))
+		if (hook->event == event && hook->wanted && !hook_is_missed(hook))
 			return true;
 	return event->id == LKET_ID_PROCESS_SNAPSHOT;
 }

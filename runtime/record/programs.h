@@ -21,8 +21,9 @@ struct hook {
 	const struct program_row *row;
 	const struct catalog_event *event; /* NULL for one that records none */
 	bool wanted;
-	bool is_covered; /* another program records its event */
-	char *lack;	 /* why it cannot run, or NULL */
+	bool is_covered;    /* another program records its event */
+	bool awaits_module; /* which is why it cannot run yet */
+	char *lack;	    /* why it cannot run, or NULL */
 	struct bpf_program *program;
 	struct bpf_link *link;
 	struct understudy understudies[MAX_UNDERSTUDIES];
@@ -44,6 +45,11 @@ struct programs {
 	int doorbell_fd;
 	uint32_t sites;
 	struct stack_sample *samples; /* NULL without --stacks */
+	const char *unsafe_copies;    /* why no user memory is copied into maps, or NULL */
+
+	/* For modules that were loaded during the recording. Those write to its own maps. */
+	VECTOR(struct programs *) later;
+	const struct programs *shares_maps_of;
 };
 
 /* Lists the hooks of the selected events, and notes which of them the kernel lacks. */
@@ -67,8 +73,14 @@ int programs_walk_tasks(struct programs *programs, const char *name, struct erro
 bool programs_attach(struct programs *programs, struct error *error);
 void programs_free(struct programs *programs);
 
-/* Whether any hook of the event can run. */
+/* Whether any hook of the event can run, or will once its module is loaded. */
 bool programs_offer(const struct programs *programs, const struct catalog_event *event);
+
+/* Whether the machine may have events that it would have recorded. */
+static inline bool hook_is_missed(const struct hook *hook)
+{
+	return hook->wanted && hook->lack && !hook->awaits_module;
+}
 
 static inline bool hook_is_probe(const struct hook *hook)
 {

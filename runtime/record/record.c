@@ -26,24 +26,26 @@
 /* And how long we then wait for its exit status. */
 #define FAREWELL_NS (3 * (uint64_t)GRACE_NS)
 
+/* What a command has just killed, or has left to finish a last write, is no survivor. */
+#define STRAGGLERS_NS (200 * MILLISECOND)
+
 struct run {
 	struct session *session;
 	uint64_t stop_at, checkpoint_at;
 	int ending_signal; /* the latest, or 0 */
 	unsigned ending_signals;
+	struct stop stop;
+	uint64_t traced_ended_at; /* or 0 */
 	bool timed_out;
-	bool shows_progress;
 };
 
 static char *spell_totals(const struct session *session)
 {
 	const struct sink *sink = session->storage.sink;
-	bool is_large = sink->bytes >= 1 << 20;
+	AUTO_FREE char *size = spell_size(sink->bytes);
 
-	return xasprintf("lket: %" PRIu64 " events, %.1f %s, %" PRIu64 " lost, in %.1f s",
-			 sink->events, (double)sink->bytes / (is_large ? 1 << 20 : 1 << 10),
-			 is_large ? "MiB" : "KiB", sink->lost,
-			 (double)(kernel_now() - session->started) / 1e9);
+	return xasprintf("lket: %" PRIu64 " events, %s, %" PRIu64 " lost, in %.1f s", sink->events,
+			 size, sink->lost, (double)(kernel_now() - session->started) / 1e9);
 }
 
 static void print_summary(const struct session *session)
@@ -136,6 +138,18 @@ static bool traced_have_ended(struct session *session)
 	return session->target_fds.count > 0;
 }
 
+static bool is_all_over(struct run *run, uint64_t now)
+{
+	struct session *session = run->session;
+
+	if (!traced_have_ended(session))
+		return false;
+	run->traced_ended_at = run->traced_ended_at ?: now;
+	if (!session->options->all_processes)
+		stop_find_survivors(&run->stop, &session->programs);
+	return !run->stop.survivors || now - run->traced_ended_at >= STRAGGLERS_NS;
+}
+
 /* It stays for lket top to collect. */
 static bool viewer_has_ended(const struct session *session)
 {
@@ -162,6 +176,38 @@ static int ignore_ring(void *context, void *data, size_t size)
 	return 0;
 }
 
+static void note_unattached(void *drain, uint16_t event, uint64_t since)
+{
+	drain_note_unattached(drain, event, since);
+}
+
+/* A command has the terminal to itself, and so has whatever runs while we are in the background. */
+static bool may_show_progress(const struct record_options *options)
+{
+	pid_t foreground = tcgetpgrp(STDERR_FILENO);
+
+	return !options->quiet && !options->command && strcmp(options->output, "-") != 0 &&
+	       isatty(STDERR_FILENO) && (foreground < 0 || foreground == getpgrp());
+}
+
+static void end_trace(struct run *run)
+{
+	struct session *session = run->session;
+	struct stop *stop = &run->stop;
+
+	if (!session->drain.is_out_of_room)
+		note_what_is_blocked(&session->drain);
+	uint64_t end = drain_finish(&session->drain);
+
+	stop->command_runs = session->command.pid;
+	stop->reason = session->drain.is_out_of_room ? LKET_STOP_REASON_DISK
+		       : run->ending_signals	     ? LKET_STOP_REASON_SIGNAL
+		       : run->timed_out		     ? LKET_STOP_REASON_DURATION
+						     : LKET_STOP_REASON_ENDED;
+	show_status("");
+	storage_close(&session->storage, stop, end);
+}
+
 static void record(struct run *run)
 {
 	struct session *session = run->session;
@@ -173,7 +219,8 @@ static void record(struct run *run)
 	uint64_t now = kernel_now(), next_tick = now + TICK_NS, next_progress = now + PROGRESS_NS;
 
 	while (now < run->stop_at && !error_is_set(&session->storage.sink->error) &&
-	       !traced_have_ended(session) && !viewer_has_ended(session)) {
+	       !session->drain.is_out_of_room && !is_all_over(run, now) &&
+	       !viewer_has_ended(session)) {
 		uint64_t wake = MAX(now, MIN(next_tick, run->stop_at));
 
 		poll(waits, ARRAY_SIZE(waits), (int)((wake - now + MILLISECOND - 1) / MILLISECOND));
@@ -182,12 +229,15 @@ static void record(struct run *run)
 		if (waits[1].revents)
 			ring_buffer__consume(doorbell);
 		now = kernel_now();
-		drain_rings(&session->drain, now >= next_tick);
+		if (now >= next_tick)
+			late_modules_attend(&session->modules, note_unattached, &session->drain);
+		if (!storage_is_congested(&session->storage))
+			drain_rings(&session->drain, now >= next_tick);
 		storage_attend(&session->storage);
 		checkpoint_if_due(run, now);
 		if (now >= next_tick)
 			next_tick = now + TICK_NS;
-		if (run->shows_progress && now >= next_progress) {
+		if (now >= next_progress && may_show_progress(session->options)) {
 			AUTO_FREE char *totals = spell_totals(session);
 
 			show_status(totals);
@@ -198,22 +248,25 @@ static void record(struct run *run)
 	/* A command may ask for a dump as the last thing that it does. */
 	take_signals(run);
 	run->timed_out = (now >= run->stop_at || session->options->viewer) && !run->ending_signals;
-	note_what_is_blocked(&session->drain);
-	storage_close(&session->storage, drain_finish(&session->drain));
+	end_trace(run);
 	ring_buffer__free(doorbell);
-	show_status("");
 }
 
 /* The trace is complete by now. A command that will not end on a signal is left running. */
 static int wait_for_command(struct run *run)
 {
 	struct command *command = &run->session->command;
-	bool ends_it = run->timed_out && command->pid;
-	uint64_t leave_at = UINT64_MAX, tell_at = ends_it ? kernel_now() + FAREWELL_NS : UINT64_MAX;
+	uint64_t leave_at = UINT64_MAX, tell_at = UINT64_MAX;
+	bool ends_it = false;
 
-	if (ends_it)
-		kill(command->pid, SIGTERM);
 	for (unsigned earlier_signals = run->ending_signals; !command_reap(command, false);) {
+		/* The recording may have ended before --duration did. */
+		if (!ends_it && !run->ending_signals &&
+		    (run->timed_out || kernel_now() >= run->stop_at)) {
+			ends_it = true;
+			kill(command->pid, SIGTERM);
+			tell_at = kernel_now() + FAREWELL_NS;
+		}
 		if (run->ending_signals)
 			leave_at = MIN(leave_at, kernel_now() + FAREWELL_NS);
 		if (kernel_now() >= leave_at || run->ending_signals > MAX(earlier_signals, 1)) {
@@ -247,8 +300,9 @@ static void wait_for_viewer(struct run *run)
 }
 
 /* Returns whether all could be written. */
-static bool tell_outcome(struct session *session)
+static bool tell_outcome(const struct run *run)
 {
+	struct session *session = run->session;
 	const struct storage *storage = &session->storage;
 
 	if (error_is_set(&storage->sink->error))
@@ -258,18 +312,18 @@ static bool tell_outcome(struct session *session)
 	if (storage->failed_dumps)
 		say("%" PRIu64 " dump%s could not be written", storage->failed_dumps,
 		    PLURAL(storage->failed_dumps));
+	if (!session->options->is_for_report)
+		stop_tell(&run->stop);
 	warn_of_losses(session);
 	probes_warn_of_silent(&session->plan, programs_for_probes(&session->programs));
 	return !error_is_set(&storage->sink->error) && !storage->failed_dumps;
 }
 
-static int run_session(struct session *session, string_list *files)
+static int run_session(struct session *session, trace_user *use, void *context)
 {
 	const struct record_options *options = session->options;
-	const struct storage *storage = &session->storage;
-	struct run run = { .session = session,
-			   .shows_progress = !options->quiet && isatty(STDERR_FILENO) &&
-					     strcmp(options->output, "-") != 0 };
+	struct storage *storage = &session->storage;
+	struct run run = { .session = session };
 	struct error error = { 0 };
 	sigset_t mask;
 
@@ -277,13 +331,20 @@ static int run_session(struct session *session, string_list *files)
 	bool forked = !options->command || command_fork(&session->command, options, &mask, &error);
 
 	signals_take_over();
-	if (!forked || !session_start(session, &error)) {
-		say("%s", error.text);
+	bool is_ready = forked && session_start(session, &error);
+
+	if (!is_ready || (options->command && !command_release(&session->command))) {
+		if (!is_ready)
+			say("%s", error.text);
 		if (options->viewer) /* or it would complain of an empty trace */
 			kill(options->viewer, SIGKILL);
+		storage_abandon(storage);
 		command_reap(&session->command, true);
-		return session->command.status == EXIT_NOT_FOUND ? EXIT_NOT_FOUND : 1;
+		return is_ready || session->command.status == EXIT_NOT_FOUND
+			       ? session->command.status
+			       : 1;
 	}
+	storage_confirm(storage);
 	run.stop_at = options->duration_ns ? session->started + options->duration_ns : UINT64_MAX;
 	if (options->flight_size && !options->quiet)
 		say("recording to memory; for a dump: kill -USR1 %d", getpid());
@@ -291,29 +352,31 @@ static int run_session(struct session *session, string_list *files)
 		 !options->duration_ns)
 		say("recording; Ctrl-C stops it and shows the report");
 	run.checkpoint_at = kernel_now() + options->checkpoint_ns;
-	if (options->command)
-		command_release(&session->command);
 	record(&run);
 	/* A viewer has the terminal, says what was lost, and may leave whenever it likes. */
-	bool is_written = options->viewer || tell_outcome(session);
+	bool is_written = options->viewer || tell_outcome(&run);
 
 	session_detach(session);
 	wait_for_viewer(&run);
-	if (files && storage->series.stem)
-		series_list(&storage->series, files);
-	else if (files)
-		vector_push(files, xstrdup(storage->name));
 	int status = options->command ? wait_for_command(&run) : 0;
 
-	return is_written ? status : 1;
+	status = is_written ? status : 1;
+	status = use ? use(context, storage, status) : status;
+	if (!storage->is_stalled)
+		return status;
+	storage_finish(storage);
+	if (!error_is_set(&storage->sink->error))
+		return status;
+	say("%s; the trace is cut there", storage->sink->error.text);
+	return 1;
 }
 
-int record_run(const struct record_options *options, string_list *files)
+int record_run(const struct record_options *options, trace_user *use, void *context)
 {
 	struct session *session = NEW(struct session);
 
 	session->options = options;
-	int status = run_session(session, files);
+	int status = run_session(session, use, context);
 
 	session_free(session);
 	return status;
@@ -329,7 +392,7 @@ int record_command(int count, char **arguments)
 		say("%s", error.text);
 		status = EXIT_USAGE;
 	} else if (!options.answered) {
-		status = record_run(&options, NULL);
+		status = record_run(&options, NULL, NULL);
 	}
 	record_options_free(&options);
 	return status;

@@ -3,9 +3,12 @@
 #ifndef LKET_RECORD_H
 #define LKET_RECORD_H
 
-#include "record/options.h"
+#include "record/storage.h"
 
-/* Returns the exit status, and adds the files that were written to `files`, which may be NULL. */
-int record_run(const struct record_options *options, string_list *files);
+/* Is given the complete trace, and the exit status so far. Returns the final one. */
+typedef int trace_user(void *context, const struct storage *storage, int status);
+
+/* Returns the exit status. `use` may be NULL, and is not called unless the recording started. */
+int record_run(const struct record_options *options, trace_user *use, void *context);
 
 #endif

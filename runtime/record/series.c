@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/message.h"
+#include "common/trace_output.h"
 
 static char *name_of(const struct series *series, uint64_t number)
 {
@@ -33,10 +33,11 @@ static void find_earlier_files(struct series *series)
 					  : 0;
 		AUTO_FREE char *ours = name_of(series, number);
 
-		if (number && number < UINT32_MAX && !strcmp(basename(ours), entry->d_name)) {
+		if (!number || number >= UINT32_MAX || strcmp(basename(ours), entry->d_name) != 0)
+			continue;
+		if (series->keep && is_finished_trace(ours))
 			vector_push(&series->numbers, number);
-			series->last = MAX(series->last, number);
-		}
+		series->last = MAX(series->last, number);
 	}
 	if (folder)
 		closedir(folder);
@@ -53,7 +54,6 @@ void series_begin(struct series *series, const char *path, uint64_t keep)
 	*series = (struct series){ xstrndup(path, (size_t)(extension - path)), xstrdup(extension),
 				   keep };
 	find_earlier_files(series);
-	series->earlier = series->last;
 }
 
 /* Another recorder may be using the same names. */
@@ -84,7 +84,7 @@ void series_advance(struct series *series)
 	while (series->keep && series->numbers.count > series->keep) {
 		AUTO_FREE char *oldest = name_of(series, *series->numbers.items);
 
-		if (unlink(oldest) && errno != ENOENT)
+		if (is_finished_trace(oldest) && unlink(oldest) && errno != ENOENT)
 			say("warning: --keep cannot remove %s: %m", oldest);
 		memmove(series->numbers.items, series->numbers.items + 1,
 			--series->numbers.count * sizeof(uint64_t));
@@ -93,12 +93,8 @@ void series_advance(struct series *series)
 
 void series_list(const struct series *series, string_list *names)
 {
-	for (uint64_t number = series->earlier + 1; number <= series->last; number++) {
-		AUTO_FREE char *name = name_of(series, number);
-
-		if (!access(name, F_OK))
-			vector_push(names, xstrdup(name));
-	}
+	vector_for_each(number, &series->numbers)
+		vector_push(names, name_of(series, *number));
 }
 
 void series_free(struct series *series)

@@ -11,7 +11,6 @@ struct series {
 	char *stem, *extension;
 	uint64_t keep; /* 0 for all */
 	uint64_t last;
-	uint64_t earlier;	  /* the highest number that was there at the start */
 	VECTOR(uint64_t) numbers; /* of the files to remove in time, oldest first */
 };
 
@@ -24,7 +23,7 @@ char *series_hidden_name(const struct series *series);
 /* The next file exists now. Removes those that are too many. */
 void series_advance(struct series *series);
 
-/* Adds the names of those that have come since the start, and are still there. */
+/* Adds the names of those that are to be removed in time. */
 void series_list(const struct series *series, string_list *names);
 void series_free(struct series *series);
 

@@ -10,6 +10,7 @@
 
 #include "record/blocked.h"
 #include "record/filters.h"
+#include "record/known_hangs.h"
 #include "record/preamble.h"
 #include "record/refusals.h"
 #include "record/signals.h"
@@ -47,6 +48,12 @@ static bool load(struct session *session, struct settings *settings, struct erro
 	programs_survey(&session->programs, kernel, options->selection.events);
 	programs_want_probes(&session->programs, &session->plan);
 	kernel_fill_settings(kernel, settings);
+	settings->copies_to_maps = !user_copies_can_hang(kernel);
+	if (!settings->copies_to_maps) {
+		session->programs.unsafe_copies = "no path argument, string of a probe or stack of "
+						  "a call, as " USER_COPIES_HANG;
+		settings->stacks_from_ns = 0;
+	}
 	kernel_fill_io_flags(kernel, io_flags, sizeof(io_flags));
 	kernel_close(kernel);
 	programs_fill_settings(&session->programs, settings);
@@ -108,9 +115,9 @@ static void tell_lacks(const struct programs *programs)
 	for (const struct hook *hook = first; hook < end; hook++) {
 		AUTO_FREE char *events = NULL;
 
-		for (const struct hook *other = first; hook->wanted && hook->lack && other < end;
+		for (const struct hook *other = first; hook_is_missed(hook) && other < end;
 		     other++) {
-			if (!other->wanted || !other->lack || strcmp(other->lack, hook->lack) != 0)
+			if (!hook_is_missed(other) || strcmp(other->lack, hook->lack) != 0)
 				continue;
 			if (other < hook)
 				break;
@@ -125,6 +132,8 @@ static void tell_lacks(const struct programs *programs)
 		if (events)
 			say("not recording %s: %s", events, hook->lack);
 	}
+	if (programs->unsafe_copies)
+		say("recording %s", programs->unsafe_copies);
 }
 
 static bool begin_trace(struct session *session, const task_list *tasks, uint32_t target,
@@ -138,12 +147,12 @@ static bool begin_trace(struct session *session, const task_list *tasks, uint32_
 
 	if ((session->signal_fd = signals_hold(error)) < 0)
 		return false;
-	session->started = kernel_now();
-	*storage = (struct storage){ options, &session->programs, &session->plan, target };
-	storage_open(storage, &session->drain, (uint32_t)named_after, session->started);
+	storage->target = target;
+	storage_open(storage, &session->drain, (uint32_t)named_after);
+	session->started = session->modules.looked_at = storage->sink->horizon;
 	write_snapshot(storage->sink, tasks);
-	storage_confirm(storage);
 	note_what_is_blocked_at_start(&session->drain);
+	storage_settle(storage);
 	if (!error_is_set(&storage->sink->error))
 		tell_lacks(&session->programs);
 	if (options->all_processes && tasks_are_hidden())
@@ -205,7 +214,13 @@ bool session_start(struct session *session, struct error *error)
 		filters_mark_forks(roles);
 	memcpy(session->programs.tables->roles, roles, sizeof(roles));
 	drain_prepare(&session->drain, &session->programs, settings.ring_size);
-	bool started = list_tasks(&session->programs, &tasks, error) &&
+	session->modules = (struct late_modules){ &session->programs, settings };
+	session->storage = (struct storage){ options, &session->programs, &session->plan };
+	/* A viewer has the terminal, and says itself what was lost. */
+	session->storage.files = (struct file_settings){ output_thread_start(error),
+							 options->compresses, !options->viewer };
+	bool started = session->storage.files.thread &&
+		       list_tasks(&session->programs, &tasks, error) &&
 		       set_scopes(session, &tasks, &target, error) &&
 		       programs_attach(&session->programs, error) &&
 		       attach_probes(session, error) && begin_trace(session, &tasks, target, error);
@@ -216,6 +231,7 @@ bool session_start(struct session *session, struct error *error)
 
 void session_detach(struct session *session)
 {
+	late_modules_end(&session->modules);
 	programs_free(&session->programs);
 	probes_detach(&session->probe_fds);
 }

@@ -4,11 +4,13 @@
 #define LKET_SESSION_H
 
 #include "record/command.h"
+#include "record/late_modules.h"
 #include "record/storage.h"
 
 struct session {
 	const struct record_options *options;
 	struct programs programs;
+	struct late_modules modules;
 	struct plan plan;
 	number_list probe_fds;
 	struct storage storage;

@@ -80,11 +80,11 @@ static void allow_interruption(bool allowed)
 	errno = cause;
 }
 
-int open_for_reader(const char *path, int flags)
+int open_for_reader(const struct output_place *place)
 {
 	for (int waited = 0;; waited += INTERRUPTION_MS) {
 		allow_interruption(true);
-		int fd = open(path, flags);
+		int fd = output_open_found(place, O_WRONLY);
 
 		allow_interruption(false);
 		if (fd >= 0 || errno != EINTR)
@@ -92,15 +92,20 @@ int open_for_reader(const char *path, int flags)
 		if (must_end())
 			break;
 		if (waited == PATIENCE_MS)
-			say("waiting for someone to read %s", path);
+			say("waiting for someone to read %s", place->given);
 	}
 	errno = ETIMEDOUT;
 	return -1;
 }
 
-ssize_t write_to_reader(int fd, const struct iovec *pieces, int count)
+ssize_t write_to_reader(int fd, const struct iovec *pieces, int count, const char *name)
 {
-	for (int waited = 0; waited < PATIENCE_MS; waited += must_end() ? INTERRUPTION_MS : 0) {
+	for (int waited = 0, tries = 0; waited < PATIENCE_MS;
+	     waited += must_end() ? INTERRUPTION_MS : 0) {
+		if (name && !waited && tries++ == PATIENCE_MS / INTERRUPTION_MS)
+			say("warning: the reader of %s has stalled; events are lost once the "
+			    "buffers are full",
+			    name);
 		allow_interruption(true);
 		ssize_t written = writev(fd, pieces, count);
 
@@ -122,7 +127,8 @@ static ssize_t write_message(void *cookie, const char *bytes, size_t size)
 	for (ssize_t written = 0; done < size && written >= 0 && !has_stalled;
 	     done += (size_t)MAX(written, 0)) {
 		written = write_to_reader(STDERR_FILENO,
-					  &(struct iovec){ (char *)bytes + done, size - done }, 1);
+					  &(struct iovec){ (char *)bytes + done, size - done }, 1,
+					  NULL);
 		has_stalled = written < 0 && errno == ETIMEDOUT;
 	}
 	return (ssize_t)done;

@@ -14,7 +14,7 @@
 #include <stdbool.h>
 #include <sys/uio.h>
 
-#include "common/message.h"
+#include "common/output_place.h"
 
 /* First of all. `*original` is the mask to give a command. */
 void signals_begin(sigset_t *original);
@@ -34,9 +34,9 @@ void signals_note_end(void);
 /*
  * As open() and writev(), for what may wait for a reader. After a signal to end, they fail
  * with ETIMEDOUT: a write, once the reader has taken nothing for two seconds. Standard error is
- * written this way too.
+ * written this way too. If a write has a `name` for its output, it says when that stalls.
  */
-int open_for_reader(const char *path, int flags);
-ssize_t write_to_reader(int fd, const struct iovec *pieces, int count);
+int open_for_reader(const struct output_place *place);
+ssize_t write_to_reader(int fd, const struct iovec *pieces, int count, const char *name);
 
 #endif

@@ -7,20 +7,24 @@
 
 #include "common/memory.h"
 
-struct sink *sink_create(uint32_t cpus, uint64_t started)
+struct sink *sink_create(uint32_t cpus)
 {
 	struct sink *sink = NEW(struct sink);
 
 	sink->cpus = cpus;
 	sink->streams = xcalloc(cpus, sizeof(*sink->streams));
-	for (uint32_t cpu = 0; cpu < cpus; cpu++)
-		sink->streams[cpu] = (struct stream){ .cpu = cpu, .floor = started };
-	sink->horizon = sink->own_latest = started;
-	sink->own = (struct stream){ .cpu = LKET_NO_CPU, .floor = started };
 	if (getrandom(&sink->trace, sizeof(sink->trace), 0) < 0)
 		error_set(&sink->error, "cannot get random numbers: %m");
 	sink->trace >>= 11;
 	return sink;
+}
+
+void sink_begin(struct sink *sink, uint64_t started)
+{
+	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++)
+		sink->streams[cpu] = (struct stream){ .cpu = cpu, .floor = started };
+	sink->horizon = sink->own_latest = started;
+	sink->own = (struct stream){ .cpu = LKET_NO_CPU, .floor = started };
 }
 
 void sink_destroy(struct sink *sink)
@@ -60,7 +64,8 @@ bool sink_add_packet(struct sink *sink, struct stream *stream, const void *paylo
 	lket_seal(header, payload, (uint32_t)size);
 	sink->pieces[2 * sink->batched] = (struct iovec){ header, sizeof(*header) };
 	sink->pieces[2 * sink->batched + 1] = (struct iovec){ (void *)payload, size };
-	return ++sink->batched == PACKETS_IN_BATCH;
+	/* A file's queue copies the packet, so there a batch would save no call. */
+	return ++sink->batched == PACKETS_IN_BATCH || sink->file.queue;
 }
 
 void sink_send_own(struct sink *sink)

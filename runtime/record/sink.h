@@ -44,7 +44,8 @@ struct sink {
 	char own_payload[PACKET_PAYLOAD + 8 * LKET_MAX_PATH];
 };
 
-struct sink *sink_create(uint32_t cpus, uint64_t started);
+struct sink *sink_create(uint32_t cpus);
+void sink_begin(struct sink *sink, uint64_t started);
 void sink_destroy(struct sink *sink);
 
 /* `payload` has to stay as it is until sink_flush(). Returns whether the batch is now full. */

@@ -2,12 +2,13 @@
 #include "record/storage.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "common/files.h"
 #include "record/blocked.h"
 #include "record/hangs.h"
 #include "record/preamble.h"
@@ -15,6 +16,7 @@
 #define SECOND 1000000000ull
 #define SLICES_IN_FILE 16
 #define SMALLEST_SLICE 2048
+#define SMALLEST_QUEUE (4 << 20)
 
 /* Looking for hangs reads a megabyte, so it is not done at every drain. */
 #define HANG_LOOKS_NS (SECOND / 10)
@@ -25,14 +27,34 @@ static void keep_in_flight(void *flight, const struct lket_packet *header, const
 	flight_keep(flight, header, payload, lost);
 }
 
-static void open_next_file(struct storage *storage)
+/* A file that --keep has removed must not stay on the disk for being open. */
+static void hold_for_report(struct storage *storage, struct queued_file *file)
+{
+	size_t kept = 0;
+	struct stat status;
+
+	if (!storage->options->is_for_report || !file || file->output.fd < 0)
+		return;
+	vector_for_each(held, &storage->held) {
+		if (!storage->options->keep || fstat(held->fd, &status) || status.st_nlink) {
+			storage->held.items[kept++] = *held;
+			continue;
+		}
+		close(held->fd);
+		free(held->name);
+	}
+	storage->held.count = kept;
+	vector_push(&storage->held, (struct held_file){ xstrdup(storage->name), file->output.fd });
+	file->output.fd = -1;
+}
+
+static bool open_next_file(struct storage *storage)
 {
 	struct sink *sink = storage->sink;
 
 	free(storage->name);
 	storage->name = series_next_name(&storage->series);
-	if (trace_file_open(&sink->file, storage->name, storage->options->compresses, &sink->error))
-		series_advance(&storage->series);
+	return trace_file_open(&sink->file, storage->name, &storage->files, &sink->error);
 }
 
 static void rotate_if_due(void *context)
@@ -47,10 +69,12 @@ static void rotate_if_due(void *context)
 		return;
 	storage->is_asked = false;
 	sink_write_ending(sink, sink->horizon);
+	trace_file_end(&sink->file, false, &sink->error);
+	hold_for_report(storage, sink->file.queue);
 	trace_file_close(&sink->file, &sink->error);
-	if (error_is_set(&sink->error))
+	if (error_is_set(&sink->error) || !open_next_file(storage))
 		return;
-	open_next_file(storage);
+	series_advance(&storage->series);
 	sink->tap.see = NULL;
 	sink_write_starts(sink);
 	write_preamble(sink, storage->options, storage->programs, storage->plan, storage->target,
@@ -61,22 +85,28 @@ static void rotate_if_due(void *context)
 	storage->preamble_size = sink->file.size;
 }
 
+static void remove_file(struct sink *sink)
+{
+	trace_file_end(&sink->file, false, &sink->error);
+	if (sink->file.queue)
+		trace_output_abandon(&sink->file.queue->output);
+	trace_file_close(&sink->file, &sink->error);
+}
+
 /* Better to learn now than in the night that a dump cannot be written. */
 static void try_folder(struct storage *storage)
 {
 	AUTO_FREE char *hidden = series_hidden_name(&storage->series);
 	struct sink *sink = storage->sink;
 
-	unlink(hidden); /* of a recorder that had our pid, and was killed */
-	if (trace_file_open(&sink->file, hidden, false, &sink->error))
-		unlink(hidden);
-	trace_file_close(&sink->file, &sink->error);
+	trace_file_open(&sink->file, hidden, &storage->files, &sink->error);
+	remove_file(sink);
 }
 
-void storage_open(struct storage *storage, struct drain *drain, uint32_t pid, uint64_t started)
+void storage_open(struct storage *storage, struct drain *drain, uint32_t pid)
 {
 	const struct record_options *options = storage->options;
-	struct sink *sink = storage->sink = sink_create(storage->programs->cpus, started);
+	struct sink *sink = storage->sink = sink_create(storage->programs->cpus);
 	uint64_t bound = options->flight_size ? options->flight_size : options->rotate_size;
 
 	storage->drain = drain;
@@ -89,6 +119,8 @@ void storage_open(struct storage *storage, struct drain *drain, uint32_t pid, ui
 		drain->after_slice = rotate_if_due;
 		drain->context = storage;
 	}
+	if (bound && options->is_for_report)
+		allow_many_files();
 	if (options->flight_size) {
 		storage->flight.room = options->flight_size;
 		storage->flight.compresses = options->is_light;
@@ -98,36 +130,69 @@ void storage_open(struct storage *storage, struct drain *drain, uint32_t pid, ui
 		sink->tap = backlog_tap(&storage->backlog);
 		open_next_file(storage);
 	} else {
-		storage->has_made_way = trace_file_make_way(storage->name, &sink->error);
-		trace_file_open(&sink->file, storage->name, options->compresses, &sink->error);
+		trace_file_open(&sink->file, storage->name, &storage->files, &sink->error);
 	}
+	/* Opening may have taken long, and a trace must not claim a time that it has not seen. */
+	sink_begin(sink, kernel_now());
 	drain_start(drain, sink);
 	if (!options->flight_size)
 		write_preamble(sink, storage->options, storage->programs, storage->plan,
 			       storage->target, NULL);
 }
 
-void storage_confirm(struct storage *storage)
+void storage_settle(struct storage *storage)
 {
 	struct sink *sink = storage->sink;
 
 	trace_file_flush(&sink->file, &sink->error);
-	if (storage->has_made_way)
-		trace_file_settle_earlier(storage->name, !error_is_set(&sink->error),
-					  storage->options->quiet);
+	if (sink->file.queue)
+		queued_file_wait(sink->file.queue, 0, true, &sink->error);
 }
 
-/* Some file systems cannot promise to replace nothing. There, the name was free a moment ago. */
-static void give_next_name(struct storage *storage, const char *hidden, struct error *error)
+/* The file may be created only much later, if its file system is stalled. */
+static void tell_earlier(struct storage *storage)
 {
-	int status;
+	struct queued_file *file = storage->sink->file.queue;
+
+	if (storage->has_told_earlier || !file || !file->written)
+		return;
+	storage->has_told_earlier = true;
+	if (!storage->options->quiet)
+		earlier_file_tell(&file->output.place, &file->output.earlier);
+}
+
+void storage_confirm(struct storage *storage)
+{
+	if (storage->options->rotate_size)
+		series_advance(&storage->series);
+	tell_earlier(storage);
+}
+
+void storage_abandon(struct storage *storage)
+{
+	if (storage->sink)
+		remove_file(storage->sink);
+}
+
+bool storage_is_congested(const struct storage *storage)
+{
+	const struct queued_file *file = storage->sink->file.queue;
+
+	return file && file->size - file->written >
+			       MAX(storage->drain->ring_size * storage->sink->cpus, SMALLEST_QUEUE);
+}
+
+static void give_next_name(struct storage *storage, const struct output_place *hidden,
+			   struct error *error)
+{
+	bool is_named;
 
 	do {
 		free(storage->name);
 		storage->name = series_next_name(&storage->series);
-		status = renameat2(AT_FDCWD, hidden, AT_FDCWD, storage->name, RENAME_NOREPLACE);
-	} while (status && errno == EEXIST);
-	if (status && (errno != EINVAL || rename(hidden, storage->name)))
+		is_named = output_rename(hidden, hidden->name, basename(storage->name));
+	} while (!is_named && errno == EEXIST);
+	if (!is_named)
 		error_set(error, "cannot write %s: %m", storage->name);
 }
 
@@ -168,23 +233,24 @@ static void dump(struct storage *storage, const struct trigger *trigger)
 	}
 	AUTO_FREE char *reason = spell_trigger(trigger, storage->sink->horizon);
 	uint64_t end = storage->sink->horizon, start = flight_start(&storage->flight, end);
-	struct sink *sink = sink_create(storage->sink->cpus, start);
+	struct sink *sink = sink_create(storage->sink->cpus);
 	AUTO_FREE char *hidden = series_hidden_name(&storage->series);
 
 	storage->last_dump = end;
-	trace_file_open(&sink->file, hidden, storage->options->compresses, &sink->error);
+	sink_begin(sink, start);
+	trace_file_open(&sink->file, hidden, &storage->files, &sink->error);
 	write_preamble(sink, storage->options, storage->programs, storage->plan, storage->target,
 		       storage->sink);
 	write_trigger(sink, trigger);
 	flight_replay(&storage->flight, sink, drain_if_due, storage->drain);
 	sink_write_ending(sink, end);
-	trace_file_close(&sink->file, &sink->error);
+	trace_file_end(&sink->file, false, &sink->error);
 	if (!error_is_set(&sink->error))
-		give_next_name(storage, hidden, &sink->error);
+		give_next_name(storage, &sink->file.queue->output.place, &sink->error);
 	if (error_is_set(&sink->error)) {
 		storage->failed_dumps++;
 		say("no dump after %s: %s", reason, sink->error.text);
-		unlink(hidden);
+		remove_file(sink);
 	} else {
 		say("wrote the last %.1f s to %s, after %s", (double)(end - start) / SECOND,
 		    storage->name, reason);
@@ -192,6 +258,7 @@ static void dump(struct storage *storage, const struct trigger *trigger)
 			say("warning: that operation began before the dump does; a larger --flight "
 			    "would hold it");
 		series_advance(&storage->series);
+		hold_for_report(storage, sink->file.queue);
 		if (++storage->dumps == storage->options->max_dumps)
 			say("that is the last dump that --max-dumps allows");
 	}
@@ -238,8 +305,31 @@ static void dump_if_hung(struct storage *storage)
 		dump(storage, &hang);
 }
 
+/* Their exits may not be among the events, or may have been lost. */
+static void forget_dead_threads(struct storage *storage)
+{
+	struct backlog *backlog =
+		storage->options->flight_size ? &storage->flight.before : &storage->backlog;
+	struct error unlisted = { 0 };
+	uint64_t now = kernel_now();
+	struct map living = { 0 };
+	task_list tasks = { 0 };
+
+	if (!backlog_is_crowded(backlog) || !list_tasks(storage->programs, &tasks, &unlisted))
+		return;
+	vector_for_each(task, &tasks)
+		map_put(&living, task->tid, task);
+	backlog_expect_only(backlog, &living, now);
+	map_free(&living, NULL);
+	free(tasks.items);
+}
+
 void storage_attend(struct storage *storage)
 {
+	if (storage->sink->file.queue)
+		queued_file_attend(storage->sink->file.queue, &storage->sink->error);
+	tell_earlier(storage);
+	forget_dead_threads(storage);
 	if (!storage->options->flight_size)
 		return;
 	dump_if_triggered(storage);
@@ -252,7 +342,7 @@ void storage_attend(struct storage *storage)
 	}
 }
 
-void storage_close(struct storage *storage, uint64_t time)
+void storage_close(struct storage *storage, const struct stop *stop, uint64_t time)
 {
 	struct sink *sink = storage->sink;
 
@@ -262,13 +352,35 @@ void storage_close(struct storage *storage, uint64_t time)
 		storage_attend(storage);
 		return;
 	}
+	stop_write(stop, sink, time);
 	sink_write_ending(sink, time);
-	trace_file_close(&sink->file, &sink->error);
+	storage->is_stalled = !trace_file_end(&sink->file, true, &sink->error);
+	if (storage->is_stalled)
+		return;
+	if (stop->reason == LKET_STOP_REASON_DISK)
+		trace_output_tell_full(&sink->file.queue->output);
+	hold_for_report(storage, sink->file.queue);
+}
+
+void storage_finish(struct storage *storage)
+{
+	if (!storage->is_stalled)
+		return;
+	say("the recording is over; waiting for the file system of %s to take it", storage->name);
+	trace_file_end(&storage->sink->file, false, &storage->sink->error);
+	tell_earlier(storage);
+	storage->is_stalled = false;
 }
 
 void storage_free(struct storage *storage)
 {
+	vector_for_each(held, &storage->held) {
+		close(held->fd);
+		free(held->name);
+	}
+	free(storage->held.items);
 	sink_destroy(storage->sink);
+	output_thread_end(storage->files.thread);
 	series_free(&storage->series);
 	backlog_free(&storage->backlog);
 	flight_free(&storage->flight);

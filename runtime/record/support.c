@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "probes/markers.h"
+#include "record/known_hangs.h"
 #include "record/programs.h"
 #include "record/refusals.h"
 
@@ -23,25 +24,28 @@ static bool survey(struct programs *programs, struct settings *settings, struct 
 		programs_survey(programs, kernel, selected);
 	if (is_usable && settings) {
 		kernel_fill_settings(kernel, settings);
+		settings->copies_to_maps = !user_copies_can_hang(kernel);
 		programs_fill_settings(programs, settings);
 	}
 	kernel_close(kernel);
 	return is_usable;
 }
 
-bool bpf_find_lacks(char *lacks[CATALOG_SIZE], struct error *error)
+bool bpf_find_lacks(char *lacks[CATALOG_SIZE], bool with_modules, struct error *error)
 {
 	struct programs programs;
 
 	if (!survey(&programs, NULL, error))
 		return false;
 	vector_for_each(hook, &programs.hooks)
-		if (hook->wanted && hook->lack && !lacks[hook->event - catalog])
-			lacks[hook->event - catalog] =
-				xasprintf("%s: %s",
-					  programs_offer(&programs, hook->event) ? "only in part"
-										 : "unavailable",
-					  hook->lack);
+		if ((with_modules ? hook->wanted && hook->lack : hook_is_missed(hook)) &&
+		    !lacks[hook->event - catalog])
+			lacks[hook->event - catalog] = xasprintf(
+				"%s: %s",
+				!hook->awaits_module && programs_offer(&programs, hook->event)
+					? "only in part"
+					: "unavailable",
+				hook->lack);
 	programs_free(&programs);
 	return true;
 }

@@ -119,7 +119,7 @@ static int run(struct top *top, struct record_options *options, struct error *er
 	close(ends[0]);
 	close(ends[1]);
 	options->checkpoint_ns = top->interval_ns;
-	int status = record_run(options, NULL), shown = converter_wait(options->viewer);
+	int status = record_run(options, NULL, NULL), shown = converter_wait(options->viewer);
 
 	/* A service manager signals the viewer too. */
 	return status ? status : shown == 128 + SIGTERM || shown == 128 + SIGHUP ? 0 : shown;

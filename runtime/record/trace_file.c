@@ -2,11 +2,9 @@
 #include "record/trace_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 #include <zstd.h>
@@ -34,97 +32,44 @@ char *trace_file_name(const char *path, uint32_t pid)
 	return name;
 }
 
-static void give_to_sudo_user(int fd)
-{
-	const char *user = getenv("SUDO_UID"), *group = getenv("SUDO_GID");
-
-	if (user && group && !geteuid() &&
-	    fchown(fd, (uid_t)strtoul(user, NULL, 10), (gid_t)strtoul(group, NULL, 10)))
-		say("warning: the trace stays root's: %m");
-}
-
-static char *name_aside(const char *path)
-{
-	return xasprintf("%s.old.%d", path, getpid());
-}
-
-/* It is not emptied, because it may be a hard link, or open to someone else. */
-bool trace_file_make_way(const char *path, struct error *error)
-{
-	AUTO_FREE char *aside = name_aside(path);
-	struct stat status;
-
-	if (!strcmp(path, "-") || lstat(path, &status) || !S_ISREG(status.st_mode))
-		return false;
-	if (status.st_size ? rename(path, aside) : unlink(path))
-		return fail(error, "cannot move %s out of the way: %m", path);
-	return status.st_size;
-}
-
-void trace_file_settle_earlier(const char *path, bool has_started, bool quietly)
-{
-	AUTO_FREE char *aside = name_aside(path), *old = xasprintf("%s.old", path);
-	bool replaces = !access(old, F_OK);
-
-	if (rename(aside, has_started ? old : path)) {
-		say("the earlier %s is now %s", path, aside);
-		return;
-	}
-	unlink(aside); /* rename() leaves both names if they are links to one file */
-	if (has_started && !quietly)
-		say("the earlier %s is now %s%s", path, old,
-		    replaces ? ", in place of the one before" : "");
-}
-
 /* A FIFO opens only when it has a reader. */
 static bool open_special(struct trace_file *file, struct error *error)
 {
-	struct stat status;
-
-	file->fd = open_for_reader(file->name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+	file->fd = open_for_reader(&file->queue->output.place);
 	if (file->fd < 0 && errno == ETIMEDOUT)
-		return fail(error, "nothing is recorded: nobody has opened %s to read it",
-			    file->name);
-	if (file->fd < 0)
-		return fail(error, "cannot write %s: %m", file->name);
-	return (!fstat(file->fd, &status) && !S_ISREG(status.st_mode) &&
-		!S_ISBLK(status.st_mode)) ||
-	       fail(error, "%s is not a place for a trace", file->name);
+		error_set(error, "nothing is recorded: nobody has opened %s to read it",
+			  file->name);
+	else if (file->fd < 0)
+		error_set(error, "cannot write %s: %m", file->name);
+	queued_file_free(file->queue);
+	file->queue = NULL;
+	return file->fd >= 0;
 }
 
-static bool create_file(struct trace_file *file, struct error *error)
-{
-	struct stat status;
-	bool exists = !lstat(file->name, &status);
-
-	if (exists && S_ISLNK(status.st_mode))
-		return fail(error, "%s is a symbolic link; a trace is not written through one",
-			    file->name);
-	if (exists && !S_ISREG(status.st_mode))
-		return open_special(file, error);
-	file->fd = open(file->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (file->fd < 0)
-		return fail(error, "cannot write %s: %m", file->name);
-	give_to_sudo_user(file->fd);
-	return true;
-}
-
-bool trace_file_open(struct trace_file *file, const char *path, bool compressed,
+bool trace_file_open(struct trace_file *file, const char *path, struct file_settings *settings,
 		     struct error *error)
 {
-	bool is_pipe = !strcmp(path, "-");
-	struct stat status;
+	bool is_standard = !strcmp(path, "-");
 
-	*file = (struct trace_file){ .name = xstrdup(is_pipe ? "standard output" : path),
-				     .fd = is_pipe ? STDOUT_FILENO : -1 };
-	if (!is_pipe && !create_file(file, error))
+	*file = (struct trace_file){ .name = xstrdup(is_standard ? "standard output" : path),
+				     .fd = is_standard ? STDOUT_FILENO : -1,
+				     .tells_of_stalled_reader = settings->tells_of_stalled_reader };
+	if (is_standard)
+		file->queue = queued_file_adopt(settings->thread, STDOUT_FILENO, file->name);
+	else
+		file->queue = queued_file_open(settings->thread, path, settings->reserve, error);
+	if (error_is_set(error))
 		return false;
+	if (file->queue && !file->queue->has_told_stall) {
+		settings->reserve = file->queue->output.reserve;
+		if (file->queue->output.fd < 0 && !open_special(file, error))
+			return false;
+	}
 	if (isatty(file->fd))
 		return fail(error, "a trace is binary; pipe it, as in `-o - | lket-b2a -`");
-	file->has_reader = fstat(file->fd, &status) || !S_ISREG(status.st_mode);
-	if (compressed && !(file->compressor = ZSTD_createCCtx()))
+	if (settings->compresses && !(file->compressor = ZSTD_createCCtx()))
 		return fail(error, "there is no memory to compress with");
-	if (compressed)
+	if (settings->compresses)
 		ZSTD_CCtx_setParameter(file->compressor, ZSTD_c_compressionLevel, 1);
 	return true;
 }
@@ -132,12 +77,17 @@ bool trace_file_open(struct trace_file *file, const char *path, bool compressed,
 static void write_pieces(struct trace_file *file, struct iovec *piece, size_t count,
 			 struct error *error)
 {
+	for (; file->queue && count && !error_is_set(error); count--, piece++) {
+		queued_file_add(file->queue, piece->iov_base, piece->iov_len);
+		file->size += piece->iov_len;
+	}
 	while (count && !error_is_set(error)) {
 		ssize_t written =
-			(file->has_reader ? write_to_reader : writev)(file->fd, piece, (int)count);
+			write_to_reader(file->fd, piece, (int)count,
+					file->tells_of_stalled_reader ? file->name : NULL);
 		size_t done = (size_t)MAX(written, 0);
 
-		if (written < 0 && errno == ETIMEDOUT && file->has_reader)
+		if (written < 0 && errno == ETIMEDOUT)
 			error_set(error, "the reader of %s has stalled", file->name);
 		else if (written < 0 && errno != EINTR)
 			error_set(error, "cannot write %s: %m", file->name);
@@ -183,13 +133,23 @@ void trace_file_flush(struct trace_file *file, struct error *error)
 		compress(file, (struct iovec){ 0 }, ZSTD_e_flush, error);
 }
 
+bool trace_file_end(struct trace_file *file, bool gives_up, struct error *error)
+{
+	if (!file->has_ended && file->compressor)
+		compress(file, (struct iovec){ 0 }, ZSTD_e_end, error);
+	if (!file->has_ended && file->queue)
+		queued_file_end(file->queue);
+	if (!file->has_ended && file->name && file->fd >= 0 && close(file->fd))
+		error_set(error, "cannot write %s: %m", file->name);
+	file->has_ended = true;
+	return !file->queue || queued_file_wait(file->queue, 0, gives_up, error);
+}
+
 void trace_file_close(struct trace_file *file, struct error *error)
 {
-	if (file->compressor)
-		compress(file, (struct iovec){ 0 }, ZSTD_e_end, error);
+	trace_file_end(file, false, error);
 	ZSTD_freeCCtx(file->compressor);
-	if (file->name && file->fd >= 0 && close(file->fd))
-		error_set(error, "cannot write %s: %m", file->name);
+	queued_file_free(file->queue);
 	free(file->name);
 	*file = (struct trace_file){ 0 };
 }

@@ -3,41 +3,51 @@
 #ifndef LKET_TRACE_FILE_H
 #define LKET_TRACE_FILE_H
 
-#include <stdint.h>
 #include <sys/uio.h>
 
-#include "common/message.h"
+#include "record/queued_file.h"
+
+/* What the files of one recording have in common. */
+struct file_settings {
+	struct output_thread *thread;
+	bool compresses;
+	bool tells_of_stalled_reader;
+	uint64_t reserve; /* 0 until a file has been created */
+};
 
 struct trace_file {
 	char *name;
-	int fd;
-	bool has_reader; /* it is a pipe, a socket or a device */
+	struct queued_file *queue; /* NULL for a pipe, a socket or a device */
+	int fd;			   /* of such a one */
+	bool tells_of_stalled_reader;
 	uint64_t size;
 	struct ZSTD_CCtx_s *compressor; /* NULL for a plain file */
-	bool has_unflushed;
+	bool has_unflushed, has_ended;
 };
 
 /* Expands %p and %t. */
 char *trace_file_name(const char *path, uint32_t pid);
 
-/* Moves a file at `path` aside, for it may be a trace. Returns whether there was one to keep. */
-bool trace_file_make_way(const char *path, struct error *error);
-
-/* That file becomes NAME.old if the new trace has started, and else gets its name back. */
-void trace_file_settle_earlier(const char *path, bool has_started, bool quietly);
-
-/* "-" is standard output. A file must be new, is private, and belongs to whoever ran sudo. */
-bool trace_file_open(struct trace_file *file, const char *path, bool compressed,
+/* "-" is standard output. */
+bool trace_file_open(struct trace_file *file, const char *path, struct file_settings *settings,
 		     struct error *error);
 
 /* These do nothing once `*error` is set. */
 void trace_file_write(struct trace_file *file, struct iovec pieces[], size_t count,
 		      struct error *error);
-
 /* Makes all that was written so far readable, should the file be cut after it. */
 void trace_file_flush(struct trace_file *file, struct error *error);
 
-/* It can follow a failed open, or none. */
+/* How much more it may take before its disk is down to the reserve. */
+static inline uint64_t trace_file_room(const struct trace_file *file)
+{
+	return file->queue ? queued_file_room(file->queue) : INT64_MAX;
+}
+
+/* Completes it, and waits for that. Returns false if it has given up on a stalled file system. */
+bool trace_file_end(struct trace_file *file, bool gives_up, struct error *error);
+
+/* Completes it too. It can follow a failed open, or none. */
 void trace_file_close(struct trace_file *file, struct error *error);
 
 #endif

@@ -2,12 +2,11 @@
 #include "record/traced_files.h"
 
 #include <glob.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
+
+#include "common/threads.h"
 
 /* The rings fill meanwhile. With so many threads stuck, no other file is tried. */
 #define PATIENCE_NS 500000000
@@ -74,26 +73,14 @@ static bool is_being_read(struct known_binary *known)
 
 static void begin_reading(struct traced_files *files, struct known_binary *known)
 {
-	pthread_attr_t attributes;
-	struct timespec deadline;
 	size_t stuck = 0;
-	sigset_t all;
 
 	map_for_each(slot, &files->by_number)
 		stuck += is_being_read(slot->value);
-	sigfillset(&all);
-	pthread_attr_init(&attributes);
-	pthread_attr_setsigmask_np(&attributes, &all);
 	known->is_being_read = stuck < MOST_STUCK &&
-			       !pthread_create(&known->reader, &attributes, read_file, known);
-	pthread_attr_destroy(&attributes);
-	clock_gettime(CLOCK_MONOTONIC, &deadline);
-	deadline.tv_nsec += PATIENCE_NS / (long)(1 + stuck * stuck);
-	deadline.tv_sec += deadline.tv_nsec / 1000000000;
-	deadline.tv_nsec %= 1000000000;
-	if (known->is_being_read &&
-	    !pthread_clockjoin_np(known->reader, (void **)&known->file, CLOCK_MONOTONIC, &deadline))
-		known->is_being_read = false;
+			       thread_start(&known->reader, read_file, known) &&
+			       !thread_join_within(known->reader, PATIENCE_NS / (1 + stuck * stuck),
+						   (void **)&known->file);
 }
 
 /* Finds it or adds it, and notes that it is in use. */

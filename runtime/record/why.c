@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* lket why: records, and has lket-b2a show the answer. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,12 +32,14 @@ static const char help[] =
 	"Record, and show why it was slow. The trace is kept.\n"
 	"\n"
 	"      --baseline TRACE also say what changed from that trace\n"
-	"      --budget 'NAME:p99<TIME'   exit with 4 unless that operation or span is so fast\n"
+	"      --budget 'NAME:p99<TIME'   fail unless that operation or span is so fast\n"
 	"      --symbols FOLDER where the traced programs or their debug files are\n"
 	"\nAs for lket record, except that -o needs a file:\n";
 
 struct why {
 	string_list for_converter, baselines;
+	string_list command; /* the converter's */
+	struct error error;
 };
 
 /* What is wrong with these must not come out only after the recording. */
@@ -57,12 +60,11 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 	return !access(value, R_OK) || fail(error, "--%s: cannot read %s: %m", name, value);
 }
 
-static bool is_same_file(const char *path, const char *other)
+static bool leads_to_same_file(const char *path, const char *other)
 {
 	struct stat first, second;
 
-	return !stat(path, &first) && !stat(other, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
+	return !stat(path, &first) && !stat(other, &second) && is_same_file(&first, &second);
 }
 
 static bool check_output(const struct why *why, const struct record_options *options,
@@ -83,15 +85,14 @@ static bool check_output(const struct why *why, const struct record_options *opt
 		return fail(error, "-o names the trace; afterwards: lket-b2a -o %s trace.lket",
 			    output);
 	series_begin(&series, output, options->keep);
-	series.earlier = 0;
-	if (options->keep)
-		series_list(&series, &numbered);
+	series_list(&series, &numbered);
 	series_free(&series);
 	vector_for_each(path, &why->baselines) {
-		bool is_lost = is_same_file(*path, output) || (exists && is_same_file(*path, old));
+		bool is_lost = leads_to_same_file(*path, output) ||
+			       (exists && leads_to_same_file(*path, old));
 
 		vector_for_each(name, &numbered)
-			is_lost |= is_same_file(*path, *name);
+			is_lost |= leads_to_same_file(*path, *name);
 		if (is_lost)
 			error_set(error,
 				  "the new trace would take the place of the baseline, %s; "
@@ -108,74 +109,102 @@ static bool check_command(char *const *command, struct error *error)
 	       fail(error, "this records a command; to read a trace: lket-b2a -F why %s", *command);
 }
 
-static void tell_where(const string_list *files)
+/* Another recording may have moved the file aside. NULL if it has been removed. */
+static char *present_name(const struct held_file *file)
 {
-	const char *name = *files->items;
-	const char *quote = name[strcspn(name, " \t\"$&()*;<>?[\\`|")] ? "'" : "";
+	AUTO_FREE char *link = xasprintf("/proc/self/fd/%d", file->fd);
 
-	if (files->count > 1)
-		say("the trace is in %s to %s", name, files->items[files->count - 1]);
-	else
+	return leads_to_same_file(link, file->name) ? xstrdup(file->name) : realpath(link, NULL);
+}
+
+static void tell_where(const struct storage *storage)
+{
+	AUTO_FREE char *name = present_name(storage->held.items);
+	const char *quote = name && name[strcspn(name, " \t\"$&()*;<>?[\\`|")] ? "'" : "";
+
+	if (name && storage->held.count > 1)
+		say("the trace is in %s to %s", name,
+		    storage->held.items[storage->held.count - 1].name);
+	else if (name)
 		say("more: lket-b2a -o report.html %s%s%s, or -F latency", quote, name, quote);
 }
 
-/* The command's own failure outranks what the report makes of it. */
-static int record_and_show(const struct record_options *options, string_list *command,
-			   struct error *error)
+/* What a stalled file system has not taken yet reaches the converter through a pipe. */
+static int convert(struct why *why, const struct storage *storage)
 {
-	string_list files = { 0 };
-	int status = record_run(options, &files);
+	int ends[2] = { -1, -1 };
+
+	vector_push(&why->command, xstrdup("--"));
+	vector_for_each(file, &storage->held) {
+		fcntl(file->fd, F_SETFD, 0);
+		vector_push(&why->command, xasprintf("/proc/self/fd/%d", file->fd));
+	}
+	if (storage->is_stalled && pipe2(ends, O_CLOEXEC))
+		return !fail(&why->error, "cannot make a pipe: %m");
+	if (storage->is_stalled)
+		vector_push(&why->command, xstrdup("-"));
+	pid_t converter = converter_start(&why->command, ends[0], &why->error);
+
+	if (storage->is_stalled) {
+		close(ends[0]);
+		queued_file_copy(storage->sink->file.queue, ends[1]);
+		close(ends[1]);
+	}
+	return converter ? converter_wait(converter) : 1;
+}
+
+/* The command's own failure outranks what the report makes of it. */
+static int show(void *context, const struct storage *storage, int status)
+{
+	const struct record_options *options = storage->options;
+	struct why *why = context;
 
 	/* The programs of a process in a container are not under the same paths here. */
 	vector_for_each(pid, &options->pids) {
 		AUTO_FREE char *root = xasprintf("/proc/%u/root", *pid);
 
 		if (options->with_stacks && !access(root, X_OK))
-			converter_add_option(command, "symbols", root);
+			converter_add_option(&why->command, "symbols", root);
 	}
-	vector_push(command, xstrdup("--"));
-	vector_for_each(file, &files)
-		vector_push(command, xstrdup(*file));
-	signals_release();
-	if (!files.count && !status)
-		error_set(error, "there is no trace to report on");
-	if (files.count) {
-		pid_t converter = converter_start(command, -1, error);
-		int shown = converter ? converter_wait(converter) : 1;
+	if (!storage->held.count && !storage->is_stalled) {
+		if (!status)
+			error_set(&why->error, "there is no trace to report on");
+		return status;
+	}
+	/* A signal would end us before the trace has reached its file. */
+	if (!storage->is_stalled)
+		signals_release();
+	int shown = convert(why, storage);
 
-		status = status ? status : shown;
-		if (!options->quiet)
-			tell_where(&files);
-	}
-	string_list_free(&files);
-	return status;
+	if (!options->quiet && storage->held.count)
+		tell_where(storage);
+	return status ?: shown;
 }
 
 int why_command(int count, char **arguments)
 {
 	struct why why = { 0 };
 	struct record_options options;
-	string_list command = { 0 };
-	struct error error = { 0 };
+	struct error *error = &why.error;
 	int status = 0;
 
 	if (!record_options_parse(&options, count, arguments,
-				  &(struct more_options){ known_options, apply, &why }, &error) ||
+				  &(struct more_options){ known_options, apply, &why }, error) ||
 	    (!options.answered &&
-	     (!check_output(&why, &options, &error) || !check_command(options.command, &error)))) {
+	     (!check_output(&why, &options, error) || !check_command(options.command, error)))) {
 		status = EXIT_USAGE;
-	} else if (!options.answered && converter_find(&command, &error)) {
-		converter_add_option(&command, "format", "why");
+	} else if (!options.answered && converter_find(&why.command, error)) {
+		converter_add_option(&why.command, "format", "why");
 		vector_for_each(option, &why.for_converter)
-			vector_push(&command, xstrdup(*option));
+			vector_push(&why.command, xstrdup(*option));
 		options.is_for_report = true;
-		status = record_and_show(&options, &command, &error);
+		status = record_run(&options, show, &why);
 	}
-	if (error_is_set(&error))
-		say("%s", error.text);
+	if (error_is_set(error))
+		say("%s", error->text);
 	record_options_free(&options);
-	string_list_free(&command);
+	string_list_free(&why.command);
 	string_list_free(&why.for_converter);
 	string_list_free(&why.baselines);
-	return status ? status : error_is_set(&error);
+	return status ? status : error_is_set(error);
 }

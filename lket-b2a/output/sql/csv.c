@@ -50,6 +50,8 @@ static void write_text(struct writer *writer, const char *text, const char *end)
 
 void csv_write_cell(struct writer *writer, struct value cell, enum escape_style style, bool is_last)
 {
+	if (writer->is_terminal)
+		style = ESCAPE_MESSAGE;
 	if (value_is_number(&cell)) {
 		writer_commit(writer, put_number(writer_reserve(writer), cell));
 	} else if (cell.kind) {
@@ -102,7 +104,7 @@ static void write_header(struct csv *csv)
 	for (size_t i = csv->header.count; i < table->columns.count; i++) {
 		vector_push(&csv->header, table->columns.items[i]);
 		csv_write_cell(&csv->writer, string_value(table->columns.items[i].name),
-			       ESCAPE_DATA, i + 1 == table->columns.count);
+			       ESCAPE_CELL, i + 1 == table->columns.count);
 	}
 }
 
@@ -116,8 +118,7 @@ static void add_row(void *context, struct table *table, const struct value cells
 		write_header(csv);
 	table->sink = csv;
 	for (size_t i = 0; i < table->columns.count; i++)
-		csv_write_cell(&csv->writer, cells[i], writer_data_style(&csv->writer),
-			       i + 1 == table->columns.count);
+		csv_write_cell(&csv->writer, cells[i], ESCAPE_CELL, i + 1 == table->columns.count);
 }
 
 static void begin_trace(struct output *output)

@@ -74,8 +74,8 @@ static int print_csv(struct writer *writer, sqlite3_stmt *statement)
 	int columns = sqlite3_column_count(statement), status;
 
 	for (int i = 0; i < columns; i++)
-		csv_write_cell(writer, string_value(sqlite3_column_name(statement, i)),
-			       writer_data_style(writer), i + 1 == columns);
+		csv_write_cell(writer, string_value(sqlite3_column_name(statement, i)), ESCAPE_CELL,
+			       i + 1 == columns);
 	while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
 		for (int i = 0; i < columns; i++) {
 			if (sqlite3_column_type(statement, i) == SQLITE_FLOAT)
@@ -84,8 +84,7 @@ static int print_csv(struct writer *writer, sqlite3_stmt *statement)
 				       sqlite3_column_type(statement, i) == SQLITE_FLOAT
 					       ? NULL_VALUE
 					       : cell_of(statement, i),
-				       writer->is_terminal ? ESCAPE_MESSAGE : ESCAPE_AGAIN,
-				       i + 1 == columns);
+				       ESCAPE_CELL_AGAIN, i + 1 == columns);
 		}
 	}
 	return status;

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A SQLite database. The whole conversion is one transaction, so a failure changes nothing. */
-#include <sys/stat.h>
-
 #include "output/sql/inserter.h"
 #include "output/sql/overlap.h"
 #include "output/sql/query.h"
@@ -16,8 +14,8 @@ struct database {
 	struct connection connection;
 	struct output_options options;
 	bool is_new;
-	struct destination destination; /* if it is new */
-	struct mode_change mode_change; /* if it is not */
+	struct destination destination;
+	struct mode_change mode_change; /* unless it is new */
 	struct tables *tables;
 	struct overlap *overlap;
 	string_list index_statements;
@@ -61,24 +59,25 @@ static void retire(void *context, struct table *table)
 	inserter_close_table(&((struct database *)context)->inserter, table);
 }
 
-/* An empty `path` is a database that SQLite removes by itself. */
-static bool open_database(struct database *database, const char *path, const char *vfs)
+/* One with no destination is a database that SQLite removes by itself. */
+static bool open_database(struct database *database, const char *vfs)
 {
 	struct connection *connection = &database->connection;
-	/* So that no name is taken for a URI or for :memory:. */
-	AUTO_FREE char *plain = xasprintf("%s%s", *path == '/' || !*path ? "" : "./", path);
+	AUTO_FREE char *path = database->destination.path
+				       ? destination_real_path(&database->destination)
+				       : xstrdup("");
+	/* SQLite would follow a link by itself, where the kernel does not. */
+	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_NOFOLLOW;
 
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-	return connection_check(connection,
-				sqlite3_open_v2(plain, &connection->handle,
-						SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, vfs),
+	return connection_check(connection, sqlite3_open_v2(path, &connection->handle, flags, vfs),
 				connection->error);
 }
 
 /* Nobody else sees the file yet, so it needs no lock, and a journal only to undo a trace. */
 static void begin_new(struct database *database)
 {
-	if (!open_database(database, database->destination.temporary, "unix-none"))
+	if (!open_database(database, "unix-none"))
 		return;
 	run(database, "PRAGMA page_size = 16384");
 	run(database, "PRAGMA journal_mode = MEMORY");
@@ -92,7 +91,7 @@ static void begin_appending(struct database *database)
 {
 	const char *path = database->options.path;
 
-	if (!open_database(database, path, NULL))
+	if (!open_database(database, NULL))
 		return;
 	sqlite3_busy_timeout(database->connection.handle, WAIT_FOR_LOCK_MS);
 	run(database, "BEGIN IMMEDIATE");
@@ -101,7 +100,8 @@ static void begin_appending(struct database *database)
 	if (run(database, "PRAGMA user_version") > SCHEMA_VERSION)
 		error_set(&database->output.error, "%s was made by a later lket-b2a", path);
 	if (!output_failed(&database->output))
-		database->mode_change = privacy_tighten(&database->options.privacy, path);
+		database->mode_change =
+			privacy_tighten(&database->options.privacy, path, database->destination.fd);
 }
 
 static struct database *allocate(const struct output_options *options, const char *name)
@@ -109,6 +109,7 @@ static struct database *allocate(const struct output_options *options, const cha
 	struct database *database = NEW(struct database);
 
 	database->options = *options;
+	database->destination.fd = -1;
 	database->connection =
 		(struct connection){ .name = name, .error = &database->output.error };
 	database->inserter.connection = &database->connection;
@@ -119,12 +120,8 @@ static struct output *create(const struct output_options *options)
 {
 	struct database *database = allocate(options, options->path);
 	struct error *error = &database->output.error;
-	struct stat existing;
 
-	if (!stat(options->path, &existing) && !S_ISREG(existing.st_mode))
-		error_set(error, "a database needs a file: give -o FILE.db");
-	else if ((database->is_new =
-			  destination_open_exclusive(&database->destination, options, error)))
+	if ((database->is_new = destination_open_exclusive(&database->destination, options, error)))
 		begin_new(database);
 	else if (!options->append)
 		error_set(error, "%s exists; remove it, or add to it with --append", options->path);
@@ -137,7 +134,7 @@ static struct output *create_for_query(const struct output_options *options)
 {
 	struct database *database = allocate(options, "the temporary database");
 
-	open_database(database, "", NULL);
+	open_database(database, NULL);
 	run(database, "PRAGMA journal_mode = MEMORY");
 	run(database, "BEGIN");
 	return &database->output;
@@ -213,10 +210,12 @@ static void close_database(struct output *output)
 		query_answer(database->connection.handle, &database->options, output);
 	connection_check(&database->connection, sqlite3_close(database->connection.handle),
 			 &output->error);
+	privacy_conclude(&database->options.privacy, database->options.path,
+			 database->destination.fd, database->mode_change, !output_failed(output));
 	if (database->is_new)
 		destination_close(&database->destination, &output->error);
-	privacy_conclude(&database->options.privacy, database->options.path, database->mode_change,
-			 !output_failed(output));
+	else
+		destination_discard(&database->destination);
 }
 
 static void destroy(struct output *output)

@@ -265,7 +265,7 @@ static void add_cause(struct tables *tables, struct value id, const struct share
 {
 	const struct blame *blame = share->blame;
 	const struct identity *culprit = blame_culprit(blame);
-	struct value cgroup = text_as_value(culprit ? culprit->cgroup : NULL);
+	struct value cgroup = text_as_value(culprit ? cgroup_path(culprit->cgroup) : NULL);
 	struct words sentence, own, root;
 	struct value resource = blame_resource(&own, blame);
 
@@ -285,7 +285,7 @@ static void add_operation(void *context, const struct operation *operation)
 {
 	struct tables *tables = context;
 	struct value id = signed_value((int64_t)operation->id);
-	struct value cgroup = text_as_value(operation->task.cgroup);
+	struct value cgroup = text_as_value(cgroup_path(operation->task.cgroup));
 
 	if (!operation->id)
 		return;
@@ -328,7 +328,7 @@ static void count_unpaired(void *context, const struct unpaired *unpaired)
 static void add_task(void *context, const struct task *task)
 {
 	struct tables *tables = context;
-	struct value cgroup = text_as_value(task->is.cgroup);
+	struct value cgroup = text_as_value(cgroup_path(task->is.cgroup));
 
 	ADD_ROW(tables, TASKS, signed_value((int64_t)task->serial), identity_tid(&task->is),
 		identity_pid(&task->is), identity_ppid(&task->is), identity_comm(&task->is),

@@ -166,6 +166,7 @@ static bool write_metrics(const struct metrics *metrics, const struct interval *
 	compose(metrics, interval, real_time, &text);
 	if (destination_open(&file, &options, error) && !write_all(file.fd, text.bytes, text.size))
 		error_set(error, "cannot write %s: %m", metrics->path);
+	file.is_checked = true;
 	destination_close(&file, error);
 	buffer_free(&text);
 	return !error_is_set(error);

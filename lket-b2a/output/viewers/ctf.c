@@ -277,8 +277,9 @@ static void close_folder(struct output *output)
 		return;
 	}
 	AUTO_FREE char *only = xasprintf("%s/%s", ctf->destination.temporary, ctf->folder);
+	const struct output_place *place = &ctf->destination.place;
 
-	check(ctf, !rename(only, ctf->destination.path));
+	check(ctf, !renameat(place->folder, only, place->folder, place->name));
 	destination_discard(&ctf->destination);
 }
 

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The thread that writes the recorder's files. Their file system may be the very one that hangs,
+ * and the recording has to go on, and say so.
+ */
+#ifndef LKET_OUTPUT_THREAD_H
+#define LKET_OUTPUT_THREAD_H
+
+#include "common/message.h"
+
+struct output_thread;
+
+/* NULL if it cannot be started. */
+struct output_thread *output_thread_start(struct error *error);
+/* It must have nothing left to do. It may be NULL. */
+void output_thread_end(struct output_thread *thread);
+
+/* Jobs run one after the other, in this order. */
+void output_thread_add(struct output_thread *thread, void (*job)(void *argument), void *argument);
+
+/* Waits until a job has ended, but only briefly. Returns whether there is none left. */
+bool output_thread_wait(struct output_thread *thread);
+
+/* Whether the present job has been running for so long that its file system must be stalled. */
+bool output_thread_is_stalled(struct output_thread *thread);
+
+#endif
