@@ -11,7 +11,8 @@ struct open_span {
 	struct span span;		 /* first, so that either can stand for the other */
 	uint64_t pairing, named_pairing; /* the latter takes in a name that came as a field */
 	bool has_key_field;
-	uint64_t key;	      /* 0 if it has none */
+	uint64_t key; /* 0 if it has none */
+	bool is_call;
 	bool is_shared;	      /* another thread may end it */
 	span_list *in_thread; /* NULL once its thread has let go of it */
 	struct open_span *older_with_key;
@@ -190,11 +191,21 @@ static struct span span_of(struct spans *spans, const struct span_role *role,
 					     : NULL_VALUE };
 }
 
+/* Two calls cannot have one stack pointer, so the earlier was left, as by an exception. */
+static void give_up_unwound(struct spans *spans, const span_list *list, uint64_t key)
+{
+	for (size_t i = list->count; i--;)
+		if (((struct open_span *)list->items[i])->key == key)
+			give_up(spans, (struct open_span *)list->items[i]);
+}
+
 static void open_span(struct spans *spans, const struct span_role *role, const struct event *event)
 {
 	span_list *list = list_of(spans, event->task);
 	struct open_span *open = NEW(struct open_span);
 
+	if (role->key_is_call && key_of(role, event))
+		give_up_unwound(spans, list, key_of(role, event));
 	if (list->count == MAX_IN_THREAD)
 		let_go(spans, (struct open_span *)list->items[0]);
 	if (spans->open_count == MAX_OPEN)
@@ -206,6 +217,7 @@ static void open_span(struct spans *spans, const struct span_role *role, const s
 	open->named_pairing = pairing_of(role, event);
 	open->has_key_field = event->values[role->key].kind;
 	open->key = key_of(role, event);
+	open->is_call = role->key_is_call;
 	open->is_shared = open->key && !role->key_is_call;
 	if (open->is_shared)
 		open->older_with_key = map_put(&spans->by_key, open->key, open);
@@ -245,6 +257,10 @@ static void complete(struct spans *spans, struct open_span *open, const struct e
 	size_t place = was_handed_over ? 0 : place_of(open);
 	struct span *span = &open->span;
 
+	/* The calls that a function has made cannot outlast it. */
+	for (size_t i = list->count; open->is_call && !was_handed_over && --i > place;)
+		if (((struct open_span *)list->items[i])->is_call)
+			give_up(spans, (struct open_span *)list->items[i]);
 	span->nests &=
 		!was_handed_over && place + 1 == list->count && !call_of(spans->calls, event->task);
 	span->depth = (uint32_t)place;

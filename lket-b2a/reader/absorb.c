@@ -195,9 +195,9 @@ void absorb(struct trace *trace, uint16_t id, const struct value *values)
 		break;
 	case LKET_ID_STOP:
 		text_release(trace->stop.comm);
-		trace->stop = (struct stop){ (uint8_t)values[0].number, values[1].number,
+		trace->stop = (struct stop){ (uint8_t)values[0].number,	 values[1].number,
 					     (uint32_t)values[2].number, (uint32_t)values[3].number,
-					     text_create(values[4]) };
+					     text_create(values[4]),	 trace->stop.time };
 		break;
 	case LKET_ID_STACK:
 		objects_name_stack(&trace->objects, values[0].number, values[1]);

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #include "common/buffer.h"
-#include "symbols/binary.h"
+#include "reader/binary_search.h"
 
 #define MAX_OPEN_BINARIES 512
 #define MAX_REMEMBERED (16 << 20)
@@ -17,7 +17,7 @@
 struct named_binary {
 	char *path;
 	uint8_t id[LKET_BUILD_ID_SIZE];
-	bool was_sought;
+	bool was_sought, is_unanswered;
 	struct binary *file; /* NULL if it was not found */
 };
 
@@ -58,8 +58,10 @@ void code_name_binary(struct code *code, uint32_t number, struct value build_id,
 static struct binary *file_of(struct code *code, struct named_binary *named)
 {
 	if (!named->was_sought && code->open_binaries < MAX_OPEN_BINARIES)
-		named->file = binary_find(named->path, named->id, code->folders);
+		named->file = binary_find_in_time(named->path, named->id, code->folders,
+						  code->unanswered_binaries, &named->is_unanswered);
 	code->open_binaries += !named->was_sought && named->file;
+	code->unanswered_binaries += !named->was_sought && named->is_unanswered;
 	named->was_sought = true;
 	return named->file;
 }
@@ -330,7 +332,15 @@ void code_warn(const struct code *code, string_list *warnings)
 	map_for_each(slot, &code->binaries) {
 		const struct named_binary *named = slot->value;
 
-		if (named->was_sought && !named->file && ++missing <= WARNINGS)
+		if (!named->was_sought || named->file || ++missing > WARNINGS)
+			continue;
+		if (named->is_unanswered)
+			warn(warnings,
+			     "warning: the file system of %s does not answer, so its functions "
+			     "have "
+			     "no names",
+			     named->path);
+		else
 			warn(warnings,
 			     "warning: the %s that was traced is not here, so its functions have "
 			     "no "

@@ -23,7 +23,7 @@ struct code {
 	struct map binaries;	    /* by the trace's number */
 	struct map frames, stacks;  /* what has been worked out already */
 	struct map sources;	    /* the same, but kept to the end */
-	size_t bytes_remembered, open_binaries;
+	size_t bytes_remembered, open_binaries, unanswered_binaries;
 	uint64_t stacks_cut;
 };
 

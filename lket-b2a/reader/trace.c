@@ -179,6 +179,8 @@ static bool read_control(struct trace *trace, uint16_t id, struct event *event)
 	} else {
 		trace->naming++;
 		absorb(trace, id, event->values);
+		if (id == LKET_ID_STOP && !trace->stop.time)
+			trace->stop.time = event->ts;
 	}
 	return event->is_note;
 }

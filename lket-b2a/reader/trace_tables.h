@@ -35,6 +35,7 @@ struct stop {
 	uint32_t survivors; /* the processes that it left running, if it had */
 	uint32_t pid;	    /* of the oldest of those */
 	struct text *comm;
+	uint64_t time; /* of the first such record */
 };
 
 struct trace {

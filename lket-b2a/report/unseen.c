@@ -58,6 +58,6 @@ struct value stop_sentence(struct words *words, const struct trace *trace)
 			? "The command was still running when --duration ended it after "
 		: is_failure ? "To leave room on its disk, the recording ended after "
 			     : "The command was still running when the recording ended after ");
-	words_add_duration(words, trace->latest - MIN(trace->started, trace->latest));
+	words_add_duration(words, stop->time - MIN(trace->started, stop->time));
 	return words_add_string(words, is_failure ? "; what came later is unseen." : ".");
 }

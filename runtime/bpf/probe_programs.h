@@ -12,6 +12,23 @@ struct {
 	__uint(max_entries, 1);
 } sites SEC(".maps");
 
+struct open_call {
+	u32 pid, function;
+	u64 stack;
+};
+
+/*
+ * The return address of each call that has not returned. An exception leaves its calls here, so
+ * the oldest give way; a span whose end is not seen is counted as unpaired. The recorder sets the
+ * number.
+ */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__type(key, struct open_call);
+	__type(value, u64);
+	__uint(max_entries, 1);
+} function_calls SEC(".maps");
+
 #define PF_KTHREAD 0x00200000
 #define MAX_CGROUP_DEPTH 32
 
@@ -264,6 +281,24 @@ __noinline int descends_from_traced_cgroup(void)
 	return !settings.by_cgroup;
 }
 
+/* After a tail call, a function returns at an instruction that others return at too. */
+INLINE bool follow_call(struct site *site, struct pt_regs *registers)
+{
+	struct open_call call = { bpf_get_current_pid_tgid() >> 32, site->function,
+				  BPF_CORE_READ(registers, sp) };
+	u64 frame[3] = { 0 };
+
+	read_frame(registers, frame);
+	if (site->opens_span) {
+		bpf_map_update_elem(&function_calls, &call, &frame[1], BPF_ANY);
+		return true;
+	}
+	u64 *return_address = bpf_map_lookup_elem(&function_calls, &call);
+
+	return return_address && *return_address == frame[1] &&
+	       !bpf_map_delete_elem(&function_calls, &call);
+}
+
 /* Always false, which the verifier sees and the compiler does not. */
 const volatile bool makes_tail_calls;
 
@@ -287,6 +322,8 @@ SEC("uprobe.s") int probe_in_user(struct pt_regs *registers)
 
 	stay_on_task_stack(registers);
 	if (!site || task_scope(task) != SCOPE_TRACED || !descends_from_traced_cgroup())
+		return 0;
+	if (site->function && !follow_call(site, registers))
 		return 0;
 	if (!site->has_fired)
 		site->has_fired = true;

@@ -5,7 +5,8 @@
 
 #include "events.h"
 
-#define MAX_SITES 1024
+#define MAX_SITES 1024 /* not counting returns */
+#define MAX_OPEN_CALLS 65536
 #define MAX_OPERANDS 52
 #define OPERANDS_PER_PRESENT 8
 #define NO_REGISTER 0xFFFF
@@ -48,6 +49,7 @@ struct site {
 	__u64 sample_every; /* 0: record all */
 	__u64 weighed;	    /* the sum of the weights so far */
 	__u64 span;	    /* the same at both ends of a span, and 0 for other sites */
+	__u32 function;	    /* the same at a function's entry and its returns, and 0 elsewhere */
 	__u16 event;
 	__u8 opens_span;
 	__u8 count;

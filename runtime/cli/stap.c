@@ -7,19 +7,17 @@
  * that plain stap can have it too.
  */
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/faults.h"
 #include "cli/release_option.h"
 #include "cli/script.h"
+#include "cli/stap_process.h"
 #include "common/files.h"
 
 /* What stap needs in its environment. A variable that can stay as it is has NULL. */
@@ -27,20 +25,28 @@ struct environment {
 	char *runtime, *compiler_flags, *makefiles;
 };
 
-/* The value of stap's short option `wanted`, wherever it stands; for 0, the first other word. */
+#define OPTIONS_WITH_VALUE "aBcdDeEGIlLmoprRsSTx"
+
+/*
+ * The value of stap's short option `wanted`, wherever it stands; for 0, the first other word. For
+ * an option that has no value, any string means that it is there.
+ */
 static const char *stap_option(int count, char **arguments, char wanted)
 {
-	static const char with_value[] = "aBcdDeEGIlLmoprRsSTx";
 	const char *found = NULL;
 
 	for (int i = 1; i < count; i++) {
-		const char *letter = strpbrk(arguments[i], with_value);
+		size_t flags = strcspn(arguments[i], OPTIONS_WITH_VALUE);
+		const char *letter = arguments[i] + flags;
 
 		if (!strcmp(arguments[i], "--"))
 			return wanted ? found : arguments[i + 1];
 		if (!wanted && arguments[i][0] != '-')
 			return arguments[i];
-		if (arguments[i][0] != '-' || arguments[i][1] == '-' || !letter)
+		if (arguments[i][0] != '-' || arguments[i][1] == '-')
+			continue;
+		found = memchr(arguments[i], wanted, flags) ?: found;
+		if (!*letter)
 			continue;
 		const char *value = letter[1] ? letter + 1 : arguments[++i];
 
@@ -127,42 +133,6 @@ static void environment_free(struct environment *needed)
 
 #define NO_HEADERS "there are no headers for kernel %s; `lket doctor` says what to do"
 
-/*
- * stap and staprun end on SIGHUP even under nohup. So they then get a session of their own, where
- * none reaches them, and we stay behind to pass on the other signals. Returns only in the child.
- */
-static void shelter_from_hangup(void)
-{
-	static const int passed_on[] = { SIGINT, SIGTERM, SIGQUIT, SIGUSR2, SIGCHLD };
-	struct sigaction hangup;
-	sigset_t awaited, original;
-	int status = 0;
-
-	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN)
-		return;
-	sigemptyset(&awaited);
-	for (size_t i = 0; i < ARRAY_SIZE(passed_on); i++)
-		sigaddset(&awaited, passed_on[i]);
-	signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &awaited, &original);
-	pid_t child = fork();
-
-	if (child < 0) {
-		say("cannot start stap: %m");
-		exit(1);
-	}
-	if (!child) {
-		setsid();
-		prctl(PR_SET_PDEATHSIG, SIGTERM);
-		sigprocmask(SIG_SETMASK, &original, NULL);
-		return;
-	}
-	for (int number; !waitpid(child, &status, WNOHANG);)
-		if (!sigwait(&awaited, &number) && number != SIGCHLD)
-			kill(child, number);
-	exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
-}
-
 static void set_variable(const char *name, const char *value)
 {
 	setenv(name, value, 1);
@@ -177,36 +147,54 @@ static void append_errors(void)
 		fcntl(STDERR_FILENO, F_SETFL, fcntl(STDERR_FILENO, F_GETFL) | O_APPEND);
 }
 
-static void point_to_printed(int count, char **arguments)
+/* Puts `replacement` where `value` is, which may be joined to its option. */
+static void replace_value(char **words, const char *value, const char *replacement)
 {
-	const char *output = stap_option(count, arguments, 'o');
-	bool is_series = stap_option(count, arguments, 'S');
+	for (; *words; words++)
+		if (value >= *words && value <= *words + strlen(*words))
+			*words = xasprintf("%.*s%s", (int)(value - *words), *words, replacement);
+}
 
+static int run_stap(const struct systemtap *systemtap, char *tapset, int count, char **arguments,
+		    struct error *error)
+{
+	const char *output = stap_option(count, arguments, 'o'),
+		   *last_pass = stap_option(count, arguments, 'p');
+	bool rotates = stap_option(count, arguments, 'S'), is_text = false, is_remote = false;
+	bool is_series = rotates || stap_option(count, arguments, 'b');
+	AUTO_FREE char **words = xcalloc((size_t)count + 4, sizeof(*words));
+	char **next = mempcpy(words, (char *[]){ "stap", "-I", tapset }, 3 * sizeof(*words));
+	struct stap_run run = { .program = systemtap->stap,
+				.words = words,
+				.has_command = stap_option(count, arguments, 'c'),
+				.is_daemon = stap_option(count, arguments, 'F'),
+				.only_compiles = last_pass && strcmp(last_pass, "5") != 0 };
+	AUTO_FREE char *replacement = NULL;
+
+	/* Without -b, the threads that read each CPU rotate the same files, over each other. */
+	if (rotates)
+		*next++ = "-b";
 	for (int i = 1; i < count; i++) {
-		is_series |= !strcmp(arguments[i], "-b");
-		output = strstr(arguments[i], "ASCII_TRACE") ? NULL : output;
+		is_text |= strstr(arguments[i], "ASCII_TRACE") != NULL;
+		is_remote |= !strncmp(arguments[i], "--remote", 8);
+		*next++ = arguments[i];
 	}
-	if (output)
+	if (!is_remote && !stap_output_prepare(&run.output, output, is_series, run.is_daemon,
+					       &replacement, error))
+		return 1;
+	if (replacement)
+		replace_value(words, output, replacement);
+	if (!systemtap->headers)
+		say(NO_HEADERS, systemtap->release);
+	if (output && !is_text)
 		say("what the script prints goes into the trace; to see it: lket-b2a -F printed "
 		    "%s%s",
 		    output, is_series ? "_*" : "");
-}
-
-static void run_stap(const struct systemtap *systemtap, char *tapset, int count, char **arguments)
-{
-	AUTO_FREE char **command = xcalloc((size_t)count + 4, sizeof(*command));
-	char **next = mempcpy(command, (char *[]){ "stap", "-I", tapset }, 3 * sizeof(*command));
-
-	/* Without -b, the threads that read each CPU rotate the same files, over each other. */
-	if (stap_option(count, arguments, 'S'))
-		*next++ = "-b";
-	memcpy(next, arguments + 1, (size_t)(count - 1) * sizeof(*command));
-	if (!systemtap->headers)
-		say(NO_HEADERS, systemtap->release);
-	point_to_printed(count, arguments);
 	append_errors();
-	shelter_from_hangup();
-	execv(systemtap->stap, command);
+	int status = stap_run(&run);
+
+	trace_output_free(&run.output.trace);
+	return status;
 }
 
 int stap_command(int count, char **arguments)
@@ -227,15 +215,17 @@ int stap_command(int count, char **arguments)
 					 ? tapset_for_script(systemtap.tapset, script, &error)
 					 : NULL;
 
+	int status = 1;
+
 	if (tapset) {
 		export_all(&needed, set_variable);
-		run_stap(&systemtap, tapset, count, arguments);
-		error_set(&error, "cannot run %s: %m", systemtap.stap);
+		status = run_stap(&systemtap, tapset, count, arguments, &error);
 	}
-	say("%s", error.text);
+	if (error_is_set(&error))
+		say("%s", error.text);
 	environment_free(&needed);
 	systemtap_free(&systemtap);
-	return 1;
+	return status;
 }
 
 static void print_export(const char *name, const char *value)

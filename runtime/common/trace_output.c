@@ -97,18 +97,25 @@ void trace_output_tell_full(const struct trace_output *output)
 	    reserve, output->place.given);
 }
 
+bool trace_output_set_reserve(struct trace_output *output, struct error *error)
+{
+	output->reserve = choose_reserve(output->place.folder);
+	AUTO_FREE char *needed = spell_size(output->reserve);
+
+	return trace_output_room(output) ||
+	       fail(error,
+		    "cannot write %s: its disk has less than %s free, which is left to others; "
+		    "give -o another disk",
+		    output->place.given, needed);
+}
+
 bool trace_output_create(struct trace_output *output, uint64_t reserve, struct error *error)
 {
 	const struct output_place *place = &output->place;
 
-	output->reserve = reserve ?: choose_reserve(place->folder);
-	AUTO_FREE char *needed = spell_size(output->reserve);
-
-	if (!reserve && !trace_output_room(output))
-		return fail(error,
-			    "cannot write %s: its disk has less than %s free, which is left to "
-			    "others; give -o another disk",
-			    place->given, needed);
+	output->reserve = reserve;
+	if (!reserve && !trace_output_set_reserve(output, error))
+		return false;
 	/* As mktemp leaves it. Any other is not emptied, for it may be a trace or a hard link. */
 	if (place->found.st_nlink && !place->found.st_size && is_finished_trace(place->path))
 		unlinkat(place->folder, place->name, 0);

@@ -17,6 +17,9 @@ struct trace_output {
 /* If `place.path` is NULL afterwards, it is a pipe or a device, for output_open_found(). */
 bool trace_output_find(struct trace_output *output, const char *path, struct error *error);
 
+/* For a place that has been found. It fails if the disk has no more than that free. */
+bool trace_output_set_reserve(struct trace_output *output, struct error *error);
+
 /*
  * Makes a private file that belongs to whoever ran sudo, and keeps the one that had its name.
  * `reserve` is that of the recording's earlier files, or 0 to choose one.

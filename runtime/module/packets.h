@@ -62,6 +62,9 @@ static u64 lket_salt;
 
 static bool lket_has_repeated_preamble;
 
+/* The trace's disk is at its reserve, so nothing more is sent but the ending. */
+static bool lket_is_out_of_room;
+
 static void lket_repeat_preamble(struct lket_stream *stream);
 static void lket_write_loss(struct lket_stream *stream, u8 reason, u64 count, u64 since, u64 until);
 
@@ -105,7 +108,7 @@ static bool lket_send(struct lket_stream *stream)
 #endif
 	struct _stp_trace frame = { .pdu_len = stream->payload + stream->committed - start };
 
-	if (!lket_make_room(sizeof(frame) + frame.pdu_len))
+	if (READ_ONCE(lket_is_out_of_room) || !lket_make_room(sizeof(frame) + frame.pdu_len))
 		return false;
 #ifdef STAP_TRACE_MAGIC
 	memcpy(frame.magic, STAP_TRACE_MAGIC, sizeof(frame.magic));

@@ -32,6 +32,10 @@ enum {
 #undef STP_OVERLOAD
 #endif
 
+/* lket stap finds its module by this, and writes 0 here when the trace's disk is at its reserve. */
+static unsigned long long lket_trace_id;
+module_param(lket_trace_id, ullong, 0600);
+
 static u32 lket_skips_reported;
 static struct new_utsname lket_system;
 
@@ -69,7 +73,7 @@ static void lket_free(void)
 /* Like stap itself, this serves the CPUs that are online. Probes on others count as skipped. */
 static int lket_allocate(void)
 {
-	u64 trace = get_random_u64() >> 11, now = ktime_get_mono_fast_ns();
+	u64 trace = lket_trace_id = get_random_u64() >> 11 ?: 1, now = ktime_get_mono_fast_ns();
 	bool complete = true;
 	int cpu;
 
@@ -209,12 +213,52 @@ static bool lket_collect_all(u64 now, u64 *sent_until)
 	return control_sent || packets != packets_seen;
 }
 
+/* Why the session has ended, and what its command has left running. Interrupts must be off. */
+static void lket_write_stop(void)
+{
+#ifndef ASCII_TRACE
+	struct lket_stop *stop = lket_append(lket_control, LKET_ID_STOP, sizeof(*stop));
+	struct task_struct *process, *oldest = NULL;
+
+	*stop = (struct lket_stop){ .header = stop->header };
+	if (!READ_ONCE(lket_trace_id))
+		stop->reason = LKET_STOP_REASON_DISK;
+	else if (atomic_read(error_count()))
+		stop->reason = LKET_STOP_REASON_ERROR;
+	rcu_read_lock();
+	for_each_process(process) {
+		if (!lket_has_command || lket_scopes[process->tgid] != LKET_TRACED ||
+		    (process->flags & PF_EXITING && thread_group_empty(process)) ||
+		    fatal_signal_pending(process))
+			continue;
+		stop->command_runs |= process->tgid == _stp_target;
+		stop->survivors++;
+		oldest = oldest ?: process;
+	}
+	if (stop->command_runs)
+		stop->survivors = 0;
+	stop->pid = stop->survivors ? oldest->tgid : 0;
+	lket_put_text(lket_control, &stop->header, stop->survivors ? oldest->comm : "",
+		      TASK_COMM_LEN - 1);
+	rcu_read_unlock();
+	lket_commit(lket_control, 0);
+#endif
+}
+
 /* Keeps the packets flowing, and tells the reader how far it may merge. */
 static void lket_tick(void)
 {
 	static u64 next_horizon, horizon_owed;
 	u64 now = ktime_get_mono_fast_ns(), sent_until;
 
+	if (lket_is_out_of_room)
+		return;
+	if (!READ_ONCE(lket_trace_id)) {
+		lket_write_stop();
+		lket_collect_all(now, &sent_until);
+		WRITE_ONCE(lket_is_out_of_room, true);
+		return;
+	}
 	/* The horizon must not overtake a packet. A flight recorder has nobody to wait for. */
 	bool may_advance = _stp_relay_data.overwrite_flag || lket_marked_packets_are_out();
 
@@ -250,41 +294,13 @@ static bool lket_send_patiently(struct lket_stream *stream)
 	}
 }
 
-/* Why the session has ended, and what its command has left running. Interrupts must be off. */
-static __maybe_unused void lket_write_stop(void)
-{
-	struct lket_stop *stop = lket_append(lket_control, LKET_ID_STOP, sizeof(*stop));
-	struct task_struct *process, *oldest = NULL;
-
-	*stop = (struct lket_stop){ .header = stop->header };
-	if (atomic_read(error_count()))
-		stop->reason = LKET_STOP_REASON_ERROR;
-	rcu_read_lock();
-	for_each_process(process)
-	{
-		if (!lket_has_command || lket_scopes[process->tgid] != LKET_TRACED ||
-		    (process->flags & PF_EXITING && thread_group_empty(process)) ||
-		    fatal_signal_pending(process))
-			continue;
-		stop->command_runs |= process->tgid == _stp_target;
-		stop->survivors++;
-		oldest = oldest ?: process;
-	}
-	if (stop->command_runs)
-		stop->survivors = 0;
-	stop->pid = stop->survivors ? oldest->tgid : 0;
-	lket_put_text(lket_control, &stop->header, stop->survivors ? oldest->comm : "",
-		      TASK_COMM_LEN - 1);
-	rcu_read_unlock();
-	lket_commit(lket_control, 0);
-}
-
 /* Runs when no probe can any more. A trace that cannot be completed gets no end record. */
 static void lket_write_ending(void)
 {
 	u32 streams = 0;
 	int cpu;
 
+	lket_is_out_of_room = false;
 	for_each_online_cpu(cpu)
 		if (!raw_cpu_read(lket_cpu_stream) && per_cpu(lket_cpu_stream, cpu))
 			set_cpus_allowed_ptr(current, cpumask_of(cpu));
@@ -303,11 +319,9 @@ static void lket_write_ending(void)
 		local_irq_enable();
 	}
 	lket_report_skips(ktime_get_mono_fast_ns());
-#ifndef ASCII_TRACE
 	local_irq_disable();
 	lket_write_stop();
 	local_irq_enable();
-#endif
 	for_each_possible_cpu(cpu) {
 		struct lket_stream *stream = per_cpu(lket_cpu_stream, cpu);
 

@@ -10,6 +10,7 @@
 #include "probes/clones.h"
 #include "probes/libraries.h"
 #include "probes/operands.h"
+#include "probes/returns.h"
 #include "probes/signatures.h"
 
 #define RAW_ARGUMENTS 6
@@ -26,17 +27,12 @@ static const struct {
 	{ "AllocTracer::send_allocation_@(in_new|outside)_tlab", "arg3" },
 };
 
-/* A return probe replaces the return address. These have none, keep it, or return twice. */
-#define NO_PLAIN_RETURN                                                                            \
-	"*(_)@(start|*setjmp|*longjmp*|vfork|clone*|*context|restore_rt|dl_runtime_*|dl*open|dl*"  \
-	"sym|"                                                                                     \
-	"Unwind_*|cxa_*throw)"
-
 struct search {
 	struct plan *plan;
 	const struct probe_request *request;
 	struct suggestion suggestion;
 	size_t matches, planned;
+	struct binaries binaries;
 };
 
 struct function {
@@ -146,16 +142,56 @@ static bool choose_weight(const struct probe_request *request, const struct func
 	return *weight || !request->options.sample_every;
 }
 
-static bool can_probe_return(const struct function *function)
+static place_list find_returns(const struct search *search, const struct function *function)
 {
+	const struct probe_options *options = &search->request->options;
+	place_list returns = { 0 };
 	GElf_Shdr header;
 
-	/* Go moves its stacks, return addresses included. */
-	if (fnmatch(NO_PLAIN_RETURN, function->name, FNM_EXTMATCH) &&
-	    !binary_section(function->binary->elf, ".go.buildinfo", &header))
-		return true;
-	say("recording only the entry of %s: a probe on its return would break it", function->name);
-	return false;
+	if (options->entry_only || options->sample_every)
+		return returns;
+	bool is_go = binary_section(function->binary->elf, ".go.buildinfo", &header);
+
+	if (!is_go)
+		returns = returns_find(
+			(struct code_place){ function->binary, function->symbol->address },
+			&search->binaries);
+	if (!returns.count)
+		say("recording only the entry of %s: %s", function->name,
+		    is_go ? "Go moves its stacks, so a return cannot be matched with its call"
+			  : "no instruction at which it returns was found");
+	return returns;
+}
+
+static struct planned_site site_at(struct code_place place)
+{
+	return (struct planned_site){ .path = place.binary->path,
+				      .file = file_key(place.binary),
+				      .offset = binary_offset_of(place.binary, place.address) };
+}
+
+static bool plan_call(struct search *search, struct draft *entry, struct draft *exit,
+		      struct planned_site site, const place_list *returns, struct error *error)
+{
+	struct plan *plan = search->plan;
+	size_t number = plan->sites.count;
+
+	site.function = (uint32_t)number + 1;
+	draft_add(entry, "call_id", operand_of_call())->hint = "id";
+	draft_add(exit, "call_id", operand_of_call())->hint = "id";
+	if (!plan_add(plan, search->request, entry, site, error))
+		return false;
+	/* If the plan has not grown, an earlier option has asked for this function. */
+	for (size_t i = 0; plan->sites.count > number && i < returns->count; i++) {
+		struct planned_site end = site_at(returns->items[i]);
+
+		end.function = site.function;
+		end.is_return = true;
+		end.tail_calls = returns->items[i].tail_calls;
+		if (!plan_add(plan, search->request, exit, end, error))
+			return false;
+	}
+	return true;
 }
 
 static bool plan_function(struct search *search, const struct function *function,
@@ -163,10 +199,8 @@ static bool plan_function(struct search *search, const struct function *function
 {
 	const struct probe_request *request = search->request;
 	struct draft entry = { .origin = function->signature }, exit = entry;
-	struct planned_site site = { .path = function->binary->path,
-				     .file = file_key(function->binary),
-				     .offset = binary_offset_of(function->binary,
-								function->symbol->address) };
+	struct planned_site site =
+		site_at((struct code_place){ function->binary, function->symbol->address });
 
 	search->matches++;
 	if (function->symbol->type == STT_GNU_IFUNC)
@@ -176,9 +210,6 @@ static bool plan_function(struct search *search, const struct function *function
 		    function->signature);
 		return true;
 	}
-	bool with_return = !request->options.entry_only && !request->options.sample_every &&
-			   can_probe_return(function);
-
 	search->planned++;
 	snprintf(entry.name, sizeof(entry.name), "%.200s.entry", function->name);
 	snprintf(exit.name, sizeof(exit.name), "%.200s.return", function->name);
@@ -192,15 +223,12 @@ static bool plan_function(struct search *search, const struct function *function
 	if (inlined)
 		say("warning: %s is also inlined in %zu place%s, where no probe sees it",
 		    function->name, inlined, PLURAL(inlined));
-	if (!with_return)
-		return plan_add(search->plan, request, &entry, site, error);
-	draft_add(&entry, "call_id", operand_of_call(false))->hint = "id";
-	draft_add(&exit, "call_id", operand_of_call(true))->hint = "id";
-	struct planned_site return_site = site;
+	place_list returns = find_returns(search, function);
+	bool is_planned = returns.count ? plan_call(search, &entry, &exit, site, &returns, error)
+					: plan_add(search->plan, request, &entry, site, error);
 
-	return_site.is_return = true;
-	return plan_add(search->plan, request, &entry, site, error) &&
-	       plan_add(search->plan, request, &exit, return_site, error);
+	free(returns.items);
+	return is_planned;
 }
 
 static bool has_head(const struct binary *binary, const struct symbol *part)
@@ -240,8 +268,9 @@ static bool search_binary(struct search *search, struct binary *binary, struct e
 	return true;
 }
 
-static bool search_all(struct search *search, const struct binaries *binaries, struct error *error)
+static bool search_all(struct search *search, struct error *error)
 {
+	const struct binaries *binaries = &search->binaries;
 	const struct probe_request *request = search->request;
 
 	AUTO_FREE bool *is_found = xcalloc(search->plan->pids.count + 1, sizeof(bool));
@@ -275,13 +304,13 @@ bool plan_functions(struct plan *plan, const struct probe_request *request, stru
 				       .name = strchr(request->typed, ':') + 1,
 				       .options = request->options };
 	struct search search = { plan, &whole, { .typed = request->name } };
-	struct binaries binaries;
-	bool planned = binaries_find(&binaries, request->file, &plan->pids, error);
+	struct binaries *binaries = &search.binaries;
+	bool planned = binaries_find(binaries, request->file, &plan->pids, error);
 
-	for (size_t i = 0; planned && request->lists_arguments && i < binaries.named; i++)
-		planned = search_binary(&search, binaries.all.items[i], error);
+	for (size_t i = 0; planned && request->lists_arguments && i < binaries->named; i++)
+		planned = search_binary(&search, binaries->all.items[i], error);
 	search.request = request;
-	planned = planned && (search.matches || search_all(&search, &binaries, error));
-	binaries_free(&binaries);
+	planned = planned && (search.matches || search_all(&search, error));
+	binaries_free(binaries);
 	return planned;
 }

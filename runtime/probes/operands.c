@@ -154,7 +154,6 @@ struct operand operand_of_argument(size_t position)
 }
 
 #define RESULT_REGISTER AX
-#define RETURN_ADDRESS_SIZE 8
 #else
 enum {
 	SP = 31
@@ -208,7 +207,6 @@ struct operand operand_of_argument(size_t position)
 }
 
 #define RESULT_REGISTER 0
-#define RETURN_ADDRESS_SIZE 0
 #endif
 
 /* A floating-point operand has an f before the @, and so is not read. */
@@ -234,11 +232,10 @@ struct operand operand_of_result(void)
 	return in_register(RESULT_REGISTER);
 }
 
-struct operand operand_of_call(bool is_return)
+struct operand operand_of_call(void)
 {
 	struct operand operand = in_register(SP);
 
-	operand.displacement = is_return ? 0 : RETURN_ADDRESS_SIZE;
 	operand.form = FORM_ID;
 	return operand;
 }

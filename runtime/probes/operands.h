@@ -13,7 +13,7 @@ struct operand operand_parse(const char *text, struct binary *binary, uint64_t s
 struct operand operand_of_argument(size_t position);
 struct operand operand_of_result(void);
 
-/* The stack pointer as it is after the return: the same at both ends of a call. */
-struct operand operand_of_call(bool is_return);
+/* The stack pointer, which is the same at both ends of a call. */
+struct operand operand_of_call(void);
 
 #endif

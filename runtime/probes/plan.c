@@ -176,15 +176,18 @@ static bool set_weight(struct site *site, const struct draft *draft, struct erro
 bool plan_add(struct plan *plan, const struct probe_request *request, const struct draft *draft,
 	      struct planned_site site, struct error *error)
 {
-	vector_for_each(other, &plan->sites)
-		if (other->offset == site.offset && other->is_return == site.is_return &&
-		    other->file == site.file)
+	for (size_t i = 0; !site.is_return && i < plan->sites.count; i++) {
+		const struct planned_site *other = &plan->sites.items[i];
+
+		if (other->offset == site.offset && !other->is_return && other->file == site.file)
 			return true;
-	if (plan->sites.count == MAX_SITES)
+	}
+	if (!site.is_return && plan->sites.count - plan->returns == MAX_SITES)
 		return fail(error, "%s: that makes more than %d probes", request->typed, MAX_SITES);
 	if (request->options.sample_every && !draft->weight)
 		return fail(error, "%s: --sample needs --weight", request->typed);
 	site.site = (struct site){ .sample_every = request->options.sample_every,
+				   .function = site.function,
 				   .count = (__u8)draft->count,
 				   .has_stacks = plan->with_stacks && !site.is_return,
 				   .is_machine_wide = site.is_machine_wide };
@@ -200,6 +203,7 @@ bool plan_add(struct plan *plan, const struct probe_request *request, const stru
 	site.site.event = event_for(plan, draft, &site);
 	site.typed = request->typed;
 	site.path = site.path ? xstrdup(site.path) : NULL;
+	plan->returns += site.is_return;
 	vector_push(&plan->sites, site);
 	return true;
 }

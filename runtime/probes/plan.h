@@ -35,6 +35,8 @@ struct planned_site {
 	const char *typed; /* the option that asked for it */
 	uint64_t offset;   /* in the file, or the tracepoint's id */
 	uint64_t semaphore;
+	uint32_t function;   /* see struct site */
+	unsigned tail_calls; /* between the function's entry and this return */
 	bool is_return, is_machine_wide;
 	struct site site;
 };
@@ -44,6 +46,7 @@ struct plan {
 	number_list pids; /* through which files are found */
 	VECTOR(struct planned_event) events;
 	VECTOR(struct planned_site) sites;
+	size_t returns; /* among those */
 };
 
 bool plan_probes(struct plan *plan, const request_list *requests, struct error *error);

@@ -112,6 +112,7 @@ void programs_survey(struct programs *programs, struct kernel *kernel,
 void programs_want_probes(struct programs *programs, const struct plan *plan)
 {
 	programs->sites = (uint32_t)plan->sites.count;
+	programs->has_returns = plan->returns;
 	vector_for_each(site, &plan->sites)
 		vector_for_each(hook, &programs->hooks)
 			hook->wanted |= hook->row->role ==
@@ -177,6 +178,8 @@ static void set_up(struct bpf_object *object, const struct programs *programs,
 	bpf_map__set_max_entries(rings, programs->cpus);
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "sites"),
 				 MAX(programs->sites, 1));
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "function_calls"),
+				 programs->has_returns ? MAX_OPEN_CALLS : 1);
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "samples"),
 				 settings.stacks_from_ns ? SAMPLES : 1);
 	settings.ring_mask = settings.ring_size - 1;

@@ -44,6 +44,7 @@ struct programs {
 	uint32_t cpus; /* all that can ever be online */
 	int doorbell_fd;
 	uint32_t sites;
+	bool has_returns;	      /* among those */
 	struct stack_sample *samples; /* NULL without --stacks */
 	const char *unsafe_copies;    /* why no user memory is copied into maps, or NULL */
 

@@ -336,6 +336,15 @@ void binary_keep_only_frames(struct binary *binary)
 	}
 }
 
+void binary_read_all(struct binary *binary)
+{
+	binary_address_of(binary, 0);
+	binary_read_symbols(binary);
+	main_frames(binary);
+	if (binary->symbols.count && dwarf_of(binary))
+		dwarf_getalt(binary->dwarf);
+}
+
 bool binary_unit_at(struct binary *binary, uint64_t address, Dwarf_Die *unit)
 {
 	if (!dwarf_of(binary) || dwarf_addrdie(binary->dwarf, address, unit))

@@ -58,6 +58,9 @@ Dwarf_Frame *binary_frame_at(struct binary *binary, uint64_t address);
 /* Reads all that binary_frame_at() needs, and closes the files. */
 void binary_keep_only_frames(struct binary *binary);
 
+/* Reads the symbols and the debug information now, so that no later question waits for a disk. */
+void binary_read_all(struct binary *binary);
+
 /* Demangled and without a version. The caller frees it. */
 char *symbol_spelling(const char *name, bool with_parameters);
 

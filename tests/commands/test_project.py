@@ -73,7 +73,7 @@ def test_every_bpf_program_has_a_row():
     symbols = subprocess.run(["readelf", "-sW", BUILD / "record.bpf.o"], capture_output=True,
                              text=True, check=True).stdout
     functions = set(re.findall(r"FUNC +GLOBAL +DEFAULT +(?!2 )\d+ (\w+)", symbols))
-    only_on_arm64 = {"pagefault_by_kprobe", "pagefault_end_at_entry"}
+    only_on_arm64 = {"pagefault_by_kprobe", "pagefault_end_at_entry", "follow_return"}
     assert set(re.findall(r'(?:{ |WITH_KPROBE\()"(\w+)"', table)) == functions | only_on_arm64
 
 

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Finds the instructions at which a call of a function returns.
+ *
+ * The kernel's own return probes replace the return address on the stack, which ends a program
+ * that throws an exception, and misleads any that looks at its stack. A probe on the instruction
+ * changes nothing. After a tail call, that instruction is in another function or another library.
+ */
+#ifndef LKET_PROBE_RETURNS_H
+#define LKET_PROBE_RETURNS_H
+
+#include "probes/libraries.h"
+
+struct code_place {
+	struct binary *binary;
+	uint64_t address;
+	unsigned tail_calls; /* that lead there */
+};
+
+typedef VECTOR(struct code_place) place_list;
+
+/* `libraries` are searched for functions of other files. */
+place_list returns_find(struct code_place function, const struct binaries *libraries);
+
+#endif
