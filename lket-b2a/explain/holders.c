@@ -271,10 +271,10 @@ static struct task *thread_of_process(const struct holders *holders, struct task
 	const struct threads *threads = holders->model->threads;
 	struct task *found = leader;
 
-	map_for_each(slot, &holders->model->feed->trace->tasks.by_tid) {
-		struct task *task = slot->value;
-
-		if (task == leader || task->is.pid != leader->is.pid || task->ended)
+	for (struct task *task =
+		     tasks_other_threads(&holders->model->feed->trace->tasks, leader->is.pid);
+	     task; task = task->next_thread) {
+		if (task == leader || task->ended)
 			continue;
 		*is_alone = false;
 		if (weight_of(holders, thread_of(threads, task)) >

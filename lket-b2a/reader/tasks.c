@@ -19,8 +19,36 @@ static struct task *add(struct tasks *tasks, uint64_t key)
 	return task;
 }
 
+static bool is_other_thread(const struct task *task)
+{
+	return task->is.known && task->is.pid != task->is.tid;
+}
+
+static void join_process(struct tasks *tasks, struct task *task)
+{
+	if (is_other_thread(task) &&
+	    (task->next_thread = map_put(&tasks->other_threads, task->is.pid, task)))
+		task->next_thread->previous_thread = task;
+}
+
+static void leave_process(struct tasks *tasks, struct task *task)
+{
+	if (!is_other_thread(task))
+		return;
+	if (task->next_thread)
+		task->next_thread->previous_thread = task->previous_thread;
+	if (task->previous_thread)
+		task->previous_thread->next_thread = task->next_thread;
+	else if (task->next_thread)
+		map_put(&tasks->other_threads, task->is.pid, task->next_thread);
+	else
+		map_remove(&tasks->other_threads, task->is.pid);
+	task->next_thread = task->previous_thread = NULL;
+}
+
 static void forget(struct tasks *tasks, struct task *task)
 {
+	leave_process(tasks, task);
 	if (tasks->on_forget)
 		tasks->on_forget(tasks->context, task);
 	free(task);
@@ -49,6 +77,7 @@ void tasks_forget_all(struct tasks *tasks)
 	vector_for_each(task, &all)
 		forget(tasks, *task);
 	free(all.items);
+	map_free(&tasks->other_threads, NULL);
 }
 
 struct task *tasks_add_unknown(struct tasks *tasks, uint32_t tid)
@@ -98,8 +127,12 @@ void tasks_name(struct tasks *tasks, uint32_t tid, uint32_t pid, uint32_t ppid, 
 		forget(tasks, map_remove(&tasks->by_tid, tid));
 		task = tasks_add_unknown(tasks, tid);
 	}
-	task->is.known = true;
-	task->is.pid = pid;
+	if (!task->is.known || task->is.pid != pid) {
+		leave_process(tasks, task);
+		task->is.known = true;
+		task->is.pid = pid;
+		join_process(tasks, task);
+	}
 	task->is.ppid = ppid;
 	task->started = started;
 	task->is.nameless = !comm.kind;

@@ -27,6 +27,7 @@ struct task {
 	uint64_t ended;	  /* 0 if not seen */
 	bool is_dead;	  /* it has left a CPU for the last time; an exit may hang before that */
 	void *analysis;
+	struct task *next_thread, *previous_thread; /* see tasks_other_threads() */
 
 	/* The call that it is in, or 0, and the latest exec of any thread if it leads a process. */
 	uint16_t syscall, exec_syscall;
@@ -37,7 +38,7 @@ struct task {
 #define EXITED_TASKS_KEPT 16384
 
 struct tasks {
-	struct map by_tid;
+	struct map by_tid, other_threads;
 	uint64_t count;
 	struct task no_task;
 	uint32_t exited[EXITED_TASKS_KEPT];
@@ -75,6 +76,12 @@ static inline struct task *tasks_get(struct tasks *tasks, uint32_t tid, uint32_t
 static inline struct task *tasks_find(const struct tasks *tasks, uint64_t tid)
 {
 	return tid && tid < LKET_MAX_TIDS ? map_get(&tasks->by_tid, tid) : NULL;
+}
+
+/* The first of a process's threads but its leader, or NULL. The rest follow by `next_thread`. */
+static inline struct task *tasks_other_threads(const struct tasks *tasks, uint32_t pid)
+{
+	return map_get(&tasks->other_threads, pid);
 }
 
 void tasks_name(struct tasks *tasks, uint32_t tid, uint32_t pid, uint32_t ppid, uint64_t started,

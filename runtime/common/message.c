@@ -47,6 +47,8 @@ char *spell_size(uint64_t bytes)
 {
 	int power = bytes >> 30 ? 3 : bytes >> 20 ? 2 : 1;
 
+	if (bytes < 1024)
+		return xasprintf("%u bytes", (unsigned)bytes);
 	return xasprintf("%.1f %ciB", (double)bytes / (double)(1ull << 10 * power), " KMG"[power]);
 }
 

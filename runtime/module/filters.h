@@ -13,6 +13,7 @@
 #define LKET_OMISSION_SLOTS 16384
 
 static inline atomic_t *skipped_count(void);
+static inline atomic_t *error_count(void);
 
 static bool lket_is_stopped;
 static u64 lket_last_switch; /* twice its time, plus lket_is_stopped; 0 if there has been none */

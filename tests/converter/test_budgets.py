@@ -1,5 +1,7 @@
 """--budget: latency limits that fail a job."""
 
+import subprocess
+
 import pytest
 
 from support.runs import MS, SECOND, Run
@@ -76,11 +78,51 @@ def test_filters_choose_what_is_judged(b2a):
     b2a.run("--budget", "fsync:max<5ms", "--comm", "db", run)
 
 
-def test_a_kept_budget_tells_of_lost_events(b2a):
+@pytest.mark.parametrize("budget, lost, verdict, status", [
+    ("max<1h", 1, "undecided", 5), ("p90<95ms", 3, "kept", 0), ("p90<95ms", 30, "undecided", 5),
+    ("p50<20ms", 3, "broken", 4), ("p50<20ms", 300, "undecided", 5), ("max<5ms", 300, "broken", 4)])
+def test_a_loss_leaves_undecided_what_it_could_change(b2a, budget, lost, verdict, status):
+    run = hundred()
+    run.loss(run.at, run.at + 10, lost)
+    (result,) = b2a.report("--budget", f"fsync:{budget}", run, status=status)["budgets"]
+    assert result["verdict"] == verdict and f"is {verdict}" in b2a.warnings.lower()
+
+
+@pytest.mark.parametrize("percent", [79, 1])
+def test_a_report_that_missed_much_says_so_first(b2a, percent):
+    run = Run().commits(100)
+    events = b2a.database(run).one("SELECT events FROM traces")
+    run.loss(run.at, run.at + 10, round(events * percent / (100 - percent)))
+    for report in b2a.run("-F", "why", run), b2a.report(run)["findings"][0]:
+        assert report.startswith("Much of the run is unseen: 79% of the events") == (percent == 79)
+
+
+@pytest.mark.parametrize("stop, words", [
+    ({"reason": 1, "command_runs": 1}, "still running when --duration ended it after 21"),
+    ({"reason": 2, "command_runs": 1}, "still running when the recording ended"),
+    ({"reason": 3}, "To leave room on its disk, the recording ended after 21"),
+    ({"survivors": 3, "pid": 77, "comm": "nginx"}, "left nginx[77] and 2 more running")])
+def test_a_recording_that_ended_too_soon_keeps_no_budget(b2a, stop, words):
     run = Run().commits(10)
-    run.loss(run.at, run.at + 10, 3)
-    b2a.run("--budget", "fsync:max<5ms", run)
-    assert "a slow one may be among them" in b2a.warnings
+    run.stop(21 * MS, **stop)
+    assert words in b2a.run("-F", "why", "--budget", "fsync:max<1h", run, status=5)
+    assert "is UNDECIDED" in b2a.warnings
+    b2a.run("--budget", "fsync:max<1us", run, status=4)
+
+
+@pytest.mark.parametrize("reason", [0, 1, 2])
+def test_a_recording_of_no_command_may_end_at_any_time(b2a, reason):
+    run = Run().commits(10)
+    run.stop(run.at, reason)
+    b2a.run("--budget", "fsync:max<1h", run)
+
+
+def test_a_reader_that_has_seen_enough_does_not_hide_the_verdict(b2a):
+    trace = b2a.as_argument(Run().commits(2000).commit(SECOND))
+    result = subprocess.run(["bash", "-c", '"$@" | head -1; exit ${PIPESTATUS[0]}', "-",
+                             b2a.program, "--budget", "fsync:max<1s", "-F", "jsonl", trace],
+                            capture_output=True, text=True)
+    assert result.returncode == 4 and "is BROKEN" in result.stderr
 
 
 def test_an_unfinished_call_counts_once_it_is_over_the_limit(b2a):

@@ -129,6 +129,18 @@ def test_an_earlier_output_is_replaced(b2a, name):
         b2a.run(*FORMATS[name], "-o", "out", trace)
 
 
+def test_a_file_that_is_not_ours_is_kept(b2a):
+    out = b2a.folder / "out.txt"
+    for n in range(3):
+        out.write_text(f"mine {n}")
+        b2a.run("-o", "out.txt", ticks(1))
+    assert "the 3 files out.txt.old* hold 18 " in b2a.warnings
+    b2a.run("-o", "out.txt", ticks(2))
+    assert b2a.warnings == "" and out.read_text() == b2a.run(ticks(2))
+    assert {path.name: path.read_text() for path in b2a.folder.glob("out.txt.*")} == {
+        "out.txt.old": "mine 2", "out.txt.old.2": "mine 1", "out.txt.old.1": "mine 0"}
+
+
 def with_mode(b2a, mode, **options):
     path = b2a.as_argument(sized("tiny") if not options else ticks(1, **options))
     os.chmod(path, mode)

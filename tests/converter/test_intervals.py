@@ -1,13 +1,15 @@
 """-F top and --metrics: who waited in each interval."""
 
 import re
+import struct
 import subprocess
 
 import pytest
 
-from support.paths import FIXTURES
+from support.paths import B2A, FIXTURES, SOURCE
 from support.runs import MS, SECOND, Run
-from support.scenes import FLOCK, SLEEPING
+from support.scenes import FLOCK, SLEEPING, Scene
+from support.writer import text
 
 
 def blocks(b2a, *arguments):
@@ -108,3 +110,43 @@ def test_a_long_wait_for_a_busy_holder_has_its_main_root(b2a):
     run.switch(run.at + 10, 0, 11, cpu=1)
     run.leave(run.at + 20, FLOCK, tid=11, cpu=1)
     assert re.search(r"waiter.*held by db.10., which waited for sda$", blocks(b2a, run)[-1], re.M)
+
+
+def crowd(count):
+    """So many processes wait for one lock, for three seconds."""
+    run = Run()
+    for tid in range(100, 100 + count):
+        run.task(tid, "flock")
+        run.enter(10 * tid, FLOCK, tid=tid, file=run.data)
+        run.event("lock.wait", 10 * tid + 1, tid=tid, task_tid=tid, lock_id=1, kind=6,
+                  holder_tid=20, file=run.data)
+        run.switch(10 * tid + 2, tid, 0, SLEEPING)
+    run.last_until(3 * SECOND)
+    return run
+
+
+def test_every_waiter_of_a_crowd_is_counted(b2a):
+    assert "8000 processes" in blocks(b2a, crowd(8000))[1]
+
+
+def test_memory_stays_flat_as_cgroups_come_and_go():
+    def peak_kib(count):
+        run = Scene(records_per_packet=40)
+        for n in range(count):
+            ts = n * MS
+            run.control(13, struct.pack("<Q", 1000 + n) + text(f"/{n:03000}.scope"), ts=ts)
+            run.control(20, struct.pack("<IQ", 10, 1000 + n), ts=ts)
+            run.call(FLOCK, ts + 10, ts + 20)
+        told = subprocess.run(["/usr/bin/time", "-f", "%M", B2A, "-F", "top", "-"],
+                              input=run.bytes(), capture_output=True, check=True)
+        return int(told.stderr.split()[-1])
+
+    assert peak_kib(12_000) < peak_kib(4000) + 4096  # the further paths have 24 MB
+
+
+def test_the_manual_names_the_format_of_the_metrics(b2a):
+    """In OpenMetrics, the name of a counter's type would lack the _total."""
+    metrics(b2a, Run().commit())
+    assert "# TYPE lket_wait_seconds_total counter" in (b2a.folder / "lket.prom").read_text()
+    assert "Prometheus's text format" in (SOURCE / "docs/top.md").read_text()
+    assert not any("OpenMetrics" in path.read_text() for path in SOURCE.glob("docs/**/*.*[d1]"))

@@ -122,6 +122,45 @@ def test_a_client_with_no_answer_is_stuck_unless_its_server_is_idle(b2a, server_
     assert [(row["comm"], row["culprit"]) for row in b2a.report(scene)["stuck"]] == stuck
 
 
+def test_thousands_of_sockets_are_kept_apart(b2a):
+    """Every one has a request out before the first is read."""
+    scene, files = Scene(), range(1000, 3000)
+    for file in files:
+        scene.socket(file, CLIENT, "10.0.0.2", file, 40000)
+        scene.call(WRITE, 20 * file, 20 * file + 10, ret=1, file=file)
+    for file in files:
+        since = 1000 * file
+        scene.switch(since, 10, 0, SLEEPING)
+        scene.event("tskdispatch.wakeup", since + 500, tid=0, context=SOFTIRQ, target_tid=10)
+        scene.switch(since + 500, 0, 10)
+        scene.call(READ, since - 10, since + 510, ret=1, file=file)
+    assert b2a.database(scene).rows(
+        "SELECT resource, ns FROM causes WHERE cause = 'network' ORDER BY operation_id") == [
+        (f"TCP 10.0.0.2:{file}", 500) for file in files]
+
+
+@pytest.mark.parametrize("stuck_network", [1, 2])
+def test_two_namespaces_with_the_same_ports(b2a, stuck_network):
+    """In one the server is stuck, and in the other it is idle."""
+    scene = Scene()
+    for network in 1, 2:
+        client, server = 10 * network + 21, 10 * network + 22
+        ends = {"address": "127.0.0.1", "local_address": "127.0.0.1", "network": network}
+        scene.task(client, f"client{network}")
+        scene.task(server, f"server{network}")
+        scene.socket(client, CLIENT, port=80, local_port=40000, **ends)
+        scene.socket(server, SERVER, port=40000, local_port=80, **ends)
+        scene.call(WRITE, 500, 510, ret=1, file=client, tid=client, cpu=client)
+        scene.call(READ, 600, 700, ret=1, file=server, tid=server, cpu=server)
+        scene.enter(1000, READ, client, client, file=client)
+        scene.enter(1000, FSYNC if network == stuck_network else EPOLL_WAIT, server, server)
+        for tid in client, server:
+            scene.switch(1100, tid, 0, SLEEPING, cpu=tid)
+    scene.last_until(3 * 10**9)
+    assert [(row["comm"], row["culprit"]) for row in b2a.report(scene)["stuck"]] == [
+        (f"client{stuck_network}", f"server{stuck_network}")]
+
+
 def nfs_call(scene, rpc, tid, sent, end, proc="READ"):
     scene.task(30, "kworker/u4:1", ppid=KTHREADD)
     scene.event("sunrpc.begin", 1000, tid=tid, cpu=tid // 20, rpc=rpc, version=4, program="nfs",

@@ -102,3 +102,19 @@ def test_the_newest_calls_have_names(b2a):
         scene.call(number, 10 * number, 10 * number + 5)
     assert b2a.database(scene).column("SELECT name FROM syscalls ORDER BY ts") == \
         ["uprobe", "listns", "rseq_slice_yield", "fchroot"]
+
+
+@pytest.mark.parametrize("other, path", [(99, "/data"), (98, None)])
+def test_a_request_of_two_files_belongs_to_neither(b2a, other, path):
+    scene = Scene()
+    scene.file(98, "/other", scene.disk, inode=13)
+    scene.bio("queue", 100, 1, file=scene.data)
+    scene.bio("getrq", 100, 1)
+    scene.bio("queue", 200, 2, file=other, sector=16)
+    scene.bio("merge", 200, 2, sector=16)
+    scene.request(1, 300, 900, bytes=8192)
+    scene.event("block.member", 300, tid=0, request=1, bio=2)
+    database = b2a.database(scene)
+    assert database.rows("SELECT bios, bytes, path FROM block_requests") == [(2, 8192, path)]
+    assert database.column("SELECT path FROM block_bios ORDER BY sector") == \
+        ["/data", path or "/other"]

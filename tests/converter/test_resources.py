@@ -131,6 +131,17 @@ def test_the_quota_of_an_ancestor_and_then_the_cpu(b2a):
         'Look at /sys/fs/cgroup/db/cpu.max, which is "20000 100000".'
 
 
+def test_a_quota_of_version_1_has_its_own_files(b2a):
+    scene = Scene()
+    scene.call(PREAD, 1, 2)
+    scene.event("quota.throttle", MS, task_tid=10, cgroup=scene.cgroup(3 << 56 | DB, "/db"),
+                quota_us=20000, period_us=100000, until=START + 80 * MS)
+    scene.switch(MS, 10, 20)
+    scene.switch(80 * MS, 20, 10)
+    assert b2a.report(scene)["next"] == ("Look at /sys/fs/cgroup/cpu/db/cpu.cfs_quota_us and "
+                                         'cpu.cfs_period_us, which are "20000 100000".')
+
+
 @pytest.mark.parametrize("cgroup, runs_at, expected", [
     ("/db/app", 80, [("quota", "/db", None, 70 * MS)]),
     ("/db/app", 15, [("runqueue", "CPU 0", "backup", 5 * MS)]),
@@ -163,6 +174,19 @@ def test_interrupts_are_not_running(b2a, kind, number, resource):
     scene.call(PREAD, 1000, 9000, file=scene.data)
     assert waits_of(b2a, scene) == [("interrupt", resource, None, 5000)]
     assert b2a.report(scene)["threads"]["waiting_ns"] == 5000
+
+
+def test_no_two_blames_are_taken_for_one(b2a):
+    """On a large machine, causes of every kind come with numbers that differ in a few bits."""
+    scene, expected = Scene(), []
+    for number in range(1, 1024):
+        for kind in HARD, SOFT:
+            start = 10_000 * (2 * number + kind)
+            interrupt(scene, start + 8000, 5000, kind, number)
+            scene.call(PREAD, start + 1000, start + 9000, file=scene.data)
+            expected.append(f"hard interrupts, IRQ {number}" if kind == HARD else "soft")
+    assert [name[:4] if name.startswith("soft") else name for name in b2a.database(scene).column(
+        "SELECT resource FROM causes WHERE cause = 'interrupt' ORDER BY operation_id")] == expected
 
 
 def test_interrupts_that_follow_closely_are_one_stall(b2a):

@@ -51,6 +51,13 @@ def test_a_cut_script_leaves_no_trace_that_looks_whole(b2a, server):
         ((0, 201) if server.format == "clickhouse" else (1, 500))
 
 
+def test_the_data_of_an_insert_for_clickhouse_ends_at_an_empty_line(b2a):
+    """Clients from 24.8 on take all that comes before one for rows. Debian's is older."""
+    lines = b2a.run("-F", "clickhouse", awkward()).split("\n")
+    inserts = [n for n, line in enumerate(lines) if re.match(r"INSERT .*(VALUES|JSONEachRow)", line)]
+    assert len(inserts) > 3 and {lines[n + 1] for n in inserts} == {""}
+
+
 @pytest.mark.parametrize("dialect", ["mysql", "postgres", "clickhouse"])
 def test_a_conversion_that_fails_does_not_commit(b2a, dialect):
     script = b2a.run("-F", dialect, "-e", "tock", ticks(5), status=2)

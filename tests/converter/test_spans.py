@@ -89,3 +89,15 @@ def test_a_flame_graph_zooms_and_searches(b2a):
     shown = in_browser(b2a.folder / "clicked.svg", "#LEAF")
     assert ">LEAF: 30.0%<" in shown and ">Zoom out<" in shown
     assert re.search(r'class="frame found"[^>]* width="60%"[^>]*><title>leaf: 3, 30.0%', shown)
+
+
+def test_calls_that_an_exception_has_left_have_no_end(b2a):
+    scene = Scene()
+    for name in "outer.entry", "outer.return", "inner.entry", "inner.return":
+        scene.describe(name, "call_id:UINT64:id")
+    for ts, name in enumerate(["outer.entry", "inner.entry", "inner.entry", "inner.return",
+                               "inner.entry", "outer.return", "inner.entry", "inner.return"]):
+        scene.event(name, 100 * (ts + 1), call_id=1 + name.startswith("inner"))
+    assert b2a.database(scene).rows("SELECT name, dur, depth FROM spans ORDER BY ts") == [
+        ("outer", 500, 0), ("inner", None, None), ("inner", 100, 1), ("inner", None, None),
+        ("inner", 100, 0)]

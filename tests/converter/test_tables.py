@@ -28,10 +28,18 @@ def test_csv_holds_the_rows_of_sqlite(b2a):
     database = b2a.database(awkward())
     assert header == database.column("SELECT name FROM pragma_table_info('table')")
     assert [[cell.removeprefix("'") for cell in row] for row in rows] == [
-        ["" if cell is None else cell.hex() if isinstance(cell, bytes) else str(cell)
-         for cell in row] for row in database.rows('SELECT * FROM "table"')]
+        ["" if cell is None else cell.hex() if isinstance(cell, bytes)
+         else str(cell).replace("\x1a", "\\x1a") for cell in row] for row in database.rows('SELECT * FROM "table"')]
     assert text.endswith(",0,0,,\r\n") and ',"",0,0,"",\r\n' in text
     assert b2a.run("-F", "csv", "--query", 'SELECT * FROM "table"', awkward()) == text
+
+
+@pytest.mark.parametrize("options", [["--table", "tasks"], ["--query", "SELECT * FROM tasks"]])
+def test_no_cell_steers_a_terminal(b2a, options):
+    trace = Trace()
+    trace.task(10, "a\x1b[2J\x9b\x07")
+    trace.event("tick", 1)
+    assert cells(b2a.run("-F", "csv", *options, trace))[1][5] == r"a\x1b[2J\xc2\x9b\x07"
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@A1", "\t=1", "\r=1", "  =1", "'x"])

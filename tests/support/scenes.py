@@ -27,8 +27,10 @@ RARER_EVENTS = {
     "pagefault": (7, 1, ""),
     "pagefault_end": (7, 2, "major:UINT8 retry:UINT8 file:UINT64:file"),
     "block.throttle": (11, 2, SUBMISSION),
+    "block.merge": (11, 4, "bio:UINT64"),
     "block.split": (11, 5, f"bio:UINT64 {TRANSFER} parent:UINT64"),
     "block.remap": (11, 6, f"bio:UINT64 {TRANSFER} from_device:UINT32:device from_sector:UINT64"),
+    "block.member": (11, 7, "request:UINT64 bio:UINT64"),
     "block.complete": (11, 10, "bio:UINT64 device:UINT32:device error:INT16"),
     "block.suspend": (11, 11, "device:UINT32:device"),
     "block.resume": (11, 12, "device:UINT32:device"),
@@ -110,9 +112,11 @@ class Scene(Trace):
         self.control(19, struct.pack("<IIIBQII", tid, 128, 2, 0, lock, local_tid or tid, holder),
                      ts=ts)
 
-    def socket(self, file, role, address=None, port=0, local_port=0, peer=0):
+    def socket(self, file, role, address=None, port=0, local_port=0, peer=0, local_address=None,
+               network=0):
         self.file(file, f"socket:[{file}]", kind=12)
-        self.control(26, struct.pack("<QQBHH", file, peer, role, local_port, port) + text(address))
+        self.control(26, struct.pack("<QQBHH", file, peer, role, local_port, port) + text(address) +
+                     (text(local_address) + struct.pack("<I", network) if network else b""))
         return file
 
     def join(self, tid, path):

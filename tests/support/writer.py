@@ -127,6 +127,10 @@ class Trace:
     def loss(self, ts, until, count, cpu=0, reason=1):
         self.control(6, struct.pack("<BBQQH", 3, reason, count, START + until, 0), cpu, ts, count)
 
+    def stop(self, ts, reason=0, command_runs=0, survivors=0, pid=0, comm=""):
+        self.control(34, struct.pack("<BBII", reason, command_runs, survivors, pid) + text(comm),
+                     ts=ts)
+
     def event(self, event, ts, /, tid=10, cpu=0, added=b"", context=0, **values):
         self.need(event)
         group, hook, fields = self.types[event]
