@@ -25,7 +25,7 @@ CLEANFILES = tests/fuzzer $(EXTRA_PROGRAMS)
 
 if HAVE_BPF
 bin_lket_SOURCES += $(record_sources)
-bin_lket_LDADD += $(BPF_LIBS) $(ZYDIS_LIBS) -liberty
+bin_lket_LDADD += $(BPF_LIBS) -liberty
 bpf_objects = record.bpf.o understudied.bpf.o
 CLEANFILES += $(bpf_objects)
 

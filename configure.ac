@@ -49,16 +49,13 @@ AC_SUBST([MULTIARCH], [`$CC -print-multiarch 2>/dev/null`])
 PKG_CHECK_MODULES([BPF], [libbpf >= 1.1 libdw libzstd], [], [bpf_lack="libbpf 1.1 or later was not found"])
 AS_IF([test -z "$CLANG" || ! $CLANG -target bpf -c -x c -o /dev/null /dev/null 2>/dev/null],
       [bpf_lack="no clang that compiles BPF was found"])
-AS_IF([test "$host_cpu" = x86_64],
-      [AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [AC_SUBST([ZYDIS_LIBS], [-lZydis])],
-		    [bpf_lack="Zydis 4 was not found"])])
 AS_IF([test -z "$BPF_ARCH"], [bpf_lack="$host_cpu is not supported"])
 AS_IF([test "$enable_bpf" = no], [bpf_lack="it is disabled"])
 AS_IF([test -n "$bpf_lack" && test "$enable_bpf" = yes], [AC_MSG_ERROR([$bpf_lack])])
 AM_CONDITIONAL([HAVE_BPF], [test -z "$bpf_lack"])
 AS_IF([test -z "$bpf_lack"], [
 	AC_DEFINE([HAVE_BPF], [1], [Whether lket record is built])
-	dnl Linked in where possible, so that the binary does not depend on the libbpf of another machine.
+	dnl Linked in where possible, so that the one binary can be copied to another machine.
 	AC_MSG_CHECKING([whether libbpf and elfutils can be linked statically])
 	saved_LIBS=$LIBS
 	LIBS="-Wl,-Bstatic `$PKG_CONFIG --static --libs libbpf libdw libzstd | sed s/-lpthread//` -Wl,-Bdynamic"

@@ -190,6 +190,8 @@ struct lket_eviction {
 };
 
 #define LKET_EVICTION_SLOTS (1 << 18)
+#define LKET_EVICTION_WAYS                                                                         \
+	8 /* slots that a page may take, so that none gives way before the table fills */
 #define LKET_MAX_FOLIO_PAGES 512
 
 LKET_INLINE __u64 lket_page_key(__u64 file, __u64 index)
@@ -197,20 +199,33 @@ LKET_INLINE __u64 lket_page_key(__u64 file, __u64 index)
 	return lket_mix(lket_mix(file, index), file) | 1ull << 63;
 }
 
+LKET_INLINE struct lket_eviction *lket_eviction_ways(struct lket_eviction *table, __u64 key)
+{
+	return &table[key & (LKET_EVICTION_SLOTS - LKET_EVICTION_WAYS)];
+}
+
 LKET_INLINE void lket_remember_eviction(struct lket_eviction *table, __u64 key, __u32 tid)
 {
-	table[key % LKET_EVICTION_SLOTS] = (struct lket_eviction){ (__u32)(key >> 32), tid };
+	struct lket_eviction *ways = lket_eviction_ways(table, key);
+	__u64 way = 0;
+
+	while (way < LKET_EVICTION_WAYS && ways[way].check && ways[way].check != key >> 32)
+		way++;
+	ways[(way < LKET_EVICTION_WAYS ? way : key) % LKET_EVICTION_WAYS] =
+		(struct lket_eviction){ (__u32)(key >> 32), tid };
 }
 
 /* Returns who evicted the page, or 0, and forgets it. */
 LKET_INLINE __u32 lket_take_eviction(struct lket_eviction *table, __u64 key)
 {
-	struct lket_eviction *slot = &table[key % LKET_EVICTION_SLOTS];
+	struct lket_eviction *ways = lket_eviction_ways(table, key);
 
-	if (slot->check != key >> 32)
-		return 0;
-	slot->check = 0;
-	return slot->tid;
+	for (__u64 way = 0; way < LKET_EVICTION_WAYS; way++)
+		if (ways[way].check == key >> 32) {
+			ways[way].check = 0;
+			return ways[way].tid;
+		}
+	return 0;
 }
 
 /* A task overruns its quota until the next tick, and the periods that follow pay for that. */

@@ -81,7 +81,7 @@ static int by_turn(const void *first, const void *second)
 	const struct planned_site *a = *(void *const *)first, *b = *(void *const *)second;
 
 	return a->is_return != b->is_return ? b->is_return - a->is_return
-					    : (int)b->tail_calls - (int)a->tail_calls;
+					    : (int)b->reach - (int)a->reach;
 }
 
 bool probes_attach(const struct plan *plan, struct probe_programs programs, const number_list *pids,

@@ -142,10 +142,10 @@ static bool choose_weight(const struct probe_request *request, const struct func
 	return *weight || !request->options.sample_every;
 }
 
-static place_list find_returns(const struct search *search, const struct function *function)
+static struct returns find_returns(const struct search *search, const struct function *function)
 {
 	const struct probe_options *options = &search->request->options;
-	place_list returns = { 0 };
+	struct returns returns = { 0 };
 	GElf_Shdr header;
 
 	if (options->entry_only || options->sample_every)
@@ -156,7 +156,7 @@ static place_list find_returns(const struct search *search, const struct functio
 		returns = returns_find(
 			(struct code_place){ function->binary, function->symbol->address },
 			&search->binaries);
-	if (!returns.count)
+	if (!returns.places.count)
 		say("recording only the entry of %s: %s", function->name,
 		    is_go ? "Go moves its stacks, so a return cannot be matched with its call"
 			  : "no instruction at which it returns was found");
@@ -171,7 +171,7 @@ static struct planned_site site_at(struct code_place place)
 }
 
 static bool plan_call(struct search *search, struct draft *entry, struct draft *exit,
-		      struct planned_site site, const place_list *returns, struct error *error)
+		      struct planned_site site, const struct returns *returns, struct error *error)
 {
 	struct plan *plan = search->plan;
 	size_t number = plan->sites.count;
@@ -182,12 +182,12 @@ static bool plan_call(struct search *search, struct draft *entry, struct draft *
 	if (!plan_add(plan, search->request, entry, site, error))
 		return false;
 	/* If the plan has not grown, an earlier option has asked for this function. */
-	for (size_t i = 0; plan->sites.count > number && i < returns->count; i++) {
-		struct planned_site end = site_at(returns->items[i]);
+	for (size_t i = 0; plan->sites.count > number && i < returns->places.count; i++) {
+		struct planned_site end = site_at(returns->places.items[i]);
 
 		end.function = site.function;
 		end.is_return = true;
-		end.tail_calls = returns->items[i].tail_calls;
+		end.reach = returns->reach;
 		if (!plan_add(plan, search->request, exit, end, error))
 			return false;
 	}
@@ -223,11 +223,12 @@ static bool plan_function(struct search *search, const struct function *function
 	if (inlined)
 		say("warning: %s is also inlined in %zu place%s, where no probe sees it",
 		    function->name, inlined, PLURAL(inlined));
-	place_list returns = find_returns(search, function);
-	bool is_planned = returns.count ? plan_call(search, &entry, &exit, site, &returns, error)
-					: plan_add(search->plan, request, &entry, site, error);
+	struct returns returns = find_returns(search, function);
+	bool is_planned = returns.places.count
+				  ? plan_call(search, &entry, &exit, site, &returns, error)
+				  : plan_add(search->plan, request, &entry, site, error);
 
-	free(returns.items);
+	free(returns.places.items);
 	return is_planned;
 }
 

@@ -3,33 +3,119 @@
 
 #include <string.h>
 
-#ifdef __x86_64__
-#include <Zydis/Zydis.h>
+#if defined(__x86_64__) && !defined(DECODES_ARM64)
+/*
+ * Debian's disassemblers either cannot be linked into a program that is to be copied elsewhere, or
+ * get some lengths wrong. What follows each opcode, after the maps of Intel's manual, volume 2:
+ *
+ *   .  nothing      b  1 byte       w  2 bytes     e  3 bytes      r  4 bytes
+ *   z  4 bytes, or 2 after the prefix 66           v  the same, or 8 after REX.W
+ *   m  ModRM        M  that and b   Z  that and z  t, T  as M and Z for `test`, and else as m
+ *   o  an address   p  a prefix     x  not known
+ */
+/* clang-format off */
+static const char one_byte_map[] =
+	"mmmmbzxxmmmmbzxx" "mmmmbzxxmmmmbzxx" "mmmmbzpxmmmmbzpx" "mmmmbzpxmmmmbzpx"
+	"pppppppppppppppp" "................" "xxxmppppzZbM...." "bbbbbbbbbbbbbbbb"
+	"MZxMmmmmmmmmmmmm" "..........x....." "oooo....bz......" "bbbbbbbbvvvvvvvv"
+	"MMw.xxMZe.w..bx." "mmmmxxx.mmmmmmmm" "bbbbbbbbrrxb...." "p.pp..tT......mm";
+static const char map_0f[] =
+	"mmmmx.....x.xm.M" "mmmmmmmmmmmmmmmm" "xxxxxxxxmmmmmmmm" "......x.xxxxxxxx"
+	"mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "MMMMmmm.mmmmmmmm"
+	"rrrrrrrrrrrrrrrr" "mmmmmmmmmmmmmmmm" "...mMmmm...mMmmm" "mmmmmmmmmmMmmmmm"
+	"mmMmMMMm........" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm";
+/* clang-format on */
+
+#define LONGEST 15
+
+struct opcode {
+	int map; /* 0 for one byte; 1, 2 and 3 after 0F, 0F 38 and 0F 3A */
+	uint8_t byte;
+	char form;
+	const uint8_t *end;
+};
+
+static struct opcode read_opcode(const uint8_t *at)
+{
+	int map = 0, vex = *at == 0xC5 ? 2 : *at == 0xC4 ? 3 : *at == 0x62 ? 4 : 0;
+
+	if (vex)
+		map = vex == 2 ? 1 : at[1] & (vex == 3 ? 31 : 15);
+	else if (*at == 0x0F)
+		map = at[1] == 0x38 ? 2 : at[1] == 0x3A ? 3 : 1;
+	at += vex ? vex : map > 1 ? 2 : map;
+	const char *form = map == 1 ? &map_0f[*at] : map < 7 ? &"x.mMxmm"[map] : "x";
+
+	if (!vex && !map)
+		form = &one_byte_map[*at];
+	/* AMD has instructions of other lengths under these two. */
+	if (!vex && (map ? map == 1 && *at == 0x78 : *at == 0x8F && at[1] & 0x38))
+		form = "x";
+	return (struct opcode){ map, *at, *form, at + 1 };
+}
+
+/* With the index byte and the displacement that it asks for. */
+static size_t size_of_modrm(const uint8_t *modrm)
+{
+	int mode = *modrm >> 6;
+	bool has_index = (*modrm & 7) == 4, has_no_base = (modrm[has_index] & 7) == 5;
+
+	return mode == 3 ? 1 : 1u + has_index + (mode == 1 ? 1 : mode == 2 || has_no_base ? 4 : 0);
+}
+
+static size_t size_of_immediate(struct opcode opcode, size_t operand_size, size_t address_size)
+{
+	if (strchr("tT", opcode.form) && *opcode.end & 0x30)
+		return 0;
+	if (strchr("zZT", opcode.form))
+		return operand_size == 2 ? 2 : 4;
+	if (strchr("vo", opcode.form))
+		return opcode.form == 'v' ? operand_size : address_size;
+	const char *fixed = "bwer", *found = strchr(fixed, opcode.form);
+
+	return found ? (size_t)(found - fixed) + 1 : strchr("Mt", opcode.form) != NULL;
+}
+
+static enum instruction_kind kind_of(struct opcode opcode)
+{
+	uint8_t byte = opcode.byte;
+
+	if (opcode.map)
+		return opcode.form == 'r' ? INSTRUCTION_JUMP : INSTRUCTION_OTHER;
+	if (byte == 0xFF && *opcode.end == 0x25)
+		return INSTRUCTION_JUMP_BY_SLOT;
+	if (byte >> 4 == 7 || byte >> 2 == 0xE0 >> 2 || byte == 0xE9 || byte == 0xEB)
+		return INSTRUCTION_JUMP;
+	return byte == 0xC3 || byte == 0xC2 ? INSTRUCTION_RETURN : INSTRUCTION_OTHER;
+}
 
 bool instruction_decode(const uint8_t *code, size_t size, uint64_t address,
 			struct instruction *instruction)
 {
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	ZydisDecodedInstruction decoded;
-	ZydisDecoder decoder;
-	ZyanU64 target;
+	uint8_t bytes[2 * LONGEST] = { 0 };
+	const uint8_t *at = memcpy(bytes, code, size < LONGEST ? size : LONGEST);
+	size_t operand_size = 4, address_size = 8;
+	int32_t distance;
 
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code, size, &decoded, operands)))
-		return false;
-	bool is_jump = decoded.meta.category == ZYDIS_CATEGORY_COND_BR ||
-		       decoded.meta.category == ZYDIS_CATEGORY_UNCOND_BR;
-
-	*instruction = (struct instruction){ .size = decoded.length };
-	if (decoded.mnemonic == ZYDIS_MNEMONIC_RET)
-		instruction->kind = INSTRUCTION_RETURN;
-	if (is_jump && decoded.operand_count_visible &&
-	    ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(&decoded, operands, address, &target))) {
-		instruction->kind = operands->type == ZYDIS_OPERAND_TYPE_MEMORY
-					    ? INSTRUCTION_JUMP_BY_SLOT
-					    : INSTRUCTION_JUMP;
-		instruction->target = target;
+	for (; one_byte_map[*at] == 'p'; at++) {
+		operand_size = *at == 0x66 ? 2 : operand_size;
+		address_size = *at == 0x67 ? 4 : address_size;
 	}
+	operand_size = at > bytes && at[-1] >> 3 == 0x48 >> 3 ? 8 : operand_size;
+	struct opcode opcode = read_opcode(at);
+	const uint8_t *end = opcode.end + size_of_immediate(opcode, operand_size, address_size) +
+			     (strchr("mMZtT", opcode.form) ? size_of_modrm(opcode.end) : 0);
+
+	*instruction = (struct instruction){ kind_of(opcode), (uint64_t)(end - bytes) };
+	if (opcode.form == 'x' || instruction->size > size || instruction->size > LONGEST)
+		return false;
+	if (instruction->kind < INSTRUCTION_JUMP)
+		return true;
+	if (opcode.form == 'b')
+		distance = (end[-1] ^ 0x80) - 0x80;
+	else
+		memcpy(&distance, end - sizeof(distance), sizeof(distance));
+	instruction->target = address + instruction->size + (uint64_t)distance;
 	return true;
 }
 

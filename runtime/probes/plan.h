@@ -35,8 +35,8 @@ struct planned_site {
 	const char *typed; /* the option that asked for it */
 	uint64_t offset;   /* in the file, or the tracepoint's id */
 	uint64_t semaphore;
-	uint32_t function;   /* see struct site */
-	unsigned tail_calls; /* between the function's entry and this return */
+	uint32_t function; /* see struct site */
+	unsigned reach;	   /* of a return; see struct returns */
 	bool is_return, is_machine_wide;
 	struct site site;
 };

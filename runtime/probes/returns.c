@@ -14,14 +14,12 @@
 struct piece {
 	struct binary *binary;
 	uint64_t start, size;
-	unsigned tail_calls;
 };
 
 struct search {
 	const struct binaries *libraries;
 	VECTOR(struct piece) pieces;
 	place_list returns;
-	unsigned tail_calls; /* that lead to the pieces which are found now */
 };
 
 /* Lowers `*size` to what is there. The bytes last as long as the binary is open. */
@@ -77,7 +75,6 @@ static void add_piece(struct search *search, struct binary *binary, uint64_t add
 	vector_for_each(known, &search->pieces)
 		if (known->binary == binary && known->start == piece.start)
 			return;
-	piece.tail_calls = search->tail_calls;
 	if (address - piece.start < piece.size && search->pieces.count < MOST_PIECES)
 		vector_push(&search->pieces, piece);
 }
@@ -126,7 +123,8 @@ static void follow_jump(struct search *search, struct binary *binary, uint64_t t
 {
 	uint64_t size = 16;
 	const uint8_t *code = bytes_at(binary, target, &size);
-	uint64_t slot = code ? slot_of_stub(code, size, target) : 0;
+	uint64_t slot =
+		code && !binary_function_at(binary, target) ? slot_of_stub(code, size, target) : 0;
 
 	if (slot)
 		follow_slot(search, binary, slot);
@@ -150,7 +148,6 @@ static void read_piece(struct search *search, struct piece piece)
 	AUTO_FREE uint8_t *marks = xcalloc(piece.size + 1, 1);
 	struct instruction instruction;
 
-	search->tail_calls = piece.tail_calls + 1;
 	for (uint64_t at = 0; at < piece.size; at += instruction.size) {
 		if (!instruction_decode(code + at, piece.size - at, piece.start + at, &instruction))
 			return;
@@ -172,11 +169,10 @@ static void read_piece(struct search *search, struct piece piece)
 	for (uint64_t at = 0; at < piece.size; at++)
 		if (marks[at] & RETURNS)
 			vector_push(&search->returns,
-				    ((struct code_place){ piece.binary, piece.start + at,
-							  piece.tail_calls }));
+				    ((struct code_place){ piece.binary, piece.start + at }));
 }
 
-place_list returns_find(struct code_place function, const struct binaries *libraries)
+struct returns returns_find(struct code_place function, const struct binaries *libraries)
 {
 	struct search search = { libraries };
 
@@ -184,5 +180,5 @@ place_list returns_find(struct code_place function, const struct binaries *libra
 	for (size_t i = 0; i < search.pieces.count; i++)
 		read_piece(&search, search.pieces.items[i]);
 	free(search.pieces.items);
-	return search.returns;
+	return (struct returns){ search.returns, (unsigned)search.pieces.count };
 }

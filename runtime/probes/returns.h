@@ -14,12 +14,16 @@
 struct code_place {
 	struct binary *binary;
 	uint64_t address;
-	unsigned tail_calls; /* that lead there */
 };
 
 typedef VECTOR(struct code_place) place_list;
 
+struct returns {
+	place_list places;
+	unsigned reach; /* the functions that it can end in; more than for any that it tail-calls */
+};
+
 /* `libraries` are searched for functions of other files. */
-place_list returns_find(struct code_place function, const struct binaries *libraries);
+struct returns returns_find(struct code_place function, const struct binaries *libraries);
 
 #endif

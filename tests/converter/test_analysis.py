@@ -164,7 +164,8 @@ def test_the_html_report_in_a_browser(b2a):
 
 
 @pytest.mark.parametrize("fixture", ["2.0-tapset.lket", "2.0-bpf.lket", "2.1-tapset.lket",
-                                     "2.1-bpf.lket", "2.2-tapset.lket", "2.2-bpf.lket"])
+                                     "2.1-bpf.lket", "2.2-tapset.lket", "2.2-bpf.lket",
+                                     "2.3-tapset.lket", "2.3-bpf.lket"])
 def test_released_traces_stay_readable(b2a, fixture):
     """All are of 8 direct reads of a SCSI disk, on which every fourth command timed out."""
     path = SOURCE / "tests/fixtures" / fixture

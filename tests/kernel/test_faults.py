@@ -39,16 +39,16 @@ def test_sigkill_of_the_tapsets_reader(tapset):
     assert calls(recording.converter.database(*recording.files, status=3)) == 2000
 
 
-def test_a_full_disk(recorder):
-    recording = recorder.capture(f"""{CLEAN_UP}
+def test_a_full_disk(tapset):
+    """Plain staprun leaves no reserve."""
+    recording = tapset.capture(f"""{CLEAN_UP}
         mkdir small; mount -t tmpfs -o size=512k none small; later umount -l "$PWD/small"
         sh -c '{until_recording('small/trace')}
                {workload('storm', 60_000, 1)}' & job=$!
-        {recorder.command_line(pid='$job', output='small/trace', only_syscalls=True)} ||
-            echo status $?
+        {tapset.command_line(pid='$job', output='small/trace', only_syscalls=True)} ||
+            :
         wait $job; cp small/trace .
         until [ {ATTACHED} = 0 ]; do sleep 0.2; done""")
-    assert recorder.name == "tapset" or recording.told["status"] == 1
     assert "No space left" in recording.result.stderr
     assert calls(recording.converter.database(*recording.files, status=3)) > 5000
 

@@ -33,11 +33,24 @@ def test_functions_with_debug_information(any_bpf):
     assert database.one("SELECT name, text, ret, dur > 5e6 FROM spans WHERE text NOT NULL") == \
         ("shop::price", "tea", -3, 1)
     assert database.one("SELECT code FROM shop__price_2_entry") == 41
-    # The kernel follows the returns of 64 nested calls. Those must still pair up rightly.
     assert database.rows("SELECT depth, ret FROM spans WHERE name = 'shop::descend' AND dur > 0") \
-        == [(depth, 70 - depth) for depth in range(63, -1, -1)]
+        == [(depth, 70 - depth) for depth in range(70, -1, -1)]
     assert database.one("SELECT user_stack FROM shop__descend_entry WHERE levels = 68") == \
         "shop::descend;" * 3 + "main"
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -fno-plt -fcf-protection"])
+def test_exceptions_and_tail_calls(quick_bpf, flags):
+    flags = [flag for flag in flags.split() if flag != "-fcf-protection" or
+             not quick_bpf.machine.compiler_prefix]
+    program = build(quick_bpf.machine, "leavers.cc", "-g", *flags, compiler="g++")
+    recording = quick_bpf.record(program, events="none", options=f"--uprobe '{program}:leave::*'")
+    assert recording.told["sum"] == 4
+    assert recording.whole.rows("SELECT substr(name, 8), ret, depth FROM spans ORDER BY ts") == [
+        ("catcher", 1, 0), ("thrower", 0, 1), ("catcher", -1, 0), ("thrower", None, None),
+        ("catcher", 5, 0), ("thrower", 4, 1), ("catcher", -1, 0), ("thrower", None, None),
+        ("longer_nap", 0, 0), ("nap", 0, 1)]
+    assert recording.db.one("SELECT min(dur) FROM spans WHERE name LIKE '%nap'") > 10e6
 
 
 @pytest.mark.parametrize("symbol, row", [

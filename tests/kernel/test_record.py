@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support.devices import null_disk, scsi_disk
+from support.devices import CLEAN_UP, null_disk, scsi_disk
 from support.paths import LKET
 from support.recorders import Bpf, workload
 
@@ -101,14 +101,6 @@ def test_filters_in_the_kernel(bpf):
                          "WHERE name = 'nullb0'") == [("nullb0", "nullb0", "none", 64)]
 
 
-def test_a_hook_that_the_kernel_lacks_is_told_once(bpf):
-    recording = bpf.record("true", "rmmod ext4 jbd2 2>/dev/null || true", f"{LKET} list journal")
-    assert recording.result.stderr.count("jbd2 is neither built in nor loaded") == 1
-    assert "unavailable: jbd2" in recording.result.stdout
-    assert re.search("unavailable +journal.start", recording.converter.run("-F", "info",
-                                                                           *recording.files))
-
-
 def test_a_kernel_without_btf_gets_one_line(bpf):
     hidden = f"mount -t tmpfs none /sys/kernel/btf; {RECORD} -- true"
     result = bpf.capture(f"unshare -m sh -c '{hidden}'", check=False).result
@@ -141,10 +133,11 @@ def test_the_trace_is_private_and_the_callers(bpf_here):
 
 def test_an_earlier_trace_is_kept(bpf_here):
     recording = bpf_here.capture("; ".join(
-        f"{RECORD} -e syscall -- {workload('storm', calls, 1)}" for calls in (1, 2, 3)))
+        f"{RECORD} -e syscall -- {workload('storm', calls, 1)}" for calls in (1, 2, 3, 4)))
     assert [(path.name, recording.converter.run(path).count("getppid") // 2)
-            for path in recording.files] == [("trace.lket", 3), ("trace.lket.old", 2)]
-    assert "the earlier trace.lket is now trace.lket.old, in place of" in recording.result.stderr
+            for path in recording.files] == [
+        ("trace.lket", 4), ("trace.lket.old", 3), ("trace.lket.old.1", 1), ("trace.lket.old.2", 2)]
+    assert re.search(r"the 3 files trace.lket.old\* hold [\d.]+ KiB", recording.result.stderr)
 
 
 def test_a_start_that_fails_leaves_earlier_traces_as_they_were(bpf_here):
@@ -171,8 +164,35 @@ def test_a_terminal_shows_progress_and_gets_no_trace(bpf_here, tmp_path):
             return terminal.read(65536).decode()
 
     assert re.search(r"\d+ events, .* 0 lost, in [\d.]+ s\x1b\[K\r",
-                     on_terminal("--", "sleep", "1"))
+                     on_terminal("-p", str(os.getpid()), "--no-children", "--duration", "1s"))
+    assert "Sure? yes" in on_terminal("--", "sh", "-c", 'printf "Sure? "; sleep 1.2; echo yes')
     assert "a trace is binary" in on_terminal("-o", "-", "--", "true")
+
+
+def test_pids_and_users_as_people_type_them(bpf_here):
+    recording = bpf_here.capture(f"""
+        cp /bin/sleep nap$$; ./nap$$ 999 & one=$!; ./nap$$ 999 & two=$!
+        trap 'kill $one $two' EXIT
+        until [ $(pidof nap$$ | wc -w) = 2 ]; do sleep 0.05; done
+        {RECORD} -e syscall --duration 0.1s -p "$(pidof nap$$)" -o trace1
+        {RECORD} -e syscall --duration 0.1s -p "$(pgrep -x nap$$)" -o trace2
+        echo user $({RECORD} -e syscall -o /dev/null --user nobody id -u)""")
+    assert recording.told["user"] == 65534
+    assert [recording.converter.database(path).one(
+        "SELECT count(DISTINCT pid) FROM syscalls") for path in recording.files] == [2, 2]
+
+
+@pytest.mark.parametrize("unit, typed", [("postgresql@15-main.service", "postgresql"),
+                                         ("php8.2-fpm.service", "php8.2-fpm")])
+def test_a_unit_as_people_type_it(bpf, unit, typed):
+    group = f"/sys/fs/cgroup/system.slice/{unit}"
+    recording = bpf.record(
+        f"sh -c '{workload('storm', 2, 1)}; echo $$ > {group}/cgroup.procs; "
+        f"{workload('storm', 3, 1)}'", f"{CLEAN_UP}mkdir -p {group}; later rmdir {group} "
+        "/sys/fs/cgroup/system.slice", events="default", options=f"--cgroup {typed}")
+    for options in [], ["--cgroup", typed]:
+        assert recording.converter.run("-e", "syscall.entry", *options,
+                                       *recording.files).count("getppid") == 3
 
 
 @pytest.mark.parametrize("arguments, complaint", [

@@ -56,9 +56,11 @@ def test_no_mistake_in_a_body_spoils_another_record(tapset):
     'lket_emit("my.evnet"): no such event',
 ], start=1))
 def test_a_bad_registration_stops_the_script(tapset, mistake, message):
-    result = tapset.capture(f"staprun -o trace {tapset.module(API)} mistake={mistake}",
-                            check=False).result
-    assert result.returncode == 1 and message in result.stderr
+    recording = tapset.capture(f"staprun -o trace {tapset.module(API)} mistake={mistake}",
+                               check=False)
+    assert recording.result.returncode == 1 and message in recording.result.stderr
+    assert re.search("state +failed", recording.converter.run("-F", "info", "trace", status=3))
+    assert "the script stopped on an error" in recording.converter.warnings
 
 
 def test_per_cpu_files(tapset):

@@ -51,6 +51,21 @@ def test_the_exit_status_is_the_commands_and_then_the_budgets(quick_bpf, budget,
     assert ("is BROKEN" if budget == "max<1ms" else "is kept") in result.stderr
 
 
+def test_a_command_that_the_duration_ends_keeps_no_budget(quick_bpf):
+    result = quick_bpf.capture(f"{LKET} why --buffer 1M --duration 0.5s --budget 'read:max<1h' -- "
+                               "sh -c 'exec sleep 999'", check=False).result
+    assert result.returncode == 5 and "is UNDECIDED" in result.stderr
+    assert "still running when --duration ended it" in result.stdout
+
+
+def test_a_command_that_leaves_a_daemon_says_how_to_trace_that(quick_bpf):
+    recording = quick_bpf.capture(f"""trap 'kill $(cat pid)' EXIT
+        {LKET} why --buffer 1M -- sh -c 'setsid sleep 999 > /dev/null 2>&1 & echo $! > pid'
+        echo daemon $(cat pid)""")
+    assert f"left sleep[{recording.told['daemon']}] running" in recording.result.stdout
+    assert f"lket why -p {recording.told['daemon']}" in " ".join(recording.result.stdout.split())
+
+
 def test_ctrl_c_ends_the_recording_and_not_the_report(quick_bpf):
     recording = quick_bpf.capture(f"""
         sleep 1000 & target=$!; trap 'kill $target' EXIT
