@@ -141,6 +141,7 @@ static void report_half(struct spans *spans, struct span *span, uint64_t pairing
 
 static void give_up(struct spans *spans, struct open_span *open)
 {
+	open->span.given_up_at = spans->feed->now;
 	report_half(spans, &open->span, open->pairing);
 	destroy(spans, open);
 }

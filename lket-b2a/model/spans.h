@@ -11,8 +11,9 @@ struct span {
 	uint64_t id, parent_id; /* the latter is 0 for none */
 	uint16_t event;		/* that began it */
 	struct text *name, *provider;
-	struct text *text;   /* the first string among its fields */
-	uint64_t start, end; /* 0 if that event is not in the trace */
+	struct text *text;    /* the first string among its fields */
+	uint64_t start, end;  /* 0 if that event is not in the trace */
+	uint64_t given_up_at; /* if it has no end: it cannot be known to have lasted longer */
 	struct identity task;
 	uint32_t cpu, end_tid, depth;
 	struct value key, result;

@@ -113,6 +113,9 @@ void budgets_see_span(struct budgets *budgets, const struct span *span,
 			continue;
 		if (operation)
 			add(check, operation);
+		else if (span->given_up_at > span->start &&
+			 !is_within(&check->budget, span->given_up_at - span->start))
+			check->doubtful++;
 		check->cut_off_ns = MAX(check->cut_off_ns, held);
 	}
 }
@@ -222,8 +225,10 @@ static void add_doubt(struct words *words, const struct budgets *budgets,
 {
 	AUTO_FREE char *lost = xasprintf("%" PRIu64 " event%s lost", budgets->lost,
 					 budgets->lost == 1 ? " was" : "s were");
+	AUTO_FREE char *endless =
+		xasprintf("the end of %" PRIu64 " is not in the trace", check->doubtful);
 
-	words_add_string(words, budgets->unknown ?: lost);
+	words_add_string(words, budgets->unknown ?: budgets->lost ? lost : endless);
 	words_add_string(words, check->times.count ? ". In what was seen, " : ", and ");
 }
 

@@ -21,7 +21,7 @@ struct budget_check {
 	struct budget budget;
 	struct distribution times;
 	uint64_t within;       /* how many kept to the limit */
-	uint64_t doubtful;     /* how many seem over it, but may be several with a loss between */
+	uint64_t doubtful;     /* how many may be over it, but have no end that can be trusted */
 	struct breakdown over; /* the time of the others */
 	uint64_t cut_off_ns;   /* the longest of this trace that may be stuck */
 	uint64_t stuck_ns;     /* the longest that is, or 0 */

@@ -158,8 +158,7 @@ static void replace_value(char **words, const char *value, const char *replaceme
 static int run_stap(const struct systemtap *systemtap, char *tapset, int count, char **arguments,
 		    struct error *error)
 {
-	const char *output = stap_option(count, arguments, 'o'),
-		   *last_pass = stap_option(count, arguments, 'p');
+	const char *output = stap_option(count, arguments, 'o');
 	bool rotates = stap_option(count, arguments, 'S'), is_text = false, is_remote = false;
 	bool is_series = rotates || stap_option(count, arguments, 'b');
 	AUTO_FREE char **words = xcalloc((size_t)count + 4, sizeof(*words));
@@ -167,8 +166,7 @@ static int run_stap(const struct systemtap *systemtap, char *tapset, int count, 
 	struct stap_run run = { .program = systemtap->stap,
 				.words = words,
 				.has_command = stap_option(count, arguments, 'c'),
-				.is_daemon = stap_option(count, arguments, 'F'),
-				.only_compiles = last_pass && strcmp(last_pass, "5") != 0 };
+				.is_daemon = stap_option(count, arguments, 'F') };
 	AUTO_FREE char *replacement = NULL;
 
 	/* Without -b, the threads that read each CPU rotate the same files, over each other. */
@@ -193,6 +191,7 @@ static int run_stap(const struct systemtap *systemtap, char *tapset, int count, 
 	append_errors();
 	int status = stap_run(&run);
 
+	map_free(&run.output.known_files, NULL);
 	trace_output_free(&run.output.trace);
 	return status;
 }

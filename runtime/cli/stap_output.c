@@ -85,10 +85,24 @@ static void look_into(struct stap_output *output, int fd)
 static void attend_series(struct stap_output *output)
 {
 	const struct output_place *place = &output->trace.place;
+	struct map known = output->known_files;
+	struct stat folder;
+
+	/* A time of change is too coarse to say more than that. */
+	if (output->trace_id && !fstat(place->folder, &folder) &&
+	    folder.st_mtime + 1 < output->listed_at)
+		return;
 	string_list suffixes = stap_series_find(place, place->name);
 
+	output->listed_at = time(NULL);
+	output->known_files = (struct map){ 0 };
 	vector_for_each(suffix, &suffixes) {
 		AUTO_FREE char *name = xasprintf("%s%s", place->name, *suffix);
+		uint64_t key = map_text_key(0, name, strlen(name));
+
+		map_put(&output->known_files, key, output);
+		if (map_get(&known, key) && output->trace_id)
+			continue;
 		int fd =
 			openat(place->folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 		struct stat status;
@@ -96,14 +110,15 @@ static void attend_series(struct stap_output *output)
 		if (fd < 0)
 			continue;
 		/* Anything else under such a name is not staprun's work. */
-		if (!fstat(fd, &status) && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
-		    status.st_uid == geteuid()) {
+		if (!map_get(&known, key) && !fstat(fd, &status) && S_ISREG(status.st_mode) &&
+		    status.st_nlink == 1 && status.st_uid == geteuid()) {
 			output->has_begun = true;
 			trace_make_private(fd);
 		}
 		look_into(output, fd);
 		close(fd);
 	}
+	map_free(&known, NULL);
 	string_list_free(&suffixes);
 }
 

@@ -3,6 +3,7 @@
 #ifndef LKET_STAP_OUTPUT_H
 #define LKET_STAP_OUTPUT_H
 
+#include "common/map.h"
 #include "common/trace_output.h"
 
 /* A zeroed one stands for an output that needs no care, such as a pipe. */
@@ -11,8 +12,10 @@ struct stap_output {
 	bool is_on_disk, is_series;
 	bool has_earlier_series;
 	unsigned series_number; /* see stap_series_keep() */
-	bool has_begun;		/* staprun has written to it */
-	uint64_t trace_id;	/* 0 until a packet has been seen */
+	struct map known_files; /* of the series, which have been made private */
+	time_t listed_at;
+	bool has_begun;	   /* staprun has written to it */
+	uint64_t trace_id; /* 0 until a packet has been seen */
 	bool is_full;
 };
 

@@ -95,7 +95,7 @@ int stap_run(struct stap_run *run)
 	int status = stap < 0 ? 1 : await_stap(run, stap, &awaited, is_apart);
 
 	sigprocmask(SIG_SETMASK, &original, NULL);
-	if (!run->output.has_begun && (status || run->only_compiles))
+	if (!run->output.has_begun && (status || !run->is_daemon))
 		stap_output_abandon(&run->output);
 	else if (run->is_daemon && run->output.is_on_disk && run->output.trace.place.path)
 		attend_daemon(run);

@@ -8,9 +8,8 @@
 struct stap_run {
 	const char *program;
 	char **words;
-	bool has_command;   /* -c */
-	bool is_daemon;	    /* -F */
-	bool only_compiles; /* -p */
+	bool has_command; /* -c */
+	bool is_daemon;	  /* -F */
 	struct stap_output output;
 };
 

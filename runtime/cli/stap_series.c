@@ -4,7 +4,9 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/sysinfo.h>
 
 static bool is_suffix(const char *text)
 {
@@ -12,7 +14,8 @@ static bool is_suffix(const char *text)
 
 	sscanf(text, "_%*[0-9]%n", &end);
 	sscanf(text, "_cpu%*[0-9].%*[0-9]%n", &end);
-	return end && !text[end];
+	return end && !text[end] &&
+	       strtol(strpbrk(text, "0123456789"), NULL, 10) < get_nprocs_conf();
 }
 
 string_list stap_series_find(const struct output_place *place, const char *name)

@@ -17,13 +17,15 @@
 bool trace_output_find(struct trace_output *output, const char *path, struct error *error)
 {
 	const struct output_place *place = &output->place;
+	struct stat link;
+	bool leads_nowhere = !lstat(path, &link) && access(path, F_OK) && errno == ENOENT;
 
 	*output = (struct trace_output){ .fd = -1 };
-	if (!output_place_find(&output->place, path, error))
+	if (!leads_nowhere && !output_place_find(&output->place, path, error))
 		return false;
 	if (S_ISDIR(place->found.st_mode) || S_ISBLK(place->found.st_mode))
 		return fail(error, "%s is not a place for a trace", path);
-	return !place->is_link || !place->path ||
+	return !(leads_nowhere || (place->is_link && place->path)) ||
 	       fail(error, "%s is a symbolic link; a trace is not written through one", path);
 }
 
@@ -118,7 +120,7 @@ bool trace_output_create(struct trace_output *output, uint64_t reserve, struct e
 		return false;
 	/* As mktemp leaves it. Any other is not emptied, for it may be a trace or a hard link. */
 	if (place->found.st_nlink && !place->found.st_size && is_finished_trace(place->path))
-		unlinkat(place->folder, place->name, 0);
+		output->was_empty = !unlinkat(place->folder, place->name, 0);
 	for (int try = 0; (output->fd = output_create(place, place->name)) < 0; try++)
 		if (errno != EEXIST || try == 100 || !earlier_file_keep(place, &output->earlier)) {
 			error_set(error, "cannot write %s: %m", place->given);
@@ -147,6 +149,8 @@ void trace_output_abandon(struct trace_output *output)
 	const struct output_place *place = &output->place;
 	struct stat ours;
 
+	if (output->was_empty && !ftruncate(output->fd, 0))
+		return;
 	if (place->path && !fstat(output->fd, &ours) &&
 	    output_has_file(place, place->name, &ours) && !unlinkat(place->folder, place->name, 0))
 		earlier_file_restore(place, &output->earlier);

@@ -10,6 +10,7 @@
 struct trace_output {
 	struct output_place place;
 	struct earlier_file earlier;
+	bool was_empty;	  /* an empty file had the name */
 	int fd;		  /* -1 until it is open */
 	uint64_t reserve; /* the bytes that are to stay free on its disk */
 };

@@ -9,6 +9,7 @@
 
 #include "common/files.h"
 #include "record/kernel.h"
+#include "record/signals.h"
 
 #define CHUNK_SIZE (256 << 10)
 
@@ -183,6 +184,11 @@ bool queued_file_wait(struct queued_file *file, uint64_t most, bool gives_up, st
 			break;
 		if (gives_up && file->has_told_stall)
 			return false;
+		/* The thread cannot be called back, so nothing that it uses can be freed. */
+		if (file->has_told_stall && signals_has_new_end()) {
+			say("giving up on %s; the trace is cut there", file->path);
+			_exit(1);
+		}
 	}
 	return true;
 }

@@ -55,14 +55,20 @@ void signals_release(void)
 	sigprocmask(SIG_UNBLOCK, &ending, NULL);
 }
 
-static bool must_end(void)
+bool signals_has_new_end(void)
 {
 	sigset_t pending;
 
 	sigpending(&pending);
 	for (size_t i = 0; i < ARRAY_SIZE(ending_signals); i++)
-		is_asked_to_end |= sigismember(&pending, ending_signals[i]) == 1;
-	return is_asked_to_end;
+		if (sigismember(&pending, ending_signals[i]) == 1)
+			return true;
+	return false;
+}
+
+static bool must_end(void)
+{
+	return is_asked_to_end |= signals_has_new_end();
 }
 
 static void on_timer(int number)

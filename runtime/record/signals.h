@@ -31,6 +31,9 @@ void signals_release(void);
 /* A signal to end has been read from the descriptor. */
 void signals_note_end(void);
 
+/* Whether one is waiting to be read. */
+bool signals_has_new_end(void);
+
 /*
  * As open() and writev(), for what may wait for a reader. After a signal to end, they fail
  * with ETIMEDOUT: a write, once the reader has taken nothing for two seconds. Standard error is

@@ -12,6 +12,7 @@
 #include "record/blocked.h"
 #include "record/hangs.h"
 #include "record/preamble.h"
+#include "record/signals.h"
 
 #define SECOND 1000000000ull
 #define SLICES_IN_FILE 16
@@ -40,6 +41,7 @@ static void hold_for_report(struct storage *storage, struct queued_file *file)
 			storage->held.items[kept++] = *held;
 			continue;
 		}
+		storage->has_lost_file = true;
 		close(held->fd);
 		free(held->name);
 	}
@@ -67,9 +69,15 @@ static void rotate_if_due(void *context)
 	if (!size || error_is_set(&sink->error) ||
 	    (!storage->is_asked && sink->file.size < MAX(size, storage->preamble_size + size / 2)))
 		return;
+	struct queued_file *file = sink->file.queue;
+
+	/* While its file system is stalled, this file goes on. */
+	if (file && (file->has_told_stall || !queued_file_wait(file, 0, true, &sink->error)))
+		return;
 	storage->is_asked = false;
 	sink_write_ending(sink, sink->horizon);
 	trace_file_end(&sink->file, false, &sink->error);
+	storage->files.reserve = file ? file->output.reserve : 0;
 	hold_for_report(storage, sink->file.queue);
 	trace_file_close(&sink->file, &sink->error);
 	if (error_is_set(&sink->error) || !open_next_file(storage))
@@ -244,6 +252,9 @@ static void dump(struct storage *storage, const struct trigger *trigger)
 	write_trigger(sink, trigger);
 	flight_replay(&storage->flight, sink, drain_if_due, storage->drain);
 	sink_write_ending(sink, end);
+	while (storage->drain && !trace_file_end(&sink->file, true, &sink->error) &&
+	       !signals_has_new_end())
+		drain_rings(storage->drain, true);
 	trace_file_end(&sink->file, false, &sink->error);
 	if (!error_is_set(&sink->error))
 		give_next_name(storage, &sink->file.queue->output.place, &sink->error);

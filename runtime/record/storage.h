@@ -27,7 +27,8 @@ struct storage {
 	char *name;		       /* of the only file, or of the latest */
 	VECTOR(struct held_file) held; /* for a report */
 	bool has_told_earlier;
-	bool is_stalled; /* the trace is complete, but not all written */
+	bool has_lost_file; /* --keep has removed one of this run */
+	bool is_stalled;    /* the trace is complete, but not all written */
 	struct series series;
 	struct backlog backlog;
 	uint64_t preamble_size; /* of this file */

@@ -36,9 +36,12 @@ static const char help[] =
 	"      --symbols FOLDER where the traced programs or their debug files are\n"
 	"\nAs for lket record, except that -o needs a file:\n";
 
+#define EXIT_UNDECIDED 5 /* as the converter has it */
+
 struct why {
 	string_list for_converter, baselines;
 	string_list command; /* the converter's */
+	bool has_budget;
 	struct error error;
 };
 
@@ -53,6 +56,7 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 		return true;
 	}
 	converter_add_option(&why->for_converter, name, value);
+	why->has_budget |= code == BUDGET;
 	if (code == BUDGET)
 		return budget_parse(&budget, value, error);
 	if (code == BASELINE)
@@ -176,6 +180,11 @@ static int show(void *context, const struct storage *storage, int status)
 		signals_release();
 	int shown = convert(why, storage);
 
+	if (!shown && why->has_budget && (options->flight_size || storage->has_lost_file)) {
+		say("the budgets are UNDECIDED: %s only a part of the run",
+		    options->flight_size ? "dumps hold" : "--keep has left");
+		shown = EXIT_UNDECIDED;
+	}
 	if (!options->quiet && storage->held.count)
 		tell_where(storage);
 	return status ?: shown;

@@ -72,6 +72,18 @@ def test_a_span_has_a_budget(b2a):
     b2a.run("--budget", "commit:p50<1h", run.hang(2 * SECOND), status=4)
 
 
+@pytest.mark.parametrize("ms, status", [(5, 0), (300, 5)])
+def test_a_call_that_an_exception_has_left_may_have_been_slow(b2a, ms, status):
+    run = Run()
+    for name in "query.entry", "query.return":
+        run.describe(name, "call_id:UINT64:id")
+    run.event("query.entry", 100, call_id=1)
+    run.event("query.entry", ms * MS, call_id=1)
+    run.event("query.return", ms * MS + 10, call_id=1)
+    b2a.run("--budget", "query:max<10ms", run, status=status)
+    assert ("the end of 1 is not in the trace" in b2a.warnings) == bool(status)
+
+
 def test_filters_choose_what_is_judged(b2a):
     run = Run().commits(10).commits(10, 50 * MS, tid=20)
     b2a.run("--budget", "fsync:max<5ms", run, status=4)

@@ -134,14 +134,14 @@ def test_memory_stays_flat_as_cgroups_come_and_go():
         run = Scene(records_per_packet=40)
         for n in range(count):
             ts = n * MS
-            run.control(13, struct.pack("<Q", 1000 + n) + text(f"/{n:03000}.scope"), ts=ts)
+            run.control(13, struct.pack("<Q", 1000 + n) + text(f"/{n:01000}.scope"), ts=ts)
             run.control(20, struct.pack("<IQ", 10, 1000 + n), ts=ts)
             run.call(FLOCK, ts + 10, ts + 20)
         told = subprocess.run(["/usr/bin/time", "-f", "%M", B2A, "-F", "top", "-"],
                               input=run.bytes(), capture_output=True, check=True)
         return int(told.stderr.split()[-1])
 
-    assert peak_kib(12_000) < peak_kib(4000) + 4096  # the further paths have 24 MB
+    assert peak_kib(40_000) < peak_kib(20_000) + 4096  # the further paths have 20 MB
 
 
 def test_the_manual_names_the_format_of_the_metrics(b2a):

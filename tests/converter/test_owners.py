@@ -116,5 +116,5 @@ def test_a_request_of_two_files_belongs_to_neither(b2a, other, path):
     scene.event("block.member", 300, tid=0, request=1, bio=2)
     database = b2a.database(scene)
     assert database.rows("SELECT bios, bytes, path FROM block_requests") == [(2, 8192, path)]
-    assert database.column("SELECT path FROM block_bios ORDER BY sector") == \
+    assert database.column("SELECT file FROM block_queue ORDER BY sector") == \
         ["/data", path or "/other"]

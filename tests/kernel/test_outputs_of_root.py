@@ -49,8 +49,12 @@ def test_a_report_is_of_its_own_trace_whatever_becomes_of_the_name(bpf_here):
 def test_a_command_that_cannot_start_moves_no_file(bpf_here):
     recording = bpf_here.capture(f"""
         echo a > trace.lket; echo b > trace.lket.old; echo '#!/absent' > broken; chmod +x broken
-        for command in absent ./broken; do {WHY} -- $command || :; done""")
-    assert [path.read_text() for path in recording.files] == ["a\n", "b\n"]
+        for command in absent ./broken; do {WHY} -- $command || :; done
+        : > trace.made; {WHY} -o trace.made -- ./broken || :
+        ln -s trace.target link; {WHY} -o link -- true || :
+        {LKET} stap -o trace.lket --version; echo c > trace_2024; {LKET} stap -b -o trace -V""")
+    assert [(path.name, path.read_text()) for path in recording.files] == [
+        ("trace.lket", "a\n"), ("trace.lket.old", "b\n"), ("trace.made", ""), ("trace_2024", "c\n")]
 
 
 SMALL_DISK = CLEAN_UP + """
@@ -114,6 +118,19 @@ def test_a_trace_on_the_frozen_file_system_that_it_is_about(bpf):
     assert "stalled" in recording.result.stderr
     assert "frozen" in recording.converter.run("-F", "why", *recording.files)
     assert recording.whole
+
+
+@pytest.mark.in_matrix
+@pytest.mark.parametrize("bound", ["--rotate 1M", "--flight 1M"])
+def test_a_signal_ends_a_recorder_whose_file_system_stays_frozen(bpf, bound):
+    recording = bpf.capture(PRELUDE + disk(0, 0) + mounted("/dev/nullb0") + f"""
+        later "fsfreeze -u $PWD/mnt 2> /dev/null"
+        {LKET} record -a -e syscall --buffer 1M {bound} -o mnt/trace 2> said & recorder=$!
+        {until_attached()}; sleep 1; fsfreeze -f mnt; kill -USR1 $recorder
+        until grep -q stalled said; do sleep 0.2; done
+        until grep -q "giving up" said; do kill $recorder; sleep 1; done
+        fsfreeze -u mnt; wait $recorder || echo status $?""")
+    assert recording.told["status"] == 1
 
 
 def test_a_program_on_a_file_system_that_hangs_gets_offsets(bpf):

@@ -171,15 +171,16 @@ def test_a_terminal_shows_progress_and_gets_no_trace(bpf_here, tmp_path):
 
 def test_pids_and_users_as_people_type_them(bpf_here):
     recording = bpf_here.capture(f"""
-        cp /bin/sleep nap$$; ./nap$$ 999 & one=$!; ./nap$$ 999 & two=$!
+        cp {workload()} nap$$; naps="./nap$$ same-sleeps 999999 1000"
+        $naps & one=$!; $naps & two=$!
         trap 'kill $one $two' EXIT
         until [ $(pidof nap$$ | wc -w) = 2 ]; do sleep 0.05; done
-        {RECORD} -e syscall --duration 0.1s -p "$(pidof nap$$)" -o trace1
-        {RECORD} -e syscall --duration 0.1s -p "$(pgrep -x nap$$)" -o trace2
+        {RECORD} -e syscall --duration 0.5s -p "$(pidof nap$$)" -o trace1
+        {RECORD} -e syscall --duration 0.5s -p "$(pgrep -x nap$$)" -o trace2
         echo user $({RECORD} -e syscall -o /dev/null --user nobody id -u)""")
     assert recording.told["user"] == 65534
-    assert [recording.converter.database(path).one(
-        "SELECT count(DISTINCT pid) FROM syscalls") for path in recording.files] == [2, 2]
+    assert [recording.converter.database(path).one("SELECT count(DISTINCT pid) FROM syscalls")
+            for path in recording.files] == [2, 2]
 
 
 @pytest.mark.parametrize("unit, typed", [("postgresql@15-main.service", "postgresql"),

@@ -66,6 +66,12 @@ def test_a_command_that_leaves_a_daemon_says_how_to_trace_that(quick_bpf):
     assert f"lket why -p {recording.told['daemon']}" in " ".join(recording.result.stdout.split())
 
 
+def test_files_that_were_removed_keep_no_budget(quick_bpf):
+    result = quick_bpf.capture(f"{LKET} why --buffer 8M --rotate 64K --keep 2 --budget "
+                               f"'getppid:max<1h' -- {workload('storm', 20_000, 1)}", False).result
+    assert result.returncode == 5 and "--keep has left only a part" in result.stderr
+
+
 def test_ctrl_c_ends_the_recording_and_not_the_report(quick_bpf):
     recording = quick_bpf.capture(f"""
         sleep 1000 & target=$!; trap 'kill $target' EXIT
