@@ -273,23 +273,30 @@ PROGRAM("tp_btf/sys_enter", stack_at_entry)
 	return 0;
 }
 
+/* The call that the thread is leaving, if that was slow and has no stack yet; or else 0. */
+INLINE u16 slow_call_of(struct task_struct *task, struct pt_regs *registers, u32 tid)
+{
+	u64 began = lket_slept_at(tid, THREAD(tid).call_began);
+
+	if (!began || bpf_ktime_get_ns() - began < settings.stacks_from_ns ||
+	    THREAD(tid).call_place != place_of(registers))
+		return 0;
+	return wanted_call(task, registers);
+}
+
 PROGRAM("tp_btf/sys_exit", stack_at_return)
 {
 	struct task_struct *task = current_task();
 	struct pt_regs *registers = (void *)arguments[0];
 	u32 tid = task->pid;
-	u64 began = lket_slept_at(tid, THREAD(tid).call_began);
 
-	if (!began)
+	if (!lket_slept_at(tid, THREAD(tid).call_began))
 		return 0;
-	THREAD(tid).call_began = 0;
-	if (bpf_ktime_get_ns() - began < settings.stacks_from_ns ||
-	    THREAD(tid).call_place != place_of(registers) || !is_traced(task))
-		return 0;
-	u16 syscall = wanted_call(task, registers);
+	u16 syscall = slow_call_of(task, registers, tid);
 
-	if (syscall)
+	if (syscall && is_traced(task))
 		take_own_stack(task, registers, syscall);
+	THREAD(tid).call_began = 0;
 	return 0;
 }
 
@@ -319,12 +326,20 @@ SEC("tp_btf/sched_switch") int stack_at_switch(u64 *arguments)
 			note_call_began(tid, registers, bpf_ktime_get_ns());
 		return 0;
 	}
-	if (task_state_of((bool)arguments[0], arguments[3]) == LKET_TASK_STATE_RUNNABLE) {
+	/*
+	 * A thread can be preempted on its way out of a call, even within stack_at_return. In a
+	 * light trace the switch ends that call, so its stack has to come now.
+	 */
+	u16 syscall = (int)syscall_number(registers) >= 0 ? slow_call_of(task, registers, tid) : 0;
+
+	if (syscall) {
+		THREAD(tid).call_began = 0;
+	} else if (task_state_of((bool)arguments[0], arguments[3]) == LKET_TASK_STATE_RUNNABLE) {
 		THREAD(tid).preemption |= LEFT_RUNNABLE;
 		if (!(THREAD(tid).preemption & WAITED_LONG))
 			return 0;
 	}
-	take_own_stack(task, registers, 0);
+	take_own_stack(task, registers, syscall);
 	return 0;
 }
 

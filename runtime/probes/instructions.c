@@ -119,17 +119,7 @@ bool instruction_decode(const uint8_t *code, size_t size, uint64_t address,
 	return true;
 }
 
-uint64_t slot_of_stub(const uint8_t *code, size_t size, uint64_t address)
-{
-	static const uint8_t endbr64[] = { 0xF3, 0x0F, 0x1E, 0xFA };
-	size_t skipped = size >= 4 && !memcmp(code, endbr64, 4) ? 4 : 0;
-	struct instruction first;
-
-	return instruction_decode(code + skipped, size - skipped, address + skipped, &first) &&
-			       first.kind == INSTRUCTION_JUMP_BY_SLOT
-		       ? first.target
-		       : 0;
-}
+#define LANDING_PAD 0xFA1E0FF3 /* endbr64 */
 #else
 static uint32_t word_at(const uint8_t *code)
 {
@@ -143,6 +133,25 @@ static uint32_t word_at(const uint8_t *code)
 static uint64_t bits_of(uint32_t word, int lowest, int count)
 {
 	return (uint64_t)((int64_t)((uint64_t)word << (64 - lowest - count)) >> (64 - count));
+}
+
+/* The slot of `adrp A, PAGE`, `ldr B, [A, OFFSET]` and `br B`, with little between them; or 0. */
+static uint64_t slot_from(const uint8_t *code, size_t size, uint64_t address)
+{
+	uint32_t page = word_at(code), load = 0;
+
+	for (size_t at = 4; (page & 0x9F000000) == 0x90000000 && at < 32 && at + 4 <= size;
+	     at += 4) {
+		uint32_t word = word_at(code + at);
+
+		if (!load && (word & 0xFFC003E0) == (0xF9400000 | (page & 31) << 5))
+			load = word;
+		else if (load && word == (0xD61F0000 | (load & 31) << 5))
+			return ((address >> 12) + (bits_of(page, 5, 19) << 2 | (page >> 29 & 3))) *
+				       4096 +
+			       8ull * (load >> 10 & 0xFFF);
+	}
+	return 0;
 }
 
 bool instruction_decode(const uint8_t *code, size_t size, uint64_t address,
@@ -162,7 +171,9 @@ bool instruction_decode(const uint8_t *code, size_t size, uint64_t address,
 		return false;
 	uint32_t word = word_at(code);
 
-	*instruction = (struct instruction){ .size = 4 };
+	*instruction = (struct instruction){ .size = 4, .target = slot_from(code, size, address) };
+	if (instruction->target)
+		instruction->kind = INSTRUCTION_JUMP_BY_SLOT;
 	if (word == 0xD65F03C0)
 		instruction->kind = INSTRUCTION_RETURN;
 	for (size_t i = 0; i < sizeof(jumps) / sizeof(*jumps); i++)
@@ -174,18 +185,16 @@ bool instruction_decode(const uint8_t *code, size_t size, uint64_t address,
 	return true;
 }
 
-/* A stub begins with `adrp x16, PAGE; ldr x17, [x16, OFFSET]`, or with `bti c` before those. */
+#define LANDING_PAD 0xD503245F /* bti c */
+#endif
+
 uint64_t slot_of_stub(const uint8_t *code, size_t size, uint64_t address)
 {
-	if (size < 12)
-		return 0;
-	size_t skipped = word_at(code) == 0xD503245F ? 4 : 0;
-	uint32_t page = word_at(code + skipped), load = word_at(code + skipped + 4);
+	size_t skipped = size >= 4 && !memcmp(code, &(uint32_t){ LANDING_PAD }, 4) ? 4 : 0;
+	struct instruction first;
 
-	if ((page & 0x9F00001F) != 0x90000010 || (load & 0xFFC003FF) != 0xF9400211)
-		return 0;
-	return (((address + skipped) >> 12) + (bits_of(page, 5, 19) << 2 | (page >> 29 & 3))) *
-		       4096 +
-	       8ull * (load >> 10 & 0xFFF);
+	return instruction_decode(code + skipped, size - skipped, address + skipped, &first) &&
+			       first.kind == INSTRUCTION_JUMP_BY_SLOT
+		       ? first.target
+		       : 0;
 }
-#endif

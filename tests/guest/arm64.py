@@ -17,7 +17,7 @@ PROGRAMS = ["busybox-static", "bash", "dash", "coreutils", "grep", "sed", "mawk"
 # The smoke test does without these, and without the converter.
 IS_WHOLE = "arm64" in os.environ.get("LKET_GUESTS", "")
 MORE_PROGRAMS = ["findutils", "diffutils", "procps", "e2fsprogs", "dmsetup", "fio", "blktrace",
-                 "iproute2", "zstd", "btrfs-progs", "mdadm", "python3"]
+                 "iproute2", "zstd", "btrfs-progs", "mdadm", "python3", "xfsprogs"]
 
 
 @functools.cache
