@@ -11,10 +11,13 @@
 static long version_at(const char *text)
 {
 	long parts[3] = { 0 };
-	char *end = NULL;
+	char *end;
 
-	for (size_t i = 0; i < ARRAY_SIZE(parts) && (!end || *end == '.'); i++, text = end + 1)
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++, text = end + 1) {
 		parts[i] = strtol(text, &end, 10);
+		if (*end != '.')
+			break;
+	}
 	return KERNEL_VERSION(parts[0], parts[1], parts[2]);
 }
 

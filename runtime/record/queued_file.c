@@ -112,7 +112,7 @@ static void hand_over(struct queued_file *file)
 
 	if (!chunk)
 		return;
-	*(file->oldest ? &file->newest->next : &file->oldest) = chunk;
+	*(file->newest ? &file->newest->next : &file->oldest) = chunk;
 	file->newest = chunk;
 	file->filling = NULL;
 	output_thread_add(file->thread, write_chunk, chunk);
@@ -123,6 +123,8 @@ static void take_back_written(struct queued_file *file)
 	for (struct chunk *chunk;
 	     (chunk = file->oldest) && __atomic_load_n(&chunk->is_written, __ATOMIC_ACQUIRE);) {
 		file->oldest = chunk->next;
+		if (chunk == file->newest)
+			file->newest = NULL;
 		file->written += chunk->size;
 		free(file->spare);
 		file->spare = chunk;

@@ -54,7 +54,8 @@ def test_a_cut_script_leaves_no_trace_that_looks_whole(b2a, server):
 def test_the_data_of_an_insert_for_clickhouse_ends_at_an_empty_line(b2a):
     """Clients from 24.8 on take all that comes before one for rows. Debian's is older."""
     lines = b2a.run("-F", "clickhouse", awkward()).split("\n")
-    inserts = [n for n, line in enumerate(lines) if re.match(r"INSERT .*(VALUES|JSONEachRow)", line)]
+    inserts = [n for n, line in enumerate(lines)
+               if re.match(r"INSERT .*(VALUES|JSONEachRow)", line)]
     assert len(inserts) > 3 and {lines[n + 1] for n in inserts} == {""}
 
 

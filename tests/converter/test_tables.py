@@ -29,7 +29,8 @@ def test_csv_holds_the_rows_of_sqlite(b2a):
     assert header == database.column("SELECT name FROM pragma_table_info('table')")
     assert [[cell.removeprefix("'") for cell in row] for row in rows] == [
         ["" if cell is None else cell.hex() if isinstance(cell, bytes)
-         else str(cell).replace("\x1a", "\\x1a") for cell in row] for row in database.rows('SELECT * FROM "table"')]
+         else str(cell).replace("\x1a", "\\x1a") for cell in row]
+        for row in database.rows('SELECT * FROM "table"')]
     assert text.endswith(",0,0,,\r\n") and ',"",0,0,"",\r\n' in text
     assert b2a.run("-F", "csv", "--query", 'SELECT * FROM "table"', awkward()) == text
 

@@ -1,5 +1,7 @@
 """Every member that the BPF programs read is in the kernel, or is known to have another form."""
 
+import pytest
+
 from support import btf
 from support.paths import BUILD
 from support.recorders import Bpf
@@ -60,5 +62,6 @@ def test_this_machine(bpf_here):
     check(bpf_here)
 
 
+@pytest.mark.in_matrix
 def test_arm64(boot):
     check(Bpf(boot("arm64")))

@@ -27,7 +27,7 @@ def test_another_users_link_or_fifo_is_refused_as_the_shell_refuses_it(bpf):
         ln -s $PWD/own/empty shared/link; ln -s $PWD/own/new shared/dangling
         ln -s $PWD/own shared/folder; mkfifo shared/fifo; chown -h nobody shared/*
         for to in shared/link shared/dangling shared/fifo; do
-            {'; '.join(f'if {command} > /dev/null; then echo "did $to"; fi' for command in commands)}
+            {'; '.join(f'if {line} > /dev/null; then echo "did $to"; fi' for line in commands)}
         done
         stat -c '%n %U %s' own/*; ls shared""")
     assert recording.result.stdout.split() == \

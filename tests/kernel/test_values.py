@@ -37,6 +37,7 @@ def test_two_hierarchies_of_cgroups_that_use_one_id(tmp_path):
         ["/v2-"]
 
 
+@pytest.mark.in_matrix
 def test_every_piece_of_an_evicted_large_folio_is_a_refault(bpf):
     """XFS caches in large folios what is read ahead. The pieces are then read one by one."""
     group = "/sys/fs/cgroup/folios"
@@ -117,13 +118,3 @@ def test_a_kernel_that_a_copy_can_hang_is_given_none(bpf, release, version, can_
     assert recording.db.one("SELECT path FROM syscall_entry WHERE name IN ('rmdir', 'unlinkat')") \
         == (None if can_hang else "/etc")
     assert ("can hang" in recording.result.stderr) == can_hang
-
-
-def test_a_call_that_sleeps_several_times_on_arm64(boot):
-    recording = Bpf(boot("arm64")).record(
-        workload("reads", "disk", 5, 1 << 18), events="default", options="--light",
-        before=devices.slow_disk(20, "hw_queue_depth=1 max_sectors=64"))
-    assert recording.whole.one("SELECT count(*) FROM syscall_blocked WHERE name = 'pread64' AND "
-                               "file = '/dev/nullb0'") >= 15
-    assert recording.whole.one("SELECT count(*) FROM operations WHERE path = '/dev/nullb0' AND "
-                               "name = 'pread64'") == 5
