@@ -95,7 +95,7 @@ check-local: test-programs
 		$(addprefix $(srcdir)/tests/,$(or $(TESTED),.)) $(PYTEST_FLAGS)
 
 matrix:
-	LKET_MATRIX=1 $(MAKE) check TESTED=kernel
+	LKET_MATRIX=1 $(MAKE) check
 
 OTHER_KERNELS = arm64 rt
 other-kernels:

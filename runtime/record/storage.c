@@ -157,12 +157,16 @@ void storage_settle(struct storage *storage)
 		queued_file_wait(sink->file.queue, 0, true, &sink->error);
 }
 
-/* The file may be created only much later, if its file system is stalled. */
+/*
+ * The file may be created only much later, if its file system is stalled. A command may be showing
+ * a prompt, so with one this waits for the end.
+ */
 static void tell_earlier(struct storage *storage)
 {
 	struct queued_file *file = storage->sink->file.queue;
 
-	if (storage->has_told_earlier || !file || !file->written)
+	if (storage->has_told_earlier || !file || !file->written ||
+	    (storage->options->command && !storage->sink->file.has_ended))
 		return;
 	storage->has_told_earlier = true;
 	if (!storage->options->quiet)
@@ -368,6 +372,7 @@ void storage_close(struct storage *storage, const struct stop *stop, uint64_t ti
 	storage->is_stalled = !trace_file_end(&sink->file, true, &sink->error);
 	if (storage->is_stalled)
 		return;
+	tell_earlier(storage);
 	if (stop->reason == LKET_STOP_REASON_DISK)
 		trace_output_tell_full(&sink->file.queue->output);
 	hold_for_report(storage, sink->file.queue);

@@ -100,12 +100,14 @@ def test_the_ids_of_2006_stand():
             assert constants[f"HOOKID_{hook}"] == str(hook_id)
 
 
+@pytest.mark.in_matrix
 def test_a_kernel_warning_fails_the_run(boot, tmp_path):
     with Guest(boot("6.1").series, tmp_path, cpus=1) as guest, \
             pytest.raises(GuestError, match="kernel trouble"):
         guest.run("echo '<4>WARNING: CPU: 0 PID: 1 at planted.c:1' > /dev/kmsg; sleep 0.5")
 
 
+@pytest.mark.in_matrix
 def test_it_builds_and_installs_without_clang(tmp_path):
     def run(*command):
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -64,6 +64,7 @@ def refusal(series, share, before=""):
     return result.stderr
 
 
+@pytest.mark.in_matrix
 def test_lockdown_is_named(tmp_path):
     assert "lockdown (confidentiality)" in refusal(kernels.SERIES[0], tmp_path, """
         mount -t securityfs none /sys/kernel/security

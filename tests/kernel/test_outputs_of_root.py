@@ -42,7 +42,7 @@ def test_a_report_is_of_its_own_trace_whatever_becomes_of_the_name(bpf_here):
         until [ -e begun ]; do sleep 0.05; done
         {WHY} -- cat /dev/null > /dev/null; touch go
         wait $! || echo status $?; cat first""")
-    assert recording.told["status"] == 4 and "by sleep" in recording.result.stdout
+    assert recording.told["status"] == 4 and "is BROKEN" in recording.result.stdout
     assert "trace.lket.old, or -F latency" in recording.result.stdout
 
 

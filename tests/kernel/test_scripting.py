@@ -165,6 +165,7 @@ def test_a_released_script_that_clashes_with_a_variable_still_builds(tapset):
     assert "protocol:long" in found and "name[9]:long [long]" in found
 
 
+@pytest.mark.in_matrix
 def test_the_variables_of_2007(tapset):
     job = f"""echo hi > out; cat /absent; kill -0 $$; dd if=disk of=/dev/null bs=8K count=1 \\
         iflag=direct; {workload('udp')}; sleep 0.1"""

@@ -14,6 +14,7 @@ from support.recorders import Bpf, until_recording, workload
 
 
 @pytest.mark.usefixtures("boot")
+@pytest.mark.in_matrix
 def test_two_hierarchies_of_cgroups_that_use_one_id(tmp_path):
     """A controller is slow to go back to version 2, so this has a guest of its own."""
     before = devices.null_disk() + f"""
