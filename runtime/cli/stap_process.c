@@ -12,8 +12,7 @@
 
 static int become_stap(const struct stap_run *run)
 {
-	/* A command would inherit this. Then the files of a series are made private as they appear.
-	 */
+	/* A command would inherit the mask, so with one stap_output_attend() has to do it all. */
 	if (run->output.is_series && !run->has_command)
 		umask(S_IRWXG | S_IRWXO);
 	execv(run->program, run->words);

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "cli/stap_series.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysinfo.h>
+
+#include "common/earlier_files.h"
 
 static bool is_suffix(const char *text)
 {
@@ -20,7 +21,7 @@ static bool is_suffix(const char *text)
 
 string_list stap_series_find(const struct output_place *place, const char *name)
 {
-	DIR *folder = fdopendir(openat(place->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	DIR *folder = output_list_folder(place);
 	size_t length = strlen(name);
 	string_list suffixes = { 0 };
 
@@ -30,11 +31,6 @@ string_list stap_series_find(const struct output_place *place, const char *name)
 	if (folder)
 		closedir(folder);
 	return suffixes;
-}
-
-static char *old_name(const struct output_place *place, unsigned number)
-{
-	return xasprintf(number ? "%s.old.%u" : "%s.old", place->name, number);
 }
 
 /* Returns how many files have that name, and adds up their sizes. */
@@ -73,7 +69,7 @@ static bool rename_all(const struct output_place *place, const char *from, const
 static unsigned count_numbered(const struct output_place *place, uint64_t *bytes)
 {
 	for (unsigned count = 0;; count++) {
-		AUTO_FREE char *name = old_name(place, count + 1);
+		AUTO_FREE char *name = earlier_file_name(place, count + 1);
 
 		if (!measure(place, name, bytes))
 			return count;
@@ -82,10 +78,10 @@ static unsigned count_numbered(const struct output_place *place, uint64_t *bytes
 
 bool stap_series_keep(const struct output_place *place, unsigned *number, struct error *error)
 {
-	AUTO_FREE char *old = old_name(place, 0);
+	AUTO_FREE char *old = earlier_file_name(place, 0);
 
 	*number = measure(place, old, NULL) ? count_numbered(place, NULL) + 1 : 0;
-	AUTO_FREE char *numbered = old_name(place, *number);
+	AUTO_FREE char *numbered = earlier_file_name(place, *number);
 
 	return (rename_all(place, old, numbered) && rename_all(place, place->name, old)) ||
 	       fail(error, "cannot keep the earlier %s_*: %m", place->given);
@@ -93,8 +89,8 @@ bool stap_series_keep(const struct output_place *place, unsigned *number, struct
 
 void stap_series_restore(const struct output_place *place, unsigned number)
 {
-	AUTO_FREE char *old = old_name(place, 0);
-	AUTO_FREE char *numbered = old_name(place, number);
+	AUTO_FREE char *old = earlier_file_name(place, 0);
+	AUTO_FREE char *numbered = earlier_file_name(place, number);
 
 	if (rename_all(place, old, place->name) && number)
 		rename_all(place, numbered, old);
@@ -102,7 +98,7 @@ void stap_series_restore(const struct output_place *place, unsigned number)
 
 void stap_series_tell(const struct output_place *place)
 {
-	AUTO_FREE char *old = old_name(place, 0);
+	AUTO_FREE char *old = earlier_file_name(place, 0);
 	uint64_t bytes = 0;
 
 	measure(place, old, &bytes);

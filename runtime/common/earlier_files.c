@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "common/earlier_files.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
-static char *old_name(const struct output_place *place, unsigned number)
+char *earlier_file_name(const struct output_place *place, unsigned number)
 {
 	return xasprintf(number ? "%s.old.%u" : "%s.old", place->name, number);
 }
@@ -15,7 +14,7 @@ static char *old_name(const struct output_place *place, unsigned number)
 /* Counts the earlier files, and returns the highest number among them. */
 static unsigned survey(const struct output_place *place, struct earlier_file *earlier)
 {
-	DIR *folder = fdopendir(openat(place->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	DIR *folder = output_list_folder(place);
 	unsigned highest = 0;
 	struct stat status;
 
@@ -23,7 +22,7 @@ static unsigned survey(const struct output_place *place, struct earlier_file *ea
 	for (struct dirent *entry; folder && (entry = readdir(folder));) {
 		const char *dot = strrchr(entry->d_name, '.');
 		unsigned number = dot ? (unsigned)strtoul(dot + 1, NULL, 10) : 0;
-		AUTO_FREE char *name = old_name(place, number);
+		AUTO_FREE char *name = earlier_file_name(place, number);
 
 		if (strcmp(name, entry->d_name) != 0 ||
 		    fstatat(place->folder, name, &status, AT_SYMLINK_NOFOLLOW))
@@ -39,10 +38,10 @@ static unsigned survey(const struct output_place *place, struct earlier_file *ea
 
 static bool number_former_old(const struct output_place *place, struct earlier_file *earlier)
 {
-	AUTO_FREE char *old = old_name(place, 0);
+	AUTO_FREE char *old = earlier_file_name(place, 0);
 
 	for (earlier->number = survey(place, earlier) + 1;; earlier->number++) {
-		AUTO_FREE char *numbered = old_name(place, earlier->number);
+		AUTO_FREE char *numbered = earlier_file_name(place, earlier->number);
 
 		if (output_rename(place, old, numbered))
 			return true;
@@ -56,7 +55,7 @@ static bool number_former_old(const struct output_place *place, struct earlier_f
 /* Others may be doing the same meanwhile, so no step replaces anything. */
 bool earlier_file_keep(const struct output_place *place, struct earlier_file *earlier)
 {
-	AUTO_FREE char *old = old_name(place, 0);
+	AUTO_FREE char *old = earlier_file_name(place, 0);
 	struct stat status;
 
 	if (fstatat(place->folder, place->name, &status, AT_SYMLINK_NOFOLLOW) ||
@@ -72,8 +71,8 @@ bool earlier_file_keep(const struct output_place *place, struct earlier_file *ea
 
 void earlier_file_restore(const struct output_place *place, struct earlier_file *earlier)
 {
-	AUTO_FREE char *old = old_name(place, 0);
-	AUTO_FREE char *numbered = old_name(place, earlier->number);
+	AUTO_FREE char *old = earlier_file_name(place, 0);
+	AUTO_FREE char *numbered = earlier_file_name(place, earlier->number);
 
 	if (earlier->status.st_nlink && output_has_file(place, old, &earlier->status) &&
 	    output_rename(place, old, place->name) && earlier->number)

@@ -16,6 +16,9 @@ struct earlier_file {
 	off_t bytes;	 /* that they hold */
 };
 
+/* NAME.old for the number 0, and else NAME.old.NUMBER. The caller frees it. */
+char *earlier_file_name(const struct output_place *place, unsigned number);
+
 /* Frees the name, if a regular file has it. Leaves the cause of a failure in errno. */
 bool earlier_file_keep(const struct output_place *place, struct earlier_file *earlier);
 /* Undoes that, once the name is free again. */

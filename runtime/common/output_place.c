@@ -125,6 +125,11 @@ int output_create_temporary(const struct output_place *place, bool is_folder, ch
 			 : output_create(place, *name);
 }
 
+DIR *output_list_folder(const struct output_place *place)
+{
+	return fdopendir(openat(place->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
+
 bool output_rename(const struct output_place *place, const char *from, const char *to)
 {
 	if (!renameat2(place->folder, from, place->folder, to, RENAME_NOREPLACE))

@@ -9,6 +9,7 @@
 #ifndef LKET_OUTPUT_PLACE_H
 #define LKET_OUTPUT_PLACE_H
 
+#include <dirent.h>
 #include <sys/stat.h>
 
 #include "common/message.h"
@@ -34,6 +35,8 @@ int output_open_found(const struct output_place *place, int flags);
 int output_create(const struct output_place *place, const char *name);
 /* The same, or a folder, under a free name that begins with the place's. The caller frees that. */
 int output_create_temporary(const struct output_place *place, bool is_folder, char **name);
+/* The folder's entries, or NULL. */
+DIR *output_list_folder(const struct output_place *place);
 /* Within the folder. It fails with EEXIST if the new name is taken. */
 bool output_rename(const struct output_place *place, const char *from, const char *to);
 

@@ -154,7 +154,7 @@ static struct returns find_returns(const struct search *search, const struct fun
 
 	if (!is_go)
 		returns = returns_find(
-			(struct code_place){ function->binary, function->symbol->address },
+			(struct code_address){ function->binary, function->symbol->address },
 			&search->binaries);
 	if (!returns.places.count)
 		say("recording only the entry of %s: %s", function->name,
@@ -163,7 +163,7 @@ static struct returns find_returns(const struct search *search, const struct fun
 	return returns;
 }
 
-static struct planned_site site_at(struct code_place place)
+static struct planned_site site_at(struct code_address place)
 {
 	return (struct planned_site){ .path = place.binary->path,
 				      .file = file_key(place.binary),
@@ -200,7 +200,7 @@ static bool plan_function(struct search *search, const struct function *function
 	const struct probe_request *request = search->request;
 	struct draft entry = { .origin = function->signature }, exit = entry;
 	struct planned_site site =
-		site_at((struct code_place){ function->binary, function->symbol->address });
+		site_at((struct code_address){ function->binary, function->symbol->address });
 
 	search->matches++;
 	if (function->symbol->type == STT_GNU_IFUNC)

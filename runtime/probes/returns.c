@@ -169,10 +169,10 @@ static void read_piece(struct search *search, struct piece piece)
 	for (uint64_t at = 0; at < piece.size; at++)
 		if (marks[at] & RETURNS)
 			vector_push(&search->returns,
-				    ((struct code_place){ piece.binary, piece.start + at }));
+				    ((struct code_address){ piece.binary, piece.start + at }));
 }
 
-struct returns returns_find(struct code_place function, const struct binaries *libraries)
+struct returns returns_find(struct code_address function, const struct binaries *libraries)
 {
 	struct search search = { libraries };
 

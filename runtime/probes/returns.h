@@ -11,12 +11,12 @@
 
 #include "probes/libraries.h"
 
-struct code_place {
+struct code_address {
 	struct binary *binary;
 	uint64_t address;
 };
 
-typedef VECTOR(struct code_place) place_list;
+typedef VECTOR(struct code_address) place_list;
 
 struct returns {
 	place_list places;
@@ -24,6 +24,6 @@ struct returns {
 };
 
 /* `libraries` are searched for functions of other files. */
-struct returns returns_find(struct code_place function, const struct binaries *libraries);
+struct returns returns_find(struct code_address function, const struct binaries *libraries);
 
 #endif

@@ -32,10 +32,14 @@ static long upstream_version(void)
 
 	uname(&system);
 	const char *debian = strstr(system.version, "Debian ");
-	const char *epoch = debian ? debian + strlen("Debian ") + 1 : NULL;
-	const char *real = debian      ? epoch + (*epoch == ':' ? 1 : -1)
-			   : signature ? strrchr(signature, ' ')
-				       : NULL;
+	const char *real = signature ? strrchr(signature, ' ') : NULL;
+
+	if (debian) {
+		real = debian + strlen("Debian ");
+		/* A package's version may begin with an epoch, as in "1:6.1.27-1". */
+		if (*real && real[1] == ':')
+			real += 2;
+	}
 	long release = version_at(system.release), stable = real ? version_at(real) : 0;
 
 	return stable >> 8 == release >> 8 ? MAX(stable, release) : release;
