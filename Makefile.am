@@ -1,58 +1,94 @@
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-unused-parameter -Wno-missing-field-initializers -Wno-format-nonliteral $(WERROR)
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/runtime -I$(srcdir)/lket-b2a $(SQLITE_CFLAGS) $(BPF_CFLAGS) \
-	-DTAPSET_FOLDER='"$(tapsetdir)"' -DREPORT_FOLDER='"$(srcdir)/lket-b2a/report"'
+	-DTAPSET_FOLDER='"$(tapsetdir)"' -DPAGE_FOLDER='"$(srcdir)/lket-b2a/page"'
 AM_CFLAGS = -std=gnu11 -fno-strict-aliasing $(WARNINGS)
 
-bin_PROGRAMS = bin/lket-b2a
-noinst_LIBRARIES = libcommon.a libsymbols.a
+# A file is built, installed and distributed because of the folder that it is in. Automake needs
+# sources to be listed by name, so the objects have rules of their own.
+files_in = $(sort $(shell find $(addprefix $(srcdir)/,$(1)) -type f -name '$(2)'))
+objects_of = $(patsubst $(srcdir)/%.c,objects/$(1)/%.o,$(2))
+compile = $(AM_V_CC)$(MKDIR_P) $(@D) && $(COMPILE) -MMD -MP -c $< -o $@
 
-include $(srcdir)/sources.am
+objects/plain/%.o: $(srcdir)/%.c
+	$(compile)
+objects/lto/%.o: $(srcdir)/%.c
+	$(compile) $(LTO) $(STRINGOPS)
+objects/sanitized/%.o: $(srcdir)/%.c
+	$(compile) $(SANITIZERS)
+-include $(shell find objects -name '*.d' 2>/dev/null)
 
-libcommon_a_SOURCES = $(common_sources)
-libsymbols_a_SOURCES = $(symbol_sources)
-bin_lket_SOURCES = $(cli_sources)
-bin_lket_LDADD = libsymbols.a libcommon.a
+SANITIZERS = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+
+# Both programs link these as an archive, and so take only what they use.
+library_sources := $(call files_in,runtime/common runtime/format runtime/symbols,*.c)
+noinst_LIBRARIES = libruntime.a
+libruntime_a_SOURCES =
+libruntime_a_LIBADD = $(call objects_of,plain,$(library_sources))
+
+converter_sources := $(call files_in,lket-b2a,*.c)
 converter_libraries = $(SQLITE_LIBS) $(ELFUTILS_LIBS) $(COMPRESSION_LIBS) $(CURSES_LIBS) \
 	-liberty -lm -lpthread
-bin_lket_b2a_SOURCES = $(converter_sources)
-bin_lket_b2a_CFLAGS = $(AM_CFLAGS) $(LTO) $(STRINGOPS)
-bin_lket_b2a_LDADD = libsymbols.a libcommon.a $(converter_libraries)
+bin_PROGRAMS = bin/lket-b2a
+bin_lket_b2a_SOURCES =
+bin_lket_b2a_DEPENDENCIES = $(call objects_of,lto,$(converter_sources)) libruntime.a
+bin_lket_b2a_LDADD = $(bin_lket_b2a_DEPENDENCIES) $(converter_libraries)
+bin_lket_b2a_LDFLAGS = $(LTO) $(STRINGOPS)
 
-$(bin_lket_b2a_OBJECTS) $(tests_lket_b2a_sanitized_OBJECTS): $(report_assets)
+# The assembler embeds the page's files, so the compiler does not list them as dependencies.
+page_files := $(call files_in,lket-b2a/page,*)
+$(foreach kind,lto sanitized,$(call objects_of,$(kind),$(shell grep -lF output/asset.h \
+	$(converter_sources)))): $(page_files)
+
+cli_sources := $(call files_in,runtime/cli,*.c)
+bin_lket_SOURCES =
+bin_lket_DEPENDENCIES = $(call objects_of,plain,$(lket_sources)) libruntime.a
+bin_lket_LDADD = $(bin_lket_DEPENDENCIES)
 
 CLEANFILES = tests/fuzzer $(EXTRA_PROGRAMS)
 
 if HAVE_BPF
-bin_lket_SOURCES += $(record_sources)
+lket_sources := $(cli_sources) $(call files_in,runtime/record runtime/probes,*.c)
 bin_lket_LDADD += $(BPF_LIBS) -liberty
-bpf_objects = record.bpf.o understudied.bpf.o
+bpf_objects = record.bpf.o with_fallbacks.bpf.o
 CLEANFILES += $(bpf_objects)
 
-runtime/record/object.$(OBJEXT): $(bpf_objects)
+objects/plain/runtime/record/object.o: $(bpf_objects)
 
-$(bpf_objects): $(bpf_files) $(common_sources)
+$(bpf_objects): $(call files_in,runtime/bpf runtime/kernel runtime/format,*.[ch])
 	$(AM_V_GEN)$(CLANG) -target bpf -mcpu=v3 -O2 -g -Wall $(WERROR) -D__TARGET_ARCH_$(BPF_ARCH) \
 		-I$(srcdir)/runtime $(BPF_CFLAGS) -idirafter /usr/include/$(MULTIARCH) \
-		$$(test $@ = record.bpf.o || echo -DHAS_UNDERSTUDIES) \
+		$$(test $@ = record.bpf.o || echo -DHAS_FALLBACKS) \
 		-c $(srcdir)/runtime/bpf/record.bpf.c -o $@
+else
+lket_sources := $(filter-out $(srcdir)/runtime/cli/recording/%,$(cli_sources))
 endif
 
 tapsetdir = $(pkgdatadir)/tapset
-menddir = $(tapsetdir)/mends
+workarounddir = $(tapsetdir)/workarounds
 if RECORDERS
 bin_PROGRAMS += bin/lket
-dist_tapset_DATA = $(tapset_files)
-dist_mend_DATA = $(mend_files)
-include_HEADERS = $(header_files)
+tapset_DATA = $(wildcard $(srcdir)/tapset/*.stp $(srcdir)/tapset/*.stpm)
+workaround_DATA = $(wildcard $(srcdir)/tapset/workarounds/*)
+include_HEADERS = runtime/include/lket.h
 endif
 
-dist_man_MANS = $(man_pages)
-dist_doc_DATA = README.md $(manual_pages)
-exampledir = $(docdir)/examples
-dist_example_DATA = $(example_files) runtime/packaging/lket-flight.service
-EXTRA_DIST = bootstrap .clang-format .clang-tidy setup.cfg $(bpf_files) $(report_assets) \
-	$(catalog_files) $(module_files) $(packaging_files) $(test_files)
+# The installed manual has the layout of the source, so that its links work.
+man1_MANS = $(wildcard $(srcdir)/docs/man/*.1)
+man7_MANS = $(wildcard $(srcdir)/docs/man/*.7)
+doc_DATA = README.md COPYING ChangeLog
+manualdir = $(docdir)/docs
+manual_DATA = $(wildcard $(srcdir)/docs/*.md $(srcdir)/docs/*.png)
+exampledir = $(manualdir)/examples
+example_DATA = $(wildcard $(srcdir)/docs/examples/*)
+
+EXTRA_DIST = bootstrap .clang-format .clang-tidy setup.cfg docs lket-b2a runtime tapset tests
+
+# A build inside the source tree leaves programs in tests/.
+dist-hook:
+	cd "$(distdir)" && rm -rf $(check_PROGRAMS) $(EXTRA_PROGRAMS) tests/fuzzer && \
+		find . \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' \
+			-o -name '*~' \) -prune -exec rm -rf {} +
 
 # bash loads a completion by the name of its command.
 completiondir = $(datadir)/bash-completion/completions
@@ -76,19 +112,25 @@ all-local:
 		$(LN_S) "$(abs_srcdir)/tapset" share/lket/tapset
 
 clean-local:
-	rm -rf share fuzz mypy
+	rm -rf objects share fuzz mypy eslint
 
 generate:
-	$(PYTHON) -B $(srcdir)/runtime/catalog/generate.py
+	$(PYTHON) -B $(srcdir)/runtime/format/catalog/generate.py
+	$(MAKE) all
+	$(PYTHON) -B $(srcdir)/runtime/packaging/manual.py bin
 
-check_PROGRAMS = tests/workload tests/lket-b2a-sanitized
-tests_workload_SOURCES = $(workload_sources)
+check_PROGRAMS = tests/workload
+tests_workload_SOURCES =
+tests_workload_DEPENDENCIES = $(call objects_of,plain,$(call files_in,tests/workloads,*.c))
+tests_workload_LDADD = $(tests_workload_DEPENDENCIES)
 tests_workload_LDFLAGS = -static -pthread
-tests_lket_b2a_sanitized_SOURCES = $(converter_sources) $(symbol_sources) $(common_sources)
-tests_lket_b2a_sanitized_CFLAGS = $(AM_CFLAGS) -fsanitize=address,undefined -fno-sanitize-recover=all
-tests_lket_b2a_sanitized_LDADD = $(converter_libraries)
 
-test-programs: $(check_PROGRAMS) tests/fuzzer
+EXTRA_PROGRAMS = tests/lket-b2a-sanitized tests/synthesize
+tests_lket_b2a_sanitized_SOURCES =
+tests_lket_b2a_sanitized_DEPENDENCIES = \
+	$(call objects_of,sanitized,$(converter_sources) $(library_sources))
+tests_lket_b2a_sanitized_LDADD = $(tests_lket_b2a_sanitized_DEPENDENCIES) $(converter_libraries)
+tests_lket_b2a_sanitized_LDFLAGS = $(SANITIZERS)
 
 check-local: test-programs
 	LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -n 2 --dist loadgroup \
@@ -102,9 +144,8 @@ other-kernels:
 	LKET_GUESTS="$(OTHER_KERNELS)" $(MAKE) check TESTED=kernel
 
 # libFuzzer comes with clang, whatever compiler builds the rest.
-fuzz_sources = $(filter-out lket-b2a/main.c,$(converter_sources)) $(symbol_sources) \
-	$(common_sources) tests/fuzz/target.c
-tests/fuzzer: $(fuzz_sources) $(report_assets)
+tests/fuzzer: $(filter-out %/main.c,$(converter_sources)) $(library_sources) tests/fuzz/target.c \
+		$(page_files) $(call files_in,lket-b2a runtime,*.h)
 	$(AM_V_GEN)$(CLANG) -O1 -g -std=gnu11 -fno-strict-aliasing $(AM_CPPFLAGS) -I. \
 		-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 		$(filter %.c,$^) $(converter_libraries) -o $@
@@ -120,9 +161,8 @@ incidents: all tests/workload$(EXEEXT)
 	LKET_BUILD="$(abs_builddir)" "$(srcdir)/tests/run-incidents" $(INCIDENTS)
 
 SECONDS = 1800
-EXTRA_PROGRAMS = tests/synthesize
 tests_synthesize_SOURCES = tests/bench/synthesize.c lket-b2a/original/packer.c
-tests_synthesize_LDADD = libcommon.a
+tests_synthesize_LDADD = libruntime.a
 
 bench: all tests/workload$(EXEEXT) tests/synthesize$(EXEEXT)
 	LKET_BUILD="$(abs_builddir)" "$(srcdir)/tests/bench/run" $(PARTS)

@@ -1,5 +1,5 @@
 AC_INIT([LKET], [2.2.0], [], [lket])
-AC_CONFIG_SRCDIR([runtime/format.h])
+AC_CONFIG_SRCDIR([runtime/format/framing.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])

@@ -4,8 +4,8 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "common/catalog.h"
 #include "common/parse.h"
+#include "format/catalog.h"
 #include "report/cgroups.h"
 
 bool filter_counts_from_start(const struct filter *filter)

@@ -7,7 +7,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "common/arguments.h"
+#include "common/help.h"
 #include "common/parse.h"
 #include "config.h"
 #include "model/span_roles.h"
@@ -40,93 +40,105 @@ enum {
 	METRICS,
 };
 
-static const struct option known_options[] = {
-	{ "format", required_argument, NULL, 'F' },
-	{ "output", required_argument, NULL, 'o' },
-	{ "append", no_argument, NULL, APPEND },
-	{ "mode", required_argument, NULL, MODE },
-	{ "no-indexes", no_argument, NULL, NO_INDEXES },
-	{ "table", required_argument, NULL, TABLE },
-	{ "query", required_argument, NULL, QUERY },
-	{ "database", required_argument, NULL, DATABASE },
-	{ "cluster", required_argument, NULL, CLUSTER },
-	{ "this-server", no_argument, NULL, THIS_SERVER },
-	{ "define-only", no_argument, NULL, DEFINE_ONLY },
-	{ "span", required_argument, NULL, SPAN },
-	{ "symbols", required_argument, NULL, SYMBOLS },
-	{ "weight", required_argument, NULL, WEIGHT },
-	{ "baseline", required_argument, NULL, BASELINE },
-	{ "budget", required_argument, NULL, BUDGET },
-	{ "interval", required_argument, NULL, INTERVAL },
-	{ "by", required_argument, NULL, BY },
-	{ "metrics", required_argument, NULL, METRICS },
-	{ "lket-out", no_argument, NULL, 'f' },
-	{ "load-mysql", no_argument, NULL, 'm' },
-	{ "show-names", required_argument, NULL, 'n' },
-	{ "show-ids", required_argument, NULL, 'i' },
-	{ "show-appnames", required_argument, NULL, 'a' },
-	{ "events", required_argument, NULL, 'e' },
-	{ "pid", required_argument, NULL, FILTER },
-	{ "tid", required_argument, NULL, FILTER },
-	{ "comm", required_argument, NULL, FILTER },
-	{ "cgroup", required_argument, NULL, FILTER },
-	{ "cpu", required_argument, NULL, FILTER },
-	{ "device", required_argument, NULL, FILTER },
-	{ "from", required_argument, NULL, FILTER },
-	{ "to", required_argument, NULL, FILTER },
-	{ "slower", required_argument, NULL, FILTER },
-	{ "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, 'V' },
+static const struct option_row option_rows[] = {
+	{ .help = "Options" },
+	{ "format", 'F', "FORMAT",
+	  "Write this format. The default follows the extension of OUTPUT. Without one it is "
+	  "text, or why if there is a baseline or a budget." },
+	{ "output", 'o', "OUTPUT",
+	  "Write here, and not to standard output. A trace is never replaced, and a file that is "
+	  "not an earlier output is kept as OUTPUT.old." },
+	{ "mode", MODE, "OCTAL",
+	  "Give OUTPUT this mode, such as 644. By default it is as private as the traces." },
+	{ "span", SPAN, "NAME=BEGIN,END[,FIELD]",
+	  "Pair these two events into spans, by thread or by the field." },
+	{ "symbols", SYMBOLS, "FOLDER",
+	  "Look here for the traced programs and their debug files." },
+	{ "weight", WEIGHT, "WHAT",
+	  "For folded and flamegraph, add up count, bytes, wait, off-cpu or a field." },
+	{ "baseline", BASELINE, "TRACE",
+	  "Have the report also say what has changed since that trace." },
+	{ "budget", BUDGET, "BUDGET",
+	  "Fail if a budget such as 'fsync:p99<20ms' is broken, or if the trace cannot tell." },
+	HELP_OPTION,
+	{ "version", 'V', NULL, "Print the version." },
+	{ .help = "Filters" },
+	{ "events", 'e', "LIST",
+	  "Keep these events, groups or globs. Every list is separated by commas." },
+	{ "pid", FILTER, "LIST",
+	  "Keep these processes, given as numbers or as ranges such as 10-13." },
+	{ "tid", FILTER, "LIST", "Keep these threads, given in the same way." },
+	{ "cpu", FILTER, "LIST", "Keep these CPUs, given in the same way." },
+	{ "comm", FILTER, "LIST", "Keep the tasks that have these names or match these globs." },
+	{ "cgroup", FILTER, "LIST",
+	  "Keep the tasks in or below these cgroups. Each is a path, a glob, a systemd unit or "
+	  "the start of a container's id." },
+	{ "device", FILTER, "LIST", "Keep these devices, given as sda, /dev/sda, 8:0 or vg-data." },
+	{ "from", FILTER, "TIME",
+	  "Keep what is from this time on, such as 1.5s after the start of the trace. A bare "
+	  "number of ten digits or more is a ts." },
+	{ "to", FILTER, "TIME", "Keep what is up to this time." },
+	{ "slower", FILTER, "TIME", "Keep what took at least this long, such as 20ms." },
+	{ .help = "For SQLite and CSV" },
+	{ "append", APPEND, NULL, "Add to an existing database the events that it lacks." },
+	{ "no-indexes", NO_INDEXES, NULL, "Leave the indexes for a later --append to make." },
+	{ "query", QUERY, "SQL",
+	  "Print the answer to a query, and keep no database. It comes as a table, or in the "
+	  "format csv or jsonl." },
+	{ "table", TABLE, "NAME", "Write this table as CSV." },
+	{ .help = "For database servers" },
+	{ "database", DATABASE, "NAME",
+	  "Have a mysql or clickhouse script create and use this database." },
+	{ "define-only", DEFINE_ONLY, NULL, "Write the tables without their rows." },
+	{ "cluster", CLUSTER, "NAME",
+	  "Make the ClickHouse tables sharded and Distributed over this cluster." },
+	{ "this-server", THIS_SERVER, NULL,
+	  "With --cluster, do not use ON CLUSTER, which needs ZooKeeper or Keeper." },
+	{ .help = "For the format top" },
+	{ "interval", INTERVAL, "TIME",
+	  "Give a block for each interval of this length. The default is 1s." },
+	{ "by", BY, "WHAT", "Give a row to each process, or to each container." },
+	{ "metrics", METRICS, "FILE", "Keep this file of metrics up to date." },
+	{ .help = "As in the original LKET" },
+	{ "lket-out", 'f', NULL, "Write the format classic to lket.out." },
+	{ "load-mysql", 'm', NULL, "Load a new database through the MariaDB or MySQL client." },
+	{ "show-names", 'n', "0|1", "Show each event's name. The default is 1." },
+	{ "show-ids", 'i', "0|1", "Show each event's ids. The default is 0." },
+	{ "show-appnames", 'a', "0|1", "Show each process's name. The default is 1." },
 	{ 0 },
 };
 
 static void print_help(void)
 {
-	printf("Usage: lket-b2a [-F FORMAT] [-o OUTPUT] [FILTERS] TRACE...\n"
-	       "Convert LKET traces. TRACE is a file, SystemTap's per-CPU files, or - for a pipe.\n"
-	       "\n"
-	       "  -F, --format FORMAT  default: by the extension of OUTPUT, or else text\n"
-	       "  -o, --output OUTPUT  default: standard output\n"
-	       "      --mode OCTAL     of OUTPUT, such as 644; default: as private as the traces\n"
-	       "      --append         add to an existing SQLite database\n"
-	       "      --no-indexes     SQLite: leave them to a later --append\n"
-	       "      --query SQL      print the answer of SQLite, as a table, csv or jsonl\n"
-	       "      --table NAME     csv: the table to write\n"
-	       "      --database NAME  mysql, clickhouse: create and use this database\n"
-	       "      --define-only    mysql, postgres, clickhouse: the tables, without rows\n"
-	       "      --cluster NAME   clickhouse: sharded and Distributed tables\n"
-	       "      --this-server    with --cluster: no ON CLUSTER, so no ZooKeeper or Keeper\n"
-	       "      --span NAME=BEGIN,END[,FIELD]   pair these events, by thread or by the "
-	       "field\n"
-	       "      --symbols FOLDER where the traced programs or their debug files are\n"
-	       "      --weight WHAT    folded, flamegraph: count, bytes, wait, off-cpu or a field\n"
-	       "      --baseline TRACE the report also says what changed from that trace\n"
-	       "      --budget 'NAME:p99<TIME'   fail unless that operation or span is so fast\n"
-	       "      --interval TIME, --by WHAT, --metrics FILE   top: as for lket top\n"
-	       "\nFormats:\n");
+	help_usage(stdout, "lket-b2a [-F FORMAT] [-o OUTPUT] [FILTERS] TRACE...");
+	help_paragraph(stdout, "Convert LKET traces. TRACE is a file, SystemTap's per-CPU files, "
+			       "or - for a pipe, and "
+			       "may be compressed with gzip or zstd. The files of a recording may "
+			       "come in any order.");
+	help_options(stdout, option_rows);
+	help_heading(stdout, "Formats");
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		const char *extension =
 			formats[i]->extensions + strspn(formats[i]->extensions, " ");
+		AUTO_FREE char *term = xasprintf(*extension ? "%s (%.*s)" : "%s", formats[i]->name,
+						 (int)strcspn(extension, " "), extension);
 
-		printf("  %-11s%-10.*s%s\n", formats[i]->name, (int)strcspn(extension, " "),
-		       extension, formats[i]->summary);
+		help_item(stdout, term, formats[i]->summary);
 	}
-	printf("\nFilters (lists are separated by commas):\n"
-	       "  -e, --events LIST    events, groups or globs\n"
-	       "      --pid LIST, --tid LIST, --cpu LIST   numbers or ranges such as 0-3\n"
-	       "      --comm LIST      task names or globs\n"
-	       "      --cgroup LIST    cgroups with all below them, systemd units or containers\n"
-	       "      --device LIST    sda, /dev/sda, 8:0 or vg-data\n"
-	       "      --from TIME, --to TIME   since the start of the trace, such as 1.5s\n"
-	       "      --slower TIME    only what took at least this long, such as 20ms\n"
-	       "\nAs in the original LKET:\n"
-	       "  -f, --lket-out       write classic lines to lket.out\n"
-	       "  -m, --load-mysql     load a new database through the MariaDB or MySQL client\n"
-	       "  -n, --show-names 0|1      of events; default 1\n"
-	       "  -i, --show-ids 0|1        of events; default 0\n"
-	       "  -a, --show-appnames 0|1   of processes; default 1\n"
-	       "\nExit status: 0 converted, 1 failed, 2 usage, 3 converted what was whole of\n"
-	       "a cut or damaged trace, 4 a budget is broken, 5 one is undecided.\n");
+	help_heading(stdout, "Exit status");
+	help_item(
+		stdout, "0",
+		"The trace was converted, or the reader of a pipe has seen enough. Events that the "
+		"recorder dropped and counted give a warning.");
+	help_item(stdout, "1",
+		  "Nothing was usable, the output could not be written, or a load was refused.");
+	help_item(stdout, "2", "The command line is wrong, or a budget matches nothing.");
+	help_item(stdout, "3",
+		  "The whole parts were converted of a trace that is cut, damaged, piped out of "
+		  "order, or"
+		  " from a script that failed.");
+	help_item(stdout, "4", "A budget is broken.");
+	help_item(stdout, "5", "A budget is undecided, because the trace lacks a part of the run.");
 }
 
 static bool find_format(struct options *options, const char *name, struct error *error)
@@ -367,7 +379,7 @@ static bool check_format_options(const struct options *options, struct error *er
 
 bool options_parse(struct options *options, int count, char **arguments, struct error *error)
 {
-	if (!arguments_parse(count, arguments, known_options, false, apply, options, error))
+	if (!arguments_parse(count, arguments, option_rows, false, apply, options, error))
 		return false;
 	if (options->answered)
 		return true;

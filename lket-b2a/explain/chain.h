@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Follows a wait into the task that ended it, and tells a thread that was held up by that task from
- * one that merely had nothing to do. docs/slow-io.md gives the rule, and why.
+ * one that merely had nothing to do. docs/why.md gives the rule, and why.
  */
 #ifndef LKET_EXPLAIN_CHAIN_H
 #define LKET_EXPLAIN_CHAIN_H

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "explain/stacks.h"
 
-#include "translate.h"
+#include "kernel/values.h"
 
 #include <assert.h>
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "format/linux_names.h"
 
-#include "common/syscalls.h"
-#include "spelling.h"
+#include "format/display.h"
+#include "format/syscalls.h"
 
 const char *errno_name(int64_t result)
 {
@@ -11,5 +11,6 @@ const char *errno_name(int64_t result)
 
 char *spell_syscall_flags(char *to, uint16_t syscall, uint64_t flags)
 {
-	return to + lket_spell_flags(to, SYSCALL_FLAGS_SIZE, syscall_name(syscall), syscall, flags);
+	return to +
+	       lket_format_flags(to, SYSCALL_FLAGS_SIZE, syscall_name(syscall), syscall, flags);
 }

@@ -2,7 +2,7 @@
 #include "format/original_frames.h"
 
 #include "common/memory.h"
-#include "format.h"
+#include "format/framing.h"
 
 #define SEQUENCE_SIZE 4
 #define LENGTHS_SIZE 4 /* a record's two, which do not count themselves */

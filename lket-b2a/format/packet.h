@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "format.h"
+#include "format/framing.h"
 
 #define MAX_PACKET_HEADER 1024
 #define MAX_FRAME_HEADER 12

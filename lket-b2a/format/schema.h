@@ -5,7 +5,7 @@
 
 #include "common/memory.h"
 #include "common/message.h"
-#include "events.h"
+#include "format/generated/events.h"
 #include "format/value.h"
 
 enum field_type {

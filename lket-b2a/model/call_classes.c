@@ -3,8 +3,8 @@
 
 #include <linux/magic.h>
 
-#include "common/syscalls.h"
-#include "translate.h"
+#include "format/syscalls.h"
+#include "kernel/values.h"
 
 #define CONFIGFS_MAGIC 0x62656570
 

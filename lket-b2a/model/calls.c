@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "model/calls.h"
 
-#include "common/syscalls.h"
+#include "format/syscalls.h"
 
 struct caller {
 	bool in_call;

@@ -3,7 +3,7 @@
 
 #include <stdalign.h>
 
-#include "common/catalog.h"
+#include "format/catalog.h"
 
 struct subscriber {
 	struct subscription subscription;

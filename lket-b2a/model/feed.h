@@ -12,7 +12,7 @@
 
 #include <assert.h>
 
-#include "event_traits.h"
+#include "format/generated/event_traits.h"
 #include "model/hook.h"
 #include "reader/trace.h"
 

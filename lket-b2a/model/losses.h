@@ -6,7 +6,7 @@
 #ifndef LKET_MODEL_LOSSES_H
 #define LKET_MODEL_LOSSES_H
 
-#include "common/catalog.h"
+#include "format/catalog.h"
 #include "model/feed.h"
 
 #define LOSSES_REMEMBERED 64

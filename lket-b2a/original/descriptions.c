@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "format.h"
+#include "format/framing.h"
 
 #define DESCRIBING_GROUP 1
 

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "common/buffer.h"
-#include "events.h"
+#include "format/generated/events.h"
 
 #define PACKER_CPUS 256
 

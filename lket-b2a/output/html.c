@@ -311,7 +311,7 @@ static void end_trace(struct output *output)
 const struct output_format html_format = {
 	.name = "html",
 	.extensions = " .html .htm ",
-	.summary = "the same report as a page to explore, in one file",
+	.summary = "the report as a page to explore, in one file",
 	.create = report_create,
 	.close = writer_close,
 	.destroy = writer_destroy,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The report as one JSON object. docs/report-json.md lists its keys. */
+/* The report as one JSON object. docs/converter.md lists its keys. */
 #include "output/json_writer.h"
 #include "output/report_output.h"
 #include "reader/present.h"
@@ -412,7 +412,7 @@ static void close_json(struct output *output)
 const struct output_format json_format = {
 	.name = "json",
 	.extensions = " .json ",
-	.summary = "the same report, as one JSON object",
+	.summary = "the report as one JSON object",
 	.create = report_create,
 	.close = close_json,
 	.destroy = writer_destroy,

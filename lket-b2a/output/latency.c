@@ -404,7 +404,7 @@ static void end_trace(struct output *output)
 const struct output_format latency_format = {
 	.name = "latency",
 	.extensions = "",
-	.summary = "the same report, with all its tables",
+	.summary = "the report with all its tables",
 	.create = report_create,
 	.close = writer_close,
 	.destroy = writer_destroy,

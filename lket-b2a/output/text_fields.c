@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "output/text_fields.h"
 
+#include "format/display.h"
 #include "format/linux_names.h"
 #include "reader/present.h"
-#include "spelling.h"
 
 char *put_time(char *at, const struct trace *trace, uint64_t ts, int width)
 {

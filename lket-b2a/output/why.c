@@ -265,7 +265,7 @@ static void end_trace(struct output *output)
 const struct output_format why_format = {
 	.name = "why",
 	.extensions = "",
-	.summary = "why it was slow, in one screen",
+	.summary = "the report of why it was slow, in one screen",
 	.create = report_create,
 	.close = writer_close,
 	.destroy = writer_destroy,

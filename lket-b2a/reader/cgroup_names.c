@@ -18,7 +18,7 @@ void cgroup_names_add(struct cgroup_names *names, uint64_t id, struct value path
 		map_put(&names->by_id, id, entry);
 	}
 	entry->is_in_use = true;
-	names->latest_of_class[id % CGROUP_CLASSES] = id;
+	names->latest_of_class[id % LKET_CGROUP_SLOTS] = id;
 }
 
 struct cgroup_ref cgroup_names_find(const struct cgroup_names *names, uint64_t id)
@@ -35,7 +35,7 @@ void cgroup_names_sweep(struct cgroup_names *names)
 	map_for_each(slot, &names->by_id) {
 		struct cgroup *entry = slot->value;
 		bool is_needed = entry->holders > 1 ||
-				 names->latest_of_class[entry->id % CGROUP_CLASSES] == entry->id;
+				 names->latest_of_class[entry->id % LKET_CGROUP_SLOTS] == entry->id;
 
 		if (is_needed || entry->is_in_use) {
 			entry->is_in_use = is_needed;

@@ -10,13 +10,11 @@
 #ifndef LKET_CGROUP_NAMES_H
 #define LKET_CGROUP_NAMES_H
 
+#include "format/framing.h"
 #include "reader/text.h"
 
 /* Beyond this, a trace could take any amount of memory. */
 #define MAX_CGROUPS (1 << 20)
-
-/* A recorder names a cgroup again if it has since named another with the same id modulo this. */
-#define CGROUP_CLASSES 4096
 
 struct cgroup {
 	uint64_t id;
@@ -34,7 +32,7 @@ struct cgroup_ref {
 struct cgroup_names {
 	struct map by_id;
 	VECTOR(struct cgroup *) spare;
-	uint64_t latest_of_class[CGROUP_CLASSES];
+	uint64_t latest_of_class[LKET_CGROUP_SLOTS];
 	size_t kept;	  /* by the last sweep */
 	uint64_t unnamed; /* names beyond the limit */
 };
@@ -45,7 +43,7 @@ void cgroup_names_free(struct cgroup_names *names);
 
 static inline bool cgroup_names_have_grown(const struct cgroup_names *names)
 {
-	return names->by_id.count > names->kept + MAX(names->kept, CGROUP_CLASSES) / 4;
+	return names->by_id.count > names->kept + MAX(names->kept, LKET_CGROUP_SLOTS) / 4;
 }
 
 /* Forgets each that is not held, and has not been marked since the sweep before. */

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "format.h"
+#include "format/framing.h"
 
 static bool is_before(struct place a, struct place b)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "reader/follow.h"
 
-#include "common/syscalls.h"
+#include "format/syscalls.h"
 
 void follow_process(struct tasks *tasks, const struct event *event)
 {

@@ -8,7 +8,7 @@
 
 #include "common/map.h"
 #include "common/memory.h"
-#include "events.h"
+#include "format/generated/events.h"
 #include "reader/queue.h"
 
 #define FOREVER UINT64_MAX

@@ -3,7 +3,7 @@
 
 #include <fnmatch.h>
 
-#include "spelling.h"
+#include "format/display.h"
 
 static void text_destroy(void *text)
 {
@@ -39,7 +39,7 @@ void objects_free(struct objects *objects)
 	map_free(&objects->devices, device_destroy);
 	cgroup_names_free(&objects->cgroups);
 	map_free(&objects->stacks, text_destroy);
-	for (size_t slot = 0; objects->files && slot < FILE_SLOTS; slot++)
+	for (size_t slot = 0; objects->files && slot < LKET_FILE_SLOTS; slot++)
 		for (size_t i = 0; i < FILES_IN_SLOT; i++)
 			file_release(&objects->files[slot][i]);
 	free(objects->files);
@@ -105,8 +105,8 @@ void objects_name_alias(struct objects *objects, uint32_t number, struct value a
 void objects_name_file(struct objects *objects, struct file file)
 {
 	if (!objects->files)
-		objects->files = xcalloc(FILE_SLOTS, sizeof(*objects->files));
-	struct file *slot = objects->files[file.id % FILE_SLOTS];
+		objects->files = xcalloc(LKET_FILE_SLOTS, sizeof(*objects->files));
+	struct file *slot = objects->files[file.id % LKET_FILE_SLOTS];
 	const struct file *known = objects_file(objects, file.id);
 	size_t at = 0;
 
@@ -133,7 +133,8 @@ void objects_name_socket(struct objects *objects, uint64_t id, struct socket_end
 
 const struct file *objects_file(const struct objects *objects, uint64_t id)
 {
-	const struct file *slot = objects->files && id ? objects->files[id % FILE_SLOTS] : NULL;
+	const struct file *slot =
+		objects->files && id ? objects->files[id % LKET_FILE_SLOTS] : NULL;
 	const struct file *latest = NULL;
 
 	for (size_t i = 0; slot && i < FILES_IN_SLOT; i++) {
@@ -148,14 +149,14 @@ const struct file *objects_file(const struct objects *objects, uint64_t id)
 void objects_note_dirtier(struct objects *objects, uint64_t file, const struct identity *task)
 {
 	if (!objects->dirtiers)
-		objects->dirtiers = xcalloc(FILE_SLOTS, sizeof(*objects->dirtiers));
-	objects->dirtiers[file % FILE_SLOTS] = (struct dirtier){ file, *task };
+		objects->dirtiers = xcalloc(LKET_FILE_SLOTS, sizeof(*objects->dirtiers));
+	objects->dirtiers[file % LKET_FILE_SLOTS] = (struct dirtier){ file, *task };
 }
 
 const struct identity *objects_dirtier(const struct objects *objects, uint64_t file)
 {
 	const struct dirtier *slot =
-		objects->dirtiers ? &objects->dirtiers[file % FILE_SLOTS] : NULL;
+		objects->dirtiers ? &objects->dirtiers[file % LKET_FILE_SLOTS] : NULL;
 
 	return file && slot && slot->file == file && slot->task.has_tid ? &slot->task : NULL;
 }
@@ -163,7 +164,7 @@ const struct identity *objects_dirtier(const struct objects *objects, uint64_t f
 void objects_name_stack(struct objects *objects, uint64_t id, struct value functions)
 {
 	AUTO_FREE char *all = xstrndup(functions.kind ? functions.text : "", functions.size);
-	size_t size = lket_tidy_stack(all, !!(id & LKET_WHOLE_STACK));
+	size_t size = lket_trim_stack(all, !!(id & LKET_WHOLE_STACK));
 
 	if (!size || map_get(&objects->stacks, id))
 		return;

@@ -4,7 +4,7 @@
 #define LKET_OBJECTS_H
 
 #include "common/map.h"
-#include "events.h"
+#include "format/generated/events.h"
 #include "reader/tasks.h"
 #include "reader/text.h"
 
@@ -39,11 +39,7 @@ struct file {
 	struct socket_ends socket;
 };
 
-/*
- * A recorder names a file again if it has since named another with the same id modulo FILE_SLOTS.
- * So the latest few of each slot are all that a reader has to keep.
- */
-#define FILE_SLOTS 8192
+/* How many of the latest files of each class are kept; see LKET_FILE_SLOTS. */
 #define FILES_IN_SLOT 4
 
 /* Who last dirtied a file's cached pages. Recorders remember one file for each slot, too. */

@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "common/syscalls.h"
+#include "format/syscalls.h"
 
 __attribute__((format(printf, 2, 3))) static struct value spell(struct scratch *scratch,
 								const char *format, ...)

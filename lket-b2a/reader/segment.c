@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "events.h"
+#include "format/generated/events.h"
 
 static const struct lket_record *record_at(const struct source *source, size_t offset)
 {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "format.h"
+#include "format/framing.h"
 
 /* Idle tasks share tid 0, so they are kept under keys that no tid has. */
 #define IDLE_KEY(cpu) (1ull << 32 | (cpu))

@@ -4,7 +4,7 @@
 #define LKET_TASKS_H
 
 #include "common/map.h"
-#include "format.h"
+#include "format/framing.h"
 #include "reader/cgroup_names.h"
 
 #define COMM_SIZE 16

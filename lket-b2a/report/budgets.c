@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "common/catalog.h"
+#include "format/catalog.h"
 #include "report/headline.h"
 #include "report/stuck.h"
 

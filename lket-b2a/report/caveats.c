@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "common/catalog.h"
+#include "format/catalog.h"
 #include "report/change_words.h"
 #include "report/unseen.h"
 

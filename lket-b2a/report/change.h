@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What changed between a baseline and a trace. docs/comparing.md has the method. */
+/* What changed between a baseline and a trace. docs/why.md has the method. */
 #ifndef LKET_REPORT_CHANGE_H
 #define LKET_REPORT_CHANGE_H
 

@@ -1,7 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The ioscheduler and block groups. */
 #include "bpf/evictions.h"
+#include "bpf/kernel.h"
+#include "bpf/kernel_types.h"
+#include "bpf/names.h"
+#include "bpf/program.h"
+#include "bpf/reading.h"
+#include "bpf/ring.h"
+#include "bpf/tasks.h"
 #include "bpf/transfers.h"
+#include "format/generated/events.h"
+#include "kernel/files.h"
+#include "kernel/io_uring.h"
+#include "kernel/values.h"
 
 #define REQUEST_PROGRAM(hook, NAME, name, ...)                                                     \
 	PROGRAM("tp_btf/" hook, name)                                                              \
@@ -20,12 +31,12 @@
 	({                                                                                         \
 		struct bio *first_bio = rq->bio;                                                   \
                                                                                                    \
-		WHOLE(event->bio) = id_of(first_bio);                                              \
+		LKET_UNPACKED(event->bio) = id_of(first_bio);                                      \
 		event->present =                                                                   \
-			io.present | is_set(address_of(first_bio)) * LKET_##NAME##_HAS_BIO;        \
+			io.present | is_set(lket_address_of(first_bio)) * LKET_##NAME##_HAS_BIO;   \
 	})
 
-INLINE u32 completed_bytes(struct io *io, u32 reported)
+LKET_INLINE u32 completed_bytes(struct io *io, u32 reported)
 {
 	return reported < io->bytes ? reported : io->bytes;
 }
@@ -40,9 +51,10 @@ static long emit_member(u32 index, struct members *members)
 
 	if (!bio)
 		return true;
-	EMIT(BLOCK_MEMBER, block_member, members->task, WHOLE(event->request) = members->request,
-	     WHOLE(event->bio) = id_of_address(members->bio));
-	members->bio = (u64)PEEK(bio, bi_next);
+	EMIT(BLOCK_MEMBER, block_member, members->task,
+	     LKET_UNPACKED(event->request) = members->request,
+	     LKET_UNPACKED(event->bio) = lket_id_of_address(members->bio));
+	members->bio = (u64)LKET_PEEK(bio, bi_next);
 	return false;
 }
 
@@ -65,7 +77,7 @@ PROGRAM("tp_btf/block_rq_issue", ioscheduler_elv_next_request)
 	EMIT_OFTEN(IOSCHEDULER_ELV_NEXT_REQUEST, ioscheduler_elv_next_request, in_any_context(),
 		   io = read_request(rq, device), FILL_IO(request),
 		   FILL_FIRST_BIO(IOSCHEDULER_ELV_NEXT_REQUEST));
-	u64 second_bio = settings.lists_members ? address_of(rq->bio->bi_next) : 0;
+	u64 second_bio = settings.lists_members ? lket_address_of(rq->bio->bi_next) : 0;
 
 	return second_bio ? emit_members(id_of(rq), second_bio) : 0;
 }
@@ -74,7 +86,7 @@ PROGRAM("tp_btf/block_rq_issue", ioscheduler_elv_next_request)
 PROGRAM("tp_btf/block_rq_issue", block_member)
 {
 	struct request *rq = (void *)arguments[0];
-	u64 second_bio = address_of(rq->bio->bi_next);
+	u64 second_bio = lket_address_of(rq->bio->bi_next);
 
 	return second_bio && IS_WANTED(read_request(rq, DISK_OF_REQUEST(rq)))
 		       ? emit_members(id_of(rq), second_bio)
@@ -86,43 +98,21 @@ REQUEST_PROGRAM("block_rq_insert", IOSCHEDULER_ELV_ADD_REQUEST, ioscheduler_elv_
 
 REQUEST_PROGRAM("block_rq_complete", IOSCHEDULER_ELV_COMPLETED_REQUEST,
 		ioscheduler_elv_completed_request,
-		WHOLE(event->bytes) = completed_bytes(&io, arguments[2]),
-		WHOLE(event->remaining) = io.bytes - WHOLE(event->bytes),
-		WHOLE(event->error) = block_error(arguments[1]),
+		LKET_UNPACKED(event->bytes) = completed_bytes(&io, arguments[2]),
+		LKET_UNPACKED(event->remaining) = io.bytes - LKET_UNPACKED(event->bytes),
+		LKET_UNPACKED(event->error) = block_error(arguments[1]),
 		FILL_FIRST_BIO(IOSCHEDULER_ELV_COMPLETED_REQUEST))
 
 REQUEST_PROGRAM("block_rq_merge", BLOCK_ABSORB, block_absorb, (void)0)
 
 REQUEST_PROGRAM("block_rq_requeue", BLOCK_REQUEUE, block_requeue, (void)0)
 
-/*
- * A worker knows its request. Otherwise only direct I/O does: what the bio's private data points
- * to begins with the request, or else what is in front of the bio does. Returns its id, or 0.
- */
-__noinline u64 io_uring_request_of(u64 address)
+/* Returns the id of the io_uring request that the bio is for, or 0. */
+__noinline u64 io_uring_request_of(u64 bio)
 {
-	struct bio *bio = (void *)address;
-	struct task_struct *task = current_task();
-	struct io_kiocb *request = NULL;
+	u64 request = lket_io_uring_request_of(current_task(), (void *)bio);
 
-	if (!bpf_core_field_exists(task->io_uring))
-		return 0;
-	if (task->flags & IO_WORKER) {
-		struct io_worker *worker = BPF_CORE_READ(task, worker_private);
-		u64 work = (u64)PEEK(worker, cur_work);
-
-		if (work)
-			return id_of_address(work - bpf_core_field_offset(struct io_kiocb, work));
-	}
-	bpf_probe_read_kernel(&request, sizeof(request),
-			      PEEK(bio, bi_private) ?: (void *)bio - PEEK(bio, bi_pool, front_pad));
-	return (u64)submitter_of(request) == address_of(task) ? id_of_address((u64)request) : 0;
-}
-
-INLINE bool uses_io_uring(struct task_struct *task)
-{
-	return tables.has_seen_io_uring && bpf_core_field_exists(task->io_uring) &&
-	       (task->flags & IO_WORKER || address_of(task->io_uring));
+	return request ? lket_id_of_address(request) : 0;
 }
 
 /* Returns the id of the file in whose cache the page is, or 0. `read` is the id of a bio that
@@ -130,7 +120,7 @@ INLINE bool uses_io_uring(struct task_struct *task)
 __noinline u64 name_cached_file(u64 page, u64 read)
 {
 	struct folio *folio = folio_under_io((void *)page);
-	u64 file = folio ? name_inode((u64)inode_of_folio(folio)) : 0;
+	u64 file = folio ? name_inode((u64)lket_inode_of_folio(folio)) : 0;
 
 	if (settings.sees_refaults && read && file)
 		check_refault(read, file, (u64)folio);
@@ -138,12 +128,14 @@ __noinline u64 name_cached_file(u64 page, u64 read)
 }
 
 /* block.queue and block.throttle have the same fields. `page` is the bio's first, or 0. */
-INLINE int emit_submission(struct io io, u16 id, u64 bio, u32 partition, u64 page, u64 cgroup)
+LKET_INLINE int emit_submission(struct io io, u16 id, u64 bio, u32 partition, u64 page, u64 cgroup)
 {
 	struct task_struct *task = current_task();
 	u64 read = id == LKET_ID_BLOCK_QUEUE ? io.id * (io.op ^ LKET_OP_WRITE) : 0;
 	u64 file = page && io.op <= LKET_OP_WRITE ? name_cached_file(page, read) : 0;
-	u64 request = unlikely(uses_io_uring(task)) ? io_uring_request_of(bio) : 0;
+	u64 request = unlikely(tables.has_seen_io_uring && lket_uses_io_uring(task))
+			      ? io_uring_request_of(bio)
+			      : 0;
 	u32 tid = in_task(task), size = LKET_SHORT_SUBMISSION + is_set(request) * sizeof(request);
 	struct slot slot;
 	struct lket_block_queue *event = reserve_record(&slot, size, 1, id == LKET_ID_BLOCK_QUEUE);
@@ -156,11 +148,11 @@ INLINE int emit_submission(struct io io, u16 id, u64 bio, u32 partition, u64 pag
 		      is_set(request) * LKET_BLOCK_QUEUE_HAS_IO;
 	stamp(&slot, &event->header, id, size, tid);
 	FILL_IO(bio);
-	WHOLE(event->partition) = partition;
-	WHOLE(event->file) = file;
-	WHOLE(event->cgroup) = cgroup;
+	LKET_UNPACKED(event->partition) = partition;
+	LKET_UNPACKED(event->file) = file;
+	LKET_UNPACKED(event->cgroup) = cgroup;
 	if (unlikely(request))
-		WHOLE(event->io) = request;
+		LKET_UNPACKED(event->io) = request;
 	commit(&slot, size);
 	return 0;
 }
@@ -173,11 +165,11 @@ PROGRAM("tp_btf/block_bio_queue", block_queue)
 
 	if (!IS_WANTED(io))
 		return 0;
-	u32 partition = device->bd_dev != io.device ? name_device(address_of(device)) : 0;
+	u32 partition = device->bd_dev != io.device ? name_device(lket_address_of(device)) : 0;
 	struct page *page = bio->bi_io_vec->bv_page;
 
-	return emit_submission(io, LKET_ID_BLOCK_QUEUE, address_of(bio), partition,
-			       bio->bi_vcnt && may_be_under_io(page) ? address_of(page) : 0,
+	return emit_submission(io, LKET_ID_BLOCK_QUEUE, lket_address_of(bio), partition,
+			       bio->bi_vcnt && may_be_under_io(page) ? lket_address_of(page) : 0,
 			       name_cgroup_of(bio));
 }
 
@@ -196,20 +188,20 @@ NAMING_PROGRAM("block_bio_remap", follow_remap)
 FUNCTION_PROGRAM("__blk_throtl_bio", block_throttle)
 {
 	struct bio *bio = (void *)as_number(arguments[0]);
-	struct block_device *device = PEEK(bio, bi_bdev);
-	struct io io = { .id = id_of_address((u64)bio),
-			 .sector = PEEK(bio, bi_iter.bi_sector),
-			 .bytes = PEEK(bio, bi_iter.bi_size),
-			 .device = name_device((u64)PEEK(device, bd_disk, part0)) };
+	struct block_device *device = LKET_PEEK(bio, bi_bdev);
+	struct io io = { .id = lket_id_of_address((u64)bio),
+			 .sector = LKET_PEEK(bio, bi_iter.bi_sector),
+			 .bytes = LKET_PEEK(bio, bi_iter.bi_size),
+			 .device = name_device((u64)LKET_PEEK(device, bd_disk, part0)) };
 
-	classify(&io, PEEK(bio, bi_opf));
+	classify(&io, LKET_PEEK(bio, bi_opf));
 	if (!IS_WANTED(io))
 		return 0;
-	u32 partition = PEEK(device, bd_dev) != io.device ? name_device((u64)device) : 0;
-	u64 page = PEEK(bio, bi_vcnt) ? (u64)PEEK(bio, bi_io_vec, bv_page) : 0;
+	u32 partition = LKET_PEEK(device, bd_dev) != io.device ? name_device((u64)device) : 0;
+	u64 page = LKET_PEEK(bio, bi_vcnt) ? (u64)LKET_PEEK(bio, bi_io_vec, bv_page) : 0;
 
 	return emit_submission(io, LKET_ID_BLOCK_THROTTLE, (u64)bio, partition, page,
-			       name_cgroup((u64)PEEK(bio, bi_blkg, blkcg, css.cgroup)));
+			       name_cgroup((u64)LKET_PEEK(bio, bi_blkg, blkcg, css.cgroup)));
 }
 
 #define BIO_PROGRAM(hook, program, NAME, name, ...)                                                \
@@ -232,7 +224,7 @@ BIO_PROGRAM("block_bio_backmerge", block_merge, BLOCK_MERGE, block_merge, (void)
 BIO_PROGRAM("block_bio_frontmerge", block_merge_in_front, BLOCK_MERGE, block_merge, (void)0)
 
 BIO_PROGRAM("block_split", block_split, BLOCK_SPLIT, block_split,
-	    WHOLE(event->parent) = id_of_address(as_number((u64)bio->bi_private)))
+	    LKET_UNPACKED(event->parent) = lket_id_of_address(as_number((u64)bio->bi_private)))
 
 PROGRAM("tp_btf/block_bio_remap", block_remap)
 {
@@ -249,8 +241,8 @@ PROGRAM("tp_btf/block_bio_remap", block_remap)
 	if (IS_WANTED(read_bio(bio, device, bio->bi_bdev->bd_start_sect)))
 		EMIT(BLOCK_REMAP, block_remap, in_any_context(),
 		     io = read_bio(bio, device, bio->bi_bdev->bd_start_sect), FILL_IO(bio),
-		     WHOLE(event->from_device) = from_device,
-		     WHOLE(event->from_sector) = from_sector);
+		     LKET_UNPACKED(event->from_device) = from_device,
+		     LKET_UNPACKED(event->from_sector) = from_sector);
 	return 0;
 }
 
@@ -261,8 +253,8 @@ PROGRAM("tp_btf/block_bio_complete", block_complete)
 
 	if (!settings.device_filter_count || !is_filtered_out(device, 0, false))
 		EMIT(BLOCK_COMPLETE, block_complete, in_any_context(),
-		     WHOLE(event->bio) = id_of(bio), WHOLE(event->device) = device,
-		     WHOLE(event->error) = block_error(bio->bi_status));
+		     LKET_UNPACKED(event->bio) = id_of(bio), LKET_UNPACKED(event->device) = device,
+		     LKET_UNPACKED(event->error) = block_error(bio->bi_status));
 	return 0;
 }
 
@@ -271,11 +263,12 @@ PROGRAM("tp_btf/block_bio_complete", block_complete)
 	FUNCTION_PROGRAM(function, name)                                                           \
 	{                                                                                          \
 		struct dm_table *table = (void *)as_number(arguments[0]);                          \
-		u32 device = name_device((u64)PEEK(table, md, disk, part0));                       \
+		u32 device = name_device((u64)LKET_PEEK(table, md, disk, part0));                  \
                                                                                                    \
 		if (device &&                                                                      \
 		    (!settings.device_filter_count || !is_filtered_out(device, 0, false)))         \
-			EMIT(NAME, name, in_task(current_task()), WHOLE(event->device) = device);  \
+			EMIT(NAME, name, in_task(current_task()),                                  \
+			     LKET_UNPACKED(event->device) = device);                               \
 		return 0;                                                                          \
 	}
 

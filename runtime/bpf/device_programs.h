@@ -1,17 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The netdev and cpufreq groups. */
+#include "bpf/kernel_types.h"
+#include "bpf/program.h"
+#include "bpf/reading.h"
+#include "bpf/ring.h"
 #include "bpf/tasks.h"
+#include "kernel/values.h"
 
 #define PACKET_PROGRAM(hook, NAME, type)                                                           \
 	PROGRAM("tp_btf/" hook, type)                                                              \
 	{                                                                                          \
 		struct sk_buff *packet = (void *)arguments[0];                                     \
                                                                                                    \
-		EMIT_WITH_TEXT(                                                                    \
-			NAME, type, in_any_context(), WHOLE(event->length) = packet->len,          \
-			WHOLE(event->protocol) = bpf_ntohs(packet->protocol),                      \
-			WHOLE(event->buffer_size) = packet->truesize,                              \
-			size = put_kernel_text(level, size, address_of(packet->dev->name), 16));   \
+		EMIT_WITH_TEXT(NAME, type, in_any_context(),                                       \
+			       LKET_UNPACKED(event->length) = packet->len,                         \
+			       LKET_UNPACKED(event->protocol) = bpf_ntohs(packet->protocol),       \
+			       LKET_UNPACKED(event->buffer_size) = packet->truesize,               \
+			       size = put_kernel_text(level, size,                                 \
+						      lket_address_of(packet->dev->name), 16));    \
 		return 0;                                                                          \
 	}
 
@@ -23,7 +29,7 @@ PROGRAM("tp_btf/cpu_frequency", cpufreq_change)
 {
 	u32 khz = arguments[0], cpu = arguments[1];
 
-	EMIT(CPUFREQ_CHANGE, cpufreq_change, in_any_context(), WHOLE(event->target_cpu) = cpu,
-	     WHOLE(event->khz) = khz);
+	EMIT(CPUFREQ_CHANGE, cpufreq_change, in_any_context(),
+	     LKET_UNPACKED(event->target_cpu) = cpu, LKET_UNPACKED(event->khz) = khz);
 	return 0;
 }

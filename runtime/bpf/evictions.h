@@ -3,18 +3,26 @@
 #ifndef LKET_BPF_EVICTIONS_H
 #define LKET_BPF_EVICTIONS_H
 
-#include "bpf/names.h"
+#include "bpf/kernel.h"
+#include "bpf/kernel_types.h"
+#include "bpf/reading.h"
+#include "bpf/ring.h"
+#include "bpf/tasks.h"
+#include "format/generated/events.h"
+#include "kernel/tables.h"
+#include "kernel/values.h"
 
 /* The kernel's own mark reaches back before the trace, but only pages in steady use get it. */
 __noinline int check_refault(u64 bio, u64 file, u64 address)
 {
 	struct folio *folio = (void *)address;
-	u32 evictor = lket_take_eviction(tables.evictions, lket_page_key(file, PEEK(folio, index)));
+	u32 evictor =
+		lket_take_eviction(tables.evictions, lket_page_key(file, LKET_PEEK(folio, index)));
 
 	if (evictor || folio_flags(folio) & PAGE_FLAG(PG_workingset))
 		EMIT(MEMORY_REFAULT, memory_refault, in_task(current_task()),
-		     WHOLE(event->bio) = bio, WHOLE(event->file) = file,
-		     WHOLE(event->evictor_tid) = evictor,
+		     LKET_UNPACKED(event->bio) = bio, LKET_UNPACKED(event->file) = file,
+		     LKET_UNPACKED(event->evictor_tid) = evictor,
 		     event->present = evictor ? LKET_MEMORY_REFAULT_HAS_EVICTOR_TID : 0);
 	return 0;
 }

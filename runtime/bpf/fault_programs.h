@@ -1,17 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The pagefault group. */
+#include "bpf/kernel_types.h"
 #include "bpf/open_files.h"
+#include "bpf/program.h"
+#include "bpf/reading.h"
 #include "bpf/returns.h"
+#include "bpf/ring.h"
+#include "bpf/tasks.h"
+#include "bpf/trigger.h"
+#include "format/generated/events.h"
+#include "kernel/tables.h"
+#include "kernel/tasks.h"
+#include "kernel/values.h"
 
-INLINE int emit_fault(struct task_struct *task, u64 address, bool is_write, bool by_kernel)
+LKET_INLINE int emit_fault(struct task_struct *task, u64 address, bool is_write, bool by_kernel)
 {
 	WATCH(begin_watch(FAULT_KEY(task->pid), LKET_TRIGGER_KIND_FAULT, task->pid));
-	EMIT_OFTEN(PAGEFAULT, pagefault, in_task(task), WHOLE(event->address) = address,
+	EMIT_OFTEN(PAGEFAULT, pagefault, in_task(task), LKET_UNPACKED(event->address) = address,
 		   event->write = is_write, event->kernel = by_kernel);
 	return 0;
 }
 
-INLINE int emit_fault_end(struct task_struct *task, u64 address, u32 outcome, u64 file)
+LKET_INLINE int emit_fault_end(struct task_struct *task, u64 address, u32 outcome, u64 file)
 {
 	EMIT_OFTEN(PAGEFAULT_END, pagefault_end, in_task(task),
 		   lket_fill_fault_end(event, address, outcome, file));
@@ -27,23 +37,24 @@ PROGRAM("fexit/handle_mm_fault", pagefault_end)
 	u64 address = arguments[1], file = 0;
 
 	/* With no registers, the kernel is pinning pages and there was no fault. */
-	if (!address_of((void *)arguments[3]) || !is_traced(task))
+	if (!lket_address_of((void *)arguments[3]) || !is_traced(task))
 		return 0;
-	/* A fault that waited has let go of the area, which may be another by now. */
-	if (address_of(area->vm_mm) == address_of(task->mm) && address >= area->vm_start &&
-	    address < area->vm_end)
-		file = name_file(address_of(area->vm_file));
+	/*
+	 * A fault that waits drops mmap_lock, so by now this memory may describe another mapping.
+	 */
+	if (lket_address_of(area->vm_mm) == lket_address_of(task->mm) &&
+	    address >= area->vm_start && address < area->vm_end)
+		file = name_file(lket_address_of(area->vm_file));
 	return emit_fault_end(task, address, arguments[4], file);
 }
 
 #ifdef __TARGET_ARCH_x86
-INLINE int on_exception(u64 *arguments, bool by_kernel)
+LKET_INLINE int on_exception(u64 *arguments, bool by_kernel)
 {
 	struct task_struct *task = current_task();
 	u64 address = arguments[0], error_code = arguments[2];
 
-	/* The kernel's own addresses and its probing reads, ours too, are not the task's faults. */
-	if (by_kernel && ((s64)address < 0 || task->pagefault_disabled))
+	if (by_kernel && !lket_is_fault_of_task(task, address))
 		return 0;
 	return is_traced(task) ? emit_fault(task, address, error_code & 2, by_kernel) : 0;
 }
@@ -87,7 +98,7 @@ PROGRAM("kprobe/handle_mm_fault", pagefault_end_at_entry)
 		count_as_lost(take_kept(OF_FAULT, &kept));
 		return 0;
 	}
-	kept.file = name_file((u64)PEEK(area, vm_file));
+	kept.file = name_file((u64)LKET_PEEK(area, vm_file));
 	if (!keep_for_return(OF_FAULT, kept))
 		count_as_lost(1);
 	return 0;
@@ -98,7 +109,7 @@ PROGRAM("kretprobe/handle_mm_fault", pagefault_end_by_kprobe)
 	struct task_struct *task = current_task();
 	struct kept_arguments kept;
 
-	if (task_scope(task) != SCOPE_TRACED || !take_kept(OF_FAULT, &kept))
+	if (task_scope(task) != LKET_SCOPE_TRACED || !take_kept(OF_FAULT, &kept))
 		return 0;
 	return emit_fault_end(task, kept.address, arguments[0], kept.file);
 }

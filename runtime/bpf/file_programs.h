@@ -1,7 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The journal, writeback and async groups. */
+#include "bpf/inodes.h"
+#include "bpf/kernel_types.h"
+#include "bpf/names.h"
 #include "bpf/open_files.h"
+#include "bpf/program.h"
+#include "bpf/reading.h"
 #include "bpf/returns.h"
+#include "bpf/ring.h"
+#include "bpf/shared.h"
+#include "bpf/tasks.h"
+#include "bpf/trigger.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "kernel/io_uring.h"
+#include "kernel/values.h"
 
 #define COMMIT_PROGRAM(hook, NAME, name)                                                           \
 	PROGRAM("tp_btf/" hook, name)                                                              \
@@ -11,10 +24,10 @@
                                                                                                    \
 		if (!journal || !transaction)                                                      \
 			return 0;                                                                  \
-		u32 device = name_device(address_of(journal->j_fs_dev));                           \
+		u32 device = name_device(lket_address_of(journal->j_fs_dev));                      \
                                                                                                    \
-		EMIT(NAME, name, in_task(current_task()), WHOLE(event->device) = device,           \
-		     WHOLE(event->transaction) = transaction->t_tid);                              \
+		EMIT(NAME, name, in_task(current_task()), LKET_UNPACKED(event->device) = device,   \
+		     LKET_UNPACKED(event->transaction) = transaction->t_tid);                      \
 		return 0;                                                                          \
 	}
 
@@ -26,11 +39,12 @@ PROGRAM("tp_btf/jbd2_submit_inode_data", journal_flush)
 {
 	u64 file = name_inode(as_number(arguments[0]));
 
-	EMIT(JOURNAL_FLUSH, journal_flush, in_task(current_task()), WHOLE(event->file) = file);
+	EMIT(JOURNAL_FLUSH, journal_flush, in_task(current_task()),
+	     LKET_UNPACKED(event->file) = file);
 	return 0;
 }
 
-/* The recorder counts too: writing the trace out may be what delays the others. */
+/* The recorder's own writes are recorded too, since they may be what delays the others. */
 PROGRAM("tp_btf/writeback_dirty_folio", writeback_dirty)
 {
 	struct address_space *mapping = (void *)arguments[1];
@@ -39,32 +53,32 @@ PROGRAM("tp_btf/writeback_dirty_folio", writeback_dirty)
 		return 0;
 	struct inode *inode = mapping->host;
 	u64 id = unlikely(inode->i_sb->s_magic == BTRFS_SUPER_MAGIC)
-			 ? id_of_inode(address_of(inode))
+			 ? id_of_inode(lket_address_of(inode))
 			 : lket_file_id(inode->i_sb->s_dev, inode->i_generation, inode->i_ino, 0);
-	u64 *last = &TABLE(dirtiers)[id % FILE_SLOTS], dirtier = id + current_task()->tgid;
+	u64 *last = &TABLE(dirtiers)[id % LKET_FILE_SLOTS], dirtier = id + current_task()->tgid;
 
-	if (*last == dirtier || !name_inode(address_of(inode)))
+	if (*last == dirtier || !name_inode(lket_address_of(inode)))
 		return 0;
-	EMIT(WRITEBACK_DIRTY, writeback_dirty, in_any_context(), WHOLE(event->file) = id,
+	EMIT(WRITEBACK_DIRTY, writeback_dirty, in_any_context(), LKET_UNPACKED(event->file) = id,
 	     *last = dirtier);
 	return 0;
 }
 
-INLINE int emit_async_submit(u64 io, u8 interface, u8 op, u64 file, u8 flags)
+LKET_INLINE int emit_async_submit(u64 io, u8 interface, u8 op, u64 file, u8 flags)
 {
 	bool will_complete = settings.sees_completions && !(flags & LKET_ASYNC_FLAG_SKIP_SUCCESS);
 
-	WATCH(will_complete && file && TABLE(stored_files)[file % FILE_SLOTS] == file
+	WATCH(will_complete && file && TABLE(stored_files)[file % LKET_FILE_SLOTS] == file
 		      ? begin_watch(io, LKET_TRIGGER_KIND_ASYNC, current_task()->pid)
 		      : 0);
-	EMIT_OFTEN(ASYNC_SUBMIT, async_submit, in_task(current_task()), WHOLE(event->io) = io,
-		   event->interface = interface, event->op = op, WHOLE(event->file) = file,
-		   event->flags = flags,
+	EMIT_OFTEN(ASYNC_SUBMIT, async_submit, in_task(current_task()),
+		   LKET_UNPACKED(event->io) = io, event->interface = interface, event->op = op,
+		   LKET_UNPACKED(event->file) = file, event->flags = flags,
 		   event->present = LKET_IS_FILE(file) * LKET_ASYNC_SUBMIT_HAS_FILE);
 	return 0;
 }
 
-INLINE int submit_to_io_uring(struct io_kiocb *request)
+LKET_INLINE int submit_to_io_uring(struct io_kiocb *request)
 {
 	if (!is_traced(current_task()))
 		return 0;
@@ -75,7 +89,8 @@ INLINE int submit_to_io_uring(struct io_kiocb *request)
 	if (!tables.has_seen_io_uring)
 		tables.has_seen_io_uring = true;
 	if (op && flags & LKET_ASYNC_FLAG_FIXED_FILE)
-		file = name_file(fixed_file((void *)address_of(request->ctx), request->cqe.fd));
+		file = name_file((u64)lket_fixed_file((void *)lket_address_of(request->ctx),
+						      request->cqe.fd));
 	else if (op)
 		file = name_descriptor(current_task(), request->cqe.fd);
 	return emit_async_submit(id_of(request), LKET_INTERFACE_IO_URING, op, file, flags);
@@ -91,14 +106,14 @@ PROGRAM("tp_btf/io_uring_submit_sqe", async_submit_by_old_name)
 	return submit_to_io_uring((void *)arguments[0]);
 }
 
-INLINE int submit_to_aio(u64 address, u8 op, bool is_kprobe)
+LKET_INLINE int submit_to_aio(u64 address, u8 op, bool is_kprobe)
 {
 	if (!is_traced(current_task()))
 		return 0;
 	if (is_kprobe)
 		WATCH(keep_for_return(OF_AIO, (struct kept_arguments){ address }));
-	return emit_async_submit(id_of_address(address), LKET_INTERFACE_AIO, op,
-				 name_file((u64)PEEK((struct kiocb *)address, ki_filp)), 0);
+	return emit_async_submit(lket_id_of_address(address), LKET_INTERFACE_AIO, op,
+				 name_file((u64)LKET_PEEK((struct kiocb *)address, ki_filp)), 0);
 }
 
 FUNCTION_PROGRAM("aio_read", async_submit_aio_read)
@@ -129,7 +144,7 @@ REFUSAL_PROGRAM(aio_write)
 		struct kept_arguments kept;                                                        \
                                                                                                    \
 		return take_kept(OF_AIO, &kept) && (int)arguments[0]                               \
-			       ? drop_watch(id_of_address(kept.address))                           \
+			       ? drop_watch(lket_id_of_address(kept.address))                      \
 			       : 0;                                                                \
 	}
 
@@ -138,12 +153,13 @@ REFUSAL_KPROBE(aio_read)
 REFUSAL_KPROBE(aio_write)
 #endif
 
-INLINE int emit_async_complete(u64 address, s64 result)
+LKET_INLINE int emit_async_complete(u64 address, s64 result)
 {
 	if (address)
 		EMIT_OFTEN(ASYNC_COMPLETE, async_complete, in_any_context(),
-			   WHOLE(event->io) = id_of_address(address), WHOLE(event->ret) = result);
-	WATCH(end_watch(id_of_address(address), false));
+			   LKET_UNPACKED(event->io) = lket_id_of_address(address),
+			   LKET_UNPACKED(event->ret) = result);
+	WATCH(end_watch(lket_id_of_address(address), false));
 	return 0;
 }
 
@@ -152,7 +168,7 @@ PROGRAM("tp_btf/io_uring_complete", async_complete)
 {
 	u64 request = as_number(arguments[1]);
 
-	return emit_async_complete(request, PEEK((struct io_kiocb *)request, cqe.res));
+	return emit_async_complete(request, LKET_PEEK((struct io_kiocb *)request, cqe.res));
 }
 
 FUNCTION_PROGRAM("aio_complete_rw", async_complete_aio)

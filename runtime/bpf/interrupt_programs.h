@@ -1,6 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The interrupt group. */
 #include "bpf/interrupts.h"
+#include "bpf/kernel_types.h"
+#include "bpf/program.h"
+#include "bpf/reading.h"
+#include "bpf/ring.h"
+#include "bpf/tasks.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "kernel/interrupts.h"
+#include "kernel/values.h"
 
 __noinline int emit_interrupt(u32 kind, u32 number, u64 ns)
 {
@@ -13,7 +22,7 @@ __noinline int emit_interrupt(u32 kind, u32 number, u64 ns)
 	return 0;
 }
 
-INLINE int enter_hardirq(void)
+LKET_INLINE int enter_hardirq(void)
 {
 	struct lket_interrupt_meter *meter = this_meter();
 
@@ -22,7 +31,7 @@ INLINE int enter_hardirq(void)
 	return 0;
 }
 
-INLINE int leave_hardirq(u32 number)
+LKET_INLINE int leave_hardirq(u32 number)
 {
 	struct lket_interrupt_meter *meter = this_meter();
 	struct task_struct *task = current_task();
@@ -93,7 +102,6 @@ PROGRAM("tp_btf/softirq_raise", interrupt_delivery)
 	struct task_struct *task = current_task();
 
 	if (meter)
-		lket_meter_raise(meter, context_of(task),
-				 task->flags & KERNEL_THREAD ? 0 : task->pid);
+		lket_meter_raise(meter, context_of(task), task->flags & PF_KTHREAD ? 0 : task->pid);
 	return 0;
 }

@@ -3,7 +3,13 @@
 #ifndef LKET_BPF_INTERRUPTS_H
 #define LKET_BPF_INTERRUPTS_H
 
-#include "bpf/program.h"
+#include "bpf/kernel_types.h"
+#include "bpf/reading.h"
+#include "bpf/ring.h"
+#include "bpf/tasks.h"
+#include "format/framing.h"
+#include "kernel/interrupts.h"
+#include "kernel/values.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -12,7 +18,7 @@ struct {
 	__uint(max_entries, 1);
 } meters SEC(".maps");
 
-INLINE struct lket_interrupt_meter *this_meter(void)
+LKET_INLINE struct lket_interrupt_meter *this_meter(void)
 {
 	return bpf_map_lookup_elem(&meters, &(u32){ 0 });
 }
@@ -23,11 +29,11 @@ __noinline int emit_delivery(u32 target)
 
 	if (task >> LKET_CONTEXT_SHIFT == LKET_IN_SOFTIRQ)
 		EMIT(INTERRUPT_DELIVERY, interrupt_delivery, task,
-		     WHOLE(event->target_tid) = target);
+		     LKET_UNPACKED(event->target_tid) = target);
 	return 0;
 }
 
-INLINE void check_delivery(struct task_struct *woken)
+LKET_INLINE void check_delivery(struct task_struct *woken)
 {
 	struct lket_interrupt_meter *meter = this_meter();
 

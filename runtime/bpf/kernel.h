@@ -1,310 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * The kernel as the BPF programs see it, and all that differs between kernels. Only the members
- * that are used are declared; libbpf finds their real offsets in the running kernel's BTF. A type
- * with a suffix after three underscores is another shape of the same type.
- */
+/* What differs between kernels, where only the BPF programs need it. */
 #ifndef LKET_KERNEL_H
 #define LKET_KERNEL_H
 
+#include "bpf/kernel_types.h"
 #include "bpf/reading.h"
-
-/* clang-format off */
-#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
-
-struct thread_info { unsigned long flags; u32 status; u32 cpu; struct { u32 count; } preempt; };
-struct list_head { struct list_head *next; };
-typedef struct { s64 counter; } atomic_long_t;
-struct mutex { atomic_long_t owner; };
-struct rt_mutex_base { struct task_struct *owner; };
-struct rwbase_rt { struct rt_mutex_base rtmutex; };
-struct rw_semaphore { atomic_long_t owner; struct rwbase_rt rwbase; };
-struct percpu_rw_semaphore { int unused; };
-struct cgroup_subsys_state { struct cgroup *cgroup; struct cgroup_subsys_state *parent; };
-struct timerqueue_node { s64 expires; };
-struct hrtimer { struct timerqueue_node node; };
-struct cfs_bandwidth { s64 period; u64 quota; struct hrtimer period_timer; };
-struct task_group { struct cgroup_subsys_state css; struct cfs_bandwidth cfs_bandwidth; };
-struct rq { u64 prev_steal_time; };
-struct cfs_rq { struct rq *rq; struct task_group *tg; s64 runtime_remaining; int throttled, throttle_count; };
-struct sched_entity { struct cfs_rq *cfs_rq; struct sched_entity *parent; };
-struct pid { unsigned int level; struct upid numbers[1]; };
-struct qstr { u32 hash; u64 hash_len; const unsigned char *name; };
-struct hlist_bl_node { struct hlist_bl_node **pprev; };
-struct file_operations { int unused; };
-struct dentry_operations { char *(*d_dname)(void); };
-struct dentry {
-	struct hlist_bl_node d_hash;
-	struct dentry *d_parent;
-	struct qstr d_name;
-	const struct dentry_operations *d_op;
-	struct super_block *d_sb;
-};
-struct vfsmount { struct dentry *mnt_root; struct super_block *mnt_sb; };
-struct mount { struct mount *mnt_parent; struct dentry *mnt_mountpoint; struct vfsmount mnt; };
-struct path { struct vfsmount *mnt; struct dentry *dentry; };
-struct fs_struct { struct path root; };
-#define FREEZE_LEVELS 3
-struct sb_writers { struct percpu_rw_semaphore rw_sem[FREEZE_LEVELS]; };
-struct super_block {
-	u32 s_dev;
-	unsigned long s_magic;
-	struct block_device *s_bdev;
-	struct dentry *s_root;
-	struct sb_writers s_writers;
-	char s_id[32];
-};
-struct address_space { struct inode *host; struct rw_semaphore invalidate_lock; };
-struct file_lock_context { struct list_head flc_flock, flc_posix; };
-struct file_lock { struct file_lock *fl_blocker; struct list_head fl_list, fl_blocked_requests; unsigned int fl_flags; int fl_pid; };
-struct file_lock_core { struct file_lock_core *flc_blocker; struct list_head flc_list, flc_blocked_requests; unsigned int flc_flags; int flc_pid; };
-struct inode {
-	unsigned short i_mode;
-	struct super_block *i_sb;
-	unsigned long i_ino;
-	u32 i_generation, i_rdev;
-	struct rw_semaphore i_rwsem;
-	struct address_space i_data;
-	struct file_lock_context *i_flctx;
-	void *i_private;
-};
-struct proc_ns_operations { const char *name; };
-struct ns_common { const struct proc_ns_operations *ops; unsigned int inum; };
-struct btrfs_key { u64 objectid; };
-struct btrfs_root { struct btrfs_key root_key; };
-struct btrfs_inode { struct btrfs_root *root; struct inode vfs_inode; };
-struct file { struct path f_path; struct inode *f_inode; const struct file_operations *f_op; void *private_data; };
-struct backing_file { struct file file; struct path user_path; };
-struct fdtable { unsigned int max_fds; struct file **fd; };
-#define FIRST_DESCRIPTORS 64
-struct files_struct { struct fdtable *fdt; struct file *fd_array[FIRST_DESCRIPTORS]; };
-struct xol_area { unsigned long vaddr; };
-struct uprobes_state { struct xol_area *xol_area; };
-struct maple_tree { void *ma_root; };
-struct mm_struct { unsigned long task_size, exec_vm; struct maple_tree mm_mt; struct uprobes_state uprobes_state; struct rw_semaphore mmap_lock; };
-struct return_instance { unsigned long orig_ret_vaddr; struct return_instance *next; };
-struct uprobe_task { struct return_instance *return_instances; };
-struct vm_area_struct { unsigned long vm_start, vm_end, vm_pgoff, vm_flags; struct mm_struct *vm_mm; struct file *vm_file; struct anon_vma *anon_vma; };
-struct task_io_accounting { u64 syscr, syscw; };
-struct task_struct {
-	struct thread_info thread_info;
-	unsigned int __state;
-	int pid, tgid, prio, on_cpu, exit_state, exit_code, pagefault_disabled, softirq_disable_cnt;
-	unsigned in_iowait : 1;
-	struct sched_entity se;
-	struct task_struct *real_parent;
-	struct pid *thread_pid;
-	u64 start_time;
-	unsigned long nvcsw;
-	char comm[16];
-	struct mm_struct *mm;
-	struct fs_struct *fs;
-	struct files_struct *files;
-	struct bio_list *bio_list;
-	struct uprobe_task *utask;
-	unsigned int flags;
-	u64 self_exec_id;
-	struct css_set *cgroups;
-	struct mem_cgroup *active_memcg;
-	struct io_uring_task *io_uring;
-	void *worker_private;
-	struct task_io_accounting ioac;
-	struct rseq *rseq;
-	unsigned long rseq_event_mask;
-	struct callback_head *task_works;
-};
-struct linux_binprm { const char *filename; };
-struct kernel_siginfo { int si_code; };
-struct sigaction { void (*sa_handler)(int); };
-struct k_sigaction { struct sigaction sa; };
-struct net_device { char name[16]; };
-struct sk_buff { struct net_device *dev; unsigned int len, truesize; u16 protocol; };
-
-struct elevator_type { const char *elevator_name; };
-struct elevator_queue { struct elevator_type *type; };
-struct blk_mq_ops { int (*get_budget)(void); };
-struct request_queue {
-	void *queuedata;
-	struct elevator_queue *elevator;
-	const struct blk_mq_ops *mq_ops;
-	struct gendisk *disk;
-	unsigned long nr_requests;
-};
-struct gendisk { char disk_name[32]; struct block_device *part0; struct request_queue *queue; u64 diskseq; };
-struct block_device { u64 bd_start_sect; struct gendisk *bd_disk; u32 bd_dev; u8 bd_partno; };
-typedef struct { int counter; } atomic_t;
-struct block_device___flags { atomic_t __bd_flags; };
-struct page { unsigned long flags, compound_head; };
-struct folio { struct address_space *mapping; unsigned long index; unsigned int _folio_nr_pages, _nr_pages; unsigned long _flags_1; };
-struct bio_vec { struct page *bv_page; };
-struct bvec_iter { u64 bi_sector; unsigned int bi_size; };
-struct kernfs_node { struct kernfs_node *parent; const char *name; u64 id; };
-struct kernfs_node___rcu { struct kernfs_node *__parent; };
-struct cgroup_root { int hierarchy_id; };
-struct cgroup { struct kernfs_node *kn; struct cgroup_root *root; };
-struct css_set { struct cgroup *dfl_cgrp; struct cgroup_subsys_state *subsys[1]; };
-enum cgroup_subsys_id { memory_cgrp_id };
-struct page_counter { atomic_long_t usage; unsigned long high, max; };
-struct mem_cgroup { struct cgroup_subsys_state css; struct page_counter memory; };
-struct blkcg { struct cgroup_subsys_state css; };
-struct blkcg_gq { struct blkcg *blkcg; };
-struct bio_set { unsigned int front_pad; };
-struct bio {
-	struct bio *bi_next;
-	struct block_device *bi_bdev;
-	u32 bi_opf;
-	u8 bi_status;
-	unsigned short bi_vcnt;
-	struct bvec_iter bi_iter;
-	void *bi_private;
-	struct blkcg_gq *bi_blkg;
-	struct bio_vec *bi_io_vec;
-	struct bio_set *bi_pool;
-};
-enum mq_rq_state { MQ_RQ_IDLE };
-struct request {
-	struct request_queue *q;
-	u32 cmd_flags, rq_flags;
-	unsigned int __data_len;
-	u64 __sector;
-	struct bio *bio;
-	enum mq_rq_state state;
-};
-enum req_op { REQ_OP_ZONE_APPEND };
-enum pageflags { PG_locked, PG_writeback, PG_workingset, PG_head };
-
-struct mapped_device { struct gendisk *disk; };
-struct dm_table { struct mapped_device *md; };
-
-struct Scsi_Host { unsigned int host_no; };
-enum scsi_device_state { SDEV_CREATED = 1 };
-enum dma_data_direction { DMA_BIDIRECTIONAL };
-struct scsi_device { struct Scsi_Host *host; unsigned int id, channel; u64 lun; enum scsi_device_state sdev_state; };
-struct sg_table { struct scatterlist *sgl; };
-struct scsi_data_buffer { struct sg_table table; unsigned length; };
-struct scsi_cmnd {
-	struct scsi_device *device;
-	enum dma_data_direction sc_data_direction;
-	unsigned char cmnd[32];
-	struct scsi_data_buffer sdb;
-	unsigned char *sense_buffer;
-	int result;
-};
-
-struct journal_s { struct block_device *j_fs_dev; };
-struct transaction_s { unsigned int t_tid; };
-struct io_cqe { int res, fd; };
-struct io_fixed_file { unsigned long file_ptr; };
-struct io_file_table { struct io_fixed_file *files; };
-struct io_ring_ctx { struct io_file_table file_table; unsigned int nr_user_files; };
-struct io_rsrc_node { unsigned long file_ptr; };
-struct io_rsrc_data { unsigned int nr; struct io_rsrc_node **nodes; };
-struct io_file_table___nodes { struct io_rsrc_data data; };
-struct io_uring_task { struct task_struct *task; };
-struct io_wq_work { int unused; };
-struct io_worker { struct io_wq_work *cur_work; };
-struct io_kiocb {
-	u8 opcode;
-	u64 flags;
-	struct io_cqe cqe;
-	struct io_ring_ctx *ctx;
-	struct task_struct *task;
-	struct io_uring_task *tctx;
-	struct io_wq_work work;
-};
-
-struct in6_addr { int unused; };
-struct net { struct ns_common ns; };
-typedef struct { struct net *net; } possible_net_t;
-struct sock_common {
-	u32 skc_daddr, skc_rcv_saddr;
-	u16 skc_dport, skc_num, skc_family;
-	u8 skc_state;
-	possible_net_t skc_net;
-	struct in6_addr skc_v6_daddr, skc_v6_rcv_saddr;
-};
-typedef struct refcount_struct { atomic_t refs; } refcount_t;
-struct sock { struct sock_common __sk_common; refcount_t sk_wmem_alloc; u16 sk_type, sk_protocol; u32 sk_max_ack_backlog; struct socket *sk_socket; };
-struct inet_connection_sock { struct { u32 lrcvtime; } icsk_ack; };
-struct tcp_sock { struct inet_connection_sock inet_conn; u32 data_segs_in, data_segs_out, lsndtime; };
-struct socket { struct file *file; struct sock *sk; };
-struct unix_sock { struct unix_address *addr; struct sock *peer; };
-
-struct rpc_program { const char *name; };
-struct rpc_xprt { const char *servername; };
-struct rpc_clnt { u32 cl_vers; struct rpc_xprt *cl_xprt; const struct rpc_program *cl_program; };
-struct rpc_procinfo { const char *p_name; };
-struct rpc_message { const struct rpc_procinfo *rpc_proc; };
-struct rpc_task { int tk_status; struct rpc_message tk_msg; struct rpc_clnt *tk_client; struct rpc_rqst *tk_rqstp; };
-struct rpc_rqst { struct rpc_task *rq_task; u32 rq_xid; s64 rq_rtt; int rq_ntrans; };
-struct svc_procedure { const char *pc_name; };
-struct svc_rqst { u32 rq_xid, rq_vers; const struct svc_procedure *rq_procinfo; };
-struct nfs_pgio_args { u64 offset; u32 count; };
-struct nfs_pgio_header { struct inode *inode; struct rpc_task task; struct nfs_pgio_args args; };
-struct nfs_commitargs { u64 offset; u32 count; };
-struct nfs_commit_data { struct inode *inode; struct rpc_task task; struct nfs_commitargs args; };
-
-struct seq_file;
-struct bpf_iter_meta { struct seq_file *seq; };
-struct bpf_iter__task { struct bpf_iter_meta *meta; struct task_struct *task; };
-
-#ifdef __TARGET_ARCH_x86
-struct pt_regs { unsigned long bp, bx, r10, r9, r8, ax, cx, dx, si, di, orig_ax, ip, sp; };
-#else
-struct pt_regs { u64 regs[31]; u64 sp, pc, orig_x0; int syscallno; };
-#endif
-
-#pragma clang attribute pop
-/* clang-format on */
-
-#define KERNEL_THREAD 0x00200000 /* PF_KTHREAD */
-#define EXITING 0x00000004	 /* PF_EXITING */
-#define IO_WORKER 0x00000010	 /* PF_IO_WORKER */
-#define RECLAIMING 0x00000800	 /* PF_MEMALLOC */
+#include "kernel/values.h"
 
 /* A process's mappings are in a maple tree. The low bits of a node's address have its type. */
 #define MAPLE_NODE(node) ((void *)((node) & ~255ull))
 
-INLINE bool maple_is_leaf(u64 node)
+LKET_INLINE bool maple_is_leaf(u64 node)
 {
 	return (node >> 3 & 15) == 1; /* maple_leaf_64 */
 }
 
-INLINE u32 maple_pivot_count(u64 node)
+LKET_INLINE u32 maple_pivot_count(u64 node)
 {
 	return (node >> 3 & 15) == 3 ? 9 : 15; /* maple_arange_64 also holds its gaps */
 }
 
-/*
- * What locks and leases have in common has moved into a structure at their start. The barriers keep
- * the compiler from working out both offsets, of which the kernel has only one.
- */
-#define FILE_LOCK_OFFSET(member)                                                                   \
-	({                                                                                         \
-		u64 offset;                                                                        \
-                                                                                                   \
-		if (bpf_core_type_exists(struct file_lock_core)) {                                 \
-			offset = bpf_core_field_offset(struct file_lock_core, flc_##member);       \
-			asm volatile("" : "+r"(offset) : "i"(1));                                  \
-		} else {                                                                           \
-			offset = bpf_core_field_offset(struct file_lock, fl_##member);             \
-			asm volatile("" : "+r"(offset) : "i"(2));                                  \
-		}                                                                                  \
-		offset;                                                                            \
-	})
-#define READ_FILE_LOCK(type, lock, member)                                                         \
-	({                                                                                         \
-		type value = 0;                                                                    \
-                                                                                                   \
-		bpf_probe_read_kernel(&value, sizeof(value),                                       \
-				      (void *)(lock) + FILE_LOCK_OFFSET(member));                  \
-		value;                                                                             \
-	})
-
 #define PAGE_FLAG(name) (1ull << bpf_core_enum_value(enum pageflags, name))
 
 /* Every page begins with its flags. */
-INLINE u64 folio_flags(struct folio *folio)
+LKET_INLINE u64 folio_flags(struct folio *folio)
 {
 	u64 flags = 0;
 
@@ -313,36 +32,29 @@ INLINE u64 folio_flags(struct folio *folio)
 }
 
 /* The count has been renamed, and a kernel without memory cgroups has only the order. */
-INLINE u32 folio_pages(struct folio *folio)
+LKET_INLINE u32 folio_pages(struct folio *folio)
 {
 	if (!(folio_flags(folio) & PAGE_FLAG(PG_head)))
 		return 1;
 	if (bpf_core_field_exists(folio->_folio_nr_pages))
-		return PEEK(folio, _folio_nr_pages);
+		return LKET_PEEK(folio, _folio_nr_pages);
 	if (bpf_core_field_exists(folio->_nr_pages))
-		return PEEK(folio, _nr_pages);
-	return 1u << (PEEK(folio, _flags_1) & 31);
+		return LKET_PEEK(folio, _nr_pages);
+	return 1u << (LKET_PEEK(folio, _flags_1) & 31);
 }
 
-INLINE u32 partition_number(struct block_device *device)
-{
-	if (bpf_core_field_exists(device->bd_partno))
-		return PEEK(device, bd_partno);
-	return PEEK((struct block_device___flags *)device, __bd_flags.counter) & 0xFF;
-}
-
-INLINE struct kernfs_node *node_parent(struct kernfs_node *node)
+LKET_INLINE struct kernfs_node *node_parent(struct kernfs_node *node)
 {
 	if (bpf_core_field_exists(node->parent))
-		return PEEK(node, parent);
-	return PEEK((struct kernfs_node___rcu *)node, __parent);
+		return LKET_PEEK(node, parent);
+	return LKET_PEEK((struct kernfs_node___rcu *)node, __parent);
 }
 
 /*
  * The page's folio, if this is I/O on the cache that it is in. Direct I/O may use the pages of some
  * other mapped file as its buffer, but neither locks them nor marks them.
  */
-INLINE struct folio *folio_under_io(struct page *page)
+LKET_INLINE struct folio *folio_under_io(struct page *page)
 {
 	u64 words[2];
 
@@ -359,57 +71,12 @@ INLINE struct folio *folio_under_io(struct page *page)
 	return words[0] & (PAGE_FLAG(PG_locked) | PAGE_FLAG(PG_writeback)) ? (void *)page : NULL;
 }
 
-/* A quicker look at a page whose type is known, where that has these members. */
-INLINE bool may_be_under_io(struct page *page)
+/* A cheap first test of a typed page, in kernels whose struct page has these members. */
+LKET_INLINE bool may_be_under_io(struct page *page)
 {
 	return !bpf_core_field_exists(page->flags) || !bpf_core_field_exists(page->compound_head) ||
 	       (low_half(page->flags) & (PAGE_FLAG(PG_locked) | PAGE_FLAG(PG_writeback))) |
 		       (low_half(page->compound_head) & 1);
-}
-
-/* NULL for anonymous memory. */
-INLINE struct inode *inode_of_folio(struct folio *folio)
-{
-	struct address_space *mapping = PEEK(folio, mapping);
-
-	return !((u64)mapping & 3) ? PEEK(mapping, host) : NULL;
-}
-
-/* The file that io_uring has registered under that number, or 0. */
-INLINE u64 fixed_file(struct io_ring_ctx *ring, u32 index)
-{
-	struct io_file_table___nodes *table = (void *)&ring->file_table;
-	struct io_rsrc_node *node = NULL;
-	u64 pointer = 0;
-
-	if (bpf_core_field_exists(table->data)) {
-		if (index < PEEK(table, data.nr))
-			bpf_probe_read_kernel(&node, sizeof(node), PEEK(table, data.nodes) + index);
-		pointer = PEEK(node, file_ptr);
-	} else if (index < PEEK(ring, nr_user_files)) {
-		bpf_probe_read_kernel(&pointer, sizeof(pointer),
-				      (u64 *)PEEK(ring, file_table.files) + index);
-	}
-	return pointer & ~LKET_FIXED_FILE_FLAGS;
-}
-
-INLINE struct task_struct *submitter_of(struct io_kiocb *request)
-{
-	if (bpf_core_field_exists(request->task))
-		return PEEK(request, task);
-	return PEEK(request, tctx, task);
-}
-
-/* Under PREEMPT_RT, an rwsem's writer holds the rt_mutex that is in it. */
-#define HAS_RT_RWSEMS bpf_core_field_exists(struct rw_semaphore, rwbase)
-
-/* The task's id in the pid namespace at that level. */
-INLINE u32 tid_at_level(struct pid *ids, u32 level)
-{
-	u64 number = (u64)ids + bpf_core_field_offset(struct pid, numbers) +
-		     level * (u64)bpf_core_type_size(struct upid);
-
-	return PEEK((struct upid *)number, nr);
 }
 
 #endif

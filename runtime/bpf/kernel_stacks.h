@@ -3,7 +3,14 @@
 #ifndef LKET_BPF_KERNEL_STACKS_H
 #define LKET_BPF_KERNEL_STACKS_H
 
-#include "bpf/names.h"
+#include "bpf/kernel_types.h"
+#include "bpf/paths.h"
+#include "bpf/reading.h"
+#include "bpf/ring.h"
+#include "bpf/shared.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "kernel/values.h"
 
 #define LONGEST_FUNCTION 96
 
@@ -15,7 +22,7 @@ enum stack_kind {
 
 #define IS_ENTRY(prefix) || !bpf_strncmp((char *)scratch->record + at, sizeof(prefix) - 1, prefix)
 
-INLINE u64 *interrupt_entry(u64 address)
+LKET_INLINE u64 *interrupt_entry(u64 address)
 {
 	return &TABLE(interrupt_entries)[address % SMALL_SLOTS];
 }
@@ -61,7 +68,7 @@ __noinline u64 name_stack(u32 level, long bytes, u32 kind)
 	}
 	for (int i = LKET_STACK_DEPTH; is_whole && i < WHOLE_STACK_DEPTH; i++)
 		id = lket_mix(id, scratch->work[i]);
-	id = bytes > 0 ? id_of_address(id) | (is_whole ? LKET_WHOLE_STACK : 0) : 0;
+	id = bytes > 0 ? lket_id_of_address(id) | (is_whole ? LKET_WHOLE_STACK : 0) : 0;
 	if (!id || TABLE(named_stacks)[id % SMALL_SLOTS] == id) {
 		READ_ONCE(scratch->taken) = 0;
 		return id;
@@ -69,7 +76,7 @@ __noinline u64 name_stack(u32 level, long bytes, u32 kind)
 	struct lket_stack *record = (void *)scratch->record;
 
 	bpf_loop(bytes / sizeof(u64), append_function, &walk, 0);
-	WHOLE(record->stack) = id;
+	LKET_UNPACKED(record->stack) = id;
 	*(u16 *)(record + 1) = walk.start - sizeof(*record) - 2;
 	if (send_scratch(level, LKET_ID_STACK, walk.start, LKET_NO_TID, 0))
 		TABLE(named_stacks)[id % SMALL_SLOTS] = id;

@@ -1,26 +1,43 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What --light has in place of the syscall tracepoints. A thread's call is read from its registers
- * as it leaves its CPU, so a call that never does costs nothing.
+ * as it leaves its CPU, so a call that never blocks costs nothing.
  *
- * Nothing shows a call's return. It goes on if the thread has the same arguments as when it last
- * blocked, has finished no read or write since, and has a flag that a return would have cleared.
- * Where that cannot be told, each sleep is a call of its own.
+ * No hook shows a call's return, so two sleeps may belong to one call or to two. They are taken for
+ * one if the thread has the same arguments, has finished no read or write in between, and still has
+ * a flag that a return to user mode would have cleared. Where that cannot be told, each sleep is a
+ * call of its own. A hash of the first two conditions, the call's mark, is kept for each thread.
  */
+#include "bpf/access.h"
 #include "bpf/arguments.h"
+#include "bpf/kernel_types.h"
 #include "bpf/open_files.h"
+#include "bpf/program.h"
+#include "bpf/reading.h"
+#include "bpf/registers.h"
+#include "bpf/ring.h"
+#include "bpf/shared.h"
+#include "bpf/sleepers.h"
 #include "bpf/switches.h"
+#include "bpf/tasks.h"
+#include "bpf/trigger.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "kernel/sockets.h"
+#include "kernel/syscalls.h"
+#include "kernel/tables.h"
+#include "kernel/values.h"
 
 /*
  * Whether a socket waits for an answer. The kernel has the times of TCP's last data only to the
  * tick, so the counts of segments say what has happened since the last look. A Unix socket knows
  * only whether its peer has yet to read.
  */
-__noinline int has_asked(u64 id, u64 file)
+__noinline int awaits_answer(u64 id, u64 file)
 {
 	u64 socket = (u64)READ(socket, as_number((u64)READ(file, file, private_data)), sk);
 	u16 family = READ(sock, socket, __sk_common.skc_family);
-	u64 *last = &TABLE(conversations)[id % FILE_SLOTS], asked = *last & 1;
+	u64 *last = &TABLE(tcp_segments)[id % LKET_FILE_SLOTS], asked = *last & 1;
 
 	if (family == LKET_FAMILY_UNIX)
 		return READ(sock, socket, sk_wmem_alloc.refs.counter) > 1;
@@ -40,7 +57,7 @@ __noinline int has_asked(u64 id, u64 file)
 	return asked;
 }
 
-/* Only a socket goes by its plain id. */
+/* Every other open file has an id under one of its names, in which the top bit is clear. */
 #define IS_SOCKET(id) ((id) >> 63)
 
 struct blocked_call {
@@ -51,16 +68,16 @@ struct blocked_call {
 };
 
 #define FILL_BLOCKED                                                                               \
-	WHOLE(event->name) = call->syscall, event->present = call->present,                        \
-	event->goes_on = call->goes_on, event->asked = call->asked, WHOLE(event->fd) = call->fd,   \
-	WHOLE(event->file) = call->file
+	LKET_UNPACKED(event->name) = call->syscall, event->present = call->present,                \
+	event->goes_on = call->goes_on, event->asked = call->asked,                                \
+	LKET_UNPACKED(event->fd) = call->fd, LKET_UNPACKED(event->file) = call->file
 
 __noinline int emit_with_path(struct blocked_call *call)
 {
 	if (call)
 		EMIT_WITH_TEXT(
 			SYSCALL_BLOCKED, syscall_blocked, call->tid, FILL_BLOCKED,
-			WHOLE(event->file2) = call->file2,
+			LKET_UNPACKED(event->file2) = call->file2,
 			event->present |=
 			LKET_IS_FILE(call->file2) * LKET_SYSCALL_BLOCKED_HAS_FILE2,
 			size = put_text(level, size, call->path, LKET_MAX_PATH, TEXT_FROM_USER) &
@@ -69,19 +86,20 @@ __noinline int emit_with_path(struct blocked_call *call)
 }
 
 /* `call` has its tid, its syscall and what its arguments give. */
-INLINE void emit_blocked(struct blocked_call *call, bool has_fd, s64 fd2)
+LKET_INLINE void emit_blocked(struct blocked_call *call, bool has_fd, s64 fd2)
 {
 	if (has_fd) {
 		u64 address = open_file(call->fd);
 
 		call->file = name_file(address);
-		if (!call->goes_on && TABLE(stored_files)[call->file % FILE_SLOTS] == call->file &&
+		if (!call->goes_on &&
+		    TABLE(stored_files)[call->file % LKET_FILE_SLOTS] == call->file &&
 		    forget_if_moved(call->file, address))
 			name_file(address);
 		call->present = LKET_SYSCALL_BLOCKED_HAS_FD |
 				LKET_IS_FILE(call->file) * LKET_SYSCALL_BLOCKED_HAS_FILE;
 		if (IS_SOCKET(call->file)) {
-			call->asked = has_asked(call->file, address);
+			call->asked = awaits_answer(call->file, address);
 			call->present |= LKET_SYSCALL_BLOCKED_HAS_ASKED;
 		}
 	}
@@ -94,41 +112,43 @@ INLINE void emit_blocked(struct blocked_call *call, bool has_fd, s64 fd2)
 			   offsetof(struct lket_syscall_blocked, file2), call->tid, FILL_BLOCKED);
 }
 
-/* Its time is reported even if it never blocks in a call. */
+/*
+ * Notes that the thread is traced, so that its time is reported even if it never blocks in a call.
+ */
 __noinline int note_traced(u32 tid)
 {
 	NOTE(THREAD_STATE, thread_state,
 	     __builtin_memset(&record->present, 0, sizeof(*record) - sizeof(record->header)),
-	     WHOLE(record->tid) = tid, record->traced = true,
+	     LKET_UNPACKED(record->tid) = tid, record->traced = true,
 	     set_call_mark(tid, CALL_MARK_IS_KNOWN));
 	return 0;
 }
 
-INLINE int note_call(u64 *arguments)
+LKET_INLINE int note_call(u64 *arguments)
 {
 	struct task_struct *task = (void *)arguments[1];
 	u32 tid = task->pid;
 
-	if (scope_with_tid(task, tid) != SCOPE_TRACED ||
-	    task->flags & (KERNEL_THREAD | IO_WORKER) || !in_traced_cgroup())
+	if (scope_with_tid(task, tid) != LKET_SCOPE_TRACED ||
+	    task->flags & (PF_KTHREAD | PF_IO_WORKER) || !in_traced_cgroup())
 		return 0;
 	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
 	u32 state = task_state_of((bool)arguments[0], arguments[3] * is_set(task->__state));
-	u32 compat = in_compat_call(task), number = syscall_number(registers),
+	u32 compat = lket_in_compat_call(task), number = lket_syscall_number(registers),
 	    last = claim_call_mark(tid);
 	struct blocked_call call = { .tid = name_with_tid(task, tid),
-				     .syscall = syscall_id(compat, number) };
+				     .syscall = lket_syscall_id(compat, number) };
 	u32 roles = roles_of(compat, call.syscall);
-	struct call given;
+	struct lket_call given;
 
-	if (state == LKET_TASK_STATE_DEAD || !is_in_call(registers) || roles & ROLES_UNWANTED) {
+	if (state == LKET_TASK_STATE_DEAD || !lket_is_in_call(registers) ||
+	    roles & ROLES_UNWANTED) {
 		WATCH(watch_stall(tid, state == LKET_TASK_STATE_UNINTERRUPTIBLE &&
-					       !is_in_call(registers)));
+					       !lket_is_in_call(registers)));
 		set_call_mark(tid, last & CALL_MARK_IS_KNOWN);
 		return last ? 0 : note_traced(tid);
 	}
-	given.arguments[0] = given.arguments[7] = 0;
-	read_arguments(registers, compat, given.arguments + 1);
+	lket_read_call(&given, registers, compat);
 	u32 mark = mark_of(task, call.syscall, &given);
 	bool goes_on = (last & ~CALL_MARK_IS_PLAIN) == mark && may_have_stayed_in_kernel(task);
 
@@ -136,26 +156,29 @@ INLINE int note_call(u64 *arguments)
 			 state == LKET_TASK_STATE_UNINTERRUPTIBLE &&
 				 !(roles & ROLES_AWAITS_CHILD)));
 	call.goes_on = goes_on;
-	/* close() has given its number away, and an exec's path may be gone with the old program.
+	/*
+	 * In close() the descriptor may already be another file's, and an exec's path may be gone
+	 * with the old program.
 	 */
 	bool has_fd = LKET_HAS_ROLE(roles, FD) &&
 		      (lket_keeps_descriptor(call.syscall, roles) || LKET_HAS_ROLE(roles, PATH));
-	s64 fd2 = LKET_HAS_ROLE(roles, FD2) ? (int)ARGUMENT(&given, roles, FD2) : -1;
+	s64 fd2 = LKET_HAS_ROLE(roles, FD2) ? (int)LKET_ARGUMENT(&given, roles, FD2) : -1;
 
-	call.fd = ARGUMENT(&given, roles, FD);
-	call.path = is_exec(compat, number) ? 0 : ARGUMENT(&given, roles, PATH);
+	call.fd = LKET_ARGUMENT(&given, roles, FD);
+	call.path = lket_is_exec(compat, number) ? 0 : LKET_ARGUMENT(&given, roles, PATH);
 	if (!compat && is_poll(number) && (u32)given.arguments[2] == 1)
 		has_fd =
 			!bpf_probe_read_user(&call.fd, sizeof(call.fd), (void *)given.arguments[1]);
 	emit_blocked(&call, has_fd, fd2);
-	bool is_plain = !call.path &&
-			(!call.file || TABLE(stored_files)[call.file % FILE_SLOTS] != call.file);
+	bool is_plain =
+		!call.path &&
+		(!call.file || TABLE(stored_files)[call.file % LKET_FILE_SLOTS] != call.file);
 
 	set_call_mark(tid, mark | is_plain * CALL_MARK_IS_PLAIN);
 	return 0;
 }
 
-/* It stands in for tskdispatch_ctxswitch, which saves the kernel a call. */
+/* It also does the work of tskdispatch_ctxswitch, which saves the kernel a call. */
 PROGRAM("tp_btf/sched_switch", syscall_blocked)
 {
 	learn_flags((struct task_struct *)arguments[2]);
@@ -169,7 +192,7 @@ PROGRAM("tp_btf/sys_exit", follow_return)
 {
 	u32 tid = current_task()->pid;
 
-	if (scope_of(tid) == SCOPE_TRACED)
+	if (lket_scope_of(tid) == LKET_SCOPE_TRACED)
 		set_call_mark(tid, claim_call_mark(tid) & CALL_MARK_IS_KNOWN);
 	return 0;
 }

@@ -1,6 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The lock group. */
+#include "bpf/kernel_types.h"
 #include "bpf/locks.h"
+#include "bpf/program.h"
+#include "bpf/reading.h"
+#include "bpf/ring.h"
+#include "bpf/tasks.h"
+#include "format/generated/events.h"
+#include "kernel/file_locks.h"
+#include "kernel/locks.h"
+#include "kernel/tables.h"
+#include "kernel/values.h"
 
 /* Programs are attached in this order, so no wait is seen only to begin. */
 PROGRAM("tp_btf/contention_end", lock_end)
@@ -8,13 +18,13 @@ PROGRAM("tp_btf/contention_end", lock_end)
 	struct task_struct *task = current_task();
 	struct lket_awaited_lock *awaited = awaited_by(task->pid);
 
-	if (!awaited->address && !awaited->is_crowded)
+	if (!awaited->address && !awaited->has_collided)
 		return 0;
 	u64 lock = as_number(arguments[0]);
 
 	if (lket_stop_awaiting(awaited, task->pid, lock))
 		EMIT(LOCK_END, lock_end, in_task(task),
-		     WHOLE(event->lock_id) = id_of_address(lock));
+		     LKET_UNPACKED(event->lock_id) = lket_id_of_address(lock));
 	return 0;
 }
 
@@ -31,28 +41,13 @@ PROGRAM("tp_btf/contention_begin", lock_wait)
 	if (is_tracer(task))
 		return 0;
 	lket_await_lock(awaited_by(task->pid), task->pid, lock, kind);
-	return emit_kernel_lock(address_of(task), lock, kind, LKET_ID_LOCK_WAIT);
+	return emit_kernel_lock(lket_address_of(task), lock, kind, LKET_ID_LOCK_WAIT);
 }
 
-static long step_to_blocker(u32 index, u64 *lock)
-{
-	u64 next = READ_FILE_LOCK(u64, *lock, blocker);
-
-	*lock = next ?: *lock;
-	return !next;
-}
-
-/* A request may wait behind other requests. The last in that line is the lock that is held. */
 __noinline int wait_for_file_lock(u64 inode, u64 request)
 {
-	u64 held = request;
-	bool is_found =
-		bpf_loop(LKET_MAX_FILE_LOCKS, step_to_blocker, &held, 0) < LKET_MAX_FILE_LOCKS;
-
-	return emit_file_lock(current_task()->pid, inode,
-			      lket_file_lock_kind_of(READ_FILE_LOCK(u32, request, flags)),
-			      is_found && held != request ? READ_FILE_LOCK(int, held, pid) : 0,
-			      LKET_ID_LOCK_WAIT);
+	return emit_file_lock(current_task()->pid, inode, lket_kind_of_request(request),
+			      lket_holder_behind(request), LKET_ID_LOCK_WAIT);
 }
 
 #define FILE_LOCK_PROGRAM(hook, name, waits)                                                       \

@@ -1,64 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The memory group. */
-#include "bpf/evictions.h"
+#include "bpf/inodes.h"
+#include "bpf/kernel.h"
+#include "bpf/kernel_types.h"
+#include "bpf/names.h"
+#include "bpf/program.h"
+#include "bpf/reading.h"
+#include "bpf/ring.h"
+#include "bpf/tasks.h"
+#include "format/generated/events.h"
+#include "kernel/files.h"
+#include "kernel/memory.h"
+#include "kernel/tables.h"
+#include "kernel/values.h"
 
-/* A worker may be charging another's cgroup. */
-INLINE struct mem_cgroup *charged_cgroup(struct task_struct *task)
-{
-	struct mem_cgroup *cgroup = PEEK(task, active_memcg);
-	u64 states = (u64)PEEK(task, cgroups) + bpf_core_field_offset(struct css_set, subsys);
-
-	if (!cgroup)
-		bpf_probe_read_kernel(
-			&cgroup, sizeof(cgroup),
-			(u64 *)states + bpf_core_enum_value(enum cgroup_subsys_id, memory_cgrp_id));
-	return cgroup;
-}
-
-__noinline u32 pressure_of(u64 address)
-{
-	struct mem_cgroup *cgroup = (void *)address;
-
-	return lket_pressure_of(PEEK(cgroup, memory.usage.counter), PEEK(cgroup, memory.high),
-				PEEK(cgroup, memory.max));
-}
-
-struct tightest {
-	u64 next, cgroup, pressure;
-};
-
-static long compare_pressure(u32 index, struct tightest *tightest)
-{
-	struct mem_cgroup *cgroup = (void *)tightest->next;
-	u32 pressure = pressure_of(tightest->next);
-
-	if (pressure > tightest->pressure) {
-		tightest->pressure = pressure;
-		tightest->cgroup = tightest->next;
-	}
-	tightest->next = (u64)PEEK(cgroup, css.parent);
-	return !tightest->next;
-}
-
-INLINE int emit_reclaim(u8 kind)
+LKET_INLINE int emit_reclaim(u8 kind)
 {
 	struct task_struct *task = current_task();
-	struct tightest tightest = { 0 };
-	u64 id = 0, pages = 0;
+	struct lket_memory_limit limit = { 0 };
 
-	if (kind == LKET_RECLAIM_KIND_CGROUP) {
-		tightest.next = (u64)charged_cgroup((void *)address_of(task));
-		bpf_loop(tightest.next ? MAX_ANCESTORS : 0, compare_pressure, &tightest, 0);
-	}
-	if (tightest.cgroup) {
-		struct mem_cgroup *cgroup = (void *)tightest.cgroup;
+	if (kind == LKET_RECLAIM_KIND_CGROUP)
+		limit = lket_tightest_limit((void *)lket_address_of(task));
+	u64 id = limit.cgroup ? name_cgroup((u64)limit.cgroup) : 0;
 
-		id = name_cgroup((u64)PEEK(cgroup, css.cgroup));
-		pages = tightest.pressure == LKET_OVER_HIGH ? PEEK(cgroup, memory.high)
-							    : PEEK(cgroup, memory.max);
-	}
 	EMIT(MEMORY_RECLAIM, memory_reclaim, in_task(task),
-	     lket_fill_reclaim(event, kind, tightest.pressure, id, pages << settings.page_shift));
+	     lket_fill_reclaim(event, kind, limit.pressure, id,
+			       limit.pages << settings.page_shift));
 	return 0;
 }
 
@@ -72,7 +39,7 @@ INLINE int emit_reclaim(u8 kind)
 		u64 pages = freed;                                                                 \
                                                                                                    \
 		EMIT(MEMORY_RECLAIM_END, memory_reclaim_end, in_task(current_task()),              \
-		     WHOLE(event->pages) = pages);                                                 \
+		     LKET_UNPACKED(event->pages) = pages);                                         \
 		return 0;                                                                          \
 	}
 
@@ -100,10 +67,10 @@ PROGRAM("tp_btf/mm_filemap_delete_from_page_cache", memory_refault)
 {
 	struct task_struct *task = current_task();
 
-	if (!(task->flags & RECLAIMING))
+	if (!(task->flags & PF_MEMALLOC))
 		return 0;
-	struct folio *folio = (void *)address_of((void *)arguments[0]);
-	struct evicted evicted = { id_of_inode(inode_of_folio(folio)), PEEK(folio, index),
+	struct folio *folio = (void *)lket_address_of((void *)arguments[0]);
+	struct evicted evicted = { id_of_inode(lket_inode_of_folio(folio)), LKET_PEEK(folio, index),
 				   task->pid };
 	u32 pages = folio_pages(folio);
 

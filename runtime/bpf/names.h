@@ -6,12 +6,22 @@
 #ifndef LKET_BPF_NAMES_H
 #define LKET_BPF_NAMES_H
 
+#include "bpf/inodes.h"
+#include "bpf/kernel.h"
+#include "bpf/kernel_types.h"
 #include "bpf/paths.h"
-#include "bpf/sockets.h"
+#include "bpf/reading.h"
+#include "bpf/ring.h"
+#include "bpf/shared.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "kernel/block.h"
+#include "kernel/files.h"
+#include "kernel/values.h"
 
 #define DEVICE_INDEX(number) (lket_mix(0, number) % SMALL_SLOTS)
 
-INLINE u64 *device_slot(u32 number)
+LKET_INLINE u64 *device_slot(u32 number)
 {
 	return &TABLE(device_signatures)[DEVICE_INDEX(number)];
 }
@@ -26,12 +36,12 @@ static __noinline int learn_nvme_key(u32 number, u64 disk)
 	return 0;
 }
 
-INLINE u32 *named_device_slot(u32 number)
+LKET_INLINE u32 *named_device_slot(u32 number)
 {
 	return &TABLE(named_devices)[(u64)(number ^ number >> 14) % SMALL_SLOTS];
 }
 
-INLINE u64 device_signature(u32 number, u64 generation, u64 elevator, u32 depth)
+LKET_INLINE u64 device_signature(u32 number, u64 generation, u64 elevator, u32 depth)
 {
 	return lket_mix(generation << 32 | elevator, (u64)depth << 32 | number);
 }
@@ -40,14 +50,15 @@ INLINE u64 device_signature(u32 number, u64 generation, u64 elevator, u32 depth)
 __noinline u32 name_device(u64 address)
 {
 	struct block_device *device = (void *)address;
-	struct gendisk *disk = PEEK(device, bd_disk);
-	struct request_queue *queue = PEEK(disk, queue);
-	struct elevator_queue *elevator = PEEK(queue, elevator);
-	u32 number = PEEK(device, bd_dev), depth = 0;
+	struct gendisk *disk = LKET_PEEK(device, bd_disk);
+	struct request_queue *queue = LKET_PEEK(disk, queue);
+	struct elevator_queue *elevator = LKET_PEEK(queue, elevator);
+	u32 number = LKET_PEEK(device, bd_dev), depth = 0;
 	char none[] = "none";
 
 	bpf_core_read(&depth, sizeof(depth), &queue->nr_requests);
-	u64 signature = device_signature(number, PEEK(disk, diskseq), (u32)(u64)elevator, depth);
+	u64 signature =
+		device_signature(number, LKET_PEEK(disk, diskseq), (u32)(u64)elevator, depth);
 
 	if (!number || *device_slot(number) == signature)
 		return number;
@@ -60,15 +71,13 @@ __noinline u32 name_device(u64 address)
 		return number;
 	struct lket_device *record = (void *)scratch->record;
 
-	WHOLE(record->device) = number;
-	WHOLE(record->disk) = PEEK(disk, part0, bd_dev);
-	WHOLE(record->depth) = PEEK(queue, mq_ops) ? depth : 0;
-	WHOLE(record->partition) = partition_number(device);
+	lket_read_device(record, device);
 	u32 size = put_kernel_text(level, sizeof(*record), (u64)disk->disk_name, 32);
 
-	size = put_kernel_text(
-		level, size, elevator ? (u64)PEEK(elevator, type, elevator_name) : address_of(none),
-		32);
+	size = put_kernel_text(level, size,
+			       elevator ? (u64)LKET_PEEK(elevator, type, elevator_name)
+					: lket_address_of(none),
+			       32);
 	if (send_scratch(level, LKET_ID_DEVICE, size, LKET_NO_TID, 0)) {
 		*device_slot(number) = signature;
 		*named_device_slot(number) = number;
@@ -77,7 +86,7 @@ __noinline u32 name_device(u64 address)
 }
 
 /* The same for a whole disk, with plain loads while nothing has changed. */
-INLINE u32 name_disk(struct gendisk *disk)
+LKET_INLINE u32 name_disk(struct gendisk *disk)
 {
 	u32 number = disk->part0->bd_dev;
 	u64 signature =
@@ -85,17 +94,20 @@ INLINE u32 name_disk(struct gendisk *disk)
 				 disk->queue->nr_requests);
 
 	if (unlikely(number && *device_slot(number) != signature))
-		name_device(address_of(disk->part0));
+		name_device(lket_address_of(disk->part0));
 	return number;
 }
 
-/* For a request, which may have had no bio. It need not look for changes again. */
-INLINE u32 name_disk_again(struct gendisk *disk)
+/*
+ * As name_disk(), for a request. Its bio has usually named the disk just before, so this checks
+ * only that the disk has been named at all.
+ */
+LKET_INLINE u32 name_disk_again(struct gendisk *disk)
 {
 	u32 number = disk->part0->bd_dev;
 
 	if (unlikely(*named_device_slot(number) != number))
-		name_device(address_of(disk->part0));
+		name_device(lket_address_of(disk->part0));
 	return number;
 }
 
@@ -103,7 +115,7 @@ INLINE u32 name_disk_again(struct gendisk *disk)
 __noinline int name_file_system(u64 address)
 {
 	struct super_block *system = (void *)address;
-	u32 number = PEEK(system, s_dev);
+	u32 number = LKET_PEEK(system, s_dev);
 
 	if (*device_slot(number) == address)
 		return 0;
@@ -114,8 +126,8 @@ __noinline int name_file_system(u64 address)
 		return 0;
 	struct lket_device *record = (void *)scratch->record;
 
-	WHOLE(record->device) = WHOLE(record->disk) = number;
-	WHOLE(record->depth) = WHOLE(record->partition) = 0;
+	LKET_UNPACKED(record->device) = LKET_UNPACKED(record->disk) = number;
+	LKET_UNPACKED(record->depth) = LKET_UNPACKED(record->partition) = 0;
 	if (send_scratch(level, LKET_ID_DEVICE,
 			 put_kernel_text(level, sizeof(*record), (u64)system->s_id, 31),
 			 LKET_NO_TID, 0))
@@ -128,22 +140,24 @@ __noinline int name_file_system(u64 address)
 	 1 << LKET_FILE_TYPE_DIRECTORY)
 
 /* A file's device is named before the file. */
-INLINE void name_device_of(struct inode *inode)
+LKET_INLINE void name_device_of(struct inode *inode)
 {
-	struct super_block *system = PEEK(inode, i_sb);
-	struct block_device *device = PEEK(system, s_bdev);
+	struct super_block *system = LKET_PEEK(inode, i_sb);
+	struct block_device *device = LKET_PEEK(system, s_bdev);
 
 	if (device)
 		name_device((u64)device);
-	else if (PEEK(system, s_magic) == BTRFS_SUPER_MAGIC)
+	else if (LKET_PEEK(system, s_magic) == BTRFS_SUPER_MAGIC)
 		name_file_system((u64)system);
 }
 
-/* Frees the scratch space. `path` is 0 if that is not known, or is none of the trace's business. */
+/*
+ * Frees the scratch space. `path` is 0 if it is not known, or if no traced process has used the
+ * file.
+ */
 __noinline int announce_file(u32 level, u64 id, u64 inode_address, u64 path, u64 signature)
 {
 	struct inode *inode = (void *)inode_address;
-	struct super_block *system = PEEK(inode, i_sb);
 	struct scratch *scratch = scratch_at(level);
 
 	if (!scratch)
@@ -151,25 +165,19 @@ __noinline int announce_file(u32 level, u64 id, u64 inode_address, u64 path, u64
 	struct lket_file *record = (void *)scratch->record;
 	u32 size = put_kernel_text(level, sizeof(*record), path, LKET_MAX_PATH);
 
-	WHOLE(record->file) = id;
-	WHOLE(record->device) = PEEK(system, s_dev);
-	WHOLE(record->inode) = PEEK(inode, i_ino);
-	record->type = PEEK(inode, i_mode) >> 12;
+	lket_read_file(record, id, inode);
 	if ((settings.trigger_ns || settings.is_light) && STORED_TYPES >> record->type & 1)
-		TABLE(stored_files)[id % FILE_SLOTS] = id;
+		TABLE(stored_files)[id % LKET_FILE_SLOTS] = id;
 	u64 end = size;
 
 	barrier_var(end);
 	if (end <= SCRATCH_SIZE - sizeof(struct lket_file_tail)) {
-		struct lket_file_tail *tail = (void *)(scratch->record + end);
-
-		WHOLE(tail->file_system) = PEEK(system, s_magic);
-		WHOLE(tail->special_device) = PEEK(inode, i_rdev);
-		size += sizeof(*tail);
+		lket_read_file_tail((void *)(scratch->record + end), inode);
+		size += sizeof(struct lket_file_tail);
 	}
 	if (send_scratch(level, LKET_ID_FILE, size, LKET_NO_TID, 0)) {
-		TABLE(file_ids)[id % FILE_SLOTS] = lket_file_itself(id);
-		TABLE(file_signatures)[id % FILE_SLOTS] = signature + id;
+		TABLE(file_ids)[id % LKET_FILE_SLOTS] = lket_file_itself(id);
+		TABLE(file_signatures)[id % LKET_FILE_SLOTS] = signature + id;
 	}
 	return 0;
 }
@@ -179,7 +187,7 @@ __noinline u64 name_inode(u64 address)
 {
 	u64 id = id_of_inode((void *)address);
 
-	if (address && TABLE(file_ids)[id % FILE_SLOTS] != id) {
+	if (address && TABLE(file_ids)[id % LKET_FILE_SLOTS] != id) {
 		name_device_of((void *)address);
 		announce_file(claim_scratch(0), id, address, 0, 0);
 	}
@@ -195,8 +203,8 @@ static long step_to_parent_cgroup(u32 index, struct walk *walk)
 	walk->complete = !walk->node;
 	if (!scratch || !walk->node)
 		return true;
-	long size =
-		bpf_probe_read_kernel_str(scratch->record, LONGEST_COMPONENT + 1, PEEK(node, name));
+	long size = bpf_probe_read_kernel_str(scratch->record, LONGEST_COMPONENT + 1,
+					      LKET_PEEK(node, name));
 
 	return !prepend(walk, scratch->record, size - 1);
 }
@@ -216,25 +224,25 @@ __noinline int announce_cgroup(u64 id, u64 node)
 	u32 size =
 		put_kernel_text(level, sizeof(*record), finish_walk(&walk, scratch), LKET_MAX_PATH);
 
-	WHOLE(record->cgroup) = id;
+	LKET_UNPACKED(record->cgroup) = id;
 	if (send_scratch(level, LKET_ID_CGROUP, size, LKET_NO_TID, 0))
-		TABLE(named_cgroups)[id % SMALL_SLOTS] = id;
+		TABLE(named_cgroups)[id % LKET_CGROUP_SLOTS] = id;
 	return 0;
 }
 
-/* For the cgroup that has a limit, which may be in a hierarchy of version 1. */
+/* Returns the id of a cgroup, which may be in a hierarchy of version 1. */
 __noinline u64 name_cgroup(u64 address)
 {
 	struct cgroup *cgroup = (void *)address;
-	struct kernfs_node *node = PEEK(cgroup, kn);
-	u64 id = lket_cgroup_id(PEEK(node, id), PEEK(cgroup, root, hierarchy_id));
+	struct kernfs_node *node = LKET_PEEK(cgroup, kn);
+	u64 id = lket_cgroup_id(LKET_PEEK(node, id), LKET_PEEK(cgroup, root, hierarchy_id));
 
-	if (TABLE(named_cgroups)[id % SMALL_SLOTS] != id)
+	if (TABLE(named_cgroups)[id % LKET_CGROUP_SLOTS] != id)
 		announce_cgroup(id, (u64)node);
 	return id;
 }
 
-INLINE u64 name_cgroup_of(struct bio *bio)
+LKET_INLINE u64 name_cgroup_of(struct bio *bio)
 {
 	if (!bpf_core_field_exists(bio->bi_blkg))
 		return 0;
@@ -242,8 +250,8 @@ INLINE u64 name_cgroup_of(struct bio *bio)
 	struct kernfs_node *node = cgroup->kn;
 	u64 id = lket_cgroup_id(node->id, cgroup->root->hierarchy_id);
 
-	if (unlikely(id && TABLE(named_cgroups)[id % SMALL_SLOTS] != id))
-		announce_cgroup(id, address_of(node));
+	if (unlikely(id && TABLE(named_cgroups)[id % LKET_CGROUP_SLOTS] != id))
+		announce_cgroup(id, lket_address_of(node));
 	return id;
 }
 

@@ -1,18 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The tcp, sunrpc, nfs and nfsd groups. */
+#include "bpf/kernel_types.h"
 #include "bpf/names.h"
+#include "bpf/program.h"
+#include "bpf/reading.h"
+#include "bpf/ring.h"
+#include "bpf/shared.h"
+#include "bpf/sockets.h"
+#include "bpf/tasks.h"
+#include "format/framing.h"
+#include "kernel/sockets.h"
+#include "kernel/sunrpc.h"
+#include "kernel/values.h"
 
-/* A socket that no traced process has used has no name, and is none of the trace's business. */
+/*
+ * The event refers to the socket only if a traced process has used it, so that the trace has named
+ * it.
+ */
 #define EMIT_REMOTE(NAME, name, address)                                                           \
 	do {                                                                                       \
 		struct sock *socket = (void *)(address);                                           \
-		u64 file = id_of_socket(socket);                                                   \
+		u64 file = lket_id_of_socket(socket);                                              \
                                                                                                    \
-		EMIT_WITH_TEXT(                                                                    \
-			NAME, name, in_any_context(), WHOLE(event->file) = file,                   \
-			event->present = file && TABLE(file_ids)[file % FILE_SLOTS] == file,       \
-			WHOLE(event->port) = bpf_ntohs(PEEK(socket, __sk_common.skc_dport)),       \
-			size = put_address(level, size, (u64)socket, false));                      \
+		EMIT_WITH_TEXT(NAME, name, in_any_context(), LKET_UNPACKED(event->file) = file,    \
+			       event->present =                                                    \
+				       file && TABLE(file_ids)[file % LKET_FILE_SLOTS] == file,    \
+			       LKET_UNPACKED(event->port) = lket_remote_port(socket),              \
+			       size = put_address(level, size, (u64)socket, false));               \
 	} while (0)
 
 PROGRAM("tp_btf/inet_sock_set_state", tcp_connect)
@@ -30,7 +44,7 @@ PROGRAM("tp_btf/tcp_retransmit_skb", tcp_retransmit)
 
 #define PUT_NAME(address) size = put_kernel_text(level, size, (u64)(address), LKET_MAX_RPC_NAME)
 
-INLINE bool is_listed_procedure(enum rpc_event event, const char *name)
+LKET_INLINE bool is_listed_procedure(enum rpc_event event, const char *name)
 {
 	union {
 		char bytes[sizeof(u64) + 1];
@@ -46,25 +60,24 @@ INLINE bool is_listed_procedure(enum rpc_event event, const char *name)
 }
 
 #define WANTS_CALL(event, task)                                                                    \
-	(!settings.procedures[event][0] ||                                                         \
-	 is_listed_procedure(event, PEEK(task, tk_msg.rpc_proc, p_name)))
+	(!settings.procedures[event][0] || is_listed_procedure(event, lket_called_procedure(task)))
 
 #define WANTS_REQUEST(event, request)                                                              \
 	(!settings.procedures[event][0] ||                                                         \
-	 is_listed_procedure(event, PEEK(request, rq_procinfo, pc_name)))
+	 is_listed_procedure(event, lket_served_procedure(request)))
 
 PROGRAM("tp_btf/rpc_task_begin", sunrpc_begin)
 {
 	struct rpc_task *task = (void *)as_number(arguments[0]);
-	struct rpc_clnt *client = PEEK(task, tk_client);
+	struct rpc_clnt *client = LKET_PEEK(task, tk_client);
 
 	if (client && WANTS_CALL(RPC_BEGIN, task))
 		EMIT_WITH_TEXT(SUNRPC_BEGIN, sunrpc_begin, in_any_context(),
-			       WHOLE(event->rpc) = id_of_address((u64)task),
-			       WHOLE(event->version) = PEEK(client, cl_vers),
-			       PUT_NAME(PEEK(client, cl_program, name)),
-			       PUT_NAME(PEEK(task, tk_msg.rpc_proc, p_name)),
-			       PUT_NAME(PEEK(client, cl_xprt, servername)));
+			       LKET_UNPACKED(event->rpc) = lket_id_of_address((u64)task),
+			       LKET_UNPACKED(event->version) = LKET_PEEK(client, cl_vers),
+			       PUT_NAME(LKET_PEEK(client, cl_program, name)),
+			       PUT_NAME(lket_called_procedure(task)),
+			       PUT_NAME(lket_server_of(client)));
 	return 0;
 }
 
@@ -74,9 +87,7 @@ PROGRAM("tp_btf/xprt_transmit", sunrpc_transmit)
 
 	if ((int)arguments[1] >= 0)
 		EMIT(SUNRPC_TRANSMIT, sunrpc_transmit, in_task(current_task()),
-		     WHOLE(event->rpc) = id_of_address((u64)PEEK(request, rq_task)),
-		     WHOLE(event->xid) = bpf_ntohl(PEEK(request, rq_xid)),
-		     WHOLE(event->attempt) = PEEK(request, rq_ntrans));
+		     lket_read_transmission(event, request));
 	return 0;
 }
 
@@ -86,40 +97,33 @@ PROGRAM("tp_btf/rpc_task_end", sunrpc_end)
 
 	if (!WANTS_CALL(RPC_END, task))
 		return 0;
-	EMIT(SUNRPC_END, sunrpc_end, in_task(current_task()),
-	     WHOLE(event->rpc) = id_of_address((u64)task),
-	     WHOLE(event->round_trip_ns) = PEEK(task, tk_rqstp, rq_rtt),
-	     WHOLE(event->status) = PEEK(task, tk_status));
+	EMIT(SUNRPC_END, sunrpc_end, in_task(current_task()), lket_read_rpc_end(event, task));
 	return 0;
-}
-
-INLINE u32 xid_of(u64 argument)
-{
-	return bpf_ntohl(PEEK((struct svc_rqst *)as_number(argument), rq_xid));
 }
 
 PROGRAM("tp_btf/svc_process", sunrpc_serve)
 {
 	struct svc_rqst *request = (void *)as_number(arguments[0]);
 	u64 program = as_number(arguments[1]);
-	u32 xid = xid_of(arguments[0]);
+	u32 xid = lket_served_xid(request);
 
 	if (!WANTS_REQUEST(RPC_SERVE, request))
 		return 0;
-	EMIT_WITH_TEXT(SUNRPC_SERVE, sunrpc_serve, in_task(current_task()), WHOLE(event->xid) = xid,
-		       WHOLE(event->version) = PEEK(request, rq_vers), PUT_NAME(program),
-		       PUT_NAME(PEEK(request, rq_procinfo, pc_name)));
+	EMIT_WITH_TEXT(SUNRPC_SERVE, sunrpc_serve, in_task(current_task()),
+		       LKET_UNPACKED(event->xid) = xid,
+		       LKET_UNPACKED(event->version) = LKET_PEEK(request, rq_vers),
+		       PUT_NAME(program), PUT_NAME(lket_served_procedure(request)));
 	return 0;
 }
 
 PROGRAM("tp_btf/svc_stats_latency", sunrpc_reply)
 {
 	struct svc_rqst *request = (void *)as_number(arguments[0]);
-	u32 xid = xid_of(arguments[0]);
+	u32 xid = lket_served_xid(request);
 
 	if (!WANTS_REQUEST(RPC_REPLY, request))
 		return 0;
-	EMIT(SUNRPC_REPLY, sunrpc_reply, in_task(current_task()), WHOLE(event->xid) = xid);
+	EMIT(SUNRPC_REPLY, sunrpc_reply, in_task(current_task()), LKET_UNPACKED(event->xid) = xid);
 	return 0;
 }
 
@@ -127,12 +131,9 @@ PROGRAM("tp_btf/svc_stats_latency", sunrpc_reply)
 	PROGRAM("tp_btf/" hook, name)                                                              \
 	{                                                                                          \
 		struct type *io = (void *)as_number(arguments[0]);                                 \
-		u64 file = name_inode((u64)PEEK(io, inode));                                       \
+		u64 file = name_inode((u64)LKET_PEEK(io, inode));                                  \
                                                                                                    \
-		EMIT(NAME, name, in_task(current_task()),                                          \
-		     WHOLE(event->rpc) = id_of_address((u64)&io->task), WHOLE(event->file) = file, \
-		     WHOLE(event->offset) = PEEK(io, args.offset),                                 \
-		     WHOLE(event->bytes) = PEEK(io, args.count));                                  \
+		EMIT(NAME, name, in_task(current_task()), LKET_READ_NFS_IO(event, io, file));      \
 		return 0;                                                                          \
 	}
 
@@ -145,11 +146,11 @@ CLIENT_PROGRAM("nfs_initiate_commit", NFS_COMMIT, nfs_commit, nfs_commit_data)
 #define SERVER_PROGRAM(hook, NAME, name)                                                           \
 	PROGRAM("tp_btf/" hook, name)                                                              \
 	{                                                                                          \
-		u32 xid = xid_of(arguments[0]), bytes = arguments[3];                              \
+		u32 xid = lket_served_xid((void *)as_number(arguments[0])), bytes = arguments[3];  \
 		u64 offset = arguments[2];                                                         \
                                                                                                    \
-		EMIT(NAME, name, in_task(current_task()), WHOLE(event->xid) = xid,                 \
-		     WHOLE(event->offset) = offset, WHOLE(event->bytes) = bytes);                  \
+		EMIT(NAME, name, in_task(current_task()), LKET_UNPACKED(event->xid) = xid,         \
+		     LKET_UNPACKED(event->offset) = offset, LKET_UNPACKED(event->bytes) = bytes);  \
 		return 0;                                                                          \
 	}
 

@@ -1,19 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Finds the id of an open file. Every call on a descriptor needs that, so a file that has been
- * named is recognised by a signature, which takes few reads.
+ * Finds the id of an open file, and has the trace name the file if it has not yet.
+ *
+ * Every call on a descriptor needs this, and building a path each time would cost microseconds. So
+ * a few reads make a signature, which changes if the file is another one, or has been renamed,
+ * moved or deleted. A table leads from the signature to the id. Only a miss takes the slow path,
+ * which works out the id and writes a lket.file record with the path.
+ *
+ * How those few reads are best made depends on the kernel, so the signature has three versions.
  */
 #ifndef LKET_BPF_OPEN_FILES_H
 #define LKET_BPF_OPEN_FILES_H
 
+#include "bpf/inodes.h"
+#include "bpf/kernel_types.h"
 #include "bpf/names.h"
+#include "bpf/paths.h"
+#include "bpf/reading.h"
+#include "bpf/ring.h"
+#include "bpf/shared.h"
+#include "bpf/sockets.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "kernel/values.h"
 
 /*
- * A signature changes with the file, its name, or its folder's. An inode's memory is reused at
- * once, so its `instance` is its generation, or its number if it has none.
- *
- * A pipe, a socket or an event descriptor is its own folder. It goes by its number, and since some
- * kinds share one inode, by the address of its operations in place of a folder's name.
+ * What a signature is made of. The memory of a freed inode is reused at once, so its address is not
+ * enough, and `instance` has its generation, or else its number. A pipe, a socket or an event
+ * descriptor has no folder. Since some kinds share one inode, the address of its operations takes
+ * the place of the folder's name.
  */
 struct traits {
 	u32 addresses; /* of its mount, inode and folder, added up */
@@ -22,15 +37,15 @@ struct traits {
 	u32 is_linked; /* 0 once it is deleted */
 };
 
-INLINE u64 signature_from(struct traits it)
+LKET_INLINE u64 signature_from(struct traits it)
 {
 	return ((u64)(it.addresses + it.is_linked) << 32 | it.instance) * 0x9E3779B97F4A7C15ull +
 	       it.names * 0xD6E8FEB86659FD93ull;
 }
 
-/* A product's high bits are its best. */
+/* The index comes from the high bits, which a multiplication mixes best. */
 #define FILE_BY_SIGNATURE(signature)                                                               \
-	TABLE(files_by_signature)[(signature) / (~0ull / FILE_SLOTS + 1)]
+	TABLE(files_by_signature)[(signature) / (~0ull / LKET_FILE_SLOTS + 1)]
 
 #define SIGNATURE(file, GET)                                                                       \
 	({                                                                                         \
@@ -59,8 +74,12 @@ INLINE u64 signature_from(struct traits it)
 		SIGNATURE(its, LOAD);                                                              \
 	})
 
-/* Neighbouring members are read at once. Later reads replace what is no longer needed. */
-INLINE u64 signature_in_runs(struct file *file)
+/*
+ * For a kernel that cannot cast, where each read is a helper call. If the members lie next to each
+ * other as usual, one call reads several. Later reads overwrite what is no longer needed, to save
+ * stack.
+ */
+LKET_INLINE u64 signature_by_block_reads(struct file *file)
 {
 	struct {
 		u64 mount;
@@ -95,25 +114,25 @@ INLINE u64 signature_in_runs(struct file *file)
 					       its.instance, entry.names, entry.link >> 63 });
 }
 
-/* A frame of its own, since Linux 6.1 has little stack for the deepest chain of calls. */
+/* Not inlined, because on Linux 6.1 the deepest chain of calls has no stack to spare. */
 __noinline u64 signature_of(u64 address)
 {
 	struct file *file = (void *)address;
 
-	if (settings.reads_files_in_runs)
-		return signature_in_runs(file);
+	if (settings.reads_files_in_blocks)
+		return signature_by_block_reads(file);
 	if (settings.can_cast)
 		return signature_of_typed(CAST(file, address));
-	return SIGNATURE(file, PEEK);
+	return SIGNATURE(file, LKET_PEEK);
 }
 
-INLINE bool has_signature(u64 id, u64 signature)
+LKET_INLINE bool has_signature(u64 id, u64 signature)
 {
-	return TABLE(file_signatures)[id % FILE_SLOTS] == signature + id;
+	return TABLE(file_signatures)[id % LKET_FILE_SLOTS] == signature + id;
 }
 
 /* 0 unless the file has been named with that signature. */
-INLINE u64 named_file(u64 signature)
+LKET_INLINE u64 named_file(u64 signature)
 {
 	u64 id = FILE_BY_SIGNATURE(signature);
 
@@ -123,22 +142,28 @@ INLINE u64 named_file(u64 signature)
 /* `inode` is the one that has the file's data. */
 __noinline u64 id_of_open_file(u64 inode, u64 signature)
 {
-	u8 type = PEEK((struct inode *)inode, i_mode) >> 12;
+	u8 type = LKET_PEEK((struct inode *)inode, i_mode) >> 12;
 	u64 id = id_of_inode(inode);
 
-	/* Epoll, event and timer descriptors share one inode that has no type. Each needs a slot.
+	/*
+	 * Epoll, event and timer descriptors share one inode that has no type. Each needs its own
+	 * id.
 	 */
 	if (!type)
-		id = lket_file_id(0, 0, id, id_of_address(signature));
-	return type == LKET_FILE_TYPE_SOCKET ? id
-					     : lket_named_file_id(id, id_of_address(signature));
+		id = lket_file_id(0, 0, id, lket_id_of_address(signature));
+	return type == LKET_FILE_TYPE_SOCKET
+		       ? id
+		       : lket_named_file_id(id, lket_id_of_address(signature));
 }
 
-/* An overlay's file is never found at once: its signature takes in the file beneath. */
+/*
+ * The slow path. An overlay's file always comes here, because its full signature includes the
+ * backing inode.
+ */
 __noinline u64 name_unknown_file(u64 address, u64 signature)
 {
-	struct inode *inode = PEEK((struct file *)address, f_inode);
-	u64 magic = PEEK(inode, i_sb, s_magic), id;
+	struct inode *inode = LKET_PEEK((struct file *)address, f_inode);
+	u64 magic = LKET_PEEK(inode, i_sb, s_magic), id;
 
 	if (!inode)
 		return 0;
@@ -151,7 +176,7 @@ __noinline u64 name_unknown_file(u64 address, u64 signature)
 	id = id_of_open_file((u64)inode, signature);
 	if (!has_signature(id, signature)) {
 		name_device_of(inode);
-		TABLE(file_folders)[id % FILE_SLOTS] = folders_of(address);
+		TABLE(file_folders)[id % LKET_FILE_SLOTS] = folders_of(address);
 		u32 level = claim_scratch(0);
 
 		announce_file(level, id, (u64)inode, build_path(level, address), signature);
@@ -159,11 +184,11 @@ __noinline u64 name_unknown_file(u64 address, u64 signature)
 	FILE_BY_SIGNATURE(signature) = id;
 	/* A socket that has yet to connect is named again when it is next used. */
 	if (magic == SOCKFS_MAGIC && announce_socket(id, address))
-		TABLE(file_signatures)[id % FILE_SLOTS] = 0;
+		TABLE(file_signatures)[id % LKET_FILE_SLOTS] = 0;
 	return id;
 }
 
-INLINE u64 name_by_signature(u64 address, u64 signature)
+LKET_INLINE u64 name_by_signature(u64 address, u64 signature)
 {
 	u64 id = FILE_BY_SIGNATURE(signature);
 
@@ -180,23 +205,24 @@ __noinline u64 name_file(u64 address)
  * A signature takes in only the nearest folder, or every call would pay for the whole path. This
  * looks at the others, and returns whether the file has to be named again.
  */
-INLINE bool forget_if_moved(u64 id, u64 address)
+LKET_INLINE bool forget_if_moved(u64 id, u64 address)
 {
-	if (!id || TABLE(file_folders)[id % FILE_SLOTS] == folders_of(address))
+	if (!id || TABLE(file_folders)[id % LKET_FILE_SLOTS] == folders_of(address))
 		return false;
-	TABLE(file_signatures)[id % FILE_SLOTS] = 0;
+	TABLE(file_signatures)[id % LKET_FILE_SLOTS] = 0;
 	return true;
 }
 
 /* Returns the address of the open file, or 0. */
-INLINE u64 file_in_table(struct fdtable *table, u32 fd, u32 size)
+LKET_INLINE u64 file_in_table(struct fdtable *table, u32 fd, u32 size)
 {
-	u64 files = settings.can_cast ? peek(address_of(&table->fd), sizeof(u64)) : (u64)table->fd;
+	u64 files =
+		settings.can_cast ? peek(lket_address_of(&table->fd), sizeof(u64)) : (u64)table->fd;
 
 	return fd < size ? peek(files + fd * sizeof(u64), sizeof(u64)) : 0;
 }
 
-INLINE u64 open_file(u32 fd)
+LKET_INLINE u64 open_file(u32 fd)
 {
 	struct fdtable *table = current_task()->files->fdt;
 
@@ -230,20 +256,20 @@ __noinline u64 named_among_first(u32 fd)
 }
 
 /* `task` is the current one. */
-INLINE u64 name_descriptor(struct task_struct *task, u32 fd)
+LKET_INLINE u64 name_descriptor(struct task_struct *task, u32 fd)
 {
 	struct fdtable *table = task->files->fdt;
 	u32 size = table->max_fds;
 	u64 address, id;
 
-	if (!settings.reads_files_in_runs)
+	if (!settings.reads_files_in_blocks)
 		return name_file(file_in_table(table, fd, size));
 	if (size == FIRST_DESCRIPTORS && (id = named_among_first(fd)))
 		return id;
 	if (fd >= size)
 		return 0;
 	bpf_probe_read_kernel(&address, sizeof(address), table->fd + fd);
-	return address ? name_by_signature(address, signature_in_runs((void *)address)) : 0;
+	return address ? name_by_signature(address, signature_by_block_reads((void *)address)) : 0;
 }
 
 #endif

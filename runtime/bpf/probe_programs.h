@@ -1,8 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Markers, functions and tracepoints. A site's cookie is its place in `sites`, which says the rest.
+/*
+ * Records markers, functions and arbitrary tracepoints.
+ *
+ * No compiler runs on the traced machine, so two programs serve all of them: one for user code and
+ * one for the kernel. Each place that is probed has an entry in `sites`, whose index is the
+ * attachment's cookie. The entry says where each operand is and how to record it, and the program
+ * interprets that.
  */
+#include "bpf/kernel_stacks.h"
+#include "bpf/kernel_types.h"
+#include "bpf/reading.h"
+#include "bpf/registers.h"
+#include "bpf/ring.h"
 #include "bpf/sites.h"
+#include "bpf/tasks.h"
+#include "bpf/trigger.h"
 #include "bpf/user_stacks.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "kernel/tables.h"
+#include "kernel/values.h"
 
 /* The recorder sets the number. */
 struct {
@@ -29,11 +46,8 @@ struct {
 	__uint(max_entries, 1);
 } function_calls SEC(".maps");
 
-#define PF_KTHREAD 0x00200000
-#define MAX_CGROUP_DEPTH 32
-
 /* Once a record has grown to this, its further strings are cut short, so that all fields fit. */
-#define ROOMY_SIZE (LKET_MAX_PATH - 128)
+#define LONG_RECORD_SIZE (LKET_MAX_PATH - 128)
 #define SHORT_STRING 40
 
 struct hit {
@@ -43,14 +57,14 @@ struct hit {
 	u64 value; /* of the operand that was read last */
 };
 
-INLINE struct site *site_of(struct hit *hit)
+LKET_INLINE struct site *site_of(struct hit *hit)
 {
 	u32 key = hit->site;
 
 	return bpf_map_lookup_elem(&sites, &key);
 }
 
-INLINE struct operand *operand_of(struct hit *hit, u64 index)
+LKET_INLINE struct operand *operand_of(struct hit *hit, u64 index)
 {
 	struct site *site = site_of(hit);
 
@@ -58,7 +72,7 @@ INLINE struct operand *operand_of(struct hit *hit, u64 index)
 	return site && index < MAX_OPERANDS ? &site->operands[index] : NULL;
 }
 
-INLINE u64 register_at(struct hit *hit, u16 offset)
+LKET_INLINE u64 register_at(struct hit *hit, u16 offset)
 {
 	u64 value = 0;
 
@@ -67,7 +81,7 @@ INLINE u64 register_at(struct hit *hit, u16 offset)
 	return value;
 }
 
-INLINE u64 address_in_memory(struct hit *hit, struct operand *operand)
+LKET_INLINE u64 address_in_memory(struct hit *hit, struct operand *operand)
 {
 	return register_at(hit, operand->base) +
 	       (register_at(hit, operand->index) << (operand->scale & 3)) + operand->displacement;
@@ -96,21 +110,21 @@ __noinline int read_operand(struct hit *hit, u32 index)
 	return true;
 }
 
-/* Writes a TEXT or BYTES field of at most `room` bytes. Returns its size, or 0 if it cannot. */
-INLINE u32 copy_counted(struct scratch *scratch, u64 at, u32 form, u64 address, u64 known,
-			const u64 room)
+/* Writes a TEXT or BYTES field of at most `capacity` bytes. Returns its size, or 0 if it cannot. */
+LKET_INLINE u32 copy_counted(struct scratch *scratch, u64 at, u32 form, u64 address, u64 known,
+			     const u64 capacity)
 {
-	u64 length = known < room ? known : room;
+	u64 length = known < capacity ? known : capacity;
 	long read;
 
 	barrier_var(length);
 	barrier_var(at);
-	if (length > room || at > SCRATCH_SIZE - room - 8)
+	if (length > capacity || at > SCRATCH_SIZE - capacity - 8)
 		return 0;
 	u8 *field = scratch->record + at;
 
 	if (form == FORM_BYTES) {
-		*(u16 *)field = length | (known > room ? LKET_LENGTH_CUT : 0);
+		*(u16 *)field = length | (known > capacity ? LKET_LENGTH_CUT : 0);
 		return bpf_probe_read_kernel(field + 2, length, (void *)address) ? 0 : 2 + length;
 	}
 	if (!settings.copies_to_maps && form == FORM_USER_STRING)
@@ -123,7 +137,7 @@ INLINE u32 copy_counted(struct scratch *scratch, u64 at, u32 form, u64 address, 
 	bool goes_on = read > length + 1;
 
 	length = goes_on ? length : read ? read - 1 : 0;
-	*(u16 *)field = length | (goes_on && known > room ? LKET_LENGTH_CUT : 0);
+	*(u16 *)field = length | (goes_on && known > capacity ? LKET_LENGTH_CUT : 0);
 	return 2 + length;
 }
 
@@ -133,13 +147,13 @@ __noinline u32 put_counted(u32 level, u64 size, u32 form, u64 address, u64 known
 
 	if (!scratch)
 		return 0;
-	if (size < ROOMY_SIZE)
+	if (size < LONG_RECORD_SIZE)
 		return copy_counted(scratch, size, form, address, known_length, LKET_MAX_PATH);
 	return copy_counted(scratch, size, form, address, known_length, SHORT_STRING);
 }
 
 /* Returns the size of the field, or 0 for NULL. */
-INLINE u32 put_sequence(struct hit *hit, struct operand *operand)
+LKET_INLINE u32 put_sequence(struct hit *hit, struct operand *operand)
 {
 	u64 address = hit->value, length = ~0ull;
 
@@ -182,7 +196,7 @@ __noinline int put_operand(struct hit *hit, u32 index)
 				 (operand->form == FORM_POINTER && (s64)hit->value < -4096);
 
 		*(u64 *)(scratch->record + at) = !is_known   ? 0
-						 : is_hidden ? id_of_address(hit->value)
+						 : is_hidden ? lket_id_of_address(hit->value)
 							     : hit->value;
 		hit->size = at + operand->width;
 	}
@@ -212,10 +226,13 @@ __noinline int put_word(struct hit *hit, u64 word)
 	return 0;
 }
 
-/* Each stretch of `every` bytes has one sample, at a random place, so that no rhythm can hide. */
-INLINE u64 samples_before(u64 bytes, u64 every)
+/*
+ * Each interval of `every` bytes has one sample, at a random place, so that a periodic pattern of
+ * sizes cannot bias the result.
+ */
+LKET_INLINE u64 samples_before(u64 bytes, u64 every)
 {
-	return bytes / every + (id_of_address(bytes / every) % every < bytes % every);
+	return bytes / every + (lket_id_of_address(bytes / every) % every < bytes % every);
 }
 
 /* The bytes that this hit stands for, which when sampling are mostly 0. */
@@ -237,7 +254,7 @@ __noinline u64 weigh(struct hit *hit)
 }
 
 /* Returns whether the record has been begun. */
-INLINE bool put_fields(struct hit *hit, struct site *site, u64 weight)
+LKET_INLINE bool put_fields(struct hit *hit, struct site *site, u64 weight)
 {
 	hit->level = claim_scratch(1);
 	hit->size = sizeof(struct lket_record);
@@ -249,7 +266,7 @@ INLINE bool put_fields(struct hit *hit, struct site *site, u64 weight)
 	return true;
 }
 
-INLINE void page_in(u64 address)
+LKET_INLINE void page_in(u64 address)
 {
 	u8 byte;
 
@@ -257,7 +274,10 @@ INLINE void page_in(u64 address)
 		bpf_copy_from_user(&byte, 1, (void *)address);
 }
 
-/* The program may never have touched a literal. This may sleep, so it comes before any claim. */
+/*
+ * The traced program may never have touched a string literal, so its page may be absent. Paging it
+ * in may sleep, so this is done before scratch space is claimed.
+ */
 static long page_in_operand(u32 index, struct hit *hit)
 {
 	struct operand *operand = operand_of(hit, index);
@@ -272,17 +292,19 @@ static long page_in_operand(u32 index, struct hit *hit)
 	return false;
 }
 
-/* A program that may sleep cannot use the map of cgroups. */
+#define MAX_CGROUP_LEVELS 32
+
+/* As in_traced_cgroup(), whose map a sleepable program cannot use. */
 __noinline int descends_from_traced_cgroup(void)
 {
-	for (int depth = 0; settings.by_cgroup && depth < MAX_CGROUP_DEPTH; depth++)
+	for (int depth = 0; settings.by_cgroup && depth < MAX_CGROUP_LEVELS; depth++)
 		if (bpf_get_current_ancestor_cgroup_id(depth) == settings.cgroup_id)
 			return true;
 	return !settings.by_cgroup;
 }
 
 /* After a tail call, a function returns at an instruction that others return at too. */
-INLINE bool follow_call(struct site *site, struct pt_regs *registers)
+LKET_INLINE bool follow_call(struct site *site, struct pt_regs *registers)
 {
 	struct open_call call = { bpf_get_current_pid_tgid() >> 32, site->function,
 				  BPF_CORE_READ(registers, sp) };
@@ -307,7 +329,7 @@ const volatile bool makes_tail_calls;
  * again, so that one task goes on with another's variables. A program with a tail call in it keeps
  * the task's own stack, even if that call is never reached.
  */
-INLINE void stay_on_task_stack(void *context)
+LKET_INLINE void stay_on_task_stack(void *context)
 {
 	if (makes_tail_calls)
 		bpf_tail_call(context, NULL, 0);
@@ -321,7 +343,7 @@ SEC("uprobe.s") int probe_in_user(struct pt_regs *registers)
 	struct site *site = site_of(&hit);
 
 	stay_on_task_stack(registers);
-	if (!site || task_scope(task) != SCOPE_TRACED || !descends_from_traced_cgroup())
+	if (!site || task_scope(task) != LKET_SCOPE_TRACED || !descends_from_traced_cgroup())
 		return 0;
 	if (site->function && !follow_call(site, registers))
 		return 0;

@@ -2,8 +2,12 @@
 /*
  * Reads the kernel's memory, and the recorder's settings and tables.
  *
- * Through a pointer whose type the verifier knows, a plain load does. Through a number it takes a
- * helper, which costs ten times as much. Newer kernels can give a number a type.
+ * The verifier tracks what each register holds. A pointer whose type it knows, such as a
+ * tracepoint's argument, can be read with a plain load, but allows no arithmetic and cannot be
+ * passed to a global function. A number allows both, but reading through it takes a helper call,
+ * which costs ten times as much. So hot paths keep typed pointers, and the rest turn them into
+ * numbers with lket_address_of(). From Linux 6.2 a number can be given a type again, which makes
+ * those reads cheap too.
  */
 #ifndef LKET_BPF_READING_H
 #define LKET_BPF_READING_H
@@ -15,23 +19,16 @@
 #include <bpf/bpf_endian.h>
 #include <bpf/bpf_helpers.h>
 
+#include "bpf/kernel_types.h"
 #include "bpf/shared.h"
+#include "kernel/values.h"
 
-typedef __u8 u8;
-typedef __u16 u16;
-typedef __u32 u32;
-typedef __u64 u64;
-typedef __s64 s64;
-
-#define INLINE static __always_inline
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
-/* For a store to a packed member, which clang would otherwise do byte by byte. */
-#define WHOLE(member) (*(typeof(member) *)(void *)&(member))
 #define READ_ONCE(place) (*(volatile typeof(place) *)&(place))
 
 /* 1 unless it is 0, with no branch. Each branch can double what the verifier has to go through. */
-INLINE u64 is_set(u64 number)
+LKET_INLINE u64 is_set(u64 number)
 {
 	u64 negated = -number;
 
@@ -42,7 +39,7 @@ INLINE u64 is_set(u64 number)
 const volatile struct settings settings SEC(".rodata.settings");
 struct tables tables;
 
-/* One of those. Left to itself, clang takes two more instructions to add its offset. */
+/* A member of `tables`. Left to itself, clang takes two more instructions to add its offset. */
 #define TABLE(name)                                                                                \
 	(*({                                                                                       \
 		typeof(tables.name) *table;                                                        \
@@ -57,7 +54,7 @@ struct tables tables;
  * The verifier allows no arithmetic on a pointer, but the distance between two is a number. This is
  * only for pointers to structures: others are numbers already in some kernels.
  */
-INLINE u64 distance_to(const void *pointer)
+LKET_INLINE u64 distance_to(const void *pointer)
 {
 	u64 distance = (u64)pointer;
 
@@ -65,31 +62,25 @@ INLINE u64 distance_to(const void *pointer)
 	return distance;
 }
 
-INLINE u64 address_of(const void *pointer)
+LKET_INLINE u64 lket_address_of(const void *pointer)
 {
 	return distance_to(pointer) + (u64)tables.own_address;
 }
-
-/* Any two structures that begin with a pointer and with an int would do for peek(). */
-struct kiocb {
-	struct file *ki_filp;
-} __attribute__((preserve_access_index));
-
-struct upid {
-	int nr;
-} __attribute__((preserve_access_index));
 
 /* Only if settings.can_cast. record/object.c turns this into a call of bpf_rdonly_cast(). */
 #define CAST(type, address)                                                                        \
 	((struct type *)((void *(*)(u64, u32))CAST_CALL)((u64)(address), settings.type_of_##type))
 
-/* 0 if it cannot be read. */
+/*
+ * Gives 0 if the address cannot be read. The casts are to any two structures that begin with a
+ * pointer and with an int.
+ */
 __noinline u64 peek(u64 address, u64 size)
 {
 	u64 value = 0;
 
 	if (settings.can_cast && size == sizeof(u64))
-		return address_of(CAST(kiocb, address)->ki_filp);
+		return lket_address_of(CAST(kiocb, address)->ki_filp);
 	if (settings.can_cast && size == sizeof(u32))
 		return (u32)CAST(upid, address)->nr;
 	if (size <= sizeof(value))
@@ -98,10 +89,11 @@ __noinline u64 peek(u64 address, u64 size)
 }
 
 /*
- * As BPF_CORE_READ, in half the instructions. Each program has its own copy of all that it calls,
- * and verifying those is most of the start-up. `pointer` must be a number to the verifier.
+ * As BPF_CORE_READ, in half the instructions. That matters because each program has its own copy of
+ * all that it calls, and verifying those is most of the recorder's start-up time. `pointer` must be
+ * a number to the verifier.
  */
-#define PEEK(pointer, ...)                                                                         \
+#define LKET_PEEK(pointer, ...)                                                                    \
 	PEEK_PICK(__VA_ARGS__, PEEK4, PEEK3, PEEK2, PEEK1, )(pointer, __VA_ARGS__)
 #define PEEK_PICK(a, b, c, d, chosen, ...) chosen
 #define PEEK1(pointer, a) ((typeof((pointer)->a))peek((u64) & (pointer)->a, sizeof((pointer)->a)))
@@ -109,12 +101,13 @@ __noinline u64 peek(u64 address, u64 size)
 #define PEEK3(pointer, a, b, c) PEEK1(PEEK2(pointer, a, b), c)
 #define PEEK4(pointer, a, b, c, d) PEEK1(PEEK3(pointer, a, b, c), d)
 
-/* One member, where time counts. */
+/* Reads one member with no call where the kernel can cast. It is for hot paths. */
 #define READ(type, address, member)                                                                \
-	(settings.can_cast ? CAST(type, address)->member : PEEK((struct type *)(address), member))
+	(settings.can_cast ? CAST(type, address)->member                                           \
+			   : LKET_PEEK((struct type *)(address), member))
 
-/* Quicker, and takes any word. Half of a pointer is a number too. */
-INLINE u64 low_half(u64 word)
+/* The low 32 bits of a pointer or a number. The verifier takes the result for a number. */
+LKET_INLINE u64 low_half(u64 word)
 {
 	u32 half;
 
@@ -122,8 +115,8 @@ INLINE u64 low_half(u64 word)
 	return half;
 }
 
-/* Slower, but takes any word. */
-INLINE u64 as_number(u64 word)
+/* As lket_address_of(), for a word that may already be a number. It costs a helper call. */
+LKET_INLINE u64 as_number(u64 word)
 {
 	u64 number;
 
@@ -131,7 +124,7 @@ INLINE u64 as_number(u64 word)
 	return number;
 }
 
-INLINE u64 id_of_address(u64 address)
+LKET_INLINE u64 lket_id_of_address(u64 address)
 {
 	return lket_opaque_id(address - (u64)tables.own_address, settings.key[0], settings.key[1]);
 }

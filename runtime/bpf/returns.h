@@ -4,7 +4,9 @@
 #ifndef LKET_BPF_RETURNS_H
 #define LKET_BPF_RETURNS_H
 
-#include "bpf/tasks.h"
+#include "bpf/kernel_types.h"
+#include "bpf/ring.h"
+#include "kernel/values.h"
 
 enum awaited_return {
 	OF_FAULT,
@@ -25,7 +27,7 @@ struct {
 
 /* Returns false if there is no room, or the thread's last return was missed: the kernel follows
  * only so many at once. */
-INLINE bool keep_for_return(u32 function, struct kept_arguments kept)
+LKET_INLINE bool keep_for_return(u32 function, struct kept_arguments kept)
 {
 	u32 key = function << 31 | current_task()->pid;
 	bool was_missed = bpf_map_lookup_elem(&kept_arguments, &key);
@@ -33,7 +35,7 @@ INLINE bool keep_for_return(u32 function, struct kept_arguments kept)
 	return !bpf_map_update_elem(&kept_arguments, &key, &kept, BPF_ANY) && !was_missed;
 }
 
-INLINE bool take_kept(u32 function, struct kept_arguments *kept)
+LKET_INLINE bool take_kept(u32 function, struct kept_arguments *kept)
 {
 	u32 key = function << 31 | current_task()->pid;
 	struct kept_arguments *found = bpf_map_lookup_elem(&kept_arguments, &key);

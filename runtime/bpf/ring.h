@@ -1,10 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Writes records into this CPU's ring. shared.h explains the protocol. */
+/*
+ * Writes records into this CPU's ring. shared.h explains the protocol between writers and reader.
+ *
+ * A record of fixed size is written in place: reserve(), stamp(), fill it, commit(). One with texts
+ * has no known size until they are read, so it is built in scratch space and then copied to the
+ * ring.
+ */
 #ifndef LKET_RING_H
 #define LKET_RING_H
 
-#include "bpf/registers.h"
-#include "translate.h"
+#include "bpf/kernel_types.h"
+#include "bpf/reading.h"
+#include "bpf/shared.h"
+#include "format/framing.h"
+#include "kernel/values.h"
 
 /* The recorder sets the size and the number of these. */
 struct {
@@ -19,16 +28,16 @@ struct {
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, 65536);
-} doorbell SEC(".maps");
+} wakeups SEC(".maps");
 
 #define RESERVE_TRIES 6
 
-INLINE struct task_struct *current_task(void)
+LKET_INLINE struct task_struct *current_task(void)
 {
 	return bpf_get_current_task_btf();
 }
 
-INLINE struct ring *this_ring(void)
+LKET_INLINE struct ring *this_ring(void)
 {
 	u32 cpu = bpf_get_smp_processor_id();
 
@@ -41,12 +50,12 @@ struct slot {
 	u64 time;
 };
 
-INLINE bool is_full(struct ring *ring, u64 state, u64 next)
+LKET_INLINE bool is_full(struct ring *ring, u64 state, u64 next)
 {
 	return (u32)state || (s64)(READ_ONCE(ring->limit) - next) < 0;
 }
 
-INLINE bool swap_state(struct ring *ring, u64 state, u64 next)
+LKET_INLINE bool swap_state(struct ring *ring, u64 state, u64 next)
 {
 	u64 found = __sync_val_compare_and_swap(&ring->state, state, next);
 
@@ -55,8 +64,9 @@ INLINE bool swap_state(struct ring *ring, u64 state, u64 next)
 }
 
 /*
- * The uncommon ways of reserving, as a function that is verified once. Returns the state before
- * the reservation, or one that is closed.
+ * The slow path of reserving, as a function that is verified once. It retries after a race, and
+ * counts a loss if the ring is full. Returns the state before the reservation, or a closed state if
+ * it failed.
  */
 __noinline u64 reserve_slowly(u32 size, u32 events, u64 *time)
 {
@@ -78,15 +88,16 @@ __noinline u64 reserve_slowly(u32 size, u32 events, u64 *time)
 		if (__sync_val_compare_and_swap(&ring->state, state, next) == state)
 			return state | full;
 	}
-	__sync_fetch_and_add(&ring->given_up, events);
+	__sync_fetch_and_add(&ring->abandoned, events);
 	return RING_CLOSED;
 }
 
 /*
- * `events` is 1 for an event and 0 for a name. Returns NULL if there is no room. The quick way is
- * for frequent events; it gives the verifier more to do.
+ * `events` is how many count as lost if the ring is full: 1 for an event and 0 for a name. Returns
+ * NULL in that case. With `quickly` the first attempt is inlined, which suits frequent events but
+ * gives the verifier more to do.
  */
-INLINE void *reserve_record(struct slot *slot, u32 size, u32 events, bool quickly)
+LKET_INLINE void *reserve_record(struct slot *slot, u32 size, u32 events, bool quickly)
 {
 	struct ring *ring = slot->ring = this_ring();
 
@@ -112,27 +123,27 @@ INLINE void *reserve_record(struct slot *slot, u32 size, u32 events, bool quickl
 
 #define reserve(slot, size, events) reserve_record(slot, size, events, false)
 
-INLINE void stamp(struct slot *slot, struct lket_record *record, u16 id, u32 size, u32 task)
+LKET_INLINE void stamp(struct slot *slot, struct lket_record *record, u16 id, u32 size, u32 task)
 {
 	*(u32 *)record = size << 16 | size;
-	WHOLE(record->task) = task;
+	LKET_UNPACKED(record->task) = task;
 	*((u64 *)record + 1) = slot->time << 16 | id;
 }
 
-INLINE void ring_doorbell(void)
+LKET_INLINE void wake_recorder(void)
 {
 	u64 nothing = 0;
 
-	bpf_ringbuf_output(&doorbell, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
+	bpf_ringbuf_output(&wakeups, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
 }
 
-INLINE void commit(struct slot *slot, u32 size)
+LKET_INLINE void commit(struct slot *slot, u32 size)
 {
-	/* The form with a result is the one that orders memory on every architecture. */
+	/* An atomic add orders memory on every architecture only if its result is used. */
 	u64 before = __sync_fetch_and_add(&slot->ring->committed, size);
 
 	if (unlikely(((before + size) & settings.quarter_mask) < size))
-		ring_doorbell();
+		wake_recorder();
 }
 
 /* Space in which to build a record whose size is not known beforehand. */
@@ -153,15 +164,18 @@ struct {
 	__uint(max_entries, SCRATCH_LEVELS);
 } scratches SEC(".maps");
 
-INLINE void count_as_lost(u32 events)
+LKET_INLINE void count_as_lost(u32 events)
 {
 	struct ring *ring = this_ring();
 
 	if (ring)
-		__sync_fetch_and_add(&ring->given_up, events);
+		__sync_fetch_and_add(&ring->abandoned, events);
 }
 
-/* Interrupts and preemption can bring several writers to one CPU at once. */
+/*
+ * Returns the level of a free scratch space, or SCRATCH_LEVELS if there is none. Each CPU has
+ * several, because interrupts and preemption can bring several writers to it at once.
+ */
 __noinline u32 claim_scratch(u32 events)
 {
 #pragma nounroll
@@ -176,7 +190,7 @@ __noinline u32 claim_scratch(u32 events)
 	return SCRATCH_LEVELS;
 }
 
-INLINE struct scratch *scratch_at(u32 level)
+LKET_INLINE struct scratch *scratch_at(u32 level)
 {
 	return bpf_map_lookup_elem(&scratches, &level);
 }
@@ -234,7 +248,7 @@ __noinline u32 put_text(u32 level, u64 size, u64 address, u64 limit, u32 from_us
 	return size + 2 + length;
 }
 
-INLINE u32 put_kernel_text(u32 level, u32 size, u64 address, u32 limit)
+LKET_INLINE u32 put_kernel_text(u32 level, u32 size, u64 address, u32 limit)
 {
 	return put_text(level, size, address, limit, false) & ~TEXT_UNREAD;
 }

@@ -1,6 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The scsi group. */
+#include "bpf/kernel_types.h"
+#include "bpf/names.h"
+#include "bpf/program.h"
+#include "bpf/reading.h"
+#include "bpf/tasks.h"
 #include "bpf/transfers.h"
+#include "format/generated/events.h"
+#include "kernel/scsi.h"
+#include "kernel/values.h"
 
 /*
  * A command follows its request in memory. The verifier allows no step from one to the other, so
@@ -9,27 +17,20 @@
 __noinline int read_command(struct lket_scsi_ioentry *fields, u64 address)
 {
 	struct scsi_cmnd *command = (void *)address;
-	struct request *rq = (void *)(address - bpf_core_type_size(struct request));
-	struct scsi_device *device = PEEK(command, device);
-	struct block_device *disk = PEEK(rq, q, disk, part0);
-	struct io io = { .id = id_of_address((u64)rq),
-			 .sector = PEEK(rq, __sector),
-			 .bytes = PEEK(rq, __data_len),
-			 .flags = is_flush_step(PEEK(rq, rq_flags)) * LKET_IO_SEQUENCED };
+	struct request *rq = lket_request_of(command);
+	struct block_device *disk = LKET_PEEK(rq, q, disk, part0);
+	struct io io = { .id = lket_id_of_address((u64)rq),
+			 .sector = LKET_PEEK(rq, __sector),
+			 .bytes = LKET_PEEK(rq, __data_len),
+			 .flags = is_flush_step(LKET_PEEK(rq, rq_flags)) * LKET_IO_SEQUENCED };
 	struct lket_scsi_ioentry *event = fields;
 
 	io.device = disk ? name_device((u64)disk) : 0;
-	classify(&io, PEEK(rq, cmd_flags));
+	classify(&io, LKET_PEEK(rq, cmd_flags));
 	if (!event || !IS_WANTED(io))
 		return false;
 	FILL_IO(request);
-	WHOLE(event->host) = PEEK(device, host, host_no);
-	WHOLE(event->channel) = PEEK(device, channel);
-	WHOLE(event->target) = PEEK(device, id);
-	WHOLE(event->lun) = PEEK(device, lun);
-	event->device_state = PEEK(device, sdev_state);
-	event->opcode = PEEK(command, cmnd[0]);
-	event->direction = PEEK(command, sc_data_direction);
+	lket_read_command(event, command);
 	return true;
 }
 
@@ -46,17 +47,9 @@ __noinline int read_command(struct lket_scsi_ioentry *fields, u64 address)
 			     __VA_ARGS__);                                                         \
 	} while (0)
 
-/* Only the SCSI layer hands out dispatch budgets. Returns the command's address, or 0. */
-INLINE u64 command_of(struct request *typed)
+LKET_INLINE u64 command_of(struct request *typed)
 {
-	struct request *rq = (void *)address_of(typed);
-	u64 command = (u64)rq + bpf_core_type_size(struct request);
-
-	if (!PEEK(rq, q, mq_ops, get_budget))
-		return 0;
-	u64 device = (u64)PEEK((struct scsi_cmnd *)command, device);
-
-	return device && device == (u64)PEEK(rq, q, queuedata) ? command : 0;
+	return (u64)lket_command_of((void *)lket_address_of(typed));
 }
 
 PROGRAM("tp_btf/block_rq_issue", scsi_ioentry)
@@ -75,8 +68,8 @@ PROGRAM("tp_btf/scsi_dispatch_cmd_start", scsi_iodispatching)
 	/* Some verifiers take every argument of a module's tracepoint for one that may be NULL. */
 	if (!command)
 		return 0;
-	EMIT_COMMAND(SCSI_IODISPATCHING, scsi_iodispatching, address_of(command),
-		     WHOLE(event->buffer) = id_of(command->sdb.table.sgl),
+	EMIT_COMMAND(SCSI_IODISPATCHING, scsi_iodispatching, lket_address_of(command),
+		     LKET_UNPACKED(event->buffer) = id_of(command->sdb.table.sgl),
 		     event->present |=
 		     command->sdb.length ? LKET_SCSI_IODISPATCHING_HAS_BUFFER : 0);
 	return 0;
@@ -91,7 +84,7 @@ PROGRAM("tp_btf/scsi_dispatch_cmd_done", scsi_iodone)
 		return 0;
 	if (command->result)
 		bpf_probe_read_kernel(sense, sizeof(sense), command->sense_buffer);
-	EMIT_COMMAND(SCSI_IODONE, scsi_iodone, address_of(command),
+	EMIT_COMMAND(SCSI_IODONE, scsi_iodone, lket_address_of(command),
 		     lket_fill_outcome(event, command->result, sense));
 	return 0;
 }
@@ -103,12 +96,10 @@ PROGRAM("tp_btf/block_rq_complete", scsi_iocompleted)
 	u32 bytes = arguments[2] < rq->__data_len ? arguments[2] : rq->__data_len;
 	u8 status = arguments[1];
 
-	/* Neither a refused request nor the empty write that ends a flush sequence is a command. */
-	if (command && rq->state != MQ_RQ_IDLE &&
-	    ((rq->cmd_flags & 0xFF) != LKET_OP_WRITE || rq->__data_len))
+	if (command && lket_was_dispatched(rq))
 		EMIT_COMMAND(SCSI_IOCOMPLETED, scsi_iocompleted, command,
-			     WHOLE(event->bytes) = bytes,
-			     WHOLE(event->error) = block_error(status));
+			     LKET_UNPACKED(event->bytes) = bytes,
+			     LKET_UNPACKED(event->error) = block_error(status));
 	return 0;
 }
 

@@ -3,27 +3,33 @@
 #ifndef LKET_SHARED_H
 #define LKET_SHARED_H
 
-#include "waits.h"
+#include "format/framing.h"
+#include "format/generated/syscall_table.h"
+#include "kernel/tables.h"
 
 /*
- * One CPU's buffer. A writer reads `state`, reads the clock, and moves the position on with a
- * compare-and-swap. If anything came between, it starts again, so records are in time order even
- * when interrupts nest. It then fills its record and adds the size to `committed`. Whenever that
- * equals the position, everything before is whole.
+ * One CPU's buffer. Its writers are the programs on that CPU, which may interrupt one another, and
+ * its reader is the recorder. Nobody takes a lock.
  *
- * A record that begins near the end runs on into the slack, so none wraps.
+ * A writer reads `state`, reads the clock, and advances the position with a compare-and-swap. If
+ * another writer came between, the swap fails and it starts again. So records are in time order
+ * even when interrupts nest. The writer then fills its record and adds the size to `committed`.
+ * Whenever that equals the position, every record before the position is complete.
  *
- * `state` is position << 34 | epoch << 32 | lost << 1 | closed. A full ring closes, and counts
- * what it loses until the reader has emptied it. The reader changes the epoch to make any writer
- * that has read the clock already read it again, which lets it promise a horizon.
+ * A record that begins near the end runs on into the slack after it, so none wraps around.
+ *
+ * `state` is position << 34 | epoch << 32 | lost << 1 | closed. A full ring closes, and counts what
+ * it loses until the reader has emptied it. The reader changes the epoch to make a writer that has
+ * already read the clock read it again. After that it knows that no earlier record can still
+ * appear, which is what a packet's horizon promises.
  */
 struct ring {
 	__u64 state;
 	__u64 committed;
-	__u64 given_up; /* events lost for want of a turn or of scratch space */
+	__u64 abandoned; /* events lost to repeated contention, or for lack of scratch space */
 	__u64 unused[5];
-	__u64 limit; /* how far there is room, as a position << 34; on a cache line that only the
-			reader writes */
+	/* The position << 34 up to which writers may go. Only the reader writes this cache line. */
+	__u64 limit;
 	__u64 unused_too[7];
 	__u8 data[];
 };
@@ -37,15 +43,9 @@ struct ring {
 #define RING_SMALLEST (64 << 10)
 #define RING_LARGEST (256 << 20)
 
-enum scope {
-	SCOPE_UNDECIDED,
-	SCOPE_TRACED,
-	SCOPE_UNTRACED,
-	SCOPE_TRACER,
-	SCOPE_TRACED_FROM_EXEC, /* the command, while it still runs the recorder's code */
-};
-
-/* Added to SCOPE_TRACED once the trace has the task's name, so that a call needs one look, not two.
+/*
+ * Added to LKET_SCOPE_TRACED once the trace has the task's name. A syscall then tests one byte for
+ * both.
  */
 #define SCOPE_IS_NAMED 8
 
@@ -64,7 +64,7 @@ struct device_filter {
 	__u32 disk;
 };
 
-/* Fixed before loading, so that the verifier removes the code that is not needed. */
+/* The RPC events that can be limited to some procedures. */
 enum rpc_event {
 	RPC_BEGIN,
 	RPC_END,
@@ -80,6 +80,7 @@ enum rpc_event {
 #define CAST_CALL 0x4C4B4554
 #define CAST_TYPE_ID(name) __u32 type_of_##name;
 
+/* These are fixed before loading, so that the verifier removes the code that is not needed. */
 struct settings {
 	__u64 key[2];
 	__u64 ring_size;
@@ -94,18 +95,17 @@ struct settings {
 	__u32 device_filter_count;
 	CAST_TYPES(CAST_TYPE_ID)
 	__u8 can_cast;
-	__u8 reads_files_in_runs; /* it cannot, but has a file's and a dentry's members in the usual
-				     order */
+	__u8 reads_files_in_blocks; /* see signature_by_block_reads() */
 	__u8 is_light;
-	__u8 looks_at_calls; /* for a filter or a trigger; one test of this saves several */
+	__u8 filters_calls; /* a filter or a trigger is set; one test saves several */
 	__u8 all_processes, by_cgroup, by_syscall;
 	__u8 lists_members, sees_completions; /* block.member and async.complete are recorded */
 	__u8 sees_quotas, sees_refaults, sees_deliveries;
 	__u8 sees_returns;	/* with --light: follow_return runs */
 	__u8 copies_to_maps;	/* of user memory; see record/known_hangs.h */
 	__u8 has_zone_resource; /* a block status, which shifts those after it */
-	__u8 has_understudies;
-	__u8 copy; /* 0, or the number of the understudy */
+	__u8 has_fallbacks;
+	__u8 copy; /* 0, or the number of the fallback copy */
 	struct device_filter devices[MAX_DEVICE_FILTERS];
 	/* The first 8 bytes of each name that is wanted; none for all. */
 	__u64 procedures[RPC_EVENTS][MAX_PROCEDURES];
@@ -114,7 +114,7 @@ struct settings {
 #define FIRST_IO_FLAG 11
 
 #define TASK_SLOTS LKET_SLEEPER_SLOTS
-#define FILE_SLOTS 8192
+#define LKET_FILE_SLOTS 8192
 #define SMALL_SLOTS 4096
 
 /* The first slow operation since the recorder last set `end` to 0. */
@@ -128,29 +128,33 @@ struct trigger {
 /* A thread's mark in the table of those that are blocked. */
 #define BLOCKED_MARK(tid) ((tid) / TASK_SLOTS + 1)
 
-/* A call's mark is a hash of what tells it from the next, and these. */
+/*
+ * With --light, a call's mark is a hash of what tells it from the thread's next call, with these
+ * flags in its low bits.
+ */
 #define CALL_MARK_IS_KNOWN 1 /* the trace shows that the thread is traced */
-#define CALL_MARK_IS_PLAIN 2 /* the call alone says what its sleep is */
+#define CALL_MARK_IS_PLAIN 2 /* the call explains its sleep without a stack */
 #define CALL_MARK_OWNER(tid) ((tid) / TASK_SLOTS << 2) /* which thread of its slot it is of */
 #define CALL_MARK_OWNERS CALL_MARK_OWNER(LKET_MAX_TIDS - 1)
 #define CALL_MARK_FLAGS (CALL_MARK_OWNERS | 3)
 
-#define MAX_UNDERSTUDIES 2
-#define UNDERSTUDIES_OF(is_syscall) ((is_syscall) ? MAX_UNDERSTUDIES : 1)
+#define MAX_FALLBACKS 2
+#define FALLBACKS_OF(is_syscall) ((is_syscall) ? MAX_FALLBACKS : 1)
 #define IS_SYSCALL_SECTION(section) (!__builtin_strncmp(section, "tp_btf/sys_", 11))
 
-/* Which programs have run for a thread, and wait for their understudies; see program.h. */
-#define PART_WORDS 2
-#define PLAYER_SLOTS 8192
+/* Which programs have handled a thread's present event; see program.h. */
+#define HANDLED_WORDS 2
+#define HANDLED_SLOTS 8192
 
-struct played_parts {
-	__u64 parts[PART_WORDS];
+struct handled_programs {
+	__u64 bits[HANDLED_WORDS];
 	__u32 tid;
 	__u32 sleeps; /* the thread's count when they ran */
 };
 
-/* It has a count for each program, NAME_stood_in, of the skips that were made up for. */
-#define STOOD_IN_SECTION ".data.stood_in"
+/* It has a count for each program, NAME_fallback_runs, of the events that a fallback copy handled.
+ */
+#define FALLBACK_RUNS_SECTION ".data.fallback"
 
 /* An operation that may turn out to be slow. */
 struct watch {
@@ -162,7 +166,10 @@ struct watch {
 
 #define WATCH_SLOTS 32768
 
-/* What each switch looks at lies together, so that it takes one cache line. */
+/*
+ * Everything that a context switch reads of a thread, kept together so that it takes one cache
+ * line.
+ */
 struct thread_slot {
 	__u32 named;	  /* the tid whose name the trace has */
 	__u32 membership; /* a task and its cgroup, mixed */
@@ -176,35 +183,39 @@ struct thread_slot {
 	__u64 call_began; /* a stamp like `slept_at`, or 0 outside a call */
 } __attribute__((aligned(32)));
 
-/* The tables by slot remember one key each. A collision costs a repeated record. */
+/*
+ * The programs' global state. Most tables are direct-mapped caches of what the trace has been told:
+ * each slot remembers one key, and a collision only repeats a record.
+ */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is only one */
 struct tables {
 	void *own_address;
-	__u64 has_seen_io_uring; /* until a traced process uses it, no bio is asked about */
-	__u64 resume_flag;	 /* on arm64, TIF_NOTIFY_RESUME once it is learnt */
-	__u64 paths_owed_count;	 /* as long as it is 0, no return need look at `paths_owed` */
+	__u64 has_seen_io_uring;  /* until a traced process uses it, no bio is asked about */
+	__u64 resume_flag;	  /* on arm64, TIF_NOTIFY_RESUME once it is learnt */
+	__u64 paths_unread_count; /* as long as it is 0, no return need look at `paths_unread` */
 	struct trigger trigger;
 	__u64 unwatched; /* operations that lost their slot while they waited */
 	__u8 scopes[LKET_MAX_TIDS];
 	__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1]; /* native, compat; the last is for any other */
 	struct thread_slot threads[TASK_SLOTS];
-	__u8 io_flags[1 << 12];		      /* by the bits of bi_opf from FIRST_IO_FLAG on */
-	__u64 paths_owed[LKET_MAX_TIDS / 64]; /* a bit for each thread */
-	struct played_parts played_parts[PLAYER_SLOTS];
-	__u64 conversations[FILE_SLOTS]; /* with --light: each TCP socket's counts of segments */
-	__u64 file_ids[FILE_SLOTS];
-	__u64 file_signatures[FILE_SLOTS]; /* each plus the id that it goes with */
-	__u64 file_folders[FILE_SLOTS];	   /* a hash of all those above each, when it was named */
-	__u64 stored_files[FILE_SLOTS];	   /* the ids of those that are on storage */
+	__u8 io_flags[1 << 12];			/* by the bits of bi_opf from FIRST_IO_FLAG on */
+	__u64 paths_unread[LKET_MAX_TIDS / 64]; /* a bit for each thread */
+	struct handled_programs handled_programs[HANDLED_SLOTS];
+	__u64 tcp_segments[LKET_FILE_SLOTS]; /* with --light: each TCP socket's counts of segments
+					      */
+	__u64 file_ids[LKET_FILE_SLOTS];
+	__u64 file_signatures[LKET_FILE_SLOTS]; /* each plus the id that it goes with */
+	__u64 file_folders[LKET_FILE_SLOTS]; /* a hash of all those above each, when it was named */
+	__u64 stored_files[LKET_FILE_SLOTS]; /* the ids of those that are on storage */
 	struct watch watches[WATCH_SLOTS];
-	__u64 files_by_signature[FILE_SLOTS];
+	__u64 files_by_signature[LKET_FILE_SLOTS];
 	__u32 named_devices[SMALL_SLOTS];
-	__u64 dirtiers[FILE_SLOTS];
+	__u64 dirtiers[LKET_FILE_SLOTS];
 	__u64 device_signatures[SMALL_SLOTS];
 	__u64 nvme_keys[SMALL_SLOTS];
 	__u64 named_stacks[SMALL_SLOTS];
 	__u64 interrupt_entries[SMALL_SLOTS]; /* addresses, learnt from their names */
-	__u64 named_cgroups[SMALL_SLOTS];
+	__u64 named_cgroups[LKET_CGROUP_SLOTS];
 	__u32 named_binaries[SMALL_SLOTS];
 	struct {
 		__u64 check, frame;

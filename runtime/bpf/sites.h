@@ -3,7 +3,7 @@
 #ifndef LKET_SITES_H
 #define LKET_SITES_H
 
-#include "events.h"
+#include <linux/types.h>
 
 #define MAX_SITES 1024 /* not counting returns */
 #define MAX_OPEN_CALLS 65536

@@ -3,7 +3,15 @@
 #ifndef LKET_BPF_SLEEPERS_H
 #define LKET_BPF_SLEEPERS_H
 
-#include "bpf/kernel_stacks.h"
+#include "bpf/kernel_types.h"
+#include "bpf/names.h"
+#include "bpf/reading.h"
+#include "bpf/ring.h"
+#include "bpf/shared.h"
+#include "bpf/tasks.h"
+#include "format/framing.h"
+#include "kernel/futexes.h"
+#include "kernel/values.h"
 
 /* As EMIT, for a record that is no event: it belongs to no task, and is not counted if lost. */
 #define NOTE(NAME, type, ...)                                                                      \
@@ -25,7 +33,7 @@ __noinline u32 task_state_of(u32 is_preempted, u32 state)
 	return lket_task_state_of(is_preempted, state);
 }
 
-INLINE u32 *call_mark(u32 tid)
+LKET_INLINE u32 *call_mark(u32 tid)
 {
 	return &THREAD(tid).call;
 }
@@ -38,7 +46,7 @@ struct {
 	__uint(max_entries, 4096);
 } displaced_marks SEC(".maps");
 
-INLINE void set_call_mark(u32 tid, u32 mark)
+LKET_INLINE void set_call_mark(u32 tid, u32 mark)
 {
 	*call_mark(tid) = mark | CALL_MARK_OWNER(tid);
 }
@@ -59,7 +67,7 @@ __noinline u32 swap_call_marks(u32 tid, u32 other_mark)
 }
 
 /* Puts the thread's own mark into its slot, and returns it without the owner. */
-INLINE u32 claim_call_mark(u32 tid)
+LKET_INLINE u32 claim_call_mark(u32 tid)
 {
 	u32 mark = *call_mark(tid);
 
@@ -68,27 +76,31 @@ INLINE u32 claim_call_mark(u32 tid)
 	return mark & ~CALL_MARK_OWNERS;
 }
 
-INLINE u32 *membership_slot(u32 tid)
+LKET_INLINE u32 *membership_slot(u32 tid)
 {
 	return &THREAD(tid).membership;
 }
 
-INLINE u32 membership_of(u32 tid, u64 cgroup)
+LKET_INLINE u32 membership_of(u32 tid, u64 cgroup)
 {
 	return (u32)cgroup << 6 | tid / TASK_SLOTS;
 }
 
 __noinline int announce_membership(u32 tid, u64 cgroup, u64 node)
 {
-	if (TABLE(named_cgroups)[cgroup % SMALL_SLOTS] != cgroup)
+	if (TABLE(named_cgroups)[cgroup % LKET_CGROUP_SLOTS] != cgroup)
 		announce_cgroup(cgroup, node);
-	NOTE(MEMBERSHIP, membership, WHOLE(record->tid) = tid, WHOLE(record->cgroup) = cgroup,
+	NOTE(MEMBERSHIP, membership, LKET_UNPACKED(record->tid) = tid,
+	     LKET_UNPACKED(record->cgroup) = cgroup,
 	     *membership_slot(tid) = membership_of(tid, cgroup));
 	return 0;
 }
 
-/* Only one thread of a process that moves is heard of, so each is looked at as it is switched. */
-INLINE void name_with_cgroup(struct task_struct *task, u32 tid)
+/*
+ * When a whole process changes its cgroup, the tracepoint reports only one thread. So each thread's
+ * cgroup is checked at its switches.
+ */
+LKET_INLINE void name_with_cgroup(struct task_struct *task, u32 tid)
 {
 	if (!name_with_tid(task, tid) || !bpf_core_field_exists(task->cgroups))
 		return;
@@ -96,21 +108,7 @@ INLINE void name_with_cgroup(struct task_struct *task, u32 tid)
 	u64 cgroup = node->id;
 
 	if (unlikely(*membership_slot(tid) != membership_of(tid, cgroup)))
-		announce_membership(tid, cgroup, address_of(node));
-}
-
-/* Only these arguments tell a mutex from a wait for work. */
-INLINE bool read_futex_call(struct task_struct *task, struct lket_futex_call *call)
-{
-	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
-	u64 given[6];
-
-	if (syscall_number(registers) != NATIVE_CALL(FUTEX) || !is_in_call(registers) ||
-	    in_compat_call(task))
-		return false;
-	read_arguments(registers, false, given);
-	*call = (struct lket_futex_call){ given[0], registers->sp, given[1], given[2] };
-	return true;
+		announce_membership(tid, cgroup, lket_address_of(node));
 }
 
 __noinline int emit_futex(struct lket_futex_call *call, u32 tid, u32 pid, u32 local_tid)
@@ -118,25 +116,23 @@ __noinline int emit_futex(struct lket_futex_call *call, u32 tid, u32 pid, u32 lo
 	if (call)
 		NOTE(FUTEX, futex,
 		     lket_fill_futex(record, tid, local_tid, call,
-				     id_of_address(lket_futex_key(call, pid))));
+				     lket_id_of_address(lket_futex_key(call, pid))));
 	return 0;
 }
 
-INLINE void announce_futex(struct task_struct *task, struct lket_futex_call *call)
+LKET_INLINE void announce_futex(struct task_struct *task, struct lket_futex_call *call)
 {
-	struct pid *ids = task->thread_pid;
-	u32 tid = task->pid, level = ids->level;
+	u32 tid = task->pid;
 
-	emit_futex(call, tid, task->tgid,
-		   level ? tid_at_level((void *)address_of(ids), level) : tid);
+	emit_futex(call, tid, task->tgid, lket_local_tid(task->thread_pid, tid));
 }
 
 /* `task` is the current one. */
-INLINE void note_futex(struct task_struct *task)
+LKET_INLINE void note_futex(struct task_struct *task)
 {
 	struct lket_futex_call call;
 
-	if (!read_futex_call(task, &call))
+	if (!lket_read_futex_call(task, (void *)bpf_task_pt_regs(task), &call))
 		return;
 	if (lket_may_be_mutex(call.operation, call.value))
 		bpf_probe_read_user(call.mutex, sizeof(call.mutex), (void *)call.address);

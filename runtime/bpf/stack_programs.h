@@ -7,11 +7,26 @@
  * The process may be gone before the recorder looks. So each copy comes with the mappings of code
  * that its words point into.
  */
+#include "bpf/access.h"
 #include "bpf/arguments.h"
+#include "bpf/kernel.h"
+#include "bpf/kernel_types.h"
 #include "bpf/other_tasks.h"
+#include "bpf/program.h"
+#include "bpf/reading.h"
+#include "bpf/registers.h"
+#include "bpf/ring.h"
 #include "bpf/samples.h"
+#include "bpf/shared.h"
 #include "bpf/sleepers.h"
+#include "bpf/tasks.h"
+#include "bpf/trigger.h"
 #include "bpf/user_stacks.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "kernel/syscalls.h"
+#include "kernel/tables.h"
+#include "kernel/values.h"
 
 /* The recorder sets the number of these. */
 struct {
@@ -27,7 +42,7 @@ struct {
 #define DEEPEST_TREE 8
 #define LOWEST_CODE 0x10000
 
-INLINE struct stack_sample *sample_at(u32 number)
+LKET_INLINE struct stack_sample *sample_at(u32 number)
 {
 	return bpf_map_lookup_elem(&samples, &number);
 }
@@ -61,7 +76,7 @@ __noinline u64 find_mapping(u32 number, u64 address)
 
 	if (!sample)
 		return 0;
-	u64 node = (u64)PEEK((struct mm_struct *)sample->mm, mm_mt.ma_root);
+	u64 node = (u64)LKET_PEEK((struct mm_struct *)sample->mm, mm_mt.ma_root);
 
 	sample->found = (struct address_range){ 0, ~0ull };
 	for (int depth = 0; node && depth < DEEPEST_TREE; depth++) {
@@ -69,8 +84,8 @@ __noinline u64 find_mapping(u32 number, u64 address)
 		struct vm_area_struct *area = (void *)(node = step_down(number, node, address));
 
 		if (is_leaf)
-			return node && (u64)PEEK(area, vm_mm) == sample->mm &&
-					       PEEK(area, vm_start) == sample->found.first
+			return node && (u64)LKET_PEEK(area, vm_mm) == sample->mm &&
+					       LKET_PEEK(area, vm_start) == sample->found.first
 				       ? node
 				       : 0;
 	}
@@ -103,13 +118,13 @@ __noinline int learn_address(u32 number, u64 word)
 	struct vm_area_struct *area = (void *)find_mapping(number, address);
 	u64 count = sample->area_count;
 
-	if (!area || !(PEEK(area, vm_flags) & VM_EXEC)) {
+	if (!area || !(LKET_PEEK(area, vm_flags) & VM_EXEC)) {
 		sample->others[sample->other_count++ % SAMPLE_OTHER_AREAS] = sample->found;
 	} else if (count < SAMPLE_AREAS) {
-		sample->files[count] = (u64)PEEK(area, vm_file);
+		sample->files[count] = (u64)LKET_PEEK(area, vm_file);
 		sample->areas[count] =
 			(struct code_area){ sample->found.first, sample->found.last + 1,
-					    (PEEK(area, vm_pgoff) << settings.page_shift) -
+					    (LKET_PEEK(area, vm_pgoff) << settings.page_shift) -
 						    sample->found.first };
 		sample->area_count++;
 	}
@@ -152,8 +167,8 @@ __noinline int note_return_probes(u32 number, u64 task_address)
 
 	sample->trampoline = probe ? BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr) : 0;
 	for (int i = 0; i < SAMPLE_DISPLACED && READ_ONCE(sample->trampoline); i++) {
-		sample->displaced[i] = PEEK(probe, orig_ret_vaddr);
-		probe = PEEK(probe, next);
+		sample->displaced[i] = LKET_PEEK(probe, orig_ret_vaddr);
+		probe = LKET_PEEK(probe, next);
 	}
 	return 0;
 }
@@ -171,11 +186,11 @@ __noinline u32 begin_sample(u64 task_address, u64 registers)
 			      (void *)registers);
 	u64 sp = sample->registers[SAMPLED_SP];
 
-	sample->mm = (u64)PEEK(task, mm);
-	sample->layout =
-		lket_mix(lket_mix(lket_mix(lket_mix(0, PEEK(task, self_exec_id)), PEEK(task, tgid)),
-				  PEEK(task, mm, exec_vm)),
-			 bpf_ktime_get_ns() >> 30);
+	sample->mm = (u64)LKET_PEEK(task, mm);
+	sample->layout = lket_mix(lket_mix(lket_mix(lket_mix(0, LKET_PEEK(task, self_exec_id)),
+						    LKET_PEEK(task, tgid)),
+					   LKET_PEEK(task, mm, exec_vm)),
+				  bpf_ktime_get_ns() >> 30);
 	sample->site = lket_mix(lket_mix(sample->layout, sp), sample->registers[SAMPLED_PC]);
 	sample->base = sp - sp % SAMPLE_CHUNK;
 	sample->size = find_mapping(number, sp) ? sample->found.last + 1 - sample->base : 0;
@@ -211,12 +226,13 @@ __noinline int send_sample(u32 number, u32 tid, u32 syscall)
 	struct stack_sample *sample = sample_at(number);
 	bool is_sent = false;
 
-	NOTE(THREAD_STACK, thread_stack, WHOLE(record->tid) = tid, WHOLE(record->syscall) = syscall,
-	     WHOLE(record->stack) = number, is_sent = true);
+	NOTE(THREAD_STACK, thread_stack, LKET_UNPACKED(record->tid) = tid,
+	     LKET_UNPACKED(record->syscall) = syscall, LKET_UNPACKED(record->stack) = number,
+	     is_sent = true);
 	if (sample && !is_sent)
 		READ_ONCE(sample->is_taken) = 0;
 	if (sample && number % (SAMPLES / 4) == 0)
-		ring_doorbell();
+		wake_recorder();
 	return 0;
 }
 
@@ -226,9 +242,9 @@ __noinline int send_sample(u32 number, u32 tid, u32 syscall)
 	     at += SAMPLE_CHUNK)                                                                   \
 	copy((u8 *)(sample)->words + at, SAMPLE_CHUNK, (void *)((sample)->base + at), ##__VA_ARGS__)
 
-INLINE void take_own_stack(struct task_struct *task, struct pt_regs *registers, u32 syscall)
+LKET_INLINE void take_own_stack(struct task_struct *task, struct pt_regs *registers, u32 syscall)
 {
-	u32 number = begin_sample(address_of(task), address_of(registers));
+	u32 number = begin_sample(lket_address_of(task), lket_address_of(registers));
 	struct stack_sample *sample = sample_at(number);
 
 	COPY_STACK(sample, bpf_probe_read_user);
@@ -237,30 +253,33 @@ INLINE void take_own_stack(struct task_struct *task, struct pt_regs *registers, 
 }
 
 /* 0 if --syscall leaves the call out. */
-INLINE u16 wanted_call(struct task_struct *task, struct pt_regs *registers)
+LKET_INLINE u16 wanted_call(struct task_struct *task, struct pt_regs *registers)
 {
-	u32 compat = in_compat_call(task);
-	u16 syscall = syscall_id(compat, syscall_number(registers));
+	u32 compat = lket_in_compat_call(task);
+	u16 syscall = lket_syscall_id(compat, lket_syscall_number(registers));
 
 	return roles_of(compat, syscall) & ROLES_UNWANTED ? 0 : syscall;
 }
 
-/* A return from elsewhere is that of an exec or a signal handler, or its own has gone unseen. */
-INLINE u16 place_of(struct pt_regs *registers)
+/*
+ * Identifies the place from which a call was made. A return at another place is that of an exec or
+ * a signal handler, or follows one that was missed.
+ */
+LKET_INLINE u16 place_of(struct pt_regs *registers)
 {
 	return lket_mix(registers->sp, PROGRAM_COUNTER(registers));
 }
 
-INLINE void note_call_began(u32 tid, struct pt_regs *registers, u64 time)
+LKET_INLINE void note_call_began(u32 tid, struct pt_regs *registers, u64 time)
 {
 	THREAD(tid).call_began = lket_sleep_stamp(tid, time);
 	THREAD(tid).call_place = place_of(registers);
 }
 
-INLINE bool has_user_stack(struct task_struct *task)
+LKET_INLINE bool has_user_stack(struct task_struct *task)
 {
-	return task_scope(task) == SCOPE_TRACED && !(task->flags & (KERNEL_THREAD | IO_WORKER)) &&
-	       address_of(task->mm);
+	return task_scope(task) == LKET_SCOPE_TRACED &&
+	       !(task->flags & (PF_KTHREAD | PF_IO_WORKER)) && lket_address_of(task->mm);
 }
 
 /* Not with --light, where a call counts from its first wait. */
@@ -268,13 +287,13 @@ PROGRAM("tp_btf/sys_enter", stack_at_entry)
 {
 	u32 tid = current_task()->pid;
 
-	if (scope_of(tid) == SCOPE_TRACED)
+	if (lket_scope_of(tid) == LKET_SCOPE_TRACED)
 		note_call_began(tid, (void *)arguments[0], bpf_ktime_get_ns());
 	return 0;
 }
 
 /* The call that the thread is leaving, if that was slow and has no stack yet; or else 0. */
-INLINE u16 slow_call_of(struct task_struct *task, struct pt_regs *registers, u32 tid)
+LKET_INLINE u16 slow_call_of(struct task_struct *task, struct pt_regs *registers, u32 tid)
 {
 	u64 began = lket_slept_at(tid, THREAD(tid).call_began);
 
@@ -320,7 +339,7 @@ SEC("tp_btf/sched_switch") int stack_at_switch(u64 *arguments)
 				: 0;
 	if (!has_user_stack(task) || !in_traced_cgroup())
 		return 0;
-	if (is_in_call(registers)) {
+	if (lket_is_in_call(registers)) {
 		if (!lket_slept_at(tid, THREAD(tid).call_began) ||
 		    THREAD(tid).call_place != place_of(registers))
 			note_call_began(tid, registers, bpf_ktime_get_ns());
@@ -330,7 +349,8 @@ SEC("tp_btf/sched_switch") int stack_at_switch(u64 *arguments)
 	 * A thread can be preempted on its way out of a call, even within stack_at_return. In a
 	 * light trace the switch ends that call, so its stack has to come now.
 	 */
-	u16 syscall = (int)syscall_number(registers) >= 0 ? slow_call_of(task, registers, tid) : 0;
+	u16 syscall =
+		(int)lket_syscall_number(registers) >= 0 ? slow_call_of(task, registers, tid) : 0;
 
 	if (syscall) {
 		THREAD(tid).call_began = 0;
@@ -343,12 +363,12 @@ SEC("tp_btf/sched_switch") int stack_at_switch(u64 *arguments)
 	return 0;
 }
 
-INLINE bool is_traced_sleeper(struct task_struct *task)
+LKET_INLINE bool is_traced_sleeper(struct task_struct *task)
 {
 	return !task->exit_state && !is_tracer(task) && has_user_stack(task) &&
 	       task_state_of(BPF_CORE_READ_BITFIELD(task, on_cpu), task->__state) !=
 		       LKET_TASK_STATE_RUNNABLE &&
-	       (!settings.by_cgroup || is_in_traced_cgroup(address_of(task)));
+	       (!settings.by_cgroup || is_in_traced_cgroup(lket_address_of(task)));
 }
 
 /* Runs as the recording starts: a call that is open then counts as slow. */
@@ -371,10 +391,11 @@ SEC("iter.s/task") int stack_of_sleepers(struct bpf_iter__task *context)
 		return 0;
 	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
 	u64 switches = task->nvcsw;
-	u16 syscall = is_in_call(registers) ? wanted_call(task, registers) : 0;
+	u16 syscall = lket_is_in_call(registers) ? wanted_call(task, registers) : 0;
 
 	bpf_find_vma(task, registers->sp, check_area, &is_safe, 0);
-	u32 number = is_safe ? begin_sample(address_of(task), address_of(registers)) : SAMPLES;
+	u32 number =
+		is_safe ? begin_sample(lket_address_of(task), lket_address_of(registers)) : SAMPLES;
 	struct stack_sample *sample = sample_at(number);
 
 	COPY_STACK(sample, bpf_copy_from_user_task, task, 0);

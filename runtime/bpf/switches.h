@@ -3,11 +3,22 @@
 #ifndef LKET_BPF_SWITCHES_H
 #define LKET_BPF_SWITCHES_H
 
+#include "bpf/access.h"
 #include "bpf/interrupts.h"
+#include "bpf/kernel_types.h"
 #include "bpf/quotas.h"
+#include "bpf/reading.h"
+#include "bpf/sleepers.h"
+#include "bpf/tasks.h"
+#include "bpf/trigger.h"
+#include "format/generated/events.h"
+#include "kernel/interrupts.h"
+#include "kernel/tables.h"
+#include "kernel/tasks.h"
+#include "kernel/values.h"
 
 /* `arguments` are those of sched_switch. */
-INLINE int emit_switch(u64 *arguments)
+LKET_INLINE int emit_switch(u64 *arguments)
 {
 	struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
 	u32 previous_tid = previous->pid, next_tid = next->pid;
@@ -24,15 +35,12 @@ INLINE int emit_switch(u64 *arguments)
 
 	name_with_cgroup(previous, previous_tid);
 	name_with_cgroup(next, next_tid);
-	if (state == LKET_TASK_STATE_SLEEPING && scope_of(previous_tid) == SCOPE_TRACED)
+	if (state == LKET_TASK_STATE_SLEEPING && lket_scope_of(previous_tid) == LKET_SCOPE_TRACED)
 		note_futex(previous);
 	if (settings.sees_quotas)
 		check_quota(previous);
 	EMIT_OFTEN(TSKDISPATCH_CTXSWITCH, tskdispatch_ctxswitch, previous_tid,
-		   WHOLE(event->prev_tid) = previous_tid, event->prev_state = state,
-		   event->iowait = BPF_CORE_READ_BITFIELD(previous, in_iowait),
-		   WHOLE(event->prev_prio) = previous->prio, WHOLE(event->next_tid) = next_tid,
-		   WHOLE(event->next_prio) = next->prio,
+		   lket_read_switch(event, state, previous, previous_tid, next, next_tid),
 		   SLEEP_STAMP(previous_tid) = lket_sleep_stamp(previous_tid, slot.time));
 	WATCH(watch_switch(previous_tid, state == LKET_TASK_STATE_UNINTERRUPTIBLE, next_tid));
 	return 0;

@@ -1,29 +1,41 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The syscall group. */
+#include "bpf/access.h"
 #include "bpf/arguments.h"
+#include "bpf/kernel_types.h"
 #include "bpf/open_files.h"
+#include "bpf/program.h"
+#include "bpf/reading.h"
+#include "bpf/registers.h"
+#include "bpf/ring.h"
+#include "bpf/shared.h"
+#include "bpf/tasks.h"
+#include "bpf/trigger.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "format/generated/syscall_table.h"
+#include "kernel/syscalls.h"
+#include "kernel/tables.h"
+#include "kernel/values.h"
 
-#define PATH_ROLES (7 << LKET_ROLE_PATH | 7 << LKET_ROLE_PATH2)
-#define VECTOR_ROLES (7 << LKET_ROLE_VECTORS | 7 << LKET_ROLE_MESSAGE)
-
-#define PATHS_OWED(tid) TABLE(paths_owed)[(u64)(tid) % LKET_MAX_TIDS / 64]
+#define PATHS_UNREAD(tid) TABLE(paths_unread)[(u64)(tid) % LKET_MAX_TIDS / 64]
 #define BIT_OF(tid) (1ull << (tid) % 64)
 
 /* Returns the record's new size. Notes whether a path has to be read again at the return. */
-__noinline u32 put_paths(u32 level, u32 size, struct call *call, u32 roles, u32 tid)
+__noinline u32 put_paths(u32 level, u32 size, struct lket_call *call, u32 roles, u32 tid)
 {
 	if (!call)
 		return size;
-	u64 second = ARGUMENT(call, roles, PATH2);
-	u32 both = size =
-		put_text(level, size, ARGUMENT(call, roles, PATH), LKET_MAX_PATH, TEXT_FROM_USER);
+	u64 second = LKET_ARGUMENT(call, roles, PATH2);
+	u32 both = size = put_text(level, size, LKET_ARGUMENT(call, roles, PATH), LKET_MAX_PATH,
+				   TEXT_FROM_USER);
 
 	if (second || LKET_HAS_ROLE(roles, FD2))
 		both |= size =
 			put_text(level, size & ~TEXT_UNREAD, second, LKET_MAX_PATH, TEXT_FROM_USER);
 	if (both & TEXT_UNREAD &&
-	    !(__sync_fetch_and_or(&PATHS_OWED(tid), BIT_OF(tid)) & BIT_OF(tid)))
-		__sync_fetch_and_add(&tables.paths_owed_count, 1);
+	    !(__sync_fetch_and_or(&PATHS_UNREAD(tid), BIT_OF(tid)) & BIT_OF(tid)))
+		__sync_fetch_and_add(&tables.paths_unread_count, 1);
 	return size & ~TEXT_UNREAD;
 }
 
@@ -38,8 +50,8 @@ __noinline u32 put_second_descriptor(u32 level, u64 size, struct named_call *nam
 	struct lket_syscall_entry *event = (void *)scratch->record;
 	struct lket_entry_tail *tail = (void *)(scratch->record + size);
 
-	WHOLE(tail->fd2) = ARGUMENT(&named->call, roles, FD2);
-	WHOLE(tail->file2) = named->file2;
+	LKET_UNPACKED(tail->fd2) = LKET_ARGUMENT(&named->call, roles, FD2);
+	LKET_UNPACKED(tail->file2) = named->file2;
 	event->present |= LKET_SYSCALL_ENTRY_HAS_FD2 |
 			  LKET_IS_FILE(named->file2) * LKET_SYSCALL_ENTRY_HAS_FILE2;
 	return size + sizeof(*tail);
@@ -51,28 +63,23 @@ __noinline int enter_with_arguments(struct named_call *named, u32 syscall, u32 r
 {
 	if (!named)
 		return 0;
-	struct call *call = &named->call;
-	u32 any = roles | roles >> 1 | roles >> 2, fd = ARGUMENT(call, roles, FD);
-	u64 file = named->file;
-	u64 offset = ARGUMENT(call, roles, OFFSET), bytes = ARGUMENT(call, roles, SIZE);
-	u8 present = (any >> LKET_ROLE_FD & 1) * LKET_SYSCALL_ENTRY_HAS_FD |
-		     LKET_IS_FILE(file) * LKET_SYSCALL_ENTRY_HAS_FILE |
-		     (any >> LKET_ROLE_SIZE & 1) * LKET_SYSCALL_ENTRY_HAS_SIZE |
-		     (any >> LKET_ROLE_OFFSET & 1) * LKET_SYSCALL_ENTRY_HAS_OFFSET |
-		     (any >> LKET_ROLE_FLAGS & 1) * LKET_SYSCALL_ENTRY_HAS_FLAGS;
+	struct lket_call *call = &named->call;
+	u32 fd = LKET_ARGUMENT(call, roles, FD);
+	u64 file = named->file, bytes = LKET_ARGUMENT(call, roles, SIZE);
+	u8 present = lket_entry_present(roles, file);
 
-	if (unlikely(roles & VECTOR_ROLES)) {
+	if (unlikely(roles & LKET_VECTOR_ROLES)) {
 		bytes = size_of_vectors(call, roles, compat);
 		present |= (~bytes >> 63) * LKET_SYSCALL_ENTRY_HAS_SIZE;
 	}
-	if (compat)
-		offset = LKET_HAS_ROLE(roles, HIGH) ? ARGUMENT(call, roles, HIGH) << 32 | offset
-						    : (s64)(int)offset;
+	u64 offset = lket_offset_argument(call, roles, compat);
+
 #define FILL_ARGUMENTS                                                                             \
-	WHOLE(event->name) = syscall, event->present = present, WHOLE(event->fd) = fd,             \
-	WHOLE(event->file) = file, WHOLE(event->size) = bytes, WHOLE(event->offset) = offset,      \
-	WHOLE(event->flags) = ARGUMENT(call, roles, FLAGS)
-	if (!(roles & (PATH_ROLES | 7 << LKET_ROLE_FD2)))
+	LKET_UNPACKED(event->name) = syscall, event->present = present,                            \
+	LKET_UNPACKED(event->fd) = fd, LKET_UNPACKED(event->file) = file,                          \
+	LKET_UNPACKED(event->size) = bytes, LKET_UNPACKED(event->offset) = offset,                 \
+	LKET_UNPACKED(event->flags) = LKET_ARGUMENT(call, roles, FLAGS)
+	if (!(roles & (LKET_PATH_ROLES | 7 << LKET_ROLE_FD2)))
 		EMIT_OFTEN(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS);
 	else
 		EMIT_WITH_TEXT(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS,
@@ -87,23 +94,23 @@ __noinline int enter_with_arguments(struct named_call *named, u32 syscall, u32 r
 #define AT_OFFSET (4 << LKET_ROLE_OFFSET)
 #define WITH_FLAGS (4 << LKET_ROLE_FLAGS)
 
-/* These are most of a server's calls, so they have a shorter way, and a record that ends early. */
+/* These are most of a server's calls, so they have a fast path and a record that ends early. */
 #define EMIT_TRANSFER(bytes, more, ...)                                                            \
-	EMIT_SIZED(SYSCALL_ENTRY, syscall_entry, bytes, tid, WHOLE(event->name) = syscall,         \
+	EMIT_SIZED(SYSCALL_ENTRY, syscall_entry, bytes, tid, LKET_UNPACKED(event->name) = syscall, \
 		   event->present = LKET_SYSCALL_ENTRY_HAS_FD | LKET_SYSCALL_ENTRY_HAS_SIZE |      \
 				    (more) | LKET_IS_FILE(file) * LKET_SYSCALL_ENTRY_HAS_FILE,     \
-		   WHOLE(event->fd) = fd, WHOLE(event->file) = file,                               \
-		   WHOLE(event->size) = NATIVE_ARGUMENT(registers, 3), __VA_ARGS__)
+		   LKET_UNPACKED(event->fd) = fd, LKET_UNPACKED(event->file) = file,               \
+		   LKET_UNPACKED(event->size) = NATIVE_ARGUMENT(registers, 3), __VA_ARGS__)
 
 /* With a filter on calls, a task is named only by one that passes. */
-INLINE void name_for_all_calls(struct task_struct *task, u32 tid)
+LKET_INLINE void name_for_all_calls(struct task_struct *task, u32 tid)
 {
-	if (!settings.looks_at_calls && *named_slot(name_with_tid(task, tid)) == tid)
-		*scope_byte(tid) = SCOPE_TRACED | SCOPE_IS_NAMED;
+	if (!settings.filters_calls && *named_slot(name_with_tid(task, tid)) == tid)
+		*scope_byte(tid) = LKET_SCOPE_TRACED | SCOPE_IS_NAMED;
 }
 
 /* Returns whether the call is to be recorded. */
-INLINE bool look_at_entry(struct task_struct *task, u32 tid, u32 roles)
+LKET_INLINE bool filter_entry(struct task_struct *task, u32 tid, u32 roles)
 {
 	if (roles & ROLES_UNWANTED || !in_traced_cgroup())
 		return false;
@@ -114,10 +121,10 @@ INLINE bool look_at_entry(struct task_struct *task, u32 tid, u32 roles)
 }
 
 /* `fourth` is the role of that argument, or 0. */
-INLINE int enter_transfer(struct task_struct *task, struct pt_regs *registers, u32 tid, u32 syscall,
-			  u32 fourth)
+LKET_INLINE int enter_transfer(struct task_struct *task, struct pt_regs *registers, u32 tid,
+			       u32 syscall, u32 fourth)
 {
-	if (settings.looks_at_calls && !look_at_entry(task, tid, TRANSFER_ROLES | fourth))
+	if (settings.filters_calls && !filter_entry(task, tid, TRANSFER_ROLES | fourth))
 		return 0;
 	u32 fd = low_half(NATIVE_ARGUMENT(registers, 1));
 	u64 file = name_descriptor(task, fd);
@@ -125,40 +132,43 @@ INLINE int enter_transfer(struct task_struct *task, struct pt_regs *registers, u
 	if (fourth == AT_OFFSET)
 		EMIT_TRANSFER(offsetof(struct lket_syscall_entry, flags),
 			      LKET_SYSCALL_ENTRY_HAS_OFFSET,
-			      WHOLE(event->offset) = NATIVE_ARGUMENT(registers, 4));
+			      LKET_UNPACKED(event->offset) = NATIVE_ARGUMENT(registers, 4));
 	else if (!fourth)
 		EMIT_TRANSFER(offsetof(struct lket_syscall_entry, offset), 0, (void)0);
 	else
 		EMIT_TRANSFER(sizeof(struct lket_syscall_entry), LKET_SYSCALL_ENTRY_HAS_FLAGS,
-			      WHOLE(event->offset) = 0,
-			      WHOLE(event->flags) = NATIVE_ARGUMENT(registers, 4));
+			      LKET_UNPACKED(event->offset) = 0,
+			      LKET_UNPACKED(event->flags) = NATIVE_ARGUMENT(registers, 4));
 	return 0;
 }
 
-INLINE void enter_other(struct task_struct *task, struct pt_regs *registers, u32 tid, u16 syscall,
-			u32 roles, u32 compat)
+LKET_INLINE void enter_other(struct task_struct *task, struct pt_regs *registers, u32 tid,
+			     u16 syscall, u32 roles, u32 compat)
 {
 	struct named_call named;
 
-	if (settings.looks_at_calls && !look_at_entry(task, tid, roles))
+	if (settings.filters_calls && !filter_entry(task, tid, roles))
 		return;
 	if (!roles) {
 		EMIT_SIZED(SYSCALL_ENTRY, syscall_entry,
 			   offsetof(struct lket_syscall_entry, present), tid,
-			   WHOLE(event->name) = syscall);
+			   LKET_UNPACKED(event->name) = syscall);
 		return;
 	}
-	/* So that its return goes the long way, which looks at what an open has opened. */
+	/*
+	 * Clearing SCOPE_IS_NAMED sends the return down the slow path, which checks the path of the
+	 * new file.
+	 */
 	if (is_open(compat, LKET_SYSCALL_NUMBER(syscall)))
-		*scope_byte(tid) = SCOPE_TRACED;
-	named.call.arguments[0] = named.call.arguments[7] = named.file2 = 0;
-	read_arguments(registers, compat, named.call.arguments + 1);
-	u32 fd = LKET_HAS_ROLE(roles, FD) ? ARGUMENT(&named.call, roles, FD) : -1;
+		*scope_byte(tid) = LKET_SCOPE_TRACED;
+	named.file2 = 0;
+	lket_read_call(&named.call, registers, compat);
+	u32 fd = LKET_HAS_ROLE(roles, FD) ? LKET_ARGUMENT(&named.call, roles, FD) : -1;
 
 	named.file = (int)fd >= 0 ? name_descriptor(task, fd) : 0;
-	/* Here, since Linux 6.1 has no stack left for it one call further down. */
+	/* This is done here because Linux 6.1 has no stack left for it one call further down. */
 	if (unlikely(LKET_HAS_ROLE(roles, FD2)))
-		named.file2 = name_file(open_file(ARGUMENT(&named.call, roles, FD2)));
+		named.file2 = name_file(open_file(LKET_ARGUMENT(&named.call, roles, FD2)));
 	enter_with_arguments(&named, syscall, roles, compat, tid);
 }
 
@@ -167,13 +177,14 @@ PROGRAM("tp_btf/sys_enter", syscall_entry)
 	struct task_struct *task = current_task();
 	u32 tid = task->pid, scope = *scope_byte(tid);
 
-	if (scope != (SCOPE_TRACED | SCOPE_IS_NAMED)) {
-		if (scope == SCOPE_UNTRACED)
+	if (scope != (LKET_SCOPE_TRACED | SCOPE_IS_NAMED)) {
+		if (scope == LKET_SCOPE_UNTRACED)
 			return 0;
-		scope = scope ?: decide_scope(address_of(task));
-		if (scope == SCOPE_TRACED_FROM_EXEC && is_exec(in_compat_call(task), arguments[1]))
-			*scope_byte(tid) = SCOPE_TRACED;
-		else if (scope != SCOPE_TRACED)
+		scope = scope ?: decide_scope(lket_address_of(task));
+		if (scope == LKET_SCOPE_TRACED_FROM_EXEC &&
+		    lket_is_exec(lket_in_compat_call(task), arguments[1]))
+			*scope_byte(tid) = LKET_SCOPE_TRACED;
+		else if (scope != LKET_SCOPE_TRACED)
 			return 0;
 		name_for_all_calls(task, tid);
 	}
@@ -183,7 +194,7 @@ PROGRAM("tp_btf/sys_enter", syscall_entry)
 
 	if (is_usual_call(task, &number)) {
 		roles = TABLE(roles)[0][number];
-		number = syscall_id(false, number);
+		number = lket_syscall_id(false, number);
 		/* Each has a copy of the code, which keeps its roles out of the registers. */
 		if (roles == (TRANSFER_ROLES | AT_OFFSET))
 			return enter_transfer(task, registers, tid, number, AT_OFFSET);
@@ -192,8 +203,8 @@ PROGRAM("tp_btf/sys_enter", syscall_entry)
 		if (roles == (TRANSFER_ROLES | WITH_FLAGS))
 			return enter_transfer(task, registers, tid, number, WITH_FLAGS);
 	} else {
-		compat = in_compat_call(task);
-		number = syscall_id(compat, number);
+		compat = lket_in_compat_call(task);
+		number = lket_syscall_id(compat, number);
 		roles = roles_of(compat, number);
 	}
 	enter_other(task, registers, tid, number, roles, compat);
@@ -201,37 +212,39 @@ PROGRAM("tp_btf/sys_enter", syscall_entry)
 }
 
 /* By now the kernel has paged the paths in. */
-__noinline int return_with_paths(struct call *call, u32 syscall, u32 roles, s64 result)
+__noinline int return_with_paths(struct lket_call *call, u32 syscall, u32 roles, s64 result)
 {
 	struct task_struct *task = current_task();
 
 	if (call)
 		EMIT_WITH_TEXT(SYSCALL_RETURN, syscall_return, in_task(task),
-			       WHOLE(event->name) = syscall, WHOLE(event->ret) = result,
+			       LKET_UNPACKED(event->name) = syscall,
+			       LKET_UNPACKED(event->ret) = result,
 			       size = put_paths(level, size, call, roles, task->pid));
-	__sync_fetch_and_and(&PATHS_OWED(task->pid), ~BIT_OF((u32)task->pid));
-	__sync_fetch_and_add(&tables.paths_owed_count, -1);
+	__sync_fetch_and_and(&PATHS_UNREAD(task->pid), ~BIT_OF((u32)task->pid));
+	__sync_fetch_and_add(&tables.paths_unread_count, -1);
 	return 0;
 }
 
-INLINE void emit_return(u64 *arguments, struct task_struct *task, u32 tid, u16 syscall)
+LKET_INLINE void emit_return(u64 *arguments, struct task_struct *task, u32 tid, u16 syscall)
 {
-	if (unlikely(tables.paths_owed_count) && PATHS_OWED(tid) & BIT_OF(tid)) {
+	if (unlikely(tables.paths_unread_count) && PATHS_UNREAD(tid) & BIT_OF(tid)) {
 		struct pt_regs *registers = (void *)arguments[0];
-		u32 compat = in_compat_call(task);
-		struct call call = { 0 };
+		u32 compat = lket_in_compat_call(task);
+		struct lket_call call = { 0 };
 
 		/* After a successful exec the paths are gone. */
-		if (arguments[1] || !is_exec(compat, syscall_number(registers)))
-			read_arguments(registers, compat, call.arguments + 1);
+		if (arguments[1] || !lket_is_exec(compat, lket_syscall_number(registers)))
+			lket_read_arguments(registers, compat, call.arguments + 1);
 		return_with_paths(&call, syscall, roles_of(compat, syscall), arguments[1]);
 	} else {
-		EMIT_OFTEN(SYSCALL_RETURN, syscall_return, tid, WHOLE(event->name) = syscall,
-			   WHOLE(event->ret) = arguments[1]);
+		EMIT_OFTEN(SYSCALL_RETURN, syscall_return, tid,
+			   LKET_UNPACKED(event->name) = syscall,
+			   LKET_UNPACKED(event->ret) = arguments[1]);
 	}
 }
 
-INLINE void look_at_opened(int fd)
+LKET_INLINE void check_opened_path(int fd)
 {
 	u64 address = fd >= 0 ? open_file(fd) : 0;
 
@@ -244,21 +257,22 @@ PROGRAM("tp_btf/sys_exit", syscall_return)
 	struct task_struct *task = current_task();
 	u32 tid = task->pid, scope = *scope_byte(tid);
 
-	if (scope != (SCOPE_TRACED | SCOPE_IS_NAMED)) {
-		if (scope == SCOPE_UNTRACED ||
-		    (scope ?: decide_scope(address_of(task))) != SCOPE_TRACED)
+	if (scope != (LKET_SCOPE_TRACED | SCOPE_IS_NAMED)) {
+		if (scope == LKET_SCOPE_UNTRACED ||
+		    (scope ?: decide_scope(lket_address_of(task))) != LKET_SCOPE_TRACED)
 			return 0;
 		name_for_all_calls(task, tid);
-		if (is_open(in_compat_call(task), syscall_number((void *)arguments[0])))
-			look_at_opened(arguments[1]);
+		if (is_open(lket_in_compat_call(task), lket_syscall_number((void *)arguments[0])))
+			check_opened_path(arguments[1]);
 	}
-	u64 number = syscall_number((void *)arguments[0]);
-	u16 syscall = is_usual_call(task, &number) ? syscall_id(false, number)
-						   : syscall_id(in_compat_call(task), number);
+	u64 number = lket_syscall_number((void *)arguments[0]);
+	u16 syscall = is_usual_call(task, &number)
+			      ? lket_syscall_id(false, number)
+			      : lket_syscall_id(lket_in_compat_call(task), number);
 
-	if (!settings.looks_at_calls) {
+	if (!settings.filters_calls) {
 		emit_return(arguments, task, tid, syscall);
-	} else if (!(roles_of(in_compat_call(task), syscall) & ROLES_UNWANTED) &&
+	} else if (!(roles_of(lket_in_compat_call(task), syscall) & ROLES_UNWANTED) &&
 		   in_traced_cgroup()) {
 		emit_return(arguments, task, name_with_tid(task, tid), syscall);
 		WATCH(end_watch(tid, true));

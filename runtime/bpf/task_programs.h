@@ -1,6 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The process, tskdispatch and signal groups, and what keeps the task tables right. */
+#include "bpf/access.h"
+#include "bpf/interrupts.h"
+#include "bpf/kernel_stacks.h"
+#include "bpf/kernel_types.h"
+#include "bpf/program.h"
+#include "bpf/quotas.h"
+#include "bpf/reading.h"
+#include "bpf/ring.h"
+#include "bpf/shared.h"
+#include "bpf/sleepers.h"
 #include "bpf/switches.h"
+#include "bpf/tasks.h"
+#include "bpf/trigger.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "kernel/tables.h"
+#include "kernel/tasks.h"
+#include "kernel/values.h"
 
 PROGRAM("tp_btf/task_newtask", follow_new_task)
 {
@@ -9,14 +26,15 @@ PROGRAM("tp_btf/task_newtask", follow_new_task)
 	*named_slot(child->pid) = *membership_slot(child->pid) = 0;
 	if (settings.is_light && claim_call_mark(child->pid))
 		set_call_mark(child->pid, 0);
-	if (settings.has_understudies) /* its very first event may be one that is skipped */
-		TABLE(played_parts)
-	[(u64)(u32)child->pid % PLAYER_SLOTS] = (struct played_parts){ .tid = child->pid };
+	/* The kernel may skip a program for the task's very first event, so it needs a slot by
+	 * then. */
+	if (settings.has_fallbacks)
+		*handled_slot(child->pid) = (struct handled_programs){ .tid = child->pid };
 	*scope_byte(child->pid) =
-		child->tgid != child->pid && is_tracer(child) ? SCOPE_TRACER
-		: settings.all_processes || task_scope(current_task()) == SCOPE_TRACED
-			? SCOPE_TRACED
-			: SCOPE_UNTRACED;
+		child->tgid != child->pid && is_tracer(child) ? LKET_SCOPE_TRACER
+		: settings.all_processes || task_scope(current_task()) == LKET_SCOPE_TRACED
+			? LKET_SCOPE_TRACED
+			: LKET_SCOPE_UNTRACED;
 	return 0;
 }
 
@@ -24,7 +42,7 @@ PROGRAM("tp_btf/task_newtask", follow_new_task)
  */
 PROGRAM("tp_btf/task_rename", follow_rename)
 {
-	return announce_task(address_of((void *)arguments[0]), as_number(arguments[1]));
+	return announce_task(lket_address_of((void *)arguments[0]), as_number(arguments[1]));
 }
 
 PROGRAM("tp_btf/sched_process_exec", follow_exec)
@@ -41,7 +59,7 @@ PROGRAM("tp_btf/sched_process_exec", process_execve)
 	u32 old_tid = arguments[1];
 
 	EMIT_WITH_TEXT(PROCESS_EXECVE, process_execve, in_task(task),
-		       WHOLE(event->old_tid) = old_tid,
+		       LKET_UNPACKED(event->old_tid) = old_tid,
 		       size = put_kernel_text(level, size, path, LKET_MAX_PATH));
 	return 0;
 }
@@ -52,7 +70,8 @@ PROGRAM("tp_btf/sched_process_fork", process_fork)
 
 	name_task(child);
 	EMIT(PROCESS_FORK, process_fork, in_task(current_task()),
-	     WHOLE(event->child_tid) = child->pid, WHOLE(event->child_pid) = child->tgid);
+	     LKET_UNPACKED(event->child_tid) = child->pid,
+	     LKET_UNPACKED(event->child_pid) = child->tgid);
 	return 0;
 }
 
@@ -70,10 +89,10 @@ PROGRAM("tp_btf/task_rename", process_rename)
 	u64 name = as_number(arguments[1]);
 
 	if (*named_slot(task->pid) != task->pid)
-		announce_task(address_of(task), name);
+		announce_task(lket_address_of(task), name);
 	EMIT_WITH_TEXT(PROCESS_RENAME, process_rename, in_task(current_task()),
-		       WHOLE(event->task_tid) = task->pid,
-		       size = put_kernel_text(level, size, address_of(task->comm), 15),
+		       LKET_UNPACKED(event->task_tid) = task->pid,
+		       size = put_kernel_text(level, size, lket_address_of(task->comm), 15),
 		       size = put_kernel_text(level, size, name, 15));
 	return 0;
 }
@@ -105,36 +124,36 @@ PROGRAM("tp_btf/sched_switch", tskdispatch_cpuidle)
 
 	if (!next->pid && !is_tracer(previous))
 		EMIT_OFTEN(TSKDISPATCH_CPUIDLE, tskdispatch_cpuidle, in_task(previous),
-			   WHOLE(event->prev_tid) = previous->pid);
+			   LKET_UNPACKED(event->prev_tid) = previous->pid);
 	return 0;
 }
 
 /* With --light, stacks would be most of the cost of a server's short waits for its clients. */
 #define LONG_PLAIN_SLEEP_NS 5000000
 
-INLINE bool deserves_stacks(struct task_struct *task)
+LKET_INLINE bool needs_stacks(struct task_struct *task)
 {
 	u64 least = LKET_LONG_SLEEP_NS;
 	u32 tid = task->pid;
 
 	if (task_state_of(false, task->__state) != LKET_TASK_STATE_UNINTERRUPTIBLE) {
-		if (scope_with_tid(task, tid) != SCOPE_TRACED)
+		if (scope_with_tid(task, tid) != LKET_SCOPE_TRACED)
 			return false;
 		if (settings.is_light && *call_mark(tid) & CALL_MARK_IS_PLAIN)
 			least = LONG_PLAIN_SLEEP_NS;
 	}
-	return !BPF_CORE_READ_BITFIELD(task, on_cpu) &&
-	       (task->bio_list ||
-		bpf_ktime_get_ns() - lket_slept_at(tid, SLEEP_STAMP(tid)) >= least);
+	return lket_has_slept_long(task, tid, &SLEEP_STAMP(tid), least);
 }
 
-INLINE void emit_wakeup(struct task_struct *task, u64 slept_in, u64 woken_by)
+LKET_INLINE void emit_wakeup(struct task_struct *task, u64 slept_in, u64 woken_by)
 {
 	name_task(task);
 	EMIT_OFTEN(TSKDISPATCH_WAKEUP, tskdispatch_wakeup, in_any_context(),
-		   WHOLE(event->target_tid) = task->pid, WHOLE(event->target_prio) = task->prio,
-		   WHOLE(event->target_cpu) = task->thread_info.cpu,
-		   WHOLE(event->slept_in) = slept_in, WHOLE(event->woken_by) = woken_by,
+		   LKET_UNPACKED(event->target_tid) = task->pid,
+		   LKET_UNPACKED(event->target_prio) = task->prio,
+		   LKET_UNPACKED(event->target_cpu) = task->thread_info.cpu,
+		   LKET_UNPACKED(event->slept_in) = slept_in,
+		   LKET_UNPACKED(event->woken_by) = woken_by,
 		   event->present = is_set(slept_in) * LKET_TSKDISPATCH_WAKEUP_HAS_SLEPT_IN |
 				    is_set(woken_by) * LKET_TSKDISPATCH_WAKEUP_HAS_WOKEN_BY);
 }
@@ -146,7 +165,7 @@ PROGRAM("tp_btf/sched_waking", tskdispatch_wakeup)
 
 	if (is_tracer(task))
 		return 0;
-	if (deserves_stacks(task)) {
+	if (needs_stacks(task)) {
 		slept_in = NAME_STACK(bpf_get_task_stack, task, OF_SLEEPER);
 		if (!BPF_CORE_READ_BITFIELD(task, in_iowait))
 			woken_by = NAME_STACK(bpf_get_stack, arguments, OF_WAKER);
@@ -172,7 +191,7 @@ PROGRAM("tp_btf/signal_generate", signal_send)
 		return 0;
 	name_task(target);
 	EMIT(SIGNAL_SEND, signal_send, in_any_context(), event->signal = signal,
-	     WHOLE(event->target_tid) = target->pid);
+	     LKET_UNPACKED(event->target_tid) = target->pid);
 	return 0;
 }
 
@@ -180,13 +199,10 @@ PROGRAM("tp_btf/signal_deliver", signal_deliver)
 {
 	struct task_struct *task = current_task();
 	u64 info = as_number(arguments[1]), action = as_number(arguments[2]);
-	/* The addresses 0 and 1 stand for SI_USER and SI_KERNEL. */
-	int code = info > 1 ? PEEK((struct kernel_siginfo *)info, si_code) : info * 0x80;
-	u64 handler = (u64)PEEK((struct k_sigaction *)action, sa.sa_handler);
 	u8 signal = arguments[0];
 
 	if (!is_tracer(task))
-		EMIT(SIGNAL_DELIVER, signal_deliver, in_task(task), event->signal = signal,
-		     WHOLE(event->code) = code, event->disposition = lket_disposition_of(handler));
+		EMIT(SIGNAL_DELIVER, signal_deliver, in_task(task),
+		     lket_read_delivery(event, signal, info, action));
 	return 0;
 }

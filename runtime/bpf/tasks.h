@@ -3,7 +3,16 @@
 #ifndef LKET_BPF_TASKS_H
 #define LKET_BPF_TASKS_H
 
-#include "bpf/trigger.h"
+#include "bpf/access.h"
+#include "bpf/kernel_types.h"
+#include "bpf/reading.h"
+#include "bpf/ring.h"
+#include "bpf/shared.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "kernel/tables.h"
+#include "kernel/tasks.h"
+#include "kernel/values.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_CGROUP_ARRAY);
@@ -12,86 +21,53 @@ struct {
 	__uint(max_entries, 1);
 } traced_cgroup SEC(".maps");
 
-#define MAX_ANCESTORS 64
-
-INLINE u8 *scope_byte(u32 tid)
-{
-	u64 index = tid & (LKET_MAX_TIDS - 1);
-
-	return &TABLE(scopes)[index];
-}
-
-INLINE u8 scope_of(u32 tid)
-{
-	return *scope_byte(tid) & ~SCOPE_IS_NAMED;
-}
-
-struct ancestry {
-	u64 task, scope;
-};
-
-static long step_to_ancestor(u32 index, struct ancestry *search)
-{
-	struct task_struct *up = PEEK((struct task_struct *)search->task, real_parent);
-	u32 pid = PEEK(up, tgid);
-
-	search->task = (u64)up;
-	search->scope = scope_of(pid);
-	return !pid || search->scope;
-}
-
-/* A task that began before the programs did takes after its process, or its nearest ancestor. */
+/* For a task that began before the programs did. A thread has the scope of its process. */
 __noinline u32 decide_scope(u64 address)
 {
 	struct task_struct *task = (void *)address;
-	struct ancestry search = { address };
-	u8 scope = scope_of(PEEK(task, tgid));
+	u8 scope = lket_scope_of(LKET_PEEK(task, tgid))
+			   ?: lket_inherited_scope(task, settings.all_processes);
 
-	if (!scope && !settings.all_processes)
-		bpf_loop(MAX_ANCESTORS, step_to_ancestor, &search, 0);
-	if (!scope)
-		scope = settings.all_processes || search.scope == SCOPE_TRACED ? SCOPE_TRACED
-									       : SCOPE_UNTRACED;
-	*scope_byte(PEEK(task, pid)) = scope;
+	*scope_byte(LKET_PEEK(task, pid)) = scope;
 	return scope;
 }
 
 /* A load from a kernel structure is checked at run time, so hot paths pass the tid along. */
-INLINE u32 scope_with_tid(struct task_struct *task, u32 tid)
+LKET_INLINE u32 scope_with_tid(struct task_struct *task, u32 tid)
 {
-	u8 scope = scope_of(tid);
+	u8 scope = lket_scope_of(tid);
 
-	return unlikely(!scope) ? decide_scope(address_of(task)) : scope;
+	return unlikely(!scope) ? decide_scope(lket_address_of(task)) : scope;
 }
 
-INLINE u32 task_scope(struct task_struct *task)
+LKET_INLINE u32 task_scope(struct task_struct *task)
 {
 	return scope_with_tid(task, task->pid);
 }
 
-INLINE bool in_traced_cgroup(void)
+LKET_INLINE bool in_traced_cgroup(void)
 {
 	return !settings.by_cgroup || bpf_current_task_under_cgroup(&traced_cgroup, 0) == 1;
 }
 
 /* `task` is the current one. */
-INLINE bool is_traced(struct task_struct *task)
+LKET_INLINE bool is_traced(struct task_struct *task)
 {
-	return task_scope(task) == SCOPE_TRACED && in_traced_cgroup();
+	return task_scope(task) == LKET_SCOPE_TRACED && in_traced_cgroup();
 }
 
-INLINE bool is_tracer(struct task_struct *task)
+LKET_INLINE bool is_tracer(struct task_struct *task)
 {
-	return scope_of(task->tgid) == SCOPE_TRACER;
+	return lket_scope_of(task->tgid) == LKET_SCOPE_TRACER;
 }
 
-INLINE void scope_on_exec(struct task_struct *task)
+LKET_INLINE void scope_on_exec(struct task_struct *task)
 {
-	if (scope_of(task->pid) == SCOPE_TRACED_FROM_EXEC)
-		*scope_byte(task->pid) = SCOPE_TRACED;
+	if (lket_scope_of(task->pid) == LKET_SCOPE_TRACED_FROM_EXEC)
+		*scope_byte(task->pid) = LKET_SCOPE_TRACED;
 }
 
-INLINE u32 *named_slot(u32 tid)
+LKET_INLINE u32 *named_slot(u32 tid)
 {
 	return &THREAD(tid).named;
 }
@@ -100,7 +76,7 @@ INLINE u32 *named_slot(u32 tid)
 __noinline int announce_task(u64 address, u64 name)
 {
 	struct task_struct *task = (void *)address;
-	u32 tid = PEEK(task, pid), *named = named_slot(tid);
+	u32 tid = LKET_PEEK(task, pid), *named = named_slot(tid);
 	struct slot slot;
 	char comm[16];
 
@@ -117,14 +93,11 @@ __noinline int announce_task(u64 address, u64 name)
 
 	if (!record) {
 		if (*scope_byte(tid) & SCOPE_IS_NAMED)
-			*scope_byte(tid) = SCOPE_TRACED;
+			*scope_byte(tid) = LKET_SCOPE_TRACED;
 		return *named = 0;
 	}
 	stamp(&slot, &record->header, LKET_ID_TASK, size, LKET_NO_TID);
-	WHOLE(record->tid) = tid;
-	WHOLE(record->pid) = PEEK(task, tgid);
-	WHOLE(record->ppid) = PEEK(task, real_parent, tgid);
-	WHOLE(record->started) = PEEK(task, start_time);
+	lket_read_task(record, task, tid);
 	*(u16 *)(record + 1) = length;
 	barrier_var(length);
 	bpf_probe_read_kernel((u16 *)(record + 1) + 1, length % sizeof(comm), comm);
@@ -133,26 +106,26 @@ __noinline int announce_task(u64 address, u64 name)
 	return 0;
 }
 
-INLINE u32 name_with_tid(struct task_struct *task, u32 tid)
+LKET_INLINE u32 name_with_tid(struct task_struct *task, u32 tid)
 {
 	if (unlikely(*named_slot(tid) != tid))
-		announce_task(address_of(task), 0);
+		announce_task(lket_address_of(task), 0);
 	return tid;
 }
 
-INLINE void name_task(struct task_struct *task)
+LKET_INLINE void name_task(struct task_struct *task)
 {
 	name_with_tid(task, task->pid);
 }
 
 /* The task word of a record, for a hook that runs only in a task's own context. */
-INLINE u32 in_task(struct task_struct *task)
+LKET_INLINE u32 in_task(struct task_struct *task)
 {
 	return name_with_tid(task, task->pid);
 }
 
 /* Without CONFIG_KALLSYMS_ALL a program cannot name a per-CPU variable, but it can reach one. */
-INLINE u32 context_of(struct task_struct *task)
+LKET_INLINE u32 context_of(struct task_struct *task)
 {
 	u64 is_unknown = false;
 	u32 count = 0;
@@ -162,7 +135,7 @@ INLINE u32 context_of(struct task_struct *task)
 	} else if (!settings.preempt_count_offset) {
 		return LKET_IN_UNKNOWN;
 	} else {
-		u64 place = address_of(task->se.cfs_rq->rq) + settings.preempt_count_offset;
+		u64 place = lket_address_of(task->se.cfs_rq->rq) + settings.preempt_count_offset;
 
 		/* Any structure that begins with an int would do. */
 		if (settings.can_cast)
@@ -181,7 +154,7 @@ INLINE u32 context_of(struct task_struct *task)
 	       is_unknown * LKET_IN_UNKNOWN;
 }
 
-INLINE u32 in_any_context(void)
+LKET_INLINE u32 in_any_context(void)
 {
 	struct task_struct *task = current_task();
 	u32 tid = in_task(task);

@@ -3,7 +3,12 @@
 #ifndef LKET_BPF_TRANSFERS_H
 #define LKET_BPF_TRANSFERS_H
 
+#include "bpf/kernel_types.h"
 #include "bpf/names.h"
+#include "bpf/reading.h"
+#include "bpf/shared.h"
+#include "format/generated/events.h"
+#include "kernel/values.h"
 
 /* What the events of a request or a bio have in common. */
 struct io {
@@ -32,18 +37,18 @@ __noinline int errno_of_status(u32 status)
 	return lket_errno_of_status(status, settings.has_zone_resource);
 }
 
-INLINE int block_error(u8 status)
+LKET_INLINE int block_error(u8 status)
 {
 	return unlikely(status) ? errno_of_status(status) : 0;
 }
 
-INLINE bool is_flush_step(u32 request_flags)
+LKET_INLINE bool is_flush_step(u32 request_flags)
 {
 	return request_flags >> settings.flush_step_bit & 1;
 }
 
 /* The flags that we record lie close together, so the recorder makes a table of them. */
-INLINE u8 flags_of(u32 flags)
+LKET_INLINE u8 flags_of(u32 flags)
 {
 	return TABLE(io_flags)[(u64)(flags >> FIRST_IO_FLAG) % sizeof(tables.io_flags)];
 }
@@ -58,7 +63,7 @@ __noinline u32 unusual_op(u32 kernel_op, u32 bytes)
 }
 
 /* Completes `io` from its sector, size and device. */
-INLINE void classify(struct io *io, u32 flags)
+LKET_INLINE void classify(struct io *io, u32 flags)
 {
 	u32 op = flags & 0xFF;
 
@@ -86,7 +91,7 @@ INLINE void classify(struct io *io, u32 flags)
 #define DISK_OF_REQUEST(rq) ((rq)->q->disk->part0->bd_dev)
 #define DISK_OF_BIO(bio) ((bio)->bi_bdev->bd_disk->part0->bd_dev)
 
-INLINE struct io read_request(struct request *rq, u32 device)
+LKET_INLINE struct io read_request(struct request *rq, u32 device)
 {
 	struct io io = { .sector = rq->__sector,
 			 .device = device,
@@ -98,7 +103,7 @@ INLINE struct io read_request(struct request *rq, u32 device)
 	return io;
 }
 
-INLINE struct io read_bio(struct bio *bio, u32 device, u64 first_sector)
+LKET_INLINE struct io read_bio(struct bio *bio, u32 device, u64 first_sector)
 {
 	struct io io = { .sector = first_sector + bio->bi_iter.bi_sector,
 			 .device = device,
@@ -110,8 +115,8 @@ INLINE struct io read_bio(struct bio *bio, u32 device, u64 first_sector)
 }
 
 #define FILL_IO(id_field)                                                                          \
-	event->present = io.present, WHOLE(event->id_field) = io.id,                               \
-	WHOLE(event->device) = io.device, event->op = io.op, event->flags = io.flags,              \
-	WHOLE(event->sector) = io.sector, WHOLE(event->bytes) = io.bytes
+	event->present = io.present, LKET_UNPACKED(event->id_field) = io.id,                       \
+	LKET_UNPACKED(event->device) = io.device, event->op = io.op, event->flags = io.flags,      \
+	LKET_UNPACKED(event->sector) = io.sector, LKET_UNPACKED(event->bytes) = io.bytes
 
 #endif

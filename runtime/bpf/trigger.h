@@ -1,17 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Notices slow operations for --trigger-slower. A call's key is its tid. Two operations that share
- * a slot cost the older one its chance, which is counted. record/hangs.c looks for those that do
- * not end. These functions are static, so that they are not verified without that option.
+ * Notices slow operations, for --trigger-slower.
+ *
+ * An operation's start is kept in a direct-mapped table of watches, and compared with the limit at
+ * its end. A call's key is its tid. If two operations share a slot, the older one goes unwatched,
+ * which is counted. record/hangs.c looks through the table for operations that do not end.
+ *
+ * These functions are static, so that they are not verified without that option.
  */
 #ifndef LKET_TRIGGER_H
 #define LKET_TRIGGER_H
 
-#include "bpf/ring.h"
+#include "bpf/kernel_types.h"
+#include "bpf/reading.h"
+#include "bpf/shared.h"
+#include "format/generated/events.h"
+#include "kernel/tables.h"
+#include "kernel/values.h"
 
 #define FAULT_KEY(tid) ((u64)(tid) << 32 | ((tid) + WATCH_SLOTS / 2))
 
-INLINE struct watch *watch_of(u64 key)
+LKET_INLINE struct watch *watch_of(u64 key)
 {
 	return &TABLE(watches)[key % WATCH_SLOTS];
 }
@@ -91,7 +100,7 @@ static __noinline int drop_watch(u64 key)
 }
 
 /* vfork sleeps uninterruptibly, but not for I/O. A fault whose end was not seen is over too. */
-INLINE int watch_nothing(u32 tid)
+LKET_INLINE int watch_nothing(u32 tid)
 {
 	drop_watch(tid);
 	return drop_watch(FAULT_KEY(tid));

@@ -3,16 +3,25 @@
 #ifndef LKET_USER_STACKS_H
 #define LKET_USER_STACKS_H
 
-#include "bpf/kernel_stacks.h"
+#include "bpf/inodes.h"
+#include "bpf/kernel_types.h"
+#include "bpf/paths.h"
+#include "bpf/reading.h"
+#include "bpf/registers.h"
+#include "bpf/ring.h"
+#include "bpf/shared.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "kernel/values.h"
 
 #define USER_STACK_DEPTH 127
-#define USER_STACK_ROOM (2 + 8 * (USER_STACK_DEPTH + 1))
+#define USER_STACK_SIZE (2 + 8 * (USER_STACK_DEPTH + 1))
 #define VM_EXEC 4
 #define EBUSY 16
 
-INLINE u32 binary_of(struct file *file)
+LKET_INLINE u32 binary_of(struct file *file)
 {
-	return id_of_inode(PEEK(file, f_inode)) >> 32;
+	return id_of_inode(LKET_PEEK(file, f_inode)) >> 32;
 }
 
 /* The recorder fills in the build id. */
@@ -30,7 +39,7 @@ __noinline int announce_binary(u32 binary, u64 address, u32 pid)
 
 	record->binary = binary;
 	record->pid = pid;
-	record->inode = PEEK(file, f_inode, i_ino);
+	record->inode = LKET_PEEK(file, f_inode, i_ino);
 	*(u16 *)(record + 1) = LKET_BUILD_ID_SIZE;
 	__builtin_memset((u8 *)(record + 1) + 2, 0, LKET_BUILD_ID_SIZE);
 	if (send_scratch(level, LKET_ID_BINARY, size, LKET_NO_TID, 0))
@@ -53,7 +62,7 @@ static long note_area(struct task_struct *task, struct vm_area_struct *found, st
 	return 0;
 }
 
-INLINE u64 frame_of_page(struct area *area, u64 page_start)
+LKET_INLINE u64 frame_of_page(struct area *area, u64 page_start)
 {
 	if (area->file <= LKET_FRAME_ANONYMOUS)
 		return area->file;
@@ -65,7 +74,7 @@ INLINE u64 frame_of_page(struct area *area, u64 page_start)
 	return LKET_FRAME(binary, page_start + area->bias);
 }
 
-INLINE u64 *unknown_address(struct task_struct *task)
+LKET_INLINE u64 *unknown_address(struct task_struct *task)
 {
 	return &TABLE(unknown_addresses)[(u64)(u32)task->tgid % SMALL_SLOTS];
 }
@@ -80,8 +89,8 @@ __noinline u64 frame_of(u64 address)
 	u64 frame;
 
 	/*
-	 * The kernel refuses while another thread changes the mappings, and all but one question
-	 * while interrupts are off. Then go by what the page was last time.
+	 * bpf_find_vma() fails while another thread changes the mappings, and works only once while
+	 * interrupts are off. The cache then gives what the page was last time.
 	 */
 	if (bpf_find_vma(task, address, note_area, &area, 0) != -EBUSY) {
 		known->frame = frame = frame_of_page(&area, address & ~0xFFFull);
@@ -96,8 +105,8 @@ __noinline u64 frame_of(u64 address)
 	return frame > LKET_FRAME_ANONYMOUS ? frame | (address & 0xFFF) : frame;
 }
 
-/* If only one question will be answered, it should be about a page that is not known yet. */
-INLINE void learn_unknown_page(struct task_struct *task)
+/* If only one lookup is going to work, it is best spent on a page that was unknown last time. */
+LKET_INLINE void learn_unknown_page(struct task_struct *task)
 {
 	u64 address = *unknown_address(task);
 
@@ -114,15 +123,15 @@ struct stack_walk {
 };
 
 /* A return probe has put the address of its trampoline in place of the real one. */
-INLINE u64 real_return_address(struct stack_walk *walk, u64 address, bool moves_on)
+LKET_INLINE u64 real_return_address(struct stack_walk *walk, u64 address, bool moves_on)
 {
 	struct return_instance *displaced = (void *)walk->displaced;
 
 	if (address != walk->trampoline || !displaced)
 		return address;
 	if (moves_on)
-		walk->displaced = (u64)PEEK(displaced, next);
-	return PEEK(displaced, orig_ret_vaddr);
+		walk->displaced = (u64)LKET_PEEK(displaced, next);
+	return LKET_PEEK(displaced, orig_ret_vaddr);
 }
 
 static long add_frame(u32 index, struct stack_walk *walk)
@@ -157,7 +166,7 @@ __noinline u32 put_user_stack(u32 level, u64 size, u64 registers)
 	struct scratch *scratch = scratch_at(level);
 	struct stack_walk walk = { .level = level, .size = size + 2 };
 
-	if (!scratch || size > SCRATCH_SIZE - USER_STACK_ROOM)
+	if (!scratch || size > SCRATCH_SIZE - USER_STACK_SIZE)
 		return size;
 	if (registers) {
 		if (bpf_core_field_exists(task->utask)) {

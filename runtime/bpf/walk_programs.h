@@ -1,10 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Programs that the recorder runs on every task, in its own process. */
+#include "bpf/access.h"
 #include "bpf/arguments.h"
+#include "bpf/kernel_stacks.h"
+#include "bpf/kernel_types.h"
 #include "bpf/locks.h"
 #include "bpf/open_files.h"
 #include "bpf/other_tasks.h"
 #include "bpf/quotas.h"
+#include "bpf/reading.h"
+#include "bpf/registers.h"
+#include "bpf/ring.h"
+#include "bpf/shared.h"
+#include "bpf/sleepers.h"
+#include "bpf/tasks.h"
+#include "bpf/trigger.h"
+#include "format/generated/events.h"
+#include "kernel/file_locks.h"
+#include "kernel/futexes.h"
+#include "kernel/syscalls.h"
+#include "kernel/tables.h"
+#include "kernel/tasks.h"
+#include "kernel/values.h"
 
 /* Runs once, before any other program. */
 SEC("iter/task") int list_tasks(struct bpf_iter__task *context)
@@ -15,10 +32,10 @@ SEC("iter/task") int list_tasks(struct bpf_iter__task *context)
 	tables.own_address = &tables;
 	if (!task)
 		return 0;
-	listed.local_tid = tid_at_level((void *)address_of(task->thread_pid),
-					current_task()->thread_pid->level);
+	listed.local_tid = lket_tid_at_level((void *)lket_address_of(task->thread_pid),
+					     current_task()->thread_pid->level);
 	listed.started = task->start_time;
-	listed.is_exiting = task->flags & EXITING;
+	listed.is_exiting = task->flags & PF_EXITING;
 	listed.tid = task->pid;
 	listed.pid = task->tgid;
 	listed.ppid = task->real_parent->tgid;
@@ -30,11 +47,11 @@ SEC("iter/task") int list_tasks(struct bpf_iter__task *context)
 /* Returns the address of the open file, or 0. */
 __noinline u64 file_of_task(u64 task, u32 fd)
 {
-	struct fdtable *table = PEEK((struct task_struct *)task, files, fdt);
+	struct fdtable *table = LKET_PEEK((struct task_struct *)task, files, fdt);
 	u64 address = 0;
 
-	if (fd < PEEK(table, max_fds))
-		bpf_probe_read_kernel(&address, sizeof(address), PEEK(table, fd) + fd);
+	if (fd < LKET_PEEK(table, max_fds))
+		bpf_probe_read_kernel(&address, sizeof(address), LKET_PEEK(table, fd) + fd);
 	return address;
 }
 
@@ -50,13 +67,14 @@ static __noinline int watch_from_now(u32 tid)
 }
 
 /* For a traced thread that is asleep in that call. Returns the id of its file, or 0. */
-__noinline u64 look_at_call(u64 task, struct call *call, u32 syscall, u32 roles, u32 state)
+__noinline u64 file_of_open_call(u64 task, struct lket_call *call, u32 syscall, u32 roles,
+				 u32 state)
 {
 	if (settings.trigger_ns && state == LKET_TASK_STATE_UNINTERRUPTIBLE &&
 	    !(roles & ROLES_AWAITS_CHILD))
-		watch_from_now(PEEK((struct task_struct *)task, pid));
+		watch_from_now(LKET_PEEK((struct task_struct *)task, pid));
 	return call && lket_keeps_descriptor(syscall, roles)
-		       ? name_file(file_of_task(task, ARGUMENT(call, roles, FD)))
+		       ? name_file(file_of_task(task, LKET_ARGUMENT(call, roles, FD)))
 		       : 0;
 }
 
@@ -83,8 +101,8 @@ SEC("iter/task") int note_thread_states(struct bpf_iter__task *context)
 	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
 	u8 state = task_state_of(BPF_CORE_READ_BITFIELD(task, on_cpu), task->__state);
 
-	note.traced = !(task->flags & KERNEL_THREAD) && task_scope(task) == SCOPE_TRACED &&
-		      (!settings.by_cgroup || is_in_traced_cgroup(address_of(task)));
+	note.traced = !(task->flags & PF_KTHREAD) && task_scope(task) == LKET_SCOPE_TRACED &&
+		      (!settings.by_cgroup || is_in_traced_cgroup(lket_address_of(task)));
 	if (!note.traced && state != LKET_TASK_STATE_UNINTERRUPTIBLE)
 		return 0;
 	note.tid = task->pid;
@@ -93,18 +111,19 @@ SEC("iter/task") int note_thread_states(struct bpf_iter__task *context)
 	name_with_cgroup(task, task->pid);
 	if (state != LKET_TASK_STATE_RUNNABLE)
 		note.slept_in = NAME_STACK(bpf_get_task_stack, task, OF_SLEEPER);
-	if (state != LKET_TASK_STATE_RUNNABLE && note.traced && is_in_call(registers)) {
-		u32 compat = in_compat_call(task);
-		u16 syscall = syscall_id(compat, syscall_number(registers));
+	if (state != LKET_TASK_STATE_RUNNABLE && note.traced && lket_is_in_call(registers)) {
+		u32 compat = lket_in_compat_call(task);
+		u16 syscall = lket_syscall_id(compat, lket_syscall_number(registers));
 		u32 roles = roles_of(compat, syscall);
-		struct call call = { 0 };
+		struct lket_call call = { 0 };
 
-		read_arguments(registers, compat, call.arguments + 1);
+		lket_read_arguments(registers, compat, call.arguments + 1);
 		if (!(roles & ROLES_UNWANTED)) {
 			note.syscall = syscall;
 			if (settings.is_light && !claim_call_mark(note.tid))
 				set_call_mark(note.tid, mark_of(task, syscall, &call));
-			note.file = look_at_call(address_of(task), &call, syscall, roles, state);
+			note.file = file_of_open_call(lket_address_of(task), &call, syscall, roles,
+						      state);
 		}
 	}
 	note_state(&note);
@@ -112,13 +131,16 @@ SEC("iter/task") int note_thread_states(struct bpf_iter__task *context)
 	return 0;
 }
 
-/* The process may hang. Looking its area up fails, too, if it holds its address space. */
-INLINE void note_futex_of_sleeper(struct task_struct *task)
+/*
+ * The process may be one that hangs. bpf_find_vma() fails, and does not wait, if its mmap_lock is
+ * held.
+ */
+LKET_INLINE void note_futex_of_sleeper(struct task_struct *task)
 {
 	struct lket_futex_call call;
 	bool is_safe = false;
 
-	if (!read_futex_call(task, &call))
+	if (!lket_read_futex_call(task, (void *)bpf_task_pt_regs(task), &call))
 		return;
 	if (lket_may_be_mutex(call.operation, call.value))
 		bpf_find_vma(task, call.address, check_area, &is_safe, 0);
@@ -128,18 +150,20 @@ INLINE void note_futex_of_sleeper(struct task_struct *task)
 	announce_futex(task, &call);
 }
 
-INLINE void note_file_lock_holder(struct task_struct *task)
+LKET_INLINE void note_file_lock_holder(struct task_struct *task)
 {
 	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
-	u32 number = syscall_number(registers);
-	u64 given[6];
+	u8 kind;
 
-	if ((number != NATIVE_CALL(FLOCK) && number != NATIVE_CALL(FCNTL)) ||
-	    !is_in_call(registers) || in_compat_call(task))
+	if (!lket_is_in_locking_call(task, registers, &kind))
 		return;
-	read_arguments(registers, false, given);
-	note_file_lock(task->pid, file_of_task(address_of(task), given[0]),
-		       number == NATIVE_CALL(FLOCK));
+	struct file *file =
+		(void *)file_of_task(lket_address_of(task), NATIVE_ARGUMENT(registers, 1));
+	struct inode *inode = LKET_PEEK(file, f_inode);
+	u64 list = lket_file_lock_list(inode, kind);
+
+	if (list)
+		emit_file_lock(task->pid, (u64)inode, kind, lket_only_blocker(list), LKET_ID_LOCK);
 }
 
 /* Notes what holds each thread back, so that a deadlock from before the trace is known for one. */
@@ -154,10 +178,12 @@ SEC("iter.s/task") int note_holders(struct bpf_iter__task *context)
 
 	if (state == LKET_TASK_STATE_RUNNABLE) {
 		if (settings.sees_quotas)
-			emit_throttle(address_of(task), LKET_ID_THROTTLED);
+			emit_throttle(lket_address_of(task), LKET_ID_THROTTLED);
 	} else if (awaited->address && awaited->tid == task->pid) {
-		emit_kernel_lock(address_of(task), awaited->address, awaited->kind, LKET_ID_LOCK);
-	} else if (state == LKET_TASK_STATE_SLEEPING && scope_of(task->pid) == SCOPE_TRACED) {
+		emit_kernel_lock(lket_address_of(task), awaited->address, awaited->kind,
+				 LKET_ID_LOCK);
+	} else if (state == LKET_TASK_STATE_SLEEPING &&
+		   lket_scope_of(task->pid) == LKET_SCOPE_TRACED) {
 		note_futex_of_sleeper(task);
 		note_file_lock_holder(task);
 	} else {

@@ -3,7 +3,7 @@
 #ifndef LKET_BPF_SUPPORT_H
 #define LKET_BPF_SUPPORT_H
 
-#include "common/catalog.h"
+#include "format/catalog.h"
 
 /*
  * Sets, for each event, why this kernel cannot give it, or NULL. The caller frees those.

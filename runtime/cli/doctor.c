@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* lket doctor: what works on this machine, and what mends each lack. */
+/* lket doctor: what works on this machine, and how to fix what does not. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,38 +8,39 @@
 
 #include "cli/bpf_support.h"
 #include "cli/commands.h"
-#include "cli/faults.h"
 #include "cli/release_option.h"
+#include "cli/systemtap/faults.h"
 #include "common/files.h"
 
-/* `cure` is NULL if all is well. Returns whether it is. */
-__attribute__((format(printf, 2, 3))) static bool finding(const char *cure, const char *format, ...)
+/* `advice` is NULL if all is well. Returns whether it is. */
+__attribute__((format(printf, 2, 3))) static bool finding(const char *advice, const char *format,
+							  ...)
 {
 	va_list arguments;
 
-	printf("  %-5s", cure ? "NO" : "ok");
+	printf("  %-5s", advice ? "NO" : "ok");
 	va_start(arguments, format);
 	vprintf(format, arguments);
 	va_end(arguments);
-	printf(cure ? "\n       -> %s\n" : "\n", cure);
-	return !cure;
+	printf(advice ? "\n       -> %s\n" : "\n", advice);
+	return !advice;
 }
 
 static bool check_program(const char *name, const char *package)
 {
 	AUTO_FREE char *path = find_program(name);
-	AUTO_FREE char *cure = xasprintf("apt-get install %s", package);
+	AUTO_FREE char *advice = xasprintf("apt-get install %s", package);
 
 	return path ? finding(NULL, "%s is %s", name, path)
-		    : finding(cure, "%s is not installed", name);
+		    : finding(advice, "%s is not installed", name);
 }
 
 static bool check_headers(const struct systemtap *systemtap)
 {
-	AUTO_FREE char *cure = xasprintf("apt-get install linux-headers-%s", systemtap->release);
+	AUTO_FREE char *advice = xasprintf("apt-get install linux-headers-%s", systemtap->release);
 
 	if (!systemtap->headers)
-		return finding(cure, "there are no headers for kernel %s", systemtap->release);
+		return finding(advice, "there are no headers for kernel %s", systemtap->release);
 	AUTO_FREE char *config = xasprintf("%s/.config", systemtap->build);
 	bool works = finding(NULL, "the kernel's headers are in %s", systemtap->headers);
 	static const char *const needed[] = { "MODULES", "TRACEPOINTS", "RELAY" };
@@ -68,10 +69,10 @@ static bool check_runtime(const struct systemtap *systemtap)
 
 	vector_for_each(fault, &faults.present)
 		printf("  note %s%s\n       -> %s\n",
-		       fault->cure ? "" : "plain stap does not work with this kernel: ",
+		       fault->advice ? "" : "plain stap does not work with this kernel: ",
 		       fault->description,
-		       fault->cure ? fault->cure
-				   : "use `lket stap`, or first run: eval \"$(lket env)\"");
+		       fault->advice ? fault->advice
+				     : "use `lket stap`, or first run: eval \"$(lket env)\"");
 	faults_free(&faults);
 	return systemtap->runtime ||
 	       (systemtap->stap && finding("unset SYSTEMTAP_RUNTIME, or install stap again",
@@ -175,10 +176,11 @@ int doctor_command(int count, char **arguments)
 	const char *release;
 	int status;
 
-	if (!parse_release_option(
-		    count, arguments,
-		    "Say what works on this machine. Exits with 1 if no recorder does in full.",
-		    &release, &status))
+	if (!parse_release_option(count, arguments,
+				  "Say what works on this machine, and how to fix what does not. "
+				  "The exit status is 1 if "
+				  "neither recorder works in full.",
+				  &release, &status))
 		return status;
 	bool works = !release && check_bpf();
 

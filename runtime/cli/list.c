@@ -6,8 +6,8 @@
 
 #include "cli/bpf_support.h"
 #include "cli/commands.h"
-#include "common/arguments.h"
-#include "common/original_aliases.h"
+#include "common/help.h"
+#include "format/original_aliases.h"
 
 static void print_event(const struct catalog_event *event, const char *lack)
 {
@@ -36,6 +36,15 @@ static void print_events(const bool selected[CATALOG_SIZE])
 	}
 }
 
+static const struct option_row option_rows[] = {
+	{ .help = "Options" },
+	{ "usdt", 'u', "FILE",
+	  "List the markers of a program or a library instead. :PROVIDER:NAME after the file "
+	  "chooses some of them." },
+	HELP_OPTION,
+	{ 0 },
+};
+
 struct list_options {
 	bool help;
 	const char *markers_of;
@@ -52,14 +61,11 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 
 int list_command(int count, char **arguments)
 {
-	static const struct option known[] = { { "help", no_argument, NULL, 'h' },
-					       { "usdt", required_argument, NULL, 'u' },
-					       { 0 } };
 	struct list_options options = { 0 };
 	struct selection selection = { 0 };
 	string_list patterns = { 0 };
 	struct error error = { 0 };
-	bool valid = arguments_parse(count, arguments, known, false, apply, &options, &error);
+	bool valid = arguments_parse(count, arguments, option_rows, false, apply, &options, &error);
 
 	for (int i = optind; valid && i < count; i++)
 		string_list_split(&patterns, arguments[i]);
@@ -73,9 +79,11 @@ int list_command(int count, char **arguments)
 		return EXIT_USAGE;
 	}
 	if (options.help) {
-		puts("Usage: lket list [EVENT...]\n       lket list --usdt FILE[:PROVIDER:NAME]\n"
-		     "List events, by name, group or glob, with their fields; or a file's "
-		     "markers.");
+		help_usage(stdout, "lket list [EVENT...]\nlket list --usdt FILE");
+		help_paragraph(stdout, "List events with their fields, and say which of them this "
+				       "kernel lacks. Give names, "
+				       "groups or globs to list only some.");
+		help_options(stdout, option_rows);
 		return 0;
 	}
 	if (options.markers_of) {

@@ -4,35 +4,45 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "common/help.h"
 #include "common/memory.h"
 #include "common/parse.h"
 #include "config.h"
 
 static const struct {
-	const char *name, *arguments, *summary;
+	const char *name;
 	int (*run)(int count, char **arguments);
+	const char *summary;
 } commands[] = {
-	{ "why", "[OPTIONS] -- COMMAND", "record, and show why it was slow", why_command },
-	{ "top", "[-p PID]", "show who waits and because of whom, live", top_command },
-	{ "record", "[OPTIONS] -- COMMAND", "record through BPF; also -p PID or -a",
-	  record_command },
-	{ "stap", "[STAP ARGUMENTS]", "run stap with the tapset, mended where need be",
-	  stap_command },
-	{ "env", "[-r RELEASE]", "print shell exports that mend plain stap", env_command },
-	{ "list", "[--usdt FILE]", "list events and what this kernel offers, or markers",
-	  list_command },
-	{ "doctor", "[-r RELEASE]", "say what works on this machine, and how to mend the rest",
-	  doctor_command },
+	{ "why", why_command, "Record, and show why it was slow." },
+	{ "top", top_command, "Show who waits and because of whom, live." },
+	{ "record", record_command, "Record a trace through BPF." },
+	{ "stap", stap_command,
+	  "Run stap with the tapset, and with workarounds for SystemTap's known faults. The "
+	  "arguments are stap's own." },
+	{ "env", env_command, "Print the exports that give plain stap those workarounds." },
+	{ "list", list_command, "List the events, or a program's markers." },
+	{ "doctor", doctor_command, "Say what works on this machine, and how to fix the rest." },
 };
 
 static void print_help(FILE *to)
 {
-	fprintf(to, "Usage: lket COMMAND [ARGUMENTS]\nRecord kernel events, and say why something "
-		    "was slow.\n\n");
+	help_usage(to, "lket COMMAND [ARGUMENTS]");
+	help_paragraph(
+		to,
+		"Record kernel events, and say why something was slow. lket-b2a turns a trace into "
+		"text, SQL or a report. Each command has its own --help.");
+	help_heading(to, "Commands");
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(to, "  %-7s%-22s%s\n", commands[i].name, commands[i].arguments,
-			commands[i].summary);
-	fprintf(to, "\nlket-b2a turns a trace into text, SQL or a report.\n");
+		help_item(to, commands[i].name, commands[i].summary);
+	help_heading(to, "Environment");
+	help_item(to, "NO_COLOR", "If it is set and not empty, no colour is used.");
+	help_item(to, "LKET_DEBUG",
+		  "If it is set, the messages of libbpf and the verifier are shown.");
+	help_item(to, "XDG_CACHE_HOME",
+		  "Patched copies of SystemTap's runtime are kept in the folder lket there. The "
+		  "default "
+		  "is ~/.cache.");
 }
 
 static int run_command(int count, char **arguments)

@@ -4,7 +4,15 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "common/arguments.h"
+#include "common/help.h"
+#include "common/memory.h"
+
+static const struct option_row option_rows[] = {
+	{ .help = "Options" },
+	{ "release", 'r', "RELEASE", "Do so for that kernel, and not for the running one." },
+	HELP_OPTION,
+	{ 0 },
+};
 
 struct choices {
 	const char *release;
@@ -24,22 +32,22 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 bool parse_release_option(int count, char **arguments, const char *summary, const char **release,
 			  int *status)
 {
-	static const struct option known[] = { { "release", required_argument, NULL, 'r' },
-					       { "help", no_argument, NULL, 'h' },
-					       { 0 } };
 	struct choices choices = { 0 };
 	struct error error = { 0 };
 
-	if (!arguments_parse(count, arguments, known, false, apply, &choices, &error) ||
+	if (!arguments_parse(count, arguments, option_rows, false, apply, &choices, &error) ||
 	    (optind < count && !fail(&error, "unexpected argument \"%s\"", arguments[optind]))) {
 		say("%s", error.text);
 		*status = EXIT_USAGE;
 		return false;
 	}
-	if (choices.help)
-		printf("Usage: lket %s [-r RELEASE]\n%s\n\n"
-		       "  -r, --release RELEASE  for that kernel, not the running one\n",
-		       arguments[0], summary);
+	if (choices.help) {
+		AUTO_FREE char *usage = xasprintf("lket %s [-r RELEASE]", arguments[0]);
+
+		help_usage(stdout, usage);
+		help_paragraph(stdout, summary);
+		help_options(stdout, option_rows);
+	}
 	*release = choices.release;
 	*status = 0;
 	return !choices.help;

@@ -3,8 +3,8 @@
  * lket stap and lket env.
  *
  * SystemTap's runtime is C that is compiled into every module, and falls behind the kernel. Where a
- * known fault is present, both point stap at a mended copy. All of that goes by the environment, so
- * that plain stap can have it too.
+ * known fault is present, both point stap at a patched copy. All of that goes by the environment,
+ * so that plain stap can have it too.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -14,10 +14,9 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/faults.h"
 #include "cli/release_option.h"
-#include "cli/script.h"
-#include "cli/stap_process.h"
+#include "cli/systemtap/faults.h"
+#include "cli/systemtap/process.h"
 #include "common/files.h"
 
 /* What stap needs in its environment. A variable that can stay as it is has NULL. */
@@ -28,8 +27,8 @@ struct environment {
 #define OPTIONS_WITH_VALUE "aBcdDeEGIlLmoprRsSTx"
 
 /*
- * The value of stap's short option `wanted`, wherever it stands; for 0, the first other word. For
- * an option that has no value, any string means that it is there.
+ * The value of stap's short option `wanted`, wherever it stands. For an option that has no value,
+ * any string means that it is there.
  */
 static const char *stap_option(int count, char **arguments, char wanted)
 {
@@ -40,9 +39,7 @@ static const char *stap_option(int count, char **arguments, char wanted)
 		const char *letter = arguments[i] + flags;
 
 		if (!strcmp(arguments[i], "--"))
-			return wanted ? found : arguments[i + 1];
-		if (!wanted && arguments[i][0] != '-')
-			return arguments[i];
+			return found;
 		if (arguments[i][0] != '-' || arguments[i][1] == '-')
 			continue;
 		found = memchr(arguments[i], wanted, flags) ?: found;
@@ -54,19 +51,6 @@ static const char *stap_option(int count, char **arguments, char wanted)
 			found = value;
 	}
 	return found;
-}
-
-/* Empty if it comes from a pipe, which only stap may read. */
-static char *script_text(int count, char **arguments)
-{
-	const char *given = stap_option(count, arguments, 'e'),
-		   *path = stap_option(count, arguments, 0);
-	struct stat status;
-	char *text = !given && path && !stat(path, &status) && S_ISREG(status.st_mode)
-			     ? read_file(path, NULL)
-			     : NULL;
-
-	return text ? text : xstrdup(given ? given : "");
 }
 
 static char *with_word(const char *variable, const char *word)
@@ -81,10 +65,11 @@ static char *with_word(const char *variable, const char *word)
 /* make cannot be given a path with a space in it. */
 static char *makefiles(const struct systemtap *systemtap, struct error *error)
 {
-	AUTO_FREE char *mends = xasprintf("%s/mends", systemtap->tapset);
-	AUTO_FREE char *folder = strchr(mends, ' ')
-					 ? edited_copy(mends, &(edit_list){ 0 }, "mends", error)
-					 : xstrdup(mends);
+	AUTO_FREE char *workarounds = xasprintf("%s/workarounds", systemtap->tapset);
+	AUTO_FREE char *folder =
+		strchr(workarounds, ' ')
+			? edited_copy(workarounds, &(edit_list){ 0 }, "workarounds", error)
+			: xstrdup(workarounds);
 	AUTO_FREE char *hook = folder ? xasprintf("%s/hook.mk", folder) : NULL;
 
 	return hook ? with_word("MAKEFILES", hook) : NULL;
@@ -155,14 +140,15 @@ static void replace_value(char **words, const char *value, const char *replaceme
 			*words = xasprintf("%.*s%s", (int)(value - *words), *words, replacement);
 }
 
-static int run_stap(const struct systemtap *systemtap, char *tapset, int count, char **arguments,
+static int run_stap(const struct systemtap *systemtap, int count, char **arguments,
 		    struct error *error)
 {
 	const char *output = stap_option(count, arguments, 'o');
 	bool rotates = stap_option(count, arguments, 'S'), is_text = false, is_remote = false;
 	bool is_series = rotates || stap_option(count, arguments, 'b');
 	AUTO_FREE char **words = xcalloc((size_t)count + 4, sizeof(*words));
-	char **next = mempcpy(words, (char *[]){ "stap", "-I", tapset }, 3 * sizeof(*words));
+	char **next =
+		mempcpy(words, (char *[]){ "stap", "-I", systemtap->tapset }, 3 * sizeof(*words));
 	struct stap_run run = { .program = systemtap->stap,
 				.words = words,
 				.has_command = stap_option(count, arguments, 'c'),
@@ -199,7 +185,6 @@ static int run_stap(const struct systemtap *systemtap, char *tapset, int count, 
 int stap_command(int count, char **arguments)
 {
 	const char *runtime = stap_option(count, arguments, 'R');
-	AUTO_FREE char *script = script_text(count, arguments);
 	struct environment needed = { 0 };
 	struct error error = { 0 };
 	struct systemtap systemtap;
@@ -210,15 +195,11 @@ int stap_command(int count, char **arguments)
 		free(systemtap.runtime);
 		systemtap.runtime = NULL;
 	}
-	AUTO_FREE char *tapset = prepare(&systemtap, &needed, &error)
-					 ? tapset_for_script(systemtap.tapset, script, &error)
-					 : NULL;
-
 	int status = 1;
 
-	if (tapset) {
+	if (prepare(&systemtap, &needed, &error)) {
 		export_all(&needed, set_variable);
-		status = run_stap(&systemtap, tapset, count, arguments, &error);
+		status = run_stap(&systemtap, count, arguments, &error);
 	}
 	if (error_is_set(&error))
 		say("%s", error.text);
@@ -243,10 +224,12 @@ int env_command(int count, char **arguments)
 	const char *release;
 	int status;
 
-	if (!parse_release_option(
-		    count, arguments,
-		    "Print exports for: eval \"$(lket env)\"; stap -I \"$LKET_TAPSET\" ...",
-		    &release, &status))
+	if (!parse_release_option(count, arguments,
+				  "Print the shell exports that apply the workarounds of lket stap "
+				  "to plain stap, or fail"
+				  " if stap cannot work. Use it as: eval \"$(lket env)\"; stap -I "
+				  "\"$LKET_TAPSET\" ...",
+				  &release, &status))
 		return status;
 	systemtap_find(&systemtap, release, NULL);
 	if (systemtap.stap && !systemtap.headers)

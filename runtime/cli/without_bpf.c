@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Stands in for runtime/record in a build that found no clang or no libbpf. */
+/* Takes the place of cli/recording/ in a build that found no clang or no libbpf. */
 #include "cli/bpf_support.h"
 #include "cli/commands.h"
 #include "config.h"

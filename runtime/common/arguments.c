@@ -24,16 +24,29 @@ static bool refuse(const char *argument, const struct option known[], struct err
 		    *suggestion.text ? suggestion.text : "; see --help");
 }
 
-bool arguments_parse(int count, char **arguments, const struct option known[], bool stop_at_operand,
-		     option_handler *handle, void *context, struct error *error)
+bool arguments_parse(int count, char **arguments, const struct option_row rows[],
+		     bool stop_at_operand, option_handler *handle, void *context,
+		     struct error *error)
 {
 	char letters[256] = "+:", *at = letters + 2;
+	size_t size = 0;
 
-	for (const struct option *option = known; option->name; option++) {
-		if (option->val > 'z')
+	while (rows[size].help)
+		size++;
+	AUTO_FREE struct option *known = xcalloc(size + 1, sizeof(*known));
+
+	for (struct option *option = known; rows->help; rows++) {
+		if (!rows->name)
 			continue;
-		*at++ = (char)option->val;
-		if (option->has_arg)
+		*option++ = (struct option){ rows->name,
+					     !rows->value	   ? no_argument
+					     : *rows->value == '[' ? optional_argument
+								   : required_argument,
+					     NULL, rows->code };
+		if (rows->code > 'z')
+			continue;
+		*at++ = (char)rows->code;
+		if (rows->value)
 			*at++ = ':';
 	}
 	for (optind = 0;;) {

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "format.h"
+#include "format/framing.h"
 
 struct map_slot {
 	uint64_t key;

@@ -9,7 +9,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "format.h"
+#include "format/framing.h"
 
 #define SMALL_RESERVE (16ull << 20)
 #define ZSTD_MAGIC 0xFD2FB528u

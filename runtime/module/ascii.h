@@ -7,7 +7,11 @@
 #ifndef LKET_MODULE_ASCII_H
 #define LKET_MODULE_ASCII_H
 
+#include "format/framing.h"
+#include "format/generated/events.h"
 #include "module/descriptions.h"
+#include "module/stream.h"
+#include "module/syscall_tables.h"
 
 #ifdef ASCII_TRACE
 #include <linux/seq_buf.h>
@@ -193,6 +197,8 @@ static void lket_turn_into_text(struct lket_stream *stream)
 	memcpy(stream->payload + stream->committed, stream->text, seq_buf_used(&line));
 	stream->used = stream->committed + seq_buf_used(&line);
 }
+#else
+#define lket_turn_into_text(stream) ((void)0)
 #endif
 
 #endif

@@ -3,8 +3,14 @@
 #ifndef LKET_MODULE_ASYNC_H
 #define LKET_MODULE_ASYNC_H
 
-#include "module/io_uring.h"
-#include "module/runtime.h"
+#include "format/generated/events.h"
+#include "kernel/io_uring.h"
+#include "module/access.h"
+#include "module/function_probes.h"
+#include "module/names.h"
+#include "module/open_event.h"
+#include "module/scope.h"
+#include "module/stream.h"
 
 static void lket_open_async_submit(struct lket_stream *stream, void *io, u8 interface, u8 op,
 				   u64 file, u8 flags)

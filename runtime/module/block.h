@@ -3,8 +3,17 @@
 #ifndef LKET_MODULE_BLOCK_H
 #define LKET_MODULE_BLOCK_H
 
-#include "module/io_uring.h"
+#include "format/generated/events.h"
+#include "kernel/io_uring.h"
+#include "kernel/values.h"
+#include "module/access.h"
+#include "module/bodies.h"
+#include "module/function_probes.h"
+#include "module/kernel.h"
+#include "module/names.h"
+#include "module/open_event.h"
 #include "module/requests.h"
+#include "module/stream.h"
 
 #define LKET_FILL_BIO(event, the_bio, disk)                                                        \
 	do {                                                                                       \
@@ -32,7 +41,7 @@ static void lket_open_submission(struct bio *bio, u16 id)
 	u32 partition = bio->bi_bdev->bd_dev != disk ? lket_name_device(stream, bio->bi_bdev) : 0;
 	u64 file = inode ? lket_name_inode(stream, inode) : 0;
 	u64 cgroup = lket_name_cgroup(stream, lket_cgroup_of(bio));
-	void *request = lket_io_uring_request_of(bio);
+	u64 request = lket_uses_io_uring(current) ? lket_io_uring_request_of(current, bio) : 0;
 	struct lket_block_queue *event =
 		lket_open(stream, id, request ? sizeof(*event) : LKET_SHORT_SUBMISSION);
 
@@ -44,7 +53,7 @@ static void lket_open_submission(struct bio *bio, u16 id)
 		!!partition * LKET_BLOCK_QUEUE_HAS_PARTITION | !!file * LKET_BLOCK_QUEUE_HAS_FILE |
 		!!cgroup * LKET_BLOCK_QUEUE_HAS_CGROUP | !!request * LKET_BLOCK_QUEUE_HAS_IO;
 	if (request)
-		event->io = lket_id_of(request);
+		event->io = lket_id_of_address(request);
 }
 
 static void lket_on_throttle(unsigned long bio, unsigned long unused)
@@ -77,7 +86,10 @@ static void lket_on_issue(void *unused, struct request *rq)
 
 static int lket_find_issue(void);
 
-/* One hit makes any number of events. They have to follow that of the request. */
+/*
+ * One hit of the tracepoint makes an event for each further bio. They must follow the request's own
+ * event, so this probe is registered after stap's.
+ */
 static struct lket_function_probe lket_member_probe = {
 	.event = LKET_ID_BLOCK_MEMBER,
 	.function = "block_rq_issue",

@@ -10,13 +10,28 @@
 #include <linux/sched/task_stack.h>
 #include <linux/workqueue.h>
 
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "kernel/futexes.h"
+#include "kernel/syscalls.h"
+#include "kernel/values.h"
 #include "module/holders.h"
+#include "module/kernel.h"
+#include "module/names.h"
+#include "module/packets.h"
+#include "module/records.h"
 #include "module/scope.h"
+#include "module/sleepers.h"
+#include "module/stream.h"
+#include "module/syscall_tables.h"
 
 /* Only one writer of notes runs at a time. */
 static struct context *lket_notes_context;
 
-/* Takes this CPU's stream as a probe would, so that none can come inside. NULL if it cannot. */
+/*
+ * Takes this CPU's stream as a probe would, so that no probe can nest inside. Returns NULL if it
+ * cannot.
+ */
 static struct lket_stream *lket_begin_notes(void)
 {
 	local_irq_disable();
@@ -36,7 +51,7 @@ static void lket_end_notes(struct lket_stream *stream)
 }
 
 /* The structures behind these files are private to dm_mod, which need not be loaded. */
-static bool lket_read_mapped(u32 minor, const char *attribute, char *text, size_t room)
+static bool lket_read_mapped(u32 minor, const char *attribute, char *text, size_t capacity)
 {
 	char path[64];
 	loff_t at = 0;
@@ -46,7 +61,7 @@ static bool lket_read_mapped(u32 minor, const char *attribute, char *text, size_
 
 	if (IS_ERR(file))
 		return false;
-	ssize_t size = kernel_read(file, text, room - 1, &at);
+	ssize_t size = kernel_read(file, text, capacity - 1, &at);
 
 	filp_close(file, NULL);
 	text[max_t(ssize_t, size, 0)] = '\0';
@@ -80,13 +95,13 @@ static void lket_note_mapped_device(u32 minor, bool with_state)
 	lket_end_notes(stream);
 }
 
-static void lket_note_owed_aliases(bool with_state)
+static void lket_note_pending_aliases(bool with_state)
 {
 	unsigned long minor;
 
-	xchg(&lket_owes_aliases, false);
-	for_each_set_bit(minor, lket_aliases_owed, LKET_MAPPED_MINORS) {
-		clear_bit(minor, lket_aliases_owed);
+	xchg(&lket_has_pending_aliases, false);
+	for_each_set_bit(minor, lket_pending_aliases, LKET_MAPPED_MINORS) {
+		clear_bit(minor, lket_pending_aliases);
 		lket_note_mapped_device(minor, with_state);
 	}
 }
@@ -97,7 +112,7 @@ static bool lket_on_disk_entry(struct dir_context *context, const char *name, in
 	char disk_name[DISK_NAME_LEN];
 
 	snprintf(disk_name, sizeof(disk_name), "%.*s", size, name);
-	lket_owe_alias(disk_name);
+	lket_request_alias(disk_name);
 	return true;
 }
 
@@ -110,19 +125,19 @@ static void lket_note_mapped_devices(bool with_state)
 		return;
 	iterate_dir(folder, &context);
 	filp_close(folder, NULL);
-	lket_note_owed_aliases(with_state);
+	lket_note_pending_aliases(with_state);
 }
 
 /* Returns the call's file, held, or NULL. */
 static struct file *lket_file_of_call(struct task_struct *task, bool compat, u16 syscall)
 {
 	u32 roles = lket_roles(compat, syscall);
-	unsigned long given[7] = { 0 };
+	struct lket_call call;
 
 	if (!lket_keeps_descriptor(syscall, roles))
 		return NULL;
-	syscall_get_arguments(task, task_pt_regs(task), given + 1);
-	return lket_hold_descriptor(task, given[LKET_ROLE_POSITION(roles, LKET_ROLE_FD)]);
+	lket_read_call(&call, task_pt_regs(task), compat);
+	return lket_hold_descriptor(task, LKET_ARGUMENT(&call, roles, FD));
 }
 
 static u64 lket_name_file_and_disk(struct lket_stream *stream, struct file *file)
@@ -136,10 +151,10 @@ static u64 lket_name_file_and_disk(struct lket_stream *stream, struct file *file
 static struct file *lket_note_thread(struct task_struct *task, u8 state, bool traced)
 {
 	unsigned long frames[LKET_STACK_DEPTH];
-	bool sleeps = state != LKET_TASK_STATE_RUNNABLE, compat = lket_is_compat_sleeper(task);
+	bool sleeps = state != LKET_TASK_STATE_RUNNABLE, compat = lket_in_compat_call(task);
 	bool in_call = sleeps && traced && task->mm && lket_is_in_call(task_pt_regs(task));
 	u16 syscall =
-		in_call ? lket_syscall_id(compat, syscall_get_nr(task, task_pt_regs(task))) : 0;
+		in_call ? lket_syscall_id(compat, lket_syscall_number(task_pt_regs(task))) : 0;
 	struct file *file = in_call ? lket_file_of_call(task, compat, syscall) : NULL;
 	u32 depth = sleeps ? lket_save_sleeping_stack(task, frames) : 0;
 	void *queue;
@@ -168,13 +183,16 @@ static struct file *lket_note_thread(struct task_struct *task, u8 state, bool tr
 	if (sleeps)
 		lket_note_awaited_lock(stream, task,
 				       state == LKET_TASK_STATE_SLEEPING ? file : NULL);
-	else if ((queue = lket_throttled_queue(task)))
+	else if ((queue = lket_check_quota(task)))
 		lket_write_throttle(stream, task, queue, LKET_ID_THROTTLED);
 	lket_end_notes(stream);
 	return file;
 }
 
-/* Probes stop well before the end. A thread that has run since is no longer where they left it. */
+/*
+ * The probes stop well before the last notes. A thread that has run since then gets none, for its
+ * note would contradict the trace's last events.
+ */
 static void lket_consider_thread(struct task_struct *task, bool is_end)
 {
 	u8 state = lket_task_state_of(READ_ONCE(task->on_cpu), lket_task_raw_state(task));
@@ -233,7 +251,7 @@ static void lket_note_mutex_holders(void)
 		if (count < LKET_MUTEX_WAITERS_NOTED && thread->mm &&
 		    !(thread->flags & PF_KTHREAD) &&
 		    lket_task_raw_state(thread) & TASK_INTERRUPTIBLE && lket_is_traced(thread) &&
-		    lket_read_futex_call(thread, call) &&
+		    lket_read_futex_call(thread, task_pt_regs(thread), call) &&
 		    lket_may_be_mutex(call->operation, call->value))
 			waiters[count++].task = get_task_struct(thread);
 		task_unlock(thread);
@@ -269,20 +287,23 @@ static bool lket_has_noted_start;
 static void lket_take_notes(struct work_struct *work)
 {
 	if (lket_has_noted_start)
-		lket_note_owed_aliases(false);
+		lket_note_pending_aliases(false);
 	else
 		lket_note_what_is_blocked(false);
 	WRITE_ONCE(lket_has_noted_start, true);
 }
 
-/* Delayed, because a worker that a probe woke at once would be a skipped probe. */
+/*
+ * The work is delayed, because waking a worker from inside a probe would make stap skip the probe
+ * on that wake-up, which counts as a loss.
+ */
 static DECLARE_DELAYED_WORK(lket_notes_work, lket_take_notes);
 
 /* The start is noted only once the probes run, so that nothing can change unseen in between. */
 static void lket_ask_for_notes(void)
 {
 #ifndef ASCII_TRACE
-	if (!READ_ONCE(lket_has_noted_start) || READ_ONCE(lket_owes_aliases))
+	if (!READ_ONCE(lket_has_noted_start) || READ_ONCE(lket_has_pending_aliases))
 		schedule_delayed_work(&lket_notes_work, 1);
 #endif
 }
@@ -295,7 +316,7 @@ static void lket_stop_taking_notes(void)
 static void lket_take_last_notes(void)
 {
 #ifndef ASCII_TRACE
-	lket_note_owed_aliases(false);
+	lket_note_pending_aliases(false);
 	lket_note_what_is_blocked(true);
 #endif
 }

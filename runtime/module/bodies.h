@@ -1,16 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Runs a script's bodies for the events that our own C records.
+ * Runs a script's bodies for the events that our own C records, and not one of stap's probes.
  *
- * The alias of such an event stands on a carrier: a timer whose period names the event. stap builds
- * its handler with the locks that the script's globals need. We open the event and call that
- * handler, through the function by which stap calls a begin probe's. When the timer itself fires,
- * no event is open, and the alias skips the body.
+ * Only stap can compile a body, and only for a probe point that it knows. So the alias of such an
+ * event is defined on a dispatch probe: timer.ms(N), where the period N encodes the event's id.
+ * stap builds a handler for it, with the locks that the script's globals need. At the start we find
+ * those handlers by their periods. When the event occurs, we open it and call its handler, through
+ * the function by which stap calls a begin probe. When the timer itself fires, which is every
+ * quarter of an hour, no event is open, and the alias skips the body.
  */
 #ifndef LKET_MODULE_BODIES_H
 #define LKET_MODULE_BODIES_H
 
+#include "format/framing.h"
+#include "format/generated/script_tables.h"
 #include "module/filters.h"
+#include "module/open_event.h"
+#include "module/stream.h"
 
 #define LKET_MAX_BODIES 256
 
@@ -40,15 +46,15 @@ static bool lket_consider_probe(const void *probe, const char *point)
 {
 	unsigned int period;
 
-	if (sscanf(point, "timer.ms(%u)", &period) != 1 || period < LKET_FIRST_CARRIER ||
-	    period >= LKET_FIRST_CARRIER + 100 * 100)
+	if (sscanf(point, "timer.ms(%u)", &period) != 1 || period < LKET_FIRST_DISPATCH_PERIOD ||
+	    period >= LKET_FIRST_DISPATCH_PERIOD + 100 * 100)
 		return true;
 	if (lket_body_count == LKET_MAX_BODIES) {
 		_stp_error("LKET: more than %d probes on events that have no tracepoint",
 			   LKET_MAX_BODIES);
 		return false;
 	}
-	period -= LKET_FIRST_CARRIER;
+	period -= LKET_FIRST_DISPATCH_PERIOD;
 	lket_bodies[lket_body_count++] = (struct lket_body){ { probe, lket_running_state },
 							     LKET_ID(period / 100, period % 100) };
 	return true;
@@ -61,16 +67,22 @@ static bool lket_has_body(u16 id)
 	return false;
 }
 
-/* The first thing that a carrier's handler does, unless the probe has a condition that is false. */
+/*
+ * A dispatch probe's handler calls this first. If the probe has a condition that is false, the
+ * handler does not run, and the event is left out.
+ */
 static inline bool lket_accept_event(void)
 {
 	struct lket_stream *stream = __this_cpu_read(lket_cpu_stream);
 
-	stream->fate = lket_usual_fate;
+	stream->action = lket_default_action;
 	return stream->open;
 }
 
-/* Takes this CPU as stap does for a probe, so that none can come inside. NULL if it cannot. */
+/*
+ * Takes this CPU's probe context as stap does, so that no other probe can nest inside. Returns NULL
+ * if it cannot.
+ */
 static inline struct context *lket_begin_probe(unsigned long *interrupts)
 {
 	if (atomic_read(session_state()) != lket_running_state)
@@ -91,7 +103,7 @@ static noinline void lket_end_probe(struct context *held, unsigned long interrup
 	struct lket_stream *stream = __this_cpu_read(lket_cpu_stream);
 
 	if (stream->open) {
-		stream->fate = LKET_UNWANTED;
+		stream->action = LKET_NOT_ACCEPTED;
 		_stp_runtime_entryfn_put_context(held);
 		enter_be_probe((struct stap_be_probe *)&body->call);
 		/* stap may have skipped it, which it counts. */

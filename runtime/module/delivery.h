@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Follows how far staprun has come with the packets that were sent.
+ * Tracks which of the packets that were sent staprun has written out.
  *
- * It has a thread for each CPU's buffer. They take turns in the order of sending, but wait at most
- * 2 seconds for one that gets no CPU time. Its packets then come out after later ones.
+ * staprun has a thread for each CPU's buffer. The threads take turns in the order of sending, but
+ * wait at most 2 seconds for one that gets no CPU time. That thread's packets then come out after
+ * later ones. So the horizon may pass a packet only once it is known to be out.
  */
 #ifndef LKET_MODULE_DELIVERY_H
 #define LKET_MODULE_DELIVERY_H
 
-#include "module/packets.h"
+#include "module/stream.h"
 
 /* How many sub-buffers each CPU had begun at the last call of lket_mark_packets(). */
 static DEFINE_PER_CPU(size_t, lket_marked_subbuffers);

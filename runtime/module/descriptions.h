@@ -3,7 +3,8 @@
 #ifndef LKET_MODULE_DESCRIPTIONS_H
 #define LKET_MODULE_DESCRIPTIONS_H
 
-#include "module/records.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
 
 #define LKET_MAX_REGISTRATIONS 256
 #define LKET_LIST_SIZE 512
@@ -47,39 +48,30 @@ static struct lket_registration *lket_find_registration(u16 id)
 	return NULL;
 }
 
+/*
+ * stap compiles only the functions that a script reaches. Each lists its event in a section, so
+ * the trace can describe exactly the events that are recorded. Subsections order the list.
+ */
+asm(".pushsection .rodata.lket_used, \"a\"; .balign 2; lket_used_first:;"
+    ".subsection 2; lket_used_end:; .popsection");
+extern const u16 lket_used_first[], lket_used_end[];
+
+#define LKET_USES(id)                                                                              \
+	asm volatile(".pushsection .rodata.lket_used, 1, \"a\"; .short %c0; .popsection"           \
+		     :                                                                             \
+		     : "i"(id))
+
+/* Group 0 has no events. Its ids list the features that a script uses, and so pays for. */
+#define LKET_FEATURE_FILTERS LKET_ID(0, 1)
+#define LKET_FEATURE_TEXTS LKET_ID(0, 2)
+#define LKET_FEATURE_USER_STACKS LKET_ID(0, 3)
+
 static bool lket_is_used(u16 id)
 {
 	for (const u16 *used = lket_used_first; used < lket_used_end; used++)
 		if (*used == id)
 			return true;
 	return false;
-}
-
-/* `kind` is LKET_ID_DESCRIBE or LKET_ID_EXTEND. */
-static void lket_describe(struct lket_stream *stream, u16 kind,
-			  const struct lket_description *description)
-{
-	struct lket_describe *record = lket_append(stream, kind, sizeof(*record));
-
-	record->event = description->id;
-	lket_put_string(stream, &record->header, description->name);
-	lket_put_string(stream, &record->header, description->types);
-	lket_put_string(stream, &record->header, description->names);
-	lket_put_string(stream, &record->header, description->hints);
-	lket_commit(stream, 0);
-}
-
-static void lket_describe_registration(struct lket_stream *stream,
-				       const struct lket_registration *registration)
-{
-	struct lket_description description = { registration->id, registration->name, "", "", "" };
-
-	if (LKET_ID_GROUP(registration->id) >= LKET_FIRST_USER_GROUP)
-		lket_describe(stream, LKET_ID_DESCRIBE, &description);
-	description.types = registration->types;
-	description.names = registration->names;
-	description.hints = registration->hints;
-	lket_describe(stream, LKET_ID_EXTEND, &description);
 }
 
 #endif

@@ -3,7 +3,15 @@
 #ifndef LKET_MODULE_FAULTS_H
 #define LKET_MODULE_FAULTS_H
 
-#include "module/runtime.h"
+#include "format/generated/events.h"
+#include "kernel/values.h"
+#include "module/bodies.h"
+#include "module/function_probes.h"
+#include "module/names.h"
+#include "module/open_event.h"
+#include "module/packets.h"
+#include "module/scope.h"
+#include "module/stream.h"
 
 struct lket_fault {
 	unsigned long address;
@@ -20,7 +28,10 @@ static u64 lket_name_mapped_file(struct file *file)
 	return id;
 }
 
-/* The file is named now: by the return, a fault that waited has let go of the area. */
+/*
+ * The file is named at the entry. A fault that waits drops mmap_lock, so by its return the mapping
+ * may be gone.
+ */
 static int lket_on_fault(struct kretprobe_instance *instance, struct pt_regs *registers)
 {
 	struct vm_area_struct *area = (void *)regs_get_kernel_argument(registers, 0);

@@ -3,7 +3,15 @@
 #ifndef LKET_MODULE_FIELDS_H
 #define LKET_MODULE_FIELDS_H
 
-#include "module/runtime.h"
+#include "format/display.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "format/generated/script_tables.h"
+#include "kernel/syscalls.h"
+#include "module/descriptions.h"
+#include "module/stream.h"
+#include "module/syscall_tables.h"
+#include "module/texts.h"
 
 struct lket_field {
 	u16 event;
@@ -75,11 +83,11 @@ static u32 lket_edit_distance(const char *typed, const char *known)
 	return row[size];
 }
 
-static void lket_suggest_field(char *problem, int room, u16 id, const char *typed)
+static void lket_suggest_field(char *problem, int capacity, u16 id, const char *typed)
 {
 	const struct lket_field *nearest = NULL;
 	u32 least = strlen(typed) / 2 + 2;
-	int size = scnprintf(problem, room, "%s has no such field", lket_event_name(id));
+	int size = scnprintf(problem, capacity, "%s has no such field", lket_event_name(id));
 	const char *lead = " It has: ";
 
 	lket_for_each_field(field, id) {
@@ -88,10 +96,10 @@ static void lket_suggest_field(char *problem, int room, u16 id, const char *type
 		nearest = distance < least ? field : nearest;
 		least = min(least, distance);
 	}
-	size += scnprintf(problem + size, room - size, nearest ? "; did you mean \"%s\"?" : ".",
+	size += scnprintf(problem + size, capacity - size, nearest ? "; did you mean \"%s\"?" : ".",
 			  nearest ? nearest->name : "");
 	lket_for_each_field(field, id) {
-		size += scnprintf(problem + size, room - size, "%s%s", lead, field->name);
+		size += scnprintf(problem + size, capacity - size, "%s%s", lead, field->name);
 		lead = ", ";
 	}
 }
@@ -129,15 +137,18 @@ static void lket_read_value(struct lket_value *value)
 		value->number = sign_extend64(value->number, 8 * field->width - 1);
 }
 
-/* Its return has lost its number, unlike any other call's that the kernel knows. */
-static void lket_mend_sigreturn(struct lket_value *value)
+/*
+ * rt_sigreturn restores the registers, and so erases its own number. No other call that exists
+ * does, so a return with no number and no ENOSYS is one.
+ */
+static void lket_restore_sigreturn(struct lket_value *value)
 {
 	const struct lket_syscall_return *event = (const void *)value->record;
 
 	if ((u16)event->header.stamp == LKET_ID_SYSCALL_RETURN &&
 	    value->field->offset == offsetof(struct lket_syscall_return, name) &&
 	    LKET_SYSCALL_NUMBER(event->name) == LKET_NO_SYSCALL && event->ret != -ENOSYS &&
-	    !lket_in_compat_call())
+	    !lket_in_compat_call(current))
 		value->number = lket_syscall_id(false, __NR_rt_sigreturn);
 }
 
@@ -188,13 +199,13 @@ static s64 lket_number_of(struct lket_value *value)
 }
 
 /* Returns false with the reason in `problem`. */
-static bool lket_find_value(struct lket_value *value, const char *name, char *problem, int room)
+static bool lket_find_value(struct lket_value *value, const char *name, char *problem, int capacity)
 {
 	const struct lket_record *record = __this_cpu_read(lket_cpu_stream)->open;
 
 	if (!record) {
 		strscpy(problem, "no event is open; call it in the body of an addevent probe",
-			room);
+			capacity);
 		return false;
 	}
 	lket_for_each_field(field, (u16)record->stamp) {
@@ -202,10 +213,10 @@ static bool lket_find_value(struct lket_value *value, const char *name, char *pr
 			continue;
 		*value = (struct lket_value){ field, record };
 		lket_read_value(value);
-		lket_mend_sigreturn(value);
+		lket_restore_sigreturn(value);
 		return true;
 	}
-	lket_suggest_field(problem, room, (u16)record->stamp, name);
+	lket_suggest_field(problem, capacity, (u16)record->stamp, name);
 	return false;
 }
 
@@ -225,7 +236,7 @@ static bool lket_is_only_text(const struct lket_field *field)
 	return !field->width || field->hint == LKET_HINT_COMM || field->hint == LKET_HINT_SCHEDULER;
 }
 
-static void lket_spell_labels(char *to, const struct lket_field *field, u64 number)
+static void lket_format_labels(char *to, const struct lket_field *field, u64 number)
 {
 	bool is_set = field->hint == LKET_HINT_FLAGS;
 	int size = 0;
@@ -243,7 +254,7 @@ static void lket_spell_labels(char *to, const struct lket_field *field, u64 numb
 		sprintf(to, "%llu", number);
 }
 
-static void lket_spell_result(char *to, s64 result)
+static void lket_format_result(char *to, s64 result)
 {
 	const char *name = lket_errno_name(result);
 
@@ -254,24 +265,24 @@ static void lket_spell_result(char *to, s64 result)
 		result, name);
 }
 
-static void lket_spell_name(char *to, u8 hint, u64 id)
+static void lket_format_name(char *to, u8 hint, u64 id)
 {
 	if (!lket_texts)
 		return;
 	if (hint == LKET_HINT_FILE)
-		lket_recall_text(to, &lket_texts->files[id % LKET_FILE_SLOTS],
+		lket_cached_text(to, &lket_texts->files[id % LKET_FILE_SLOTS],
 				 lket_file_itself(id));
 	else if (hint == LKET_HINT_CGROUP)
-		lket_recall_text(to, &lket_texts->cgroups[id % LKET_OTHER_SLOTS], id);
+		lket_cached_text(to, &lket_texts->cgroups[id % LKET_CGROUP_SLOTS], id);
 	else if (hint == LKET_HINT_STACK)
-		lket_recall_stack(to, id);
+		lket_cached_stack(to, id);
 	else if (hint == LKET_HINT_SCHEDULER)
-		lket_recall_text(to, &lket_texts->schedulers[lket_device_slot(id)], id);
-	else if (!lket_recall_text(to, &lket_texts->devices[lket_device_slot(id)], id))
+		lket_cached_text(to, &lket_texts->schedulers[lket_device_slot(id)], id);
+	else if (!lket_cached_text(to, &lket_texts->devices[lket_device_slot(id)], id))
 		sprintf(to, "%u:%u", LKET_DEVICE_MAJOR(id), (u32)LKET_DEVICE_MINOR(id));
 }
 
-static void lket_spell_syscall(char *to, u16 syscall)
+static void lket_format_syscall(char *to, u16 syscall)
 {
 	const char *name = lket_syscall_name(syscall);
 
@@ -282,7 +293,7 @@ static void lket_spell_syscall(char *to, u16 syscall)
 }
 
 /* `to` has MAXSTRINGLEN bytes. NULL is the empty string. */
-static void lket_spell_value(char *to, struct lket_value *value)
+static void lket_format_value(char *to, struct lket_value *value)
 {
 	static const char *const abis[] = { "", "x86_64", "i386", "x32", "arm64", "arm" };
 	const struct lket_field *field = value->field;
@@ -300,23 +311,23 @@ static void lket_spell_value(char *to, struct lket_value *value)
 	switch (field->hint) {
 	case LKET_HINT_ENUM:
 	case LKET_HINT_FLAGS:
-		return lket_spell_labels(to, field, number);
+		return lket_format_labels(to, field, number);
 	case LKET_HINT_FILE:
 	case LKET_HINT_CGROUP:
 	case LKET_HINT_STACK:
 	case LKET_HINT_SCHEDULER:
 	case LKET_HINT_DEVICE:
-		return lket_spell_name(to, field->hint, number);
+		return lket_format_name(to, field->hint, number);
 	case LKET_HINT_ERRNO:
-		return lket_spell_result(to, number);
+		return lket_format_result(to, number);
 	case LKET_HINT_SYSCALL:
-		return lket_spell_syscall(to, value->number);
+		return lket_format_syscall(to, value->number);
 	case LKET_HINT_SYSCALL_ABI:
 		strscpy(to, abis[number % ARRAY_SIZE(abis)], MAXSTRINGLEN);
 		return;
 	case LKET_HINT_SYSCALL_FLAGS:
-		lket_spell_flags(to, MAXSTRINGLEN, lket_syscall_name(call->name), call->name,
-				 number);
+		lket_format_flags(to, MAXSTRINGLEN, lket_syscall_name(call->name), call->name,
+				  number);
 		return;
 	case LKET_HINT_COMM:
 		lket_look_up_thread(number, to);

@@ -1,14 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Leaves events out: those that a body discards, and all while recording is stopped.
+ * Leaves events out: those that a body discards, and all of them while recording is stopped.
  *
- * The names before such an event stay, since later events rely on them. The reader is told what is
- * missing, or it would take a call whose return was left out for one that hangs.
+ * The names that were written before such an event stay, since later events rely on them. An
+ * lket.omitted note tells the reader what is missing. Without it, a call whose return was left out
+ * would look like one that hangs.
  */
 #ifndef LKET_MODULE_FILTERS_H
 #define LKET_MODULE_FILTERS_H
 
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "module/access.h"
 #include "module/descriptions.h"
+#include "module/names.h"
+#include "module/packets.h"
+#include "module/records.h"
+#include "module/stream.h"
 
 #define LKET_OMISSION_SLOTS 16384
 
@@ -16,10 +24,14 @@ static inline atomic_t *skipped_count(void);
 static inline atomic_t *error_count(void);
 
 static bool lket_is_stopped;
-static u64 lket_last_switch; /* twice its time, plus lket_is_stopped; 0 if there has been none */
-static u8 lket_usual_fate;
+static u64
+	lket_last_pause_change; /* twice its time, plus lket_is_stopped; 0 if there has been none */
+static u8 lket_default_action;
 
-/* By thread: a signature above the low 4 bits, which are the events said to be left out. */
+/*
+ * By thread. The low 4 bits are the events whose omission has been noted, and the rest is a
+ * signature of the thread.
+ */
 static u32 lket_thread_omissions[LKET_OMISSION_SLOTS];
 static u64 lket_type_omissions[256];
 
@@ -33,8 +45,11 @@ static u32 lket_omission_bit(u16 id)
 					      : 0;
 }
 
-/* Said once for a type, but for a thread's own events after each that is kept. */
-static bool lket_omission_is_news(u16 id)
+/*
+ * An omission is noted once for a type. For a thread's calls and faults, it is noted again after
+ * each one that is kept.
+ */
+static bool lket_should_note_omission(u16 id)
 {
 	u32 *slot = &lket_thread_omissions[current->pid % LKET_OMISSION_SLOTS];
 	u32 thread = (u32)lket_mix(READ_ONCE(lket_salt) + current->start_time, current->pid) << 4;
@@ -67,7 +82,7 @@ static void lket_write_omission(struct lket_stream *stream, u16 id)
 /* For an event that was never opened. */
 static void lket_omit(u16 id)
 {
-	if (READ_ONCE(lket_is_stopped) || !lket_omission_is_news(id))
+	if (READ_ONCE(lket_is_stopped) || !lket_should_note_omission(id))
 		return;
 	struct lket_stream *stream = lket_enter();
 
@@ -77,7 +92,10 @@ static void lket_omit(u16 id)
 	arch_spin_unlock(&stream->lock);
 }
 
-/* What a body printed goes with its event, unless that has no fields for it: then it is text. */
+/*
+ * Removes the record. What the body has printed is dropped too if it was meant as fields, and
+ * otherwise becomes an lket.print event. Returns whether it did.
+ */
 static bool lket_leave_out(struct lket_stream *stream, struct lket_record *record)
 {
 	u16 printed = record->total_size - record->system_size;
@@ -99,34 +117,37 @@ static noinline void lket_end_filtered(struct lket_stream *stream)
 	struct lket_record *record = stream->open;
 	u16 id = (u16)record->stamp;
 	bool is_stopped = READ_ONCE(lket_is_stopped), is_text = id == LKET_ID_PRINT;
-	bool is_kept = stream->fate == LKET_STOPS ||
-		       (stream->fate == LKET_FILTERED && (!is_stopped || is_text));
+	bool is_kept = stream->action == LKET_STOPS ||
+		       (stream->action == LKET_FILTERED && (!is_stopped || is_text));
 	u32 events = stream->marks + (is_kept || lket_leave_out(stream, record));
 
 	if (is_kept && lket_omission_bit(id))
 		WRITE_ONCE(lket_thread_omissions[current->pid % LKET_OMISSION_SLOTS], 0);
-	if (stream->fate == LKET_DISCARDED && !is_stopped && lket_omission_is_news(id))
+	if (stream->action == LKET_DISCARDED && !is_stopped && lket_should_note_omission(id))
 		lket_write_omission(stream, id);
 	/* An NMI's probe has come between the event and its body. */
-	if (stream->fate == LKET_UNWANTED && in_nmi())
+	if (stream->action == LKET_NOT_ACCEPTED && in_nmi())
 		atomic_inc(skipped_count());
 	stream->open = NULL;
-	stream->fate = lket_usual_fate;
+	stream->action = lket_default_action;
 	stream->marks = 0;
 	lket_commit(stream, events);
 }
 
-/* For a record that a script causes, in any probe. NULL if there is no room for it. */
-static struct lket_stream *lket_begin_aside(u32 size)
+/*
+ * For a record that a script asks for, such as a mark. It goes before the open event, if there is
+ * one. Returns NULL if it does not fit there.
+ */
+static struct lket_stream *lket_begin_script_record(u32 size)
 {
 	struct lket_stream *stream = __this_cpu_read(lket_cpu_stream);
 
 	if (!stream->open)
 		return lket_enter();
-	return stream->marks < U8_MAX && lket_has_room_before_open(stream, size) ? stream : NULL;
+	return stream->marks < U8_MAX && lket_fits_before_open(stream, size) ? stream : NULL;
 }
 
-static void lket_end_aside(struct lket_stream *stream, u32 events)
+static void lket_end_script_record(struct lket_stream *stream, u32 events)
 {
 	if (stream->open) {
 		lket_put_before_open(stream);
@@ -139,36 +160,39 @@ static void lket_end_aside(struct lket_stream *stream, u32 events)
 
 static bool lket_write_mark(const char *label)
 {
-	struct lket_stream *stream = lket_begin_aside(128 + strnlen(label, LKET_MAX_PATH));
+	struct lket_stream *stream = lket_begin_script_record(128 + strnlen(label, LKET_MAX_PATH));
 
 	if (!stream)
 		return false;
 	lket_name_task(stream, current);
 	lket_put_text(stream, lket_append(stream, LKET_ID_MARK, sizeof(struct lket_mark)), label,
 		      LKET_MAX_PATH);
-	lket_end_aside(stream, 1);
+	lket_end_script_record(stream, 1);
 	return true;
 }
 
-static void lket_write_switch(struct lket_stream *stream)
+static void lket_write_pause_state(struct lket_stream *stream)
 {
 	struct lket_paused *note = lket_append(stream, LKET_ID_PAUSED, sizeof(*note));
-	u64 last = READ_ONCE(lket_last_switch);
+	u64 last = READ_ONCE(lket_last_pause_change);
 
 	note->stopped = last % 2;
 	note->at = last / 2;
 }
 
-/* Like a name, it is said again when the first may have been dropped or rotated away. */
-static void lket_repeat_switch(struct lket_stream *stream)
+/*
+ * Like a name, the state is written again when the first record may have been dropped or rotated
+ * away.
+ */
+static void lket_repeat_pause_state(struct lket_stream *stream)
 {
 	static u64 said_with;
 
-	if (!READ_ONCE(lket_last_switch) || said_with == READ_ONCE(lket_salt) ||
+	if (!READ_ONCE(lket_last_pause_change) || said_with == READ_ONCE(lket_salt) ||
 	    stream->used > LKET_PACKET_PAYLOAD / 2)
 		return;
 	said_with = READ_ONCE(lket_salt);
-	lket_write_switch(stream);
+	lket_write_pause_state(stream);
 	lket_commit(stream, 0);
 }
 
@@ -179,26 +203,29 @@ static bool lket_set_stopped(bool is_stopped)
 
 	if (READ_ONCE(lket_is_stopped) == is_stopped)
 		return true;
-	struct lket_stream *stream = lket_begin_aside(sizeof(struct lket_paused));
+	struct lket_stream *stream = lket_begin_script_record(sizeof(struct lket_paused));
 
 	if (!stream)
 		return false;
-	/* So that the notes are in the order of the changes. An NMI's probe cannot come inside. */
+	/*
+	 * The lock keeps the notes in the order of the changes. It is safe in an NMI, since probes
+	 * do not nest.
+	 */
 	arch_spin_lock(&switching);
 	if (lket_is_stopped != is_stopped) {
-		u64 now = max(ktime_get_mono_fast_ns(), lket_last_switch / 2 + 1);
+		u64 now = max(lket_now(), lket_last_pause_change / 2 + 1);
 
-		WRITE_ONCE(lket_last_switch, 2 * now + is_stopped);
-		lket_write_switch(stream);
+		WRITE_ONCE(lket_last_pause_change, 2 * now + is_stopped);
+		lket_write_pause_state(stream);
 		WRITE_ONCE(lket_is_stopped, is_stopped);
-		/* What is said only once has to be said again. */
+		/* Notes of omissions are written only once, and have to be repeated now. */
 		if (!is_stopped)
 			WRITE_ONCE(lket_salt, lket_salt + 1);
-		if (stream->open && stream->fate == LKET_FILTERED && is_stopped)
-			stream->fate = LKET_STOPS;
+		if (stream->open && stream->action == LKET_FILTERED && is_stopped)
+			stream->action = LKET_STOPS;
 	}
 	arch_spin_unlock(&switching);
-	lket_end_aside(stream, 0);
+	lket_end_script_record(stream, 0);
 	return true;
 }
 

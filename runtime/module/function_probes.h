@@ -15,7 +15,14 @@
 #include <linux/ftrace.h>
 #include <linux/kprobes.h>
 
+#include "format/framing.h"
+#include "format/generated/events.h"
 #include "module/bodies.h"
+#include "module/descriptions.h"
+#include "module/kernel.h"
+#include "module/packets.h"
+#include "module/records.h"
+#include "module/stream.h"
 
 /* Enough for every thread that can be waiting in a page fault at once, on most machines. */
 #define LKET_RETURNS_AWAITED 1024
@@ -23,7 +30,7 @@
 struct lket_function_probe {
 	u16 event;
 	char *function;	      /* or the tracepoint */
-	const char *beside;   /* if set, a symbol of the function's module, for which it waits */
+	const char *beside;   /* if set, a symbol in the function's module, which is awaited */
 	int (*prepare)(void); /* may be NULL; returns 0 or a negative error number */
 	bool awaits_module;
 	bool claimed; /* the compiler may have listed it more than once */
@@ -31,7 +38,7 @@ struct lket_function_probe {
 
 	struct tracepoint *after_stap; /* if set, the tracepoint, on which stap's probes go first */
 
-	/* One of the three. */
+	/* A probe has exactly one of these three. */
 	void *on_tracepoint;
 	void (*on_entry)(unsigned long first_argument, unsigned long second_argument);
 	struct kretprobe returning;

@@ -5,7 +5,16 @@
 
 #include <linux/kernel_stat.h>
 
-#include "module/runtime.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "kernel/interrupts.h"
+#include "module/access.h"
+#include "module/bodies.h"
+#include "module/function_probes.h"
+#include "module/names.h"
+#include "module/open_event.h"
+#include "module/scope.h"
+#include "module/stream.h"
 
 static DEFINE_PER_CPU(struct lket_interrupt_meter, lket_meter);
 
@@ -24,7 +33,7 @@ LKET_TRACEPOINT_PROBE(hardirq, LKET_ID_INTERRUPT_TIME, "irq_handler_entry", int 
 	struct lket_interrupt_meter *meter = this_cpu_ptr(&lket_meter);
 
 	if (!meter->in_soft)
-		meter->began = ktime_get_mono_fast_ns();
+		meter->began = lket_now();
 }
 
 LKET_TRACEPOINT_PROBE(hardirq_end, LKET_ID_INTERRUPT_TIME, "irq_handler_exit", int number,
@@ -34,7 +43,7 @@ LKET_TRACEPOINT_PROBE(hardirq_end, LKET_ID_INTERRUPT_TIME, "irq_handler_exit", i
 
 	if (meter->in_soft)
 		return;
-	u64 ns = lket_meter_interrupt(meter, false, ktime_get_mono_fast_ns(), current->pid);
+	u64 ns = lket_meter_interrupt(meter, false, lket_now(), current->pid);
 	u64 stolen =
 		lket_meter_steal(meter, kcpustat_this_cpu->cpustat[CPUTIME_STEAL], current->pid);
 
@@ -57,13 +66,13 @@ LKET_TRACEPOINT_PROBE(timer_end, LKET_ID_INTERRUPT_TIME, "local_timer_exit", int
 
 LKET_TRACEPOINT_PROBE(softirq, LKET_ID_INTERRUPT_TIME, "softirq_entry", unsigned int number)
 {
-	lket_meter_softirq(this_cpu_ptr(&lket_meter), number, ktime_get_mono_fast_ns());
+	lket_meter_softirq(this_cpu_ptr(&lket_meter), number, lket_now());
 }
 
 LKET_TRACEPOINT_PROBE(softirq_end, LKET_ID_INTERRUPT_TIME, "softirq_exit", unsigned int number)
 {
 	struct lket_interrupt_meter *meter = this_cpu_ptr(&lket_meter);
-	u64 ns = lket_meter_interrupt(meter, true, ktime_get_mono_fast_ns(), current->pid);
+	u64 ns = lket_meter_interrupt(meter, true, lket_now(), current->pid);
 
 	meter->sender = 0;
 	barrier();

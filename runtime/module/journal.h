@@ -5,7 +5,9 @@
 
 #include <linux/jbd2.h>
 
-#include "module/runtime.h"
+#include "module/names.h"
+#include "module/open_event.h"
+#include "module/stream.h"
 
 #define LKET_OPEN_COMMIT(name, event, journal, the_transaction)                                    \
 	do {                                                                                       \

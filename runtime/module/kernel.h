@@ -6,135 +6,10 @@
 #ifndef LKET_MODULE_KERNEL_H
 #define LKET_MODULE_KERNEL_H
 
-#include "events.h"
-#include "module/script_tables.h"
-#include "spelling.h"
-#include "syscall_table.h"
-#include "translate.h"
-#include "waits.h"
-
-#include <asm/syscall.h>
-#include <linux/binfmts.h>
-#include <linux/blk-cgroup.h>
-#include <linux/blk-mq.h>
-#include <linux/blkdev.h>
-#include <linux/btf.h>
-#include <linux/cgroup.h>
-#include <linux/compat.h>
-#include <linux/cpu.h>
-#include <linux/ctype.h>
-#include <linux/delay.h>
-#include <linux/fdtable.h>
-#include <linux/ftrace.h>
-#include <linux/magic.h>
-#include <linux/random.h>
-#include <linux/rtmutex.h>
-#include <linux/sched/signal.h>
-#include <linux/stacktrace.h>
-#include <linux/utsname.h>
-#include <net/af_unix.h>
-#include <net/sock.h>
-#if __has_include(<linux/filelock.h>)
-#include <linux/filelock.h>
-#endif
-
-/* Reads memory that may have been freed, or may not be what it is taken for. 0 if it cannot. */
-#define LKET_PEEK(place)                                                                           \
-	({                                                                                         \
-		__unqual_scalar_typeof(place) peeked;                                              \
-                                                                                                   \
-		copy_from_kernel_nofault(&peeked, &(place), sizeof(peeked)) ? 0 : peeked;          \
-	})
-
-#if defined(CONFIG_X86_64)
-static const u32 lket_native_roles[LKET_SYSCALL_TABLE_SIZE] = { LKET_X86_64_ROLES };
-static const u32 lket_compat_roles[LKET_SYSCALL_TABLE_SIZE] = { LKET_I386_ROLES };
-
-/* The ABI belongs to the call: a 64-bit program can use `int 0x80`. */
-static inline bool lket_in_compat_call(void)
-{
-	return in_ia32_syscall();
-}
-
-static inline bool lket_is_compat_sleeper(struct task_struct *task)
-{
-	return task_thread_info(task)->status & TS_COMPAT;
-}
-
-/* For a task that is off its CPU. The result replaces -ENOSYS before the way back can sleep. */
-static inline bool lket_is_in_call(struct pt_regs *registers)
-{
-	return (long)registers->orig_ax >= 0 && (long)registers->ax == -ENOSYS;
-}
-
-static inline u16 lket_syscall_id(bool compat, long number)
-{
-	u16 abi = compat ? LKET_ABI_I386 : LKET_ABI_X86_64;
-
-	if (unlikely((u32)number >= LKET_NO_SYSCALL)) {
-		if (abi == LKET_ABI_X86_64 && ((u32)number ^ __X32_SYSCALL_BIT) < LKET_NO_SYSCALL)
-			return LKET_SYSCALL(LKET_ABI_X32, number & LKET_NO_SYSCALL);
-		return LKET_SYSCALL(abi, LKET_NO_SYSCALL);
-	}
-	return LKET_SYSCALL(abi, (u32)number);
-}
-
-#define lket_is_exec(number)                                                                       \
-	(lket_in_compat_call() ? LKET_I386_IS_EXEC(number) : LKET_X86_64_IS_EXEC(number))
-#elif defined(CONFIG_ARM64)
-static const u32 lket_native_roles[LKET_SYSCALL_TABLE_SIZE] = { LKET_ARM64_ROLES };
-static const u32 lket_compat_roles[LKET_SYSCALL_TABLE_SIZE];
-
-static inline bool lket_in_compat_call(void)
-{
-	return is_compat_task();
-}
-
-static inline bool lket_is_compat_sleeper(struct task_struct *task)
-{
-	return is_compat_thread(task_thread_info(task));
-}
-
-static inline bool lket_is_in_call(struct pt_regs *registers)
-{
-	return in_syscall(registers);
-}
-
-static inline u16 lket_syscall_id(bool compat, long number)
-{
-	return LKET_SYSCALL(compat ? LKET_ABI_ARM : LKET_ABI_ARM64,
-			    min_t(u32, number, LKET_NO_SYSCALL));
-}
-
-#define lket_is_exec(number) LKET_ARM64_IS_EXEC(number)
-#else
-#error "The LKET tapset supports x86-64 and arm64 only"
-#endif
-
-static __always_inline u32 lket_roles(bool compat, u16 syscall)
-{
-	if (LKET_SYSCALL_NUMBER(syscall) >= LKET_SYSCALL_TABLE_SIZE)
-		return 0;
-	return (compat ? lket_compat_roles : lket_native_roles)[LKET_SYSCALL_NUMBER(syscall)];
-}
-
-#ifdef CONFIG_X86_64
-static const char *const lket_native_names[LKET_SYSCALL_TABLE_SIZE] = { LKET_X86_64_NAMES };
-static const char *const lket_compat_names[LKET_SYSCALL_TABLE_SIZE] = { LKET_I386_NAMES };
-#else
-static const char *const lket_native_names[LKET_SYSCALL_TABLE_SIZE] = { LKET_ARM64_NAMES };
-static const char *const lket_compat_names[LKET_SYSCALL_TABLE_SIZE];
-#endif
-
-static const char *lket_syscall_name(u16 syscall)
-{
-	u16 abi = LKET_SYSCALL_ABI(syscall), number = LKET_SYSCALL_NUMBER(syscall);
-
-	if (number >= LKET_SYSCALL_TABLE_SIZE)
-		return NULL;
-	return (abi == LKET_ABI_I386 || abi == LKET_ABI_ARM ? lket_compat_names
-							    : lket_native_names)[number];
-}
+#include "kernel/files.h"
+#include "kernel/values.h"
+#include "module/access.h"
+#include "module/linux.h"
 
 static inline u32 lket_task_raw_state(struct task_struct *task)
 {
@@ -150,15 +25,6 @@ static inline u32 lket_task_raw_state(struct task_struct *task)
 #else
 #define lket_block_error(status) lket_errno_of_status(status, false)
 #endif
-
-static inline u32 lket_partition_number(struct block_device *device)
-{
-#ifdef BD_PARTNO
-	return bdev_partno(device);
-#else
-	return device->bd_partno;
-#endif
-}
 
 /* The lookup helpers are renamed often; the table itself is stable. Needs the RCU read lock. */
 static inline struct file *lket_file_of(struct task_struct *task, int fd)
@@ -214,19 +80,12 @@ static inline struct file *lket_hold_descriptor(struct task_struct *task, int fd
 	regs_get_kernel_argument(ftrace_get_regs(registers), index)
 #endif
 
-/* Calls a function that is not exported, by a pointer from kallsyms. */
-#ifdef ibt_wrapper
-#define LKET_CALL_HIDDEN(type, call) ibt_wrapper(type, call)
-#else
-#define LKET_CALL_HIDDEN(type, call) (call)
-#endif
-
 /* None of these is exported. */
 static struct syscall_metadata ***lket_syscall_types;
 static typeof(stack_trace_save_tsk) *lket_stack_saver;
 static typeof(stack_trace_save_regs) *lket_register_stack_saver;
 
-static void lket_find_hidden(void)
+static void lket_find_unexported(void)
 {
 	lket_stack_saver = (void *)kallsyms_lookup_name("stack_trace_save_tsk");
 	lket_register_stack_saver = (void *)kallsyms_lookup_name("stack_trace_save_regs");
@@ -237,32 +96,7 @@ static inline u32 lket_save_sleeping_stack(struct task_struct *task, unsigned lo
 {
 	if (!lket_stack_saver)
 		return 0;
-	return LKET_CALL_HIDDEN(u32, lket_stack_saver(task, frames, LKET_STACK_DEPTH, 0));
-}
-
-/* What locks and leases have in common has moved into a structure at their start. */
-#ifdef for_each_file_lock
-typedef struct file_lock_core lket_file_lock;
-#define LKET_IN_FILE_LOCK(member) flc_##member
-#else
-typedef struct file_lock lket_file_lock;
-#define LKET_IN_FILE_LOCK(member) fl_##member
-#endif
-
-static inline struct task_struct *lket_lock_owner(void *lock, u8 kind, bool *by_readers)
-{
-	unsigned long owner = 0;
-
-#ifndef CONFIG_PREEMPT_RT
-	if (lket_is_rwsem(kind))
-		owner = LKET_PEEK(((struct rw_semaphore *)lock)->owner.counter);
-	if (kind == LKET_LOCK_KIND_MUTEX)
-		owner = LKET_PEEK(((struct mutex *)lock)->owner.counter);
-#endif
-	if (kind == LKET_LOCK_KIND_RT_MUTEX)
-		owner = (unsigned long)LKET_PEEK(((struct rt_mutex_base *)lock)->owner);
-	*by_readers = lket_is_rwsem(kind) && owner & 1;
-	return (void *)(owner & ~LKET_OWNER_FLAGS);
+	return LKET_CALL_UNEXPORTED(u32, lket_stack_saver(task, frames, LKET_STACK_DEPTH, 0));
 }
 
 /* What up_read() does when nobody waits. The count has flags in its low byte, and readers above. */
@@ -314,15 +148,7 @@ static inline struct inode *lket_inode_under_io(struct bio *bio)
 
 	if (!folio_test_locked(folio) && !folio_test_writeback(folio))
 		return NULL;
-	if (folio_test_slab(folio) || !folio->mapping || (unsigned long)folio->mapping & 3)
-		return NULL;
-	return folio->mapping->host;
-}
-
-/* Only the SCSI layer hands out dispatch budgets. Asking it would tie the module to scsi_mod. */
-static inline bool lket_is_scsi_queue(struct request_queue *queue)
-{
-	return queue->mq_ops && queue->mq_ops->get_budget;
+	return folio_test_slab(folio) ? NULL : lket_inode_of_folio(folio);
 }
 
 #define LKET_SCHEDULER_NAME 16
@@ -357,27 +183,6 @@ static bool lket_scheduler_name(struct request_queue *queue, char *name)
 	return false;
 }
 
-/*
- * Looks before it reads: a fault here would re-enter a page-fault probe and count as a loss.
- *
- * From Linux 5.19 until 6.1.36 and 6.3.10, copy_from_user_nofault() into memory from vmalloc() took
- * a lock, which in a probe can hang the machine. The raw copy never has, and the look has checked
- * the address.
- */
-static bool lket_read_user_page(void *to, unsigned long from, size_t size)
-{
-	struct page *page;
-
-	pagefault_disable(); /* or, in an interrupt, a debugging kernel warns */
-	int found = get_user_pages_fast_only(from & PAGE_MASK, 1, 0, &page);
-	bool read = found == 1 && !raw_copy_from_user(to, (const void __user *)from, size);
-
-	pagefault_enable();
-	if (found == 1)
-		put_page(page);
-	return read;
-}
-
 #ifdef CONFIG_X86_64
 #define lket_has_native_frames(registers) user_64bit_mode(registers)
 
@@ -386,7 +191,7 @@ static inline unsigned long lket_top_of_user_stack(struct pt_regs *registers)
 {
 	unsigned long word;
 
-	return lket_read_user_page(&word, registers->sp, sizeof(word)) ? word : 0;
+	return lket_read_user(&word, sizeof(word), registers->sp) ? word : 0;
 }
 #else
 #define lket_has_native_frames(registers) (!compat_user_mode(registers))

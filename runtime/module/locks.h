@@ -3,7 +3,18 @@
 #ifndef LKET_MODULE_LOCKS_H
 #define LKET_MODULE_LOCKS_H
 
-#include "module/runtime.h"
+#include "format/generated/events.h"
+#include "kernel/file_locks.h"
+#include "kernel/locks.h"
+#include "kernel/tables.h"
+#include "module/access.h"
+#include "module/bodies.h"
+#include "module/function_probes.h"
+#include "module/holders.h"
+#include "module/open_event.h"
+#include "module/scope.h"
+#include "module/sleepers.h"
+#include "module/stream.h"
 
 LKET_TRACEPOINT_PROBE(contention, LKET_ID_LOCK_WAIT, "contention_begin", void *lock,
 		      unsigned int flags)
@@ -15,7 +26,8 @@ LKET_TRACEPOINT_PROBE(contention, LKET_ID_LOCK_WAIT, "contention_begin", void *l
 	lket_await_lock(&lket_sleeper_of(current)->awaited, current->pid, (unsigned long)lock,
 			kind);
 	LKET_RECORD(LKET_ID_LOCK_WAIT,
-		    lket_write_kernel_lock(lket_enter(), current, lock, kind, LKET_ID_LOCK_WAIT));
+		    lket_write_kernel_lock(lket_enter(), current, lket_address_of(lock), kind,
+					   LKET_ID_LOCK_WAIT));
 }
 
 static void lket_open_lock_end(void *lock)
@@ -32,26 +44,18 @@ LKET_TRACEPOINT_PROBE(contention_end, LKET_ID_LOCK_END, "contention_end", void *
 		LKET_RECORD(LKET_ID_LOCK_END, lket_open_lock_end(lock));
 }
 
-/* A request may wait behind other requests. The last in that line is the lock that is held. */
-static void lket_open_file_lock_wait(struct inode *inode, lket_file_lock *request)
+static void lket_open_file_lock_wait(struct inode *inode, u64 request)
 {
-	lket_file_lock *held = request, *next = READ_ONCE(request->LKET_IN_FILE_LOCK(blocker));
-
-	for (int i = 0; next && i < LKET_MAX_FILE_LOCKS; i++) {
-		held = next;
-		next = LKET_PEEK(held->LKET_IN_FILE_LOCK(blocker));
-	}
-	lket_write_file_lock(lket_enter(), current, inode,
-			     lket_file_lock_kind_of(request->LKET_IN_FILE_LOCK(flags)),
-			     next || held == request ? 0 : LKET_PEEK(held->LKET_IN_FILE_LOCK(pid)),
-			     LKET_ID_LOCK_WAIT);
+	lket_write_file_lock(lket_enter(), current, inode, lket_kind_of_request(request),
+			     lket_holder_behind(request), LKET_ID_LOCK_WAIT);
 }
 
 LKET_TRACEPOINT_PROBE(flock, LKET_ID_LOCK_WAIT, "flock_lock_inode", struct inode *inode,
 		      void *request, int result)
 {
 	if (result == LKET_FILE_LOCK_DEFERRED)
-		LKET_RECORD(LKET_ID_LOCK_WAIT, lket_open_file_lock_wait(inode, request));
+		LKET_RECORD(LKET_ID_LOCK_WAIT,
+			    lket_open_file_lock_wait(inode, lket_address_of(request)));
 }
 
 LKET_TRACEPOINT_PROBE(posix_lock, LKET_ID_LOCK_WAIT, "posix_lock_inode", struct inode *inode,

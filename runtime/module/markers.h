@@ -3,14 +3,18 @@
 #ifndef LKET_MODULE_MARKERS_H
 #define LKET_MODULE_MARKERS_H
 
-#include "module/runtime.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "module/descriptions.h"
+#include "module/records.h"
+#include "module/stream.h"
 
 #define LKET_MARKER_ARGUMENTS 12
 #define LKET_MARKER_GROUP (LKET_FIRST_USER_GROUP + 8)
 #define LKET_MAX_MARKERS 255
 
 struct lket_hit {
-	u16 count, known; /* the latter has a bit for each argument */
+	u16 count, known; /* `known` has a bit for each argument */
 	u64 arguments[LKET_MARKER_ARGUMENTS];
 	char name[LKET_MAX_NAME + 1], types[LKET_LIST_SIZE / 2], names[LKET_LIST_SIZE];
 };
@@ -103,7 +107,7 @@ static void lket_put_arguments(struct lket_stream *stream, const struct lket_hit
 {
 	for (int i = 0; i < hit->count; i++) {
 		struct lket_marker_field field = lket_take_field(&list);
-		bool has_room = stream->open->total_size < LKET_MAX_PATH;
+		bool fits = stream->open->total_size < LKET_MAX_PATH;
 
 		if (i % 8 == 0)
 			*(u8 *)lket_grow(stream, stream->open, 1) = hit->known >> i;
@@ -111,7 +115,7 @@ static void lket_put_arguments(struct lket_stream *stream, const struct lket_hit
 			memcpy(lket_grow(stream, stream->open, field.width), &hit->arguments[i],
 			       field.width);
 		else
-			lket_put_user_path(stream, stream->open, has_room ? hit->arguments[i] : 0);
+			lket_put_user_path(stream, stream->open, fits ? hit->arguments[i] : 0);
 	}
 }
 

@@ -3,38 +3,32 @@
 #ifndef LKET_MODULE_MEMORY_H
 #define LKET_MODULE_MEMORY_H
 
-#include <linux/memcontrol.h>
-
-#include "module/runtime.h"
+#include "format/generated/events.h"
+#include "kernel/files.h"
+#include "kernel/memory.h"
+#include "kernel/tables.h"
+#include "module/access.h"
+#include "module/bodies.h"
+#include "module/function_probes.h"
+#include "module/kernel.h"
+#include "module/names.h"
+#include "module/open_event.h"
+#include "module/stream.h"
 
 static void lket_open_reclaim(u8 kind)
 {
 	struct lket_stream *stream = lket_enter();
-	u32 tightest = LKET_UNDER_LIMITS;
-	u64 id = 0, pages = 0;
-
-#ifdef CONFIG_MEMCG
-	struct mem_cgroup *limited = NULL;
+	struct lket_memory_limit limit = { 0 };
 
 	rcu_read_lock();
-	/* A worker may be charging another's cgroup. */
-	for (struct mem_cgroup *cgroup = current->active_memcg ?: mem_cgroup_from_task(current);
-	     cgroup && kind == LKET_RECLAIM_KIND_CGROUP; cgroup = parent_mem_cgroup(cgroup)) {
-		u32 pressure = lket_pressure_of(page_counter_read(&cgroup->memory),
-						cgroup->memory.high, cgroup->memory.max);
+	if (kind == LKET_RECLAIM_KIND_CGROUP)
+		limit = lket_tightest_limit(current);
+	u64 id = lket_name_cgroup(stream, limit.cgroup);
 
-		limited = pressure > tightest ? cgroup : limited;
-		tightest = max(tightest, pressure);
-	}
-	if (limited) {
-		id = lket_name_cgroup(stream, limited->css.cgroup);
-		pages = tightest == LKET_OVER_HIGH ? limited->memory.high : limited->memory.max;
-	}
 	rcu_read_unlock();
-#endif
 	lket_fill_reclaim(
 		lket_open(stream, LKET_ID_MEMORY_RECLAIM, sizeof(struct lket_memory_reclaim)), kind,
-		tightest, id, pages << PAGE_SHIFT);
+		limit.pressure, id, limit.pages << PAGE_SHIFT);
 }
 
 static void lket_open_reclaim_end(u64 pages)

@@ -1,14 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Events refer to tasks, devices, files, cgroups and stacks by number. A record that names one is
- * written before its first use and again when it changes, which a table of signatures detects. A
- * collision in the table only repeats a record.
+ * written before its first use, and again when it changes.
+ *
+ * To know when that is, each kind has a direct-mapped table of signatures: hashes of what was last
+ * written. A collision only repeats a record. Every signature includes lket_salt, so changing that
+ * has everything named again, which is needed after a loss or a rotation.
  */
 #ifndef LKET_MODULE_NAMES_H
 #define LKET_MODULE_NAMES_H
 
+#include "format/display.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "kernel/block.h"
+#include "kernel/files.h"
+#include "kernel/tasks.h"
+#include "kernel/values.h"
+#include "module/access.h"
 #include "module/inodes.h"
+#include "module/kernel.h"
 #include "module/records.h"
+#include "module/sockets.h"
+#include "module/stream.h"
 #include "module/texts.h"
 
 #define LKET_TASK_SLOTS 16384
@@ -20,25 +34,25 @@ static struct lket_known_path {
 	u32 renames; /* the kernel's count when the path was last looked at */
 } lket_known_paths[LKET_FILE_SLOTS];
 static u64 lket_named_inodes[LKET_FILE_SLOTS];
-static u64 lket_named_cgroups[LKET_OTHER_SLOTS];
-static u64 lket_named_stacks[LKET_OTHER_SLOTS];
+static u64 lket_named_cgroups[LKET_CGROUP_SLOTS];
+static u64 lket_named_stacks[LKET_STACK_SLOTS];
 static u64 lket_device_signatures[LKET_DEVICE_SLOTS];
 
 /* Device-mapper devices, by minor number, whose names are still to be looked up. */
 #define LKET_MAPPED_MINORS 65536
 
-static DECLARE_BITMAP(lket_aliases_owed, LKET_MAPPED_MINORS);
-static bool lket_owes_aliases;
+static DECLARE_BITMAP(lket_pending_aliases, LKET_MAPPED_MINORS);
+static bool lket_has_pending_aliases;
 
-static void lket_owe_alias(const char *disk_name)
+static void lket_request_alias(const char *disk_name)
 {
 	unsigned int minor;
 
 	if (strncmp(disk_name, "dm-", 3) || kstrtouint(disk_name + 3, 10, &minor) ||
 	    minor >= LKET_MAPPED_MINORS)
 		return;
-	set_bit(minor, lket_aliases_owed);
-	smp_store_release(&lket_owes_aliases, true);
+	set_bit(minor, lket_pending_aliases);
+	smp_store_release(&lket_has_pending_aliases, true);
 }
 
 static __always_inline u64 lket_task_signature(struct task_struct *task)
@@ -50,24 +64,12 @@ static __always_inline u64 lket_task_signature(struct task_struct *task)
 	       READ_ONCE(lket_salt);
 }
 
-static u32 lket_parent_of(struct task_struct *task)
-{
-	rcu_read_lock();
-	u32 ppid = task->pid && pid_alive(task) ? rcu_dereference(task->real_parent)->tgid : 0;
-
-	rcu_read_unlock();
-	return ppid;
-}
-
 static noinline void lket_announce_task(struct lket_stream *stream, struct task_struct *task,
 					const char *comm)
 {
 	struct lket_task *record = lket_append(stream, LKET_ID_TASK, sizeof(*record));
 
-	record->tid = task->pid;
-	record->pid = task->tgid;
-	record->ppid = lket_parent_of(task);
-	record->started = task->start_time;
+	lket_read_task(record, task, task->pid);
 	lket_put_text(stream, &record->header, comm, TASK_COMM_LEN - 1);
 }
 
@@ -99,17 +101,14 @@ static u32 lket_name_device(struct lket_stream *stream, struct block_device *dev
 		return device->bd_dev;
 	struct lket_device *record = lket_append(stream, LKET_ID_DEVICE, sizeof(*record));
 
-	record->device = device->bd_dev;
-	record->disk = disk_devt(disk);
-	record->depth = depth;
-	record->partition = lket_partition_number(device);
+	lket_read_device(record, device);
 	lket_put_text(stream, &record->header, disk->disk_name, DISK_NAME_LEN);
 	bool is_known = lket_scheduler_name(queue, scheduler);
 
 	lket_put_text(stream, &record->header, is_known ? scheduler : NULL, sizeof(scheduler));
-	lket_keep_device(device->bd_dev, disk->disk_name, record->partition,
-			 is_known ? scheduler : "");
-	lket_owe_alias(disk->disk_name);
+	lket_cache_device(device->bd_dev, disk->disk_name, record->partition,
+			  is_known ? scheduler : "");
+	lket_request_alias(disk->disk_name);
 	smp_store_release(slot, signature);
 	return device->bd_dev;
 }
@@ -119,7 +118,7 @@ static inline u32 lket_name_disk(struct lket_stream *stream, struct gendisk *dis
 	return disk ? lket_name_device(stream, disk->part0) : 0;
 }
 
-/* Who last dirtied a file. CPUs may write a slot at once, which spoils its `check`. */
+/* Who last dirtied a file. There is no lock, so `check` is a checksum that shows a torn write. */
 struct lket_dirtier_slot {
 	u64 file;
 	u32 tid, pid, ppid, unused;
@@ -147,7 +146,10 @@ static void lket_remember_dirtier(u64 file)
 	lket_dirtiers[file % LKET_FILE_SLOTS] = slot;
 }
 
-/* The event that said so may be in a file that SystemTap has rotated away by the write-back. */
+/*
+ * Repeats who dirtied the file. By the time of the write-back, SystemTap may have rotated away the
+ * file that has the original event.
+ */
 static noinline void lket_repeat_dirtier(struct lket_stream *stream, u64 file)
 {
 	struct lket_dirtier_slot slot = lket_dirtiers[file % LKET_FILE_SLOTS];
@@ -177,71 +179,13 @@ static void lket_name_file_system(struct lket_stream *stream, struct super_block
 	record->device = record->disk = system->s_dev;
 	record->depth = record->partition = 0;
 	lket_put_text(stream, &record->header, system->s_id, sizeof(system->s_id));
-	lket_keep_device(system->s_dev, system->s_id, 0, "");
+	lket_cache_device(system->s_dev, system->s_id, 0, "");
 	smp_store_release(slot, signature);
 }
 
 static inline bool lket_is_named(u64 file)
 {
 	return READ_ONCE(lket_named_inodes[file % LKET_FILE_SLOTS]) == file + READ_ONCE(lket_salt);
-}
-
-/* 0 for a socket that no process has. It may be closed meanwhile. */
-static u64 lket_id_of_socket(struct sock *socket)
-{
-	struct socket *holder = socket ? LKET_PEEK(socket->sk_socket) : NULL;
-	struct inode *inode = holder && LKET_PEEK(holder->file) ? SOCK_INODE(holder) : NULL;
-
-	return inode ? lket_file_id(LKET_PEEK(LKET_PEEK(inode->i_sb)->s_dev),
-				    LKET_PEEK(inode->i_generation), LKET_PEEK(inode->i_ino), 0)
-		     : 0;
-}
-
-static void lket_put_address(struct lket_stream *stream, struct lket_record *record,
-			     const struct sock *socket, bool is_local)
-{
-	char text[48];
-
-	snprintf(text, sizeof(text), "%pI4", is_local ? &socket->sk_rcv_saddr : &socket->sk_daddr);
-#if IS_ENABLED(CONFIG_IPV6)
-	if (socket->sk_family == AF_INET6)
-		snprintf(text, sizeof(text), "%pI6",
-			 is_local ? &socket->sk_v6_rcv_saddr : &socket->sk_v6_daddr);
-#endif
-	lket_put_text(stream, record, text, sizeof(text));
-}
-
-/* Says where a connected socket leads. Returns whether it is a stream that has yet to connect. */
-static bool lket_announce_socket(struct lket_stream *stream, u64 id, struct file *file)
-{
-	struct socket *holder = sock_from_file(file);
-	struct sock *socket = holder ? holder->sk : NULL;
-	bool is_tcp = socket && lket_is_tcp(socket->sk_family, socket->sk_type);
-
-	if (!socket || (!is_tcp && socket->sk_family != AF_UNIX) ||
-	    socket->sk_state == LKET_SOCKET_LISTENS)
-		return false;
-	if (socket->sk_state == LKET_SOCKET_CLOSED)
-		return socket->sk_type != SOCK_DGRAM;
-	struct lket_socket *record = lket_append(stream, LKET_ID_SOCKET, sizeof(*record));
-
-	*record = (struct lket_socket){ .header = record->header, .file = id };
-	if (is_tcp) {
-		record->role = lket_tcp_role(socket->sk_max_ack_backlog);
-		record->local_port = socket->sk_num;
-		record->port = ntohs(socket->sk_dport);
-		lket_put_address(stream, &record->header, socket, false);
-		lket_put_address(stream, &record->header, socket, true);
-		memcpy(lket_grow(stream, &record->header, sizeof(u32)), &sock_net(socket)->ns.inum,
-		       sizeof(u32));
-	} else {
-		struct sock *peer = READ_ONCE(unix_sk(socket)->peer);
-
-		record->peer = lket_id_of_socket(peer);
-		record->role = lket_unix_role(unix_sk(socket)->addr,
-					      peer ? LKET_PEEK(unix_sk(peer)->addr) : NULL);
-	}
-	return false;
 }
 
 static struct lket_file *lket_append_file(struct lket_stream *stream, u64 id, struct inode *inode)
@@ -253,27 +197,22 @@ static struct lket_file *lket_append_file(struct lket_stream *stream, u64 id, st
 	lket_repeat_dirtier(stream, lket_file_itself(id));
 	struct lket_file *record = lket_append(stream, LKET_ID_FILE, sizeof(*record));
 
-	record->file = id;
-	record->device = inode->i_sb->s_dev;
-	record->inode = inode->i_ino;
-	record->type = inode->i_mode >> 12;
+	lket_read_file(record, id, inode);
 	return record;
 }
 
 static void lket_put_file_tail(struct lket_stream *stream, struct lket_file *record,
 			       const char *path, struct inode *inode)
 {
-	lket_keep_file(record->file, path, inode); /* the path may lie where the record goes on */
+	lket_cache_file(record->file, path, inode); /* the path may lie where the record goes on */
 	lket_put_text(stream, &record->header, path, LKET_MAX_PATH);
-	struct lket_file_tail *tail = lket_grow(stream, &record->header, sizeof(*tail));
-
-	tail->file_system = inode->i_sb->s_magic;
-	tail->special_device = inode->i_rdev;
+	lket_read_file_tail(lket_grow(stream, &record->header, sizeof(struct lket_file_tail)),
+			    inode);
 	smp_store_release(&lket_named_inodes[record->file % LKET_FILE_SLOTS],
 			  lket_file_itself(record->file) + READ_ONCE(lket_salt));
 }
 
-/* For a file whose path is not known, or is none of the trace's business. */
+/* Names a file without its path, which is not known or belongs to no traced process. */
 static u64 lket_name_inode(struct lket_stream *stream, struct inode *inode)
 {
 	u64 id = lket_id_of_inode(inode);
@@ -303,7 +242,10 @@ static char *lket_look_up_path(struct lket_stream *stream, struct file *file,
 	return IS_ERR(path) ? NULL : path;
 }
 
-/* A signature takes in only the nearest folder. Another may have been renamed. */
+/*
+ * A signature covers only the nearest folder. After any rename on the machine, this compares the
+ * whole path.
+ */
 static noinline bool lket_has_moved(struct lket_stream *stream, struct file *file,
 				    struct lket_known_path *known)
 {
@@ -323,7 +265,9 @@ static u64 lket_name_file(struct lket_stream *stream, struct file *file)
 	struct inode *inode = lket_inode_of(file);
 	u64 id = lket_id_of_inode(inode);
 
-	/* Epoll, event and timer descriptors share one inode that has no type. Each needs a slot.
+	/*
+	 * Epoll, event and timer descriptors share one inode that has no type. Each needs its own
+	 * id.
 	 */
 	if (unlikely(!(inode->i_mode & S_IFMT)))
 		id = lket_file_id(0, 0, id, lket_id_of(file->f_op) + lket_id_of(entry));
@@ -367,7 +311,7 @@ static u64 lket_name_descriptor(struct lket_stream *stream, int fd)
 static u64 lket_name_cgroup(struct lket_stream *stream, struct cgroup *cgroup)
 {
 	u64 id = cgroup ? lket_cgroup_id(cgroup_id(cgroup), cgroup->root->hierarchy_id) : 0;
-	u64 *slot = &lket_named_cgroups[id % LKET_OTHER_SLOTS];
+	u64 *slot = &lket_named_cgroups[id % LKET_CGROUP_SLOTS];
 	u64 signature = lket_mix(0, id) + READ_ONCE(lket_salt);
 
 	if (!id || READ_ONCE(*slot) == signature)
@@ -379,7 +323,7 @@ static u64 lket_name_cgroup(struct lket_stream *stream, struct cgroup *cgroup)
 	if (cgroup_path(cgroup, path, LKET_MAX_PATH) <= 0)
 		path = NULL;
 	if (lket_texts)
-		lket_keep_text(&lket_texts->cgroups[id % LKET_OTHER_SLOTS], id, "%s", path ?: "");
+		lket_cache_text(&lket_texts->cgroups[id % LKET_CGROUP_SLOTS], id, "%s", path ?: "");
 	lket_put_text(stream, &record->header, path, LKET_MAX_PATH);
 	smp_store_release(slot, signature);
 	return id;
@@ -388,15 +332,16 @@ static u64 lket_name_cgroup(struct lket_stream *stream, struct cgroup *cgroup)
 #define LKET_LONGEST_FUNCTION 96
 
 /*
- * `mark` is LKET_WHOLE_STACK or 0. The former is named by each CPU for itself: a body takes it
- * after its event has got a time, so another CPU's name for it could be later than that.
+ * Returns the stack's id. `mark` is LKET_WHOLE_STACK for one that a body has asked for, and
+ * otherwise 0. Each CPU names such a stack for itself. The event already has its time by then, so a
+ * name that another CPU wrote might sort after the event.
  */
 static u64 lket_name_marked_stack(struct lket_stream *stream, const unsigned long *frames,
 				  u32 depth, u64 mark)
 {
 	u64 id = lket_id_of((void *)lket_mix_bytes(0, frames, depth * sizeof(*frames))) | mark;
 	u64 key = mark ? lket_mix(id, stream->packet.cpu) : id;
-	u64 *slot = &lket_named_stacks[key % LKET_OTHER_SLOTS],
+	u64 *slot = &lket_named_stacks[key % LKET_STACK_SLOTS],
 	    signature = key + READ_ONCE(lket_salt);
 
 	if (!depth || READ_ONCE(*slot) == signature)
@@ -414,12 +359,15 @@ static u64 lket_name_marked_stack(struct lket_stream *stream, const unsigned lon
 			size += added;
 	}
 	lket_put_bytes(stream, &record->header, text, size);
-	/* The converter shortens it, so a copy after the record is what is shortened here. */
+	/*
+	 * lket_text() must give the trimmed stack, as the converter does. The record keeps it
+	 * whole, so a copy is trimmed.
+	 */
 	if (lket_texts && !mark) {
 		char *copy = memcpy(text + size, text, size);
 
 		copy[size] = '\0';
-		lket_keep_stack(id, copy, (int)lket_tidy_stack(copy, false));
+		lket_cache_stack(id, copy, (int)lket_trim_stack(copy, false));
 	}
 	smp_store_release(slot, signature);
 	return id;

@@ -5,7 +5,9 @@
 
 #include <linux/netdevice.h>
 
-#include "module/runtime.h"
+#include "module/open_event.h"
+#include "module/records.h"
+#include "module/stream.h"
 
 #define LKET_OPEN_PACKET(event_name, event, packet)                                                \
 	do {                                                                                       \

@@ -3,29 +3,26 @@
 #ifndef LKET_MODULE_NFS_H
 #define LKET_MODULE_NFS_H
 
-#include <linux/nfs_fs.h>
-#include <linux/sunrpc/svc.h>
-
-#include "module/runtime.h"
-
-static void lket_open_file_part(u16 id, const void *task, struct inode *inode, u64 offset,
-				u32 bytes)
-{
-	struct lket_stream *stream = lket_enter();
-	u64 file = lket_name_inode(stream, inode);
-	struct lket_nfs_read *event = lket_open(stream, id, sizeof(*event));
-
-	event->rpc = lket_id_of(task);
-	event->file = file;
-	event->offset = offset;
-	event->bytes = bytes;
-}
+#include "format/generated/events.h"
+#include "kernel/sunrpc.h"
+#include "module/bodies.h"
+#include "module/function_probes.h"
+#include "module/names.h"
+#include "module/open_event.h"
+#include "module/stream.h"
 
 #define LKET_CLIENT_PROBE(name, id, tracepoint, type)                                              \
+	static void lket_open_##name(const struct type *io)                                        \
+	{                                                                                          \
+		struct lket_stream *stream = lket_enter();                                         \
+		u64 file = lket_name_inode(stream, io->inode);                                     \
+		struct lket_##name *event = lket_open(stream, id, sizeof(*event));                 \
+                                                                                                   \
+		LKET_READ_NFS_IO(event, io, file);                                                 \
+	}                                                                                          \
 	LKET_TRACEPOINT_PROBE(name, id, tracepoint, const struct type *io)                         \
 	{                                                                                          \
-		LKET_RECORD(id, lket_open_file_part(id, &io->task, io->inode, io->args.offset,     \
-						    io->args.count));                              \
+		LKET_RECORD(id, lket_open_##name(io));                                             \
 	}
 
 LKET_CLIENT_PROBE(nfs_read, LKET_ID_NFS_READ, "nfs_initiate_read", nfs_pgio_header)
@@ -36,7 +33,7 @@ static void lket_open_served_part(u16 id, struct svc_rqst *request, u64 offset, 
 {
 	struct lket_nfsd_read *event = lket_open(lket_enter(), id, sizeof(*event));
 
-	event->xid = be32_to_cpu(request->rq_xid);
+	event->xid = lket_served_xid(request);
 	event->offset = offset;
 	event->bytes = bytes;
 }

@@ -3,12 +3,15 @@
 #ifndef LKET_MODULE_QUOTAS_H
 #define LKET_MODULE_QUOTAS_H
 
-#include "module/runtime.h"
+#include "format/generated/events.h"
+#include "module/bodies.h"
+#include "module/function_probes.h"
+#include "module/holders.h"
+#include "module/stream.h"
 
-/* A cgroup is throttled as the scheduler looks for the next task, so a switch always follows. */
 static void lket_on_switch(void *unused)
 {
-	void *queue = lket_throttled_queue(current);
+	void *queue = lket_check_quota(current);
 
 	if (unlikely(queue))
 		LKET_RECORD(

@@ -3,7 +3,11 @@
 #ifndef LKET_MODULE_REGISTRATIONS_H
 #define LKET_MODULE_REGISTRATIONS_H
 
-#include "module/runtime.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "module/descriptions.h"
+#include "module/records.h"
+#include "module/stream.h"
 
 /* Returns from the calling function with the reason for refusing. */
 #define LKET_REFUSE(...) return (snprintf(problem, MAXSTRINGLEN, __VA_ARGS__), false)
@@ -26,7 +30,8 @@ static bool lket_is_name(const char *word)
 }
 
 /* Copies a list without the spaces around its items, and counts them. */
-static bool lket_tidy_list(char *tidy, const char *list, bool of_types, int *count, char *problem)
+static bool lket_normalize_list(char *tidy, const char *list, bool of_types, int *count,
+				char *problem)
 {
 	char *item = tidy;
 
@@ -92,8 +97,8 @@ static bool lket_register(u16 id, const char *name, const char *types, const cha
 
 	if (lket_registration_count == LKET_MAX_REGISTRATIONS)
 		LKET_REFUSE("more than %d registrations", LKET_MAX_REGISTRATIONS);
-	if (!lket_tidy_list(added->types, types, true, &type_count, problem) ||
-	    !lket_tidy_list(added->names, names, false, &name_count, problem))
+	if (!lket_normalize_list(added->types, types, true, &type_count, problem) ||
+	    !lket_normalize_list(added->names, names, false, &name_count, problem))
 		return false;
 	if (type_count != name_count)
 		LKET_REFUSE("%d types but %d names", type_count, name_count);

@@ -3,7 +3,12 @@
 #ifndef LKET_MODULE_REQUESTS_H
 #define LKET_MODULE_REQUESTS_H
 
-#include "module/runtime.h"
+#include "format/generated/events.h"
+#include "kernel/values.h"
+#include "module/access.h"
+#include "module/names.h"
+#include "module/open_event.h"
+#include "module/stream.h"
 
 static inline u8 lket_io_flags(unsigned int flags)
 {

@@ -1,16 +1,41 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Begins and ends the trace, keeps it flowing, and fits the tapset into the code that stap
- * generates. That code follows the tapset's C in one file, so the macros here apply to it.
+ * Begins and ends the trace, and keeps it flowing.
+ *
+ * stap has no hooks for most of what this needs: code that may sleep at the start and at the end, a
+ * call at the end of every probe, and the bytes that a body prints. But the code that stap
+ * generates follows the tapset's C in one file. So the macros at the bottom redefine some of the
+ * functions that the generated code calls, and add ours to them.
  */
 #ifndef LKET_MODULE_SESSION_H
 #define LKET_MODULE_SESSION_H
 
-#include "module/io_uring.h"
-#include "module/runtime.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "kernel/tables.h"
+#include "module/access.h"
+#include "module/blocked.h"
+#include "module/bodies.h"
+#include "module/delivery.h"
+#include "module/descriptions.h"
+#include "module/filters.h"
+#include "module/function_probes.h"
+#include "module/kernel.h"
+#include "module/names.h"
+#include "module/offsets.h"
+#include "module/open_event.h"
+#include "module/packets.h"
+#include "module/records.h"
+#include "module/scope.h"
 #include "module/stacks.h"
+#include "module/stream.h"
+#include "module/texts.h"
+#include "module/variables.h"
 
-/* An interrupt inside a probe would have its own probes skipped: the very completions we want. */
+/*
+ * Probes run with interrupts off. Otherwise stap would skip the probes of an interrupt that lands
+ * inside another probe, and those are the I/O completions.
+ */
 #if defined(MAXACTION_INTERRUPTIBLE) && INTERRUPTIBLE
 enum {
 	lket_max_action = MAXACTION_INTERRUPTIBLE
@@ -48,7 +73,7 @@ static struct lket_stream *lket_stream_create(u32 cpu, u64 trace, u64 now)
 		stream->lock = (arch_spinlock_t)__ARCH_SPIN_LOCK_UNLOCKED;
 		stream->packet.cpu = cpu;
 		stream->packet.trace = trace;
-		stream->fate = lket_usual_fate;
+		stream->action = lket_default_action;
 		stream->floor = stream->latest = stream->latest_committed = now;
 	}
 	return stream;
@@ -73,11 +98,11 @@ static void lket_free(void)
 /* Like stap itself, this serves the CPUs that are online. Probes on others count as skipped. */
 static int lket_allocate(void)
 {
-	u64 trace = lket_trace_id = get_random_u64() >> 11 ?: 1, now = ktime_get_mono_fast_ns();
+	u64 trace = lket_trace_id = get_random_u64() >> 11 ?: 1, now = lket_now();
 	bool complete = true;
 	int cpu;
 
-	lket_usual_fate = lket_is_used(LKET_FEATURE_FILTERS) ? LKET_FILTERED : LKET_RECORDED;
+	lket_default_action = lket_is_used(LKET_FEATURE_FILTERS) ? LKET_FILTERED : LKET_RECORDED;
 	if (lket_is_used(LKET_FEATURE_TEXTS))
 		complete = (lket_texts = vzalloc(sizeof(*lket_texts)));
 	for_each_online_cpu(cpu) {
@@ -116,7 +141,7 @@ static void lket_write_preamble(struct lket_stream *stream)
 
 static void lket_repeat_preamble(struct lket_stream *stream)
 {
-	stream->owes_preamble = false;
+	stream->needs_preamble = false;
 	lket_has_repeated_preamble = true;
 #ifndef ASCII_TRACE
 	lket_write_preamble(stream);
@@ -154,14 +179,15 @@ static int lket_start(void)
 
 	get_random_bytes(lket_key, sizeof(lket_key));
 	lket_salt = 1;
+	lket_on_preamble_due = lket_repeat_preamble;
 	lket_horizon = lket_started = now;
 	lket_system = *utsname();
 	lket_set_scope();
-	lket_find_hidden();
+	lket_find_unexported();
 	lket_find_script_globals();
 	lket_prepare_user_stacks();
 	if (lket_is_used(LKET_ID_ASYNC_SUBMIT) || lket_is_used(LKET_ID_BLOCK_QUEUE))
-		lket_prepare_io_uring();
+		LKET_FIND_OFFSETS(LKET_IO_URING_MEMBERS);
 	lket_register_function_probes();
 	/* Twice, so that damage to one packet cannot make the whole trace unreadable. */
 	for (int copy = 0; copy < 2; copy++) {
@@ -204,7 +230,7 @@ static bool lket_collect_all(u64 now, u64 *sent_until)
 
 		if (stream) {
 			lket_collect(stream, now);
-			lket_control->owes_preamble |= xchg(&stream->owes_preamble, false);
+			lket_control->needs_preamble |= xchg(&stream->needs_preamble, false);
 			*sent_until = min(*sent_until, smp_load_acquire(&stream->floor));
 			packets += READ_ONCE(stream->packet.sequence);
 		}
@@ -227,7 +253,7 @@ static void lket_write_stop(void)
 		stop->reason = LKET_STOP_REASON_ERROR;
 	rcu_read_lock();
 	for_each_process(process) {
-		if (!lket_has_command || lket_scopes[process->tgid] != LKET_TRACED ||
+		if (!lket_has_command || lket_scopes[process->tgid] != LKET_SCOPE_TRACED ||
 		    (process->flags & PF_EXITING && thread_group_empty(process)) ||
 		    fatal_signal_pending(process))
 			continue;
@@ -248,41 +274,44 @@ static void lket_write_stop(void)
 /* Keeps the packets flowing, and tells the reader how far it may merge. */
 static void lket_tick(void)
 {
-	static u64 next_horizon, horizon_owed;
-	u64 now = ktime_get_mono_fast_ns(), sent_until;
+	static u64 next_horizon, horizon_wanted;
+	u64 now = lket_now(), sent_until;
 
-	if (lket_is_out_of_room)
+	if (lket_is_disk_full)
 		return;
 	if (!READ_ONCE(lket_trace_id)) {
 		lket_write_stop();
 		lket_collect_all(now, &sent_until);
-		WRITE_ONCE(lket_is_out_of_room, true);
+		WRITE_ONCE(lket_is_disk_full, true);
 		return;
 	}
-	/* The horizon must not overtake a packet. A flight recorder has nobody to wait for. */
+	/*
+	 * The horizon promises that no earlier record follows, so it may advance only once staprun
+	 * has written out the earlier packets. A flight recorder has no reader to wait for.
+	 */
 	bool may_advance = _stp_relay_data.overwrite_flag || lket_marked_packets_are_out();
 
 	if (may_advance)
 		smp_store_release(&lket_horizon, max(lket_horizon, next_horizon));
 	lket_report_skips(now);
-	lket_repeat_switch(lket_control);
+	lket_repeat_pause_state(lket_control);
 	lket_ask_for_notes();
 	if (lket_collect_all(now, &sent_until))
-		horizon_owed = ktime_get_mono_fast_ns();
+		horizon_wanted = lket_now();
 	if (may_advance) {
 		next_horizon = sent_until;
 		lket_mark_packets();
 	}
-	if (lket_control->owes_preamble && !lket_control->committed)
+	if (lket_control->needs_preamble && !lket_control->committed)
 		lket_repeat_preamble(lket_control);
 #ifndef ASCII_TRACE
-	if (may_advance && horizon_owed && !lket_control->committed && lket_send(lket_control) &&
-	    lket_horizon >= horizon_owed)
-		horizon_owed = 0;
+	if (may_advance && horizon_wanted && !lket_control->committed && lket_send(lket_control) &&
+	    lket_horizon >= horizon_wanted)
+		horizon_wanted = 0;
 #endif
 }
 
-static bool lket_send_patiently(struct lket_stream *stream)
+static bool lket_send_with_retry(struct lket_stream *stream)
 {
 	for (bool last_try = false;; last_try = true) {
 		local_irq_disable();
@@ -300,16 +329,19 @@ static void lket_write_ending(void)
 	u32 streams = 0;
 	int cpu;
 
-	lket_is_out_of_room = false;
+	lket_is_disk_full = false;
 	for_each_online_cpu(cpu)
 		if (!raw_cpu_read(lket_cpu_stream) && per_cpu(lket_cpu_stream, cpu))
 			set_cpus_allowed_ptr(current, cpumask_of(cpu));
-	if (!lket_send_patiently(lket_control))
+	if (!lket_send_with_retry(lket_control))
 		return;
-	/* Notes that find no room would take the events before them along. */
+	/*
+	 * Send the events first. If the notes overflowed a stream, its events would be dropped with
+	 * them.
+	 */
 	for_each_possible_cpu(cpu)
 		if (per_cpu(lket_cpu_stream, cpu) &&
-		    !lket_send_patiently(per_cpu(lket_cpu_stream, cpu)))
+		    !lket_send_with_retry(per_cpu(lket_cpu_stream, cpu)))
 			return;
 	lket_take_last_notes();
 	/* For the last of the rotated files, however short it is. */
@@ -318,7 +350,7 @@ static void lket_write_ending(void)
 		lket_repeat_preamble(lket_control);
 		local_irq_enable();
 	}
-	lket_report_skips(ktime_get_mono_fast_ns());
+	lket_report_skips(lket_now());
 	local_irq_disable();
 	lket_write_stop();
 	local_irq_enable();
@@ -327,8 +359,9 @@ static void lket_write_ending(void)
 
 		if (!stream)
 			continue;
-		if (!lket_send_patiently(stream) || (lket_control->used > LKET_PACKET_PAYLOAD / 2 &&
-						     !lket_send_patiently(lket_control)))
+		if (!lket_send_with_retry(stream) ||
+		    (lket_control->used > LKET_PACKET_PAYLOAD / 2 &&
+		     !lket_send_with_retry(lket_control)))
 			return;
 		struct lket_stream_count *count =
 			lket_append(lket_control, LKET_ID_STREAM_COUNT, sizeof(*count));
@@ -342,7 +375,7 @@ static void lket_write_ending(void)
 
 	end->streams = streams;
 	lket_commit(lket_control, 0);
-	if (lket_send_patiently(lket_control) && lket_wait_for_reader())
+	if (lket_send_with_retry(lket_control) && lket_wait_for_reader())
 		msleep(50); /* from staprun 5.0, the packets pass through one more thread */
 }
 
@@ -390,8 +423,10 @@ static u32 lket_printed_sequence(void)
 #define _stp_seq_inc lket_printed_sequence
 
 /*
- * Three functions of stap's are defined below this point, and then called where we need to act.
- * A definition has `void` between its parentheses and a call has nothing, which tells them apart.
+ * Three functions of stap's are defined further down in the generated file, and are called just
+ * where we need to act. These macros leave the definitions alone and wrap the calls. A definition
+ * has `void` between its parentheses and a call has nothing, so pasting the argument onto a name
+ * tells them apart.
  */
 #define _stp_print_flush(parameters) LKET_AT_PROBE_END_##parameters
 #define LKET_AT_PROBE_END_void _stp_print_flush(void)
@@ -405,7 +440,10 @@ static u32 lket_printed_sequence(void)
 			lket_probe_done(lket_stream);                                              \
 	})
 
-/* Begin and end probes cannot sleep. These are on the way in, and on every way out. */
+/*
+ * Begin and end probes cannot sleep. These two functions may, and stap calls them at the start and
+ * on every path to the end.
+ */
 #define _stp_runtime_contexts_alloc(parameters) LKET_AT_START_##parameters
 #define LKET_AT_START_void _stp_runtime_contexts_alloc(void)
 #define LKET_AT_START_                                                                             \

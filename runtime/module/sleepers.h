@@ -3,7 +3,14 @@
 #ifndef LKET_MODULE_SLEEPERS_H
 #define LKET_MODULE_SLEEPERS_H
 
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "kernel/futexes.h"
+#include "kernel/tables.h"
+#include "module/access.h"
+#include "module/kernel.h"
 #include "module/names.h"
+#include "module/stream.h"
 
 static struct lket_sleeper {
 	u64 slept_at;	/* as lket_sleep_stamp() makes it */
@@ -22,7 +29,10 @@ static inline u32 lket_switches_of(struct task_struct *task)
 	return READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
 }
 
-/* Only one thread of a process that moves is heard of, so each is looked at as it is switched. */
+/*
+ * When a whole process changes its cgroup, the tracepoint reports only one thread. So each thread's
+ * cgroup is checked at its switches.
+ */
 static void lket_name_with_cgroup(struct lket_stream *stream, struct task_struct *task)
 {
 	if (!task->pid)
@@ -46,21 +56,6 @@ static void lket_name_with_cgroup(struct lket_stream *stream, struct task_struct
 	rcu_read_unlock();
 }
 
-/* Only these arguments tell a mutex from a wait for work. The caller holds the task's stack. */
-static bool lket_read_futex_call(struct task_struct *task, struct lket_futex_call *call)
-{
-	struct pt_regs *registers = task_pt_regs(task);
-	unsigned long given[6];
-
-	if (syscall_get_nr(task, registers) != __NR_futex || !lket_is_in_call(registers) ||
-	    lket_is_compat_sleeper(task))
-		return false;
-	syscall_get_arguments(task, registers, given);
-	*call = (struct lket_futex_call){ given[0], user_stack_pointer(registers), given[1],
-					  given[2] };
-	return true;
-}
-
 static void lket_announce_futex(struct lket_stream *stream, struct task_struct *task,
 				const struct lket_futex_call *call)
 {
@@ -68,8 +63,8 @@ static void lket_announce_futex(struct lket_stream *stream, struct task_struct *
 	struct pid *ids = READ_ONCE(task->thread_pid);
 
 	lket_fill_futex(lket_append(stream, LKET_ID_FUTEX, sizeof(struct lket_futex)), task->pid,
-			ids ? ids->numbers[ids->level].nr : 0, call,
-			lket_id_of((void *)lket_futex_key(call, task->tgid)));
+			ids ? lket_local_tid(ids, task->pid) : 0, call,
+			lket_id_of_address(lket_futex_key(call, task->tgid)));
 	rcu_read_unlock();
 }
 
@@ -78,10 +73,12 @@ static void lket_note_futex(struct lket_stream *stream, struct task_struct *task
 {
 	struct lket_futex_call call;
 
-	if (!lket_read_futex_call(task, &call))
+	if (!lket_read_futex_call(task, task_pt_regs(task), &call))
 		return;
-	/* It has just been read. Pinning its page could free that, which may need the run queue's
-	 * lock. */
+	/*
+	 * The kernel has just read this word, so its page is present. lket_read_user() would pin
+	 * the page, and releasing it may need the run queue's lock, which is held here.
+	 */
 	if (task == current && lket_may_be_mutex(call.operation, call.value) &&
 	    copy_from_user_nofault(call.mutex, (void __user *)call.address, sizeof(call.mutex)))
 		memset(call.mutex, 0, sizeof(call.mutex));

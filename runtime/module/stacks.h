@@ -11,9 +11,19 @@
 #include <linux/irq_work.h>
 #include <linux/mount.h>
 
+#include "format/framing.h"
+#include "format/generated/events.h"
+#include "kernel/files.h"
+#include "module/access.h"
 #include "module/descriptions.h"
+#include "module/kernel.h"
+#include "module/linux.h"
 #include "module/names.h"
 #include "module/offsets.h"
+#include "module/open_event.h"
+#include "module/records.h"
+#include "module/stream.h"
+#include "module/texts.h"
 
 #define LKET_KERNEL_STACK_DEPTH 64
 #define LKET_USER_STACK_DEPTH 127
@@ -28,7 +38,7 @@ static u64 lket_take_kernel_stack(struct lket_stream *stream, struct pt_regs *re
 	u32 first = 0, depth;
 
 	if (registers && lket_register_stack_saver) {
-		depth = LKET_CALL_HIDDEN(
+		depth = LKET_CALL_UNEXPORTED(
 			u32,
 			lket_register_stack_saver(registers, frames, LKET_KERNEL_STACK_DEPTH, 0));
 	} else {
@@ -36,8 +46,8 @@ static u64 lket_take_kernel_stack(struct lket_stream *stream, struct pt_regs *re
 		while (first < depth && within_module(frames[first], THIS_MODULE))
 			first++;
 	}
-	if (!lket_has_room_before_open(stream, sizeof(struct lket_stack) + 2 +
-						       depth * LKET_LONGEST_FUNCTION))
+	if (!lket_fits_before_open(stream,
+				   sizeof(struct lket_stack) + 2 + depth * LKET_LONGEST_FUNCTION))
 		return 0;
 	u64 id = lket_name_marked_stack(stream, frames + first, depth - first, LKET_WHOLE_STACK);
 
@@ -45,25 +55,23 @@ static u64 lket_take_kernel_stack(struct lket_stream *stream, struct pt_regs *re
 	return id;
 }
 
-/* An address space whose release has to wake a writer, and so waits until interrupts are on. */
+/*
+ * Releasing mmap_lock may have to wake a writer, which is not safe in a probe. That release is put
+ * off until interrupts are on again.
+ */
 static DEFINE_PER_CPU(
-	struct lket_held_space {
+	struct lket_locked_mm {
 		struct irq_work release;
 		struct mm_struct *memory;
 	},
-	lket_held_space);
+	lket_locked_mm);
 
-static u64 lket_named_binaries[LKET_OTHER_SLOTS];
+static u64 lket_named_binaries[LKET_STACK_SLOTS];
 static int (*lket_build_id_parser)(struct vm_area_struct *area, unsigned char *id, u32 *size);
 
-/* Of struct mount, which is private. */
-static struct {
-	long parent, point, visible;
-} lket_mount_offsets;
-
-static void lket_release_space(struct irq_work *work)
+static void lket_unlock_mm_later(struct irq_work *work)
 {
-	struct lket_held_space *held = container_of(work, struct lket_held_space, release);
+	struct lket_locked_mm *held = container_of(work, struct lket_locked_mm, release);
 
 	up_read_non_owner(&xchg(&held->memory, NULL)->mmap_lock);
 }
@@ -73,15 +81,13 @@ static void lket_prepare_user_stacks(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		per_cpu(lket_held_space, cpu).release = IRQ_WORK_INIT(lket_release_space);
+		per_cpu(lket_locked_mm, cpu).release = IRQ_WORK_INIT(lket_unlock_mm_later);
 	if (!lket_is_used(LKET_FEATURE_USER_STACKS))
 		return;
 	/* Where there are two, the plain one may sleep. */
 	lket_build_id_parser = (void *)(kallsyms_lookup_name("build_id_parse_nofault")
 						?: kallsyms_lookup_name("build_id_parse"));
-	lket_mount_offsets.parent = lket_hidden_offset("mount", "mnt_parent");
-	lket_mount_offsets.point = lket_hidden_offset("mount", "mnt_mountpoint");
-	lket_mount_offsets.visible = lket_hidden_offset("mount", "mnt");
+	LKET_FIND_OFFSETS(LKET_MOUNT_MEMBERS);
 }
 
 static void lket_end_user_stacks(void)
@@ -89,21 +95,21 @@ static void lket_end_user_stacks(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		irq_work_sync(&per_cpu(lket_held_space, cpu).release);
+		irq_work_sync(&per_cpu(lket_locked_mm, cpu).release);
 }
 
-static bool lket_hold_space(struct mm_struct *memory)
+static bool lket_try_lock_mm(struct mm_struct *memory)
 {
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) || this_cpu_ptr(&lket_held_space)->memory ||
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) || this_cpu_ptr(&lket_locked_mm)->memory ||
 	    !down_read_trylock(&memory->mmap_lock))
 		return false;
 	rwsem_release(&memory->mmap_lock.dep_map, _RET_IP_);
 	return true;
 }
 
-static void lket_let_go_of_space(struct mm_struct *memory)
+static void lket_unlock_mm(struct mm_struct *memory)
 {
-	struct lket_held_space *held = this_cpu_ptr(&lket_held_space);
+	struct lket_locked_mm *held = this_cpu_ptr(&lket_locked_mm);
 
 	if (lket_up_read_unless_awaited(&memory->mmap_lock))
 		return;
@@ -111,38 +117,30 @@ static void lket_let_go_of_space(struct mm_struct *memory)
 	irq_work_queue(&held->release);
 }
 
-/* d_path() may wait for a rename. This builds the path backwards from `at`. Returns its start. */
+/*
+ * Builds a path backwards from `at`, and returns its start. d_path() cannot be used here, because
+ * it may wait for a rename. Without BTF, the path ends at the root of its mount.
+ */
 static char *lket_peek_path(const struct path *path, const char *limit, char *at)
 {
-	struct dentry *entry = path->dentry;
-	char *mount = (char *)path->mnt - lket_mount_offsets.visible;
-	bool knows_mounts = min3(lket_mount_offsets.parent, lket_mount_offsets.point,
-				 lket_mount_offsets.visible) > 0;
+	u64 node = lket_address_of(path->dentry), mount = lket_address_of(path->mnt);
 
 	*--at = '\0';
-	for (int step = 0; entry && step < LKET_LONGEST_BINARY_PATH; step++) {
-		struct vfsmount *visible = (void *)(mount + lket_mount_offsets.visible);
-		struct dentry *parent = LKET_PEEK(entry->d_parent);
-		u32 size = LKET_PEEK(entry->d_name.len);
+	for (int step = 0; node && step < LKET_LONGEST_BINARY_PATH; step++) {
+		struct dentry *entry = (void *)node, *parent = LKET_PEEK(entry, d_parent);
+		u32 size = LKET_PEEK(entry, d_name.len);
 
-		if (entry == LKET_PEEK(visible->mnt_root) || entry == parent) {
-			char *above =
-				knows_mounts
-					? LKET_PEEK(*(char **)(mount + lket_mount_offsets.parent))
-					: NULL;
-
-			if (!above || above == mount || entry != LKET_PEEK(visible->mnt_root))
+		if (entry == LKET_PEEK((struct vfsmount *)mount, mnt_root)) {
+			if (!lket_leave_mount(&node, &mount))
 				break;
-			entry = LKET_PEEK(*(struct dentry **)(mount + lket_mount_offsets.point));
-			mount = above;
 			continue;
 		}
-		if (size >= at - limit ||
-		    copy_from_kernel_nofault(at - size, LKET_PEEK(entry->d_name.name), size))
+		if (entry == parent || size >= at - limit ||
+		    copy_from_kernel_nofault(at - size, LKET_PEEK(entry, d_name.name), size))
 			break;
 		at -= size;
 		*--at = '/';
-		entry = parent;
+		node = lket_address_of(parent);
 	}
 	return at;
 }
@@ -155,17 +153,17 @@ static void lket_announce_binary(struct lket_stream *stream, u32 number,
 	u64 id[DIV_ROUND_UP(LKET_BUILD_ID_SIZE, 8)] = { 0 };
 
 	if (lket_build_id_parser &&
-	    LKET_CALL_HIDDEN(int, lket_build_id_parser(area, (u8 *)id, NULL)))
+	    LKET_CALL_UNEXPORTED(int, lket_build_id_parser(area, (u8 *)id, NULL)))
 		memset(id, 0, sizeof(id));
 	record->binary = number;
 	record->pid = current->tgid;
 	record->inode = inode->i_ino;
 	lket_put_bytes(stream, &record->header, id, LKET_BUILD_ID_SIZE);
-	char *room = stream->payload + stream->used + sizeof(u16);
+	char *buffer = stream->payload + stream->used + sizeof(u16);
 
 	lket_put_text(stream, &record->header,
-		      lket_peek_path(lket_user_path(area->vm_file), room,
-				     room + LKET_LONGEST_BINARY_PATH),
+		      lket_peek_path(lket_user_path(area->vm_file), buffer,
+				     buffer + LKET_LONGEST_BINARY_PATH),
 		      LKET_LONGEST_BINARY_PATH);
 }
 
@@ -181,11 +179,11 @@ static u64 lket_frame_of(struct lket_stream *stream, unsigned long address)
 	u32 binary = lket_id_of_inode(file_inode(area->vm_file)) >> 32;
 	/* Each CPU names it for itself, as with a stack. */
 	u64 key = lket_mix(binary, (u64)stream->packet.cpu << 32);
-	u64 *slot = &lket_named_binaries[key % LKET_OTHER_SLOTS],
+	u64 *slot = &lket_named_binaries[key % LKET_STACK_SLOTS],
 	    signature = key + READ_ONCE(lket_salt);
 
 	if (READ_ONCE(*slot) != signature) {
-		if (!lket_has_room_before_open(stream, 2 * LKET_LONGEST_BINARY_PATH))
+		if (!lket_fits_before_open(stream, 2 * LKET_LONGEST_BINARY_PATH))
 			return LKET_FRAME_UNKNOWN;
 		lket_announce_binary(stream, binary, area);
 		lket_put_before_open(stream);
@@ -208,8 +206,8 @@ static u32 lket_walk_user_stack(struct lket_stream *stream, unsigned long *frame
 	frames[1] = lket_frame_of(stream, lket_top_of_user_stack(registers));
 	for (unsigned long frame = frame_pointer(registers);
 	     frame && depth <= LKET_USER_STACK_DEPTH; depth++) {
-		if (!lket_read_user_page(link, frame, sizeof(*link)) ||
-		    !lket_read_user_page(link + 1, frame + sizeof(*link), sizeof(*link)) ||
+		if (!lket_read_user(link, sizeof(*link), frame) ||
+		    !lket_read_user(link + 1, sizeof(*link), frame + sizeof(*link)) ||
 		    !(frames[depth] = lket_frame_of(stream, link[1])))
 			break;
 		if (depth == LKET_USER_STACK_DEPTH)
@@ -229,9 +227,9 @@ static void lket_add_user_stack(struct lket_stream *stream)
 	u16 size = has_one ? sizeof(*frames) : 0;
 
 	frames[0] = LKET_FRAME_UNKNOWN;
-	if (has_one && lket_hold_space(current->mm)) {
+	if (has_one && lket_try_lock_mm(current->mm)) {
 		size *= lket_walk_user_stack(stream, frames);
-		lket_let_go_of_space(current->mm);
+		lket_unlock_mm(current->mm);
 	}
 	u16 word = has_one ? size : LKET_LENGTH_NULL;
 

@@ -3,7 +3,16 @@
 #ifndef LKET_MODULE_SWITCHES_H
 #define LKET_MODULE_SWITCHES_H
 
-#include "module/runtime.h"
+#include "format/generated/events.h"
+#include "kernel/tasks.h"
+#include "kernel/values.h"
+#include "module/bodies.h"
+#include "module/function_probes.h"
+#include "module/kernel.h"
+#include "module/packets.h"
+#include "module/scope.h"
+#include "module/sleepers.h"
+#include "module/stream.h"
 
 static DEFINE_PER_CPU(u8, lket_shows_tracer);
 
@@ -34,17 +43,14 @@ LKET_TRACEPOINT_PROBE(move, LKET_ID_TSKDISPATCH_CTXSWITCH, "cgroup_attach_task",
 		LKET_AS_PROBE(NULL, lket_note_move(task));
 }
 
-static bool lket_deserves_stacks(struct task_struct *task)
+static bool lket_needs_stacks(struct task_struct *task)
 {
 	if (lket_task_state_of(false, lket_task_raw_state(task)) !=
 		    LKET_TASK_STATE_UNINTERRUPTIBLE &&
 	    !lket_is_traced(task))
 		return false;
-	return !READ_ONCE(task->on_cpu) &&
-	       (task->bio_list ||
-		ktime_get_mono_fast_ns() -
-				lket_slept_at(task->pid, lket_sleeper_of(task)->slept_at) >=
-			LKET_LONG_SLEEP_NS);
+	return lket_has_slept_long(task, task->pid, &lket_sleeper_of(task)->slept_at,
+				   LKET_LONG_SLEEP_NS);
 }
 
 #endif

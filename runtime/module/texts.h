@@ -1,19 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The names that the trace has given, kept for lket_text(). An event holds only ids, and by the
- * time that a body asks, the file or the cgroup may be gone.
+ * A cache of the names that the trace has given, for lket_text(). An event holds only ids, and by
+ * the time that a body asks, the file or the cgroup may be gone.
  *
- * A kind has as many slots as its table of signatures, so a name is here for as long as it counts
- * as said. CPUs may write a slot at once, which spoils its `check`.
+ * Each kind has as many slots as its table of signatures in names.h, so a name stays here for as
+ * long as it would not be written again. There is no lock, so `check` is a checksum that shows a
+ * torn write.
  */
 #ifndef LKET_MODULE_TEXTS_H
 #define LKET_MODULE_TEXTS_H
 
-#include "module/kernel.h"
+#include "format/framing.h"
+#include "module/linux.h"
 
-#define LKET_FILE_SLOTS 8192
 #define LKET_DEVICE_SLOTS 1024
-#define LKET_OTHER_SLOTS 4096
+#define LKET_STACK_SLOTS 4096
 #define LKET_SPARE_SLOTS 64
 
 struct lket_text {
@@ -25,7 +26,7 @@ struct lket_text {
 static struct lket_texts {
 	struct lket_text files[LKET_FILE_SLOTS];
 	struct lket_text devices[LKET_DEVICE_SLOTS], schedulers[LKET_DEVICE_SLOTS];
-	struct lket_text cgroups[LKET_OTHER_SLOTS], stacks[LKET_OTHER_SLOTS];
+	struct lket_text cgroups[LKET_CGROUP_SLOTS], stacks[LKET_STACK_SLOTS];
 
 	/* A wake-up has two stacks, and the second may take the slot of the first. */
 	struct lket_text displaced_stacks[LKET_SPARE_SLOTS];
@@ -38,7 +39,7 @@ static u64 lket_text_check(u64 id, const char *text)
 	return lket_mix_bytes(lket_mix(1, id), text, strnlen(text, MAXSTRINGLEN));
 }
 
-__printf(3, 4) static void lket_keep_text(struct lket_text *slot, u64 id, const char *format, ...)
+__printf(3, 4) static void lket_cache_text(struct lket_text *slot, u64 id, const char *format, ...)
 {
 	va_list arguments;
 
@@ -49,7 +50,7 @@ __printf(3, 4) static void lket_keep_text(struct lket_text *slot, u64 id, const 
 }
 
 /* `to` has MAXSTRINGLEN bytes, and is left empty if the name is not there. */
-static bool lket_recall_text(char *to, const struct lket_text *slot, u64 id)
+static bool lket_cached_text(char *to, const struct lket_text *slot, u64 id)
 {
 	strscpy(to, slot->bytes, MAXSTRINGLEN);
 	barrier(); /* so that the copy is checked, and not the slot */
@@ -58,33 +59,33 @@ static bool lket_recall_text(char *to, const struct lket_text *slot, u64 id)
 	return *to;
 }
 
-static void lket_keep_stack(u64 id, const char *functions, int size)
+static void lket_cache_stack(u64 id, const char *functions, int size)
 {
-	struct lket_text *slot = &lket_texts->stacks[id % LKET_OTHER_SLOTS];
+	struct lket_text *slot = &lket_texts->stacks[id % LKET_STACK_SLOTS];
 
 	lket_texts->displaced_stacks[id % LKET_SPARE_SLOTS] = *slot;
-	lket_keep_text(slot, id, "%.*s", size, functions);
+	lket_cache_text(slot, id, "%.*s", size, functions);
 }
 
-static bool lket_recall_stack(char *to, u64 id)
+static bool lket_cached_stack(char *to, u64 id)
 {
-	return lket_recall_text(to, &lket_texts->stacks[id % LKET_OTHER_SLOTS], id) ||
-	       lket_recall_text(to, &lket_texts->displaced_stacks[id % LKET_SPARE_SLOTS], id);
+	return lket_cached_text(to, &lket_texts->stacks[id % LKET_STACK_SLOTS], id) ||
+	       lket_cached_text(to, &lket_texts->displaced_stacks[id % LKET_SPARE_SLOTS], id);
 }
 
-static void lket_keep_device(u32 device, const char *disk, u32 partition, const char *scheduler)
+static void lket_cache_device(u32 device, const char *disk, u32 partition, const char *scheduler)
 {
 	if (!lket_texts)
 		return;
 	bool ends_in_digit = *disk && isdigit(disk[strlen(disk) - 1]);
 
-	lket_keep_text(&lket_texts->devices[lket_device_slot(device)], device,
-		       partition ? "%s%s%u" : "%s", disk, ends_in_digit ? "p" : "", partition);
-	lket_keep_text(&lket_texts->schedulers[lket_device_slot(device)], device, "%s", scheduler);
+	lket_cache_text(&lket_texts->devices[lket_device_slot(device)], device,
+			partition ? "%s%s%u" : "%s", disk, ends_in_digit ? "p" : "", partition);
+	lket_cache_text(&lket_texts->schedulers[lket_device_slot(device)], device, "%s", scheduler);
 }
 
 /* As in the converter, a file that is named with no path keeps the one that it had. */
-static void lket_keep_file(u64 id, const char *path, const struct inode *inode)
+static void lket_cache_file(u64 id, const char *path, const struct inode *inode)
 {
 	if (!lket_texts)
 		return;
@@ -94,15 +95,15 @@ static void lket_keep_file(u64 id, const char *path, const struct inode *inode)
 	struct lket_text *disk = &lket_texts->devices[lket_device_slot(device)];
 
 	if (path)
-		lket_keep_text(slot, id, "%s", path);
+		lket_cache_text(slot, id, "%s", path);
 	else if (slot->check == lket_text_check(id, slot->bytes))
 		return;
 	else if (disk->check == lket_text_check(device, disk->bytes))
-		lket_keep_text(slot, id, "inode %lu on %.*s", inode->i_ino, LKET_MAX_NAME,
-			       disk->bytes);
+		lket_cache_text(slot, id, "inode %lu on %.*s", inode->i_ino, LKET_MAX_NAME,
+				disk->bytes);
 	else
-		lket_keep_text(slot, id, "inode %lu on %u:%u", inode->i_ino, MAJOR(device),
-			       MINOR(device));
+		lket_cache_text(slot, id, "inode %lu on %u:%u", inode->i_ino, MAJOR(device),
+				MINOR(device));
 }
 
 #endif

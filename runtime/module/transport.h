@@ -5,7 +5,8 @@
 
 /*
  * stap's control channel claims the CPU's probe context with interrupts on, so the probes of an
- * interrupt just then would be skipped. These stand in for its claims, which may nest.
+ * interrupt just then would be skipped. These two replace its calls, and turn interrupts off.
+ * Claims may nest.
  */
 static DEFINE_PER_CPU(unsigned long, lket_claim_interrupts);
 static DEFINE_PER_CPU(int, lket_claim_depth);

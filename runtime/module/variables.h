@@ -6,7 +6,8 @@
 #ifndef LKET_MODULE_VARIABLES_H
 #define LKET_MODULE_VARIABLES_H
 
-#include "module/kernel.h"
+#include "format/generated/script_tables.h"
+#include "module/linux.h"
 
 static u32 lket_script_globals; /* a bit for each of LKET_VARIABLES */
 

@@ -1,11 +1,16 @@
-# Completion for lket and lket-b2a. Options, formats and events come from the programs themselves.
+# Completion for lket and lket-b2a. Commands, options, formats and events come from the programs themselves.
 
 _lket_offer() {
 	mapfile -t COMPREPLY < <(compgen -W "$1" -- "$2")
 }
 
 _lket_options() {
-	"$@" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]+'
+	"$@" --help 2>/dev/null | sed -nE 's/^  (-.,|   ) (--[a-z-]+).*/\2/p'
+}
+
+# The first word of each item under that heading of the program's help.
+_lket_items() {
+	"$1" --help | sed -nE "/^$2:/,/^\$/s/^  ([a-z]+).*/\\1/p"
 }
 
 # The last item of a list with commas.
@@ -20,7 +25,7 @@ _lket() {
 	local word=$2 before=$3
 
 	if [ "$COMP_CWORD" = 1 ]; then
-		_lket_offer "why top record stap env list doctor" "$word"
+		_lket_offer "$(_lket_items "$1" Commands)" "$word"
 	elif [ "$before" = -- ]; then
 		mapfile -t COMPREPLY < <(compgen -c -- "$word")
 	elif [ "${COMP_WORDS[1]}" = stap ] || [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " = *" -- "* ]]; then
@@ -36,7 +41,7 @@ _lket_b2a() {
 	local word=$2 before=$3
 
 	if [[ $before = -F || $before = --format ]]; then
-		_lket_offer "$("$1" --help | sed -nE '/^Formats/,/^$/s/^  ([a-z]+).*/\1/p')" "$word"
+		_lket_offer "$(_lket_items "$1" Formats)" "$word"
 	elif [[ $before = -e || $before = --events ]]; then
 		_lket_events "$word"
 	elif [[ $word = -* ]]; then

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "common/buffer.h"
-#include "common/catalog.h"
 #include "common/map.h"
 #include "common/parse.h"
+#include "format/catalog.h"
 #include "probes/functions.h"
 #include "probes/markers.h"
 #include "probes/tracepoints.h"

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "bpf/sites.h"
+#include "format/generated/events.h"
 #include "probes/request.h"
 
 /* One field, before it is described. */

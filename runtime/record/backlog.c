@@ -37,7 +37,7 @@ static uint64_t key_of(uint16_t id, const void *fields)
 
 	memcpy(&number, fields, is_of_task || is_of_device || id == LKET_ID_BINARY ? 4 : 8);
 	if (!is_of_device && !is_of_task)
-		number %= is_of_file ? FILE_SLOTS : SMALL_SLOTS;
+		number %= is_of_file ? LKET_FILE_SLOTS : LKET_CGROUP_SLOTS;
 	return (uint64_t)id << 32 | number;
 }
 
@@ -157,14 +157,14 @@ static void keep_dirtier(struct backlog *backlog, const struct lket_writeback_di
 	if (event->header.task >> LKET_CONTEXT_SHIFT != LKET_IN_TASK ||
 	    (task && task->ppid == LKET_KTHREADD))
 		return;
-	dirtied_file_destroy(map_remove(&backlog->dirtied, event->file % FILE_SLOTS));
+	dirtied_file_destroy(map_remove(&backlog->dirtied, event->file % LKET_FILE_SLOTS));
 	if (!task)
 		return;
 	struct dirtied_file *dirtied = NEW(struct dirtied_file);
 
 	*dirtied = (struct dirtied_file){ event->file, copy_of(&task->header, 0),
 					  file ? copy_of(file, 0) : NULL };
-	map_put(&backlog->dirtied, event->file % FILE_SLOTS, dirtied);
+	map_put(&backlog->dirtied, event->file % LKET_FILE_SLOTS, dirtied);
 }
 
 static void keep_suspension(struct backlog *backlog, const struct lket_block_suspend *event)

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "record/unwind.h"
+#include "symbols/unwind.h"
 
 /* The programs move on to a new layout every second. */
 #define LAYOUT_LIFE_NS 4000000000

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/files.h"
-#include "format.h"
+#include "format/framing.h"
 
 #define BY_NUMBER "/sys/dev/block/%u:%u"
 

@@ -27,7 +27,7 @@ struct cpu_reader {
 	uint64_t complete_until; /* no record before this time is still to come, as last seen */
 	bool is_closed;
 	uint64_t last_loss; /* events that the ring had lost when it was closed for good */
-	uint64_t given_up;
+	uint64_t abandoned;
 };
 
 static uint64_t limit_from(const struct drain *drain, uint32_t position)
@@ -111,7 +111,7 @@ void drain_start(struct drain *drain, struct sink *sink)
 	drain->misses_checked = sink->horizon;
 	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++) {
 		drain->readers[cpu].stream = &sink->streams[cpu];
-		drain->readers[cpu].given_up = LOAD(drain->readers[cpu].ring->given_up);
+		drain->readers[cpu].abandoned = LOAD(drain->readers[cpu].ring->abandoned);
 		STORE(drain->readers[cpu].ring->state, RING_EPOCH);
 	}
 }
@@ -350,10 +350,10 @@ static void count_skips(struct drain *drain, uint64_t now)
 		count_skips_of(drain, *later);
 	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++) {
 		struct cpu_reader *reader = &drain->readers[cpu];
-		uint64_t given_up = LOAD(reader->ring->given_up);
+		uint64_t abandoned = LOAD(reader->ring->abandoned);
 
-		write_skips(drain, given_up - reader->given_up, 0);
-		reader->given_up = given_up;
+		write_skips(drain, abandoned - reader->abandoned, 0);
+		reader->abandoned = abandoned;
 	}
 	if (drain->sink->own_used)
 		sink_send_own(drain->sink);

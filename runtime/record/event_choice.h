@@ -3,7 +3,7 @@
 #ifndef LKET_EVENT_CHOICE_H
 #define LKET_EVENT_CHOICE_H
 
-#include "common/original_aliases.h"
+#include "format/original_aliases.h"
 
 /* Sets the selection from the items of -e, of which there may be none. */
 bool events_select(struct selection *selection, const string_list *items, bool is_light,

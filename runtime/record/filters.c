@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "common/parse.h"
-#include "common/syscalls.h"
+#include "format/syscalls.h"
 #include "record/devices.h"
 
 #ifdef __x86_64__

@@ -6,7 +6,7 @@
 #include "bpf/shared.h"
 #include "common/memory.h"
 #include "common/message.h"
-#include "common/original_aliases.h"
+#include "format/original_aliases.h"
 
 /* Fills in every call's roles, and marks the calls that no pattern matches. */
 bool filters_fill_roles(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1], const string_list *patterns,

@@ -325,13 +325,13 @@ void kernel_fill_settings(const struct kernel *kernel, struct settings *settings
 	settings->flush_step_bit = type_index_enumerator(kernel->types, "__RQF_FLUSH_SEQ", 4);
 	/* The status went when this came. */
 	settings->has_zone_resource = !kernel_has_enumerator(kernel, "BIO_ZONE_WRITE_PLUGGING");
-	settings->has_understudies = kernel_preempts_programs(kernel);
+	settings->has_fallbacks = kernel_preempts_programs(kernel);
 #ifdef __aarch64__
 	settings->sees_returns =
 		settings->is_light && !has_member(kernel, "task_struct", "rseq_event_mask");
 #endif
 	settings->can_cast = kernel_cast_function(kernel) != 0;
-	settings->reads_files_in_runs = !settings->can_cast && has_usual_files(kernel);
+	settings->reads_files_in_blocks = !settings->can_cast && has_usual_files(kernel);
 #define FIND_CAST_TYPE(name)                                                                       \
 	settings->type_of_##name = type_index_find(kernel->types, #name, BTF_KIND_STRUCT, 0);
 	CAST_TYPES(FIND_CAST_TYPE)

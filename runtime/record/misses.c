@@ -10,11 +10,11 @@
 
 static uint64_t stand_ins(const struct hook *hook)
 {
-	return hook->stood_in ? __atomic_load_n(hook->stood_in, __ATOMIC_ACQUIRE) : 0;
+	return hook->fallback_runs ? __atomic_load_n(hook->fallback_runs, __ATOMIC_ACQUIRE) : 0;
 }
 
 /*
- * One look can count too many, never too few: a task may be between the skip and its understudy.
+ * One look can count too many, never too few: a task may be between the skip and its fallback copy.
  * So what seems new is looked at again, after that task has had time to go on.
  */
 uint64_t hook_new_misses(struct hook *hook)
@@ -32,7 +32,7 @@ uint64_t hook_new_misses(struct hook *hook)
 		if (bpf_obj_get_info_by_fd(bpf_program__fd(hook->program), &info, &size))
 			return 0;
 		least = MIN(least, (int64_t)(info.recursion_misses - made_up));
-		if (!hook->stood_in || look == MAX_LOOKS ||
+		if (!hook->fallback_runs || look == MAX_LOOKS ||
 		    (hook->has_misses ? least <= before : stand_ins(hook) == made_up))
 			break;
 		usleep(BETWEEN_LOOKS_US);

@@ -20,7 +20,7 @@
 	__attribute__((visibility("hidden"))) extern const char name##_start[], name##_end[]
 
 EMBED(record);
-EMBED(understudied);
+EMBED(with_fallbacks);
 
 struct aim {
 	struct attach_point point;
@@ -114,9 +114,9 @@ struct object_image *object_image_create(struct kernel *kernel, const string_lis
 {
 	struct object_image *image = NEW(struct object_image);
 	bool is_plain = !kernel_preempts_programs(kernel);
-	const char *start = is_plain ? record_start : understudied_start;
+	const char *start = is_plain ? record_start : with_fallbacks_start;
 
-	image->size = (uintptr_t)(is_plain ? record_end : understudied_end) - (uintptr_t)start;
+	image->size = (uintptr_t)(is_plain ? record_end : with_fallbacks_end) - (uintptr_t)start;
 	image->bytes = memcpy(xcalloc(1, image->size), start, image->size);
 	image->excerpt_fd = memfd_create("types", MFD_CLOEXEC);
 	handle_sections();

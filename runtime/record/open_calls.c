@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "bpf/shared.h"
-#include "common/catalog.h"
-#include "common/syscalls.h"
+#include "format/catalog.h"
+#include "format/syscalls.h"
 
 struct followed_thread {
 	uint32_t tid;

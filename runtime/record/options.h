@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The command line of `lket record`. */
+/* What a recording is asked to do. cli/recording/options.c fills this in from a command line. */
 #ifndef LKET_RECORD_OPTIONS_H
 #define LKET_RECORD_OPTIONS_H
 
 #include <sys/types.h>
 
-#include "common/arguments.h"
-#include "common/original_aliases.h"
+#include "format/original_aliases.h"
 #include "probes/request.h"
 
 struct record_options {
@@ -42,21 +41,5 @@ struct record_options {
 	bool quiet;
 	bool answered; /* --help: there is nothing more to do */
 };
-
-/* What a command that records has on top. Its codes are 'h', and those from FIRST_MORE_OPTION. */
-struct more_options {
-	const struct option *known;
-	option_handler *handle;
-	void *context;
-};
-
-#define FIRST_MORE_OPTION 1024
-
-extern const char record_options_help[];
-
-/* `more` may be NULL. */
-bool record_options_parse(struct record_options *options, int count, char **arguments,
-			  const struct more_options *more, struct error *error);
-void record_options_free(struct record_options *options);
 
 #endif

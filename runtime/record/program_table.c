@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/memory.h"
-#include "events.h"
+#include "format/generated/events.h"
 
 /* For hooks of the block layer that read a SCSI command. */
 #define SCSI_LAYER "tp_btf/scsi_dispatch_cmd_start"
@@ -12,7 +12,7 @@
 #define WITH_KPROBE(name, ...)                                                                     \
 	{ name, __VA_ARGS__ },                                                                     \
 	{                                                                                          \
-		name "_by_kprobe", __VA_ARGS__, .stands_in_for = (name)                            \
+		name "_by_kprobe", __VA_ARGS__, .alternative_to = (name)                           \
 	}
 
 static const struct program_row rows[] = {
@@ -45,8 +45,8 @@ static const struct program_row rows[] = {
 	{ "tskdispatch_wakeup", LKET_ID_TSKDISPATCH_WAKEUP, .is_atomic = true },
 	{ "tskdispatch_wakeup_new", LKET_ID_TSKDISPATCH_WAKEUP, .is_atomic = true },
 	{ "pagefault", LKET_ID_PAGEFAULT },
-	{ "pagefault_by_kprobe", LKET_ID_PAGEFAULT, .stands_in_for = "pagefault" },
-	{ "pagefault_end_at_entry", LKET_ID_PAGEFAULT_END, .stands_in_for = "pagefault_end" },
+	{ "pagefault_by_kprobe", LKET_ID_PAGEFAULT, .alternative_to = "pagefault" },
+	{ "pagefault_end_at_entry", LKET_ID_PAGEFAULT_END, .alternative_to = "pagefault_end" },
 	{ "pagefault_by_kernel", LKET_ID_PAGEFAULT },
 	WITH_KPROBE("pagefault_end", LKET_ID_PAGEFAULT_END),
 	{ "signal_send", LKET_ID_SIGNAL_SEND },
@@ -81,7 +81,7 @@ static const struct program_row rows[] = {
 	{ "journal_flush", LKET_ID_JOURNAL_FLUSH },
 	{ "writeback_dirty", LKET_ID_WRITEBACK_DIRTY },
 	{ "async_submit", LKET_ID_ASYNC_SUBMIT },
-	{ "async_submit_by_old_name", LKET_ID_ASYNC_SUBMIT, .stands_in_for = "async_submit" },
+	{ "async_submit_by_old_name", LKET_ID_ASYNC_SUBMIT, .alternative_to = "async_submit" },
 	WITH_KPROBE("async_submit_aio_read", LKET_ID_ASYNC_SUBMIT),
 	WITH_KPROBE("async_submit_aio_write", LKET_ID_ASYNC_SUBMIT),
 	WITH_KPROBE("watch_aio_read", LKET_ID_ASYNC_SUBMIT, .is_for_trigger = true),

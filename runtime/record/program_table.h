@@ -23,10 +23,10 @@ struct program_row {
 	bool is_for_stacks;  /* it runs only with --stacks */
 	bool is_optional;    /* a kernel that lacks its hook has nothing to record there */
 	bool may_nest;	/* an interrupt can reach its hook, but with nothing that it would record */
-	bool is_atomic; /* its hook cannot be preempted, so it needs no understudy */
+	bool is_atomic; /* its hook cannot be preempted, so it needs no fallback copy */
 	enum program_role role;
-	const char *needs;	   /* a section that the kernel must offer, if not its own */
-	const char *stands_in_for; /* the program whose place it takes where that cannot run */
+	const char *needs;	    /* a section that the kernel must offer, if not its own */
+	const char *alternative_to; /* the program whose place it takes where that cannot run */
 };
 
 /* NULL if it is not listed. */

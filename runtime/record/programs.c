@@ -27,8 +27,8 @@ static struct hook *find_hook(const struct programs *programs, const char *name)
 static void choose_between_names(struct programs *programs)
 {
 	vector_for_each(hook, &programs->hooks) {
-		struct hook *newer = hook->row->stands_in_for
-					     ? find_hook(programs, hook->row->stands_in_for)
+		struct hook *newer = hook->row->alternative_to
+					     ? find_hook(programs, hook->row->alternative_to)
 					     : NULL;
 
 		if (newer)
@@ -184,7 +184,7 @@ static void set_up(struct bpf_object *object, const struct programs *programs,
 				 settings.stacks_from_ns ? SAMPLES : 1);
 	settings.ring_mask = settings.ring_size - 1;
 	settings.quarter_mask = settings.ring_size / 4 - 1;
-	settings.looks_at_calls = settings.by_cgroup || settings.by_syscall || settings.trigger_ns;
+	settings.filters_calls = settings.by_cgroup || settings.by_syscall || settings.trigger_ns;
 	bpf_map__set_initial_value(bpf_object__find_map_by_name(object, ".rodata.settings"),
 				   &settings, sizeof(settings));
 }
@@ -239,29 +239,32 @@ static void *map_memory(const struct programs *programs, const char *name, size_
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
-static const uint64_t *count_of_stand_ins(const struct programs *programs, const struct hook *hook)
+static const uint64_t *fallback_run_counter(const struct programs *programs,
+					    const struct hook *hook)
 {
-	AUTO_FREE char *name = xasprintf("%s_stood_in", hook->row->name);
+	AUTO_FREE char *name = xasprintf("%s_fallback_runs", hook->row->name);
 	const struct btf *btf = bpf_object__btf(programs->object);
-	const struct btf_type *section = btf__type_by_id(
-		btf, (uint32_t)btf__find_by_name_kind(btf, STOOD_IN_SECTION, BTF_KIND_DATASEC));
+	const struct btf_type *section =
+		btf__type_by_id(btf, (uint32_t)btf__find_by_name_kind(btf, FALLBACK_RUNS_SECTION,
+								      BTF_KIND_DATASEC));
 	int variable = btf__find_by_name_kind(btf, name, BTF_KIND_VAR);
 
 	for (int i = 0; i < btf_vlen(section); i++)
 		if ((int)btf_var_secinfos(section)[i].type == variable)
-			return programs->stood_in +
+			return programs->fallback_runs +
 			       btf_var_secinfos(section)[i].offset / sizeof(uint64_t);
 	return NULL;
 }
 
 /* The same programs again, on the same maps. Returns 0 or -errno. */
-static int load_understudies(struct programs *programs, struct settings settings, uint8_t copy)
+static int load_fallbacks(struct programs *programs, struct settings settings, uint8_t copy)
 {
-	struct bpf_object *object = programs->understudies[copy - 1] = object_open(programs->image);
+	struct bpf_object *object = programs->fallbacks[copy - 1] = object_open(programs->image);
 
-	if (!programs->stood_in)
-		programs->stood_in = map_memory(programs, STOOD_IN_SECTION, (size_t)getpagesize());
-	if (!object || !programs->stood_in)
+	if (!programs->fallback_runs)
+		programs->fallback_runs =
+			map_memory(programs, FALLBACK_RUNS_SECTION, (size_t)getpagesize());
+	if (!object || !programs->fallback_runs)
 		return -errno;
 	settings.copy = copy;
 	set_up(object, programs, settings);
@@ -273,12 +276,12 @@ static int load_understudies(struct programs *programs, struct settings settings
 		bool is_needed = bpf_program__autoload(hook->program) && !hook->row->is_atomic &&
 				 hook->row->role <= TAKES_STACKS &&
 				 bpf_program__type(program) == BPF_PROG_TYPE_TRACING &&
-				 copy <= UNDERSTUDIES_OF(is_syscall);
+				 copy <= FALLBACKS_OF(is_syscall);
 
 		bpf_program__set_autoload(program, is_needed);
 		if (is_needed) {
-			hook->understudies[copy - 1].program = program;
-			hook->stood_in = count_of_stand_ins(programs, hook);
+			hook->fallbacks[copy - 1].program = program;
+			hook->fallback_runs = fallback_run_counter(programs, hook);
 		}
 	}
 	return object_load(programs->image, object);
@@ -294,14 +297,13 @@ bool programs_load(struct programs *programs, const struct settings *settings, i
 		find_refused(programs, settings, 0, count);
 		status = load_range(programs, settings, 0, count);
 	}
-	for (uint8_t copy = 1; !status && settings->has_understudies && copy <= MAX_UNDERSTUDIES;
-	     copy++)
-		status = load_understudies(programs, *settings, copy);
+	for (uint8_t copy = 1; !status && settings->has_fallbacks && copy <= MAX_FALLBACKS; copy++)
+		status = load_fallbacks(programs, *settings, copy);
 	if (status)
 		return explain_refusal(-status, error);
 	if (programs->shares_maps_of)
 		return true;
-	programs->doorbell_fd = map_fd(programs, "doorbell");
+	programs->wakeups_fd = map_fd(programs, "wakeups");
 	programs->tables = map_memory(programs, ".bss", sizeof(struct tables));
 	programs->rings = map_memory(programs, "rings", programs->cpus * programs->ring_stride);
 	if (settings->stacks_from_ns)
@@ -340,14 +342,14 @@ int programs_walk_tasks(struct programs *programs, const char *name, struct erro
  */
 static void attach(struct hook *hook)
 {
-	struct understudy *all = hook->understudies;
+	struct fallback *all = hook->fallbacks;
 	bool is_function = bpf_program__expected_attach_type(hook->program) != BPF_TRACE_RAW_TP;
 
-	for (int i = MAX_UNDERSTUDIES - 1; i >= 0; i--)
+	for (int i = MAX_FALLBACKS - 1; i >= 0; i--)
 		if (all[i].program && is_function)
 			all[i].link = bpf_program__attach(all[i].program);
 	hook->link = bpf_program__attach(hook->program);
-	for (int i = 0; i < MAX_UNDERSTUDIES; i++)
+	for (int i = 0; i < MAX_FALLBACKS; i++)
 		if (all[i].program && !is_function && hook->link)
 			all[i].link = bpf_program__attach(all[i].program);
 }
@@ -380,8 +382,8 @@ void programs_free(struct programs *programs) /* NOLINT(misc-no-recursion): one 
 	}
 	free(programs->later.items);
 	vector_for_each(hook, &programs->hooks) {
-		for (int i = MAX_UNDERSTUDIES - 1; i >= 0; i--)
-			bpf_link__destroy(hook->understudies[i].link);
+		for (int i = MAX_FALLBACKS - 1; i >= 0; i--)
+			bpf_link__destroy(hook->fallbacks[i].link);
 		bpf_link__destroy(hook->link);
 		free(hook->lack);
 	}
@@ -391,10 +393,10 @@ void programs_free(struct programs *programs) /* NOLINT(misc-no-recursion): one 
 		munmap(programs->rings, programs->cpus * programs->ring_stride);
 	if (programs->samples)
 		munmap(programs->samples, SAMPLES * sizeof(struct stack_sample));
-	if (programs->stood_in)
-		munmap(programs->stood_in, (size_t)getpagesize());
-	for (int i = 0; i < MAX_UNDERSTUDIES; i++)
-		bpf_object__close(programs->understudies[i]);
+	if (programs->fallback_runs)
+		munmap(programs->fallback_runs, (size_t)getpagesize());
+	for (int i = 0; i < MAX_FALLBACKS; i++)
+		bpf_object__close(programs->fallbacks[i]);
 	bpf_object__close(programs->object);
 	object_image_destroy(programs->image);
 	free(programs->hooks.items);

@@ -5,13 +5,13 @@
 #define LKET_PROGRAMS_H
 
 #include "bpf/samples.h"
-#include "common/catalog.h"
+#include "format/catalog.h"
 #include "probes/attach.h"
 #include "record/object.h"
 #include "record/program_table.h"
 
 /* Another copy of a program, for when the kernel skips the first; see bpf/program.h. */
-struct understudy {
+struct fallback {
 	struct bpf_program *program; /* NULL for none */
 	struct bpf_link *link;
 };
@@ -26,9 +26,9 @@ struct hook {
 	char *lack;	    /* why it cannot run, or NULL */
 	struct bpf_program *program;
 	struct bpf_link *link;
-	struct understudy understudies[MAX_UNDERSTUDIES];
-	const uint64_t *stood_in; /* how often they have; NULL if there are none */
-	bool is_refused;	  /* by the verifier, though the kernel has the hook */
+	struct fallback fallbacks[MAX_FALLBACKS];
+	const uint64_t *fallback_runs; /* how often they have; NULL if there are none */
+	bool is_refused;	       /* by the verifier, though the kernel has the hook */
 	bool has_misses;
 	int64_t misses; /* as last reported */
 };
@@ -36,13 +36,13 @@ struct hook {
 struct programs {
 	VECTOR(struct hook) hooks;
 	struct object_image *image;
-	struct bpf_object *object, *understudies[MAX_UNDERSTUDIES]; /* the latter may be NULL */
+	struct bpf_object *object, *fallbacks[MAX_FALLBACKS]; /* the latter may be NULL */
 	struct tables *tables;
-	uint64_t *stood_in; /* a page */
+	uint64_t *fallback_runs; /* a page */
 	char *rings;
 	size_t ring_stride;
 	uint32_t cpus; /* all that can ever be online */
-	int doorbell_fd;
+	int wakeups_fd;
 	uint32_t sites;
 	bool has_returns;	      /* among those */
 	struct stack_sample *samples; /* NULL without --stacks */

@@ -11,7 +11,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
 #include "record/blocked.h"
 #include "record/session.h"
 #include "record/signals.h"
@@ -211,10 +210,10 @@ static void end_trace(struct run *run)
 static void record(struct run *run)
 {
 	struct session *session = run->session;
-	struct ring_buffer *doorbell =
-		ring_buffer__new(session->programs.doorbell_fd, ignore_ring, NULL, NULL);
+	struct ring_buffer *wakeups =
+		ring_buffer__new(session->programs.wakeups_fd, ignore_ring, NULL, NULL);
 	struct pollfd waits[] = { { .fd = session->signal_fd, .events = POLLIN },
-				  { .fd = doorbell ? session->programs.doorbell_fd : -1,
+				  { .fd = wakeups ? session->programs.wakeups_fd : -1,
 				    .events = POLLIN } };
 	uint64_t now = kernel_now(), next_tick = now + TICK_NS, next_progress = now + PROGRESS_NS;
 
@@ -227,7 +226,7 @@ static void record(struct run *run)
 		if (waits[0].revents)
 			take_signals(run);
 		if (waits[1].revents)
-			ring_buffer__consume(doorbell);
+			ring_buffer__consume(wakeups);
 		now = kernel_now();
 		if (now >= next_tick)
 			late_modules_attend(&session->modules, note_unattached, &session->drain);
@@ -249,7 +248,7 @@ static void record(struct run *run)
 	take_signals(run);
 	run->timed_out = (now >= run->stop_at || session->options->viewer) && !run->ending_signals;
 	end_trace(run);
-	ring_buffer__free(doorbell);
+	ring_buffer__free(wakeups);
 }
 
 /* The trace is complete by now. A command that will not end on a signal is left running. */
@@ -379,21 +378,5 @@ int record_run(const struct record_options *options, trace_user *use, void *cont
 	int status = run_session(session, use, context);
 
 	session_free(session);
-	return status;
-}
-
-int record_command(int count, char **arguments)
-{
-	struct record_options options;
-	struct error error = { 0 };
-	int status = 0;
-
-	if (!record_options_parse(&options, count, arguments, NULL, &error)) {
-		say("%s", error.text);
-		status = EXIT_USAGE;
-	} else if (!options.answered) {
-		status = record_run(&options, NULL, NULL);
-	}
-	record_options_free(&options);
 	return status;
 }

@@ -87,7 +87,7 @@ static bool set_scopes(struct session *session, const task_list *tasks, uint32_t
 
 		if (!process)
 			return fail(error, "there is no process %u", *pid);
-		scopes[process] = SCOPE_TRACED;
+		scopes[process] = LKET_SCOPE_TRACED;
 		*target = *target ? *target : process;
 		vector_for_each(task, tasks)
 			if (task->tid == process)
@@ -97,13 +97,13 @@ static bool set_scopes(struct session *session, const task_list *tasks, uint32_t
 	if (session->command.pid) {
 		uint32_t process = process_of(tasks, (uint32_t)session->command.pid);
 
-		scopes[process] = SCOPE_TRACED_FROM_EXEC;
+		scopes[process] = LKET_SCOPE_TRACED_FROM_EXEC;
 		*target = session->options->all_processes ? 0 : process;
 	}
-	scopes[process_of(tasks, (uint32_t)getpid())] = SCOPE_TRACER;
+	scopes[process_of(tasks, (uint32_t)getpid())] = LKET_SCOPE_TRACER;
 	if (session->options->viewer)
-		scopes[process_of(tasks, (uint32_t)session->options->viewer)] = SCOPE_TRACER;
-	scopes[0] = SCOPE_UNTRACED;
+		scopes[process_of(tasks, (uint32_t)session->options->viewer)] = LKET_SCOPE_TRACER;
+	scopes[0] = LKET_SCOPE_UNTRACED;
 	return true;
 }
 

@@ -3,7 +3,7 @@
 #ifndef LKET_SINK_H
 #define LKET_SINK_H
 
-#include "events.h"
+#include "format/generated/events.h"
 #include "record/trace_file.h"
 
 #define PACKET_PAYLOAD (60 << 10)

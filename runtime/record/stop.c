@@ -14,7 +14,7 @@ void stop_find_survivors(struct stop *stop, struct programs *programs)
 	list_tasks(programs, &tasks, &unlisted);
 	vector_for_each(task, &tasks) {
 		if (task->is_exiting ||
-		    (programs->tables->scopes[task->pid] & ~SCOPE_IS_NAMED) != SCOPE_TRACED)
+		    (programs->tables->scopes[task->pid] & ~SCOPE_IS_NAMED) != LKET_SCOPE_TRACED)
 			continue;
 		if (!processes.count || task->started < stop->oldest.started)
 			stop->oldest = *task;

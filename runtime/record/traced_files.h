@@ -7,7 +7,7 @@
 #define LKET_TRACED_FILES_H
 
 #include "common/map.h"
-#include "events.h"
+#include "format/generated/events.h"
 #include "record/programs.h"
 #include "symbols/binary.h"
 

@@ -8,7 +8,7 @@
 
 #include "common/memory.h"
 #include "common/message.h"
-#include "format.h"
+#include "format/framing.h"
 
 struct symbol {
 	const char *name; /* may have a version after an @ */

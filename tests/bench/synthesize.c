@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/catalog.h"
+#include "format/catalog.h"
 #include "original/packer.h"
 
 #define DISK LKET_DEVICE(8, 0)

@@ -23,7 +23,7 @@ def assert_does_the_main_job(recorder, prefix):
         {prefix}/bin/lket env -r {kernels.fetch(kernels.SERIES[0]).release}""")
     assert f"{prefix}/written" in recording.result.stdout
     assert f"'{prefix}/share/lket/tapset'" in recording.result.stdout
-    assert (prefix / "share/lket/tapset/mends/faults.txt").exists()
+    assert (prefix / "share/lket/tapset/workarounds/faults.txt").exists()
 
 
 @pytest.mark.in_matrix
@@ -67,7 +67,7 @@ def test_completion(line, offered):
 
 
 def test_the_units_options_are_valid():
-    unit = (SOURCE / "runtime/packaging/lket-flight.service").read_text().replace("\\\n", "")
+    unit = (SOURCE / "docs/examples/lket-flight.service").read_text().replace("\\\n", "")
     command = unit.split("ExecStart=lket")[1].split("\n")[0].split()
     refusal = subprocess.run([LKET, *command, "--syscall", "none-such"], capture_output=True)
     assert b'no syscall "none-such"' in refusal.stderr

@@ -12,7 +12,7 @@ from support.paths import BUILD, EXAMPLES, SOURCE
 
 
 def test_generated_files_are_fresh():
-    subprocess.run([sys.executable, "-B", SOURCE / "runtime/catalog/generate.py", "--check"],
+    subprocess.run([sys.executable, "-B", SOURCE / "runtime/format/catalog/generate.py", "--check"],
                    check=True)
 
 

@@ -176,7 +176,7 @@ def test_released_traces_stay_readable(b2a, fixture):
         [(16 * n, 2 if n in (3, 6) else 1, "workload") for n in range(8)]
     assert "failed attempts on sda: timeout" in b2a.run("-F", "latency", path).split("\n")[0]
 
-    queries = re.findall(r"(?s)```sql\n(.*?)```", (SOURCE / "docs/queries.md").read_text())
+    queries = re.findall(r"(?s)```sql\n(.*?)```", (SOURCE / "docs/sql.md").read_text())
     answers = [sqlite3.connect(database.path).execute(query).fetchall() for query in queries]
     assert len(answers) == 10 and all(answers[:8])
     assert answers[0][0][0] == answers[1][0][3] == "retry"

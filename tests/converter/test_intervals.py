@@ -148,5 +148,5 @@ def test_the_manual_names_the_format_of_the_metrics(b2a):
     """In OpenMetrics, the name of a counter's type would lack the _total."""
     metrics(b2a, Run().commit())
     assert "# TYPE lket_wait_seconds_total counter" in (b2a.folder / "lket.prom").read_text()
-    assert "Prometheus's text format" in (SOURCE / "docs/top.md").read_text()
+    assert "Prometheus's text format" in (SOURCE / "docs/monitoring.md").read_text()
     assert not any("OpenMetrics" in path.read_text() for path in SOURCE.glob("docs/**/*.*[d1]"))

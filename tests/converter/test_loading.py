@@ -273,7 +273,7 @@ def test_overlapping_loads_at_once_on_a_server(b2a, start_server, kind):
 
 
 def migrate(database):
-    """As docs/servers.md says. Only ClickHouse needs this step."""
+    """As docs/sql.md says. Only ClickHouse needs this step."""
     if isinstance(getattr(database, "server", None), ClickHouse):
         database.server.run(database.load("--define-only", FIXTURES / "2.1-bpf.lket")[1])
 

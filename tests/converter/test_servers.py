@@ -103,7 +103,7 @@ def fleet_traces():
 
 
 def documented_p99(dialect):
-    page = (SOURCE / "docs/servers.md").read_text()
+    page = (SOURCE / "docs/sql.md").read_text()
     return re.search(rf"(?s)```sql\n-- {dialect}\n(.*?)```", page)[1]
 
 

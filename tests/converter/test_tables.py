@@ -108,7 +108,7 @@ def test_percentiles_are_by_nearest_rank(b2a):
 
 def test_the_documented_joins_use_indexes(b2a):
     database = b2a.database(Scene())
-    for query in re.findall(r"(?s)```sql\n(.*?)```", (SOURCE / "docs/queries.md").read_text()):
+    for query in re.findall(r"(?s)```sql\n(.*?)```", (SOURCE / "docs/sql.md").read_text()):
         plan = " ".join(row[3] for row in database.rows("EXPLAIN QUERY PLAN " + query))
         assert not re.search("SEARCH (causes|operations) USING AUTOMATIC", plan)
         assert "JOIN causes" not in query or "USING INDEX" in plan

@@ -44,7 +44,7 @@ class Incident:
     vague: tuple = ()  # causes that are true of it, but say too little
     is_listed: bool = True  # as opposed to the further cases and controls
     dumps_after_s: int = 0  # it is a flight recorder's dump that is judged
-    in_light: dict = field(default_factory=dict)  # where docs/light.md says that it knows less
+    in_light: dict = field(default_factory=dict)  # where docs/monitoring.md says that it knows less
 
     def script(self, recorder):
         start = "\n".join([PRELUDE, self.before, f"cat > job <<'END'\n{self.command}\nEND"])

@@ -13,7 +13,7 @@ from support import devices
 from support.paths import LKET, SOURCE
 from support.recorders import compile_plainly, workload
 
-sys.path.append(str(SOURCE / "runtime/catalog"))
+sys.path.append(str(SOURCE / "runtime/format/catalog"))
 
 import bodies  # noqa: E402
 import catalog  # noqa: E402

@@ -61,5 +61,5 @@ def test_a_completion_inside_another_is_recorded_or_counted(recorder):
     skipped = recording.db.one("SELECT total(count) FROM losses WHERE reason = 'skipped'")
     assert recorded + skipped == 6000 * recording.told["rounds"]
     # The tapset runs with interrupts off. BPF does not, and the kernel skips the inner program.
-    # Under PREEMPT_RT, the program that was skipped has an understudy.
+    # Under PREEMPT_RT, the program that was skipped has a fallback copy.
     assert (skipped > 0) == (recorder.name == "bpf") or recorder.machine.series == "rt"

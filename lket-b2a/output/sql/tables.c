@@ -5,8 +5,8 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "common/syscalls.h"
 #include "format/linux_names.h"
+#include "format/syscalls.h"
 #include "output/sql/fixed_tables.h"
 #include "reader/present.h"
 #include "report/cgroups.h"

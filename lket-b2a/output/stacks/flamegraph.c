@@ -183,7 +183,7 @@ static void close_graph(struct output *output)
 const struct output_format flamegraph_format = {
 	.name = "flamegraph",
 	.extensions = " .svg ",
-	.summary = "the same as a picture that zooms and searches",
+	.summary = "stacks as a picture that zooms and searches",
 	.close = close_graph,
 	PROFILE_FUNCTIONS,
 };

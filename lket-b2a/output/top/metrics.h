@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Totals since the start, in a file for node_exporter's textfile collector. docs/top.md lists them.
+/* Totals since the start, in a file for node_exporter's textfile collector. docs/monitoring.md
+ * lists them.
  */
 #ifndef LKET_TOP_METRICS_H
 #define LKET_TOP_METRICS_H
