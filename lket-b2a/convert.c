@@ -160,7 +160,7 @@ static void begin_trace(struct conversion *conversion, struct trace *trace)
 	if (output->format->begin_trace)
 		output->format->begin_trace(output);
 	if (!output->format->knows_its_events)
-		coverage_know(&trace->coverage, holdings_for(conversion, trace));
+		coverage_set_known(&trace->coverage, holdings_for(conversion, trace));
 }
 
 /* Dumps of format 2.0 are matched up by a second look, which a pipe does not allow. */

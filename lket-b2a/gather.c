@@ -37,7 +37,7 @@ static bool glance_at(struct gathering *gathering, const char *path, struct priv
 	if (gathering->output.st_nlink && source->status.st_dev == gathering->output.st_dev &&
 	    source->status.st_ino == gathering->output.st_ino)
 		error_set(error, "%s is both an input and the output", source->name);
-	else if (isatty(source->inflow.fd))
+	else if (isatty(source->reader.fd))
 		error_set(error, "%s is a terminal, not a trace", source->name);
 	else
 		source_sniff(source);
@@ -72,7 +72,7 @@ static bool add(struct gathering *gathering, struct source *source, bool is_name
 		return inputs_add(gathering->inputs, source, is_named, error);
 	}
 	error_pass(source->failure ? error : &gathering->first_complaint, &complaint);
-	if (source->first_size || source->inflow.fault)
+	if (source->first_size || source->reader.fault)
 		vector_push(&gathering->complaints, xstrdup(complaint.text));
 	source_close(source);
 	return !error_is_set(error);
@@ -116,7 +116,7 @@ static bool is_opaque(const struct source *source)
 	for (size_t i = 0; i < ARRAY_SIZE(magics); i++)
 		if (source_begins_with(source, 0, magics[i]))
 			return true;
-	return source->failure || source->inflow.fault;
+	return source->failure || source->reader.fault;
 }
 
 /* As when the output's name is forgotten in `-o trace.*.lket`. */

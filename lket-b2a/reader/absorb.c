@@ -34,7 +34,7 @@ static void add_type(struct trace *trace, uint16_t id, const char *name, struct 
 	}
 }
 
-void absorb_control_types(struct trace *trace)
+void metadata_add_control_types(struct trace *trace)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(control_types); i++)
 		add_type(trace, control_types[i].id, control_types[i].name, control_types[i].lists);
@@ -51,7 +51,7 @@ static char *copy_of(const struct value *value)
 	return value->kind ? xstrdup(string_of(value)) : NULL;
 }
 
-static void absorb_description(struct trace *trace, uint16_t kind, const struct value *values)
+static void apply_description(struct trace *trace, uint16_t kind, const struct value *values)
 {
 	uint16_t id = (uint16_t)values[0].number;
 	struct event_type *type = trace->by_id[id];
@@ -61,7 +61,7 @@ static void absorb_description(struct trace *trace, uint16_t kind, const struct 
 
 	if (LKET_ID_GROUP(id) <= LKET_ID_GROUP(LKET_ID_DESCRIBE))
 		return;
-	/* Descriptions are repeated. The first stands, and a type is fixed once it is in use. */
+	/* Descriptions are repeated. The first one wins, and a type in use cannot be extended. */
 	if (kind == LKET_ID_DESCRIBE && !type)
 		add_type(trace, id, string_of(&values[1]), lists);
 	else if (kind == LKET_ID_EXTEND && type && !type->extended && !type->count &&
@@ -70,7 +70,7 @@ static void absorb_description(struct trace *trace, uint16_t kind, const struct 
 		     error.text);
 }
 
-static void absorb_header(struct trace *trace, const struct value *values)
+static void apply_header(struct trace *trace, const struct value *values)
 {
 	if (trace->has_header)
 		return;
@@ -87,21 +87,21 @@ static void absorb_header(struct trace *trace, const struct value *values)
 	trace->is_original = !strncmp(string_of(&values[4]), "original", 8);
 }
 
-static void absorb_device(struct trace *trace, const struct value *values)
+static void apply_device(struct trace *trace, const struct value *values)
 {
 	struct value name = values[4];
 	uint32_t partition = (uint32_t)values[3].number;
-	char spelled[LKET_MAX_NAME + 16];
+	char full_name[LKET_MAX_NAME + 16];
 
 	if (name.size) {
 		size_t size = MIN(name.size, LKET_MAX_NAME);
 		bool ends_in_digit = name.text[size - 1] >= '0' && name.text[size - 1] <= '9';
 
-		memcpy(spelled, name.text, size);
+		memcpy(full_name, name.text, size);
 		if (partition)
-			size += (size_t)sprintf(spelled + size, "%s%" PRIu32,
+			size += (size_t)sprintf(full_name + size, "%s%" PRIu32,
 						ends_in_digit ? "p" : "", partition);
-		name = text_value(spelled, size);
+		name = text_value(full_name, size);
 	}
 	objects_name_device(&trace->objects,
 			    (struct device){ .number = (uint32_t)values[0].number,
@@ -111,7 +111,7 @@ static void absorb_device(struct trace *trace, const struct value *values)
 					     .scheduler = text_create(values[5]) });
 }
 
-static void absorb_missing(struct trace *trace, const struct value *values)
+static void apply_missing(struct trace *trace, const struct value *values)
 {
 	vector_for_each(missing, &trace->missing)
 		if (!strcmp(missing->name, string_of(&values[0])))
@@ -122,7 +122,7 @@ static void absorb_missing(struct trace *trace, const struct value *values)
 						    xstrdup(string_of(&values[1])) });
 }
 
-static void absorb_dirtier(struct trace *trace, const struct value *values)
+static void apply_dirtier(struct trace *trace, const struct value *values)
 {
 	struct task task = { .is = { .tid = (uint32_t)values[1].number,
 				     .pid = (uint32_t)values[2].number,
@@ -134,7 +134,7 @@ static void absorb_dirtier(struct trace *trace, const struct value *values)
 	objects_note_dirtier(&trace->objects, values[0].number, &task.is);
 }
 
-static void absorb_cgroup(struct trace *trace, const struct value *values)
+static void apply_cgroup(struct trace *trace, const struct value *values)
 {
 	struct cgroup_names *names = &trace->objects.cgroups;
 
@@ -146,22 +146,22 @@ static void absorb_cgroup(struct trace *trace, const struct value *values)
 	cgroup_names_sweep(names);
 }
 
-void absorb(struct trace *trace, uint16_t id, const struct value *values)
+void metadata_apply(struct trace *trace, uint16_t id, const struct value *values)
 {
 	switch (id) {
 	case LKET_ID_DESCRIBE:
 	case LKET_ID_EXTEND:
-		absorb_description(trace, id, values);
+		apply_description(trace, id, values);
 		break;
 	case LKET_ID_BEGIN:
-		absorb_header(trace, values);
+		apply_header(trace, values);
 		break;
 	case LKET_ID_TASK:
 		tasks_name(&trace->tasks, (uint32_t)values[0].number, (uint32_t)values[1].number,
 			   (uint32_t)values[2].number, values[3].number, values[4]);
 		break;
 	case LKET_ID_DEVICE:
-		absorb_device(trace, values);
+		apply_device(trace, values);
 		break;
 	case LKET_ID_FILE:
 		objects_name_file(&trace->objects,
@@ -210,16 +210,16 @@ void absorb(struct trace *trace, uint16_t id, const struct value *values)
 		trace->checkpoints_every = values[1].number;
 		break;
 	case LKET_ID_CGROUP:
-		absorb_cgroup(trace, values);
+		apply_cgroup(trace, values);
 		break;
 	case LKET_ID_BINARY:
 		code_name_binary(&trace->code, (uint32_t)values[0].number, values[3], values[4]);
 		break;
 	case LKET_ID_DIRTIER:
-		absorb_dirtier(trace, values);
+		apply_dirtier(trace, values);
 		break;
 	case LKET_ID_MISSING:
-		absorb_missing(trace, values);
+		apply_missing(trace, values);
 		break;
 	default:
 		break;

@@ -7,8 +7,8 @@
 
 #include "common/threads.h"
 
-#define FIRST_PATIENCE_NS 2000000000ull
-#define LEAST_PATIENCE_NS 200000000ull
+#define FIRST_TIMEOUT_NS 2000000000ull
+#define SHORTEST_TIMEOUT_NS 200000000ull
 
 /* It has copies of all that it needs, since its thread may outlast the caller. */
 struct search {
@@ -30,7 +30,7 @@ static void *find(void *context)
 	return binary;
 }
 
-static uint64_t time_run_by(pthread_t thread)
+static uint64_t cpu_time_of(pthread_t thread)
 {
 	struct timespec run = { 0 };
 	clockid_t clock;
@@ -40,11 +40,11 @@ static uint64_t time_run_by(pthread_t thread)
 	return (uint64_t)run.tv_sec * 1000000000 + (uint64_t)run.tv_nsec;
 }
 
-struct binary *binary_find_in_time(const char *path, const uint8_t id[LKET_BUILD_ID_SIZE],
-				   const string_list *folders, size_t unanswered_before,
-				   bool *is_unanswered)
+struct binary *binary_find_with_timeout(const char *path, const uint8_t id[LKET_BUILD_ID_SIZE],
+					const string_list *folders, size_t earlier_timeouts,
+					bool *timed_out)
 {
-	uint64_t patience = MAX(FIRST_PATIENCE_NS / (1 + unanswered_before), LEAST_PATIENCE_NS);
+	uint64_t timeout = MAX(FIRST_TIMEOUT_NS / (1 + earlier_timeouts), SHORTEST_TIMEOUT_NS);
 	struct search *search = NEW(struct search);
 	void *binary = NULL;
 	pthread_t thread;
@@ -55,13 +55,13 @@ struct binary *binary_find_in_time(const char *path, const uint8_t id[LKET_BUILD
 		vector_push(&search->folders, xstrdup(folders->items[i]));
 	if (!thread_start(&thread, find, search))
 		return find(search);
-	for (uint64_t run = 0; !thread_join_within(thread, patience, &binary);) {
+	for (uint64_t run = 0; !thread_join_within(thread, timeout, &binary);) {
 		uint64_t before = run;
 
-		run = time_run_by(thread);
+		run = cpu_time_of(thread);
 		if (run && run == before) {
 			pthread_detach(thread);
-			*is_unanswered = true;
+			*timed_out = true;
 			return NULL;
 		}
 	}

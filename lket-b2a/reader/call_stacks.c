@@ -24,7 +24,7 @@ void call_stacks_name(struct call_stacks *stacks, struct code *code, uint64_t id
 
 static void destroy(void *stack)
 {
-	free(((struct call_stack *)stack)->spelled.items);
+	free(((struct call_stack *)stack)->resolved.items);
 	free(stack);
 }
 
@@ -37,18 +37,21 @@ const frame_list *call_stack_frames(struct call_stack *stack)
 {
 	static const frame_list none;
 
-	if (!stack || stack->spelled.count)
-		return stack ? &stack->spelled : &none;
+	if (!stack || stack->resolved.count)
+		return stack ? &stack->resolved : &none;
 	for (size_t i = 0; i < stack->count; i++) {
 		const frame_list *frames = code_source_at(stack->code, stack->frames[i]);
 
 		vector_for_each(frame, frames)
-			vector_push(&stack->spelled, *frame);
+			vector_push(&stack->resolved, *frame);
 	}
-	return &stack->spelled;
+	return &stack->resolved;
 }
 
-/* A static program has its C library within it, and only the name tells: __libc_pread64. */
+/*
+ * A static program contains its C library, so a wrapper can be recognized only by its name, such as
+ * __libc_pread64.
+ */
 static bool is_wrapper(const char *function, const char *operation)
 {
 	size_t stem = strcspn(operation, "0123456789");
@@ -65,7 +68,7 @@ const struct source_frame *call_stack_site(struct call_stack *stack, const char 
 	const frame_list *frames = call_stack_frames(stack);
 
 	vector_for_each(frame, frames)
-		if (!(*frame)->is_plumbing && !is_wrapper((*frame)->function, operation))
+		if (!(*frame)->is_system_code && !is_wrapper((*frame)->function, operation))
 			return *frame;
 	return frames->count ? *frames->items : NULL;
 }
@@ -75,15 +78,15 @@ static bool has_name(const struct source_frame *frame)
 	return *frame->function != '[' && !strstr(frame->function, "+0x");
 }
 
-const struct source_frame *call_stack_landmark(struct call_stack *stack,
-					       const struct source_frame *site)
+const struct source_frame *call_stack_named_caller(struct call_stack *stack,
+						   const struct source_frame *site)
 {
 	bool is_above = false;
 
 	if (has_name(site))
 		return NULL;
 	vector_for_each(frame, call_stack_frames(stack)) {
-		if (is_above && has_name(*frame) && !(*frame)->is_plumbing)
+		if (is_above && has_name(*frame) && !(*frame)->is_system_code)
 			return *frame;
 		is_above |= *frame == site;
 	}

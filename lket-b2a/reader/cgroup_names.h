@@ -2,10 +2,10 @@
 /*
  * The paths of a trace's cgroups.
  *
- * A live trace meets new cgroups without end, so those that are out of use are forgotten. But a
- * task's identity is copied to many places with no count of the copies. So an entry is never freed
- * while the trace lasts, only used again under a new serial number, and a copy that has outlived
- * its entry gives "unknown".
+ * A live trace meets new cgroups without end, so unused ones are dropped by mark and sweep. But a
+ * task's identity is copied to many places without reference counting. So an entry is never freed
+ * while the trace lasts, only reused under a new serial number. A stale reference then has the
+ * wrong serial number, and reads as "unknown".
  */
 #ifndef LKET_CGROUP_NAMES_H
 #define LKET_CGROUP_NAMES_H
@@ -33,7 +33,7 @@ struct cgroup_names {
 	struct map by_id;
 	VECTOR(struct cgroup *) spare;
 	uint64_t latest_of_class[LKET_CGROUP_SLOTS];
-	size_t kept;	  /* by the last sweep */
+	size_t kept;	  /* how many survived the last sweep */
 	uint64_t unnamed; /* names beyond the limit */
 };
 

@@ -7,17 +7,17 @@ static void list_as_left_out(struct choices *choices, struct event_type *type)
 {
 	static const char more[] = " and more";
 	char *end = choices->left_out + strlen(choices->left_out);
-	size_t room = sizeof(choices->left_out) - (size_t)(end - choices->left_out);
+	size_t space_left = sizeof(choices->left_out) - (size_t)(end - choices->left_out);
 
 	if (!type || type->is_filtered)
 		return;
 	type->is_filtered = true;
 	if (strstr(choices->left_out, more))
 		return;
-	if (strlen(type->name) + 2 + sizeof(more) > room)
-		snprintf(end, room, "%s", more);
+	if (strlen(type->name) + 2 + sizeof(more) > space_left)
+		snprintf(end, space_left, "%s", more);
 	else
-		snprintf(end, room, "%s%s", *choices->left_out ? ", " : "", type->name);
+		snprintf(end, space_left, "%s%s", *choices->left_out ? ", " : "", type->name);
 }
 
 void follow_choice(struct choices *choices, struct event_type *const by_id[], struct tasks *tasks,
@@ -28,7 +28,10 @@ void follow_choice(struct choices *choices, struct event_type *const by_id[], st
 	switch (event->type->id) {
 	case LKET_ID_OMITTED:
 		list_as_left_out(choices, by_id[(uint16_t)values[0].number]);
-		/* A later return that has lost its number is not that call's. */
+		/*
+		 * This call's return was left out, so forget its number. Otherwise follow_syscall()
+		 * could give it to a later return that has none.
+		 */
 		if (values[0].number == LKET_ID_SYSCALL_RETURN)
 			tasks_get(tasks, (uint32_t)MIN(values[1].number, LKET_NO_TID), event->cpu)
 				->syscall = 0;

@@ -7,13 +7,13 @@
 #include "reader/text.h"
 
 struct choices {
-	char left_out[256]; /* the events of which some were, with commas between; may be empty */
+	char left_out[256]; /* event types that were partly left out, comma-separated */
 	bool has_stopped;
 	struct text *mark; /* the latest, or NULL */
 	uint64_t marked_at;
 };
 
-/* For a note or a mark. `by_id` has the trace's types. */
+/* Updates `choices` from a note or a mark. `by_id` has the trace's types. */
 void follow_choice(struct choices *choices, struct event_type *const by_id[], struct tasks *tasks,
 		   const struct event *event);
 

@@ -17,7 +17,7 @@
 struct named_binary {
 	char *path;
 	uint8_t id[LKET_BUILD_ID_SIZE];
-	bool was_sought, is_unanswered;
+	bool was_sought, timed_out;
 	struct binary *file; /* NULL if it was not found */
 };
 
@@ -58,10 +58,10 @@ void code_name_binary(struct code *code, uint32_t number, struct value build_id,
 static struct binary *file_of(struct code *code, struct named_binary *named)
 {
 	if (!named->was_sought && code->open_binaries < MAX_OPEN_BINARIES)
-		named->file = binary_find_in_time(named->path, named->id, code->folders,
-						  code->unanswered_binaries, &named->is_unanswered);
+		named->file = binary_find_with_timeout(named->path, named->id, code->folders,
+						       code->timeouts, &named->timed_out);
 	code->open_binaries += !named->was_sought && named->file;
-	code->unanswered_binaries += !named->was_sought && named->is_unanswered;
+	code->timeouts += !named->was_sought && named->timed_out;
 	named->was_sought = true;
 	return named->file;
 }
@@ -69,12 +69,12 @@ static struct binary *file_of(struct code *code, struct named_binary *named)
 static enum linkage linkage_in(Dwarf_Frame *frame, bool is_arm)
 {
 	Dwarf_Word frame_pointer = is_arm ? 29 : 6, stack_pointer = is_arm ? 31 : 7;
-	Dwarf_Op *rule, room[3];
+	Dwarf_Op *rule, ops_memory[3];
 	size_t steps;
 
 	if (is_arm) {
 		/* A function that has saved the frame pointer has made a frame. */
-		if (dwarf_frame_register(frame, (int)frame_pointer, room, &rule, &steps))
+		if (dwarf_frame_register(frame, (int)frame_pointer, ops_memory, &rule, &steps))
 			return LINKAGE_UNKNOWN;
 		return steps ? LINKED_BY_FRAME : LINKED_BY_TOP;
 	}
@@ -85,7 +85,7 @@ static enum linkage linkage_in(Dwarf_Frame *frame, bool is_arm)
 	return rule->number == stack_pointer && rule->number2 == 8 ? LINKED_BY_TOP : NOT_LINKED;
 }
 
-/* The tables for exceptions say how each function keeps its frame. */
+/* The call frame information (.eh_frame) says whether a frame is set up at this address. */
 static enum linkage linkage_at(struct binary *file, uint64_t address)
 {
 	AUTO_FREE Dwarf_Frame *frame = binary_frame_at(file, address);
@@ -105,12 +105,12 @@ static void add_name(struct buffer *names, const char *name)
 		*at = ':';
 }
 
-static void add_source(frame_list *sources, const char *function, char *line, bool is_plumbing)
+static void add_source(frame_list *sources, const char *function, char *line, bool is_system_code)
 {
 	struct source_frame *frame = NEW(struct source_frame);
 
 	*frame = (struct source_frame){ xstrndup(function, strnlen(function, LONGEST_NAME)), line,
-					is_plumbing };
+					is_system_code };
 	vector_push(sources, frame);
 }
 
@@ -149,9 +149,12 @@ static char *line_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)
 	return file ? xasprintf("%s:%" PRIu64, file, number) : NULL;
 }
 
-/* Returns the line of the function that they are all inlined in. */
+/*
+ * Adds the functions that are inlined at the address, innermost first. Returns the source line in
+ * the function that contains them all, or NULL.
+ */
 static char *add_inlined(frame_list *sources, struct binary *file, uint64_t address,
-			 bool is_plumbing)
+			 bool is_system_code)
 {
 	Dwarf_Die unit, *scopes = NULL;
 
@@ -161,7 +164,10 @@ static char *add_inlined(frame_list *sources, struct binary *file, uint64_t addr
 
 	if (dwarf_getscopes(&unit, address, &scopes) <= 0)
 		return line;
-	/* Those lead out through the inlined function's source, and we want its callers. */
+	/*
+	 * Past an inlined function, dwarf_getscopes() gives the scopes around its definition. We
+	 * want its callers, which dwarf_getscopes_die() gives.
+	 */
 	Dwarf_Die innermost = scopes[0];
 
 	free(scopes);
@@ -174,7 +180,7 @@ static char *add_inlined(frame_list *sources, struct binary *file, uint64_t addr
 		/* The C library's headers have wrappers of their own. */
 		if (i < MOST_INLINED && dwarf_diename(&scopes[i]))
 			add_source(sources, dwarf_diename(&scopes[i]), line,
-				   is_plumbing || (line && !strncmp(line, "/usr/include/", 13)));
+				   is_system_code || (line && !strncmp(line, "/usr/include/", 13)));
 		else
 			free(line);
 		line = line_of_call(&unit, &scopes[i]);
@@ -195,7 +201,7 @@ static bool is_system_library(const char *path)
 	return false;
 }
 
-/* Adds at least one. Returns the address in the file, or 0 if that is not here. */
+/* Adds at least one frame. Returns the address in the binary, or 0 if that was not found. */
 static uint64_t find_sources(struct code *code, uint64_t place, bool is_return, frame_list *sources)
 {
 	static const char *const remarks[] = { [LKET_FRAME_ANONYMOUS] = "[code with no file]",
@@ -203,7 +209,7 @@ static uint64_t find_sources(struct code *code, uint64_t place, bool is_return, 
 					       [LKET_FRAME_GUESSED] = "[a caller may be missing]" };
 	struct named_binary *named = map_get(&code->binaries, LKET_FRAME_BINARY(place));
 	struct binary *file = named ? file_of(code, named) : NULL;
-	/* A call may be the last instruction of its function. */
+	/* Look up the byte before a return address, since a call may end its function. */
 	uint64_t address = file ? binary_address_of(file, LKET_FRAME_OFFSET(place) - is_return) : 0;
 	const struct symbol *symbol = address ? binary_function_at(file, address) : NULL;
 
@@ -215,12 +221,13 @@ static uint64_t find_sources(struct code *code, uint64_t place, bool is_return, 
 		return 0;
 	}
 	AUTO_FREE char *name =
-		symbol ? symbol_spelling(symbol->name, false)
+		symbol ? symbol_demangle(symbol->name, false)
 		       : xasprintf("%s+%#" PRIx32, basename(named->path), LKET_FRAME_OFFSET(place));
-	bool is_plumbing = is_system_library(named->path);
+	bool is_system_code = is_system_library(named->path);
 
-	add_source(sources, name, symbol ? add_inlined(sources, file, address, is_plumbing) : NULL,
-		   is_plumbing);
+	add_source(sources, name,
+		   symbol ? add_inlined(sources, file, address, is_system_code) : NULL,
+		   is_system_code);
 	return address;
 }
 
@@ -235,8 +242,8 @@ const frame_list *code_source_at(struct code *code, uint64_t place)
 	return sources;
 }
 
-static enum linkage work_out(struct code *code, uint64_t place, bool is_return,
-			     struct buffer *names)
+static enum linkage resolve_frame(struct code *code, uint64_t place, bool is_return,
+				  struct buffer *names)
 {
 	frame_list sources = { 0 };
 	uint64_t address = find_sources(code, place, is_return, &sources);
@@ -260,7 +267,7 @@ static const struct frame *frame_at(struct code *code, uint64_t place, bool is_r
 
 	if (frame)
 		return frame;
-	enum linkage linkage = work_out(code, place, is_return, &names);
+	enum linkage linkage = resolve_frame(code, place, is_return, &names);
 
 	frame = xcalloc(1, sizeof(*frame) + names.size + 1);
 	frame->linkage = linkage;
@@ -271,8 +278,11 @@ static const struct frame *frame_at(struct code *code, uint64_t place, bool is_r
 	return frame;
 }
 
-/* The second word is what was on top of the stack, which is a frame only if the first has none. */
-static bool spell(struct code *code, struct value frames, struct buffer *words)
+/*
+ * Returns whether callers are missing. The second entry of `frames` is the word that was on top of
+ * the stack. It is a return address only if the innermost function had not set up its frame.
+ */
+static bool format_stack(struct code *code, struct value frames, struct buffer *words)
 {
 	enum linkage before = LINKED_BY_FRAME;
 	bool is_cut = false;
@@ -300,14 +310,14 @@ static bool spell(struct code *code, struct value frames, struct buffer *words)
 	return is_cut;
 }
 
-struct value code_spell_stack(struct code *code, struct value frames)
+struct value code_format_stack(struct code *code, struct value frames)
 {
 	uint64_t key = map_text_key(0, frames.text, frames.size);
 	struct text *known = map_get(&code->stacks, key);
 	struct buffer words = { 0 };
 
 	if (!known && frames.size >= 8) {
-		code->stacks_cut += spell(code, frames, &words);
+		code->stacks_cut += format_stack(code, frames, &words);
 		known = text_create(text_value(words.bytes, words.size));
 		code->bytes_remembered += words.size + 64;
 		map_put(&code->stacks, key, known);
@@ -316,7 +326,7 @@ struct value code_spell_stack(struct code *code, struct value frames)
 	return text_as_value(known);
 }
 
-void code_forget_some(struct code *code)
+void code_trim_caches(struct code *code)
 {
 	if (code->bytes_remembered < MAX_REMEMBERED)
 		return;
@@ -334,7 +344,7 @@ void code_warn(const struct code *code, string_list *warnings)
 
 		if (!named->was_sought || named->file || ++missing > WARNINGS)
 			continue;
-		if (named->is_unanswered)
+		if (named->timed_out)
 			warn(warnings,
 			     "warning: the file system of %s does not answer, so its functions "
 			     "have "

@@ -1,5 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Turns the frames of a user stack into the names of functions. */
+/*
+ * Symbolizes user stacks.
+ *
+ * A trace has each frame as the number of a binary and an offset in its file, and names each binary
+ * once, by path and build id. The file is opened when a frame first needs it. Its symbols give the
+ * function, and its DWARF gives inlined functions and source lines. Results are cached.
+ *
+ * The stacks of probes were walked by frame pointer, in the kernel, which skips callers in code
+ * that keeps none. code_format_stack() detects that from the call frame information and marks the
+ * place. The stacks of slow operations were unwound by the recorder, and need only
+ * code_source_at().
+ */
 #ifndef LKET_CODE_H
 #define LKET_CODE_H
 
@@ -8,11 +19,11 @@
 
 #define MAX_BINARIES 16384
 
-/* One function that is under way at some place. */
+/* One source-level frame. With inlining, one address gives several. */
 struct source_frame {
 	char *function;
-	char *line;	  /* FILE:NUMBER, or NULL without debug information */
-	bool is_plumbing; /* it is in the C library or its like, or only ends the stack */
+	char *line;	     /* FILE:NUMBER, or NULL without debug information */
+	bool is_system_code; /* in a system library, or only a marker that ends the stack */
 };
 
 typedef VECTOR(struct source_frame *) frame_list;
@@ -21,22 +32,22 @@ struct code {
 	uint64_t unnamed_binaries;  /* names beyond that limit */
 	const string_list *folders; /* of --symbols; may be NULL */
 	struct map binaries;	    /* by the trace's number */
-	struct map frames, stacks;  /* what has been worked out already */
-	struct map sources;	    /* the same, but kept to the end */
-	size_t bytes_remembered, open_binaries, unanswered_binaries;
+	struct map frames, stacks;  /* caches, emptied by code_trim_caches() */
+	struct map sources;	    /* the cache of code_source_at(), never emptied */
+	size_t bytes_remembered, open_binaries, timeouts;
 	uint64_t stacks_cut;
 };
 
 void code_name_binary(struct code *code, uint32_t number, struct value build_id, struct value path);
 
-/* Innermost first, with ; between. It holds until code_forget_some(). */
-struct value code_spell_stack(struct code *code, struct value frames);
+/* The function names, innermost first, separated by ";". Valid until code_trim_caches(). */
+struct value code_format_stack(struct code *code, struct value frames);
 
 /* The functions at one frame of an unwound stack: those that are inlined there come first. */
 const frame_list *code_source_at(struct code *code, uint64_t place);
 
 /* Keeps memory bounded. To be called between events. */
-void code_forget_some(struct code *code);
+void code_trim_caches(struct code *code);
 void code_warn(const struct code *code, string_list *warnings);
 void code_free(struct code *code);
 

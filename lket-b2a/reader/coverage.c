@@ -56,7 +56,7 @@ void holdings_free(struct holdings *holdings)
 	free(holdings->periods.items);
 }
 
-void coverage_know(struct coverage *coverage, const struct holdings *held)
+void coverage_set_known(struct coverage *coverage, const struct holdings *held)
 {
 	coverage->held = held->runs.count ? held : NULL;
 	vector_for_each(run, &held->runs) {
@@ -77,7 +77,7 @@ static bool is_known(struct stream_coverage *stream)
 
 		if (!is_before(run->last, stream->latest))
 			return !is_before(stream->latest, run->first);
-		/* No run that is added may reach across one that is known. */
+		/* End the current added run, so that it does not span a known one. */
 		stream->is_adding = false;
 	}
 	return false;

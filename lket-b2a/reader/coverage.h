@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Which events of a recording an output has. Flight dumps overlap, and so do the files that a cron
- * job loads each time, and this is how each event still goes in once.
+ * Tracks which events of a recording an output already has, so that each goes in only once. That is
+ * needed because flight dumps overlap, and so do the files that a cron job loads each time.
  *
- * A stream's events have one order, whatever file they come from. So a set of events is a list of
- * runs: in one stream, every event from a first to a last.
+ * A stream's events have the same order whatever file they come from, so an event is identified by
+ * its CPU, its time, and its rank among those with that time. A set of events is then a list of
+ * runs: in one stream, every event from a first to a last. While a trace is read, each event is
+ * checked against the runs that the output had, and those that are new extend the runs that it
+ * gains.
  */
 #ifndef LKET_COVERAGE_H
 #define LKET_COVERAGE_H
@@ -37,10 +40,10 @@ struct stream_coverage {
 	run_list known;	   /* what the output had before, in order */
 	size_t next_known; /* the first of those that the stream has not passed */
 	run_list added;	   /* what it gets from this trace */
-	bool is_adding;	   /* the last of those goes on */
+	bool is_adding;	   /* the last run of `added` is still being extended */
 };
 
-/* The time in which one trace could pair events: from its start to its end or cut. */
+/* The time that one trace covers, to its end or cut. It could pair starts and ends within that. */
 struct period {
 	uint64_t since, until;
 };
@@ -60,9 +63,12 @@ struct coverage {
 };
 
 /* Before the first event. `held` has to last until the trace has ended. */
-void coverage_know(struct coverage *coverage, const struct holdings *held);
+void coverage_set_known(struct coverage *coverage, const struct holdings *held);
 
-/* For each event in turn. Returns whether it is new to the output. Losses are not `counted`. */
+/*
+ * Call it for each event in turn. Returns whether the event is new to the output. `counted` is
+ * false for a loss record, which does not add to a run's `events`.
+ */
 bool coverage_add_slowly(struct coverage *coverage, uint32_t cpu, uint64_t ts, bool counted);
 
 static inline bool coverage_add(struct coverage *coverage, uint32_t cpu, uint64_t ts, bool counted)
@@ -86,7 +92,10 @@ void coverage_break(struct coverage *coverage, uint32_t cpu);
 /* Whether an event that has been passed was new. */
 bool coverage_was_new(const struct coverage *coverage, uint32_t cpu, uint64_t ts);
 
-/* Whether the output has had something that lasted so long from a trace that saw all of it. */
+/*
+ * Whether an earlier trace covered all of this interval, so that the output already has what was
+ * paired from its two ends.
+ */
 bool coverage_was_paired(const struct coverage *coverage, uint64_t start, uint64_t end);
 
 /* Appends the runs of all that was new. */

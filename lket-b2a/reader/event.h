@@ -6,7 +6,10 @@
 #include "format/schema.h"
 #include "reader/tasks.h"
 
-/* Events that are not in the trace. Those of a recorder are counted, those of damage are not. */
+/*
+ * Events that are missing from the trace. Their number is known if the recorder lost them, but not
+ * if the file is damaged.
+ */
 struct loss {
 	uint8_t reason; /* enum lket_loss_reason */
 	uint32_t cpu;	/* LKET_NO_CPU: any */

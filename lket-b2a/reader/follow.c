@@ -32,7 +32,7 @@ static void rename_return(struct event *event, uint16_t syscall)
 	for (size_t i = 0; i < type->own_fields && (!i || type->fields.items[i].type == FIELD_SAME);
 	     i++)
 		event->values[i] = unsigned_value(syscall);
-	event->prepared = NULL; /* from the values as they were */
+	event->prepared = NULL; /* it was made from the old values */
 }
 
 /* After sigreturn the kernel no longer knows the number, and after any exec it says execve. */

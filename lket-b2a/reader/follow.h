@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the reader learns from the events themselves, so that later ones come out whole. */
+/* Keeps per-task state that the reader learns from events, and needs to complete later ones. */
 #ifndef LKET_READER_FOLLOW_H
 #define LKET_READER_FOLLOW_H
 
 #include "reader/event.h"
 
-/* For the process group. Keeps the tasks right where no naming record will follow. */
+/* For the process.* events. Applies exits, renames and execs, which no naming record repeats. */
 void follow_process(struct tasks *tasks, const struct event *event);
 
-/* For the syscall group. A return whose number the kernel has lost or changed gets its entry's. */
+/*
+ * For the syscall.* events. If the kernel has lost or changed the syscall number of a return,
+ * restores it from the entry.
+ */
 void follow_syscall(struct tasks *tasks, struct event *event, uint64_t calls_lost_until);
 
 #endif

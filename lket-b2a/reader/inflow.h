@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The bytes of an input, with gzip or zstd undone. Files may have been concatenated, so the first
- * bytes after each compressed frame say anew how to go on.
+ * Reads the bytes of an input, decompressing gzip and zstd on the way.
+ *
+ * An input may be several files concatenated, some compressed and some not. So after each
+ * compressed frame, the next bytes are examined again to decide how to go on. Where plain data turn
+ * into a compressed file, only the caller can see the boundary, and it hands those bytes back with
+ * byte_reader_unread(). After a cut or damaged frame, the reader searches for the start of the next
+ * compressed file, and leaves the reason in `fault`.
  */
 #ifndef LKET_INFLOW_H
 #define LKET_INFLOW_H
@@ -23,11 +28,11 @@ enum packing {
 
 struct unpacker;
 
-struct inflow {
+struct byte_reader {
 	int fd;
 	bool is_positioned; /* read from `position` up to `stop`, not from the file offset */
 	uint64_t position, stop;
-	bool is_plain; /* whatever its bytes look like */
+	bool is_plain; /* never decompress, whatever the bytes look like */
 	bool has_ended;
 	uint64_t bytes_read, bytes_given;
 
@@ -38,7 +43,7 @@ struct inflow {
 	struct unpacker *unpacker; /* NULL until something is compressed */
 	const char *fault;	   /* why some of it is lost, if it is */
 	bool is_garbled;	   /* and the bytes just before the fault may be wrong */
-	bool is_refused;	   /* the fault is more than a cut or damage */
+	bool is_refused;	   /* the fault is fatal: no memory, or an absurd expansion */
 
 	/* Called before a read that would block. */
 	void (*on_idle)(void *context);
@@ -46,16 +51,16 @@ struct inflow {
 };
 
 /* Returns 0 at the end, and -1 with errno set. */
-ssize_t inflow_read(struct inflow *inflow, char *to, size_t room);
+ssize_t byte_reader_read(struct byte_reader *reader, char *to, size_t capacity);
 
-/* Whether one begins here, by a test that is strict enough for searching through damage. */
-bool inflow_is_compressed_file(const char *bytes, size_t size);
+/* Whether a gzip or zstd file begins here. The test is strict enough to search damaged data. */
+bool begins_compressed_file(const char *bytes, size_t size);
 
 /* If the last `size` bytes that it gave begin a compressed file, takes them back to unpack. */
-bool inflow_take_back(struct inflow *inflow, const char *bytes, size_t size);
+bool byte_reader_unread(struct byte_reader *reader, const char *bytes, size_t size);
 
-/* What decompressing takes, in bytes. */
-size_t inflow_memory(const struct inflow *inflow);
-void inflow_close(struct inflow *inflow);
+/* The memory that its buffer and its decompressor take, in bytes. */
+size_t byte_reader_memory(const struct byte_reader *reader);
+void byte_reader_close(struct byte_reader *reader);
 
 #endif

@@ -13,7 +13,7 @@ struct input *input_create(const struct source *source, bool has_path)
 	struct input *input = NEW(struct input);
 
 	*input = (struct input){ .name = xstrdup(source->name),
-				 .fd = has_path ? -1 : fcntl(source->inflow.fd, F_DUPFD_CLOEXEC, 0),
+				 .fd = has_path ? -1 : fcntl(source->reader.fd, F_DUPFD_CLOEXEC, 0),
 				 .device = source->status.st_dev,
 				 .inode = source->status.st_ino,
 				 .size = UINT64_MAX };
@@ -61,11 +61,11 @@ struct source *input_open(const struct input *input, uint64_t offset, uint64_t s
 	struct source *source = source_from_fd(fd, input->name);
 
 	source->is_file = true;
-	source->inflow.is_positioned = true;
-	source->inflow.is_plain = !input->is_compressed;
-	source->inflow.position = input->base + offset;
-	source->inflow.stop = input->base + MIN(stop, input->size);
-	source->inflow.fault = stop == UINT64_MAX ? input->fault : NULL;
+	source->reader.is_positioned = true;
+	source->reader.is_plain = !input->is_compressed;
+	source->reader.position = input->base + offset;
+	source->reader.stop = input->base + MIN(stop, input->size);
+	source->reader.fault = stop == UINT64_MAX ? input->fault : NULL;
 	source->buffer_offset = offset;
 	return source;
 }
@@ -80,7 +80,7 @@ bool input_unpack(struct input *input, struct unpacked_store *store, struct erro
 	bool copied = source && source_copy(source, store->fd, &store->size, error);
 
 	if (source) {
-		input->fault = source->inflow.fault;
+		input->fault = source->reader.fault;
 		source_close(source);
 	}
 	if (!copied)

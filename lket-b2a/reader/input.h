@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A file that can be read again from any offset, and needs no descriptor in between. A compressed
- * file has no offsets, so to read one from the middle it is first unpacked into a temporary file.
+ * An input file that can be reopened and read from any offset, so it need not stay open. A
+ * compressed file is not seekable, so to read one from the middle it is first unpacked into a
+ * temporary file.
  */
 #ifndef LKET_INPUT_H
 #define LKET_INPUT_H
@@ -35,7 +36,7 @@ void input_destroy(struct input *input);
 struct source *input_open(const struct input *input, uint64_t offset, uint64_t stop,
 			  struct error *error);
 
-/* From now on it is not compressed. */
+/* Decompresses it into the store, from where it is read from now on. */
 bool input_unpack(struct input *input, struct unpacked_store *store, struct error *error);
 
 /* For an input that is not compressed. */

@@ -8,7 +8,7 @@
 
 #include "common/map.h"
 
-/* What the files that are open at once may take. */
+/* Limits on the files that are open at once. */
 #define MOST_OPEN_FILES 128
 #define OPEN_FILES_MEMORY (24 << 20)
 
@@ -128,7 +128,7 @@ bool inputs_add(struct inputs *inputs, struct source *source, bool has_path, str
 	struct input *input = input_create(source, has_path);
 	bool is_read = segments_find(source, input, &segments, error);
 
-	input->is_compressed = source->inflow.unpacker;
+	input->is_compressed = source->reader.unpacker;
 	inputs->bytes_in_all += source_position(source);
 	source_close(source);
 	vector_push(&inputs->files, input);
@@ -157,7 +157,10 @@ static int by_time(const void *a, const void *b)
 	return x->begin != y->begin ? ORDER(x->begin, y->begin) : ORDER(x->end, y->end);
 }
 
-/* Dumps of format 2.0 do not name their recording, so it goes by the first of a chain of them. */
+/*
+ * Flight dumps of format 2.0 do not name their recording. Dumps that overlap are linked into a
+ * chain, and all take the id of its first as their recording.
+ */
 static void link_old_dumps(struct inputs *inputs, struct error *error)
 {
 	struct file_trace **traces = inputs->traces.items;
@@ -197,8 +200,8 @@ bool inputs_arrange(struct inputs *inputs, struct error *error)
 void inputs_watch_pipes(struct inputs *inputs, void (*on_idle)(void *context), void *context)
 {
 	vector_for_each(pipe, &inputs->pipes) {
-		pipe->segment.source->inflow.on_idle = on_idle;
-		pipe->segment.source->inflow.idle_context = context;
+		pipe->segment.source->reader.on_idle = on_idle;
+		pipe->segment.source->reader.idle_context = context;
 	}
 }
 
@@ -233,7 +236,10 @@ bool inputs_was_converted(const struct inputs *inputs, const struct lket_packet 
 	return false;
 }
 
-/* Whether a pipe has more to give than repeats of a trace that is done. Damage may hide a trace. */
+/*
+ * Skips packets that have been converted already, and returns whether the pipe has another. Damage
+ * on the way is reported, since it may have hidden a trace.
+ */
 static bool has_more(struct inputs *inputs, struct source *pipe, struct error *error)
 {
 	uint64_t damaged = 0;
@@ -321,7 +327,7 @@ const struct outline *inputs_next_trace(struct inputs *inputs, struct error *err
 	vector_sort(&inputs->waiting, by_falling_horizon);
 	vector_for_each(segment, &inputs->waiting)
 		add_to_outline(outline, *segment);
-	/* The beginning of a later file is not the trace's if something is older. */
+	/* The start of a later rotated file does not begin the trace if older packets exist. */
 	if (outline->beginning && outline->beginning->first.sequence &&
 	    outline->earliest->first.begin < outline->beginning->first.begin)
 		outline->beginning = NULL;
@@ -361,7 +367,7 @@ static void close_segment(struct inputs *inputs, struct segment *segment)
 }
 
 /* Closes the files that will be needed last, until there is room for one more. */
-static bool make_room(struct inputs *inputs, struct error *error)
+static bool close_excess_files(struct inputs *inputs, struct error *error)
 {
 	for (;;) {
 		struct segment *last = NULL;
@@ -383,7 +389,7 @@ static bool make_room(struct inputs *inputs, struct error *error)
 struct source *inputs_peek(struct inputs *inputs, struct segment *segment, struct error *error)
 {
 	if (!segment->source) {
-		if (!make_room(inputs, error) ||
+		if (!close_excess_files(inputs, error) ||
 		    !(segment->source =
 			      input_open(segment->input, segment->offset, segment->stop, error)))
 			return NULL;

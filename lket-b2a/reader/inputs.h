@@ -2,9 +2,12 @@
 /*
  * All the inputs of a conversion, sorted into traces.
  *
- * Files are looked through first, so a trace finds its segments wherever they are. Each is then
- * open only while the merge is within its time, and if very many are at once, they take turns. A
- * pipe can be read only once, so it counts as a segment of whichever trace its next packet has.
+ * One file may hold several traces, and one trace may be spread over many files, given in any
+ * order. So every file is first scanned for its segments (see segment.h), which are grouped by
+ * trace id. The merge then takes one trace at a time. A segment is open only while the merge is
+ * within its time. If too many are open at once, the one needed last is closed, and reopened later.
+ *
+ * A pipe can be read only once, so it counts as a segment of whichever trace its next packet has.
  */
 #ifndef LKET_INPUTS_H
 #define LKET_INPUTS_H
@@ -21,7 +24,7 @@ struct outline {
 	bool has_pipe;
 	const struct segment *earliest;	 /* by time */
 	const struct segment *beginning; /* NULL unless it begins where a file does */
-	uint64_t end;			 /* its files last at least until then */
+	uint64_t end;			 /* the trace lasts at least until then */
 };
 
 struct inputs *inputs_create(void);
@@ -30,7 +33,7 @@ void inputs_destroy(struct inputs *inputs);
 /* Takes over a source that has been peeked at. A file with a path is closed until its turn. */
 bool inputs_add(struct inputs *inputs, struct source *source, bool has_path, struct error *error);
 
-/* After the last of those. */
+/* Call it after the last inputs_add(). Decides the order in which the traces are converted. */
 bool inputs_arrange(struct inputs *inputs, struct error *error);
 
 /* `on_idle` is called before a read from a pipe that would block. */
@@ -45,14 +48,14 @@ struct segment *inputs_lowest(struct inputs *inputs);
 /* Opens the segment and peeks at its source. Returns NULL with `*error` set if it cannot. */
 struct source *inputs_peek(struct inputs *inputs, struct segment *segment, struct error *error);
 
-/* It has no more packets of this trace. */
+/* Closes a segment that has no more packets of this trace. */
 void inputs_finish(struct inputs *inputs, struct segment *segment);
 
 /* Which packets have been converted, so that a repeat can be told from one that comes too late. */
 void inputs_note_converted(struct inputs *inputs, uint32_t cpu, uint64_t sequence);
 bool inputs_was_converted(const struct inputs *inputs, const struct lket_packet *header);
 
-/* What the reader has to tell the user, and has not yet. */
+/* The warnings that have not been passed on yet. */
 string_list *inputs_warnings(struct inputs *inputs);
 
 bool inputs_have_pipe(const struct inputs *inputs);

@@ -27,7 +27,7 @@ struct entry {
 struct batch {
 	struct lookahead *lookahead;
 	char *entries, *end;
-	struct preparer preparer; /* zeroed if there is no time for that */
+	struct preparer preparer; /* zeroed if the worker is falling behind */
 	string_list warnings;	  /* came with its last entry, or in place of one */
 	const char *warns_at;
 	bool is_last;
@@ -35,7 +35,7 @@ struct batch {
 };
 
 struct lookahead {
-	/* The first thread's. */
+	/* These belong to the consuming thread. */
 	char *at, *end;
 	const char *warns_at;
 	string_list *warnings;
@@ -47,8 +47,8 @@ struct lookahead {
 	struct preparer preparer;
 	struct worker worker;
 
-	/* While the second runs, these are its own. */
-	char apart[128]; /* so that they share no cache line with those above */
+	/* These belong to the worker while it runs. */
+	char padding[128]; /* so that they share no cache line with those above */
 	struct inputs *inputs;
 	struct merge *merge;
 	struct merged merged;
@@ -56,7 +56,7 @@ struct lookahead {
 	bool is_over;
 
 	struct batch batches[BATCHES];
-	const struct event_type *fixed_types[1 << 16];
+	const struct event_type *frozen_types[1 << 16];
 };
 
 static void move_warnings(string_list *to, string_list *from)
@@ -78,8 +78,9 @@ static char *put_entry(const struct lookahead *lookahead, struct preparer prepar
 		entry->upcoming.gap = memcpy(at, &merged->gap, sizeof(merged->gap));
 		at += sizeof(merged->gap);
 	} else {
-		const struct event_type *type = __atomic_load_n(
-			&lookahead->fixed_types[(uint16_t)merged->record->stamp], __ATOMIC_ACQUIRE);
+		const struct event_type *type =
+			__atomic_load_n(&lookahead->frozen_types[(uint16_t)merged->record->stamp],
+					__ATOMIC_ACQUIRE);
 
 		entry->upcoming.record = memcpy(at, merged->record, merged->record->total_size);
 		at += ALIGNED(merged->record->total_size);
@@ -191,7 +192,7 @@ const struct upcoming *lookahead_next(struct lookahead *lookahead)
 	if (lookahead->at == lookahead->warns_at)
 		move_warnings(lookahead->warnings, &lookahead->current->warnings);
 	lookahead->at += entry->size;
-	/* It is still in the other CPU's cache. */
+	/* The worker has just written the coming entries, so they are in another CPU's cache. */
 	for (size_t line = 0; line < 4; line++)
 		__builtin_prefetch(lookahead->at + PREFETCH_DISTANCE + 64 * line);
 	return &entry->upcoming;
@@ -236,9 +237,9 @@ struct merge *lookahead_merge(const struct lookahead *lookahead)
 	return lookahead->merge;
 }
 
-void lookahead_fix_type(struct lookahead *lookahead, const struct event_type *type)
+void lookahead_freeze_type(struct lookahead *lookahead, const struct event_type *type)
 {
-	__atomic_store_n(&lookahead->fixed_types[type->id], type, __ATOMIC_RELEASE);
+	__atomic_store_n(&lookahead->frozen_types[type->id], type, __ATOMIC_RELEASE);
 }
 
 void lookahead_prepare_with(struct lookahead *lookahead, struct preparer preparer)

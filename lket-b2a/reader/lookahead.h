@@ -1,7 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Hands out what the merge does. For a long trace it has a second thread read, check, merge and
- * decode ahead, if there is a CPU for that. Records and warnings come in the same order either way.
+ * Hands out the merge's records, and for a long trace reads ahead in a second thread.
+ *
+ * At first the caller's thread runs the merge itself. After enough records, and if there is another
+ * CPU, a worker takes it over: it reads, checks and merges packets into a ring of batches, which
+ * the caller consumes. The worker also decodes each record whose type the caller has frozen, and
+ * while it is ahead it does some of the output's formatting too (see struct preparer). Records and
+ * warnings come in the same order either way.
+ *
  * A pipe is never read ahead, so that a live trace shows at once.
  */
 #ifndef LKET_LOOKAHEAD_H
@@ -35,16 +41,16 @@ struct preparer {
 
 struct lookahead;
 
-/* Warnings go to that list from now on, and an error of the merge's to that place. */
+/* From now on, warnings are added to `warnings`, and an error of the merge goes to `error`. */
 struct lookahead *lookahead_create(struct inputs *inputs, const struct outline *outline,
 				   string_list *warnings, struct error *error);
 void lookahead_destroy(struct lookahead *lookahead);
 
-/* Only before the first record is taken, and after lookahead_stop(). */
+/* The merge may be used only before the first record is taken, or after lookahead_stop(). */
 struct merge *lookahead_merge(const struct lookahead *lookahead);
 
 /* Says that the type's fields will not change, so that its records can be decoded ahead. */
-void lookahead_fix_type(struct lookahead *lookahead, const struct event_type *type);
+void lookahead_freeze_type(struct lookahead *lookahead, const struct event_type *type);
 
 void lookahead_prepare_with(struct lookahead *lookahead, struct preparer preparer);
 
@@ -52,7 +58,7 @@ void lookahead_prepare_with(struct lookahead *lookahead, struct preparer prepare
 const struct upcoming *lookahead_next(struct lookahead *lookahead);
 void lookahead_stop(struct lookahead *lookahead);
 
-/* Of all the inputs. */
+/* How much of all the inputs has been read, from 0 to 1. */
 double lookahead_fraction_read(const struct lookahead *lookahead);
 
 #endif

@@ -40,9 +40,9 @@ struct merge {
 	uint64_t latest; /* time of the last one */
 	uint64_t highest_horizon;
 	size_t awaited_streams;
-	bool cut_owed;
+	bool cut_is_pending;
 	bool is_starting;
-	uint64_t last_start, last_end; /* by the recorder's own sequence; the latter plus 1 */
+	uint64_t last_start, last_end; /* control packet numbers; the latter plus 1 */
 	record_viewer *preview;
 	void *preview_context;
 	struct merge_totals totals;
@@ -144,7 +144,10 @@ static void note_start(struct merge *merge, const struct lket_stream_start *star
 	}
 }
 
-/* The counts at the end of a trace reveal missing last packets as gaps like any other. */
+/*
+ * Handles the records that begin and end a file. Each stream's final packet count is queued as a
+ * placeholder, so that missing last packets show as a gap like any other.
+ */
 static void note_bounds(struct merge *merge, const struct source *source)
 {
 	const struct lket_packet *header = &source->header;
@@ -299,7 +302,7 @@ static bool read_packet(struct merge *merge)
 	const struct segment *lowest = inputs_lowest(merge->inputs);
 
 	if (!lowest) {
-		merge->cut_owed = !merge->totals.ended;
+		merge->cut_is_pending = !merge->totals.ended;
 		merge->limit = FOREVER;
 	} else if (!merge->awaited_streams) {
 		merge->limit = MAX(merge->limit, lowest->horizon);
@@ -388,8 +391,8 @@ bool merge_next(struct merge *merge, struct merged *merged)
 	merge->handed_out = NULL;
 	while (!error_is_set(merge->error)) {
 		stream = merge->heap.count ? merge->heap.items[0] : NULL;
-		if (merge->cut_owed && (!stream || stream->due > merge->highest_horizon)) {
-			merge->cut_owed = false;
+		if (merge->cut_is_pending && (!stream || stream->due > merge->highest_horizon)) {
+			merge->cut_is_pending = false;
 			return hand_out_gap(
 				merge, LKET_NO_CPU,
 				(struct gap){ .is_cut = true, .since = merge->highest_horizon },

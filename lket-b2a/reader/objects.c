@@ -46,8 +46,11 @@ void objects_free(struct objects *objects)
 	free(objects->dirtiers);
 }
 
-/* Btrfs has a number that is no block device's, under the name of one of its devices. */
-static void take_after_namesake(const struct objects *objects, struct device *device)
+/*
+ * Btrfs has an anonymous device number, which is recorded with the name of one of its block
+ * devices. Take the disk and the alias from that device.
+ */
+static void copy_from_same_name(const struct objects *objects, struct device *device)
 {
 	map_for_each(slot, &objects->devices) {
 		const struct device *other = slot->value;
@@ -80,7 +83,7 @@ void objects_name_device(struct objects *objects, struct device device)
 	*named = device;
 	named->alias = old ? text_hold(old->alias) : NULL;
 	if (!LKET_DEVICE_MAJOR(device.number) && device.name)
-		take_after_namesake(objects, named);
+		copy_from_same_name(objects, named);
 	else if (device.name && !named->alias)
 		named->alias = disk_of_path(device.name);
 	if (objects->devices.count >= MAX_DEVICES && !old) {

@@ -63,7 +63,7 @@ struct objects {
 
 void objects_free(struct objects *objects);
 
-/* Both take over the holds on the texts. */
+/* Both take over the caller's references to the texts. */
 void objects_name_device(struct objects *objects, struct device device);
 void objects_name_file(struct objects *objects, struct file file);
 
@@ -72,7 +72,7 @@ void objects_name_socket(struct objects *objects, uint64_t id, struct socket_end
 
 void objects_name_alias(struct objects *objects, uint32_t number, struct value alias);
 
-/* Keeps the functions that say something: not the recorder's own, and not too many. */
+/* Stores a kernel stack, as shortened by lket_trim_stack(). */
 void objects_name_stack(struct objects *objects, uint64_t id, struct value functions);
 
 static inline const struct device *objects_device(const struct objects *objects, uint64_t number)
@@ -88,7 +88,7 @@ static inline uint32_t file_device(const struct file *file)
 		       : file->device;
 }
 
-/* An id that is for no name in particular gives the file under its latest. */
+/* An id may be for one of a file's names (see LKET_NAME_BITS). Any other gives the latest name. */
 const struct file *objects_file(const struct objects *objects, uint64_t id);
 
 void objects_note_dirtier(struct objects *objects, uint64_t file, const struct identity *task);

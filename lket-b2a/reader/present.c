@@ -7,8 +7,8 @@
 
 #include "format/syscalls.h"
 
-__attribute__((format(printf, 2, 3))) static struct value spell(struct scratch *scratch,
-								const char *format, ...)
+__attribute__((format(printf, 2, 3))) static struct value format_value(struct scratch *scratch,
+								       const char *format, ...)
 {
 	va_list arguments;
 
@@ -23,8 +23,8 @@ struct value present_label(const struct field *field, uint64_t number, struct sc
 	vector_for_each(label, &field->labels)
 		if (label->number == number)
 			return label->name;
-	return field->type == FIELD_SIGNED ? spell(scratch, "%" PRId64, (int64_t)number)
-					   : spell(scratch, "%" PRIu64, number);
+	return field->type == FIELD_SIGNED ? format_value(scratch, "%" PRId64, (int64_t)number)
+					   : format_value(scratch, "%" PRIu64, number);
 }
 
 static struct value present_flags(const struct field *field, uint64_t flags,
@@ -55,7 +55,7 @@ struct value present_syscall(uint16_t syscall, struct scratch *scratch)
 		return string_value(name);
 	if (LKET_SYSCALL_NUMBER(syscall) == LKET_NO_SYSCALL)
 		return NULL_VALUE;
-	return spell(scratch, "syscall_%d", LKET_SYSCALL_NUMBER(syscall));
+	return format_value(scratch, "syscall_%d", LKET_SYSCALL_NUMBER(syscall));
 }
 
 struct value present_device(const struct trace *trace, uint32_t number, struct scratch *scratch)
@@ -66,7 +66,7 @@ struct value present_device(const struct trace *trace, uint32_t number, struct s
 		return text_as_value(device->name);
 	if (!number)
 		return NULL_VALUE;
-	return spell(scratch, "%u:%u", LKET_DEVICE_MAJOR(number), LKET_DEVICE_MINOR(number));
+	return format_value(scratch, "%u:%u", LKET_DEVICE_MAJOR(number), LKET_DEVICE_MINOR(number));
 }
 
 struct value present_alias(const struct trace *trace, uint32_t number, struct scratch *scratch)
@@ -86,8 +86,8 @@ struct value present_file(const struct trace *trace, uint64_t id, struct scratch
 		return text_as_value(file ? file->path : NULL);
 	struct value device = present_device(trace, file->device, &inner);
 
-	return spell(scratch, "inode %" PRIu64 " on %.*s", file->inode, (int)device.size,
-		     device.kind ? device.text : "");
+	return format_value(scratch, "inode %" PRIu64 " on %.*s", file->inode, (int)device.size,
+			    device.kind ? device.text : "");
 }
 
 struct value present_context(enum lket_context context)

@@ -5,7 +5,7 @@
 
 #include "reader/trace.h"
 
-/* Room for text that has to be put together. */
+/* A buffer for text that has to be formatted. */
 struct scratch {
 	char bytes[512];
 };
@@ -22,7 +22,7 @@ static inline struct value present(struct trace *trace, const struct event *even
 	if (field->hint < HINT_SYSCALL_NUMBER || !event->values[index].kind)
 		return event->values[index];
 	if (field->hint == HINT_CODE)
-		return code_spell_stack(&trace->code, event->values[index]);
+		return code_format_stack(&trace->code, event->values[index]);
 	return present_hinted(trace, event, field, event->values[index].number, scratch);
 }
 

@@ -40,7 +40,7 @@ bool packet_load(struct packet_store *store, struct packet *packet, struct error
 void packet_release(struct packet_store *store, struct packet *packet);
 void packet_store_free(struct packet_store *store);
 
-/* Whether the queue has that packet already, and not only less of it from a file that was cut. */
+/* Whether the queue has that packet already. A shorter copy, from a cut file, does not count. */
 bool packet_queue_has(struct packet_queue *queue, const struct lket_packet *header);
 
 /* Returns the packet whose place it took, or NULL. */

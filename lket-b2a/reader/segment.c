@@ -90,7 +90,10 @@ bool segments_find(struct source *source, struct input *input, segment_list *seg
 	return !source->failure || fail(error, "cannot read %s: %s", source->name, source->failure);
 }
 
-/* A dump begins at its oldest packet's horizon, which no other recording has to the nanosecond. */
+/*
+ * A dump begins at the horizon of its oldest packet. If the earlier dump has a packet with that
+ * horizon, to the nanosecond, both are of one recording.
+ */
 bool segment_is_continued_by(const struct segment *earlier, const struct segment *later,
 			     struct error *error)
 {

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A segment is a stretch of an input whose packets belong to one trace and keep the promise of
- * their horizons. A file from a recorder is one segment. Files that were concatenated out of order
- * make several, which the merge then reads as if they were files again.
+ * A segment is a stretch of an input whose packets belong to one trace, and in which no packet is
+ * older than the horizon of one before it. A file from a recorder is one segment. Files that were
+ * concatenated out of order make several, which the merge then reads as if they were separate
+ * files.
  */
 #ifndef LKET_SEGMENT_H
 #define LKET_SEGMENT_H
@@ -20,7 +21,7 @@ struct segment {
 	struct lket_packet first; /* the header of its first packet */
 	bool begins_file;     /* that packet is the first of a file as `lket record` writes it */
 	uint64_t recording;   /* what it is a flight dump of, or else its trace's id */
-	bool may_be_old_dump; /* format 2.0 does not say so */
+	bool may_be_old_dump; /* format 2.0 does not mark its flight dumps */
 	uint64_t end;	      /* it lasts at least until then */
 	uint64_t horizon;     /* none of its unread records is earlier */
 };

@@ -23,11 +23,11 @@ struct source *source_from_fd(int fd, const char *name)
 	struct source *source = NEW(struct source);
 
 	source->name = xstrdup(name);
-	source->inflow.fd = fd;
+	source->reader.fd = fd;
 	source->is_file = !fstat(fd, &source->status) && S_ISREG(source->status.st_mode) &&
 			  lseek(fd, 0, SEEK_CUR) == 0;
-	source->inflow.is_positioned = source->is_file;
-	source->inflow.stop = UINT64_MAX;
+	source->reader.is_positioned = source->is_file;
+	source->reader.stop = UINT64_MAX;
 	source->capacity = FIRST_CAPACITY;
 	source->buffer = xrealloc(NULL, source->capacity);
 	return source;
@@ -48,7 +48,7 @@ struct source *source_open(const char *path, struct error *error)
 
 void source_close(struct source *source)
 {
-	inflow_close(&source->inflow);
+	byte_reader_close(&source->reader);
 	free(source->buffer);
 	free(source->name);
 	free(source);
@@ -62,7 +62,7 @@ static void copy_out(struct source *source, size_t size)
 			  temporary_folder());
 }
 
-static void make_room(struct source *source)
+static void compact_buffer(struct source *source)
 {
 	size_t discard = source->start - MIN(source->start, MAX_FRAME_HEADER);
 
@@ -79,16 +79,16 @@ static void make_room(struct source *source)
 
 static bool read_more(struct source *source)
 {
-	struct inflow *inflow = &source->inflow;
+	struct byte_reader *reader = &source->reader;
 
 	if (source->at_end)
 		return false;
-	make_room(source);
-	ssize_t got =
-		inflow_read(inflow, source->buffer + source->end, source->capacity - source->end);
+	compact_buffer(source);
+	ssize_t got = byte_reader_read(reader, source->buffer + source->end,
+				       source->capacity - source->end);
 
 	if (got <= 0) {
-		source->failure = got ? strerror(errno) : inflow->is_refused ? inflow->fault : NULL;
+		source->failure = got ? strerror(errno) : reader->is_refused ? reader->fault : NULL;
 		source->at_end = true;
 		return false;
 	}
@@ -119,7 +119,10 @@ static bool accept_packet(struct source *source, uint64_t searched_from)
 	return true;
 }
 
-/* The input ends inside the packet at `start`. Its whole records cannot be verified, but stand. */
+/*
+ * The input ends inside the packet at `start`. Its complete records are kept, although the checksum
+ * cannot be verified.
+ */
 static bool salvage(struct source *source, size_t start, uint64_t searched_from)
 {
 	const struct lket_record *record;
@@ -157,7 +160,11 @@ static void skip_to_candidate(struct source *source)
 		;
 }
 
-/* A compressed file may follow a plain one, whole or cut. SystemTap's frame can look like one. */
+/*
+ * If a compressed file begins here, switches to decompressing it and returns true. One may follow a
+ * plain file, whole or cut. SystemTap's frame header can look like its start, so bytes that are
+ * followed by a packet's magic number do not count.
+ */
 static bool turns_compressed(struct source *source, uint64_t searched_from)
 {
 	static const uint32_t magic = LKET_MAGIC;
@@ -174,8 +181,8 @@ static bool turns_compressed(struct source *source, uint64_t searched_from)
 	const char *bytes = source->buffer + source->start;
 
 	if (!memcmp(bytes + FRAME, &magic, sizeof(magic)) ||
-	    (in_damage && !inflow_is_compressed_file(bytes, source->end - source->start)) ||
-	    !inflow_take_back(&source->inflow, bytes, source->end - source->start))
+	    (in_damage && !begins_compressed_file(bytes, source->end - source->start)) ||
+	    !byte_reader_unread(&source->reader, bytes, source->end - source->start))
 		return false;
 	source->end = source->start;
 	source->at_end = source->failure;
@@ -183,10 +190,11 @@ static bool turns_compressed(struct source *source, uint64_t searched_from)
 }
 
 /*
- * Whether the next packet, damaged or not, is plainly one more of a CPU in the same file of the
- * same trace, and ends where another begins. `header` is still the last one's.
+ * The fast path of the first scan for segments. Accepts the next packet without its checksum if it
+ * clearly continues the segment: it is a CPU's, of the same trace and horizon, has plausible times,
+ * and ends where another begins. On entry, `header` is still the previous packet's.
  */
-static bool only_goes_on(struct source *source)
+static bool skim_packet(struct source *source)
 {
 	const struct lket_packet *last = &source->header;
 	struct lket_packet next;
@@ -219,7 +227,7 @@ bool source_peek(struct source *source)
 	if (source->peeked)
 		return true;
 	source->salvaged = false;
-	if (source->skims && only_goes_on(source))
+	if (source->skims && skim_packet(source))
 		return accept_packet(source, searched_from);
 	while (source->start < source->end || read_more(source)) {
 		size_t size = source->end - source->start;
@@ -241,7 +249,7 @@ bool source_peek(struct source *source)
 		source->at_end |= !searched_from && !source->copy_error &&
 				  source_position(source) > SEARCH_LIMIT;
 	}
-	if (cut_packet != SIZE_MAX && !source->inflow.is_garbled)
+	if (cut_packet != SIZE_MAX && !source->reader.is_garbled)
 		return salvage(source, cut_packet, searched_from);
 	source->damaged_offset = searched_from;
 	source->damaged_bytes = source_position(source) - searched_from;
@@ -256,9 +264,9 @@ void source_skip(struct source *source)
 
 bool source_tell_fault(struct source *source, string_list *warnings)
 {
-	if (source->peeked || !source->inflow.fault || source->has_told_fault)
+	if (source->peeked || !source->reader.fault || source->has_told_fault)
 		return false;
-	warn(warnings, "%s is not whole: %s", source->name, source->inflow.fault);
+	warn(warnings, "%s is not whole: %s", source->name, source->reader.fault);
 	return source->has_told_fault = true;
 }
 
@@ -306,9 +314,9 @@ bool source_identify(struct source *source, struct error *error)
 
 	if (source->failure)
 		return fail(error, "cannot read %s: %s", source->name, source->failure);
-	if (source->inflow.fault)
+	if (source->reader.fault)
 		return fail(error, "%s ends before its first whole packet: %s", source->name,
-			    source->inflow.fault);
+			    source->reader.fault);
 	if (!source->first_size)
 		return fail(error, "%s is empty", source->name);
 	if (is_ascii_trace(source))

@@ -1,5 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One input, file or pipe, as a series of whole packets. What lies between them is damage. */
+/*
+ * Splits one input, a file or a pipe, into packets.
+ *
+ * A packet is accepted if its magic number, sizes and checksum are right. Otherwise the source
+ * searches on for the next good one, and reports the bytes in between as damage, except for the
+ * frame header that SystemTap may put before a packet. If the input ends inside a packet, the
+ * complete records of that packet are salvaged. A compressed file may begin after any packet, and
+ * is then handed back to the byte reader to be decompressed.
+ */
 #ifndef LKET_SOURCE_H
 #define LKET_SOURCE_H
 
@@ -12,9 +20,9 @@
 
 struct source {
 	char *name;
-	struct inflow inflow;
+	struct byte_reader reader;
 	struct stat status;
-	bool skims;   /* a packet that only goes on from the last is taken unchecked */
+	bool skims;   /* skip the checksum of ordinary packets; see skim_packet() */
 	bool is_file; /* and is read from its start, so it can be read again */
 
 	/* Set by source_peek(). */
@@ -47,7 +55,7 @@ static inline uint64_t source_position(const struct source *source)
 
 static inline size_t source_memory(const struct source *source)
 {
-	return source->capacity + inflow_memory(&source->inflow);
+	return source->capacity + byte_reader_memory(&source->reader);
 }
 
 /* "-" is standard input. */

@@ -120,7 +120,10 @@ void tasks_name(struct tasks *tasks, uint32_t tid, uint32_t pid, uint32_t ppid, 
 		return;
 	struct task *task = tasks_get(tasks, tid, 0);
 
-	/* A thread that execs swaps tids with its older leader, which has its last events after. */
+	/*
+	 * A thread that execs takes over its leader's tid. The old leader's last events may come
+	 * after that, and must not bring back the older task.
+	 */
 	if (task->is.known && task->is.pid == pid && started && started < task->started)
 		return;
 	if (task->is.known && task->started != started) {

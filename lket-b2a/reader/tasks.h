@@ -14,7 +14,7 @@ struct identity {
 	uint32_t tid, pid, ppid;
 	bool has_tid;  /* some events belong to no task */
 	bool known;    /* the rest is set */
-	bool nameless; /* but for the name */
+	bool nameless; /* known, except for its name */
 	uint8_t comm_size;
 	char comm[COMM_SIZE + 1];
 	struct cgroup_ref cgroup;
@@ -29,7 +29,10 @@ struct task {
 	void *analysis;
 	struct task *next_thread, *previous_thread; /* see tasks_other_threads() */
 
-	/* The call that it is in, or 0, and the latest exec of any thread if it leads a process. */
+	/*
+	 * The syscall that it is in, or 0. For a leader, also the latest exec that any of its
+	 * threads has entered.
+	 */
 	uint16_t syscall, exec_syscall;
 	uint64_t entered;
 };
@@ -44,7 +47,7 @@ struct tasks {
 	uint32_t exited[EXITED_TASKS_KEPT];
 	uint64_t exits, exits_forgotten;
 
-	/* If not 0, how long the dead are remembered, and what the living have done. */
+	/* If not 0, how long exited tasks are kept, and how far back the history of a task goes. */
 	uint64_t memory_ns;
 
 	void (*on_forget)(void *context, struct task *task);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A name that several holders share, freed with the last of them. NULL stands for unknown. */
+/* A reference-counted string. NULL stands for unknown. */
 #ifndef LKET_TEXT_H
 #define LKET_TEXT_H
 
@@ -42,7 +42,7 @@ static inline void text_release(struct text *text)
 		free(text);
 }
 
-/* Releases what `*place` held, and takes over the caller's hold on `text`. */
+/* Releases what `*place` held, and takes over the caller's reference to `text`. */
 static inline void text_replace(struct text **place, struct text *text)
 {
 	text_release(*place);

@@ -44,7 +44,10 @@ const struct event_type *trace_type(const struct trace *trace, const char *name)
 	return NULL;
 }
 
-/* Between two headers lies one whole copy of the descriptions. */
+/*
+ * Applies the descriptions in a record that is shown ahead of time. Stops at the second header,
+ * because a complete copy of them lies between two.
+ */
 static bool preview(void *context, const struct lket_record *record)
 {
 	struct trace *trace = context;
@@ -60,11 +63,14 @@ static bool preview(void *context, const struct lket_record *record)
 		memcpy(xcalloc(1, record->total_size + 8u), record, record->total_size);
 
 	if (event_type_decode(trace->by_id[id], copy, values) != UNDECODABLE)
-		absorb(trace, id, values);
+		metadata_apply(trace, id, values);
 	return true;
 }
 
-/* In a database, a later part that is loaded by itself must not take the place of the others. */
+/*
+ * A part of a trace that lacks the beginning gets an id of its own. Otherwise, loading it into a
+ * database would replace the parts that are already there.
+ */
 static uint64_t id_of(const struct outline *outline)
 {
 	const struct lket_packet *first =
@@ -83,7 +89,7 @@ struct trace *trace_create(struct inputs *inputs, const struct outline *outline)
 	trace->outline = outline;
 	trace->id = id_of(outline);
 	trace->started = trace->latest = outline->earliest->first.begin;
-	absorb_control_types(trace);
+	metadata_add_control_types(trace);
 	merge_find_beginning(lookahead_merge(trace->lookahead), preview, trace);
 	return trace;
 }
@@ -116,7 +122,7 @@ static void note_loss(struct trace *trace, struct event *event, uint64_t since)
 		trace->calls_lost_until = MAX(trace->calls_lost_until, loss->until);
 	trace->has_holes |= loss->reason == LKET_LOSS_REASON_DAMAGED;
 	event->loss = loss;
-	/* One with no count only says what this reading lacks, and is no part of the recording. */
+	/* A loss with no count only says what these files lack, so it is never a repeat. */
 	event->is_repeat =
 		loss->count.kind && !coverage_add(&trace->coverage, event->cpu, event->ts, false);
 	trace->repeated_losses += event->is_repeat ? loss->count.number : 0;
@@ -178,7 +184,7 @@ static bool read_control(struct trace *trace, uint16_t id, struct event *event)
 		follow_choice(&trace->choices, trace->by_id, &trace->tasks, event);
 	} else {
 		trace->naming++;
-		absorb(trace, id, event->values);
+		metadata_apply(trace, id, event->values);
 		if (id == LKET_ID_STOP && !trace->stop.time)
 			trace->stop.time = event->ts;
 	}
@@ -195,7 +201,7 @@ static bool decode(struct trace *trace, struct event_type *type, const struct lk
 		return false;
 	}
 	if (!type->count)
-		lookahead_fix_type(trace->lookahead, type);
+		lookahead_freeze_type(trace->lookahead, type);
 	if (decoding == DECODED || !type_is_event(type))
 		return true;
 	type->bare += decoding == DECODED_BARE;
@@ -259,7 +265,7 @@ bool trace_next(struct trace *trace, struct event *event)
 	const struct upcoming *next;
 
 	if (trace->code.bytes_remembered)
-		code_forget_some(&trace->code);
+		code_trim_caches(&trace->code);
 	event->loss = NULL;
 	event->is_note = false;
 	event->undecoded = event->values[NO_FIELD] = NULL_VALUE;

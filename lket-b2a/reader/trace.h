@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A trace as a series of decoded events in time order. Records that only describe or name things
- * are absorbed into its tables.
+ * are not handed out, but update its tables.
  */
 #ifndef LKET_TRACE_H
 #define LKET_TRACE_H

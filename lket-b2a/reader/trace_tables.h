@@ -12,7 +12,7 @@
 
 #define MAX_DESCRIBED_TYPES 4096
 
-/* With the format's own, which are one group. */
+/* Including the control types, which are one group. */
 #define MAX_EVENT_TYPES (MAX_DESCRIBED_TYPES + 256)
 
 /* An event that the recorder was asked for and the kernel does not offer. */
@@ -51,8 +51,7 @@ struct trace {
 	struct dump_trigger trigger;
 	struct stop stop;
 	struct choices choices;
-	uint64_t stacks_from; /* how slow an operation had to be to get its user stack; 0: none did
-			       */
+	uint64_t stacks_from;	    /* operations this slow have user stacks; 0 if none do */
 	uint64_t checkpoints_every; /* 0 unless it was recorded to be followed live */
 
 	VECTOR(struct event_type *) types;
@@ -63,14 +62,14 @@ struct trace {
 	struct call_stacks call_stacks;
 	uint64_t missed_stacks; /* that the recorder could not take */
 
-	uint64_t naming; /* changes whenever a name may have */
+	uint64_t naming; /* incremented whenever a name may have changed, to invalidate caches */
 	uint64_t events;
 	uint64_t dropped, skipped; /* by the recorder */
 	struct coverage coverage;
 	uint64_t repeated_events, repeated_losses; /* of those, the ones that were repeats */
 	uint64_t missing_packets, gaps;
 	struct period gap_time; /* from the first of those to the end of the last */
-	bool has_holes;		/* it says itself that it is damaged */
+	bool has_holes;		/* it has a loss whose reason is damage */
 	uint64_t undescribed, undecodable;
 	uint16_t first_undescribed;
 

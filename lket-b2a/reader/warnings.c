@@ -35,7 +35,7 @@ static void warn_of_order(struct trace *trace)
 {
 	string_list *warnings = &trace->warnings;
 	const struct merge_totals *totals = trace_totals(trace);
-	const char *cure =
+	const char *advice =
 		!trace->outline->has_pipe
 			? ""
 			: "; a pipe is read only once, so give the files in order, or as arguments";
@@ -43,12 +43,12 @@ static void warn_of_order(struct trace *trace)
 	if (totals->left_out_packets)
 		warn(warnings, "%" PRIu64 " packet%s left out, for coming out of order%s",
 		     totals->left_out_packets, totals->left_out_packets == 1 ? " was" : "s were",
-		     cure);
+		     advice);
 	if (totals->late_packets)
 		warn(warnings,
 		     "%" PRIu64 " packet%s came out of order, so events are not in time order and "
 		     "durations may be missing%s",
-		     totals->late_packets, PLURAL(totals->late_packets), cure);
+		     totals->late_packets, PLURAL(totals->late_packets), advice);
 }
 
 void trace_warn(struct trace *trace)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Puts into words what a trace lacks. */
+/* The warnings about what a trace lacks. */
 #ifndef LKET_WARNINGS_H
 #define LKET_WARNINGS_H
 

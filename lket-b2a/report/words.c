@@ -93,7 +93,7 @@ struct value operation_call_site(struct words *words, const struct operation *op
 		return NULL_VALUE;
 	words_add_string(words, operation->kind == OPERATION_STALL ? "stall" : operation->name);
 	words_add_string(words, " in ");
-	const struct source_frame *landmark = call_stack_landmark(operation->user_stack, site);
+	const struct source_frame *landmark = call_stack_named_caller(operation->user_stack, site);
 
 	if (landmark) {
 		words_add_frame(words, site);

@@ -22,10 +22,10 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	size_t room = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+	size_t needed = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
 	va_end(arguments);
 	va_start(arguments, format);
-	vsnprintf(buffer_reserve(buffer, room), room, format, arguments);
+	vsnprintf(buffer_reserve(buffer, needed), needed, format, arguments);
 	va_end(arguments);
-	buffer->size += room - 1;
+	buffer->size += needed - 1;
 }

@@ -52,7 +52,7 @@ static bool number_former_old(const struct output_place *place, struct earlier_f
 	return errno == ENOENT;
 }
 
-/* Others may be doing the same meanwhile, so no step replaces anything. */
+/* Other processes may be doing the same, so no rename is allowed to replace a file. */
 bool earlier_file_keep(const struct output_place *place, struct earlier_file *earlier)
 {
 	AUTO_FREE char *old = earlier_file_name(place, 0);
@@ -83,7 +83,7 @@ void earlier_file_restore(const struct output_place *place, struct earlier_file 
 void earlier_file_tell(const struct output_place *place, const struct earlier_file *earlier)
 {
 	const char *path = place->is_link ? place->path : place->given;
-	AUTO_FREE char *size = spell_size((uint64_t)earlier->bytes);
+	AUTO_FREE char *size = format_size((uint64_t)earlier->bytes);
 
 	if (earlier->status.st_nlink && earlier->count > 1)
 		say("the earlier %s is now %s.old; the %u files %s.old* hold %s", path, path,

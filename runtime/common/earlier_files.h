@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Keeps the file whose name an output takes. It becomes NAME.old, and what had that name becomes
- * NAME.old.1, then NAME.old.2 and so on. None is ever removed.
+ * Keeps an existing file that an output would overwrite. It becomes NAME.old, and an existing
+ * NAME.old gets the next number: NAME.old.1, then NAME.old.2 and so on. None is ever removed.
  */
 #ifndef LKET_EARLIER_FILES_H
 #define LKET_EARLIER_FILES_H
@@ -19,7 +19,7 @@ struct earlier_file {
 /* NAME.old for the number 0, and else NAME.old.NUMBER. The caller frees it. */
 char *earlier_file_name(const struct output_place *place, unsigned number);
 
-/* Frees the name, if a regular file has it. Leaves the cause of a failure in errno. */
+/* Moves a regular file of that name out of the way. Leaves the cause of a failure in errno. */
 bool earlier_file_keep(const struct output_place *place, struct earlier_file *earlier);
 /* Undoes that, once the name is free again. */
 void earlier_file_restore(const struct output_place *place, struct earlier_file *earlier);

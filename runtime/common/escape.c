@@ -27,7 +27,7 @@ static size_t decode(const unsigned char *at, size_t left, uint32_t *character)
 	return *character < smallest[size] || *character > 0x10FFFF || surrogate ? 0 : size;
 }
 
-static bool steers_terminal(uint32_t character)
+static bool is_terminal_control(uint32_t character)
 {
 	return character < 0x20 || (character >= 0x7F && character <= 0x9F) ||
 	       (character >= 0x2028 && character <= 0x202E) ||
@@ -60,12 +60,12 @@ char *escape(char *to, const char *text, size_t size, enum escape_style style)
 		size_t length = decode(at, (size_t)(end - at), &character);
 		bool ambiguous = !is_again && *at == '\\' && at + 1 < end && at[1] == 'x';
 		bool is_unsafe = for_terminal || (is_cell && !strchr("\t\r\n", *at))
-					 ? steers_terminal(character)
+					 ? is_terminal_control(character)
 					 : !*at;
 
 		if (!length || is_unsafe || (ambiguous && !for_terminal)) {
 			to = put_hex(to, is_json ? "\\\\x" : "\\x", *at++, 2);
-		} else if (is_json && steers_terminal(character)) {
+		} else if (is_json && is_terminal_control(character)) {
 			to = put_hex(to, "\\u", character, 4);
 			at += length;
 		} else {

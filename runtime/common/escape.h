@@ -17,8 +17,10 @@ enum escape_style {
 	ESCAPE_DATA,
 	/* ESCAPE_DATA as the inside of a JSON string, with no raw control character. */
 	ESCAPE_JSON,
-	/* ESCAPE_DATA for CSV, which people print: also the control characters but tabs and line
-	 * ends. */
+	/*
+	 * ESCAPE_DATA for CSV, which people print. It also escapes control characters, except tabs
+	 * and line ends.
+	 */
 	ESCAPE_CELL,
 	/* For text that has been through ESCAPE_DATA: a \ stays as it is. For JSON and for CSV. */
 	ESCAPE_JSON_AGAIN,

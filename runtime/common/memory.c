@@ -17,15 +17,15 @@ static void *checked(void *memory)
 	return memory;
 }
 
-/* glibc keeps small blocks for each thread, but only malloc() takes them. */
+/* glibc's per-thread cache of small blocks serves malloc() but not calloc(). */
 #define SMALL_BLOCK 1024
 
 void *xcalloc(size_t count, size_t size)
 {
 	if (count != 1 || size > SMALL_BLOCK)
 		return checked(calloc(MAX(count, 1), MAX(size, 1)));
-	void *volatile block =
-		checked(malloc(MAX(size, 1))); /* or the compiler makes calloc() of it */
+	/* Volatile, or the compiler turns malloc() and memset() back into calloc(). */
+	void *volatile block = checked(malloc(MAX(size, 1)));
 
 	return memset(block, 0, size);
 }

@@ -43,7 +43,7 @@ void error_pass(struct error *error, const struct error *from)
 		(from->is_usage ? error_set_usage : error_set)(error, "%s", from->text);
 }
 
-char *spell_size(uint64_t bytes)
+char *format_size(uint64_t bytes)
 {
 	int power = bytes >> 30 ? 3 : bytes >> 20 ? 2 : 1;
 
@@ -85,14 +85,17 @@ void say_all(string_list *warnings)
 
 int run_main(int (*real_main)(int count, char **arguments), int count, char **arguments)
 {
-	/* Opened the wrong way round, so that using it fails as it would have. */
+	/*
+	 * Fill each closed standard descriptor with /dev/null, opened in the wrong direction so
+	 * that using it still fails.
+	 */
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 &&
 		    open("/dev/null", O_CLOEXEC | (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY)) < 0)
 			return 1;
 	int status = real_main(count, arguments);
 
-	errno = EIO; /* an earlier failure leaves only a flag */
+	errno = EIO; /* if an earlier write failed, its errno is gone */
 	if (!fflush(stdout) && !ferror(stdout))
 		return status;
 	say("cannot write standard output: %m");

@@ -42,14 +42,14 @@ void error_pass(struct error *error, const struct error *from);
 /* One line on standard error, after the program's name. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Keeps a line for the caller to say. */
+/* Adds a line to a list of warnings, for the caller to print. */
 #define warn(warnings, ...) vector_push(warnings, xasprintf(__VA_ARGS__))
 
-/* Says them all, and leaves the list empty. */
+/* Prints them all, and leaves the list empty. */
 void say_all(string_list *warnings);
 
 /* Such as "1.5 MiB". The caller frees it. */
-char *spell_size(uint64_t bytes);
+char *format_size(uint64_t bytes);
 
 /* A line for a terminal, which the next one replaces. "" removes it. */
 void show_status(const char *line);

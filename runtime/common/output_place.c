@@ -22,7 +22,7 @@ bool output_has_file(const struct output_place *place, const char *name, const s
 	       is_same_file(&named, file);
 }
 
-/* A link that leads nowhere gets an empty file to lead to, as it does from the shell. */
+/* For a dangling symbolic link, the target is created empty, as the shell's > does. */
 static bool look_at(struct output_place *place)
 {
 	struct stat link;
@@ -39,8 +39,8 @@ static bool look_at(struct output_place *place)
 }
 
 /*
- * realpath() reads links by itself, and so obeys none of the kernel's rules. Its answer counts only
- * if it names the very file that the kernel has led to.
+ * realpath() resolves links in user space, which bypasses fs.protected_symlinks. So its result is
+ * used only if it names the same file that the kernel's own lookup found.
  */
 static bool find_folder(struct output_place *place)
 {
@@ -94,7 +94,7 @@ void output_place_free(struct output_place *place)
 	*place = (struct output_place){ 0 };
 }
 
-/* The kernel guards FIFOs and files only against an open that would create them. */
+/* The kernel applies fs.protected_fifos and fs.protected_regular only to an open with O_CREAT. */
 int output_open_found(const struct output_place *place, int flags)
 {
 	int fd = open(place->given, flags | O_CREAT | O_NOCTTY | O_CLOEXEC, PRIVATE_FILE);
@@ -134,6 +134,9 @@ bool output_rename(const struct output_place *place, const char *from, const cha
 {
 	if (!renameat2(place->folder, from, place->folder, to, RENAME_NOREPLACE))
 		return true;
-	/* NFS cannot promise to replace nothing. The kernel has found the name free by then. */
+	/*
+	 * NFS does not support RENAME_NOREPLACE. But the kernel checks the new name first, so
+	 * EINVAL means that it was free.
+	 */
 	return errno == EINVAL && !renameat(place->folder, from, place->folder, to);
 }

@@ -27,7 +27,9 @@ bool parse_grouping(const char *text, bool *by_container, struct error *error);
 /* Whether an item of an -e list selects the event: by name, by group, or as a glob. */
 bool event_pattern_matches(const char *pattern, const char *event);
 
-/* Whether a cgroup's folder is a systemd unit, as people name it: postgresql is also postgresql@15.
+/*
+ * Whether a cgroup's folder is the systemd unit that the user named. "postgresql" also matches
+ * postgresql@15.service.
  */
 bool unit_matches(const char *wanted, const char *folder);
 

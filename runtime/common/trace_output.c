@@ -55,7 +55,10 @@ bool is_finished_trace(const char *path)
 	return is_one;
 }
 
-/* Root's own blocks are not counted as free. A file system with no size, as ramfs, has no limit. */
+/*
+ * Blocks reserved for root do not count as free. Returns false for a file system with no size, such
+ * as ramfs.
+ */
 static bool measure_disk(int fd, uint64_t *size, uint64_t *free_bytes)
 {
 	struct statvfs disk;
@@ -68,8 +71,9 @@ static bool measure_disk(int fd, uint64_t *size, uint64_t *free_bytes)
 }
 
 /*
- * A tenth of the disk. One that is fuller than that may be the very trouble, so there the recording
- * gets half of what is free. The last megabytes are never taken, however often that is repeated.
+ * The reserve is normally a tenth of the disk. A nearly full disk may be the problem under
+ * investigation, so there the recording may still take half of what is free. A fixed minimum keeps
+ * repeated recordings from filling it.
  */
 static uint64_t choose_reserve(int fd)
 {
@@ -81,7 +85,7 @@ static uint64_t choose_reserve(int fd)
 		   MIN(size / 10, SMALL_RESERVE));
 }
 
-uint64_t trace_output_room(const struct trace_output *output)
+uint64_t trace_output_space_left(const struct trace_output *output)
 {
 	uint64_t size, free_bytes;
 
@@ -93,7 +97,7 @@ uint64_t trace_output_room(const struct trace_output *output)
 
 void trace_output_tell_full(const struct trace_output *output)
 {
-	AUTO_FREE char *reserve = spell_size(output->reserve);
+	AUTO_FREE char *reserve = format_size(output->reserve);
 
 	say("the recording ends here, to leave %s free on the disk of %s; give -o a larger disk",
 	    reserve, output->place.given);
@@ -102,9 +106,9 @@ void trace_output_tell_full(const struct trace_output *output)
 bool trace_output_set_reserve(struct trace_output *output, struct error *error)
 {
 	output->reserve = choose_reserve(output->place.folder);
-	AUTO_FREE char *needed = spell_size(output->reserve);
+	AUTO_FREE char *needed = format_size(output->reserve);
 
-	return trace_output_room(output) ||
+	return trace_output_space_left(output) ||
 	       fail(error,
 		    "cannot write %s: its disk has less than %s free, which is left to others; "
 		    "give -o another disk",
@@ -118,7 +122,10 @@ bool trace_output_create(struct trace_output *output, uint64_t reserve, struct e
 	output->reserve = reserve;
 	if (!reserve && !trace_output_set_reserve(output, error))
 		return false;
-	/* As mktemp leaves it. Any other is not emptied, for it may be a trace or a hard link. */
+	/*
+	 * An empty file, such as mktemp leaves, is simply replaced. Any other is renamed and never
+	 * truncated, since it may be a trace or a hard link.
+	 */
 	if (place->found.st_nlink && !place->found.st_size && is_finished_trace(place->path))
 		output->was_empty = !unlinkat(place->folder, place->name, 0);
 	for (int try = 0; (output->fd = output_create(place, place->name)) < 0; try++)

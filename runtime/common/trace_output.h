@@ -18,7 +18,7 @@ struct trace_output {
 /* If `place.path` is NULL afterwards, it is a pipe or a device, for output_open_found(). */
 bool trace_output_find(struct trace_output *output, const char *path, struct error *error);
 
-/* For a place that has been found. It fails if the disk has no more than that free. */
+/* Chooses the reserve for a place that has been found. Fails if no more than that is free. */
 bool trace_output_set_reserve(struct trace_output *output, struct error *error);
 
 /*
@@ -34,9 +34,9 @@ bool trace_output_adopt(struct trace_output *output, int fd, const char *name);
 void trace_output_abandon(struct trace_output *output);
 
 /* How many more bytes its disk has above the reserve. */
-uint64_t trace_output_room(const struct trace_output *output);
+uint64_t trace_output_space_left(const struct trace_output *output);
 
-/* Says that the recording ends for want of those. */
+/* Says that the recording ends because the disk is down to its reserve. */
 void trace_output_tell_full(const struct trace_output *output);
 
 /* Makes a file that another program has created as private as ours. */

@@ -19,7 +19,7 @@ struct catalog_event {
 
 extern const struct catalog_event catalog[CATALOG_SIZE];
 
-/* What cannot be trusted where an event is lost. The other subjects stay whole. */
+/* Which analyses become unreliable where an event is lost. The others are not affected. */
 enum subject {
 	SUBJECT_NONE = 0,
 	SUBJECT_SYSCALLS = 1,

@@ -8,7 +8,7 @@
 #include "common/parse.h"
 #include "format/generated/original_table.h"
 
-/* The .entry or the .return of one of the original's leaves. */
+/* The .entry or the .return half of one of the original LKET's event aliases. */
 struct half {
 	const char *leaf, *half;
 	const char *event; /* empty if it has no counterpart */
@@ -59,7 +59,10 @@ static void add_half(struct selection *selection, bool whole[CATALOG_SIZE], cons
 		add_once(&selection->caveats, xasprintf("%s: %s", half->leaf, half->caveat));
 }
 
-/* `as_event` says why the pattern is none of today's events. It stands unless this knows better. */
+/*
+ * `as_event` is the error from looking the pattern up among today's events. It is passed on unless
+ * there is a more helpful one.
+ */
 static bool add_original(struct selection *selection, bool whole[CATALOG_SIZE], const char *pattern,
 			 const struct error *as_event, struct error *error)
 {

@@ -14,7 +14,9 @@
 const char *syscall_name(uint16_t syscall);
 const char *syscall_abi_name(uint16_t syscall);
 
-/* A number, in no ABI, for a call that a trace gives only by name. It holds until the program ends.
+/*
+ * Makes up a number, in no real ABI, for a call that a trace gives only by name. It is valid until
+ * the program ends.
  */
 uint16_t syscall_by_name(const char *name, size_t size);
 

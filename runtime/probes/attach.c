@@ -10,7 +10,7 @@
 #include "common/files.h"
 #include "common/threads.h"
 
-/* How the kernel's uprobe source takes a marker's semaphore. */
+/* The uprobe PMU takes the file offset of a marker's semaphore in the upper half of `config`. */
 #define SEMAPHORE_SHIFT 32
 
 #define EVERY_PROCESS (-1)
@@ -76,7 +76,7 @@ static bool attach(struct job *job, uint32_t number, pid_t pid)
  * The probes of one instruction run in reverse order of attachment. An entry has to come before a
  * return, and the return of a function before that of one which has made a tail call to it.
  */
-static int by_turn(const void *first, const void *second)
+static int by_attach_order(const void *first, const void *second)
 {
 	const struct planned_site *a = *(void *const *)first, *b = *(void *const *)second;
 
@@ -95,7 +95,7 @@ bool probes_attach(const struct plan *plan, struct probe_programs programs, cons
 		allow_many_files();
 	vector_for_each(site, &plan->sites)
 		vector_push(&sites, site);
-	vector_sort(&sites, by_turn);
+	vector_sort(&sites, by_attach_order);
 	for (size_t i = 0; is_attached && i < sites.count; i++) {
 		const struct planned_site *site = sites.items[i];
 		uint32_t number = (uint32_t)(site - plan->sites.items);
@@ -138,7 +138,7 @@ static void *close_link(void *fd)
 	return NULL;
 }
 
-/* For each probe the kernel waits until no CPU runs it, and those waits can overlap. */
+/* Closing a link waits until no CPU is running its probe. Threads let those waits overlap. */
 void probes_detach(number_list *fds)
 {
 	pthread_t threads[CLOSED_AT_ONCE];

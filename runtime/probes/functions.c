@@ -15,7 +15,7 @@
 
 #define RAW_ARGUMENTS 6
 
-/* What --sample weighs by, if not told. */
+/* The default --weight of well-known allocators, for --sample. */
 static const struct {
 	const char *function, *weight;
 } allocators[] = {
@@ -51,7 +51,10 @@ static bool matches(const struct probe_request *request, const struct function *
 	       !fnmatch(pattern, function->mangled, 0) || !fnmatch(pattern, function->name, 0);
 }
 
-/* From a C++ name, which does not say whether `this` comes before them. */
+/*
+ * Counts the parameters in a demangled C++ name. The name does not say whether `this` comes before
+ * them.
+ */
 static size_t declared_parameters(const struct function *function)
 {
 	const char *at = strrchr(function->signature, ')');
@@ -94,7 +97,10 @@ static void draft_fields(const struct probe_request *request, const struct funct
 	field_apply(exit->fields, &request->result);
 }
 
-/* So that its calls are the same event, it keeps the function's fields, and they are NULL. */
+/*
+ * For a clone whose arguments the compiler has changed. It keeps the function's fields, so that its
+ * calls are the same event, but their values are NULL.
+ */
 static void forget_values(const struct function *function, struct draft *entry, struct draft *exit)
 {
 	say("the compiler has changed the arguments of %s in its copy %s, so they are NULL there",
@@ -111,9 +117,12 @@ static bool has_wildcards(const struct probe_request *request)
 	return strpbrk(request->name, "*?[");
 }
 
-/* An IFUNC runs once, to choose the function. The compiler's own have the choices as clones. */
-static bool pass_over_chooser(const struct search *search, const struct function *function,
-			      struct error *error)
+/*
+ * An IFUNC's symbol is its resolver, which runs only once, to choose an implementation. If the
+ * compiler generated it, the implementations are clones, and get probes of their own.
+ */
+static bool skip_ifunc(const struct search *search, const struct function *function,
+		       struct error *error)
 {
 	if (clone_find(function->binary, function->symbol, CLONE_ALIKE))
 		return true;
@@ -204,7 +213,7 @@ static bool plan_function(struct search *search, const struct function *function
 
 	search->matches++;
 	if (function->symbol->type == STT_GNU_IFUNC)
-		return pass_over_chooser(search, function, error);
+		return skip_ifunc(search, function, error);
 	if (!choose_weight(request, function, &entry.weight)) {
 		say("leaving out %s: it has no size to weigh by; see --weight",
 		    function->signature);
@@ -248,15 +257,15 @@ static bool search_binary(struct search *search, struct binary *binary, struct e
 		enum clone_kind clone = clone_kind_of(symbol->name, &stem_size);
 		bool is_named = clone && !strcmp(search->request->name, symbol->name);
 
-		/* A probe on the function itself sees each call that goes on in its part. */
+		/* A .part clone is skipped, since its calls pass through the function's entry. */
 		if (symbol->type == STT_OBJECT || symbol->address == last_match ||
 		    clone == CLONE_NO_CALL ||
 		    (clone == CLONE_PART && !is_named && has_head(binary, symbol)))
 			continue;
 		AUTO_FREE char *mangled =
 			xstrndup(symbol->name, is_named ? strlen(symbol->name) : stem_size);
-		AUTO_FREE char *name = symbol_spelling(mangled, false);
-		AUTO_FREE char *signature = symbol_spelling(mangled, true);
+		AUTO_FREE char *name = symbol_demangle(mangled, false);
+		AUTO_FREE char *signature = symbol_demangle(mangled, true);
 		struct function function = { binary, symbol, mangled, name, signature, clone };
 
 		suggestion_offer(&search->suggestion, name);
@@ -280,7 +289,9 @@ static bool search_all(struct search *search, struct error *error)
 		bool *for_its_process = &is_found[binaries->found_for.items[i]];
 		size_t before = search->matches;
 
-		/* As the loader does, take a function that the file lacks from the first library.
+		/*
+		 * If the named file lacks the function, take it from the first library that has it,
+		 * as the dynamic loader does.
 		 */
 		if (i >= binaries->named && (*for_its_process || has_wildcards(request)))
 			continue;

@@ -54,7 +54,7 @@ static struct opcode read_opcode(const uint8_t *at)
 	return (struct opcode){ map, *at, *form, at + 1 };
 }
 
-/* With the index byte and the displacement that it asks for. */
+/* The size of a ModRM byte with the SIB byte and the displacement that it calls for. */
 static size_t size_of_modrm(const uint8_t *modrm)
 {
 	int mode = *modrm >> 6;

@@ -31,7 +31,10 @@ struct finder {
 	VECTOR(struct binary *) own; /* those that the process led to */
 };
 
-/* Each overlay gives the one file beneath a device number of its own. */
+/*
+ * Each overlayfs mount reports its own device number for one underlying file, so there the device
+ * is left out of the key.
+ */
 uint64_t file_key(const struct binary *binary)
 {
 	struct statfs system = { 0 };
@@ -114,7 +117,7 @@ static bool add_from_folders(struct finder *finder, const char *folders, const c
 	return false;
 }
 
-/* A library is mapped by the name that its link leads to, which has more of its version. */
+/* A library is mapped under the target of its symbolic link, which has a longer version suffix. */
 static bool add_mapped(struct finder *finder, const char *name)
 {
 	AUTO_FREE char *pattern = xasprintf("%s?(.so*|.[0-9]*)", name);

@@ -10,19 +10,19 @@
 
 struct binaries {
 	VECTOR(struct binary *) all;
-	VECTOR(size_t) found_for; /* of each, the place of its process in the list of pids */
-	size_t named;		  /* the first ones; the rest are their libraries */
+	VECTOR(size_t) found_for; /* for each, the index in `pids` of its process */
+	size_t named;		  /* how many the pattern names; the rest are libraries */
 };
 
 /*
- * `pattern` is a path or a glob, or the bare name of a program or a library. It means what each of
- * the processes takes it for, if there are any.
+ * `pattern` is a path or a glob, or the bare name of a program or a library. If there are `pids`,
+ * it is resolved as each of those processes sees it.
  */
 bool binaries_find(struct binaries *binaries, const char *pattern, const number_list *pids,
 		   struct error *error);
 void binaries_free(struct binaries *binaries);
 
-/* Equal for files that are one to the kernel, and so share their probes. */
+/* Equal for paths that lead to the same inode, and so share their uprobes. */
 uint64_t file_key(const struct binary *binary);
 
 #endif

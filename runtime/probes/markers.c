@@ -69,7 +69,7 @@ static void read_markers(marker_list *markers, const struct binaries *binaries)
 	}
 }
 
-/* A glob of providers reaches into a library only for those that the file has too. */
+/* A glob matches a library's provider only if the named file has that provider too. */
 static bool provider_matches(const marker_list *all, const struct marker *marker,
 			     const char *pattern)
 {
@@ -84,15 +84,16 @@ static bool provider_matches(const marker_list *all, const struct marker *marker
 /* "gc" means both ends of the span, and SystemTap spells __ as -. */
 static bool name_matches(const char *pattern, const char *name)
 {
-	AUTO_FREE char *spelled = xcalloc(2, strlen(pattern) + 1);
-	char *at = spelled;
+	AUTO_FREE char *normalized = xcalloc(2, strlen(pattern) + 1);
+	char *at = normalized;
 
 	for (const char *from = pattern; *from; from++)
 		at = *from == '-' && !strchr(pattern, '[') ? stpcpy(at, "__")
 							   : mempcpy(at, from, 1);
-	AUTO_FREE char *either = xasprintf("%s_?(_)@(start|done|begin|end|entry|return)", spelled);
+	AUTO_FREE char *either =
+		xasprintf("%s_?(_)@(start|done|begin|end|entry|return)", normalized);
 
-	return !fnmatch(spelled, name, 0) || !fnmatch(either, name, FNM_EXTMATCH);
+	return !fnmatch(normalized, name, 0) || !fnmatch(either, name, FNM_EXTMATCH);
 }
 
 static bool select_markers(marker_list *selected, struct binaries *binaries,

@@ -137,7 +137,7 @@ static bool parse_place(const char *text, struct binary *binary, uint64_t site,
 	if (!*text || !take_displacement(&text, binary, &operand->displacement, &symbol) ||
 	    !take_address(&text, operand) || *text)
 		return false;
-	/* A symbol without %rip is only ever in a program that is loaded at a fixed address. */
+	/* A symbol without %rip is absolute, which occurs only in a program that is not PIE. */
 	operand->displacement += (__s64)(operand->base == 8 * IP ? symbol - site : symbol);
 	return symbol || operand->base != 8 * IP;
 }

@@ -97,7 +97,10 @@ static void event_free(struct planned_event *event)
 	free(event->hints);
 }
 
-/* The number goes before the last part of the name, by which events pair up. */
+/*
+ * A number that makes the name unique goes before ".entry" or ".return", since events are paired by
+ * that ending.
+ */
 static char *name_event(const char *wanted, int number)
 {
 	const char *prefix = strncmp(wanted, "lket.", 5) ? "" : "app.";
@@ -111,11 +114,11 @@ static char *name_event(const char *wanted, int number)
 										       : prefix;
 	if (number > 1)
 		sprintf(mark, "#%d", number);
-	int room = LKET_MAX_NAME -
-		   (int)(strlen(prefix) + strlen(mark) + (*ending ? strlen(".return") : 0));
+	int max_length = LKET_MAX_NAME -
+			 (int)(strlen(prefix) + strlen(mark) + (*ending ? strlen(".return") : 0));
 
-	return xasprintf("%s%.*s%s%s", prefix, MIN(room, (int)(ending - wanted)), wanted, mark,
-			 ending);
+	return xasprintf("%s%.*s%s%s", prefix, MIN(max_length, (int)(ending - wanted)), wanted,
+			 mark, ending);
 }
 
 static uint16_t event_for(struct plan *plan, const struct draft *draft,

@@ -1,5 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The events that probes will record, and the places where they are to be attached. */
+/*
+ * The plan: the events that probes will record, and the places where they are to be attached.
+ *
+ * Two generic BPF programs serve all probes, one for user code and one for tracepoints. A table
+ * entry tells them what to record at each place (struct site, in bpf/sites.h). For each --usdt,
+ * --uprobe and --tracepoint, a planner (markers.c, functions.c, tracepoints.c) finds the places and
+ * makes a draft for each: an event name, and fields with the location of their values. plan_add()
+ * turns a draft into a site and an event description. attach.c then attaches the sites.
+ */
 #ifndef LKET_PLAN_H
 #define LKET_PLAN_H
 
@@ -19,7 +27,7 @@ struct planned_field {
 
 struct draft {
 	char name[256];
-	const char *origin; /* tells apart what may come to have one name */
+	const char *origin; /* tells apart different things that get the same name */
 	size_t count;
 	struct planned_field fields[MAX_OPERANDS];
 	const char *weight; /* "a" or "a*b", by name or as arg1; NULL for none */
@@ -44,10 +52,10 @@ struct planned_site {
 
 struct plan {
 	bool with_stacks;
-	number_list pids; /* through which files are found */
+	number_list pids; /* the processes in whose view files are looked up */
 	VECTOR(struct planned_event) events;
 	VECTOR(struct planned_site) sites;
-	size_t returns; /* among those */
+	size_t returns; /* how many of the sites are returns */
 };
 
 bool plan_probes(struct plan *plan, const request_list *requests, struct error *error);
@@ -59,8 +67,10 @@ struct planned_field *draft_add(struct draft *draft, const char *name, struct op
 /* Gives the field the name and the type that the user asked for. */
 void field_apply(struct planned_field *field, const struct argument *argument);
 
-/* Sites whose drafts have one origin and the same fields share an event. A site that is known
- * already is left out. */
+/*
+ * Sites whose drafts have the same origin and fields share an event. A site that is known already
+ * is left out.
+ */
 bool plan_add(struct plan *plan, const struct probe_request *request, const struct draft *draft,
 	      struct planned_site site, struct error *error);
 

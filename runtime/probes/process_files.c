@@ -23,7 +23,10 @@ static char *target_of(const char *link)
 	return xstrndup(target, (size_t)MAX(size, 0));
 }
 
-/* map_files takes CAP_SYS_ADMIN. Without that, only the program itself can be reached once gone. */
+/*
+ * map_files needs CAP_SYS_ADMIN. Without that, the only deleted file that can be reached is the
+ * program itself, through /proc/PID/exe.
+ */
 static char *link_to(pid_t pid, const char *line, const char *name)
 {
 	char *rest;
@@ -107,7 +110,7 @@ char *process_files_resolve(const struct process_files *files, const char *path)
 	AUTO_FREE char *inside = *path == '/' ? name_inside(root, path) : NULL;
 	AUTO_FREE char *outside = real_path(path);
 
-	/* The names of a process that has only changed its root begin with that folder. */
+	/* If the process has only called chroot(), the paths in its maps begin with its root. */
 	AUTO_FREE char *stem = target_of(root);
 	size_t stem_size = strcmp(stem, "/") ? strlen(stem) : 0;
 	AUTO_FREE char *gone = xasprintf("%.*s%s", (int)stem_size, stem, path);

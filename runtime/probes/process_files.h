@@ -19,15 +19,16 @@ struct mapped_file {
 struct process_files {
 	pid_t pid; /* 0 stands for the recorder itself, with nothing mapped */
 	VECTOR(struct mapped_file) mapped;
-	bool stays_inside; /* what the process lacks is not sought where the recorder is */
+	bool stays_inside; /* do not fall back on the recorder's own files */
 };
 
 struct process_files process_files_read(pid_t pid);
 void process_files_free(struct process_files *files);
 
 /*
- * A path by which the recorder reaches what the process has mapped from `path`, or else finds
- * there; or else what the recorder finds there. The caller frees it.
+ * Returns a path by which the recorder can open what `path` means to the process. In order of
+ * preference, that is the file that it has mapped, the file under its root, or the recorder's own
+ * file of that name. The caller frees it.
  */
 char *process_files_resolve(const struct process_files *files, const char *path);
 

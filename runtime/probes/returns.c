@@ -7,7 +7,7 @@
 
 #include "probes/instructions.h"
 
-/* Bounds the probes that one function costs. A call that returns further on has no end. */
+/* Bounds the probes that one function costs. A return beyond this limit is not recorded. */
 #define MOST_PIECES 64
 
 /* A function, or a part that the compiler has moved away from it. */
@@ -79,7 +79,7 @@ static void add_piece(struct search *search, struct binary *binary, uint64_t add
 		vector_push(&search->pieces, piece);
 }
 
-/* The function whose address the loader puts there, or NULL. */
+/* The name of the function whose address the loader puts in that GOT slot, or NULL. */
 static const char *name_of_slot(struct binary *binary, uint64_t slot)
 {
 	GElf_Shdr header, table;
@@ -139,8 +139,9 @@ enum {
 };
 
 /*
- * A probe in the middle of an instruction would change the program. Data among the code could
- * mislead us so, and shows by bytes that cannot be decoded, or by a jump into an instruction.
+ * Adds the piece's returns, and queues the pieces that it jumps to. A probe in the middle of an
+ * instruction would corrupt the program, and data among the code could put the decoder out of step.
+ * So no return is added if some bytes cannot be decoded, or if a jump leads into an instruction.
  */
 static void read_piece(struct search *search, struct piece piece)
 {

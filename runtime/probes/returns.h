@@ -2,9 +2,11 @@
 /*
  * Finds the instructions at which a call of a function returns.
  *
- * The kernel's own return probes replace the return address on the stack, which ends a program
- * that throws an exception, and misleads any that looks at its stack. A probe on the instruction
- * changes nothing. After a tail call, that instruction is in another function or another library.
+ * The kernel's uretprobes replace the return address on the stack, which kills a program that
+ * throws an exception, and misleads any that looks at its stack. An ordinary uprobe on each return
+ * instruction changes nothing. To find those, the function is decoded from start to end. A jump out
+ * of it is a tail call or leads to a part that the compiler has moved, so its target is decoded in
+ * the same way, through the PLT into other libraries if need be.
  */
 #ifndef LKET_PROBE_RETURNS_H
 #define LKET_PROBE_RETURNS_H
@@ -20,7 +22,8 @@ typedef VECTOR(struct code_address) place_list;
 
 struct returns {
 	place_list places;
-	unsigned reach; /* the functions that it can end in; more than for any that it tail-calls */
+	/* How many functions it can end in, which is more than for any that it tail-calls. */
+	unsigned reach;
 };
 
 /* `libraries` are searched for functions of other files. */

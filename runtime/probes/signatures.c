@@ -30,7 +30,7 @@ static Dwarf_Word encoding_of(Dwarf_Die *type)
 	return encoding;
 }
 
-/* A plain `char *` is as often a buffer to fill. */
+/* Only `const char *` counts as a string. A plain `char *` is just as often a buffer to fill. */
 static bool points_to_string(Dwarf_Die *pointer)
 {
 	Dwarf_Die target, plain;
@@ -63,7 +63,7 @@ static enum passing classify(Dwarf_Die *die, struct argument *argument)
 	return encoding == DW_ATE_float || encoding == DW_ATE_complex_float ? AS_FLOAT : AS_INTEGER;
 }
 
-/* Other languages pass arguments as they please. */
+/* Go and Rust are left out, because they do not follow the C calling convention. */
 static bool find_function(struct binary *binary, const struct symbol *symbol, Dwarf_Die *function)
 {
 	Dwarf_Die unit, *scopes = NULL;

@@ -6,7 +6,9 @@
 #include "probes/plan.h"
 #include "symbols/binary.h"
 
-/* Returns false, and changes nothing, if there is none or it does not say where the arguments are.
+/*
+ * Adds the parameters to `entry` and the result to `exit`. Returns false, and changes nothing, if
+ * there is no debug information or it does not say where the arguments are.
  */
 bool signature_read(struct binary *binary, const struct symbol *function, struct draft *entry,
 		    struct draft *exit);

@@ -8,7 +8,7 @@
 
 #define USUAL_FOLDER "/sys/kernel/tracing"
 
-/* A mount that is attached nowhere is seen by nobody else, and goes with its descriptor. */
+/* A detached mount is invisible to other processes, and goes away with its descriptor. */
 static int mount_privately(void)
 {
 	int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC), mount = -1;

@@ -11,7 +11,10 @@
 #include "common/parse.h"
 #include "probes/tracefs.h"
 
-/* As for the built-in events: the cause of a delay is often another task. */
+/*
+ * These systems are recorded for all tasks, like the built-in events of the same kind, because the
+ * cause of a delay is often another task.
+ */
 #define MACHINE_WIDE "@(sched|block|scsi|nvme|jbd2|writeback)"
 
 static uint64_t number_after(const char *line, const char *label)

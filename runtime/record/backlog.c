@@ -10,7 +10,7 @@
 /* A task has a few events after its exit. */
 #define EXIT_LINGERS_NS 1000000000
 
-/* Displaced names are sorted out in batches, since that takes a look at every thread. */
+/* Displaced names are pruned in batches, since that has to look at every thread. */
 #define DISPLACED_BATCH 1024
 
 #define MANY_NAMES 65536
@@ -221,7 +221,7 @@ static void end_slice(struct backlog *backlog)
 		forget_displaced(backlog);
 }
 
-static void forget_the_dead(struct backlog *backlog, uint64_t now)
+static void forget_exited_tasks(struct backlog *backlog, uint64_t now)
 {
 	size_t lingering = 0;
 
@@ -243,7 +243,7 @@ static void forget_the_dead(struct backlog *backlog, uint64_t now)
 	backlog->forgot_at = now;
 }
 
-/* Those that are about to be forgotten do not count. A thread has a name and a cgroup. */
+/* Each thread counts twice, for its name and its cgroup. Those that have exited are left out. */
 static size_t count_names(const struct backlog *backlog)
 {
 	size_t count = MAX(backlog->names.count, 2 * backlog->calls.threads.count);
@@ -251,12 +251,12 @@ static size_t count_names(const struct backlog *backlog)
 	return count - MIN(count, 2 * backlog->exits.count);
 }
 
-bool backlog_is_crowded(const struct backlog *backlog)
+bool backlog_needs_pruning(const struct backlog *backlog)
 {
 	return count_names(backlog) > 2 * backlog->names_of_living + MANY_NAMES;
 }
 
-void backlog_expect_only(struct backlog *backlog, const struct map *living, uint64_t now)
+void backlog_note_exits(struct backlog *backlog, const struct map *living, uint64_t now)
 {
 	struct map dead = { 0 };
 
@@ -283,8 +283,8 @@ static void add_to_slice(struct backlog *backlog, const struct lket_record *reco
 	vector_push(&backlog->slice, kept);
 }
 
-static void absorb(void *context, const struct lket_packet *header, const void *payload,
-		   uint64_t lost)
+static void see_packet(void *context, const struct lket_packet *header, const void *payload,
+		       uint64_t lost)
 {
 	struct backlog *backlog = context;
 
@@ -292,12 +292,12 @@ static void absorb(void *context, const struct lket_packet *header, const void *
 		end_slice(backlog);
 	backlog->slice_horizon = header->horizon;
 	if (header->horizon > backlog->forgot_at + EXIT_LINGERS_NS)
-		forget_the_dead(backlog, header->horizon);
+		forget_exited_tasks(backlog, header->horizon);
 	for (const char *at = payload, *end = at + header->payload_size; at < end;) {
 		const struct lket_record *record = (const void *)at;
 
 		at += record->total_size;
-		open_calls_absorb(&backlog->calls, record, lket_record_time(record, header->begin));
+		open_calls_update(&backlog->calls, record, lket_record_time(record, header->begin));
 		switch ((uint16_t)record->stamp) {
 		case LKET_ID_TASK:
 		case LKET_ID_DEVICE:
@@ -333,7 +333,7 @@ static void absorb(void *context, const struct lket_packet *header, const void *
 
 struct packet_tap backlog_tap(struct backlog *backlog)
 {
-	return (struct packet_tap){ absorb, backlog };
+	return (struct packet_tap){ see_packet, backlog };
 }
 
 static void write_again(struct sink *sink, const struct lket_record *record)
@@ -374,9 +374,9 @@ static void write_displaced(const struct map *displaced, struct sink *sink)
 void backlog_write(struct backlog *backlog, struct sink *sink)
 {
 	end_slice(backlog);
-	forget_the_dead(backlog, sink->horizon);
+	forget_exited_tasks(backlog, sink->horizon);
 	forget_displaced(backlog);
-	/* These come first, so that a newer name of the same file holds. */
+	/* These come first, so that a newer name of the same file overrides them. */
 	write_displaced(&backlog->displaced_files, sink);
 	write_displaced(&backlog->displaced_sockets, sink);
 	map_for_each(slot, &backlog->dirtied)

@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What a file that begins in mid-trace must be told of the past: the latest name of everything, who
- * dirtied each file, and the calls, suspensions and loss that are still going on. The BPF programs
- * say each of these only once. It forgets a name when its task is gone, or when they do and no
- * call is still using that file.
+ * The state that a file must begin with if it starts in mid-trace, as a rotated file or a flight
+ * dump does.
+ *
+ * The BPF programs name each task, file, device and stack only once, so such a file would lack
+ * those records. The backlog sees every packet that comes before the file. It keeps the latest name
+ * of everything, who dirtied each file, and the calls, suspensions and loss that are still going
+ * on, and backlog_write() repeats them. To bound its memory, it drops a task's name after the task
+ * exits, and a file's name once the programs have reused its slot and no open call refers to it.
  */
 #ifndef LKET_BACKLOG_H
 #define LKET_BACKLOG_H
@@ -26,27 +30,29 @@ struct backlog {
 	struct map displaced_files, displaced_sockets;
 	size_t displaced_in_use;
 
-	/* The records that matter of one slice of time. They come CPU by CPU, and count in time
-	 * order. */
+	/*
+	 * The relevant records of the current slice of time (see drain.h). They arrive CPU by CPU,
+	 * so they are sorted by time before they are applied.
+	 */
 	VECTOR(struct kept_record *) slice;
 	uint64_t slice_horizon;
 
 	VECTOR(struct task_exit) exits;
 	uint64_t forgot_at;
-	size_t names_of_living; /* at most, when the dead were last looked for */
+	size_t names_of_living; /* an upper bound, as of the last backlog_note_exits() */
 	uint64_t loss_until;
 };
 
 /* The backlog learns from the packets that this sees. */
 struct packet_tap backlog_tap(struct backlog *backlog);
 
-/* Whether it has so many threads that it may have missed their exits. */
-bool backlog_is_crowded(const struct backlog *backlog);
+/* Whether it has grown so much that it may have missed the exits of threads. */
+bool backlog_needs_pruning(const struct backlog *backlog);
 
-/* All threads but these, which are by tid, have exited by `now`. */
-void backlog_expect_only(struct backlog *backlog, const struct map *living, uint64_t now);
+/* Treats every thread that is not in `living`, a map by tid, as having exited at `now`. */
+void backlog_note_exits(struct backlog *backlog, const struct map *living, uint64_t now);
 
-/* As records of the recorder's own stream. */
+/* Writes all that it holds, as records of the recorder's own stream. */
 void backlog_write(struct backlog *backlog, struct sink *sink);
 void backlog_free(struct backlog *backlog);
 

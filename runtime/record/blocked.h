@@ -11,10 +11,13 @@
 /* The notes on threads go through the rings, which must be open. A failure is only a warning. */
 void note_what_is_blocked(struct drain *drain);
 
-/* The same as the recording starts, when user stacks can wait for a call's return or the end. */
+/*
+ * The same, for the start of the recording. It takes no user stacks yet: they are taken when each
+ * call returns, or at the end.
+ */
 void note_what_is_blocked_at_start(struct drain *drain);
 
-/* For a reader that follows the trace live: those notes, and a record that says they are whole. */
+/* For a reader that follows the trace live: those notes, then a record that marks them complete. */
 void write_checkpoint(struct drain *drain);
 
 #endif

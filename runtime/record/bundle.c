@@ -17,7 +17,7 @@ struct bundled_packet {
 	struct lket_packet header;
 } LKET_PACKED;
 
-/* With room given for the worst case, zstd fails only as malloc() does. */
+/* The buffers are sized for the worst case, so zstd can fail only for lack of memory. */
 static size_t checked(size_t result)
 {
 	if (ZSTD_isError(result)) {
@@ -64,10 +64,10 @@ const struct buffer *bundle_pack(struct bundle *bundle)
 	packed->size = 0;
 	buffer_add(packed, &sizes, sizeof(sizes));
 	for (size_t i = 0; i < PARTS; i++) {
-		size_t room = ZSTD_compressBound(parts[i]->size);
-		char *end = buffer_reserve(packed, room);
+		size_t capacity = ZSTD_compressBound(parts[i]->size);
+		char *end = buffer_reserve(packed, capacity);
 
-		packed->size += checked(ZSTD_compressCCtx(bundle->compressor, end, room,
+		packed->size += checked(ZSTD_compressCCtx(bundle->compressor, end, capacity,
 							  parts[i]->bytes, parts[i]->size, 1));
 		parts[i]->size = 0;
 	}

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Packets that are compressed together, for the flight memory.
+ * Packets that are compressed together, for the flight recorder's memory.
  *
- * A busy thread's records repeat but for their times. So each time becomes the distance from the
- * one before, whose two low bytes are kept apart. What is left of the records then repeats exactly.
+ * A busy thread's records repeat except for their times. So each time is replaced by its difference
+ * from the one before, and the two low bytes of that are moved to separate arrays. What is left of
+ * the records then repeats exactly, and compresses well.
  */
 #ifndef LKET_BUNDLE_H
 #define LKET_BUNDLE_H

@@ -8,6 +8,7 @@
 /* The programs move on to a new layout every second. */
 #define LAYOUT_LIFE_NS 4000000000
 
+/* The code mappings of one process, collected from its samples; see bpf/samples.h. */
 struct layout {
 	struct call_stacks *stacks;
 	bool is_recent;
@@ -25,8 +26,8 @@ static const struct code_area *area_at(const struct layout *layout, uint64_t add
 
 static struct binary *file_of(struct call_stacks *stacks, uint32_t number)
 {
-	/* Another CPU may have named it. */
-	if (!traced_files_have_met(&stacks->files, number))
+	/* The record that names it may still be in another CPU's ring. */
+	if (!traced_files_contain(&stacks->files, number))
 		stacks->look_ahead(stacks->context);
 	return traced_files_use(&stacks->files, number);
 }

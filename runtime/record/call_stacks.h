@@ -10,7 +10,7 @@
 struct call_stacks {
 	struct programs *programs;
 
-	/* Hands traced_files_meet() the records of binaries that are still in the rings. */
+	/* Hands traced_files_load() the records of binaries that are still in the rings. */
 	void (*look_ahead)(void *context);
 	void *context;
 

@@ -15,7 +15,7 @@
 #include "common/files.h"
 
 #define EXIT_NOT_RUNNABLE 126
-#define EXEC_PATIENCE_MS 1000
+#define EXEC_TIMEOUT_MS 1000
 
 static const struct passwd *find_user(const char *name, struct error *error)
 {
@@ -90,14 +90,17 @@ bool command_fork(struct command *command, const struct record_options *options,
 	return true;
 }
 
-/* The exec closes the other end. It may be what is slow, so the wait for that is short. */
+/*
+ * A successful exec closes the other end, and a failure sends a byte. The exec itself may be the
+ * slow operation that is to be traced, so wait only briefly for either.
+ */
 bool command_release(struct command *command)
 {
 	struct pollfd answer = { .fd = command->release_fd, .events = POLLIN };
 	char byte;
 
 	write_all(answer.fd, "", 1);
-	bool has_failed = poll(&answer, 1, EXEC_PATIENCE_MS) > 0 && read(answer.fd, &byte, 1) == 1;
+	bool has_failed = poll(&answer, 1, EXEC_TIMEOUT_MS) > 0 && read(answer.fd, &byte, 1) == 1;
 
 	close(answer.fd);
 	command->release_fd = -1;

@@ -15,7 +15,7 @@
 
 #define EPOCH_BITS (3 * RING_EPOCH)
 #define LOSS_BITS (RING_EPOCH - 1)
-#define LOOKS_FOR_WHOLE 2000
+#define COMMIT_POLLS 2000
 #define FINISH_TRIES 2000
 #define LAST_SLICES_SIZE 8192
 
@@ -52,6 +52,7 @@ static uint32_t position_of(uint64_t state)
 	return (uint32_t)(state >> RING_POSITION_SHIFT);
 }
 
+/* Makes a writer that has read the clock, but not yet reserved its record, read it again. */
 static void change_epoch(struct ring *ring)
 {
 	__u64 state = LOAD(ring->state), next;
@@ -62,9 +63,9 @@ static void change_epoch(struct ring *ring)
 }
 
 /* Waits a little for a moment at which no record is half written. */
-static bool find_whole_state(struct ring *ring, uint64_t *state)
+static bool find_committed_state(struct ring *ring, uint64_t *state)
 {
-	for (int look = 0; look < LOOKS_FOR_WHOLE; look++) {
+	for (int look = 0; look < COMMIT_POLLS; look++) {
 		uint32_t committed = LOAD(ring->committed) & RING_POSITION_MASK;
 
 		*state = LOAD(ring->state);
@@ -87,14 +88,14 @@ static void look_for_binaries(void *context)
 	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++) {
 		struct cpu_reader *reader = &drain->readers[cpu];
 		uint64_t state;
-		uint32_t end =
-			find_whole_state(reader->ring, &state) ? position_of(state) : reader->end;
+		uint32_t end = find_committed_state(reader->ring, &state) ? position_of(state)
+									  : reader->end;
 
 		for (uint32_t at = reader->position; at != end;) {
 			const struct lket_record *record = record_at(drain, reader, at);
 
 			if ((uint16_t)record->stamp == LKET_ID_BINARY)
-				traced_files_meet(&drain->stacks.files, (const void *)record);
+				traced_files_load(&drain->stacks.files, (const void *)record);
 			at = (at + record->total_size) & RING_POSITION_MASK;
 		}
 	}
@@ -129,17 +130,21 @@ static void release(struct drain *drain, struct cpu_reader *reader)
 	STORE(reader->ring->limit, limit_from(drain, reader->position));
 }
 
-/* What most records are not: out of order, or a name. */
-static void attend_to(struct drain *drain, struct lket_record *record, uint64_t latest_stamp)
+/* The slow path of scan_records(), for a record that is out of order or a control record. */
+static void handle_unusual_record(struct drain *drain, struct lket_record *record,
+				  uint64_t latest_stamp)
 {
-	/* A CPU that stalls through four epochs brings an old time, which 48 bits would put far
-	 * ahead. */
+	/*
+	 * The epoch has two bits, so a writer that stalls through four changes can still commit an
+	 * old time. Times have only 48 bits, and that one would be read as far in the future. Give
+	 * it the time of the record before.
+	 */
 	if ((int64_t)((record->stamp | UINT16_MAX) - latest_stamp) < 0)
 		record->stamp = (latest_stamp & ~(uint64_t)UINT16_MAX) | (uint16_t)record->stamp;
 	if (LKET_ID_GROUP(record->stamp) == LKET_ID_GROUP(LKET_ID_DESCRIBE)) {
 		drain->sink->events--;
 		if ((uint16_t)record->stamp == LKET_ID_BINARY)
-			traced_files_complete(&drain->stacks.files, (void *)record);
+			traced_files_fill_build_id(&drain->stacks.files, (void *)record);
 		if ((uint16_t)record->stamp == LKET_ID_THREAD_STACK)
 			call_stacks_resolve(&drain->stacks, (void *)record);
 		if ((uint16_t)record->stamp == LKET_ID_DEVICE)
@@ -147,9 +152,8 @@ static void attend_to(struct drain *drain, struct lket_record *record, uint64_t 
 	}
 }
 
-/* Returns the size of the records that begin within `limit`, and moves `*time` to the last one's.
- */
-static size_t look_through(struct drain *drain, __u8 *payload, size_t limit, uint64_t *time)
+/* Returns the size of the records that begin within `limit`. Sets `*time` to the last one's. */
+static size_t scan_records(struct drain *drain, __u8 *payload, size_t limit, uint64_t *time)
 {
 	uint64_t stamp = *time << 16, count = 0;
 	__u8 *at = payload;
@@ -161,7 +165,7 @@ static size_t look_through(struct drain *drain, __u8 *payload, size_t limit, uin
 					     (uint8_t)record->stamp ==
 						     LKET_ID_GROUP(LKET_ID_DESCRIBE),
 				     0))
-			attend_to(drain, record, stamp);
+			handle_unusual_record(drain, record, stamp);
 		stamp = record->stamp;
 		count++;
 		at += record->total_size;
@@ -180,7 +184,7 @@ static void write_records(struct drain *drain, struct cpu_reader *reader, uint32
 				   MIN(drain->ring_size - offset, PACKET_PAYLOAD));
 		__u8 *payload = reader->ring->data + offset;
 		uint64_t latest = reader->stream->floor;
-		size_t size = look_through(drain, payload, limit, &latest);
+		size_t size = scan_records(drain, payload, limit, &latest);
 		bool is_full = sink_add_packet(drain->sink, reader->stream, payload, size);
 
 		reader->stream->floor = latest;
@@ -203,7 +207,10 @@ static void write_loss(struct drain *drain, struct cpu_reader *reader, uint64_t 
 	sink_flush(drain->sink);
 }
 
-/* The ring is closed and empty. No loss can fall between the clock and the swap. */
+/*
+ * Reopens a ring that is closed and empty, and records what it lost. Any new loss makes the swap
+ * fail, so none can be later than the time that is recorded.
+ */
 static void reopen(struct drain *drain, struct cpu_reader *reader)
 {
 	__u64 state = LOAD(reader->ring->state), now;
@@ -215,20 +222,23 @@ static void reopen(struct drain *drain, struct cpu_reader *reader)
 		write_loss(drain, reader, (state & LOSS_BITS) / RING_ONE_LOST, now);
 }
 
-/* Notes how far the ring can be read. Returns the time before which it has no more to come. */
+/* Notes how far the ring can be read. Returns a time before which no more records can come. */
 static uint64_t look_at_ring(struct cpu_reader *reader, uint64_t now)
 {
 	uint64_t state;
 
 	change_epoch(reader->ring);
-	bool is_whole = find_whole_state(reader->ring, &state);
+	bool is_committed = find_committed_state(reader->ring, &state);
 
-	reader->end = is_whole ? position_of(state) : reader->position;
-	reader->is_closed = is_whole && state & RING_CLOSED;
-	return is_whole ? now : reader->stream->floor;
+	reader->end = is_committed ? position_of(state) : reader->position;
+	reader->is_closed = is_committed && state & RING_CLOSED;
+	return is_committed ? now : reader->stream->floor;
 }
 
-/* The recorder's own stream is still at the horizon, so these come before their use. */
+/*
+ * Writes new user stacks and device aliases. The recorder's own stream is still at the horizon, so
+ * in time order these come before the records that refer to them.
+ */
 static void write_names(struct drain *drain)
 {
 	bool has_any = drain->new_devices.count || drain->stacks.new_names.size;
@@ -257,9 +267,12 @@ static void drain_ring(struct drain *drain, struct cpu_reader *reader, uint32_t 
 	reader->stream->floor = MAX(reader->stream->floor, time);
 }
 
-/* Passes up to `room` bytes of records older than `*time`. If more are, makes `*time` earlier. */
-static uint32_t pass_records(const struct drain *drain, const struct cpu_reader *reader,
-			     size_t room, uint64_t *time)
+/*
+ * Returns the position after the records that are older than `*time`. If those are more than about
+ * `max_bytes`, it stops there and lowers `*time` to match.
+ */
+static uint32_t find_slice_end(const struct drain *drain, const struct cpu_reader *reader,
+			       size_t max_bytes, uint64_t *time)
 {
 	uint64_t floor = reader->stream->floor;
 	uint32_t at = reader->position;
@@ -271,7 +284,7 @@ static uint32_t pass_records(const struct drain *drain, const struct cpu_reader 
 
 		if (own_time >= *time)
 			break;
-		if (passed >= room)
+		if (passed >= max_bytes)
 			*time = own_time + 1;
 		passed += record->total_size;
 		at = (at + record->total_size) & RING_POSITION_MASK;
@@ -279,20 +292,25 @@ static uint32_t pass_records(const struct drain *drain, const struct cpu_reader 
 	return at;
 }
 
-/* All CPUs move on together, so that a file can end or begin after any slice with nothing torn. */
+/*
+ * All CPUs advance to the same time in each slice, so a file can end or begin after any slice and
+ * be complete up to that time.
+ */
 static void drain_in_slices(struct drain *drain, uint64_t reach)
 {
 	struct cpu_reader *first = drain->readers, *end = first + drain->programs->cpus;
 	struct sink *sink = drain->sink;
 
-	while (sink->horizon < reach && !(drain->is_out_of_room = !trace_file_room(&sink->file))) {
+	while (sink->horizon < reach &&
+	       !(drain->is_disk_full = !trace_file_space_left(&sink->file))) {
 		uint64_t until = reach;
 
 		for (struct cpu_reader *reader = first; reader < end; reader++)
-			pass_records(drain, reader, drain->slice_size ?: LAST_SLICES_SIZE, &until);
+			find_slice_end(drain, reader, drain->slice_size ?: LAST_SLICES_SIZE,
+				       &until);
 		until = MAX(until, sink->horizon + 1);
 		for (struct cpu_reader *reader = first; reader < end; reader++)
-			drain_ring(drain, reader, pass_records(drain, reader, SIZE_MAX, &until),
+			drain_ring(drain, reader, find_slice_end(drain, reader, SIZE_MAX, &until),
 				   until);
 		sink->horizon = sink->own.floor = until;
 		if (drain->after_slice)
@@ -300,7 +318,7 @@ static void drain_in_slices(struct drain *drain, uint64_t reach)
 	}
 }
 
-/* A trace can end after any slice, so they are also for when the rest may not fit on the disk. */
+/* Slices are also used if what waits may not fit on the disk, so that the trace can end cleanly. */
 static bool needs_slices(const struct drain *drain)
 {
 	uint64_t waiting = 0;
@@ -308,10 +326,10 @@ static bool needs_slices(const struct drain *drain)
 	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++)
 		waiting += (drain->readers[cpu].end - drain->readers[cpu].position) &
 			   RING_POSITION_MASK;
-	return drain->slice_size || waiting >= trace_file_room(&drain->sink->file);
+	return drain->slice_size || waiting >= trace_file_space_left(&drain->sink->file);
 }
 
-/* All we know of these is that they happened since the last look. */
+/* Records skipped events. Their times are unknown, so the loss begins at the previous check. */
 static void write_skips(struct drain *drain, uint64_t count, uint16_t event)
 {
 	struct sink *sink = drain->sink;
@@ -367,7 +385,7 @@ static void announce_horizon(struct drain *drain)
 	if (sink->bytes == drain->bytes_announced)
 		return;
 	sink_send_own(sink);
-	/* A record newer than the horizon needs another. */
+	/* If a record is newer than this horizon, the next tick has to announce another. */
 	drain->bytes_announced = sink->bytes;
 	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++)
 		if (sink->streams[cpu].floor > sink->horizon)
@@ -380,7 +398,7 @@ void drain_rings(struct drain *drain, bool is_tick)
 	struct sink *sink = drain->sink;
 	uint64_t now = kernel_now(), reach = now;
 
-	if (drain->is_out_of_room)
+	if (drain->is_disk_full)
 		return;
 	drain->samples_seen = LOAD(drain->programs->tables->samples_begun);
 	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++) {
@@ -396,7 +414,7 @@ void drain_rings(struct drain *drain, bool is_tick)
 		count_skips(drain, now);
 	if (in_slices)
 		drain_in_slices(drain, reach);
-	if (is_tick && !drain->is_out_of_room) {
+	if (is_tick && !drain->is_disk_full) {
 		sink->horizon = sink->own.floor = MAX(sink->horizon, reach);
 		announce_horizon(drain);
 		call_stacks_tidy(&drain->stacks, now);
@@ -426,13 +444,13 @@ uint64_t drain_finish(struct drain *drain)
 						     __ATOMIC_SEQ_CST);
 	uint64_t now = kernel_now();
 
-	if (drain->is_out_of_room)
+	if (drain->is_disk_full)
 		return sink->horizon;
 	count_skips(drain, now);
 	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++) {
 		struct cpu_reader *reader = &drain->readers[cpu];
 
-		for (int try = 0; !find_whole_state(reader->ring, &state); try++) {
+		for (int try = 0; !find_committed_state(reader->ring, &state); try++) {
 			if (try == FINISH_TRIES) {
 				error_set(&sink->error, "CPU %u never finished a record", cpu);
 				return now;
@@ -445,7 +463,7 @@ uint64_t drain_finish(struct drain *drain)
 	}
 	if (needs_slices(drain))
 		drain_in_slices(drain, now);
-	if (drain->is_out_of_room)
+	if (drain->is_disk_full)
 		return sink->horizon;
 	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++)
 		drain_ring(drain, &drain->readers[cpu], drain->readers[cpu].end, now);

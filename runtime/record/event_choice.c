@@ -4,7 +4,10 @@
 #include <string.h>
 #include <strings.h>
 
-/* Most faults never wait. One that does shows as a stall, by its stack. */
+/*
+ * With --light, page faults are not a default. Most never wait, and one that does still shows as a
+ * stall, with a kernel stack that identifies it.
+ */
 static void add_default_events(string_list *patterns, bool is_light)
 {
 	for (const struct catalog_event *event = catalog; event < catalog + CATALOG_SIZE; event++)
@@ -37,7 +40,7 @@ static void fit_calls_to_mode(struct selection *selection, bool is_light)
 	*blocked = is_light && (*blocked || *entry || *exit);
 	if (is_light)
 		*entry = *exit = false;
-	/* Only a switch shows where such a call has got to. */
+	/* syscall.blocked needs context switches, which alone show when such a call runs again. */
 	*chosen(selection, LKET_ID_TSKDISPATCH_CTXSWITCH) |= *blocked;
 }
 

@@ -40,7 +40,7 @@ static bool want_matches(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1], const char
 			if (!name || fnmatch(pattern, name, FNM_CASEFOLD))
 				continue;
 			roles[compat][number] &= ~ROLES_UNWANTED;
-			/* Its return has lost its number. */
+			/* sigreturn returns with no number, so allow unknown calls too. */
 			if (strstr(name, "sigreturn"))
 				roles[compat][LKET_SYSCALL_TABLE_SIZE] = 0;
 			found = true;

@@ -14,7 +14,10 @@ bool filters_fill_roles(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1], const strin
 
 void filters_mark_forks(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1]);
 
-/* For the original's names in -e. The former returns whether it has left any call out. */
+/*
+ * These apply the original LKET's event names in -e, which may select single calls or procedures.
+ * The first returns whether it has left any call out.
+ */
 bool filters_keep_chosen_calls(__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1],
 			       const struct selection *selection);
 void filters_keep_chosen_procedures(struct settings *settings, const struct selection *selection);

@@ -11,7 +11,7 @@
 /* Before compression. With one more packet, it still fits a block. */
 #define LARGEST_BUNDLE (BLOCK_SIZE / 2)
 
-/* Of a dump. */
+/* How many bytes of a dump may wait for the output thread. */
 #define MOST_UNWRITTEN (1 << 20)
 
 /* Packets fill blocks that are used again. Allocated one by one, they would fragment the heap. */
@@ -93,7 +93,7 @@ static void append(struct flight *flight, const struct lket_packet *header, cons
 {
 	size_t size = sizeof(struct kept_packet) + (header->payload_size + 7ul) / 8 * 8;
 
-	while (flight->used + size > flight->room && may_drop(flight, header->horizon))
+	while (flight->used + size > flight->capacity && may_drop(flight, header->horizon))
 		for (uint64_t slice = flight->oldest->header.horizon;
 		     flight->oldest && flight->oldest->header.horizon == slice;)
 			drop_oldest(flight);
@@ -118,17 +118,19 @@ static void append_bundle(struct flight *flight)
 	       packed->bytes, 0);
 }
 
-/* A bundle that has the rest of a slice takes the horizon of the one before, so both leave
- * together. */
+/*
+ * A bundle that continues a slice takes the horizon of the bundle before it, so that both are
+ * dropped together.
+ */
 static void add_to_bundle(struct flight *flight, const struct lket_packet *header,
 			  const void *payload, uint64_t lost)
 {
 	bool begins_slice = header->horizon != flight->latest_horizon;
 	size_t size = flight->bundle.packets.size;
 
-	if (begins_slice
-		    ? flight->bundle_ends_slice || size >= MIN(flight->room / 4, LARGEST_BUNDLE / 2)
-		    : size >= LARGEST_BUNDLE)
+	if (begins_slice ? flight->bundle_ends_slice ||
+				   size >= MIN(flight->capacity / 4, LARGEST_BUNDLE / 2)
+			 : size >= LARGEST_BUNDLE)
 		append_bundle(flight);
 	if (!flight->bundle.packets.size) {
 		flight->bundle_ends_slice = !begins_slice;
@@ -163,7 +165,7 @@ static void write_packet(void *context, const struct lket_packet *header, const 
 	stream->dropped += lost;
 	if (sink_add_packet(sink, stream, payload, header->payload_size))
 		sink_flush(sink);
-	if (!trace_file_room(&sink->file))
+	if (!trace_file_space_left(&sink->file))
 		error_set(&sink->error, "it would leave too little room on the disk");
 	if (sink->file.queue)
 		queued_file_wait(sink->file.queue, MOST_UNWRITTEN, false, &sink->error);
@@ -181,9 +183,11 @@ void flight_replay(struct flight *flight, struct sink *sink, void (*meanwhile)(v
 		if (flight->compresses)
 			sink_flush(sink);
 		flight->replaying = flight->replaying == last ? NULL : flight->replaying->newer;
-		/* If the disk is slower than the events, losing them is better than growing for
-		 * ever. */
-		if (!sink->batched && flight->used < flight->room + flight->room / 2)
+		/*
+		 * Stop draining at 1.5 times the capacity. If the disk is slower than the events,
+		 * losing some is better than growing without limit.
+		 */
+		if (!sink->batched && flight->used < flight->capacity + flight->capacity / 2)
 			meanwhile(context);
 	}
 }

@@ -1,5 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The latest packets, in fixed memory. */
+/*
+ * The flight recorder: keeps the latest packets in a fixed amount of memory, until a dump.
+ *
+ * Packets form a queue. Those with the same horizon make up a slice of time, and the oldest slice
+ * is dropped as a whole, so that what remains begins at one moment on all CPUs. Dropped packets
+ * pass through a backlog, which keeps the names and open calls that a dump has to begin with. With
+ * --light, packets are compressed in bundles. Recording goes on during a dump, and what has not
+ * been replayed yet is not dropped, so the memory may exceed its capacity for that time.
+ */
 #ifndef LKET_FLIGHT_H
 #define LKET_FLIGHT_H
 
@@ -7,23 +15,23 @@
 #include "record/bundle.h"
 
 struct flight {
-	uint64_t room, used;
+	uint64_t capacity, used;
 	struct kept_packet *oldest, *newest;
-	struct kept_packet *replaying; /* it and those after it stay */
+	struct kept_packet *replaying; /* it and newer ones must not be dropped */
 	struct block *filling, *spare;
 	struct backlog before; /* of the packets that are gone */
 
 	bool compresses;
 	struct bundle bundle;
 	uint64_t bundle_horizon, latest_horizon;
-	bool bundle_ends_slice; /* it has nothing but the rest of one that did not fit */
+	bool bundle_ends_slice; /* it holds only the rest of a slice that overflowed a bundle */
 };
 
-/* Packets with one horizon make up a slice of time, and leave together. */
+/* Adds a packet, and drops the oldest slices if the memory is full. */
 void flight_keep(struct flight *flight, const struct lket_packet *header, const void *payload,
 		 uint64_t lost);
 
-/* When what it holds begins, or `otherwise` if it is empty. This comes before a replay. */
+/* The time at which its packets begin, or `otherwise` if it has none. Call it before a replay. */
 uint64_t flight_start(struct flight *flight, uint64_t otherwise);
 
 /*

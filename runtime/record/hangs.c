@@ -3,7 +3,7 @@
 
 #include "common/memory.h"
 
-/* A dump that has the operation's end explains more, so one that is barely slow may finish. */
+/* A dump explains more if it has the operation's end, so wait a little longer for that. */
 #define LONGEST_GRACE_NS 500000000
 
 /* Returns 0 if the operation is not of a kind that hangs, or is only waiting for time or a peer. */
@@ -36,7 +36,7 @@ static __u64 hung_since(const struct tables *tables, const struct watch *watch, 
 bool hangs_find(const struct tables *tables, __u64 trigger_ns, __u64 since, __u64 now,
 		struct trigger *hang)
 {
-	__u64 patience = trigger_ns + MIN(trigger_ns, LONGEST_GRACE_NS);
+	__u64 overdue_after = trigger_ns + MIN(trigger_ns, LONGEST_GRACE_NS);
 
 	*hang = (struct trigger){ 0 };
 	for (size_t i = 0; i < WATCH_SLOTS; i++) {
@@ -45,7 +45,7 @@ bool hangs_find(const struct tables *tables, __u64 trigger_ns, __u64 since, __u6
 		struct watch watch = tables->watches[i];
 		__u64 start = watch.key ? hung_since(tables, &watch, now) : 0;
 
-		if (start && start + patience > since && start + patience <= now &&
+		if (start && start + overdue_after > since && start + overdue_after <= now &&
 		    (!hang->start || start < hang->start))
 			*hang = (struct trigger){ .start = start,
 						  .tid = watch.tid,

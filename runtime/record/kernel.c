@@ -55,8 +55,10 @@ static const struct type_index *module_types(struct kernel *kernel, const char *
 	return types;
 }
 
-/* A module that is built in has a folder too, if it has parameters. One that is still starting
- * counts as not there yet. */
+/*
+ * A module that is built in has a folder too, if it has parameters. One that is still starting
+ * counts as not there yet.
+ */
 bool kernel_has_module(const char *module)
 {
 	AUTO_FREE char *folder = xasprintf("/sys/module/%s", module);
@@ -140,7 +142,7 @@ static bool has_member(const struct kernel *kernel, const char *structure, const
 	return type_index_member_offset(kernel->types, structure, member) >= 0;
 }
 
-/* The programs take a kernel without that member for one without quotas. */
+/* Without cfs_rq.throttle_count, the programs would conclude that the kernel has no CPU quotas. */
 char *kernel_lacks_members(const struct kernel *kernel, uint16_t event)
 {
 	return event == LKET_ID_QUOTA_THROTTLE && has_member(kernel, "cfs_bandwidth", "quota") &&
@@ -182,7 +184,7 @@ char *kernel_lacks(struct kernel *kernel, const char *section, const char *modul
 				 strchr(section, '/') + 1);
 	if (is_tracepoint(section))
 		return NULL;
-	/* One of the kernel's own functions tells as well, and needs no module's BTF to load. */
+	/* Test with a function of the kernel itself, for which no module's BTF is needed. */
 	if (point.module)
 		point = kernel_find_hook(kernel, "fentry/vfs_read", NULL);
 	return *section == 'k' ? kprobe_refusal() : function_probe_refusal(kernel, point.id);
@@ -277,8 +279,10 @@ static void find_preempt_count(const struct type_index *types, struct settings *
 		count = per_cpu_offset(btf, section, "pcpu_hot", "preempt_count");
 	if (queue >= 0 && count >= 0)
 		settings->preempt_count_offset = count - queue;
-	/* Kernels that count how often interrupts are disabled keep that count where hard irqs
-	 * were. */
+	/*
+	 * Kernels with this variable count nested interrupt disabling in the preempt count, which
+	 * moves the hardirq bits up.
+	 */
 	if (per_cpu_offset(btf, section, "local_interrupt_disable_state", NULL) >= 0)
 		settings->hardirq_mask = 0x7F000000;
 }
@@ -308,7 +312,10 @@ static bool lies_after(const struct kernel *kernel, const char *structure, const
 	       type_index_member_offset(kernel->types, structure, second) == offset + distance;
 }
 
-/* As bpf/open_files.h reads them. A kernel may be built with its members shuffled. */
+/*
+ * Whether the layout is the one that bpf/open_files.h assumes. A kernel may be built with
+ * randomized structures.
+ */
 static bool has_usual_files(const struct kernel *kernel)
 {
 	return lies_after(kernel, "path", "mnt", "dentry", 8) &&
@@ -323,7 +330,7 @@ void kernel_fill_settings(const struct kernel *kernel, struct settings *settings
 	find_preempt_count(kernel->types, settings);
 	/* While it was a macro, it was always bit 4. */
 	settings->flush_step_bit = type_index_enumerator(kernel->types, "__RQF_FLUSH_SEQ", 4);
-	/* The status went when this came. */
+	/* BLK_STS_ZONE_RESOURCE was removed when zone write plugging was added. */
 	settings->has_zone_resource = !kernel_has_enumerator(kernel, "BIO_ZONE_WRITE_PLUGGING");
 	settings->has_fallbacks = kernel_preempts_programs(kernel);
 #ifdef __aarch64__

@@ -41,7 +41,10 @@ static void *load(void *context)
 	return error_is_set(&error) ? xstrdup(error.text) : NULL;
 }
 
-/* The recording's own list says, for later files too, what has become of each hook. */
+/*
+ * Copies the outcome for each hook to the recording's own list, from which the preambles of later
+ * files are written.
+ */
 static void adopt(struct late_modules *modules, const char *failure)
 {
 	struct programs *late = modules->loading;
@@ -51,22 +54,21 @@ static void adopt(struct late_modules *modules, const char *failure)
 
 		if (!hook->awaits_module || !modules->selected[hook->event - catalog])
 			continue;
-		const char *lack = failure ?: late->hooks.items[i].lack;
+		const char *missing_reason = failure ?: late->hooks.items[i].missing_reason;
 
-		free(hook->lack);
-		hook->lack = lack ? xstrdup(lack) : NULL;
+		free(hook->missing_reason);
+		hook->missing_reason = missing_reason ? xstrdup(missing_reason) : NULL;
 		hook->awaits_module = false;
 		hook->wanted = failure ? hook->wanted : late->hooks.items[i].wanted;
-		if (hook->wanted && lack)
-			say("not recording %s: %s", hook->event->name, lack);
+		if (hook->wanted && missing_reason)
+			say("not recording %s: %s", hook->event->name, missing_reason);
 	}
 	vector_push(&modules->programs->later, late);
 	modules->loading = NULL;
 }
 
-void late_modules_attend(struct late_modules *modules,
-			 void (*missed)(void *context, uint16_t event, uint64_t since),
-			 void *context)
+void late_modules_poll(struct late_modules *modules,
+		       void (*missed)(void *context, uint16_t event, uint64_t since), void *context)
 {
 	AUTO_FREE void *failure = NULL;
 

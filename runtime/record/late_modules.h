@@ -15,17 +15,20 @@ struct late_modules {
 	struct settings settings;
 	uint64_t looked_at;
 
-	/* While a thread is at work. */
+	/* These are in use while the loader thread runs. */
 	struct programs *loading;
 	pthread_t loader;
 	bool selected[CATALOG_SIZE];
 	uint64_t missing_since;
 };
 
-/* Call it at each tick. `missed` is told of each event that is recorded from now on. */
-void late_modules_attend(struct late_modules *modules,
-			 void (*missed)(void *context, uint16_t event, uint64_t since),
-			 void *context);
+/*
+ * Call it at each tick. When the loader thread has finished with a module, `missed` is called for
+ * each of its events, with the time since which that event may have been missed.
+ */
+void late_modules_poll(struct late_modules *modules,
+		       void (*missed)(void *context, uint16_t event, uint64_t since),
+		       void *context);
 
 /* Waits for the thread. */
 void late_modules_end(struct late_modules *modules);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Counts the events for which the kernel skipped a program, and no fallback copy stood in. */
+/* Counts the events for which the kernel skipped a program, and no fallback copy handled them. */
 #ifndef LKET_MISSES_H
 #define LKET_MISSES_H
 

@@ -13,7 +13,7 @@
 
 #include "common/map.h"
 
-/* Hidden, or arm64 reaches both ends through one entry of the global offset table. */
+/* Without hidden visibility, both symbols would share one GOT entry on arm64. */
 #define EMBED(name)                                                                                \
 	asm(".pushsection .rodata; .balign 8; " #name "_start: .incbin \"" #name                   \
 	    ".bpf.o\"; " #name "_end:; .popsection");                                              \
@@ -22,7 +22,7 @@
 EMBED(record);
 EMBED(with_fallbacks);
 
-struct aim {
+struct attach_target {
 	struct attach_point point;
 	int module_fd; /* 0 until it is needed */
 };
@@ -32,10 +32,10 @@ struct object_image {
 	size_t size;
 	int excerpt_fd;
 	char *excerpt_path; /* NULL if libbpf is to search the kernel's types itself */
-	struct map aims;    /* by the program's name */
+	struct map targets; /* by the program's name */
 };
 
-/* libbpf's handlers of sections are the whole process's. */
+/* libbpf's section handlers are global, so they find the image through this variable. */
 static struct object_image *loading;
 
 static int print_to_stderr(enum libbpf_print_level level, const char *format, va_list arguments)
@@ -48,17 +48,19 @@ static uint64_t key_of(const char *program)
 	return map_text_key(0, program, strlen(program));
 }
 
-static int take_aim(struct bpf_program *program, struct bpf_prog_load_opts *options, long unused)
+static int apply_attach_target(struct bpf_program *program, struct bpf_prog_load_opts *options,
+			       long unused)
 {
-	struct aim *aim = map_get(&loading->aims, key_of(bpf_program__name(program)));
+	struct attach_target *target =
+		map_get(&loading->targets, key_of(bpf_program__name(program)));
 
-	if (!aim || !aim->point.id)
+	if (!target || !target->point.id)
 		return -ESRCH;
-	if (aim->point.module && !aim->module_fd)
-		aim->module_fd = kernel_open_module_types(aim->point.module);
-	options->attach_btf_id = aim->point.id;
-	options->attach_btf_obj_fd = (uint32_t)MAX(aim->module_fd, 0);
-	return MIN(aim->module_fd, 0);
+	if (target->point.module && !target->module_fd)
+		target->module_fd = kernel_open_module_types(target->point.module);
+	options->attach_btf_id = target->point.id;
+	options->attach_btf_obj_fd = (uint32_t)MAX(target->module_fd, 0);
+	return MIN(target->module_fd, 0);
 }
 
 static int attach(const struct bpf_program *program, long unused, struct bpf_link **link)
@@ -68,7 +70,7 @@ static int attach(const struct bpf_program *program, long unused, struct bpf_lin
 
 static void handle_sections(void)
 {
-	LIBBPF_OPTS(libbpf_prog_handler_opts, options, .prog_prepare_load_fn = take_aim,
+	LIBBPF_OPTS(libbpf_prog_handler_opts, options, .prog_prepare_load_fn = apply_attach_target,
 		    .prog_attach_fn = attach);
 	static bool is_done;
 
@@ -80,20 +82,23 @@ static void handle_sections(void)
 	libbpf_register_prog_handler("fexit+", BPF_PROG_TYPE_TRACING, BPF_TRACE_FEXIT, &options);
 }
 
-/* Were it declared as a weak function, libbpf would read every module's BTF to look for it. */
+/*
+ * Replaces each placeholder call with a call of bpf_rdonly_cast(). If that were declared as a weak
+ * kfunc, libbpf would read every module's BTF to look for it.
+ */
 static void link_casts(struct object_image *image, uint32_t function)
 {
-	static const struct bpf_insn stand_in = { .code = BPF_JMP | BPF_CALL, .imm = CAST_CALL };
+	static const struct bpf_insn placeholder = { .code = BPF_JMP | BPF_CALL, .imm = CAST_CALL };
 	struct bpf_insn call = { .code = BPF_JMP | BPF_CALL,
 				 .src_reg = BPF_PSEUDO_KFUNC_CALL,
 				 .imm = (int)function };
 
 	for (size_t at = 0; function && at + sizeof(call) <= image->size; at += sizeof(call))
-		if (!memcmp(image->bytes + at, &stand_in, sizeof(call)))
+		if (!memcmp(image->bytes + at, &placeholder, sizeof(call)))
 			memcpy(image->bytes + at, &call, sizeof(call));
 }
 
-/* libbpf takes other types than the kernel's only from a path. */
+/* libbpf accepts custom BTF only as a path, so the excerpt goes into a memfd. */
 static void write_excerpt(struct object_image *image, struct kernel *kernel,
 			  const string_list *modules)
 {
@@ -129,22 +134,23 @@ void object_image_destroy(struct object_image *image)
 {
 	if (!image)
 		return;
-	map_for_each(slot, &image->aims)
-		if (((struct aim *)slot->value)->module_fd > 0)
-			close(((struct aim *)slot->value)->module_fd);
-	map_free(&image->aims, free);
+	map_for_each(slot, &image->targets)
+		if (((struct attach_target *)slot->value)->module_fd > 0)
+			close(((struct attach_target *)slot->value)->module_fd);
+	map_free(&image->targets, free);
 	close(image->excerpt_fd);
 	free(image->excerpt_path);
 	free(image->bytes);
 	free(image);
 }
 
-void object_image_aim(struct object_image *image, const char *program, struct attach_point point)
+void object_image_set_attach_target(struct object_image *image, const char *program,
+				    struct attach_point point)
 {
-	struct aim *aim = NEW(struct aim);
+	struct attach_target *target = NEW(struct attach_target);
 
-	aim->point = point;
-	map_put(&image->aims, key_of(program), aim);
+	target->point = point;
+	map_put(&image->targets, key_of(program), target);
 }
 
 struct bpf_object *object_open(const struct object_image *image)

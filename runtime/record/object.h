@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Opens and loads the embedded BPF object. Left to itself, libbpf would search all of the kernel's
- * types for each hook and each structure. So it is told the hooks' ids, and given an excerpt.
+ * Opens and loads the embedded BPF object, quickly.
+ *
+ * By default libbpf searches all of the kernel's BTF for each attach target and each CO-RE type,
+ * which is slow. So our own section handlers supply the BTF ids of the targets, which have been
+ * found through an index (type_index.h), and CO-RE is given a small excerpt of the kernel's BTF
+ * with only the types that the programs use. Calls of bpf_rdonly_cast() are patched into the
+ * object's bytes for the same reason.
  */
 #ifndef LKET_RECORD_OBJECT_H
 #define LKET_RECORD_OBJECT_H
@@ -18,7 +23,8 @@ struct object_image *object_image_create(struct kernel *kernel, const string_lis
 void object_image_destroy(struct object_image *image);
 
 /* Each program that is to be loaded with a hook in BTF needs this. */
-void object_image_aim(struct object_image *image, const char *program, struct attach_point point);
+void object_image_set_attach_target(struct object_image *image, const char *program,
+				    struct attach_point point);
 
 /* NULL if it fails, with errno. */
 struct bpf_object *object_open(const struct object_image *image);

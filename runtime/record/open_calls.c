@@ -74,7 +74,10 @@ static void set_resumed(struct open_calls *calls, uint32_t tid, uint64_t time)
 	thread->resumed = MAX(thread->resumed, time);
 }
 
-/* A call without arguments has a short record. With a path, the file is only a folder. */
+/*
+ * The file that the call works on, or 0. A call without arguments has a short record. If it has a
+ * path, its file is only the folder that the path is relative to.
+ */
 static uint64_t file_of(const struct lket_syscall_entry *entry)
 {
 	uint16_t path_length = LKET_LENGTH_NULL;
@@ -88,7 +91,7 @@ static uint64_t file_of(const struct lket_syscall_entry *entry)
 		       : 0;
 }
 
-/* Records come CPU by CPU, so one that goes on may come before the one that began the call. */
+/* Records come CPU by CPU, so one with `goes_on` may come before the one that began the call. */
 static void take_blocked(struct open_calls *calls, const struct lket_syscall_blocked *event,
 			 uint64_t time)
 {
@@ -100,7 +103,10 @@ static void take_blocked(struct open_calls *calls, const struct lket_syscall_blo
 		set_call(thread, time, event->name, has_path ? 0 : event->file);
 }
 
-/* A note does not say since when, so what the events have said is better. */
+/*
+ * A note does not say when its state began, so it is used only where the events have given no
+ * state, or that is from before a loss.
+ */
 static void take_note(struct open_calls *calls, const struct lket_thread_state *note, uint64_t time)
 {
 	struct followed_thread *thread = follow(calls, note->tid);
@@ -121,7 +127,7 @@ static void take_loss(struct open_calls *calls, const struct lket_loss *loss)
 		calls->lost_until = MAX(calls->lost_until, loss->until);
 }
 
-void open_calls_absorb(struct open_calls *calls, const struct lket_record *record, uint64_t time)
+void open_calls_update(struct open_calls *calls, const struct lket_record *record, uint64_t time)
 {
 	const struct lket_tskdispatch_ctxswitch *change = (const void *)record;
 	const struct lket_tskdispatch_wakeup *wakeup = (const void *)record;

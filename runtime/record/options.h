@@ -29,7 +29,7 @@ struct record_options {
 	const char *cgroup;
 
 	request_list probes;
-	bool spares_others; /* --no-children */
+	bool no_children; /* --no-children */
 	bool with_stacks;
 	uint64_t stacks_from_ns; /* how slow an operation must be to get its own; 0 for never */
 
@@ -37,7 +37,7 @@ struct record_options {
 	uint64_t checkpoint_ns;
 	pid_t viewer; /* the process that reads the trace as it comes, or 0 */
 
-	bool is_for_report; /* for lket why, which says what comes next */
+	bool is_for_report; /* for lket why, which goes on to print a report */
 	bool quiet;
 	bool answered; /* --help: there is nothing more to do */
 };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The thread that writes the recorder's files. Their file system may be the very one that hangs,
- * and the recording has to go on, and say so.
+ * The thread that writes the recorder's files. They may be on the file system whose hang is being
+ * traced, and the main thread must then keep recording and be able to warn of it.
  */
 #ifndef LKET_OUTPUT_THREAD_H
 #define LKET_OUTPUT_THREAD_H
@@ -12,7 +12,7 @@ struct output_thread;
 
 /* NULL if it cannot be started. */
 struct output_thread *output_thread_start(struct error *error);
-/* It must have nothing left to do. It may be NULL. */
+/* All jobs must have ended. `thread` may be NULL. */
 void output_thread_end(struct output_thread *thread);
 
 /* Jobs run one after the other, in this order. */

@@ -91,7 +91,7 @@ static void write_descriptions(struct sink *sink, const struct programs *program
 		DESCRIBE(sink, event);
 	vector_for_each(hook, &programs->hooks)
 		if (hook_is_missed(hook))
-			write_missing(sink, hook->event->id, hook->lack);
+			write_missing(sink, hook->event->id, hook->missing_reason);
 	if (tasks_are_hidden())
 		write_missing(sink, LKET_ID_PROCESS_SNAPSHOT, HIDDEN_TASKS);
 	if (programs->unsafe_copies)

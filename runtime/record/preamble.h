@@ -9,20 +9,22 @@
 
 typedef VECTOR(struct listed_task) task_list;
 
-/* Those of our pid namespace. Others are named when they first do something. */
 /* The kernel lists only the tasks of the recorder's pid namespace. */
 #define HIDDEN_TASKS                                                                               \
 	"the recorder ran in a pid namespace, and found only the tasks in that; others show from " \
 	"their first event, and not at all if they are stuck throughout"
 bool tasks_are_hidden(void);
 
+/* Lists the tasks of our pid namespace. Others are named when they first do something. */
 bool list_tasks(struct programs *programs, task_list *tasks, struct error *error);
 
-/* The process, as the kernel numbers it, of a thread as we number it. 0 if there is none. */
+/* Translates a tid of our pid namespace to its process's global pid. 0 if there is none. */
 uint32_t process_of(const task_list *tasks, uint32_t local_tid);
 
-/* `target` is 0 if all processes are traced. A flight dump is `dump_of` another sink; else that is
- * NULL. */
+/*
+ * `target` is 0 if all processes are traced. For a flight dump, `dump_of` is the recording's sink.
+ * Otherwise it is NULL.
+ */
 void write_preamble(struct sink *sink, const struct record_options *options,
 		    const struct programs *programs, const struct plan *plan, uint32_t target,
 		    const struct sink *dump_of);

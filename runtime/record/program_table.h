@@ -22,7 +22,7 @@ struct program_row {
 	bool is_for_trigger; /* it runs only with --trigger-slower */
 	bool is_for_stacks;  /* it runs only with --stacks */
 	bool is_optional;    /* a kernel that lacks its hook has nothing to record there */
-	bool may_nest;	/* an interrupt can reach its hook, but with nothing that it would record */
+	bool may_nest;	/* it may be skipped in an interrupt, but has nothing to record there */
 	bool is_atomic; /* its hook cannot be preempted, so it needs no fallback copy */
 	enum program_role role;
 	const char *needs;	    /* a section that the kernel must offer, if not its own */

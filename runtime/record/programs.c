@@ -23,8 +23,11 @@ static struct hook *find_hook(const struct programs *programs, const char *name)
 	return NULL;
 }
 
-/* Of two ways to one hook, a kernel needs one. The other is no lack. */
-static void choose_between_names(struct programs *programs)
+/*
+ * Where two programs are alternatives, only one stays wanted, so that the other is not reported as
+ * missing.
+ */
+static void choose_between_alternatives(struct programs *programs)
 {
 	vector_for_each(hook, &programs->hooks) {
 		struct hook *newer = hook->row->alternative_to
@@ -32,20 +35,21 @@ static void choose_between_names(struct programs *programs)
 					     : NULL;
 
 		if (newer)
-			(newer->lack && !hook->lack ? newer : hook)->wanted = false;
+			(newer->missing_reason && !hook->missing_reason ? newer : hook)->wanted =
+				false;
 	}
 }
 
-static void find_lack(struct hook *hook, struct kernel *kernel, const char *section)
+static void check_availability(struct hook *hook, struct kernel *kernel, const char *section)
 {
 	const struct event_traits *traits = catalog_traits(hook->event);
 	const char *needed = hook->row->needs ?: section;
 
-	hook->lack = kernel_lacks(kernel, needed, traits->module);
-	if (!hook->lack)
-		hook->lack = kernel_lacks_members(kernel, hook->event->id);
-	hook->wanted = !hook->lack || !hook->row->is_optional;
-	hook->awaits_module = hook->lack && traits->module &&
+	hook->missing_reason = kernel_lacks(kernel, needed, traits->module);
+	if (!hook->missing_reason)
+		hook->missing_reason = kernel_lacks_members(kernel, hook->event->id);
+	hook->wanted = !hook->missing_reason || !hook->row->is_optional;
+	hook->awaits_module = hook->missing_reason && traits->module &&
 			      !kernel_find_hook(kernel, needed, traits->module).id &&
 			      !kernel_has_module(traits->module);
 }
@@ -97,16 +101,16 @@ void programs_survey(struct programs *programs, struct kernel *kernel,
 		hook.wanted |=
 			hook.row->also_for && selected[catalog_find(hook.row->also_for) - catalog];
 		if (hook.event && hook.wanted)
-			find_lack(&hook, kernel, section);
+			check_availability(&hook, kernel, section);
 		if (hook.wanted && hook.row->role <= TAKES_STACKS)
-			object_image_aim(
+			object_image_set_attach_target(
 				programs->image, hook.row->name,
 				kernel_find_hook(kernel, section,
 						 hook.event ? catalog_traits(hook.event)->module
 							    : NULL));
 		vector_push(&programs->hooks, hook);
 	}
-	choose_between_names(programs);
+	choose_between_alternatives(programs);
 }
 
 void programs_want_probes(struct programs *programs, const struct plan *plan)
@@ -121,7 +125,7 @@ void programs_want_probes(struct programs *programs, const struct plan *plan)
 
 static bool can_run(const struct hook *hook)
 {
-	return hook->wanted && !hook->lack;
+	return hook->wanted && !hook->missing_reason;
 }
 
 void programs_fill_settings(struct programs *programs, struct settings *settings)
@@ -189,7 +193,9 @@ static void set_up(struct bpf_object *object, const struct programs *programs,
 				   &settings, sizeof(settings));
 }
 
-/* Loads what always runs, and the events' programs from `first` up to `end`. Returns 0 or -errno.
+/*
+ * Loads the programs that always run, and the events' programs from `first` up to `end`. Returns 0
+ * or -errno.
  */
 static int load_range(struct programs *programs, const struct settings *settings, size_t first,
 		      size_t end)
@@ -224,9 +230,9 @@ static void find_refused(struct programs *programs, const struct settings *setti
 	if (status && end - first > 1) {
 		find_refused(programs, settings, first, (first + end) / 2);
 		find_refused(programs, settings, (first + end) / 2, end);
-	} else if (status && !programs->hooks.items[first].lack) {
+	} else if (status && !programs->hooks.items[first].missing_reason) {
 		programs->hooks.items[first].is_refused = true;
-		programs->hooks.items[first].lack =
+		programs->hooks.items[first].missing_reason =
 			xasprintf("the kernel refused its program (%s)", strerror(-status));
 	}
 }
@@ -338,7 +344,9 @@ int programs_walk_tasks(struct programs *programs, const char *name, struct erro
 	return fd;
 }
 
-/* A tracepoint runs its programs in the order in which they came, and a function the newest first.
+/*
+ * The fallback copies must run after the original. A tracepoint runs its programs in the order of
+ * attachment, and a function probe in the reverse order.
  */
 static void attach(struct hook *hook)
 {
@@ -354,7 +362,10 @@ static void attach(struct hook *hook)
 			all[i].link = bpf_program__attach(all[i].program);
 }
 
-/* Those of events come last: on a shared tracepoint, programs run in this order. */
+/*
+ * Programs that record events are attached last, so that on a shared tracepoint they run after
+ * those that keep the tables.
+ */
 bool programs_attach(struct programs *programs, struct error *error)
 {
 	for (int of_events = 0; of_events <= 1; of_events++) {
@@ -367,8 +378,9 @@ bool programs_attach(struct programs *programs, struct error *error)
 				return fail(error, "cannot attach to %s: %m",
 					    bpf_program__section_name(hook->program));
 			if (!hook->link)
-				hook->lack = xasprintf("cannot attach to %s (%m)",
-						       bpf_program__section_name(hook->program));
+				hook->missing_reason =
+					xasprintf("cannot attach to %s (%m)",
+						  bpf_program__section_name(hook->program));
 		}
 	}
 	return true;
@@ -385,7 +397,7 @@ void programs_free(struct programs *programs) /* NOLINT(misc-no-recursion): one 
 		for (int i = MAX_FALLBACKS - 1; i >= 0; i--)
 			bpf_link__destroy(hook->fallbacks[i].link);
 		bpf_link__destroy(hook->link);
-		free(hook->lack);
+		free(hook->missing_reason);
 	}
 	if (programs->tables)
 		munmap(programs->tables, sizeof(struct tables));

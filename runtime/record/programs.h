@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The embedded BPF programs: chooses those that are wanted and possible, loads and attaches them.
+/*
+ * Chooses, loads and attaches the embedded BPF programs.
+ *
+ * Each program has a hook here, and a row in program_table.c. programs_survey() marks those that
+ * the selected events need, and notes why any cannot run on this kernel. programs_load() loads the
+ * rest and maps their rings and tables. If the verifier refuses a program, it is found by bisection
+ * and left out, so that the recording loses only its event. On PREEMPT_RT, further copies of the
+ * object are loaded on the same maps, as fallbacks. programs_attach() then starts them.
  */
 #ifndef LKET_PROGRAMS_H
 #define LKET_PROGRAMS_H
@@ -21,13 +28,13 @@ struct hook {
 	const struct program_row *row;
 	const struct catalog_event *event; /* NULL for one that records none */
 	bool wanted;
-	bool is_covered;    /* another program records its event */
-	bool awaits_module; /* which is why it cannot run yet */
-	char *lack;	    /* why it cannot run, or NULL */
+	bool is_covered;      /* another program records its event */
+	bool awaits_module;   /* it cannot run until its module is loaded */
+	char *missing_reason; /* why it cannot run, or NULL */
 	struct bpf_program *program;
 	struct bpf_link *link;
 	struct fallback fallbacks[MAX_FALLBACKS];
-	const uint64_t *fallback_runs; /* how often they have; NULL if there are none */
+	const uint64_t *fallback_runs; /* how often they have run; NULL if there are none */
 	bool is_refused;	       /* by the verifier, though the kernel has the hook */
 	bool has_misses;
 	int64_t misses; /* as last reported */
@@ -44,11 +51,11 @@ struct programs {
 	uint32_t cpus; /* all that can ever be online */
 	int wakeups_fd;
 	uint32_t sites;
-	bool has_returns;	      /* among those */
+	bool has_returns;	      /* some of the sites are function returns */
 	struct stack_sample *samples; /* NULL without --stacks */
 	const char *unsafe_copies;    /* why no user memory is copied into maps, or NULL */
 
-	/* For modules that were loaded during the recording. Those write to its own maps. */
+	/* The programs for modules that were loaded during the recording. They share its maps. */
 	VECTOR(struct programs *) later;
 	const struct programs *shares_maps_of;
 };
@@ -64,7 +71,10 @@ void programs_fill_settings(struct programs *programs, struct settings *settings
 void programs_want_probes(struct programs *programs, const struct plan *plan);
 struct probe_programs programs_for_probes(const struct programs *programs);
 
-/* `cgroup_fd` may be -1. An event's program that the kernel refuses becomes a lack. */
+/*
+ * `cgroup_fd` may be -1. If the kernel refuses an event's program, its hook gets a
+ * `missing_reason`, and the rest are still loaded.
+ */
 bool programs_load(struct programs *programs, const struct settings *settings, int cgroup_fd,
 		   struct error *error);
 
@@ -80,7 +90,7 @@ bool programs_offer(const struct programs *programs, const struct catalog_event 
 /* Whether the machine may have events that it would have recorded. */
 static inline bool hook_is_missed(const struct hook *hook)
 {
-	return hook->wanted && hook->lack && !hook->awaits_module;
+	return hook->wanted && hook->missing_reason && !hook->awaits_module;
 }
 
 static inline bool hook_is_probe(const struct hook *hook)

@@ -13,7 +13,10 @@
 
 #define CHUNK_SIZE (256 << 10)
 
-/* Others write to the disk too. On NFS, each look at it is a request. */
+/*
+ * Others write to the disk too, so its free space is measured again. That is not done at every
+ * write, since on NFS it costs a request.
+ */
 #define MEASURE_EVERY_NS 100000000
 
 struct chunk {
@@ -24,10 +27,11 @@ struct chunk {
 	char bytes[CHUNK_SIZE];
 };
 
-static void measure_room(struct queued_file *file)
+static void measure_space_left(struct queued_file *file)
 {
 	file->measured_at = kernel_now();
-	__atomic_store_n(&file->size_limit, file->thread_wrote + trace_output_room(&file->output),
+	__atomic_store_n(&file->size_limit,
+			 file->thread_wrote + trace_output_space_left(&file->output),
 			 __ATOMIC_RELEASE);
 }
 
@@ -43,7 +47,7 @@ static void create(void *context)
 	if (trace_output_find(&file->output, file->path, &file->failure) &&
 	    file->output.place.path &&
 	    trace_output_create(&file->output, file->reserve, &file->failure))
-		measure_room(file);
+		measure_space_left(file);
 	publish_failure(file);
 }
 
@@ -57,11 +61,14 @@ static void write_chunk(void *context)
 	publish_failure(file);
 	file->thread_wrote += chunk->size;
 	if (!file->has_failed && kernel_now() - file->measured_at > MEASURE_EVERY_NS)
-		measure_room(file);
+		measure_space_left(file);
 	__atomic_store_n(&chunk->is_written, true, __ATOMIC_RELEASE);
 }
 
-/* Some file systems tell of a failed write only on a close. A report may still need the file. */
+/*
+ * Some file systems report a failed write only on close(). A duplicate is closed, because a report
+ * may still need the descriptor.
+ */
 static void finish(void *context)
 {
 	struct queued_file *file = context;
@@ -102,7 +109,7 @@ struct queued_file *queued_file_adopt(struct output_thread *thread, int fd, cons
 	struct queued_file *file = allocate(thread, name);
 
 	file->output = output;
-	measure_room(file);
+	measure_space_left(file);
 	return file;
 }
 
@@ -157,7 +164,7 @@ void queued_file_add(struct queued_file *file, const void *bytes, size_t size)
 	}
 }
 
-void queued_file_attend(struct queued_file *file, struct error *error)
+void queued_file_poll(struct queued_file *file, struct error *error)
 {
 	bool is_stalled = output_thread_is_stalled(file->thread);
 
@@ -181,13 +188,13 @@ bool queued_file_wait(struct queued_file *file, uint64_t most, bool gives_up, st
 			hand_over(file);
 		bool is_idle = output_thread_wait(file->thread);
 
-		queued_file_attend(file, error);
+		queued_file_poll(file, error);
 		if (is_idle && !most)
 			break;
 		if (gives_up && file->has_told_stall)
 			return false;
-		/* The thread cannot be called back, so nothing that it uses can be freed. */
-		if (file->has_told_stall && signals_has_new_end()) {
+		/* The stuck thread cannot be cancelled, so exit without freeing what it uses. */
+		if (file->has_told_stall && signals_end_is_pending()) {
 			say("giving up on %s; the trace is cut there", file->path);
 			_exit(1);
 		}

@@ -1,5 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A trace's file, whose bytes wait in memory until the output thread has written them. */
+/*
+ * A trace's file, whose bytes wait in memory until the output thread has written them.
+ *
+ * The main thread copies bytes into chunks and hands each to the output thread as a job. Creating
+ * the file and measuring its disk are done there too, so a hung file system does not block the main
+ * thread, which notices the stall and warns of it. The output thread publishes failures and the
+ * space left on the disk through atomic variables. The queue has no limit of its own: the caller
+ * stops draining the rings when it grows too long.
+ */
 #ifndef LKET_QUEUED_FILE_H
 #define LKET_QUEUED_FILE_H
 
@@ -9,13 +17,13 @@
 struct queued_file {
 	struct output_thread *thread;
 	char *path;
-	struct chunk *oldest,
-		*newest; /* that the thread has been given, and may not have written */
+	/* The chunks that the thread has been given, and may not have written yet. */
+	struct chunk *oldest, *newest;
 	struct chunk *filling, *spare;
 	uint64_t size, written;
 	bool has_told_stall;
 
-	/* The thread's, while it has work. It sets the last two atomically. */
+	/* These belong to the output thread while it has work. It sets the last two atomically. */
 	struct trace_output output;
 	uint64_t reserve, thread_wrote, measured_at;
 	struct error failure;
@@ -35,17 +43,22 @@ struct queued_file *queued_file_adopt(struct output_thread *thread, int fd, cons
 
 void queued_file_add(struct queued_file *file, const void *bytes, size_t size);
 
-/* Passes on what has been added and what has gone wrong, and says so if the output is stalled. */
-void queued_file_attend(struct queued_file *file, struct error *error);
+/*
+ * Call it regularly. Hands pending bytes to the thread if that is idle, passes on its error, and
+ * warns if it has stalled.
+ */
+void queued_file_poll(struct queued_file *file, struct error *error);
 
-/* Waits until no more than `most` bytes are unwritten, and with 0 until the thread is idle. Returns
- * false if it has given up on a stall. */
+/*
+ * Waits until no more than `most` bytes are unwritten, or with 0 until the thread is idle. With
+ * `gives_up`, returns false if the thread stalls.
+ */
 bool queued_file_wait(struct queued_file *file, uint64_t most, bool gives_up, struct error *error);
 
-/* Nothing is added after this. Wait for it, to learn whether all went well. */
+/* Nothing may be added after this. Call queued_file_wait() to learn whether all was written. */
 void queued_file_end(struct queued_file *file);
 
-static inline uint64_t queued_file_room(const struct queued_file *file)
+static inline uint64_t queued_file_space_left(const struct queued_file *file)
 {
 	uint64_t limit = __atomic_load_n(&file->size_limit, __ATOMIC_ACQUIRE);
 

@@ -23,9 +23,12 @@
 #define GRACE_NS (1000 * MILLISECOND)
 
 /* And how long we then wait for its exit status. */
-#define FAREWELL_NS (3 * (uint64_t)GRACE_NS)
+#define EXIT_TIMEOUT_NS (3 * (uint64_t)GRACE_NS)
 
-/* What a command has just killed, or has left to finish a last write, is no survivor. */
+/*
+ * How long processes may outlive the command without being reported as left running. It may just
+ * have killed them, or they may be finishing a last write.
+ */
 #define STRAGGLERS_NS (200 * MILLISECOND)
 
 struct run {
@@ -38,10 +41,10 @@ struct run {
 	bool timed_out;
 };
 
-static char *spell_totals(const struct session *session)
+static char *format_totals(const struct session *session)
 {
 	const struct sink *sink = session->storage.sink;
-	AUTO_FREE char *size = spell_size(sink->bytes);
+	AUTO_FREE char *size = format_size(sink->bytes);
 
 	return xasprintf("lket: %" PRIu64 " events, %s, %" PRIu64 " lost, in %.1f s", sink->events,
 			 size, sink->lost, (double)(kernel_now() - session->started) / 1e9);
@@ -51,7 +54,7 @@ static void print_summary(const struct session *session)
 {
 	const char *name = session->storage.name;
 	const char *quote = name[strcspn(name, " \t\"$&()*;<>?[\\`|")] ? "'" : "";
-	AUTO_FREE char *totals = spell_totals(session);
+	AUTO_FREE char *totals = format_totals(session);
 
 	fprintf(stderr, "%s\n", totals);
 	if (session->storage.triggers_passed_over)
@@ -149,7 +152,7 @@ static bool is_all_over(struct run *run, uint64_t now)
 	return !run->stop.survivors || now - run->traced_ended_at >= STRAGGLERS_NS;
 }
 
-/* It stays for lket top to collect. */
+/* WNOWAIT leaves the process for lket top to reap. */
 static bool viewer_has_ended(const struct session *session)
 {
 	siginfo_t ending = { 0 };
@@ -194,15 +197,15 @@ static void end_trace(struct run *run)
 	struct session *session = run->session;
 	struct stop *stop = &run->stop;
 
-	if (!session->drain.is_out_of_room)
+	if (!session->drain.is_disk_full)
 		note_what_is_blocked(&session->drain);
 	uint64_t end = drain_finish(&session->drain);
 
 	stop->command_runs = session->command.pid;
-	stop->reason = session->drain.is_out_of_room ? LKET_STOP_REASON_DISK
-		       : run->ending_signals	     ? LKET_STOP_REASON_SIGNAL
-		       : run->timed_out		     ? LKET_STOP_REASON_DURATION
-						     : LKET_STOP_REASON_ENDED;
+	stop->reason = session->drain.is_disk_full ? LKET_STOP_REASON_DISK
+		       : run->ending_signals	   ? LKET_STOP_REASON_SIGNAL
+		       : run->timed_out		   ? LKET_STOP_REASON_DURATION
+						   : LKET_STOP_REASON_ENDED;
 	show_status("");
 	storage_close(&session->storage, stop, end);
 }
@@ -218,7 +221,7 @@ static void record(struct run *run)
 	uint64_t now = kernel_now(), next_tick = now + TICK_NS, next_progress = now + PROGRESS_NS;
 
 	while (now < run->stop_at && !error_is_set(&session->storage.sink->error) &&
-	       !session->drain.is_out_of_room && !is_all_over(run, now) &&
+	       !session->drain.is_disk_full && !is_all_over(run, now) &&
 	       !viewer_has_ended(session)) {
 		uint64_t wake = MAX(now, MIN(next_tick, run->stop_at));
 
@@ -229,15 +232,15 @@ static void record(struct run *run)
 			ring_buffer__consume(wakeups);
 		now = kernel_now();
 		if (now >= next_tick)
-			late_modules_attend(&session->modules, note_unattached, &session->drain);
+			late_modules_poll(&session->modules, note_unattached, &session->drain);
 		if (!storage_is_congested(&session->storage))
 			drain_rings(&session->drain, now >= next_tick);
-		storage_attend(&session->storage);
+		storage_poll(&session->storage);
 		checkpoint_if_due(run, now);
 		if (now >= next_tick)
 			next_tick = now + TICK_NS;
 		if (now >= next_progress && may_show_progress(session->options)) {
-			AUTO_FREE char *totals = spell_totals(session);
+			AUTO_FREE char *totals = format_totals(session);
 
 			show_status(totals);
 			next_progress = now + PROGRESS_NS;
@@ -264,10 +267,10 @@ static int wait_for_command(struct run *run)
 		    (run->timed_out || kernel_now() >= run->stop_at)) {
 			ends_it = true;
 			kill(command->pid, SIGTERM);
-			tell_at = kernel_now() + FAREWELL_NS;
+			tell_at = kernel_now() + EXIT_TIMEOUT_NS;
 		}
 		if (run->ending_signals)
-			leave_at = MIN(leave_at, kernel_now() + FAREWELL_NS);
+			leave_at = MIN(leave_at, kernel_now() + EXIT_TIMEOUT_NS);
 		if (kernel_now() >= leave_at || run->ending_signals > MAX(earlier_signals, 1)) {
 			say("the recording has ended; the command, process %d, is still running",
 			    command->pid);
@@ -284,14 +287,14 @@ static int wait_for_command(struct run *run)
 	return ends_it && command->status == 128 + SIGTERM ? 0 : command->status;
 }
 
-/* It may be held up by its own reader. After a signal, that is no reason to stay. */
+/* The viewer may be blocked on its own output. After a signal, it gets only a limited time. */
 static void wait_for_viewer(struct run *run)
 {
 	uint64_t leave_at = UINT64_MAX;
 
 	while (run->session->options->viewer && !viewer_has_ended(run->session)) {
 		if (run->ending_signals)
-			leave_at = MIN(leave_at, kernel_now() + FAREWELL_NS);
+			leave_at = MIN(leave_at, kernel_now() + EXIT_TIMEOUT_NS);
 		if (kernel_now() >= leave_at)
 			kill(run->session->options->viewer, SIGTERM);
 		await_signals(run);

@@ -35,7 +35,9 @@ bool check_features(const struct kernel *kernel, struct error *error)
 			    "this kernel is too old: it lacks the BPF helpers %s; boot a newer "
 			    "one (Linux 6.1 has them all)",
 			    listed);
-	/* A type tells, because some builds leave the tracing code's functions out of the BTF. */
+	/*
+	 * Test for a type, because some builds leave the tracing code's functions out of the BTF.
+	 */
 	if (!kernel_has_typedef(kernel, "btf_trace_sched_switch"))
 		return fail(error, "this kernel is built without CONFIG_BPF_EVENTS; boot one that "
 				   "has it, " USE_THE_TAPSET);

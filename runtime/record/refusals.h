@@ -8,7 +8,7 @@
 /* Fails, and names them, if the kernel lacks features that no recording can do without. */
 bool check_features(const struct kernel *kernel, struct error *error);
 
-/* For a kernel that has them all, and gave that errno. Returns false. */
+/* Explains the errno of a failed load, on a kernel that has those features. Returns false. */
 bool explain_refusal(int number, struct error *error);
 
 #endif

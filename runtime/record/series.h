@@ -11,19 +11,22 @@ struct series {
 	char *stem, *extension;
 	uint64_t keep; /* 0 for all */
 	uint64_t last;
-	VECTOR(uint64_t) numbers; /* of the files to remove in time, oldest first */
+	VECTOR(uint64_t) numbers; /* of the files that --keep will remove, oldest first */
 };
 
 void series_begin(struct series *series, const char *path, uint64_t keep);
 
-/* The next name that is free, and one that no glob of those names finds. The caller frees them. */
+/*
+ * The next free name, and a temporary one that a glob of the series does not match. The caller
+ * frees them.
+ */
 char *series_next_name(struct series *series);
 char *series_hidden_name(const struct series *series);
 
 /* The next file exists now. Removes those that are too many. */
 void series_advance(struct series *series);
 
-/* Adds the names of those that are to be removed in time. */
+/* Adds the names of the files in `numbers`. */
 void series_list(const struct series *series, string_list *names);
 void series_free(struct series *series);
 

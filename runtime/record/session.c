@@ -20,7 +20,7 @@
 #define SMALLEST_DEFAULT_RING (2 << 20)
 #define DEFAULT_TOTAL (256 << 20)
 
-/* One that does nothing but switch tasks fills this in as long. */
+/* A CPU that does nothing but switch tasks fills this in the same time. */
 #define DEFAULT_LIGHT_RING (4 << 20)
 
 static uint64_t default_ring_size(uint32_t cpus, bool is_light)
@@ -108,7 +108,7 @@ static bool set_scopes(struct session *session, const task_list *tasks, uint32_t
 }
 
 /* One line for each cause, with the events that it takes away. */
-static void tell_lacks(const struct programs *programs)
+static void warn_of_missing_events(const struct programs *programs)
 {
 	const struct hook *first = programs->hooks.items, *end = first + programs->hooks.count;
 
@@ -117,7 +117,8 @@ static void tell_lacks(const struct programs *programs)
 
 		for (const struct hook *other = first; hook_is_missed(hook) && other < end;
 		     other++) {
-			if (!hook_is_missed(other) || strcmp(other->lack, hook->lack) != 0)
+			if (!hook_is_missed(other) ||
+			    strcmp(other->missing_reason, hook->missing_reason) != 0)
 				continue;
 			if (other < hook)
 				break;
@@ -130,7 +131,7 @@ static void tell_lacks(const struct programs *programs)
 					   other->event->name);
 		}
 		if (events)
-			say("not recording %s: %s", events, hook->lack);
+			say("not recording %s: %s", events, hook->missing_reason);
 	}
 	if (programs->unsafe_copies)
 		say("recording %s", programs->unsafe_copies);
@@ -152,9 +153,9 @@ static bool begin_trace(struct session *session, const task_list *tasks, uint32_
 	session->started = session->modules.looked_at = storage->sink->horizon;
 	write_snapshot(storage->sink, tasks);
 	note_what_is_blocked_at_start(&session->drain);
-	storage_settle(storage);
+	storage_wait_for_preamble(storage);
 	if (!error_is_set(&storage->sink->error))
-		tell_lacks(&session->programs);
+		warn_of_missing_events(&session->programs);
 	if (options->all_processes && tasks_are_hidden())
 		say("warning: " HIDDEN_TASKS);
 	error_pass(error, &storage->sink->error);
@@ -176,9 +177,9 @@ static bool attach_probes(struct session *session, struct error *error)
 	const struct record_options *options = session->options;
 	number_list pids = { 0 };
 
-	if (options->spares_others && session->command.pid)
+	if (options->no_children && session->command.pid)
 		vector_push(&pids, session->command.pid);
-	for (size_t i = 0; options->spares_others && i < options->pids.count; i++)
+	for (size_t i = 0; options->no_children && i < options->pids.count; i++)
 		vector_push(&pids, (pid_t)options->pids.items[i]);
 	bool attached = probes_attach(&session->plan, programs_for_probes(&session->programs),
 				      &pids, &session->probe_fds, error);

@@ -12,7 +12,7 @@
 #include "common/memory.h"
 
 #define INTERRUPTION_MS 100
-#define PATIENCE_MS 2000
+#define STALL_TIMEOUT_MS 2000
 
 static const int ending_signals[] = { SIGINT, SIGTERM, SIGHUP };
 static bool is_asked_to_end;
@@ -55,7 +55,7 @@ void signals_release(void)
 	sigprocmask(SIG_UNBLOCK, &ending, NULL);
 }
 
-bool signals_has_new_end(void)
+bool signals_end_is_pending(void)
 {
 	sigset_t pending;
 
@@ -68,7 +68,7 @@ bool signals_has_new_end(void)
 
 static bool must_end(void)
 {
-	return is_asked_to_end |= signals_has_new_end();
+	return is_asked_to_end |= signals_end_is_pending();
 }
 
 static void on_timer(int number)
@@ -97,7 +97,7 @@ int open_for_reader(const struct output_place *place)
 			return fd;
 		if (must_end())
 			break;
-		if (waited == PATIENCE_MS)
+		if (waited == STALL_TIMEOUT_MS)
 			say("waiting for someone to read %s", place->given);
 	}
 	errno = ETIMEDOUT;
@@ -106,9 +106,9 @@ int open_for_reader(const struct output_place *place)
 
 ssize_t write_to_reader(int fd, const struct iovec *pieces, int count, const char *name)
 {
-	for (int waited = 0, tries = 0; waited < PATIENCE_MS;
+	for (int waited = 0, tries = 0; waited < STALL_TIMEOUT_MS;
 	     waited += must_end() ? INTERRUPTION_MS : 0) {
-		if (name && !waited && tries++ == PATIENCE_MS / INTERRUPTION_MS)
+		if (name && !waited && tries++ == STALL_TIMEOUT_MS / INTERRUPTION_MS)
 			say("warning: the reader of %s has stalled; events are lost once the "
 			    "buffers are full",
 			    name);
@@ -150,7 +150,7 @@ int signals_hold(struct error *error)
 	sigemptyset(&held);
 	sigaddset(&held, SIGUSR1);
 	sigaddset(&held, SIGCHLD);
-	/* One that is held arrives even if it is ignored, which would undo nohup. */
+	/* A blocked signal is queued even if it is ignored, which would defeat nohup. */
 	for (size_t i = 0; i < ARRAY_SIZE(ending_signals); i++)
 		if (!sigaction(ending_signals[i], NULL, &action) && action.sa_handler != SIG_IGN)
 			sigaddset(&held, ending_signals[i]);

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The signals that steer a recording.
+ * The signals that control a recording.
  *
  * Until there is a trace to complete, a signal simply ends the recorder. From then on signals are
- * held and read from a descriptor. None may wait for ever behind a reader that has stalled, so a
- * timer interrupts the calls that wait for one. Other calls are spared: on a network file system,
- * an interruption can make them fail.
+ * blocked and read from a signalfd. A write to a stalled pipe would keep them waiting for ever, so
+ * a timer interrupts the calls that wait for a reader. It interrupts no other calls, because on a
+ * network file system that can make them fail.
  */
 #ifndef LKET_SIGNALS_H
 #define LKET_SIGNALS_H
@@ -16,23 +16,23 @@
 
 #include "common/output_place.h"
 
-/* First of all. `*original` is the mask to give a command. */
+/* Call it first. `*original` receives the signal mask to give a command. */
 void signals_begin(sigset_t *original);
 
-/* After the command has been forked, for it would inherit these. */
+/* Sets the dispositions. Call it after forking the command, which would inherit them. */
 void signals_take_over(void);
 
 /* Call it after loading BPF programs, which a signal would restart. Returns the descriptor. */
 int signals_hold(struct error *error);
 
-/* Once the trace is complete, a signal to end simply does so again. */
+/* Once the trace is complete, lets SIGINT, SIGTERM and SIGHUP end the process again. */
 void signals_release(void);
 
-/* A signal to end has been read from the descriptor. */
+/* Notes that one of those three has been read from the descriptor. */
 void signals_note_end(void);
 
 /* Whether one is waiting to be read. */
-bool signals_has_new_end(void);
+bool signals_end_is_pending(void);
 
 /*
  * As open() and writev(), for what may wait for a reader. After a signal to end, they fail

@@ -16,7 +16,7 @@ struct stream {
 	uint64_t floor;		 /* nothing that is still to be written is older */
 };
 
-/* Someone who sees each packet first. `lost` is the sum of its loss records. */
+/* A callback that sees each packet before it is written. `lost` is the sum of its loss records. */
 struct packet_tap {
 	void (*see)(void *context, const struct lket_packet *header, const void *payload,
 		    uint64_t lost);
@@ -52,7 +52,9 @@ void sink_destroy(struct sink *sink);
 bool sink_add_packet(struct sink *sink, struct stream *stream, const void *payload, size_t size);
 void sink_flush(struct sink *sink);
 
-/* Starts a zeroed record in the recorder's own stream. Its time is no earlier than the last one's.
+/*
+ * Starts a zeroed record in the recorder's own stream. Its time is raised, if need be, to that of
+ * the record before.
  */
 void *sink_record(struct sink *sink, uint16_t id, size_t size, uint64_t time);
 void sink_put_string(struct sink *sink, const char *text);
@@ -61,7 +63,7 @@ void sink_put_text(struct sink *sink, const char *text);
 /* Writes those records, as one packet even if there are none. */
 void sink_send_own(struct sink *sink);
 
-/* What begins a later file of the trace, and what ends any. */
+/* The records that begin each rotated file but the first, and those that end any file. */
 void sink_write_starts(struct sink *sink);
 void sink_write_ending(struct sink *sink, uint64_t time);
 

@@ -20,7 +20,7 @@
 #define SMALLEST_QUEUE (4 << 20)
 
 /* Looking for hangs reads a megabyte, so it is not done at every drain. */
-#define HANG_LOOKS_NS (SECOND / 10)
+#define HANG_SCAN_INTERVAL_NS (SECOND / 10)
 
 static void keep_in_flight(void *flight, const struct lket_packet *header, const void *payload,
 			   uint64_t lost)
@@ -28,7 +28,10 @@ static void keep_in_flight(void *flight, const struct lket_packet *header, const
 	flight_keep(flight, header, payload, lost);
 }
 
-/* A file that --keep has removed must not stay on the disk for being open. */
+/*
+ * Keeps the file open for the report. Files that --keep has removed are closed, since they would
+ * otherwise still take up disk space.
+ */
 static void hold_for_report(struct storage *storage, struct queued_file *file)
 {
 	size_t kept = 0;
@@ -65,7 +68,7 @@ static void rotate_if_due(void *context)
 	struct sink *sink = storage->sink;
 	uint64_t size = storage->options->rotate_size;
 
-	/* However many names there are to repeat, half of a file is new. */
+	/* However large the preamble is, a file gets at least half of its size in new records. */
 	if (!size || error_is_set(&sink->error) ||
 	    (!storage->is_asked && sink->file.size < MAX(size, storage->preamble_size + size / 2)))
 		return;
@@ -101,7 +104,7 @@ static void remove_file(struct sink *sink)
 	trace_file_close(&sink->file, &sink->error);
 }
 
-/* Better to learn now than in the night that a dump cannot be written. */
+/* Creates and removes a file, so that an unwritable folder shows now and not at the first dump. */
 static void try_folder(struct storage *storage)
 {
 	AUTO_FREE char *hidden = series_hidden_name(&storage->series);
@@ -130,7 +133,7 @@ void storage_open(struct storage *storage, struct drain *drain, uint32_t pid)
 	if (bound && options->is_for_report)
 		allow_many_files();
 	if (options->flight_size) {
-		storage->flight.room = options->flight_size;
+		storage->flight.capacity = options->flight_size;
 		storage->flight.compresses = options->is_light;
 		sink->tap = (struct packet_tap){ keep_in_flight, &storage->flight, .keeps = true };
 		try_folder(storage);
@@ -148,7 +151,7 @@ void storage_open(struct storage *storage, struct drain *drain, uint32_t pid)
 			       storage->target, NULL);
 }
 
-void storage_settle(struct storage *storage)
+void storage_wait_for_preamble(struct storage *storage)
 {
 	struct sink *sink = storage->sink;
 
@@ -220,7 +223,7 @@ static void write_trigger(struct sink *sink, const struct trigger *trigger)
 	note->until = trigger->end;
 }
 
-static char *spell_trigger(const struct trigger *trigger, uint64_t now)
+static char *format_trigger(const struct trigger *trigger, uint64_t now)
 {
 	if (trigger->kind == LKET_TRIGGER_KIND_REQUEST)
 		return xstrdup("SIGUSR1");
@@ -235,15 +238,15 @@ static void drain_if_due(void *drain)
 		drain_rings(drain, false);
 }
 
-/* A dump that fails costs only itself. */
+/* If a dump fails, the recording goes on. */
 static void dump(struct storage *storage, const struct trigger *trigger)
 {
-	/* After the recording's end, that has been done. */
+	/* If the recording has ended, this has been done already. */
 	if (storage->drain) {
 		note_what_is_blocked(storage->drain);
 		drain_rings(storage->drain, true);
 	}
-	AUTO_FREE char *reason = spell_trigger(trigger, storage->sink->horizon);
+	AUTO_FREE char *reason = format_trigger(trigger, storage->sink->horizon);
 	uint64_t end = storage->sink->horizon, start = flight_start(&storage->flight, end);
 	struct sink *sink = sink_create(storage->sink->cpus);
 	AUTO_FREE char *hidden = series_hidden_name(&storage->series);
@@ -257,7 +260,7 @@ static void dump(struct storage *storage, const struct trigger *trigger)
 	flight_replay(&storage->flight, sink, drain_if_due, storage->drain);
 	sink_write_ending(sink, end);
 	while (storage->drain && !trace_file_end(&sink->file, true, &sink->error) &&
-	       !signals_has_new_end())
+	       !signals_end_is_pending())
 		drain_rings(storage->drain, true);
 	trace_file_end(&sink->file, false, &sink->error);
 	if (!error_is_set(&sink->error))
@@ -305,13 +308,14 @@ static void dump_if_triggered(struct storage *storage)
 	__atomic_store_n(&shared->end, 0, __ATOMIC_RELEASE);
 }
 
-/* What was overdue at the last dump is in that one. */
+/* An operation that was already overdue at the last dump does not cause another. */
 static void dump_if_hung(struct storage *storage)
 {
 	uint64_t now = storage->sink->horizon;
 	struct trigger hang;
 
-	if (!storage->options->trigger_ns || now < storage->looked_for_hangs + HANG_LOOKS_NS ||
+	if (!storage->options->trigger_ns ||
+	    now < storage->looked_for_hangs + HANG_SCAN_INTERVAL_NS ||
 	    !may_dump(storage, storage->options->dump_interval_ns))
 		return;
 	storage->looked_for_hangs = now;
@@ -320,7 +324,7 @@ static void dump_if_hung(struct storage *storage)
 		dump(storage, &hang);
 }
 
-/* Their exits may not be among the events, or may have been lost. */
+/* Exits may not be recorded, or may have been lost, so ask the kernel which threads still exist. */
 static void forget_dead_threads(struct storage *storage)
 {
 	struct backlog *backlog =
@@ -330,19 +334,19 @@ static void forget_dead_threads(struct storage *storage)
 	struct map living = { 0 };
 	task_list tasks = { 0 };
 
-	if (!backlog_is_crowded(backlog) || !list_tasks(storage->programs, &tasks, &unlisted))
+	if (!backlog_needs_pruning(backlog) || !list_tasks(storage->programs, &tasks, &unlisted))
 		return;
 	vector_for_each(task, &tasks)
 		map_put(&living, task->tid, task);
-	backlog_expect_only(backlog, &living, now);
+	backlog_note_exits(backlog, &living, now);
 	map_free(&living, NULL);
 	free(tasks.items);
 }
 
-void storage_attend(struct storage *storage)
+void storage_poll(struct storage *storage)
 {
 	if (storage->sink->file.queue)
-		queued_file_attend(storage->sink->file.queue, &storage->sink->error);
+		queued_file_poll(storage->sink->file.queue, &storage->sink->error);
 	tell_earlier(storage);
 	forget_dead_threads(storage);
 	if (!storage->options->flight_size)
@@ -364,7 +368,7 @@ void storage_close(struct storage *storage, const struct stop *stop, uint64_t ti
 	if (storage->options->flight_size) {
 		storage->drain = NULL;
 		storage->last_dump *= !storage->is_asked;
-		storage_attend(storage);
+		storage_poll(storage);
 		return;
 	}
 	stop_write(stop, sink, time);

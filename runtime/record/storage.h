@@ -1,5 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Where the trace goes: to one file, to a series of them, or to memory until a dump is due. */
+/*
+ * Where the trace goes: to one file, to a series of them, or to memory until a dump is due.
+ *
+ * All packets pass through one sink. With rotation, the file is changed between two slices of time,
+ * and the new one begins with the preamble and the backlog, so that it can be read by itself. With
+ * the flight recorder, the sink writes nothing and its packets stay in memory. SIGUSR1, a slow
+ * operation or a hang then causes a dump: they are replayed through a second sink into a hidden
+ * file, which gets its numbered name only when it is complete.
+ */
 #ifndef LKET_STORAGE_H
 #define LKET_STORAGE_H
 
@@ -39,21 +47,24 @@ struct storage {
 	uint64_t looked_for_hangs;
 };
 
-/* The first five members are set. Starts the drain. Errors land in the sink, here and below. */
+/*
+ * The caller has set the first five members. Starts the drain. This function and those below leave
+ * their errors in the sink.
+ */
 void storage_open(struct storage *storage, struct drain *drain, uint32_t pid);
 
 /* After the snapshot of tasks: waits until that is written, unless the file system is stalled. */
-void storage_settle(struct storage *storage);
+void storage_wait_for_preamble(struct storage *storage);
 
 /* One of these follows, once it is known whether the recording has started. */
 void storage_confirm(struct storage *storage);
 void storage_abandon(struct storage *storage);
 
-/* Whether so much is unwritten that the rings are to be left to fill. */
+/* Whether so much is unwritten that the rings should not be drained, even if they overflow. */
 bool storage_is_congested(const struct storage *storage);
 
-/* After the rings have been drained. */
-void storage_attend(struct storage *storage);
+/* Call it after draining the rings. Keeps the output going, and writes a dump if one is due. */
+void storage_poll(struct storage *storage);
 
 /* Ends the trace. It does not wait for a stalled file system; storage_finish() does. */
 void storage_close(struct storage *storage, const struct stop *stop, uint64_t time);

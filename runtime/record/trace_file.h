@@ -18,7 +18,7 @@ struct file_settings {
 struct trace_file {
 	char *name;
 	struct queued_file *queue; /* NULL for a pipe, a socket or a device */
-	int fd;			   /* of such a one */
+	int fd;			   /* used only if there is no queue */
 	bool tells_of_stalled_reader;
 	uint64_t size;
 	struct ZSTD_CCtx_s *compressor; /* NULL for a plain file */
@@ -39,9 +39,9 @@ void trace_file_write(struct trace_file *file, struct iovec pieces[], size_t cou
 void trace_file_flush(struct trace_file *file, struct error *error);
 
 /* How much more it may take before its disk is down to the reserve. */
-static inline uint64_t trace_file_room(const struct trace_file *file)
+static inline uint64_t trace_file_space_left(const struct trace_file *file)
 {
-	return file->queue ? queued_file_room(file->queue) : INT64_MAX;
+	return file->queue ? queued_file_space_left(file->queue) : INT64_MAX;
 }
 
 /* Completes it, and waits for that. Returns false if it has given up on a stalled file system. */

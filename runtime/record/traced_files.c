@@ -8,17 +8,24 @@
 
 #include "common/threads.h"
 
-/* The rings fill meanwhile. With so many threads stuck, no other file is tried. */
-#define PATIENCE_NS 500000000
+/*
+ * The wait for a file is short, because the rings fill meanwhile. Once MOST_STUCK threads are
+ * stuck, no other file is tried.
+ */
+#define READ_TIMEOUT_NS 500000000
 #define MOST_STUCK 16
 
 #define TIDY_NS 1000000000
 #define MANY_BINARIES 256
 
-/* In rounds of tidying. A sample may use a binary for a second after the programs last named it. */
-#define LIFE 600
-#define LIFE_AMONG_MANY 3
-#define FAREWELL 3
+/*
+ * In rounds of tidying. A file that has been idle this long expires, and the programs must name it
+ * again. It is freed only after a grace period, because a sample may use it for a second after they
+ * last named it.
+ */
+#define IDLE_ROUNDS 600
+#define IDLE_ROUNDS_IF_MANY 3
+#define GRACE_ROUNDS 3
 
 struct known_binary {
 	char *path;
@@ -30,10 +37,10 @@ struct known_binary {
 	struct binary *file; /* NULL until it is read, and if it cannot be */
 
 	bool is_in_trace; /* with its build id */
-	unsigned idle_rounds, farewell_rounds;
+	unsigned idle_rounds, expired_rounds;
 };
 
-static struct binary *open_if_it(const struct known_binary *known, const char *path)
+static struct binary *open_if_same(const struct known_binary *known, const char *path)
 {
 	struct error unread = { 0 };
 	struct stat status;
@@ -50,14 +57,14 @@ static void *read_file(void *context)
 	AUTO_FREE char *in_root = xasprintf("/proc/%u/root%s", known->pid, known->path);
 	AUTO_FREE char *program = xasprintf("/proc/%u/exe", known->pid);
 	AUTO_FREE char *pattern = xasprintf("/proc/%u/map_files/*", known->pid);
-	struct binary *file = open_if_it(known, known->path) ?: open_if_it(known, in_root)
-					      ?: open_if_it(known, program);
+	struct binary *file = open_if_same(known, known->path) ?: open_if_same(known, in_root)
+					      ?: open_if_same(known, program);
 	glob_t mapped = { 0 };
 
 	if (!file)
 		glob(pattern, GLOB_NOSORT, NULL, &mapped);
 	for (size_t i = 0; !file && i < mapped.gl_pathc; i++)
-		file = open_if_it(known, mapped.gl_pathv[i]);
+		file = open_if_same(known, mapped.gl_pathv[i]);
 	globfree(&mapped);
 	if (file)
 		binary_keep_only_frames(file);
@@ -77,10 +84,10 @@ static void begin_reading(struct traced_files *files, struct known_binary *known
 
 	map_for_each(slot, &files->by_number)
 		stuck += is_being_read(slot->value);
-	known->is_being_read = stuck < MOST_STUCK &&
-			       thread_start(&known->reader, read_file, known) &&
-			       !thread_join_within(known->reader, PATIENCE_NS / (1 + stuck * stuck),
-						   (void **)&known->file);
+	known->is_being_read =
+		stuck < MOST_STUCK && thread_start(&known->reader, read_file, known) &&
+		!thread_join_within(known->reader, READ_TIMEOUT_NS / (1 + stuck * stuck),
+				    (void **)&known->file);
 }
 
 /* Finds it or adds it, and notes that it is in use. */
@@ -90,11 +97,11 @@ static struct known_binary *touch(struct traced_files *files, uint32_t number)
 
 	if (!known)
 		map_put(&files->by_number, number, known = NEW(struct known_binary));
-	known->idle_rounds = known->farewell_rounds = 0;
+	known->idle_rounds = known->expired_rounds = 0;
 	return known;
 }
 
-void traced_files_meet(struct traced_files *files, const struct lket_binary *record)
+void traced_files_load(struct traced_files *files, const struct lket_binary *record)
 {
 	const char *path = (const char *)(record + 1) + LKET_BUILD_ID_SIZE + 2 * sizeof(uint16_t);
 	struct known_binary *known = touch(files, record->binary);
@@ -109,9 +116,9 @@ void traced_files_meet(struct traced_files *files, const struct lket_binary *rec
 	begin_reading(files, known);
 }
 
-void traced_files_complete(struct traced_files *files, struct lket_binary *record)
+void traced_files_fill_build_id(struct traced_files *files, struct lket_binary *record)
 {
-	traced_files_meet(files, record);
+	traced_files_load(files, record);
 	struct known_binary *known = map_get(&files->by_number, record->binary);
 
 	known->is_in_trace = known->file;
@@ -120,7 +127,7 @@ void traced_files_complete(struct traced_files *files, struct lket_binary *recor
 		       LKET_BUILD_ID_SIZE);
 }
 
-bool traced_files_have_met(const struct traced_files *files, uint32_t number)
+bool traced_files_contain(const struct traced_files *files, uint32_t number)
 {
 	return map_get(&files->by_number, number);
 }
@@ -132,7 +139,7 @@ struct binary *traced_files_use(struct traced_files *files, uint32_t number)
 	return is_being_read(known) ? NULL : known->file;
 }
 
-/* One that a thread is still reading is left to it. */
+/* An entry that a thread is still reading is leaked, since that thread uses it. */
 static void destroy(void *context)
 {
 	struct known_binary *known = context;
@@ -146,7 +153,7 @@ static void destroy(void *context)
 
 void traced_files_tidy(struct traced_files *files, uint64_t now)
 {
-	unsigned life = files->by_number.count > MANY_BINARIES ? LIFE_AMONG_MANY : LIFE;
+	unsigned life = files->by_number.count > MANY_BINARIES ? IDLE_ROUNDS_IF_MANY : IDLE_ROUNDS;
 	struct map kept = { 0 };
 
 	if (now - files->tidied_at < TIDY_NS)
@@ -157,11 +164,11 @@ void traced_files_tidy(struct traced_files *files, uint64_t now)
 		__u32 *named = &files->programs->tables->named_binaries[slot->key % SMALL_SLOTS];
 
 		if (!is_being_read(known)) {
-			known->farewell_rounds += ++known->idle_rounds > life;
-			if (*named == slot->key && (known->farewell_rounds || !known->is_in_trace))
+			known->expired_rounds += ++known->idle_rounds > life;
+			if (*named == slot->key && (known->expired_rounds || !known->is_in_trace))
 				*named = 0;
 		}
-		if (known->farewell_rounds > FAREWELL)
+		if (known->expired_rounds > GRACE_ROUNDS)
 			destroy(known);
 		else
 			map_put(&kept, slot->key, known);

@@ -91,7 +91,7 @@ int64_t type_index_member_offset(const struct type_index *index, const char *str
 	return -1;
 }
 
-/* Adding a type moves the others. */
+/* Adding a type may move the others in memory, so look one up again for each change. */
 static struct btf_type *changeable(const struct btf *excerpt, uint32_t id)
 {
 	return (struct btf_type *)btf__type_by_id(excerpt, id);

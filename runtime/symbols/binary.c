@@ -302,7 +302,9 @@ static Dwarf_CFI *main_frames(struct binary *binary)
 	return binary->frames;
 }
 
-/* Go has its tables only among the debug information, which is slow to open. */
+/*
+ * Go has its unwind tables only in .debug_frame, which needs the DWARF, and that is slow to open.
+ */
 static Dwarf_CFI *debug_frames(struct binary *binary)
 {
 	GElf_Shdr header;
@@ -349,14 +351,14 @@ bool binary_unit_at(struct binary *binary, uint64_t address, Dwarf_Die *unit)
 {
 	if (!dwarf_of(binary) || dwarf_addrdie(binary->dwarf, address, unit))
 		return binary->dwarf;
-	/* clang writes no index of addresses. */
+	/* clang writes no .debug_aranges, so search the units one by one. */
 	for (Dwarf_CU *at = NULL; !dwarf_get_units(binary->dwarf, at, &at, NULL, NULL, unit, NULL);)
 		if (dwarf_haspc(unit, address) > 0)
 			return true;
 	return false;
 }
 
-char *symbol_spelling(const char *name, bool with_parameters)
+char *symbol_demangle(const char *name, bool with_parameters)
 {
 	char *plain = xstrndup(name, strcspn(name, "@"));
 	char *demangled = cplus_demangle_v3(plain, with_parameters ? DMGL_PARAMS | DMGL_ANSI : 0);

@@ -18,8 +18,7 @@ struct symbol {
 
 struct binary {
 	char *path;
-	char *known_as; /* the same, unless that is only a link under /proc; debug files lie beside
-			   it */
+	char *known_as;	  /* its usual path, if `path` is a /proc link; for finding debug files */
 	Elf *elf, *debug; /* the latter is a separate file, or NULL */
 	int fds[2];
 	uint8_t id[LKET_BUILD_ID_SIZE];
@@ -33,8 +32,10 @@ struct binary {
 
 struct binary *binary_open(const char *path, const char *known_as, struct error *error);
 
-/* The file with that id: at `path`, or else in the folders, which may be NULL. They are searched
- * for debug files before /usr/lib/debug. */
+/*
+ * Finds the file with that build id: at `path`, or else in `folders`, which may be NULL. Those are
+ * also searched for debug files, before /usr/lib/debug.
+ */
 struct binary *binary_find(const char *path, const uint8_t id[LKET_BUILD_ID_SIZE],
 			   const string_list *folders);
 void binary_close(struct binary *binary);
@@ -62,6 +63,6 @@ void binary_keep_only_frames(struct binary *binary);
 void binary_read_all(struct binary *binary);
 
 /* Demangled and without a version. The caller frees it. */
-char *symbol_spelling(const char *name, bool with_parameters);
+char *symbol_demangle(const char *name, bool with_parameters);
 
 #endif

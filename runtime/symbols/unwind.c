@@ -25,9 +25,9 @@
 struct cursor {
 	const struct stack_sample *sample;
 	uint64_t pc, values[REGISTERS];
-	uint64_t known; /* a bit for each */
-	bool is_return; /* `pc` follows a call, and is not where the thread was stopped */
-	bool left_copy; /* a word beyond the copy was needed */
+	uint64_t known;	    /* a bit for each */
+	bool is_return;	    /* `pc` follows a call, and is not where the thread was stopped */
+	bool ran_past_copy; /* a word beyond the copy was needed */
 };
 
 enum step {
@@ -41,7 +41,7 @@ static bool read_word(struct cursor *cursor, uint64_t address, uint64_t *word)
 	uint64_t offset = address - cursor->sample->base;
 
 	if (offset % 8 || offset >= MIN(cursor->sample->size, sizeof(cursor->sample->words))) {
-		cursor->left_copy |= offset % 8 == 0 && address > cursor->sample->base;
+		cursor->ran_past_copy |= offset % 8 == 0 && address > cursor->sample->base;
 		return false;
 	}
 	*word = cursor->sample->words[offset / 8];
@@ -93,7 +93,7 @@ static bool combine(uint8_t atom, uint64_t *left, uint64_t right)
 	}
 }
 
-/* Knows what compilers and linkers put in these tables, which is little of the language. */
+/* Evaluates a DWARF expression. It supports only the few operations found in unwind tables. */
 static bool evaluate(struct cursor *cursor, const Dwarf_Op *ops, size_t count, uint64_t cfa,
 		     uint64_t *result)
 {
@@ -119,13 +119,16 @@ static bool evaluate(struct cursor *cursor, const Dwarf_Op *ops, size_t count, u
 static bool recover(struct cursor *cursor, Dwarf_Frame *frame, int number, uint64_t cfa,
 		    uint64_t *value, bool *is_undefined)
 {
-	Dwarf_Op room[3], *ops;
+	Dwarf_Op ops_memory[3], *ops;
 	size_t count;
 
-	if (dwarf_frame_register(frame, number, room, &ops, &count))
+	if (dwarf_frame_register(frame, number, ops_memory, &ops, &count))
 		return false;
 	*is_undefined = !count && ops;
-	/* libdw's defaults call some registers undefined that a function need only leave alone. */
+	/*
+	 * With no rule, assume that the register is unchanged. libdw's defaults mark some
+	 * callee-saved registers as undefined.
+	 */
 	if (!count)
 		return read_register(cursor, (uint64_t)number, value);
 	if (ops->atom == DW_OP_regx)
@@ -190,7 +193,10 @@ size_t unwind(const struct stack_sample *sample, place_finder *find, void *conte
 	for (int number = 0; number < REGISTERS; number++)
 		cursor.values[number] = sample->registers[(size_t)IN_SAMPLE(number)];
 	while (count < DEEPEST_STACK - 2) {
-		/* After a tail call, one trampoline leads to the next. */
+		/*
+		 * A uretprobe has replaced this return address with its trampoline, so use the
+		 * original. After a tail call, that may be the trampoline again.
+		 */
 		while (sample->trampoline && cursor.pc == sample->trampoline &&
 		       probes < SAMPLE_DISPLACED)
 			cursor.pc = sample->displaced[probes++];
@@ -219,7 +225,7 @@ size_t unwind(const struct stack_sample *sample, place_finder *find, void *conte
 			frames[count++] = LKET_FRAME_GUESSED;
 		was_guessed = !rules;
 	}
-	frames[count] = cursor.left_copy || count >= DEEPEST_STACK - 2 ? LKET_FRAME_TOO_DEEP
-								       : LKET_FRAME_UNKNOWN;
+	frames[count] = cursor.ran_past_copy || count >= DEEPEST_STACK - 2 ? LKET_FRAME_TOO_DEEP
+									   : LKET_FRAME_UNKNOWN;
 	return count + 1;
 }

@@ -1,5 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Turns a copy of a stack into its frames, by the tables that programs carry for exceptions. */
+/*
+ * Unwinds a copy of a thread's registers and user stack, which a BPF program has taken.
+ *
+ * For each frame, the binary's call frame information (.eh_frame) says how to compute the canonical
+ * frame address, and from that the caller's registers. libdw finds those rules, and they are
+ * evaluated here against the copy. Code with no such table, as from a JIT compiler, is stepped over
+ * by its frame pointer, and a marker says that a caller may be missing. The walk ends at the
+ * outermost frame, at an address that is not code, or where the copy ends.
+ */
 #ifndef LKET_UNWIND_H
 #define LKET_UNWIND_H
 
@@ -16,7 +24,10 @@ struct code_place {
 
 typedef struct code_place place_finder(void *context, uint64_t address);
 
-/* Innermost first; the last says so if the stack goes on. Returns how many there are. */
+/*
+ * Fills `frames`, innermost first, and returns their number. If the stack is incomplete, the last
+ * is LKET_FRAME_TOO_DEEP or LKET_FRAME_UNKNOWN.
+ */
 size_t unwind(const struct stack_sample *sample, place_finder *find, void *context,
 	      uint64_t frames[DEEPEST_STACK]);
 

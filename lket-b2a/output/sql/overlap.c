@@ -173,7 +173,7 @@ struct overlap *overlap_begin(const struct connection *connection, const struct 
 		else if (relative->id == id)
 			remove_trace(connection, id);
 	}
-	coverage_know(&output->trace->coverage, &overlap->standing);
+	coverage_set_known(&output->trace->coverage, &overlap->standing);
 	/* Someone who has deleted a trace by hand may have left these. */
 	connection_run(connection, "DELETE FROM lket_coverage WHERE trace_id = %lld", id);
 	for (size_t i = 0; !replaces && i < ARRAY_SIZE(paired_tables); i++)

@@ -38,14 +38,14 @@ bool bpf_find_lacks(char *lacks[CATALOG_SIZE], bool with_modules, struct error *
 	if (!survey(&programs, NULL, error))
 		return false;
 	vector_for_each(hook, &programs.hooks)
-		if ((with_modules ? hook->wanted && hook->lack : hook_is_missed(hook)) &&
+		if ((with_modules ? hook->wanted && hook->missing_reason : hook_is_missed(hook)) &&
 		    !lacks[hook->event - catalog])
 			lacks[hook->event - catalog] = xasprintf(
 				"%s: %s",
 				!hook->awaits_module && programs_offer(&programs, hook->event)
 					? "only in part"
 					: "unavailable",
-				hook->lack);
+				hook->missing_reason);
 	programs_free(&programs);
 	return true;
 }

@@ -262,7 +262,7 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 	case ENTRY_ONLY:
 		return set_probe_option(parser, code, value, error);
 	case NO_CHILDREN:
-		options->spares_others = true;
+		options->no_children = true;
 		break;
 	case STACKS:
 		options->with_stacks = true;
@@ -301,7 +301,7 @@ static bool check_scope(struct record_options *options, struct error *error)
 {
 	if (options->pids.count && (options->command || options->all_processes))
 		return fail(error, "-p cannot be combined with -a or a command");
-	if (options->spares_others &&
+	if (options->no_children &&
 	    (options->all_processes || (!options->command && !options->pids.count)))
 		return fail(error, "--no-children needs a command or -p, without -a");
 	if (options->drops_privilege && !options->command)

@@ -33,7 +33,7 @@ static void list_files(const char *root, const char *relative, string_list *file
 	closedir(folder);
 }
 
-/* stap's cache goes cold when the runtime moves, so the same input must give the same folder. */
+/* stap recompiles if the runtime's path changes, so the same input must give the same folder. */
 static char *cache_folder(const char *folder, const string_list *files, const edit_list *edits,
 			  const char *kind)
 {

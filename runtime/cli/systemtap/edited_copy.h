@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Copies of folders with a few texts replaced, kept in the user's cache. The originals stay as they
- * are. */
+/* Patched copies of folders, kept in the user's cache. The originals stay as they are. */
 #ifndef LKET_EDITED_COPY_H
 #define LKET_EDITED_COPY_H
 

@@ -6,7 +6,7 @@
 #include "cli/systemtap/edited_copy.h"
 #include "cli/systemtap/installation.h"
 
-/* What a fault does not have is NULL. */
+/* The members that a fault's entry does not give are NULL. */
 struct fault {
 	const char *description;
 	const char *header, *header_text, *stap_text, *staprun_version;

@@ -58,7 +58,7 @@ bool stap_output_prepare(struct stap_output *output, const char *name, bool is_s
 	}
 	if (!trace_output_create(trace, 0, error))
 		return false;
-	/* By the time that the script is compiled, its name may lead elsewhere. */
+	/* Give stap the open file, since the path could be redirected while the script compiles. */
 	if (outlives_us)
 		*replacement = xasprintf("/proc/self/fd/%d", dup(trace->fd));
 	else
@@ -67,7 +67,7 @@ bool stap_output_prepare(struct stap_output *output, const char *name, bool is_s
 }
 
 /* staprun may put frames of its own before the first packet, and cuts rotated files anywhere. */
-static void look_into(struct stap_output *output, int fd)
+static void read_trace_id(struct stap_output *output, int fd)
 {
 	char start[8192];
 	ssize_t size = output->trace_id ? 0 : pread(fd, start, sizeof(start), 0);
@@ -82,13 +82,13 @@ static void look_into(struct stap_output *output, int fd)
 	}
 }
 
-static void attend_series(struct stap_output *output)
+static void poll_series(struct stap_output *output)
 {
 	const struct output_place *place = &output->trace.place;
 	struct map known = output->known_files;
 	struct stat folder;
 
-	/* A time of change is too coarse to say more than that. */
+	/* Skip the listing if the folder is unchanged. Its mtime is coarse, so allow a second. */
 	if (output->trace_id && !fstat(place->folder, &folder) &&
 	    folder.st_mtime + 1 < output->listed_at)
 		return;
@@ -115,20 +115,20 @@ static void attend_series(struct stap_output *output)
 			output->has_begun = true;
 			trace_make_private(fd);
 		}
-		look_into(output, fd);
+		read_trace_id(output, fd);
 		close(fd);
 	}
 	map_free(&known, NULL);
 	string_list_free(&suffixes);
 }
 
-static void attend_file(struct stap_output *output)
+static void poll_file(struct stap_output *output)
 {
 	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", output->trace.fd);
 	int fd = output->trace_id ? -1 : open(path, O_RDONLY | O_CLOEXEC);
 
 	if (fd >= 0) {
-		look_into(output, fd);
+		read_trace_id(output, fd);
 		close(fd);
 	}
 }
@@ -158,18 +158,18 @@ bool stap_output_module_is_loaded(const struct stap_output *output)
 	return parameter;
 }
 
-bool stap_output_attend(struct stap_output *output, bool *is_told)
+bool stap_output_poll(struct stap_output *output, bool *is_told)
 {
 	bool had_begun = output->has_begun;
 
 	if (!output->is_on_disk)
 		return false;
-	(output->is_series ? attend_series : attend_file)(output);
+	(output->is_series ? poll_series : poll_file)(output);
 	if (output->has_begun && !had_begun && output->has_earlier_series)
 		stap_series_tell(&output->trace.place);
 	if (output->has_begun && !had_begun)
 		earlier_file_tell(&output->trace.place, &output->trace.earlier);
-	if (output->is_full || !output->has_begun || trace_output_room(&output->trace))
+	if (output->is_full || !output->has_begun || trace_output_space_left(&output->trace))
 		return false;
 	AUTO_FREE char *parameter = find_parameter(output);
 

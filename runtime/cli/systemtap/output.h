@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Gives the files that staprun writes the care that those of lket record get. */
+/*
+ * Gives the files that staprun writes the same protections as those of lket record: they are
+ * private, earlier files of the same name are kept, and the recording stops before the disk is
+ * full.
+ */
 #ifndef LKET_STAP_OUTPUT_H
 #define LKET_STAP_OUTPUT_H
 
 #include "common/map.h"
 #include "common/trace_output.h"
 
-/* A zeroed one stands for an output that needs no care, such as a pipe. */
+/* A zeroed one stands for an output that needs none of this, such as a pipe. */
 struct stap_output {
 	struct trace_output trace;
 	bool is_on_disk, is_series;
@@ -27,10 +31,10 @@ bool stap_output_prepare(struct stap_output *output, const char *name, bool is_s
 			 bool outlives_us, char **replacement, struct error *error);
 
 /*
- * To be called every few milliseconds. At the disk's reserve it tells the module to send no more.
- * It returns true just then, and `is_told` says whether the module could be reached.
+ * Call it every few milliseconds. When the disk is down to its reserve, it tells the module to stop
+ * sending and returns true, once. `*is_told` then says whether the module could be reached.
  */
-bool stap_output_attend(struct stap_output *output, bool *is_told);
+bool stap_output_poll(struct stap_output *output, bool *is_told);
 
 bool stap_output_module_is_loaded(const struct stap_output *output);
 

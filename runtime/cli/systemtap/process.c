@@ -12,7 +12,10 @@
 
 static int become_stap(const struct stap_run *run)
 {
-	/* A command would inherit the mask, so with one stap_output_attend() has to do it all. */
+	/*
+	 * Make staprun's files private from the start. A command would inherit the umask, so with
+	 * one it is left to stap_output_poll() to change their mode.
+	 */
 	if (run->output.is_series && !run->has_command)
 		umask(S_IRWXG | S_IRWXO);
 	execv(run->program, run->words);
@@ -20,22 +23,25 @@ static int become_stap(const struct stap_run *run)
 	return 1;
 }
 
-/* staprun ends its command along with itself, so it is ended only where that cannot be helped. */
-static void attend(struct stap_run *run, pid_t stap)
+/*
+ * Ends stap when the disk is full. staprun would kill its command too, so if there is one and the
+ * module has stopped sending, stap is left running.
+ */
+static void poll_output(struct stap_run *run, pid_t stap)
 {
 	bool is_told = false;
 
-	if (stap_output_attend(&run->output, &is_told) && stap && !(is_told && run->has_command))
+	if (stap_output_poll(&run->output, &is_told) && stap && !(is_told && run->has_command))
 		kill(stap, SIGTERM);
 }
 
-static void attend_daemon(struct stap_run *run)
+static void watch_daemon(struct stap_run *run)
 {
 	if (fork() || daemon(true, false))
 		return;
 	for (int tick = 0; !run->output.is_full; tick++) {
 		nanosleep(&(struct timespec){ .tv_nsec = TICK_NS }, NULL);
-		attend(run, 0);
+		poll_output(run, 0);
 		if (tick && tick % TICKS_FOR_DAEMON_TO_BEGIN == 0 &&
 		    !stap_output_module_is_loaded(&run->output))
 			break;
@@ -43,8 +49,12 @@ static void attend_daemon(struct stap_run *run)
 	_exit(0);
 }
 
-/* What the terminal sends has reached stap too, unless that is in a session of its own. */
-static int await_stap(struct stap_run *run, pid_t stap, const sigset_t *awaited, bool is_apart)
+/*
+ * Waits for stap and forwards signals to it. Those from the terminal have reached it already,
+ * unless it is in a session of its own.
+ */
+static int await_stap(struct stap_run *run, pid_t stap, const sigset_t *awaited,
+		      bool has_own_session)
 {
 	struct timespec tick = { .tv_nsec = TICK_NS };
 	siginfo_t signal;
@@ -52,11 +62,11 @@ static int await_stap(struct stap_run *run, pid_t stap, const sigset_t *awaited,
 
 	while (!waitpid(stap, &status, WNOHANG)) {
 		if (sigtimedwait(awaited, &signal, run->output.is_on_disk ? &tick : NULL) > 0 &&
-		    signal.si_signo != SIGCHLD && (is_apart || signal.si_code != SI_KERNEL))
+		    signal.si_signo != SIGCHLD && (has_own_session || signal.si_code != SI_KERNEL))
 			kill(stap, signal.si_signo);
-		attend(run, stap);
+		poll_output(run, stap);
 	}
-	attend(run, 0);
+	poll_output(run, 0);
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
@@ -69,21 +79,21 @@ int stap_run(struct stap_run *run)
 	static const int passed_on[] = { SIGINT, SIGTERM, SIGQUIT, SIGUSR2, SIGCHLD };
 	sigset_t awaited, original;
 	struct sigaction hangup;
-	bool is_apart = !sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler == SIG_IGN;
+	bool has_own_session = !sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler == SIG_IGN;
 
-	if (!is_apart && !run->output.is_on_disk)
+	if (!has_own_session && !run->output.is_on_disk)
 		return become_stap(run);
 	sigemptyset(&awaited);
 	for (size_t i = 0; i < ARRAY_SIZE(passed_on); i++)
 		sigaddset(&awaited, passed_on[i]);
-	if (!is_apart)
+	if (!has_own_session)
 		sigaddset(&awaited, SIGHUP);
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &awaited, &original);
 	pid_t stap = fork();
 
 	if (!stap) {
-		if (is_apart)
+		if (has_own_session)
 			setsid();
 		prctl(PR_SET_PDEATHSIG, SIGTERM);
 		sigprocmask(SIG_SETMASK, &original, NULL);
@@ -91,12 +101,12 @@ int stap_run(struct stap_run *run)
 	}
 	if (stap < 0)
 		say("cannot start stap: %m");
-	int status = stap < 0 ? 1 : await_stap(run, stap, &awaited, is_apart);
+	int status = stap < 0 ? 1 : await_stap(run, stap, &awaited, has_own_session);
 
 	sigprocmask(SIG_SETMASK, &original, NULL);
 	if (!run->output.has_begun && (status || !run->is_daemon))
 		stap_output_abandon(&run->output);
 	else if (run->is_daemon && run->output.is_on_disk && run->output.trace.place.path)
-		attend_daemon(run);
+		watch_daemon(run);
 	return status;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Runs stap, and stays beside it if its output or its signals need attention. */
+/* Runs stap: by exec, or as a child if its output must be watched or its signals forwarded. */
 #ifndef LKET_STAP_PROCESS_H
 #define LKET_STAP_PROCESS_H
 

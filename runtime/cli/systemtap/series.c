@@ -103,7 +103,7 @@ void stap_series_tell(const struct output_place *place)
 
 	measure(place, old, &bytes);
 	count_numbered(place, &bytes);
-	AUTO_FREE char *size = spell_size(bytes);
+	AUTO_FREE char *size = format_size(bytes);
 
 	say("the earlier %s_* are now %s.old_*; the files %s.old* hold %s", place->given,
 	    place->given, place->given, size);
