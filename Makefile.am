@@ -82,7 +82,7 @@ manual_DATA = $(wildcard $(srcdir)/docs/*.md $(srcdir)/docs/*.png)
 exampledir = $(manualdir)/examples
 example_DATA = $(wildcard $(srcdir)/docs/examples/*)
 
-EXTRA_DIST = bootstrap .clang-format .clang-tidy setup.cfg docs lket-b2a runtime tapset tests
+EXTRA_DIST = bootstrap GNUmakefile .clang-format .clang-tidy setup.cfg docs lket-b2a runtime tapset tests
 
 # A build inside the source tree leaves programs in tests/.
 dist-hook:
@@ -132,16 +132,28 @@ tests_lket_b2a_sanitized_DEPENDENCIES = \
 tests_lket_b2a_sanitized_LDADD = $(tests_lket_b2a_sanitized_DEPENDENCIES) $(converter_libraries)
 tests_lket_b2a_sanitized_LDFLAGS = $(SANITIZERS)
 
-check-local: test-programs
-	LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -n 2 --dist loadgroup \
-		$(addprefix $(srcdir)/tests/,$(or $(TESTED),.)) $(PYTEST_FLAGS)
+# tests/conftest.py gives each test its size. A guest sleeps for about a third of its time, so there
+# are more workers than cores.
+WORKERS = $(shell echo $$(($$(nproc) < 6 ? $$(nproc) * 3 / 2 : 8)))
+pytest = LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -n $(WORKERS) --dist loadgroup \
+	-m '$(1)' $(addprefix $(srcdir)/tests/,$(or $(TESTED),$(2))) $(PYTEST_FLAGS)
+test-programs: all $(check_PROGRAMS) tests/lket-b2a-sanitized$(EXEEXT) tests/fuzzer
 
-matrix:
-	LKET_MATRIX=1 $(MAKE) check
+quick: all
+	$(call pytest,size_quick,converter commands)
+
+check-local:
+	$(call pytest,size_quick or size_kernel,kernel converter commands)
+
+integration: test-programs
+	$(call pytest,size_integration,.)
+
+extended: test-programs
+	$(call pytest,size_extended,.)
 
 OTHER_KERNELS = arm64 rt
-other-kernels:
-	LKET_GUESTS="$(OTHER_KERNELS)" $(MAKE) check TESTED=kernel
+other-kernels: all $(check_PROGRAMS)
+	LKET_GUESTS="$(OTHER_KERNELS)" $(call pytest,,kernel)
 
 # libFuzzer comes with clang, whatever compiler builds the rest.
 tests/fuzzer: $(filter-out %/main.c,$(converter_sources)) $(library_sources) tests/fuzz/target.c \
@@ -170,4 +182,4 @@ bench: all tests/workload$(EXEEXT) tests/synthesize$(EXEEXT)
 lint: all
 	PYTHON="$(PYTHON)" "$(srcdir)/tests/lint" "$(abs_builddir)"
 
-.PHONY: test-programs matrix other-kernels fuzz soak incidents deb bench generate lint
+.PHONY: test-programs quick integration extended other-kernels fuzz soak incidents deb bench generate lint

@@ -16,10 +16,8 @@ TAPSET = f"tapset-{kernels.SERIES[0]}"
 # These take the place of the usual guests and of this machine, for `lket record` alone.
 OTHER_GUESTS = os.environ.get("LKET_GUESTS", "").split()
 IN_GUESTS = [f"bpf-{series}" for series in OTHER_GUESTS or kernels.SERIES]
-IN_CI = IN_GUESTS if OTHER_GUESTS or os.environ.get("LKET_MATRIX") else IN_GUESTS[-1:]
 HERE = [] if OTHER_GUESTS else ["bpf-here"]
-# Longest first. A newer kernel takes longer to verify the programs.
-GROUPS = [TAPSET, *reversed(IN_GUESTS), "servers", None]
+SIZES = ("extended", "integration", "kernel", "quick")
 
 
 def unavailable(reason):
@@ -27,15 +25,23 @@ def unavailable(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
-def group_of(item):
-    """Tests in a group share a guest and its compiled modules, or the database servers."""
-    if recorder := re.search(r"(tapset|bpf)-(6[.\d]+|arm64|rt)", item.name):
-        return recorder[0]
-    if "tapset" in item.fixturenames:
-        return TAPSET
-    if "boot" in item.fixturenames:
-        return IN_GUESTS[0]
-    return "servers" if "start_server" in item.fixturenames else None
+def is_marked(item, name):
+    """A mark may name some of a test's variants, by a part of their ids."""
+    variant = item.name.partition("[")[2]
+    return any(not mark.args or any(part in variant for part in mark.args)
+               for mark in item.iter_markers(name))
+
+
+def size_of(item):
+    """Which run has the test. That follows from what it needs, unless it has a mark."""
+    fixtures, variant = set(item.fixturenames), item.name.partition("[")[2]
+    on_later_kernel = any(guest in variant for guest in IN_GUESTS[1:])
+    if is_marked(item, "extended") or (on_later_kernel and "every_bpf" not in fixtures):
+        return "extended"
+    if is_marked(item, "integration") or item.path.parent.name == "integration" or \
+            on_later_kernel or "sanitized" in variant or "start_server" in fixtures:
+        return "integration"
+    return "kernel" if "boot" in fixtures or re.search(r"(tapset|bpf)-", variant) else "quick"
 
 
 def is_for_other_guest(item):
@@ -43,25 +49,25 @@ def is_for_other_guest(item):
     return guest and not any(guest[1] in mark.args for mark in item.iter_markers("not_in"))
 
 
-def is_only_in_matrix(item):
-    """The mark may name some of a test's variants, by a part of their ids."""
-    mark = item.get_closest_marker("in_matrix")
-    variant = item.name.partition("[")[2]
-    return mark and (not mark.args or any(part in variant for part in mark.args))
+def shared_by(item):
+    """What takes long to start, so that one worker had best run all the tests that need it."""
+    if "start_server" in item.fixturenames:
+        return "servers"
+    return "browser" if "chromium" in item.fixturenames else None
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A group goes to one worker, and the long ones start first. Both workers then share the BPF
-    tests of the first kernel, so that they end together."""
+    """Gives each test the mark `size_NAME` for -m. The long ones start first, so that the workers
+    end together."""
     if OTHER_GUESTS:
         items[:] = filter(is_for_other_guest, items)
-    elif not os.environ.get("LKET_MATRIX"):
-        items[:] = [item for item in items if not is_only_in_matrix(item)]
-    items.sort(key=lambda item: GROUPS.index(group_of(item)))
+    items.sort(key=lambda item: (not shared_by(item), item.path.parent.name != "kernel",
+                                 SIZES.index(size_of(item))))
     for item in items:
-        if group_of(item) not in (None, IN_GUESTS[0]) and not OTHER_GUESTS:
-            item.add_marker(pytest.mark.xdist_group(group_of(item)))
+        item.add_marker(f"size_{size_of(item)}")
+        if shared_by(item):
+            item.add_marker(pytest.mark.xdist_group(shared_by(item)))
 
 
 @pytest.fixture(params=[B2A, B2A_SANITIZED], ids=["plain", "sanitized"])
@@ -145,9 +151,9 @@ def make_recorder(request):
     return Bpf(ThisMachine(request.getfixturevalue("tmp_path")))
 
 
-@pytest.fixture(params=[TAPSET, *IN_CI])
+@pytest.fixture(params=[TAPSET, *IN_GUESTS])
 def recorder(request):
-    """Each recorder and each guest kernel; with `make matrix`, in every combination."""
+    """Each recorder on the first guest kernel. In the extended run, BPF on the others too."""
     return make_recorder(request)
 
 
@@ -157,23 +163,24 @@ def first_recorder(request):
     return make_recorder(request)
 
 
-@pytest.fixture(params=[TAPSET, *IN_CI, *HERE])
+@pytest.fixture(params=[TAPSET, *IN_GUESTS, *HERE])
 def any_recorder(request):
     """For tests that stay within their own process tree, so this machine's kernel too."""
     return make_recorder(request)
 
 
-@pytest.fixture(params=IN_CI)
+@pytest.fixture(params=IN_GUESTS)
 def bpf(request):
     return make_recorder(request)
 
 
 @pytest.fixture(params=IN_GUESTS)
 def every_bpf(request):
+    """For what differs between kernels, so that the integration run has the later ones."""
     return make_recorder(request)
 
 
-@pytest.fixture(params=[*IN_CI, *HERE])
+@pytest.fixture(params=[*IN_GUESTS, *HERE])
 def any_bpf(request):
     return make_recorder(request)
 

@@ -16,7 +16,7 @@
 #include "common/memory.h"
 #include "common/message.h"
 #include "format/packet.h"
-#include "reader/inflow.h"
+#include "reader/byte_reader.h"
 
 struct source {
 	char *name;

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "reader/absorb.h"
 #include "reader/follow.h"
+#include "reader/metadata.h"
 
 #define GAP_REPORTS 10
 

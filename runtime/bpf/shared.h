@@ -114,8 +114,8 @@ struct settings {
 #define FIRST_IO_FLAG 11
 
 #define TASK_SLOTS LKET_SLEEPER_SLOTS
-#define LKET_FILE_SLOTS 8192
-#define SMALL_SLOTS 4096
+#define SMALL_SLOTS LKET_CGROUP_SLOTS /* record/backlog.c relies on one size for all other names   \
+				       */
 
 /* The first slow operation since the recorder last set `end` to 0. */
 struct trigger {

@@ -7,19 +7,8 @@
 #include <linux/io_uring_types.h>
 #endif
 
-#include "format/generated/events.h"
 #include "kernel/access.h"
 #include "kernel/values.h"
-
-/* io_uring's opcodes are part of the kernel's interface. */
-LKET_INLINE __u8 lket_async_op_of(__u8 opcode)
-{
-	if (opcode == 1 || opcode == 4 || opcode == 22 || opcode == 60)
-		return LKET_ASYNC_OP_READ;
-	if (opcode == 2 || opcode == 5 || opcode == 23 || opcode == 61)
-		return LKET_ASYNC_OP_WRITE;
-	return opcode == 3 ? LKET_ASYNC_OP_FSYNC : LKET_ASYNC_OP_OTHER;
-}
 
 /* A request's flags begin with those that it was submitted with. */
 #define LKET_SQE_FLAGS 0x7F

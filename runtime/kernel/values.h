@@ -201,4 +201,14 @@ LKET_INLINE __u64 lket_cgroup_id(__u64 id, __u32 hierarchy)
 	return id ^ (__u64)hierarchy << LKET_HIERARCHY_SHIFT;
 }
 
+/* io_uring's opcodes are part of the kernel's interface. */
+LKET_INLINE __u8 lket_async_op_of(__u8 opcode)
+{
+	if (opcode == 1 || opcode == 4 || opcode == 22 || opcode == 60)
+		return LKET_ASYNC_OP_READ;
+	if (opcode == 2 || opcode == 5 || opcode == 23 || opcode == 61)
+		return LKET_ASYNC_OP_WRITE;
+	return opcode == 3 ? LKET_ASYNC_OP_FSYNC : LKET_ASYNC_OP_OTHER;
+}
+
 #endif

@@ -5,6 +5,7 @@
 
 #include "format/generated/events.h"
 #include "kernel/io_uring.h"
+#include "kernel/values.h"
 #include "module/access.h"
 #include "module/function_probes.h"
 #include "module/names.h"

@@ -37,7 +37,7 @@ static uint64_t key_of(uint16_t id, const void *fields)
 
 	memcpy(&number, fields, is_of_task || is_of_device || id == LKET_ID_BINARY ? 4 : 8);
 	if (!is_of_device && !is_of_task)
-		number %= is_of_file ? LKET_FILE_SLOTS : LKET_CGROUP_SLOTS;
+		number %= is_of_file ? LKET_FILE_SLOTS : SMALL_SLOTS;
 	return (uint64_t)id << 32 | number;
 }
 

@@ -3,69 +3,76 @@
 import re
 import shlex
 import subprocess
+import sys
 
 import pytest
 
-from support.paths import B2A, FIXTURES, LKET, SOURCE
+from support.paths import B2A, BUILD, EXAMPLES, FIXTURES, LKET, SOURCE
 
 DOCS = SOURCE / "docs"
 GUIDES = [SOURCE / "README.md", *sorted(DOCS.glob("*.md"))]
-COMMANDS = {
-    "record": ("runtime/record/options.c", "lket.1", "OPTIONS OF RECORD", "record.md"),
-    "why": ("runtime/record/why.c", "lket.1", "OPTIONS OF WHY", "slow-io.md"),
-    "top": ("runtime/record/top.c", "lket.1", "OPTIONS OF TOP", "top.md"),
-    "lket-b2a": ("lket-b2a/options.c", "lket-b2a.1", "OPTIONS|FILTERS", "converter.md"),
-}
 
 
-def options_in(lines):
-    return set(re.findall(r"(?<![\w-])(--[a-z][a-z-]*|-[A-Za-z]\b)", "\n".join(lines)))
+def test_the_reference_of_the_commands_is_fresh():
+    subprocess.run([sys.executable, "-B", SOURCE / "runtime/packaging/manual.py", LKET.parent,
+                    "--check"], check=True)
 
 
-def help_of(command):
-    program = [B2A] if command == "lket-b2a" else [LKET, command]
-    text = subprocess.run([*program, "--help"], capture_output=True, text=True, check=True).stdout
-    return text.split("As for lket record")[0]
+@pytest.mark.parametrize("command, source", [
+    ("record", "runtime/cli/recording/options.c"), ("why", "runtime/cli/recording/why.c"),
+    ("top", "runtime/cli/recording/top.c"), ("lket-b2a", "lket-b2a/options.c")])
+def test_the_reference_has_every_row_of_a_table_of_options(command, source):
+    title, page = (command, "lket-b2a.1") if command == "lket-b2a" else (f"lket {command}", "lket.1")
+    rows = set(re.findall(r'{ "([a-z-]+)", [A-Z\']', (SOURCE / source).read_text()))
+    section = (DOCS / "commands.md").read_text().split(f"## {title}\n")[1].split("\n## ")[0]
+    assert len(rows) >= 3
+    assert set(re.findall(r"(?m)^\| `(?:-., )?--([a-z-]+)", section)) - {"help"} == rows
+    manual = (DOCS / "man" / page).read_text().replace("\\-", "-")
+    assert rows <= set(re.findall(r"(?m)^\.TP\n.*--([a-z-]+)", manual))
 
 
-def manual(page):
-    return (DOCS / "man" / page).read_text().replace("\\-", "-")
+def test_the_reference_has_every_format(b2a):
+    table = (DOCS / "commands.md").read_text().split("| Formats |")[1].split("\n\n")[0]
+    listed = re.findall(r"(?m)^\| `(\w+)", table)
+    assert len(listed) > 10
+    for name in listed:
+        b2a.run("-F", name, status=2)
+        assert "name a trace" in b2a.warnings
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_all_list_the_same_options(command):
-    source, page, sections, guide = COMMANDS[command]
-    accepted = {f"--{name}" for name in re.findall(r'{ "([a-z-]+)", \w+_argument',
-                                                   (SOURCE / source).read_text())}
-    in_help = options_in(re.findall(r"(?m)^ +(-\S*(?:,? \S*-\S*| [A-Z]+,?)*)", help_of(command)))
-    assert {name for name in in_help if name[1] == "-"} == accepted - {"--help", "--version"}
-    parts = re.findall(rf"(?ms)^\.SH (?:{sections}).*?(?=^\.SH)", manual(page))
-    assert options_in(re.findall(r"(?m)^\.TP\n(.*)", "".join(parts))) == in_help
-    assert options_in(re.findall(r"(?m)^\| (`-.*?) \|", (DOCS / guide).read_text())) == in_help
+def links_in(guide):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", guide.read_text()):
+        yield guide.parent / path if path else guide, anchor
 
 
-def test_all_list_the_same_formats():
-    in_help = re.findall(r"(?m)^  (\w+)", help_of("lket-b2a").split("Formats:")[1].split("\n\n")[0])
-    in_manual = re.findall(r"(?m)^\.BR (\w+)", manual("lket-b2a.1").split(".TP")[1])
-    table = (DOCS / "converter.md").read_text().split("| format |")[1].split("\n\n")[0]
-    in_guide = re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\|(.*?)\|", table)))
-    assert len(in_help) > 10 and sorted(in_help) == sorted(in_manual) == sorted(in_guide)
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    root = tmp_path_factory.mktemp("installed")
+    subprocess.run(["env", "-u", "MAKEFLAGS", "make", "-s", "-C", BUILD, "install-data",
+                    f"DESTDIR={root}"], check=True, capture_output=True)
+    (readme,) = root.rglob("README.md")
+    return readme.parent
 
 
 @pytest.mark.parametrize("guide", GUIDES, ids=lambda path: path.name)
-def test_every_link_leads_somewhere(guide):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", guide.read_text()):
-        target = guide.parent / path if path else guide
-        assert target.exists(), path
+def test_every_link_leads_somewhere_once_installed(installed, guide):
+    for target, anchor in links_in(installed / guide.relative_to(SOURCE)):
+        assert target.exists(), target
         assert not anchor or anchor in [
             re.sub(r"[^\w -]", "", title).lower().replace(" ", "-")
-            for title in re.findall(r"(?m)^#+ (.*)", target.read_text())], (path, anchor)
+            for title in re.findall(r"(?m)^#+ (.*)", target.read_text())], (target, anchor)
 
 
-@pytest.mark.parametrize("guide, folder, count", [("comparing.md", "release-2.1", 3),
-                                                  ("top.md", "incidents", 1)])
+def test_every_page_and_example_is_linked():
+    linked = {target for guide in GUIDES for target, _ in links_in(guide)}
+    assert {*GUIDES[1:], *EXAMPLES.iterdir()} - linked == set()
+
+
+@pytest.mark.parametrize("guide, folder, count", [("why.md", "release-2.1", 3),
+                                                  ("monitoring.md", "incidents", 1)])
 def test_the_guides_quote_todays_reports(guide, folder, count):
     quotes = re.findall(r"(?m)^\$ lket-b2a (.*)\n((?:.*\n)+?)```", (DOCS / guide).read_text())
+    quotes = [quote for quote in quotes if (FIXTURES / folder / quote[0].split()[-1]).exists()]
     assert len(quotes) == count
     for arguments, quote in quotes:
         shown = subprocess.run([B2A, *shlex.split(arguments)], cwd=FIXTURES / folder, text=True,

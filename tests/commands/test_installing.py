@@ -26,7 +26,7 @@ def assert_does_the_main_job(recorder, prefix):
     assert (prefix / "share/lket/tapset/workarounds/faults.txt").exists()
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_a_package_from_the_tarball(bpf_here, tmp_path):
     shell(f"""{SOURCE}/configure -q; make -s dist; mkdir unpacked; tar -C unpacked -xf lket-*.gz
         mkdir unpacked/build; cd unpacked/build; ../lket-*/configure -q; CFLAGS=-O0 make -s deb
@@ -38,6 +38,7 @@ def test_a_package_from_the_tarball(bpf_here, tmp_path):
         assert (tmp_path / "root" / name).exists()
 
 
+@pytest.mark.extended
 def test_from_a_git_url(bpf_here, tmp_path):
     if not (SOURCE / ".git").exists():
         pytest.skip("this is not a git checkout")
@@ -47,7 +48,7 @@ def test_from_a_git_url(bpf_here, tmp_path):
     assert_does_the_main_job(bpf_here, tmp_path / "usr")
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_the_converter_alone(tmp_path):
     shell(f"""{SOURCE}/configure -q --disable-recorders CLANG=false CFLAGS=-O0 --prefix=$PWD/usr
         make -s -j2 install; usr/bin/lket-b2a {SOURCE}/tests/fixtures/2.0-bpf.lket""", tmp_path)

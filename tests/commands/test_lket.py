@@ -39,7 +39,7 @@ def lket(machine, *arguments, path="usr/bin"):
                           env={"PATH": str(machine / path), "HOME": str(machine / "it's home")})
 
 
-def test_stap_gets_the_tapset_and_a_mended_copy(machine):
+def test_stap_gets_the_tapset_and_a_patched_copy(machine):
     result = lket(machine, "stap", "-c", "ls -r x", f"-vr{machine}/new", "my script.stp")
     (copy,) = (machine / "it's home/.cache/lket").iterdir()
     assert result.returncode == 3
@@ -72,7 +72,7 @@ signal.pthread_sigmask(signal.SIG_BLOCK, [1, 15]); print(flush=True); exit(signa
         assert process.wait() == signal.SIGTERM
 
 
-def test_nothing_is_mended_where_there_is_no_fault(machine):
+def test_nothing_is_patched_where_there_is_no_fault(machine):
     assert "SYSTEMTAP_RUNTIME" not in lket(machine, "env", "-r", machine / "old").stdout
     (machine / "usr/share/systemtap/runtime/stp_task_work.c").write_text(
         BROKEN.replace("cancel", "cancel_func"))

@@ -8,21 +8,13 @@ import sys
 import pytest
 
 from guest.machine import Guest, GuestError
+from support import includes as names
 from support.paths import BUILD, EXAMPLES, SOURCE
 
 
 def test_generated_files_are_fresh():
-    subprocess.run([sys.executable, "-B", SOURCE / "runtime/format/catalog/generate.py", "--check"],
-                   check=True)
-
-
-def test_every_file_is_distributed():
-    listed = set(re.findall(r"\t(\S+)", (SOURCE / "sources.am").read_text()))
-    present = {str(path.relative_to(SOURCE))
-               for folder in ("docs", "lket-b2a", "runtime", "tapset", "tests")
-               for path in (SOURCE / folder).rglob("*")
-               if path.is_file() and "__pycache__" not in path.parts}
-    assert present == listed
+    subprocess.run([sys.executable, "-B", SOURCE / "runtime/format/catalog/generate.py",
+                    "--check"], check=True)
 
 
 def test_every_example_is_run():
@@ -53,12 +45,34 @@ def test_the_converters_folders_use_only_those_below_them():
             if layer(header) > layer(name)] == []
 
 
-@pytest.mark.parametrize("folder", ["lket-b2a", "runtime/record", "runtime/bpf"])
-def test_no_files_use_each_other_in_a_circle(folder):
+@pytest.mark.parametrize("folders", [
+    "lket-b2a", "runtime/record", "runtime/cli",
+    "runtime/bpf runtime/kernel", "runtime/module runtime/kernel"])
+def test_no_files_use_each_other_in_a_circle(folders):
     uses = {}
-    for name, headers in includes(folder):
+    for name, headers in includes(*folders.split()):
         uses.setdefault(name[:-2], set()).update({header[:-2] for header in headers} - {name[:-2]})
     assert len(list(graphlib.TopologicalSorter(uses).static_order())) > 10
+
+
+@pytest.mark.parametrize("folder", ["kernel", "module", "bpf"])
+def test_kernel_side_headers_include_what_they_use(folder):
+    """So a forward declaration cannot hide a circle either: its name counts as a use."""
+    needs = {header: names.needed_by(header) for header in names.headers(folder)}
+    assert sum(map(len, needs.values())) > 2 * len(needs)
+    assert [f"{header} uses {name} of {other}" for header, needed in needs.items()
+            for other, name in needed.items() if other not in names.included_by(header)] == []
+
+
+def test_the_recorders_meet_only_in_the_kernel_folder():
+    def folders_used_by(folder):
+        return {header.partition("/")[0] for name, headers in includes(f"runtime/{folder}")
+                for header in headers if name != "kernel/access.h"}
+
+    assert folders_used_by("kernel") == {"format", "kernel"}
+    assert folders_used_by("module") == {"format", "kernel", "module"}
+    assert folders_used_by("bpf") == {"format", "kernel", "bpf"}
+    assert "cli" not in folders_used_by("record") | folders_used_by("probes")
 
 
 def test_the_reader_and_the_analysis_print_nothing():
@@ -100,14 +114,15 @@ def test_the_ids_of_2006_stand():
             assert constants[f"HOOKID_{hook}"] == str(hook_id)
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_a_kernel_warning_fails_the_run(boot, tmp_path):
     with Guest(boot("6.1").series, tmp_path, cpus=1) as guest, \
             pytest.raises(GuestError, match="kernel trouble"):
-        guest.run("echo '<4>WARNING: CPU: 0 PID: 1 at planted.c:1' > /dev/kmsg; sleep 0.5")
+        guest.run("echo '<4>WARNING: CPU: 0 PID: 1 at planted.c:1' > /dev/kmsg\n"
+                  f"until grep -q planted {guest.console}; do sleep 0.1; done")
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_it_builds_and_installs_without_clang(tmp_path):
     def run(*command):
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

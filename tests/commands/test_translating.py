@@ -9,7 +9,7 @@ from support.paths import SOURCE
 def values_of(folder, *expressions, before=""):
     prints = "".join(f'printf("%lld\\n", (long long)({each}));' for each in expressions)
     subprocess.run(["gcc", f"-I{SOURCE}/runtime", "-xc", "-", "-o", folder / "values"], check=True,
-                   input=f'#include <stdio.h>\n#include "kernel/waits.h"\n'
+                   input=f'#include <stdio.h>\n#include "kernel/tables.h"\n'
                          f"int main(void) {{ {before} {prints} }}", text=True)
     return list(map(int, subprocess.check_output(folder / "values").split()))
 

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from support.manual import documented_queries
 from support.paths import B2A, SOURCE
 from support.scenes import FUTEX, POLL, SLEEPING, Scene
 from support.viewers import in_browser
@@ -133,6 +134,7 @@ def test_memory_follows_what_is_in_flight(tmp_path):
     assert "Time in 60000 I/O operations" in report.stdout
 
 
+@pytest.mark.integration
 def test_the_html_report_in_a_browser(b2a):
     hostile = "</script><img src=x onerror=\"document.title='broken'\">\x1b"
     scene = behind_a_neighbour(comm="<b>db</b>", path=hostile, host=hostile)
@@ -176,7 +178,7 @@ def test_released_traces_stay_readable(b2a, fixture):
         [(16 * n, 2 if n in (3, 6) else 1, "workload") for n in range(8)]
     assert "failed attempts on sda: timeout" in b2a.run("-F", "latency", path).split("\n")[0]
 
-    queries = re.findall(r"(?s)```sql\n(.*?)```", (SOURCE / "docs/sql.md").read_text())
+    queries = documented_queries()
     answers = [sqlite3.connect(database.path).execute(query).fetchall() for query in queries]
     assert len(answers) == 10 and all(answers[:8])
     assert answers[0][0][0] == answers[1][0][3] == "retry"

@@ -28,7 +28,7 @@ def size_of(path):
 
 @pytest.mark.parametrize("size", SIZES)
 @pytest.mark.parametrize("name", FORMATS)
-@pytest.mark.in_matrix("sanitized")
+@pytest.mark.extended("sanitized")
 def test_a_write_that_fails_anywhere_is_an_error_and_leaves_nothing(b2a, name, size):
     arguments = [*FORMATS[name], b2a.as_argument(sized(size))]
     b2a.run("-o", "whole", *arguments)

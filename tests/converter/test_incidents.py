@@ -54,7 +54,7 @@ def test_idle_threads_beside_a_slow_disk(b2a):
 
 
 def test_the_guide_quotes_todays_reports(b2a):
-    quotes = re.findall(r"^\$ lket-b2a (.*) (\S+)\.lket\.zst\n((?:.*\n)+?)```",
+    quotes = re.findall(r"^\$ lket-b2a (.*) ((?!pgbench)\S+)\.lket\.zst\n((?:.*\n)+?)```",
                         (SOURCE / "docs/why.md").read_text(), re.MULTILINE)
     assert len({name for _, name, _ in quotes}) == 3
     for options, name, quote in quotes:

@@ -54,6 +54,7 @@ def test_by_process_and_by_container(b2a):
     assert re.findall(r"ms  (\S+) +99% queue", block) == ["3f" * 6]
 
 
+@pytest.mark.integration
 def test_the_counters_are_exact(b2a):
     run = Run()
     for _ in range(40):
@@ -66,6 +67,7 @@ def test_the_counters_are_exact(b2a):
     assert samples["oldest_stuck_seconds"] == pytest.approx(3, abs=1e-6)
 
 
+@pytest.mark.integration
 def test_the_labels_are_bounded_and_nothing_is_dropped(b2a):
     run = Run()
     for n in range(600):
@@ -77,6 +79,7 @@ def test_the_labels_are_bounded_and_nothing_is_dropped(b2a):
 
 
 @pytest.mark.parametrize("name", ["mutex", "tag", "postgres", "remote", "flock-command"])
+@pytest.mark.integration
 def test_the_intervals_add_up_to_the_report(b2a, name):
     """Only the total must. A wait that goes on is explained from what is known so far."""
     trace = FIXTURES / f"incidents/{name}.lket.zst"
@@ -144,6 +147,7 @@ def test_memory_stays_flat_as_cgroups_come_and_go():
     assert peak_kib(40_000) < peak_kib(20_000) + 4096  # the further paths have 20 MB
 
 
+@pytest.mark.integration
 def test_the_manual_names_the_format_of_the_metrics(b2a):
     """In OpenMetrics, the name of a counter's type would lack the _total."""
     metrics(b2a, Run().commit())

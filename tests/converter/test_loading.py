@@ -111,7 +111,7 @@ def follow_random_loads(database, seed, steps):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 25))))
-@pytest.mark.in_matrix("sanitized")
+@pytest.mark.extended("sanitized")
 def test_random_loads_into_sqlite(sqlite, seed):
     accepted = follow_random_loads(sqlite, seed, 10)
     assert len(accepted) >= 7

@@ -43,6 +43,7 @@ def test_the_clocks_of_2007(b2a, clock):
 
 
 @LAYOUTS
+@pytest.mark.integration
 def test_every_output(b2a, layout):
     files = sample(*layout).files()
     assert b2a.database(*files).rows("SELECT name, dur, comm, ret FROM syscalls") == \

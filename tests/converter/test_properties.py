@@ -146,6 +146,7 @@ def test_each_limit_is_refused_by_name(b2a):
     assert "too cut or damaged" in b2a.warnings
 
 
+@pytest.mark.integration
 def test_a_short_fuzzing_run(tmp_path):
     result = subprocess.run([SOURCE / "tests/fuzz/run", BUILD, "-seed=1", "-runs=700",
                              f"-timeout={HANG}"],

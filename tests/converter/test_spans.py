@@ -1,6 +1,8 @@
 """The pairing of spans, and flame graphs, on made-up traces."""
 
 import re
+
+import pytest
 import struct
 
 from support.scenes import Scene
@@ -82,6 +84,7 @@ def test_folded_stacks(b2a):
     assert "record with --stacks" in b2a.warnings and not list(b2a.folder.glob("none*"))
 
 
+@pytest.mark.integration
 def test_a_flame_graph_zooms_and_searches(b2a):
     picture = b2a.run("-F", "flamegraph", "--weight", "size", with_stacks())
     click = "<script>boxes.find(frame => frame.name == 'root').element.onclick()</script></svg>"

@@ -237,6 +237,7 @@ def test_two_short_calls_around_a_long_loss_are_not_one_slow_one(b2a):
     assert b2a.report(scene)["slowest"] == []
 
 
+@pytest.mark.integration
 def test_the_html_report_leads_with_it(b2a):
     scene, _ = behind_a_suspension()
     scene.note(2 * SECOND, 10, iowait=1, slept_in=STACK, call=PREAD)

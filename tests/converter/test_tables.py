@@ -12,6 +12,7 @@ import time
 
 import pytest
 
+from support.manual import documented_queries
 from support.paths import B2A, SOURCE
 from support.scenes import Scene, awkward
 from support.writer import Trace, ticks
@@ -108,7 +109,7 @@ def test_percentiles_are_by_nearest_rank(b2a):
 
 def test_the_documented_joins_use_indexes(b2a):
     database = b2a.database(Scene())
-    for query in re.findall(r"(?s)```sql\n(.*?)```", (SOURCE / "docs/sql.md").read_text()):
+    for query in documented_queries():
         plan = " ".join(row[3] for row in database.rows("EXPLAIN QUERY PLAN " + query))
         assert not re.search("SEARCH (causes|operations) USING AUTOMATIC", plan)
         assert "JOIN causes" not in query or "USING INDEX" in plan

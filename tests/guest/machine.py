@@ -15,6 +15,10 @@ KERNEL_TROUBLE = re.compile(
     r"(?m)^\[[ \d.]+\] .*(Oops|BUG[: ]|WARNING: |Kernel panic|general protection fault|"
     r"Call Trace:|detected stall|soft lockup|blocked for more than).*")
 
+# QEMU keeps translated code by its address. With random addresses it would translate the C library
+# again for every process, which more than doubles the time of a shell script.
+FIXED_ADDRESSES = "norandmaps"
+
 
 class GuestError(Exception):
     pass
@@ -81,7 +85,7 @@ class Guest:
              "-nodefaults", "-display", "none", "-no-reboot", "-nic", "none",
              "-kernel", self.kernel.image, "-initrd", self.kernel.initramfs,
              "-append", f"{settings} loglevel=5 panic=-1 oops=panic mitigations=off "
-                        "cryptomgr.notests",
+                        "cryptomgr.notests " + FIXED_ADDRESSES * (not count_instructions),
              "-chardev", f"file,id=console,path={self.console}",
              "-chardev", f"socket,id=jobs,fd={their_port.fileno()}", *read_only("host", "/"),
              "-virtfs", f"local,path={self.share},mount_tag=share,security_model=none"],

@@ -7,6 +7,7 @@ from support.paths import B2A, FIXTURES
 from support.recorders import Bpf, workload
 
 
+@pytest.mark.extended
 def test_reads_and_faults_on_nvme(boot):
     recording = Bpf(boot("arm64")).record(
         f"sh -c '{workload('watched-reads', 'disk', 20)}; {workload('touch-mapped', 'disk', 3)}'",

@@ -60,7 +60,7 @@ def test_one_programs_calls(tapset):
     assert report(recording)["stuck"] == []
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_only_calls_slower_than_10_ms(tapset):
     """An emulated machine is slow at other calls too, but not at reading /dev/zero."""
     recording = run(tapset, "slow-calls.stp", reads(4, 8) + "dd if=/dev/zero of=/dev/null bs=1 "
@@ -89,7 +89,7 @@ def test_a_stack_on_each_fsync(tapset, saver):
     assert "save_table" in recording.converter.run("-F", "flamegraph", *recording.files)
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_nfs_reads_by_server(tapset):
     before = devices.null_disk("memory_backed=1") + devices.ext4() + \
         "head -c 65536 /dev/zero > mnt/cold" + nfs() + """

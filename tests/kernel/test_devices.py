@@ -16,7 +16,7 @@ echo host $(basename $(readlink /sys/block/$disk/device) | cut -d: -f1)"""
 
 
 @pytest.mark.parametrize("scheduler", ["none", "mq-deadline"])
-@pytest.mark.in_matrix("mq-deadline")
+@pytest.mark.extended("mq-deadline")
 def test_a_thousand_direct_reads(recorder, scheduler):
     recording = recorder.record(workload("reads", "disk", 1000, 4096),
                                 before=scsi_disk("delay=0", scheduler) + TELL_NUMBERS)

@@ -86,7 +86,7 @@ def test_a_cpu_goes_offline_and_online(recorder):
     assert calls(recording.whole) == 4500
 
 
-@pytest.mark.in_matrix("tapset")
+@pytest.mark.extended("tapset")
 def test_a_device_is_removed_with_io_in_flight(recorder):
     recording = recorder.record("sh job", scsi_disk("ndelay=300000000") + f"""
         enough=$(($(awk '{{ print $1 }}' /sys/block/$disk/stat) + 2))

@@ -3,7 +3,7 @@
 import re
 
 from support import devices
-from support.recorders import workload
+from support.recorders import contend_for, workload
 
 DISK = devices.slow_disk(2, "memory_backed=1")
 FORGET = "sync; echo 3 > /proc/sys/vm/drop_caches"
@@ -40,7 +40,7 @@ def test_overlays_links_and_bind_mounts(recorder):
         dd if=/dev/zero of=merged/changed bs=4k count=1 conv=notrunc,fsync
         dd if=merged/changed iflag=nocache count=0
         {workload('named-reads', 'after', 'merged/changed', 0, 1)}
-        flock merged/read sleep 1 & sleep 0.5; flock merged/read true
+        {contend_for('merged/read', 0.5)}
         {workload('named-reads', 'by_link', 'mnt/link', 0, 100)} &
         {workload('named-reads', 'by_mount', 'bound/file', 1, 100)}; wait
         {workload('named-reads', 'old', 'mnt/old/file', 0, 1)}

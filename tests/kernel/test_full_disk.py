@@ -16,7 +16,7 @@ def pages_of(output):
     return sum(math.ceil(file.stat().st_size / 4096) for file in files)
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_every_format_at_every_size(boot, tmp_path):
     """There is room for all of the output but its last page."""
     guest = boot("6.1")

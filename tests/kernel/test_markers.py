@@ -93,6 +93,7 @@ def test_semaphores_and_probes_go_with_a_killed_recorder(bpf):
 
 
 @pytest.mark.parametrize("compiler, language", [("gcc", "c"), ("clang", "c"), ("g++", "c++")])
+@pytest.mark.integration
 def test_our_own_markers(bpf_here, compiler, language):
     program = build(bpf_here.machine, "own_markers.c", "-O2", "-pthread", "-Wall", "-Wextra",
                     "-Wpedantic", "-Werror", "-x", language, compiler=compiler)
@@ -139,6 +140,7 @@ def test_pythons_collections(bpf_here):
     assert recording.told["collections"] > 30
 
 
+@pytest.mark.integration
 def test_postgres_under_pgbench(bpf_here):
     folder = bpf_here.machine.share
     with servers.Postgres(durable=True) as server:

@@ -16,7 +16,7 @@ CHOICES = [
     ("folio._folio_nr_pages", "folio._nr_pages", "folio._flags_1"),
     ("io_file_table.files io_ring_ctx.nr_user_files",
      "io_file_table.data io_rsrc_data.nr io_rsrc_data.nodes io_rsrc_node.file_ptr"),
-    ("io_kiocb.task", "io_kiocb.tctx io_uring_task.task"),
+    ("io_kiocb.task", "io_kiocb.tctx"),
     ("kernfs_node.parent", "kernfs_node.__parent"),
     ("mutex.owner mutex.owner.counter rw_semaphore.owner rw_semaphore.owner.counter",
      "rw_semaphore.rwbase rwbase_rt.rtmutex task_struct.softirq_disable_cnt"),
@@ -62,6 +62,6 @@ def test_this_machine(bpf_here):
     check(bpf_here)
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_arm64(boot):
     check(Bpf(boot("arm64")))

@@ -47,7 +47,7 @@ def test_an_unknown_request_flag_costs_only_that_flag(bpf):
     assert recording.whole.column("SELECT flags FROM ioscheduler_elv_next_request") == ["sync"] * 3
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_the_doctor_says_ok_only_if_every_default_program_loads(bpf):
     said = bpf.capture(f"{LKET} doctor\n" + without("bi_vcnt", f"{LKET} doctor") + "|| true")
     well, unwell = re.findall(r"(?s)BPF \(lket record\)(.*?=> .*?)\n", said.result.stdout)
@@ -64,14 +64,14 @@ def refusal(series, share, before=""):
     return result.stderr
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_lockdown_is_named(tmp_path):
     assert "lockdown (confidentiality)" in refusal(kernels.SERIES[0], tmp_path, """
         mount -t securityfs none /sys/kernel/security
         echo confidentiality > /sys/kernel/security/lockdown; umount /sys/kernel/security""")
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_an_old_kernel_is_told_what_it_lacks(tmp_path):
     assert re.search("too old: .*bpf_loop", refusal("5.10", tmp_path))
 
@@ -102,7 +102,7 @@ def test_a_real_time_task_that_preempts_the_programs(bpf):
     assert not lost or "no buffer helps" in recording.result.stderr
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_three_tasks_on_one_cpu_lose_no_call(bpf):
     """Two of them can be stopped in a program at once, which leaves a copy for the third."""
     calls = devices.in_background("taskset 2 dd if=/dev/zero of=/dev/null bs=1")
@@ -118,7 +118,7 @@ def test_three_tasks_on_one_cpu_lose_no_call(bpf):
                                    "AND pid = ?", recording.told["pid"]) == 6000
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_a_probe_that_is_preempted_by_itself(bpf):
     """Neither task may go on with the other's variables."""
     recording = bpf.record("taskset 2 sh job", events="none", before=f"""

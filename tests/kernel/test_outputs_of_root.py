@@ -120,7 +120,7 @@ def test_a_trace_on_the_frozen_file_system_that_it_is_about(bpf):
     assert recording.whole
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 @pytest.mark.parametrize("bound", ["--rotate 1M", "--flight 1M"])
 def test_a_signal_ends_a_recorder_whose_file_system_stays_frozen(bpf, bound):
     recording = bpf.capture(PRELUDE + disk(0, 0) + mounted("/dev/nullb0") + f"""

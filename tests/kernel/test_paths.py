@@ -38,7 +38,9 @@ for array in /dev/md[0-3]; do
     {workload('reads')} $array 5 102400 4096
     dd if=/dev/zero of=$array bs=100k seek=1 count=3 oflag=direct conv=fsync
 done
-sleep 1
+# An array writes its superblocks once more, a moment after its last write.
+while grep -qxE 'active|write-pending' /sys/block/md[0-3]/md/array_state ||
+    grep -q '[1-9]' /sys/block/nullb*/inflight; do sleep 0.1; done
 END""")
     database = recording.whole
     assert_all_is_paired(recording)

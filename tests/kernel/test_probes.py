@@ -124,6 +124,7 @@ def test_time_off_cpu(any_bpf):
     assert 195e6 < sum(asleep.values()) < napped
 
 
+@pytest.mark.integration
 def test_the_allocations_of_java(bpf_here):
     folder = bpf_here.machine.share
     home = Path("/usr/lib/jvm/default-java")

@@ -60,7 +60,7 @@ def test_a_write_with_a_flush_is_one_row(recorder):
     assert database.one("SELECT unpaired FROM traces") == 0
 
 
-@pytest.mark.in_matrix("tapset")
+@pytest.mark.extended("tapset")
 def test_counts_and_bytes_agree_with_diskstats(recorder):
     """Write-back through a scheduler, so bios and requests merge."""
     recording = record(recorder, "sh job", slow_disk(1, "memory_backed=1", "mq-deadline") + ext4(
@@ -93,7 +93,7 @@ def test_layers_are_shown_and_bytes_counted_once(recorder):
         [("dm-0", "nullb0", 300, 10), ("dm-1", "dm-0", 0, 10)]
 
 
-@pytest.mark.in_matrix("bpf")
+@pytest.mark.extended("bpf")
 def test_wide_minors_and_partitions(recorder):
     make = "; major=$(awk '/device-mapper/ { print $1 }' /proc/devices)"
     for minor, count in ((34, 2), (290, 3)):
@@ -118,10 +118,10 @@ def test_wide_minors_and_partitions(recorder):
         "SELECT count(*) FROM block_requests") == 5
 
 
-@pytest.mark.in_matrix("bpf")
+@pytest.mark.extended("bpf")
 def test_stepping_the_wall_clock_changes_no_duration(recorder):
     recording = record(recorder, "sleep 2", f"""
-        ({until_recording()}; sleep 0.5; date -s '+1 hour') > /dev/null &""",
+        ({until_recording()}; date -s '+1 hour') > /dev/null &""",
                        "wait; date -s '-1 hour' > /dev/null")
     assert 2e9 <= recording.db.one("SELECT dur FROM syscalls WHERE name LIKE '%nanosleep'") < 60e9
 

@@ -11,7 +11,7 @@ import pytest
 from incidents.waits import nfs
 from support import devices
 from support.paths import LKET, SOURCE
-from support.recorders import compile_plainly, workload
+from support.recorders import compile_plainly, contend_for, workload
 
 sys.path.append(str(SOURCE / "runtime/format/catalog"))
 
@@ -41,7 +41,7 @@ def tapset_code():
 
 def test_every_name_in_the_tapset_is_documented_or_reserved():
     manual = "".join((SOURCE / "docs" / name).read_text()
-                     for name in ("tapset.md", "original.md", "events.md"))
+                     for name in ("tapset.md", "events.md"))
     code = tapset_code()
     names = set(re.findall(r"\b(?:function|global|@define) (\w+)", code) +
                 re.findall(r"(?m)(?:^\s*|[{;)] +)(\w+) *(?:[-+.]?=|<<<|\+\+)(?!=)", code))
@@ -52,7 +52,7 @@ def test_every_name_in_the_tapset_is_documented_or_reserved():
 
 def with_all_names_and_fields():
     """Takes every word of the tapset for a global, and adds each field again as its text."""
-    reserved = r"__lket|lket_|GROUP_|HOOKID_|stoptrace|(probe|function|global|if|else|next|return" \
+    reserved = r"__lket|lket_|GROUP_|HOOKID_|(probe|function|global|if|else|next|return" \
         r"|long|string|try|catch|sprintf)$"
     words = sorted({word for word in re.findall(r"(?<![\w$@])[a-z_]\w*", tapset_code())
                     if not re.match(reserved, word)} | {"problem"})
@@ -89,7 +89,7 @@ def test_every_body_runs_and_reads_what_the_converter_shows(tapset):
     job = f"""echo $$ > {group}/cgroup.procs; dd if=nfs/cold of=nfs/copy bs=4K conv=fsync
         {workload('udp')}; {workload('signals')}; cat /absent; {AIO}
         dmsetup suspend volume; dmsetup resume --noudevsync volume
-        flock data sleep 0.5 & sleep 0.2; flock data true"""
+        {contend_for('data', 0.3)}"""
     recording = tapset.record("sh job", module=module, before=devices.scsi_disk() +
                               devices.mapped("volume", "0 131072 linear $below 0") + OVER_NFS + f"""
         echo +io +cpu > /sys/fs/cgroup/cgroup.subtree_control; mkdir {group}; later rmdir {group}
@@ -140,10 +140,11 @@ def test_a_script_pays_only_for_what_it_uses(tapset):
 
 
 def test_every_alias_of_2007_is_found(tapset):
-    names = [name for name in original.aliases() if not re.fullmatch(
-        r"(process|ioscheduler)\.(entry|return)", name)]
+    names = [name for name, halves in original.aliases().items()
+             if any(half.event for half in halves)
+             and not re.fullmatch(r"(process|ioscheduler)\.(entry|return)", name)]
     found = probes(tapset, "".join(f"probe addevent.{name} {{}}" for name in names))
-    assert len(names) > 294
+    assert len(names) > 200
     assert [name for name in names if f"<- addevent.{name} */" not in found] == []
 
 
@@ -154,18 +155,31 @@ def test_a_group_of_2007_warns_as_its_leaves_do(tapset):
     assert "only NFS 4" not in probes(tapset, "probe addevent.nfs.proc.read {}", "-v")
 
 
-def test_a_released_script_that_clashes_with_a_variable_still_builds(tapset):
-    found = probes(tapset, """global length, name[9] /* global protocol */
-        function filter_by_pid() { return 4711 }
-        probe addevent.netdev { length <<< $skb->len; name[protocol] = filter_by_pid() }
-        probe addevent.syscall {} probe addevent.async { print($req) }
-        probe addevent.block.queue, addevent.block.throttle { print($bio) }
-        probe addevent.block.absorb, addevent.block.member { print($rq) }
-        probe addevent.pagefault, addevent.pagefault_end { print($address) }""")
-    assert "protocol:long" in found and "name[9]:long [long]" in found
+@pytest.mark.parametrize("script, complaint", [
+    ("""global length function filter_by_pid() { return 4711 }
+        probe addevent.netdev { length = $skb->len + protocol + filter_by_pid() }
+        probe addevent.async { print(@choose_defined($req, 0)) }
+        probe addevent.block.queue, addevent.block.throttle { print(@choose_defined($bio, 0)) }
+        probe addevent.block.absorb, addevent.block.member { print(@choose_defined($rq, 0)) }
+        probe addevent.pagefault, addevent.pagefault_end { print(@choose_defined($address, 0)) }""",
+     None),
+    ("global name[9] probe addevent.syscall { name[1] = 1 }", "rename yours"),
+    ("probe addevent.async { print($req) }", "$req"),
+    ("probe addevent.syscall {} probe begin { set_timing_method(1) }", "set_timing_method"),
+    ("probe addevent.nfs.fop.mmap {}", "addevent.nfs.fop.mmap"),
+], ids=["upgraded", "global", "argument", "function", "alias"])
+def test_lket_stap_and_plain_stap_take_the_same_scripts(tapset, script, complaint):
+    release = tapset.machine.kernel.release
+    wrapped = stap(tapset, "-p2", "-e", script)
+    plain = subprocess.run(
+        ["bash", "-c", f'eval "$("$0" env -r {release})" && stap -I tapset -r {release} -p2 -e "$1"',
+         LKET, script], cwd=SOURCE, capture_output=True, text=True)
+    for result in (wrapped, plain):
+        assert result.returncode == bool(complaint), result.stderr
+        assert complaint in result.stderr if complaint else "protocol:long" in result.stdout
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_the_variables_of_2007(tapset):
     job = f"""echo hi > out; cat /absent; kill -0 $$; dd if=disk of=/dev/null bs=8K count=1 \\
         iflag=direct; {workload('udp')}; sleep 0.1"""
@@ -227,7 +241,6 @@ def test_the_aliases_of_2007(recorder):
 
 
 @pytest.mark.parametrize("mistake, message", enumerate([
-    "set_timing_method(): remove this call",
     "process.snapshot has no alias",
     'lket_field("fd"): no event is open',
     "lket_discard(): no event is open",
@@ -242,10 +255,9 @@ def test_a_mistake_stops_the_script(tapset, mistake, message):
     assert result.returncode == 1 and message in result.stderr
 
 
-@pytest.mark.in_matrix
-def test_a_first_compile_with_the_doctors_cure_for_kprobes(tapset, tmp_path, request):
-    """The kernel's build folder is a copy of links, so that the real one stays as it is.
-    MAXERRORS lets the script go on past two things of 2007 that stop it."""
+@pytest.mark.extended
+def test_a_first_compile_with_the_doctors_advice_for_kprobes(tapset, tmp_path, request):
+    """The kernel's build folder is a copy of links, so that the real one stays as it is."""
     build, real = tmp_path / "build", Path(f"/lib/modules/{tapset.machine.kernel.release}")
     build.mkdir()
     (tmp_path / "source").symlink_to(real / "source")
@@ -260,17 +272,13 @@ def test_a_first_compile_with_the_doctors_cure_for_kprobes(tapset, tmp_path, req
                    input=tapset.machine.run(command).stdout)
     request.addfinalizer(Path(path).unlink)
     assert "ok   stap has the names of the kernel's functions" in doctor()
-    result = subprocess.run([LKET, "stap", "-r", build, "-p4", "-DMAXERRORS=2", "-e", """
-        probe register_event { lket_define("flush", "KERNEL_STACK", "from"); stoptrace_fork = 1 }
-        probe addevent.nfs.fop.mmap {}
+    result = subprocess.run([LKET, "stap", "-r", build, "-p4", "-e", """
+        probe register_event { lket_define("flush", "KERNEL_STACK", "from") }
         probe kprobe.function("ksys_sync") { lket_emit("flush"); lket_kernel_stack() }"""],
                             capture_output=True, text=True,
                             env=os.environ | {"SYSTEMTAP_DIR": str(tmp_path / "cache")})
     assert result.returncode == 0, result.stderr
     assert re.search(r"(?s)lket: learning.*lket: 80 of \d+ tracepoint.*compiling", result.stderr)
-    recording = tapset.capture(f"staprun -o trace -c sync {result.stdout}", check=False)
-    for message in ("addevent.nfs.fop.mmap has no counterpart in today's kernels; the nearest is "
-                    "addevent.iosyscall", "stoptrace_fork = 1, stoptrace_exec = 0: remove these"):
-        assert message in recording.result.stderr
+    recording = tapset.capture(f"staprun -o trace -c sync {result.stdout}")
     assert re.fullmatch(r"sync;entry_SYSCALL_64\w*_\[k\];do_syscall_64_\[k\];.*ksys_sync_\[k\] 1\n",
                         recording.converter.run("-F", "folded", *recording.files))

@@ -6,11 +6,16 @@ import statistics
 
 import pytest
 
-from support.devices import SCSI_DEBUG, ext4, in_background, mapped, scsi_disk, slow_disk
+from support.devices import (HAS_READS_IN_FLIGHT, SCSI_DEBUG, ext4, in_background, mapped,
+                             scsi_disk, slow_disk, until_read)
 from support.recorders import workload
 
 READS = workload("reads", "disk", 12, 4096)
 ONE_AT_A_TIME = "hw_queue_depth=1"
+
+
+def flood(depth):
+    return in_background(workload("flood", "disk", depth), until=HAS_READS_IN_FLIGHT)
 
 
 def explain(recorder, command, before, name, after=""):
@@ -59,7 +64,7 @@ def test_slow_device(recorder):
 
 
 @pytest.mark.parametrize("scheduler", ["mq-deadline", "bfq"])
-@pytest.mark.in_matrix("bfq")
+@pytest.mark.extended("bfq")
 def test_noisy_neighbour(recorder, scheduler):
     before = slow_disk(5, ONE_AT_A_TIME, scheduler) + "echo 64 > /sys/block/$disk/queue/nr_requests"
     victim = READS
@@ -67,15 +72,15 @@ def test_noisy_neighbour(recorder, scheduler):
         before += "; echo 0 | tee /sys/block/$disk/queue/iosched/{low_latency,slice_idle}"
         victim = f"ionice -c 3 {workload('reads', 'disk', 3, 4096)}"
     # What the neighbour submitted before the trace began has no owner, so let that drain.
-    recording = explain(recorder, f"sh -c 'sleep 2; {victim}'",
-                        before + in_background(workload("flood", "disk", 16)), "pread64")
+    recording = explain(recorder, f"sh -c '{until_read(200)}; {victim}'", before + flood(16),
+                        "pread64")
     check(recording, "queue", rf"hog\[{recording.told['hog']}\] on nullb0 \({scheduler}\)",
           3 * 20)
 
 
-@pytest.mark.in_matrix("bpf")
+@pytest.mark.extended("bpf")
 def test_tag_starvation(recorder):
-    before = slow_disk(20, "hw_queue_depth=2") + in_background(workload("flood", "disk", 6))
+    before = slow_disk(20, "hw_queue_depth=2") + flood(6)
     # One read at a time, or the victim may take back the request that it has just freed.
     reads = "; sleep 0.1; ".join([workload("reads", "disk", 1, 4096)] * 6)
     recording = explain(recorder, f"sh -c '{reads}'", before, "pread64")
@@ -119,7 +124,7 @@ def test_scsi_retries(recorder, options, trouble):
 
 @pytest.mark.parametrize("options, first, sense, error", [
     ("0x8", 0, "recovered_error", 0), ("0x2", 0x1230 * 512, "medium_error", -61)])
-@pytest.mark.in_matrix("recovered")
+@pytest.mark.extended("recovered")
 def test_scsi_errors_name_their_process(recorder, options, first, sense, error):
     recording = explain(recorder, workload("reads", "disk", 8, 4096, first),
                         scsi_fault(options, 0 if error else 4), "pread64")
@@ -129,7 +134,7 @@ def test_scsi_errors_name_their_process(recorder, options, first, sense, error):
     assert sense in recording.converter.run("-F", "latency", *recording.files)
 
 
-@pytest.mark.in_matrix("tapset")
+@pytest.mark.extended("tapset")
 def test_major_faults(recorder):
     before = slow_disk(40, "memory_backed=1") + ext4() + """
         dd if=/dev/zero of=mnt/cold bs=1M count=2 oflag=direct status=none"""
@@ -139,7 +144,7 @@ def test_major_faults(recorder):
         == 10
 
 
-@pytest.mark.in_matrix("bpf")
+@pytest.mark.extended("bpf")
 def test_waiting_for_a_cpu(recorder):
     before = slow_disk(5) + in_background(f"taskset -c 1 chrt -f 50 {workload('spin')}")
     # Under PREEMPT_RT the disk's timer runs in a thread, which the hog must not keep waiting too.
@@ -168,7 +173,7 @@ def test_cgroup_limit(recorder):
         [("workload", "/slow")]
 
 
-@pytest.mark.in_matrix("bpf")
+@pytest.mark.extended("bpf")
 def test_dirty_throttling(recorder):
     before = slow_disk(25, f"{ONE_AT_A_TIME} memory_backed=1") + ext4() + """
         echo 64 > /sys/block/$disk/queue/max_sectors_kb
@@ -178,7 +183,7 @@ def test_dirty_throttling(recorder):
     check(recording, "throttle", "dirty pages, while nullb0 writes those of dd", 500, 0.5)
 
 
-@pytest.mark.in_matrix("bpf")
+@pytest.mark.extended("bpf")
 def test_two_causes_through_a_deeper_stack(recorder):
     before = slow_disk(5, ONE_AT_A_TIME, "mq-deadline") + \
         "echo 64 > /sys/block/$disk/queue/nr_requests" + \
@@ -198,7 +203,7 @@ def test_a_wait_for_another_task_follows_that_task(recorder):
 
 @pytest.mark.parametrize("engine, name", [
     ("psync", "pread64"), ("io_uring", "io_uring read"), ("libaio", "aio read")])
-@pytest.mark.in_matrix("tapset")
+@pytest.mark.extended("tapset")
 def test_durations_agree_with_fio(recorder, engine, name):
     recording = explain(recorder, f"fio --name=job --filename=disk --direct=1 --rw=randread "
                         f"--thread --ioengine={engine} --iodepth=4 --io_size=160k "
@@ -214,7 +219,7 @@ def test_durations_agree_with_fio(recorder, engine, name):
     check(recording, "device", "nullb0", 40 * 32, 0.8, where="path = '/dev/nullb0'")
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_device_time_agrees_with_btt(recorder):
     recording = explain(recorder, workload("reads", "disk", 40, 4096), slow_disk(20) + """
         blktrace -d /dev/$disk -o blk > /dev/null & blktrace=$!
@@ -244,7 +249,8 @@ def test_dropped_events_give_unknown_and_never_a_wrong_cause(recorder):
         mkfifo pipe go
         (read < go; cat) < pipe > trace &
         echo 'taskset -c 1 {workload('reads', 'disk', 150, 4096)} &
-              sleep 0.5; kill -STOP $PPID; taskset -c 0 {workload('storm', 60000, 1)}
+              {until_read(10)}
+              kill -STOP $PPID; taskset -c 0 {workload('storm', 60000, 1)}
               kill -CONT $PPID; echo > go; wait
               {READS}' > job
         {recorder.command_line('sh -c "exec sh job >&2"', output='-', small_buffer=True,

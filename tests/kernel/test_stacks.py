@@ -154,7 +154,7 @@ def test_a_library_that_was_replaced_under_the_process(quick_bpf):
     assert stuck["stack"][1:5] == ["take_lock", "save", "descend", "main"]
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_a_program_on_a_hung_disk_does_not_hang_the_recorder(bpf):
     record = bpf.command_line(pid="$victim", events="default", output="trace.lket",
                               options="--stacks --duration 1.5s")

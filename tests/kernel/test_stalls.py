@@ -25,12 +25,12 @@ def test_an_incident(recorder, name):
 
 # What these read is the same in every kernel.
 @pytest.mark.parametrize("name", ["loopback-poll", "quota-alone", "softirq"])
-@pytest.mark.in_matrix("tapset-6.1-quota")
+@pytest.mark.extended("tapset-6.1-quota")
 def test_an_incident_on_one_kernel(first_recorder, name):
     check(first_recorder, name)
 
 
-@pytest.mark.in_matrix("tapset")
+@pytest.mark.extended("tapset")
 def test_nfs(recorder):
     """The client reads 4 KiB of every 8."""
     database = check(recorder, "nfs").db

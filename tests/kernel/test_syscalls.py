@@ -57,7 +57,7 @@ def test_a_command_is_traced_from_its_exec_to_its_exit(any_recorder):
     assert recording.db.one("SELECT count(*) FROM syscalls WHERE dur IS NULL") == 1
 
 
-@pytest.mark.in_matrix("tapset")
+@pytest.mark.extended("tapset")
 def test_a_million_calls_on_two_cpus_lose_nothing(any_recorder):
     recording = any_recorder.record(workload("storm", 500_000, 2))
     for cpu in (0, 1):

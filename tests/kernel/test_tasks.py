@@ -126,7 +126,7 @@ def test_other_processes_paths_stay_private(recorder):
     assert b"/bin/true" not in recording.files[0].read_bytes()
 
 
-@pytest.mark.in_matrix("tapset")
+@pytest.mark.extended("tapset")
 def test_attaching_follows_threads_and_children(recorder):
     recording = recorder.capture(f"""
         {BYSTANDER}
@@ -180,8 +180,7 @@ def test_whose_it_is(recorder):
               exec {workload('reads', 'disk', 3, 4096)}' > job
         echo 'echo $$ > /sys/fs/cgroup/{groups[1]}/cgroup.procs
               exec {workload('flood', 'disk', 20)}' > hog
-        {devices.in_background("bash hog")}
-        until [ $(ls /proc/$!/task | wc -l) = 20 ]; do sleep 0.1; done""")
+        {devices.in_background("bash hog", until="[ $(ls /proc/$!/task | wc -l) = 20 ]")}""")
     assert recording.whole.rows("""SELECT DISTINCT container, unit FROM tasks
         WHERE comm = 'hog'""") == [(second, f"libpod-{second}.scope")]
     database = recording.converter.database("--cgroup", first[:12], *recording.files)

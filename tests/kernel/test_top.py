@@ -16,7 +16,7 @@ def screens_of(recording):
 
 
 @pytest.mark.not_in("arm64")
-@pytest.mark.in_matrix("6.1]")
+@pytest.mark.extended("6.1]")
 def test_a_hang_shows_and_is_cleared(every_bpf):
     recording = every_bpf.capture(
         slow_disk(1) + mapped("vg-data", "0 100000 linear $below 0") + cgroup("db.service") +

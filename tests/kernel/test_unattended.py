@@ -90,7 +90,8 @@ def test_dumps_that_overlap_give_each_event_once(bpf_here):
 
 
 def test_a_dump_that_is_asked_for_last_of_all(bpf_here):
-    job = "kill -STOP $PPID; kill -USR1 $PPID; (sleep 0.2; kill -CONT $PPID) &"
+    job = ('kill -STOP $PPID; kill -USR1 $PPID; '
+           '(until grep -q ") Z" /proc/$$/stat; do sleep 0.05; done; kill -CONT $PPID) &')
     recording = bpf_here.record(f"sh -c '{job}'", output="trace.lket", events="syscall",
                                 options="--flight 1M")
     assert [path.name for path in recording.files] == ["trace.0001.lket"]
@@ -131,7 +132,7 @@ def assert_names_the_dirtier(database):
 
 
 @pytest.mark.parametrize("bound", ["--flight", "--rotate"])
-@pytest.mark.in_matrix("--rotate")
+@pytest.mark.extended("--rotate")
 def test_who_dirtied_a_file_is_remembered(bpf, bound):
     before = write_back_of_earlier_data(f"{workload('storm', 30_000, 1)}; sleep 1.5") + \
         "\necho 'kill -USR1 $PPID' >> job" * (bound == "--flight")

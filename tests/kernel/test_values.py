@@ -14,7 +14,7 @@ from support.recorders import Bpf, until_recording, workload
 
 
 @pytest.mark.usefixtures("boot")
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_two_hierarchies_of_cgroups_that_use_one_id(tmp_path):
     """A controller is slow to go back to version 2, so this has a guest of its own."""
     before = devices.null_disk() + f"""
@@ -38,7 +38,7 @@ def test_two_hierarchies_of_cgroups_that_use_one_id(tmp_path):
         ["/v2-"]
 
 
-@pytest.mark.in_matrix
+@pytest.mark.extended
 def test_every_piece_of_an_evicted_large_folio_is_a_refault(bpf):
     """XFS caches in large folios what is read ahead. The pieces are then read one by one."""
     group = "/sys/fs/cgroup/folios"
@@ -109,7 +109,7 @@ def test_a_machine_without_scsi_ext4_or_nfs_gets_no_warning(bpf):
     ("5.19.17", "#1", True), ("6.1.35", "#1", True), ("6.1.0-9-amd64", "Debian 6.1.27-1", True),
     ("6.1.36", "#1", False), ("6.1.0-10-amd64", "Debian 6.1.37-1", False), ("6.2.16", "#1", True),
     ("6.3.9", "#1", True), ("6.3.10", "#1", False)])
-@pytest.mark.in_matrix("5.19", "6.1.35", "6.1.36", "6.2", "6.3")
+@pytest.mark.extended("5.19", "6.1.35", "6.1.36", "6.2", "6.3")
 def test_a_kernel_that_a_copy_can_hang_is_given_none(bpf, release, version, can_hang):
     """The recorder has that code left out, so the kernel never sees it."""
     fake = build(bpf.machine, "fake_uname.c", "-shared", "-fPIC")

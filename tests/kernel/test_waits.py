@@ -33,7 +33,7 @@ def read_of(name):
     return f"./{name} reads {name}.dev 1 4096"
 
 
-@pytest.mark.in_matrix("tapset")
+@pytest.mark.extended("tapset")
 def test_operations_that_do_not_end(recorder):
     """Five readers, each in another plight. `below` is under a loop device that never answers."""
     recording = recorder.capture(
@@ -102,7 +102,7 @@ END""", output="trace.lket", events="default", options=options)
         recording.told["ns"] and read["ts"] == hang["ts"] < after["start_ts"]
 
 
-@pytest.mark.in_matrix("tapset")
+@pytest.mark.extended("tapset")
 def test_waits_for_another_task_and_idle_threads(recorder):
     jobs = [("file-lock", "mnt/log", 6, "flock"), ("file-lock", "mnt/log", 6, "fcntl"),
             ("mutex", "disk", 6), ("client-and-server", "disk", 8),
@@ -136,7 +136,7 @@ def test_waits_for_another_task_and_idle_threads(recorder):
     assert idlers["threads"]["idle_ns"] >= 7 * 30 * 30e6
 
 
-@pytest.mark.in_matrix("bpf")
+@pytest.mark.extended("bpf")
 def test_a_thread_that_makes_no_calls_is_accounted_for(recorder):
     recording = recorder.record("sh job", slow_disk(1) + f"""
         mkdir /sys/fs/cgroup/db.service; later rmdir /sys/fs/cgroup/db.service

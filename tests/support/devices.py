@@ -1,6 +1,7 @@
 """Shell that makes block devices in the guest, and removes them when the script ends."""
 
 SCSI_DEBUG = "/sys/bus/pseudo/drivers/scsi_debug"
+HAS_READS_IN_FLIGHT = "[ $(cut -c1-8 /sys/block/$disk/inflight) -gt 0 ]"
 CHECKSUMS = "modprobe -q crc32c_generic || true"  # newer kernels need no such module
 CLEAN_UP = """
 undo=${undo-}
@@ -12,12 +13,11 @@ later() { undo="$*; $undo"; }
 def scsi_disk(parameters="", scheduler="none"):
     """Sets $disk to its name, and links ./disk to it."""
     return f"""{CLEAN_UP}
-modprobe sd_mod
+modprobe sd_mod; dmesg --clear
 modprobe scsi_debug dev_size_mb=64 {parameters}
 later 'for try in 1 2 3 4 5; do rmmod scsi_debug && break; sleep 1; done'
-until disk=$(ls /sys/bus/pseudo/drivers/scsi_debug/adapter*/host*/target*/*/block 2>/dev/null) &&
-    [ -e /sys/block/$disk/queue/scheduler ]; do sleep 0.1; done
-sleep 0.3
+until dmesg | grep -q 'Attached SCSI'; do sleep 0.05; done
+disk=$(ls {SCSI_DEBUG}/adapter*/host*/target*/*/block)
 echo {scheduler} > /sys/block/$disk/queue/scheduler
 ln -sf /dev/$disk disk
 """
@@ -60,13 +60,21 @@ later umount "$PWD/mnt"
 """
 
 
-def in_background(command):
+def in_background(command, until="! grep -qxE 'bash|taskset|chrt' /proc/$!/comm"):
+    """Goes on once that holds. By default, the command must have begun."""
     return f"""
 {command} > /dev/null &
 later "kill -KILL $!; wait $! 2>/dev/null"
 echo hog $!
-sleep 0.3
+until {until}; do sleep 0.05; done
 """
+
+
+def until_read(count):
+    """Shell that waits until nullb0 has done that many more reads. It has no single quotes."""
+    reads = "read -r reads rest < /sys/block/nullb0/stat"
+    return (f"{reads}; goal=$((reads + {count})); "
+            f"until {reads}; [ $reads -ge $goal ]; do sleep 0.1; done")
 
 
 def nvme(name):
@@ -77,8 +85,8 @@ later 'for try in 1 2 3 4 5; do rmmod nvme && break; sleep 1; done'
 until [ $(ls /sys/block | grep -c nvme) = 4 ] &&
     disk=$(grep -l {name} /sys/block/nvme?n1/device/serial | cut -d/ -f4) && [ -b /dev/$disk ]
 do sleep 0.1; done
-dd if=/dev/$disk of=/dev/null iflag=direct count=1 2>/dev/null
-sleep 0.5
+# This is refused until the kernel's own search for partitions, which reads the disk, has begun.
+until blockdev --rereadpt /dev/$disk 2> /dev/null; do sleep 0.1; done
 echo disk $disk >&2
 ln -sf /dev/$disk disk
 """

@@ -5,6 +5,9 @@ import itertools
 import re
 import shlex
 import subprocess
+from pathlib import Path
+
+from guest.archive import locked
 
 from .converter import Converter
 from .paths import B2A, EXAMPLES, HANG, LKET, SOURCE, WORKLOAD
@@ -17,11 +20,17 @@ BLOCK_A_READ = ("mkfifo fifo; cat 0<> fifo > /dev/null 2>&1 & echo $! > reader; 
 UNBLOCK_AT_EXIT = "trap 'kill $(cat reader)' EXIT"
 
 
+def compiling(script):
+    """A worker that needs the same module waits, and then finds it in SystemTap's cache."""
+    return locked(f"stap-{Path(script).name}")
+
+
 @functools.cache
 def compile_script(release, script, *flags):
     """Returns the module, which stays in SystemTap's cache."""
-    result = subprocess.run([LKET, "stap", "-r", release, "-p4", *flags, script],
-                            capture_output=True, text=True)
+    with compiling(script):
+        result = subprocess.run([LKET, "stap", "-r", release, "-p4", *flags, script],
+                                capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     return result.stdout.strip()
 
@@ -30,9 +39,10 @@ def compile_script(release, script, *flags):
 def compile_plainly(release, example, *arguments):
     """As the manual says to use plain stap, in a checkout."""
     command = shlex.join(map(str, ["-r", release, "-p4", EXAMPLES / example, *arguments]))
-    result = subprocess.run(f'eval "$({shlex.quote(str(LKET))} env -r {release})" && '
-                            f"stap -I tapset {command}",
-                            shell=True, cwd=SOURCE, capture_output=True, text=True)
+    with compiling(example):
+        result = subprocess.run(f'eval "$({shlex.quote(str(LKET))} env -r {release})" && '
+                                f"stap -I tapset {command}",
+                                shell=True, cwd=SOURCE, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert not re.search("WARNING: (?!Kernel function symbol)", result.stderr), result.stderr
     return result.stdout.strip()
@@ -51,6 +61,12 @@ def until_seen(count, word="getppid", trace="trace"):
     """Until that many calls have reached the file."""
     return (f"until [ $({B2A} -e syscall.entry {trace} 2>/dev/null | grep -c {word}) -ge {count} ];"
             " do sleep 0.3; done")
+
+
+def contend_for(path, seconds):
+    """Shell in which one flock waits for another, for at least that long."""
+    return (f"flock {path} sh -c ': > held; until grep -qe \"->\" /proc/locks; do sleep 0.05; done; "
+            f"sleep {seconds}' & until [ -e held ]; do sleep 0.05; done; flock {path} true")
 
 
 class Recording:

@@ -1,12 +1,11 @@
 """Reads exports back with their real readers, and checks the rules that viewers rely on."""
 
 import ast
+import numbers
 import re
 import subprocess
 from collections import defaultdict, namedtuple
 from pathlib import Path
-
-import bt2
 
 from .paths import CHROMIUM_FLAGS, HANG
 
@@ -23,12 +22,14 @@ STATES = {"runnable": 0, "sleeping": 1, "uninterruptible": 2, "stopped": 4, "dea
 
 
 def plain(structure):
-    return {name: str(field) if isinstance(field, bt2._StringFieldConst) else int(field)
+    return {name: int(field) if isinstance(field, numbers.Integral) else str(field)
             for name, field in (structure or {}).items()}
 
 
 def read_ctf(folder):
     """Gives (ts, cpu, name, context, fields) for each event, and the numbers of discarded ones."""
+    import bt2  # only the integration run has it
+
     printed = subprocess.run(["babeltrace2", folder], capture_output=True)
     assert printed.returncode == 0
     assert all(b"Tracer discarded" in line for line in printed.stderr.splitlines()), printed.stderr

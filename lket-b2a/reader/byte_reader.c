@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "reader/inflow.h"
+#include "reader/byte_reader.h"
 
 #include <errno.h>
 #include <poll.h>

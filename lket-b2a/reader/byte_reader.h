@@ -8,8 +8,8 @@
  * byte_reader_unread(). After a cut or damaged frame, the reader searches for the start of the next
  * compressed file, and leaves the reason in `fault`.
  */
-#ifndef LKET_INFLOW_H
-#define LKET_INFLOW_H
+#ifndef LKET_BYTE_READER_H
+#define LKET_BYTE_READER_H
 
 #include <stdint.h>
 #include <sys/types.h>

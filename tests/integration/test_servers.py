@@ -123,7 +123,7 @@ def test_the_documented_p99(b2a, start_server, kind):
 
 
 @pytest.mark.parametrize("coordinated", [True, False])
-@pytest.mark.in_matrix("True")
+@pytest.mark.extended("True")
 def test_a_fleet_on_two_servers(b2a, coordinated):
     ports, traces = [free_port(), free_port()], fleet_traces()
     with contextlib.ExitStack() as stack:

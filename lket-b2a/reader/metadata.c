@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "reader/absorb.h"
+#include "reader/metadata.h"
 
 #include <inttypes.h>
 #include <stdio.h>

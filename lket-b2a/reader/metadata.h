@@ -4,8 +4,8 @@
  * describe event types, or give names to the numbers by which events refer to tasks, files, devices
  * and stacks.
  */
-#ifndef LKET_ABSORB_H
-#define LKET_ABSORB_H
+#ifndef LKET_METADATA_H
+#define LKET_METADATA_H
 
 #include "reader/trace_tables.h"
 
