@@ -134,7 +134,7 @@ tests_lket_b2a_sanitized_LDFLAGS = $(SANITIZERS)
 
 # tests/conftest.py gives each test its size. A guest sleeps for about a third of its time, so there
 # are more workers than cores.
-WORKERS = $(shell echo $$(($$(nproc) < 6 ? $$(nproc) * 3 / 2 : 8)))
+WORKERS = $(shell echo $$(($$(nproc) < 4 ? $$(nproc) * 2 : 8)))
 pytest = LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -n $(WORKERS) --dist loadgroup \
 	-m '$(1)' $(addprefix $(srcdir)/tests/,$(or $(TESTED),$(2))) $(PYTEST_FLAGS)
 test-programs: all $(check_PROGRAMS) tests/lket-b2a-sanitized$(EXEEXT) tests/fuzzer

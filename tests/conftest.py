@@ -9,7 +9,7 @@ from guest import kernels
 from guest.machine import Guest
 from support import servers
 from support.converter import Converter
-from support.paths import B2A, B2A_SANITIZED, LKET
+from support.paths import B2A, B2A_SANITIZED, EXAMPLES, LKET
 from support.recorders import Bpf, Tapset, ThisMachine
 
 TAPSET = f"tapset-{kernels.SERIES[0]}"
@@ -136,6 +136,8 @@ def kernel_headers(recorder):
 def tapset(boot):
     guest = boot(kernels.SERIES[0])
     headers_of(guest)
+    # SystemTap learns the kernel in its first compile. The other workers wait for that, here.
+    Tapset(guest).module(EXAMPLES / "disk-io.stp")
     return Tapset(guest)
 
 

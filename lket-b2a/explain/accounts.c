@@ -16,7 +16,7 @@ struct account {
 
 static struct account *account_of(const struct accounts *accounts, struct task *task)
 {
-	return task_room(accounts->evidence->model->feed, task, accounts->room);
+	return task_data(accounts->evidence->model->feed, task, accounts->task_offset);
 }
 
 /* Lost events may hide that the state changed and changed back. Only what follows them is sure. */
@@ -159,8 +159,8 @@ struct accounts *accounts_create(const struct evidence *evidence, struct blames 
 				       .listener = listener,
 				       .explainers = explainers_create(evidence),
 				       .window = window,
-				       .room = feed_reserve_in_tasks(model->feed,
-								     sizeof(struct account)),
+				       .task_offset = feed_reserve_in_tasks(model->feed,
+									    sizeof(struct account)),
 				       .story.blames = blames };
 	hook_add(&model->threads->period_ended, on_period_ended, accounts);
 	hook_add(&model->feed->task_ending, on_task_ending, accounts);

@@ -21,7 +21,7 @@ struct accounts {
 	const struct listener *listener;
 	struct explainers *explainers;
 	struct period window; /* the totals are of this time */
-	size_t room;
+	size_t task_offset;
 	struct story story;
 	struct map presents; /* stories of threads that others wait for, by serial */
 	int depth;	     /* of those that are being told */

@@ -29,14 +29,14 @@ struct submitter {
 
 struct block_io {
 	const struct evidence *evidence;
-	size_t room;
+	size_t task_offset;
 	VECTOR(struct completion) by_cpu;
 	struct bio *by_file[FILES_REMEMBERED];
 };
 
 static struct submitter *submitter_of(const struct block_io *io, struct task *task)
 {
-	return task_room(io->evidence->model->feed, task, io->room);
+	return task_data(io->evidence->model->feed, task, io->task_offset);
 }
 
 static void on_bio_ended(void *context, const struct bio_change *change)
@@ -215,7 +215,7 @@ static void *create(const struct evidence *evidence)
 	struct model *model = evidence->model;
 
 	io->evidence = evidence;
-	io->room = feed_reserve_in_tasks(model->feed, sizeof(struct submitter));
+	io->task_offset = feed_reserve_in_tasks(model->feed, sizeof(struct submitter));
 	hook_add(&model->bios->placed, on_bio_placed, io);
 	hook_add(&model->bios->ended, on_bio_ended, io);
 	hook_add(&model->threads->period_ended, on_period_ended, io);

@@ -14,7 +14,7 @@ struct explainers {
 	VECTOR(struct instance) instances;
 	struct stacks stacks;
 	size_t signal_rules, closing_rules;
-	size_t room; /* for a struct sleeper */
+	size_t task_offset; /* for a struct sleeper */
 };
 
 struct sleeper {
@@ -41,7 +41,7 @@ struct explainers *explainers_create(const struct evidence *evidence)
 	struct stacks *stacks = &explainers->stacks;
 
 	explainers->evidence = evidence;
-	explainers->room = feed_reserve_in_tasks(feed, sizeof(struct sleeper));
+	explainers->task_offset = feed_reserve_in_tasks(feed, sizeof(struct sleeper));
 	stacks->trace = feed->trace;
 	explainers->signal_rules = stacks_add_rules(stacks, signal_senders);
 	explainers->closing_rules = stacks_add_rules(stacks, closings);
@@ -77,7 +77,7 @@ void explainers_ask(struct explainers *explainers, const struct thread *thread,
 	const struct stack *slept_in = stacks_read(
 		stacks, wakeup && wakeup->slept_in ? wakeup->slept_in : thread->slept_in);
 	const struct stack *woken_by = stacks_read(stacks, wakeup ? wakeup->woken_by : 0);
-	struct sleeper *sleeper = task_room(model->feed, thread->task, explainers->room);
+	struct sleeper *sleeper = task_data(model->feed, thread->task, explainers->task_offset);
 	const struct call *call = call_of(model->calls, thread->task);
 	struct wait wait = {
 		.evidence = explainers->evidence,
@@ -95,7 +95,8 @@ void explainers_ask(struct explainers *explainers, const struct thread *thread,
 	};
 
 	if (wait.waker) {
-		const struct sleeper *waker = task_room(model->feed, wait.waker, explainers->room);
+		const struct sleeper *waker =
+			task_data(model->feed, wait.waker, explainers->task_offset);
 
 		wait.waker_works_for_it = waker->given_work_by == thread->task->is.tid;
 		wait.waker_closes = is_light(model->feed) &&

@@ -52,7 +52,7 @@ struct histories {
 
 static struct history *history_of(const struct histories *histories, struct task *task)
 {
-	return task_room(histories->threads->feed, task, histories->offset);
+	return task_data(histories->threads->feed, task, histories->offset);
 }
 
 static struct ring *level_of(struct history *history, int level)

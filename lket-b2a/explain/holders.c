@@ -24,14 +24,14 @@ struct waiter {
 
 struct holders {
 	struct model *model;
-	size_t room;
+	size_t task_offset;
 	struct map locks;	 /* by id, while they have waiters */
 	struct map by_local_tid; /* tasks in a pid namespace, by process and tid there */
 };
 
 static struct waiter *waiter_of(const struct holders *holders, struct task *task)
 {
-	return task_room(holders->model->feed, task, holders->room);
+	return task_data(holders->model->feed, task, holders->task_offset);
 }
 
 static struct task *task_of(const struct holders *holders, uint32_t tid)

@@ -67,12 +67,13 @@ struct journal {
 struct journals {
 	const struct evidence *evidence;
 	struct writers *writers;
-	size_t room; /* for a pointer to its journal, if the task is the one that commits it */
+	size_t task_offset; /* for a pointer to its journal, if the task is the one that commits it
+			     */
 };
 
 static struct journal **journal_of(const struct journals *journals, struct task *task)
 {
-	return task_room(journals->evidence->model->feed, task, journals->room);
+	return task_data(journals->evidence->model->feed, task, journals->task_offset);
 }
 
 static void on_start(void *journals, struct fields fields)

@@ -73,7 +73,7 @@ struct refault {
 
 struct memory {
 	const struct evidence *evidence;
-	size_t room;
+	size_t task_offset;
 	struct reclaim limits[LIMITS_REMEMBERED]; /* the latest reclaim at each; a ring */
 	size_t limit_count;
 };
@@ -131,7 +131,7 @@ static void on_reclaim(void *context, struct fields fields)
 
 static struct refault *refault_of(const struct memory *memory, struct task *task)
 {
-	return task_room(memory->evidence->model->feed, task, memory->room);
+	return task_data(memory->evidence->model->feed, task, memory->task_offset);
 }
 
 static void on_refault(void *memory, struct fields fields)
@@ -193,7 +193,7 @@ static void *create(const struct evidence *evidence)
 	struct memory *memory = NEW(struct memory);
 
 	memory->evidence = evidence;
-	memory->room = feed_reserve_in_tasks(evidence->model->feed, sizeof(struct refault));
+	memory->task_offset = feed_reserve_in_tasks(evidence->model->feed, sizeof(struct refault));
 	hook_add(&evidence->model->bios->queued, on_bio_queued, memory);
 	return memory;
 }

@@ -46,13 +46,13 @@ struct open_operations {
 struct thread_operations {
 	struct operations *operations;
 	const struct model *model;
-	size_t room;
+	size_t task_offset;
 	struct stacks stacks;
 };
 
 static struct open_operations *open_in(const struct thread_operations *own, struct task *task)
 {
-	return task_room(own->model->feed, task, own->room);
+	return task_data(own->model->feed, task, own->task_offset);
 }
 
 /* For an operation that ends while the thread runs. */

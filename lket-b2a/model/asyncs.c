@@ -13,7 +13,7 @@ struct submitter {
 
 static struct submitter *submitter_of(const struct asyncs *asyncs, struct task *task)
 {
-	return task_room(asyncs->feed, task, asyncs->room);
+	return task_data(asyncs->feed, task, asyncs->task_offset);
 }
 
 struct async *asyncs_find(const struct asyncs *asyncs, uint64_t id, uint64_t serial)
@@ -184,7 +184,7 @@ struct asyncs *asyncs_create(struct feed *feed, struct calls *calls)
 	struct asyncs *asyncs = NEW(struct asyncs);
 
 	asyncs->feed = feed;
-	asyncs->room = feed_reserve_in_tasks(feed, sizeof(struct submitter));
+	asyncs->task_offset = feed_reserve_in_tasks(feed, sizeof(struct submitter));
 	feed_subscribe(feed, events, asyncs);
 	hook_add(&calls->entered, on_call_entered, asyncs);
 	hook_add(&calls->left, on_call_left, asyncs);

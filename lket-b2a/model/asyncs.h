@@ -40,7 +40,7 @@ struct asyncs {
 	HOOK(const struct async_end) ended;
 
 	struct feed *feed;
-	size_t room;
+	size_t task_offset;
 	struct map in_flight, processes;
 	uint64_t count;
 };

@@ -22,7 +22,7 @@ static struct layer_queue *queue_of(struct bios *bios, uint32_t device)
 
 static struct latest_bio *latest_of(const struct bios *bios, struct task *task)
 {
-	return task_room(bios->feed, task, bios->room);
+	return task_data(bios->feed, task, bios->task_offset);
 }
 
 const struct latest_bio *bios_latest(const struct bios *bios, struct task *task)
@@ -390,7 +390,8 @@ struct bios *bios_create(struct feed *feed, const struct losses *losses, const s
 			       .losses = losses,
 			       .calls = calls,
 			       .asyncs = asyncs,
-			       .room = feed_reserve_in_tasks(feed, sizeof(struct latest_bio)) };
+			       .task_offset =
+				       feed_reserve_in_tasks(feed, sizeof(struct latest_bio)) };
 	feed_subscribe(feed, events, bios);
 	return bios;
 }

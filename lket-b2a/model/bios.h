@@ -33,7 +33,7 @@ struct bios {
 	const struct losses *losses;
 	const struct calls *calls;
 	struct asyncs *asyncs;
-	size_t room;
+	size_t task_offset;
 	struct map in_flight; /* by id, until a request takes them */
 	struct map layers;    /* the same again, by device */
 };

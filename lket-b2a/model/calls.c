@@ -14,7 +14,7 @@ struct caller {
 
 static struct caller *caller_of(const struct calls *calls, struct task *task)
 {
-	return task_room(calls->feed, task, calls->room);
+	return task_data(calls->feed, task, calls->task_offset);
 }
 
 const struct call *call_of(const struct calls *calls, struct task *task)
@@ -364,7 +364,7 @@ struct calls *calls_create(struct feed *feed, const struct losses *losses)
 
 	calls->feed = feed;
 	calls->losses = losses;
-	calls->room = feed_reserve_in_tasks(feed, sizeof(struct caller));
+	calls->task_offset = feed_reserve_in_tasks(feed, sizeof(struct caller));
 	feed_subscribe(feed, events, calls);
 	hook_add(&feed->task_ending, on_task_ending, calls);
 	return calls;

@@ -90,7 +90,7 @@ struct calls {
 
 	struct feed *feed;
 	const struct losses *losses;
-	size_t room;
+	size_t task_offset;
 	struct map executing; /* tasks in an exec, by pid */
 	bool has_notes;
 };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Hands each event to the parts of the analysis that have subscribed to it, and gives each part
- * room of its own in every task.
+ * private data in every task.
  *
  * A trace describes its own events, so a field may be anywhere in a record, or absent. A part names
  * a field as the catalogue does, as in NUMBER(fields, sector). A misspelt name does not compile,
@@ -98,8 +98,8 @@ uint64_t feed_end(const struct feed *feed);
 /* Ends every task. */
 void feed_finish(struct feed *feed);
 
-/* The room at an offset that feed_reserve_in_tasks() gave. It begins zeroed. */
-static inline void *task_room(const struct feed *feed, struct task *task, size_t offset)
+/* The private data at an offset that feed_reserve_in_tasks() gave. It begins zeroed. */
+static inline void *task_data(const struct feed *feed, struct task *task, size_t offset)
 {
 	if (!task->analysis)
 		task->analysis = xcalloc(1, feed->task_size);

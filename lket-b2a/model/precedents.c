@@ -25,7 +25,7 @@ struct precedents {
 	struct feed *feed;
 	const struct threads *threads;
 	const struct bios *bios;
-	size_t room;
+	size_t task_offset;
 	VECTOR(struct cpu) cpus;
 };
 
@@ -36,7 +36,7 @@ bool is_loop_device(uint32_t number)
 
 static struct worker *worker_of(const struct precedents *precedents, struct task *task)
 {
-	return task_room(precedents->feed, task, precedents->room);
+	return task_data(precedents->feed, task, precedents->task_offset);
 }
 
 static struct cpu *cpu_of(struct precedents *precedents, uint32_t number)

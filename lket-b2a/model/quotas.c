@@ -21,7 +21,7 @@ struct throttled {
 
 struct quotas {
 	struct feed *feed;
-	size_t room;
+	size_t task_offset;
 	struct map by_path; /* a path's key */
 	size_t kept;	    /* when the old ones were last forgotten */
 };
@@ -101,7 +101,7 @@ static void on_throttle(void *context, struct fields fields)
 	struct quotas *quotas = context;
 	struct limited_cgroup *cgroup = cgroup_of(quotas, fields);
 	struct task *task = feed_task(quotas->feed, fields, NUMBER(fields, task_tid));
-	struct throttled *own = task_room(quotas->feed, task, quotas->room);
+	struct throttled *own = task_data(quotas->feed, task, quotas->task_offset);
 	struct period time = { fields.event->ts, NUMBER(fields, until) };
 	struct period *last = &cgroup->latest[(cgroup->count - 1) % THROTTLINGS_KEPT];
 
@@ -130,7 +130,7 @@ struct throttling quotas_next(const struct quotas *quotas, struct task *task, ui
 
 	if (!quotas->by_path.count)
 		return first;
-	const struct throttled *own = task_room(quotas->feed, task, quotas->room);
+	const struct throttled *own = task_data(quotas->feed, task, quotas->task_offset);
 	const struct text *path = cgroup_path(task->is.cgroup);
 	const struct limited_cgroup *its = map_get(&quotas->by_path, own->cgroup_key);
 

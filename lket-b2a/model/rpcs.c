@@ -18,7 +18,7 @@ struct tables {
 
 struct rpcs {
 	struct feed *feed;
-	size_t room;
+	size_t task_offset;
 	struct map open;       /* by id */
 	struct tables *tables; /* NULL until it is needed */
 };
@@ -43,7 +43,7 @@ static void replace(struct rpc **place, struct rpc *rpc)
 
 static struct caller *caller_of(const struct rpcs *rpcs, struct task *task)
 {
-	return task_room(rpcs->feed, task, rpcs->room);
+	return task_data(rpcs->feed, task, rpcs->task_offset);
 }
 
 static struct tables *tables_of(struct rpcs *rpcs)

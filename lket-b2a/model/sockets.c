@@ -16,7 +16,7 @@ static struct conversation ambiguous;
 struct sockets {
 	struct feed *feed;
 	struct calls *calls;
-	size_t room; /* for the file on which the task has last sent */
+	size_t task_offset; /* for the file on which the task has last sent */
 	struct map by_file, by_end;
 	size_t kept; /* when the idle ones were last forgotten */
 };
@@ -41,7 +41,7 @@ const struct conversation *conversation_at_other_end(const struct sockets *socke
 
 static uint64_t *last_sent_by(const struct sockets *sockets, struct task *task)
 {
-	return task_room(sockets->feed, task, sockets->room);
+	return task_data(sockets->feed, task, sockets->task_offset);
 }
 
 const struct conversation *conversation_left_open(const struct sockets *sockets, struct task *task)

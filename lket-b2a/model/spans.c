@@ -31,7 +31,7 @@ struct spans {
 	const struct losses *losses;
 	struct calls *calls;
 	span_rule_list *rules;
-	size_t room;
+	size_t task_offset;
 	VECTOR(struct roles) roles; /* by the type's index */
 	TAILQ_HEAD(, open_span) open;
 	struct map by_key; /* the newest of those that are shared */
@@ -42,7 +42,7 @@ struct spans {
 
 static span_list *list_of(const struct spans *spans, struct task *task)
 {
-	return task_room(spans->feed, task, spans->room);
+	return task_data(spans->feed, task, spans->task_offset);
 }
 
 const span_list *spans_of(const struct spans *spans, struct task *task)
@@ -344,7 +344,7 @@ struct spans *spans_create(struct feed *feed, const struct losses *losses, struc
 				 .losses = losses,
 				 .calls = calls,
 				 .rules = rules,
-				 .room = feed_reserve_in_tasks(feed, sizeof(span_list)) };
+				 .task_offset = feed_reserve_in_tasks(feed, sizeof(span_list)) };
 	TAILQ_INIT(&spans->open);
 	hook_add(&feed->any_event, on_event, spans);
 	hook_add(&feed->task_ending, on_task_ending, spans);

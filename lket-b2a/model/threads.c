@@ -3,7 +3,7 @@
 
 static struct thread *changeable(const struct threads *threads, struct task *task)
 {
-	struct thread *thread = task_room(threads->feed, task, threads->room);
+	struct thread *thread = task_data(threads->feed, task, threads->task_offset);
 
 	if (!thread->task)
 		*thread = (struct thread){ .task = task, .cpu = LKET_NO_CPU };
@@ -296,7 +296,7 @@ struct threads *threads_create(struct feed *feed, const struct losses *losses)
 
 	threads->feed = feed;
 	threads->losses = losses;
-	threads->room = feed_reserve_in_tasks(feed, sizeof(struct thread));
+	threads->task_offset = feed_reserve_in_tasks(feed, sizeof(struct thread));
 	feed_subscribe(feed, events, threads);
 	return threads;
 }

@@ -84,7 +84,7 @@ struct threads {
 
 	struct feed *feed;
 	const struct losses *losses;
-	size_t room;
+	size_t task_offset;
 };
 
 struct threads *threads_create(struct feed *feed, const struct losses *losses);

@@ -8,7 +8,6 @@
 #include "bpf/reading.h"
 #include "bpf/returns.h"
 #include "bpf/ring.h"
-#include "bpf/shared.h"
 #include "bpf/tasks.h"
 #include "bpf/trigger.h"
 #include "format/framing.h"

@@ -18,7 +18,6 @@
 #include "bpf/paths.h"
 #include "bpf/reading.h"
 #include "bpf/ring.h"
-#include "bpf/shared.h"
 #include "bpf/sockets.h"
 #include "format/framing.h"
 #include "format/generated/events.h"
