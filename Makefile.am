@@ -179,7 +179,9 @@ tests_synthesize_LDADD = libruntime.a
 bench: all tests/workload$(EXEEXT) tests/synthesize$(EXEEXT)
 	LKET_BUILD="$(abs_builddir)" "$(srcdir)/tests/bench/run" $(PARTS)
 
-lint: all
-	PYTHON="$(PYTHON)" "$(srcdir)/tests/lint" "$(abs_builddir)"
+ANALYZER_NODES = 30000
+deep-lint: ANALYZER_NODES = 225000
+lint deep-lint: all
+	PYTHON="$(PYTHON)" "$(srcdir)/tests/lint" "$(abs_builddir)" $(ANALYZER_NODES)
 
-.PHONY: test-programs quick integration extended other-kernels fuzz soak incidents deb bench generate lint
+.PHONY: test-programs quick integration extended other-kernels fuzz soak incidents deb bench generate lint deep-lint

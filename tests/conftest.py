@@ -53,6 +53,8 @@ def shared_by(item):
     """What takes long to start, so that one worker had best run all the tests that need it."""
     if "start_server" in item.fixturenames:
         return "servers"
+    if "every_bpf" in item.fixturenames and size_of(item) == "integration":
+        return "later-kernel"
     return "browser" if "chromium" in item.fixturenames else None
 
 
@@ -62,7 +64,8 @@ def pytest_collection_modifyitems(items):
     end together."""
     if OTHER_GUESTS:
         items[:] = filter(is_for_other_guest, items)
-    items.sort(key=lambda item: (not shared_by(item), item.path.parent.name != "kernel",
+    items.sort(key=lambda item: (not shared_by(item), "boot" not in item.fixturenames and
+                                 item.path.parent.name != "kernel",
                                  SIZES.index(size_of(item))))
     for item in items:
         item.add_marker(f"size_{size_of(item)}")

@@ -32,13 +32,6 @@ LKET_INLINE u32 roles_of(u32 compat, u16 syscall)
 	return TABLE(roles)[compat][number];
 }
 
-/* Nearly every call is native and in the table, and takes a fast path. */
-LKET_INLINE bool is_usual_call(struct task_struct *task, u64 *number)
-{
-	barrier_var(*number); /* so that the verifier sees the bound on what is used */
-	return !unlikely(lket_in_compat_call(task) || *number >= LKET_SYSCALL_TABLE_SIZE);
-}
-
 /* A call's mark, for --light; see light_programs.h. */
 LKET_INLINE u32 mark_of(struct task_struct *task, u16 syscall, const struct lket_call *given)
 {

@@ -71,7 +71,7 @@ __noinline u32 name_device(u64 address)
 		return number;
 	struct lket_device *record = (void *)scratch->record;
 
-	lket_read_device(record, device);
+	lket_read_device(record, device, disk, queue);
 	u32 size = put_kernel_text(level, sizeof(*record), (u64)disk->disk_name, 32);
 
 	size = put_kernel_text(level, size,

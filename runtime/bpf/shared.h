@@ -114,8 +114,8 @@ struct settings {
 #define FIRST_IO_FLAG 11
 
 #define TASK_SLOTS LKET_SLEEPER_SLOTS
-#define SMALL_SLOTS LKET_CGROUP_SLOTS /* record/backlog.c relies on one size for all other names   \
-				       */
+/* record/backlog.c relies on all other kinds of name having this many slots. */
+#define SMALL_SLOTS LKET_CGROUP_SLOTS
 
 /* The first slow operation since the recorder last set `end` to 0. */
 struct trigger {

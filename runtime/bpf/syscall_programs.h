@@ -192,7 +192,7 @@ PROGRAM("tp_btf/sys_enter", syscall_entry)
 	u64 number = arguments[1];
 	u32 compat = false, roles;
 
-	if (is_usual_call(task, &number)) {
+	if (lket_is_usual_call(task, &number)) {
 		roles = TABLE(roles)[0][number];
 		number = lket_syscall_id(false, number);
 		/* Each has a copy of the code, which keeps its roles out of the registers. */
@@ -266,7 +266,7 @@ PROGRAM("tp_btf/sys_exit", syscall_return)
 			check_opened_path(arguments[1]);
 	}
 	u64 number = lket_syscall_number((void *)arguments[0]);
-	u16 syscall = is_usual_call(task, &number)
+	u16 syscall = lket_is_usual_call(task, &number)
 			      ? lket_syscall_id(false, number)
 			      : lket_syscall_id(lket_in_compat_call(task), number);
 

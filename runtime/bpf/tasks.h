@@ -72,7 +72,7 @@ LKET_INLINE u32 *named_slot(u32 tid)
 	return &THREAD(tid).named;
 }
 
-/* `name` is NULL for the one that the task has. Nearly every program has this, so it is small. */
+/* `name` is 0 for the one that the task has. Nearly every program has this, so it is kept small. */
 __noinline int announce_task(u64 address, u64 name)
 {
 	struct task_struct *task = (void *)address;
@@ -82,12 +82,17 @@ __noinline int announce_task(u64 address, u64 name)
 
 	if (!tid)
 		return 0;
-	/* Or a switch that comes meanwhile would give the name that is being replaced. */
+	/*
+	 * In a rename, the task still has its old name. Marking it as named now keeps a switch that
+	 * comes meanwhile from announcing that one.
+	 */
 	*named = name ? tid : 0;
 	/* The count takes in the NUL, except that some kernels give 0 for an empty string. */
 	u64 length = bpf_probe_read_kernel_str(comm, sizeof(comm), (void *)name ?: task->comm) - 1;
+	u64 is_negative = (s64)length >> 63;
 
-	length = length < sizeof(comm) ? length : 0;
+	barrier_var(is_negative); /* or the compiler makes a branch of this */
+	length = (length & ~is_negative) % sizeof(comm);
 	u32 size = sizeof(struct lket_task) + sizeof(u16) + length;
 	struct lket_task *record = reserve(&slot, size, 0);
 

@@ -22,7 +22,8 @@
  *   LKET_MAY_HAVE(), LKET_MAY_LACK()   for #if: whether code that needs a kernel option, or needs
  *                                      it to be off, can be compiled. In BPF both are always true
  *   LKET_HAS(), LKET_HAS_TYPE(), LKET_HAS_PRIVATE()
- *                                      whether the running kernel has that member or type
+ *                                      whether the running kernel has that member or type. In a
+ *                                      module the first two are always true, so use them under #if
  *   LKET_LOOP(count, step, state)      calls step(index, state) until that returns true, and gives
  *                                      the number of calls. The verifier accepts no long loop
  *   LKET_OUTLINE                       marks a function that is verified once and not inlined.

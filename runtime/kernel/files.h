@@ -47,7 +47,7 @@ LKET_INLINE bool lket_backs(struct file *backing, struct dentry *entry)
 {
 	struct path *path = lket_user_path_of(backing);
 
-	return LKET_PEEK(path, dentry) == entry;
+	return LKET_PEEK(backing, f_path.dentry) == entry || LKET_PEEK(path, dentry) == entry;
 }
 
 /*

@@ -50,7 +50,7 @@ LKET_INLINE bool lket_is_file_system(struct super_block *system)
 	return system && LKET_PEEK(system, s_root, d_sb) == system;
 }
 
-LKET_INLINE __u64 lket_inode_if_one(__u64 address)
+LKET_OUTLINE __u64 lket_inode_if_one(__u64 address)
 {
 	struct inode *inode = (void *)address;
 

@@ -23,7 +23,7 @@ enum lket_pressure {
 	LKET_AT_MAX
 };
 
-/* All are in pages. A cgroup is charged in batches of 32, and at most for a huge page at once. */
+/* All are in pages. A cgroup is charged in batches, and at most for a huge page at once. */
 LKET_INLINE __u32 lket_pressure_of(__u64 usage, __u64 high, __u64 max)
 {
 	if (usage + 32 > max)

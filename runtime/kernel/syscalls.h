@@ -185,7 +185,8 @@ LKET_INLINE __s64 lket_size_of_vectors(const struct lket_call *call, __u32 roles
 {
 	struct lket_vectors vectors = { LKET_ARGUMENT(call, roles, VECTORS), compat ? 4 : 8 };
 	__u64 count =
-		call->arguments[(LKET_ROLE_POSITION((__u64)roles, LKET_ROLE_VECTORS) + 1) & 7];
+		(__u32)call
+			->arguments[(LKET_ROLE_POSITION((__u64)roles, LKET_ROLE_VECTORS) + 1) & 7];
 
 	/* A message has its vectors and their number in its third and fourth words. */
 	if (LKET_HAS_ROLE(roles, MESSAGE)) {
@@ -197,10 +198,18 @@ LKET_INLINE __s64 lket_size_of_vectors(const struct lket_call *call, __u32 roles
 		    !lket_read_user(&count, size, message + 3 * size))
 			return -1;
 	}
-	if ((__u32)count > LKET_MAX_VECTORS)
+	if (count > LKET_MAX_VECTORS)
 		return -1;
 	LKET_LOOP(count, lket_add_vector, &vectors);
 	return vectors.bytes;
+}
+
+/* Nearly every call is native and in the table of roles, and the recorders have a fast path for it.
+ */
+LKET_INLINE bool lket_is_usual_call(struct task_struct *task, __u64 *number)
+{
+	asm volatile("" : "+r"(*number)); /* so that the verifier sees the bound on what is used */
+	return !unlikely(lket_in_compat_call(task) || *number >= LKET_SYSCALL_TABLE_SIZE);
 }
 
 #endif

@@ -8,7 +8,7 @@
 #include "kernel/tables.h"
 #include "kernel/values.h"
 
-/* The parent may be exiting. */
+/* The link of a task that has been released may be stale, so the parent may have been freed. */
 LKET_INLINE __u32 lket_parent_of(struct task_struct *task)
 {
 	return LKET_PEEK(LKET_READ(task, real_parent), tgid);

@@ -127,15 +127,12 @@ static noinline u64 lket_subvolume_of(struct inode *inode)
 	return (u64)handle[3] << 32 | handle[2];
 }
 
-/* Where the user's path would be if this were a backing file. False if the kernel keeps none. */
+/* Where the user's path would be if this were a backing file. The headers do not say if there is
+ * one. */
 static inline bool lket_path_after(struct file *file, struct path **path)
 {
 	*path = (void *)(file + 1);
-#if __has_include(<linux/backing-file.h>)
 	return true;
-#else
-	return false;
-#endif
 }
 
 static inline u32 lket_partition_number(struct block_device *device)

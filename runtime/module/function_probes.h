@@ -85,14 +85,18 @@ static void lket_on_function(unsigned long at, unsigned long caller, struct ftra
 						  lket_hooked_argument(registers, 1)));
 }
 
+/* By its address. Given a name, ftrace would look up every function of every module to compare it.
+ */
 static int lket_hook_function(struct lket_function_probe *probe)
 {
-	char name[KSYM_NAME_LEN]; /* ftrace writes into it */
+	unsigned long address = kallsyms_lookup_name(probe->function);
 
+	/* An empty filter would hook every function. */
+	if (!address)
+		return -ENOENT;
 	probe->hook.func = lket_on_function;
 	probe->hook.flags = LKET_HOOK_FLAGS | FTRACE_OPS_FL_RECURSION;
-	return ftrace_set_filter(&probe->hook, name, strscpy(name, probe->function, sizeof(name)),
-				 1)
+	return ftrace_set_filter_ip(&probe->hook, address, false, true)
 		       ?: register_ftrace_function(&probe->hook);
 }
 

@@ -70,6 +70,9 @@ static noinline void lket_announce_task(struct lket_stream *stream, struct task_
 	struct lket_task *record = lket_append(stream, LKET_ID_TASK, sizeof(*record));
 
 	lket_read_task(record, task, task->pid);
+	/* A new salt has a task named again, perhaps in its very last switch. */
+	if (!pid_alive(task))
+		record->ppid = 0;
 	lket_put_text(stream, &record->header, comm, TASK_COMM_LEN - 1);
 }
 
@@ -101,7 +104,7 @@ static u32 lket_name_device(struct lket_stream *stream, struct block_device *dev
 		return device->bd_dev;
 	struct lket_device *record = lket_append(stream, LKET_ID_DEVICE, sizeof(*record));
 
-	lket_read_device(record, device);
+	lket_read_device(record, device, disk, queue);
 	lket_put_text(stream, &record->header, disk->disk_name, DISK_NAME_LEN);
 	bool is_known = lket_scheduler_name(queue, scheduler);
 

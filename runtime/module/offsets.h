@@ -35,19 +35,17 @@ static long lket_offset_in(const struct lket_types *types, u32 id, const char *m
 	return -1;
 }
 
-#define LKET_SCHEDULER_MEMBERS(X)                                                                  \
-	X(cfs_rq, throttle_count)                                                                  \
-	X(cfs_rq, throttled)                                                                       \
-	X(cfs_rq, runtime_remaining)                                                               \
-	X(cfs_rq, tg) X(task_group, css) X(task_group, cfs_bandwidth) X(cfs_bandwidth, quota)      \
-		X(cfs_bandwidth, period) X(cfs_bandwidth, period_timer)
-#define LKET_IO_URING_MEMBERS(X)                                                                   \
-	X(io_worker, cur_work)                                                                     \
-	X(io_kiocb, task)                                                                          \
-	X(io_kiocb, tctx)                                                                          \
-	X(io_ring_ctx, nr_user_files) X(io_file_table, files) X(io_file_table, data)               \
-		X(io_rsrc_data, nr) X(io_rsrc_data, nodes) X(io_rsrc_node, file_ptr)
+/* clang-format off */
+#define LKET_SCHEDULER_MEMBERS(X) \
+	X(cfs_rq, throttle_count) X(cfs_rq, throttled) X(cfs_rq, runtime_remaining) X(cfs_rq, tg) \
+	X(task_group, css) X(task_group, cfs_bandwidth) \
+	X(cfs_bandwidth, quota) X(cfs_bandwidth, period) X(cfs_bandwidth, period_timer)
+#define LKET_IO_URING_MEMBERS(X) \
+	X(io_worker, cur_work) X(io_kiocb, task) X(io_kiocb, tctx) X(io_ring_ctx, nr_user_files) \
+	X(io_file_table, files) X(io_file_table, data) X(io_rsrc_data, nr) X(io_rsrc_data, nodes) \
+	X(io_rsrc_node, file_ptr)
 #define LKET_MOUNT_MEMBERS(X) X(mount, mnt) X(mount, mnt_parent) X(mount, mnt_mountpoint)
+/* clang-format on */
 
 /* Each is -1 until it has been found. */
 #define LKET_DEFINE_OFFSET(structure, member) static long lket_offset_##structure##_##member = -1;

@@ -95,7 +95,7 @@ static noinline void lket_put_unread_paths(struct lket_stream *stream, struct pt
 	lket_put_paths(stream, &call, roles);
 }
 
-static __always_inline bool lket_open_entry(struct pt_regs *registers, long number)
+static __always_inline bool lket_open_entry(struct pt_regs *registers, u64 number)
 {
 	struct lket_syscall_entry *event;
 
@@ -105,9 +105,16 @@ static __always_inline bool lket_open_entry(struct pt_regs *registers, long numb
 			return false;
 		lket_scope_on_exec();
 	}
-	u16 syscall = lket_syscall_id(lket_in_compat_call(current), number);
-	u32 roles = lket_roles(lket_in_compat_call(current), syscall);
+	u16 syscall;
+	u32 roles;
 
+	if (lket_is_usual_call(current, &number)) {
+		syscall = lket_syscall_id(false, number);
+		roles = lket_native_roles[number];
+	} else {
+		syscall = lket_syscall_id(lket_in_compat_call(current), number);
+		roles = lket_roles(lket_in_compat_call(current), syscall);
+	}
 	if (roles) {
 		lket_enter_with_arguments(syscall, registers, roles);
 	} else {
@@ -127,7 +134,11 @@ static __always_inline bool lket_open_return(struct pt_regs *registers, long res
 	struct lket_stream *stream = lket_enter();
 
 	LKET_OPEN(stream, SYSCALL_RETURN, event);
-	event->name = lket_syscall_id(lket_in_compat_call(current), lket_syscall_number(registers));
+	u64 number = lket_syscall_number(registers);
+
+	event->name = lket_is_usual_call(current, &number)
+			      ? lket_syscall_id(false, number)
+			      : lket_syscall_id(lket_in_compat_call(current), number);
 	event->ret = result;
 	if (unlikely(test_bit(current->pid, lket_paths_unread)))
 		lket_put_unread_paths(stream, registers, event->name, result);

@@ -22,7 +22,8 @@ def test_the_reference_of_the_commands_is_fresh():
     ("record", "runtime/cli/recording/options.c"), ("why", "runtime/cli/recording/why.c"),
     ("top", "runtime/cli/recording/top.c"), ("lket-b2a", "lket-b2a/options.c")])
 def test_the_reference_has_every_row_of_a_table_of_options(command, source):
-    title, page = (command, "lket-b2a.1") if command == "lket-b2a" else (f"lket {command}", "lket.1")
+    title = command if command == "lket-b2a" else f"lket {command}"
+    page = f"{title.split()[0]}.1"
     rows = set(re.findall(r'{ "([a-z-]+)", [A-Z\']', (SOURCE / source).read_text()))
     section = (DOCS / "commands.md").read_text().split(f"## {title}\n")[1].split("\n## ")[0]
     assert len(rows) >= 3

@@ -18,7 +18,7 @@ def test_generated_files_are_fresh():
 
 
 def test_every_example_is_run():
-    tests = "".join(path.read_text() for folder in ("kernel", "support")
+    tests = "".join(path.read_text() for folder in ("integration", "kernel", "support")
                     for path in (SOURCE / "tests" / folder).glob("*.py"))
     assert [path.name for path in EXAMPLES.glob("*.stp") if f'"{path.name}"' not in tests] == []
 

@@ -13,7 +13,7 @@ import time
 import pytest
 
 from support.manual import documented_queries
-from support.paths import B2A, SOURCE
+from support.paths import B2A
 from support.scenes import Scene, awkward
 from support.writer import Trace, ticks
 

@@ -12,6 +12,7 @@ from support.recorders import workload
 WHY = f"{LKET} why --buffer 4M"
 
 
+@pytest.mark.integration
 def test_another_users_link_or_fifo_is_refused_as_the_shell_refuses_it(bpf):
     trace = FIXTURES / "2.2-bpf.lket"
     commands = [f"{B2A} -o $to {trace}", f"{B2A} -F sqlite --append -o $to {trace}",

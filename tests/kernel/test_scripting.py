@@ -81,6 +81,7 @@ def with_all_names_and_fields():
         }}"""
 
 
+@pytest.mark.integration
 def test_every_body_runs_and_reads_what_the_converter_shows(tapset):
     script = tapset.machine.share / "all-fields.stp"
     script.write_text(with_all_names_and_fields())
@@ -171,9 +172,9 @@ def test_a_group_of_2007_warns_as_its_leaves_do(tapset):
 def test_lket_stap_and_plain_stap_take_the_same_scripts(tapset, script, complaint):
     release = tapset.machine.kernel.release
     wrapped = stap(tapset, "-p2", "-e", script)
-    plain = subprocess.run(
-        ["bash", "-c", f'eval "$("$0" env -r {release})" && stap -I tapset -r {release} -p2 -e "$1"',
-         LKET, script], cwd=SOURCE, capture_output=True, text=True)
+    command = f'eval "$("$0" env -r {release})" && stap -I tapset -r {release} -p2 -e "$1"'
+    plain = subprocess.run(["bash", "-c", command, LKET, script], cwd=SOURCE, capture_output=True,
+                           text=True)
     for result in (wrapped, plain):
         assert result.returncode == bool(complaint), result.stderr
         assert complaint in result.stderr if complaint else "protocol:long" in result.stdout

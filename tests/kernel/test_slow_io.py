@@ -145,6 +145,7 @@ def test_major_faults(recorder):
 
 
 @pytest.mark.extended("bpf")
+@pytest.mark.integration
 def test_waiting_for_a_cpu(recorder):
     before = slow_disk(5) + in_background(f"taskset -c 1 chrt -f 50 {workload('spin')}")
     # Under PREEMPT_RT the disk's timer runs in a thread, which the hog must not keep waiting too.

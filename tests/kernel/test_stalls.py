@@ -26,6 +26,7 @@ def test_an_incident(recorder, name):
 # What these read is the same in every kernel.
 @pytest.mark.parametrize("name", ["loopback-poll", "quota-alone", "softirq"])
 @pytest.mark.extended("tapset-6.1-quota")
+@pytest.mark.integration
 def test_an_incident_on_one_kernel(first_recorder, name):
     check(first_recorder, name)
 

@@ -137,6 +137,7 @@ def test_waits_for_another_task_and_idle_threads(recorder):
 
 
 @pytest.mark.extended("bpf")
+@pytest.mark.integration
 def test_a_thread_that_makes_no_calls_is_accounted_for(recorder):
     recording = recorder.record("sh job", slow_disk(1) + f"""
         mkdir /sys/fs/cgroup/db.service; later rmdir /sys/fs/cgroup/db.service

@@ -65,8 +65,9 @@ def until_seen(count, word="getppid", trace="trace"):
 
 def contend_for(path, seconds):
     """Shell in which one flock waits for another, for at least that long."""
-    return (f"flock {path} sh -c ': > held; until grep -qe \"->\" /proc/locks; do sleep 0.05; done; "
-            f"sleep {seconds}' & until [ -e held ]; do sleep 0.05; done; flock {path} true")
+    hold = f': > held; until grep -qe "->" /proc/locks; do sleep 0.05; done; sleep {seconds}'
+    return (f"flock {path} sh -c '{hold}' & until [ -e held ]; do sleep 0.05; done; "
+            f"flock {path} true")
 
 
 class Recording:

@@ -1,4 +1,4 @@
-"""What the bodies of the tapset's aliases get: variables, dispatch probes, and a table of fields."""
+"""What the bodies of aliases get: variables, dispatch probes, and a table of fields."""
 
 import functools
 import re
