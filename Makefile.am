@@ -8,17 +8,19 @@ AM_CFLAGS = -std=gnu11 -fno-strict-aliasing $(WARNINGS)
 # sources to be listed by name, so the objects have rules of their own.
 files_in = $(sort $(shell find $(addprefix $(srcdir)/,$(1)) -type f -name '$(2)'))
 objects_of = $(patsubst $(srcdir)/%.c,objects/$(1)/%.o,$(2))
-compile = $(AM_V_CC)$(MKDIR_P) $(@D) && $(COMPILE) -MMD -MP -c $< -o $@
+compile = $(AM_V_CC)$(MKDIR_P) $(@D) && $(1) -MMD -MP -c $< -o $@
 
 objects/plain/%.o: $(srcdir)/%.c
-	$(compile)
+	$(call compile,$(COMPILE))
 objects/lto/%.o: $(srcdir)/%.c
-	$(compile) $(LTO) $(STRINGOPS)
+	$(call compile,$(COMPILE) $(LTO) $(STRINGOPS))
 objects/sanitized/%.o: $(srcdir)/%.c
-	$(compile) $(SANITIZERS)
+	$(call compile,$(SANITIZING_CC) -fsanitize=fuzzer-no-link $(AM_CPPFLAGS) -I.)
 -include $(shell find objects -name '*.d' 2>/dev/null)
 
-SANITIZERS = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+# The sanitized converter shares its objects with the fuzzer, and libFuzzer comes with clang.
+SANITIZING_CC = $(CLANG) -O1 -g -std=gnu11 -fno-strict-aliasing -fsanitize=address,undefined \
+	-fno-sanitize-recover=all
 
 # Both programs link these as an archive, and so take only what they use.
 library_sources := $(call files_in,runtime/common runtime/format runtime/symbols,*.c)
@@ -45,7 +47,7 @@ bin_lket_SOURCES =
 bin_lket_DEPENDENCIES = $(call objects_of,plain,$(lket_sources)) libruntime.a
 bin_lket_LDADD = $(bin_lket_DEPENDENCIES)
 
-CLEANFILES = tests/fuzzer $(EXTRA_PROGRAMS)
+CLEANFILES = tests/fuzzer tests/lket-b2a-sanitized $(EXTRA_PROGRAMS)
 
 if HAVE_BPF
 lket_sources := $(cli_sources) $(call files_in,runtime/record runtime/probes,*.c)
@@ -86,7 +88,7 @@ EXTRA_DIST = bootstrap GNUmakefile .clang-format .clang-tidy setup.cfg docs lket
 
 # A build inside the source tree leaves programs in tests/.
 dist-hook:
-	cd "$(distdir)" && rm -rf $(check_PROGRAMS) $(EXTRA_PROGRAMS) tests/fuzzer && \
+	cd "$(distdir)" && rm -rf $(check_PROGRAMS) $(CLEANFILES) && \
 		find . \( -name __pycache__ -o -name .deps -o -name .dirstamp -o -name '*.o' \
 			-o -name '*~' \) -prune -exec rm -rf {} +
 
@@ -125,19 +127,16 @@ tests_workload_DEPENDENCIES = $(call objects_of,plain,$(call files_in,tests/work
 tests_workload_LDADD = $(tests_workload_DEPENDENCIES)
 tests_workload_LDFLAGS = -static -pthread
 
-EXTRA_PROGRAMS = tests/lket-b2a-sanitized tests/synthesize
-tests_lket_b2a_sanitized_SOURCES =
-tests_lket_b2a_sanitized_DEPENDENCIES = \
-	$(call objects_of,sanitized,$(converter_sources) $(library_sources))
-tests_lket_b2a_sanitized_LDADD = $(tests_lket_b2a_sanitized_DEPENDENCIES) $(converter_libraries)
-tests_lket_b2a_sanitized_LDFLAGS = $(SANITIZERS)
+sanitized_objects = $(call objects_of,sanitized,$(converter_sources) $(library_sources))
+tests/lket-b2a-sanitized: $(sanitized_objects)
+	$(AM_V_CCLD)$(SANITIZING_CC) $^ $(converter_libraries) -o $@
 
 # tests/conftest.py gives each test its size. A guest sleeps for about a third of its time, so there
 # are more workers than cores.
 WORKERS = $(shell echo $$(($$(nproc) < 4 ? $$(nproc) * 2 : 8)))
 pytest = LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -n $(WORKERS) --dist loadgroup \
 	-m '$(1)' $(addprefix $(srcdir)/tests/,$(or $(TESTED),$(2))) $(PYTEST_FLAGS)
-test-programs: all $(check_PROGRAMS) tests/lket-b2a-sanitized$(EXEEXT) tests/fuzzer
+test-programs: all $(check_PROGRAMS) tests/lket-b2a-sanitized tests/fuzzer
 
 quick: all
 	$(call pytest,size_quick,converter commands)
@@ -155,12 +154,8 @@ OTHER_KERNELS = arm64 rt
 other-kernels: all $(check_PROGRAMS)
 	LKET_GUESTS="$(OTHER_KERNELS)" $(call pytest,,kernel)
 
-# libFuzzer comes with clang, whatever compiler builds the rest.
-tests/fuzzer: $(filter-out %/main.c,$(converter_sources)) $(library_sources) tests/fuzz/target.c \
-		$(page_files) $(call files_in,lket-b2a runtime,*.h)
-	$(AM_V_GEN)$(CLANG) -O1 -g -std=gnu11 -fno-strict-aliasing $(AM_CPPFLAGS) -I. \
-		-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-		$(filter %.c,$^) $(converter_libraries) -o $@
+tests/fuzzer: $(filter-out %/main.o,$(sanitized_objects)) objects/sanitized/tests/fuzz/target.o
+	$(AM_V_CCLD)$(SANITIZING_CC) -fsanitize=fuzzer $^ $(converter_libraries) -o $@
 
 fuzz: tests/fuzzer
 	"$(srcdir)/tests/fuzz/run" "$(abs_builddir)" -max_total_time=$(SECONDS)
@@ -173,6 +168,7 @@ incidents: all tests/workload$(EXEEXT)
 	LKET_BUILD="$(abs_builddir)" "$(srcdir)/tests/run-incidents" $(INCIDENTS)
 
 SECONDS = 1800
+EXTRA_PROGRAMS = tests/synthesize
 tests_synthesize_SOURCES = tests/bench/synthesize.c lket-b2a/original/packer.c
 tests_synthesize_LDADD = libruntime.a
 

@@ -17,7 +17,9 @@ TAPSET = f"tapset-{kernels.SERIES[0]}"
 OTHER_GUESTS = os.environ.get("LKET_GUESTS", "").split()
 IN_GUESTS = [f"bpf-{series}" for series in OTHER_GUESTS or kernels.SERIES]
 HERE = [] if OTHER_GUESTS else ["bpf-here"]
-SIZES = ("extended", "integration", "kernel", "quick")
+
+# These load many modules, after which a recorder takes longer to start in that guest.
+LAST_IN_GUEST = ("test_files", "test_members", "test_other_kernels", "test_paths", "test_stalls")
 
 
 def unavailable(reason):
@@ -58,15 +60,21 @@ def shared_by(item):
     return "browser" if "chromium" in item.fixturenames else None
 
 
+def turn_of(item):
+    """The long tests start first, so that the workers end together."""
+    if shared_by(item):
+        return 0
+    if item.path.parent.name == "kernel" or "boot" in item.fixturenames:
+        return 2 if item.path.stem in LAST_IN_GUEST else 1
+    return 3
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Gives each test the mark `size_NAME` for -m. The long ones start first, so that the workers
-    end together."""
+    """Gives each test the mark `size_NAME` for -m."""
     if OTHER_GUESTS:
         items[:] = filter(is_for_other_guest, items)
-    items.sort(key=lambda item: (not shared_by(item), "boot" not in item.fixturenames and
-                                 item.path.parent.name != "kernel",
-                                 SIZES.index(size_of(item))))
+    items.sort(key=turn_of)
     for item in items:
         item.add_marker(f"size_{size_of(item)}")
         if shared_by(item):

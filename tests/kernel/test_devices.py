@@ -45,9 +45,9 @@ def test_a_thousand_direct_reads(recorder, scheduler):
     assert max(requests) < 1 << 48, "an id must not be a kernel address"
 
 
+@pytest.mark.xdist_group("flushes")
 def test_flushes_discards_and_passthrough_are_not_reads_or_writes(recorder):
-    database = recorder.record(workload("other-operations", "disk"),
-                               before=scsi_disk("lbpu=1")).whole
+    database = recorder.shared(workload("other-operations", "disk"), scsi_disk("lbpu=1")).whole
     commands = database.rows("SELECT op, opcode, sector, bytes FROM scsi_iodispatching")
     assert commands[0] == ("write", "WRITE_10", 128, 8192)
     assert set(commands[1:-2]) == {("flush", "SYNCHRONIZE_CACHE", None, 0)}

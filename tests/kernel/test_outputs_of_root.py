@@ -95,6 +95,7 @@ def test_the_tapset_too_leaves_room(tapset):
 
 
 @pytest.mark.parametrize("flags, ends", [([], [""]), (["-b"], ["_0", "_1"])])
+@pytest.mark.integration("flags1")
 def test_the_tapset_keeps_earlier_traces_and_makes_private_ones(tapset, flags, ends):
     run = f"SUDO_UID=65534 SUDO_GID=65534 {LKET} stap {' '.join(flags)}"
     recording = tapset.capture(f"""{stap_with(tapset.module(EXAMPLES / 'disk-io.stp', *flags))}

@@ -50,8 +50,9 @@ def test_a_completion_in_pieces_is_one_row(recorder):
         [(0, 65536, 0), (256, 65536, 0)]
 
 
+@pytest.mark.xdist_group("flushes")
 def test_a_write_with_a_flush_is_one_row(recorder):
-    database = record(recorder, workload("other-operations", "disk"), scsi_disk("lbpu=1")).whole
+    database = recorder.shared(workload("other-operations", "disk"), scsi_disk("lbpu=1")).whole
     rows = database.rows("SELECT op, sector, bytes, comm, dur > 0 FROM block_requests ORDER BY ts")
     assert [row for row in rows if row[0] != "flush"] == [
         ("write", 128, 8192, "workload", 1), ("discard", 2048, 65536, "workload", 1),

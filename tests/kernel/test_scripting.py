@@ -221,6 +221,7 @@ def test_the_variables_of_2007(tapset):
                         "left_in LIKE '%syscall_cancel%' OR left_in LIKE 'libc.so%')") == 1
 
 
+@pytest.mark.integration
 def test_the_aliases_of_2007(recorder):
     job = (f"flock out true; {AIO}; dd if=nfs/cold of=/dev/null bs=4K count=2 iflag=direct; "
            "test -e nfs/absent; kill -0 $$")
@@ -250,6 +251,7 @@ def test_the_aliases_of_2007(recorder):
     'lket_field("path"): that is text; use lket_text()',
     "process_snapshot(): every trace begins with a snapshot",
 ], start=1))
+@pytest.mark.integration
 def test_a_mistake_stops_the_script(tapset, mistake, message):
     result = tapset.capture(f"staprun -o trace -c 'cat /dev/null' {tapset.module(OF_2007)} "
                             f"mistake={mistake}", check=False).result

@@ -99,6 +99,7 @@ def test_the_trace_is_whole_when_a_reader_sees_the_command_end(tapset):
     assert recording.converter.warnings == ""
 
 
+@pytest.mark.integration
 def test_ascii_trace(tapset):
     recording = tapset.record(workload("awkward-paths", "."),
                               module=tapset.module(EXAMPLES / "added-fields.stp", "-DASCII_TRACE"))
@@ -111,6 +112,7 @@ def test_ascii_trace(tapset):
     assert subprocess.run([B2A, *recording.files], capture_output=True).returncode == 1
 
 
+@pytest.mark.integration
 def test_an_event_of_ones_own(tapset):
     before = """
         mkdir ram; mount -t ramfs ramfs ram; trap 'umount ram' EXIT

@@ -56,8 +56,9 @@ def test_signals(any_recorder):
     assert database.one("SELECT count(*) FROM syscall_return WHERE name = 'rt_sigreturn'") == 5
 
 
+@pytest.mark.xdist_group("ping-pong")
 def test_scheduling(any_recorder):
-    recording = any_recorder.record(workload("ping-pong", 20))
+    recording = any_recorder.shared(workload("ping-pong", 20))
     database, told = recording.whole, recording.told
     # Under PREEMPT_RT, tasks also sleep for spinlocks, and timers run in softirqs.
     is_rt = any_recorder.machine.series == "rt"
@@ -85,8 +86,9 @@ def test_scheduling(any_recorder):
         == to_idle
 
 
+@pytest.mark.xdist_group("ping-pong")
 def test_a_cpu_goes_idle(recorder):
-    recording = recorder.record(workload("ping-pong", 20))
+    recording = recorder.shared(workload("ping-pong", 20))
     assert recording.whole.one("SELECT count(*) FROM tskdispatch_cpuidle WHERE prev_tid IN (?, ?)",
                                recording.told["pid"], recording.told["partner"]) >= 10
 

@@ -13,6 +13,7 @@ from .converter import Converter
 from .paths import B2A, EXAMPLES, HANG, LKET, SOURCE, WORKLOAD
 
 numbers = itertools.count()
+shared_recordings = {}
 
 # Shell that leaves cat asleep in a read of ./fifo, and shell that ends it with the script.
 BLOCK_A_READ = ("mkfifo fifo; cat 0<> fifo > /dev/null 2>&1 & echo $! > reader; "
@@ -112,6 +113,13 @@ class Recorder:
 
     def record(self, command, before="", after="", **options):
         return self.capture(f"{before}\n{self.command_line(command=command, **options)}\n{after}")
+
+    def shared(self, command, before=""):
+        """As record(), made once for all tests that ask alike. Give those one xdist_group."""
+        key = (self.name, self.machine, command, before)
+        if key not in shared_recordings:
+            shared_recordings[key] = self.record(command, before)
+        return shared_recordings[key]
 
 
 class Tapset(Recorder):
