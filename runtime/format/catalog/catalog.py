@@ -9,6 +9,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
 ABIS = ("x86_64", "i386", "arm64")
 CONTROL_GROUP = 1
+COMMON_COLUMNS = {"trace_id", "ts", "cpu", "pid", "tid", "ppid", "comm", "context", "undecoded"}
 
 
 @dataclass
@@ -124,6 +125,11 @@ def load_syscall(line: str) -> Syscall:
 def load() -> Catalog:
     declared = tomllib.loads((HERE / "events.toml").read_text())
     lines = (HERE / "syscalls.txt").read_text().splitlines()
-    return Catalog(declared["enums"], declared["flags"],
-                   [load_group(group, declared["shared"]) for group in declared["group"]],
-                   [load_syscall(line) for line in lines if not line.startswith("#")])
+    loaded = Catalog(declared["enums"], declared["flags"],
+                     [load_group(group, declared["shared"]) for group in declared["group"]],
+                     [load_syscall(line) for line in lines if not line.startswith("#")])
+    for event in loaded.recorded():
+        for taken in COMMON_COLUMNS.intersection(field.name for field in event.fields):
+            raise SystemExit(f"events.toml: {event.name} has a field {taken}, but every event has "
+                             f"that column already; name it otherwise, such as target_{taken}")
+    return loaded
