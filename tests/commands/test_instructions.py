@@ -28,6 +28,7 @@ def meaning_of(text):
 @pytest.mark.parametrize("tools, library, flags", [
     ("x86_64-linux-gnu-", "/usr/lib/x86_64-linux-gnu/libc.so.6", []),
     ("aarch64-linux-gnu-", "/usr/aarch64-linux-gnu/lib/libm.so.6", ["-DDECODES_ARM64"])])
+@pytest.mark.integration("aarch64")
 def test_a_library_is_decoded_as_objdump_does(tmp_path, tools, library, flags):
     subprocess.run(["gcc", "-shared", "-fPIC", *flags, f"-I{SOURCE}/runtime", "-o", tmp_path / "so",
                     SOURCE / "runtime/probes/instructions.c"], check=True)
