@@ -131,8 +131,8 @@ sanitized_objects = $(call objects_of,sanitized,$(converter_sources) $(library_s
 tests/lket-b2a-sanitized: $(sanitized_objects)
 	$(AM_V_CCLD)$(SANITIZING_CC) $^ $(converter_libraries) -o $@
 
-# tests/conftest.py gives each test its size. A guest sleeps for about a third of its time, so there
-# are more workers than cores.
+# tests/conftest.py gives each test its size. A guest sleeps for much of its time, so there are
+# more workers than cores.
 WORKERS = $(shell echo $$(($$(nproc) < 4 ? $$(nproc) * 2 : 8)))
 pytest = LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -n $(WORKERS) --dist loadgroup \
 	-m '$(1)' $(addprefix $(srcdir)/tests/,$(or $(TESTED),$(2))) $(PYTEST_FLAGS)
@@ -148,11 +148,12 @@ integration: test-programs
 	$(call pytest,size_integration,.)
 
 extended: test-programs
-	$(call pytest,size_extended,.)
+	$(call pytest,size_extended and not steady,.)
+	$(if $(TESTED),,$(call pytest,steady,kernel) -n $$(nproc))
 
 OTHER_KERNELS = arm64 rt
 other-kernels: all $(check_PROGRAMS)
-	LKET_GUESTS="$(OTHER_KERNELS)" $(call pytest,,kernel)
+	LKET_GUESTS="$(OTHER_KERNELS)" $(call pytest,,kernel) -n $$(nproc)
 
 tests/fuzzer: $(filter-out %/main.o,$(sanitized_objects)) objects/sanitized/tests/fuzz/target.o
 	$(AM_V_CCLD)$(SANITIZING_CC) -fsanitize=fuzzer $^ $(converter_libraries) -o $@

@@ -105,6 +105,7 @@ def test_no_dump_is_no_kept_budget(quick_bpf):
 
 
 @pytest.mark.extended
+@pytest.mark.steady
 @pytest.mark.not_in("arm64")
 @pytest.mark.parametrize("mode", ["", "--light"], ids=["full", "light"])
 def test_postgres_with_and_without_a_backup(every_bpf, mode):
