@@ -20,6 +20,7 @@
 #define LKET_HAS_TYPE bpf_core_type_exists
 #define LKET_LOOP(count, step, state) bpf_loop(count, step, state, 0)
 #define LKET_OUTLINE __noinline
+#define LKET_IS_SET is_set
 #define LKET_BOUNDED(index, count) (index)
 
 /*
@@ -94,6 +95,12 @@ LKET_INLINE u32 lket_partition_number(struct block_device *device)
 	if (bpf_core_field_exists(device->bd_partno))
 		return LKET_PEEK(device, bd_partno);
 	return LKET_PEEK((struct block_device___flags *)device, __bd_flags.counter) & 0xFF;
+}
+
+/* The task is typed. */
+LKET_INLINE u32 lket_cpu_of(struct task_struct *task)
+{
+	return task->thread_info.cpu;
 }
 
 LKET_INLINE bool lket_is_throttled(struct cfs_rq *queue)

@@ -5,6 +5,7 @@
 #include "bpf/reading.h"
 #include "bpf/ring.h"
 #include "bpf/tasks.h"
+#include "kernel/netdev.h"
 #include "kernel/values.h"
 
 #define PACKET_PROGRAM(hook, NAME, type)                                                           \
@@ -12,10 +13,7 @@
 	{                                                                                          \
 		struct sk_buff *packet = (void *)arguments[0];                                     \
                                                                                                    \
-		EMIT_WITH_TEXT(NAME, type, in_any_context(),                                       \
-			       LKET_UNPACKED(event->length) = packet->len,                         \
-			       LKET_UNPACKED(event->protocol) = bpf_ntohs(packet->protocol),       \
-			       LKET_UNPACKED(event->buffer_size) = packet->truesize,               \
+		EMIT_WITH_TEXT(NAME, type, in_any_context(), LKET_READ_PACKET(event, packet),      \
 			       size = put_kernel_text(level, size,                                 \
 						      lket_address_of(packet->dev->name), 16));    \
 		return 0;                                                                          \

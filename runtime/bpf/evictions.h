@@ -8,9 +8,8 @@
 #include "bpf/reading.h"
 #include "bpf/ring.h"
 #include "bpf/tasks.h"
-#include "format/generated/events.h"
+#include "kernel/memory.h"
 #include "kernel/tables.h"
-#include "kernel/values.h"
 
 /* The kernel's own mark reaches back before the trace, but only pages in steady use get it. */
 __noinline int check_refault(u64 bio, u64 file, u64 address)
@@ -21,9 +20,7 @@ __noinline int check_refault(u64 bio, u64 file, u64 address)
 
 	if (evictor || folio_flags(folio) & PAGE_FLAG(PG_workingset))
 		EMIT(MEMORY_REFAULT, memory_refault, in_task(current_task()),
-		     LKET_UNPACKED(event->bio) = bio, LKET_UNPACKED(event->file) = file,
-		     LKET_UNPACKED(event->evictor_tid) = evictor,
-		     event->present = evictor ? LKET_MEMORY_REFAULT_HAS_EVICTOR_TID : 0);
+		     lket_fill_refault(event, bio, file, evictor));
 	return 0;
 }
 

@@ -34,7 +34,7 @@ static long append_function(u32 index, struct walk *walk)
 	u64 at = walk->start, frame = index;
 
 	barrier_var(frame);
-	if (!scratch || frame >= WHOLE_STACK_DEPTH || at > LKET_MAX_PATH)
+	if (!scratch || frame >= LKET_KERNEL_STACK_DEPTH || at > LKET_MAX_PATH)
 		return true;
 	long size = bpf_snprintf((char *)scratch->record + at, LONGEST_FUNCTION, format,
 				 &scratch->work[frame], sizeof(u64));
@@ -66,7 +66,7 @@ __noinline u64 name_stack(u32 level, long bytes, u32 kind)
 			break;
 		}
 	}
-	for (int i = LKET_STACK_DEPTH; is_whole && i < WHOLE_STACK_DEPTH; i++)
+	for (int i = LKET_STACK_DEPTH; is_whole && i < LKET_KERNEL_STACK_DEPTH; i++)
 		id = lket_mix(id, scratch->work[i]);
 	id = bytes > 0 ? lket_id_of_address(id) | (is_whole ? LKET_WHOLE_STACK : 0) : 0;
 	if (!id || TABLE(named_stacks)[id % SMALL_SLOTS] == id) {
@@ -86,7 +86,7 @@ __noinline u64 name_stack(u32 level, long bytes, u32 kind)
 #define NAME_STACK(take, from, kind)                                                               \
 	({                                                                                         \
 		u32 own_level = claim_scratch(0);                                                  \
-		u32 depth = (kind) == ASKED_FOR ? WHOLE_STACK_DEPTH : LKET_STACK_DEPTH;            \
+		u32 depth = (kind) == ASKED_FOR ? LKET_KERNEL_STACK_DEPTH : LKET_STACK_DEPTH;      \
 		struct scratch *space = scratch_at(own_level);                                     \
                                                                                                    \
 		space ? name_stack(own_level, take(from, space->work, depth * sizeof(u64), 0),     \

@@ -149,11 +149,10 @@ LKET_INLINE void commit(struct slot *slot, u32 size)
 /* Space in which to build a record whose size is not known beforehand. */
 #define SCRATCH_SIZE (3 * LKET_MAX_PATH)
 #define SCRATCH_LEVELS 4
-#define WHOLE_STACK_DEPTH 64
 
 struct scratch {
 	u64 taken;
-	u64 work[WHOLE_STACK_DEPTH];
+	u64 work[LKET_KERNEL_STACK_DEPTH];
 	u8 record[SCRATCH_SIZE];
 };
 

@@ -149,13 +149,7 @@ LKET_INLINE void emit_wakeup(struct task_struct *task, u64 slept_in, u64 woken_b
 {
 	name_task(task);
 	EMIT_OFTEN(TSKDISPATCH_WAKEUP, tskdispatch_wakeup, in_any_context(),
-		   LKET_UNPACKED(event->target_tid) = task->pid,
-		   LKET_UNPACKED(event->target_prio) = task->prio,
-		   LKET_UNPACKED(event->target_cpu) = task->thread_info.cpu,
-		   LKET_UNPACKED(event->slept_in) = slept_in,
-		   LKET_UNPACKED(event->woken_by) = woken_by,
-		   event->present = is_set(slept_in) * LKET_TSKDISPATCH_WAKEUP_HAS_SLEPT_IN |
-				    is_set(woken_by) * LKET_TSKDISPATCH_WAKEUP_HAS_WOKEN_BY);
+		   lket_read_wakeup(event, task, slept_in, woken_by));
 }
 
 PROGRAM("tp_btf/sched_waking", tskdispatch_wakeup)

@@ -14,8 +14,7 @@
 #include "format/generated/events.h"
 #include "kernel/values.h"
 
-#define USER_STACK_DEPTH 127
-#define USER_STACK_SIZE (2 + 8 * (USER_STACK_DEPTH + 1))
+#define USER_STACK_SIZE (2 + 8 * (LKET_USER_STACK_DEPTH + 1))
 #define VM_EXEC 4
 #define EBUSY 16
 
@@ -145,7 +144,7 @@ static long add_frame(u32 index, struct stack_walk *walk)
 			return true;
 		walk->start[2] = link[0] > walk->start[2] ? link[0] : 0;
 	}
-	u64 frame = index == USER_STACK_DEPTH
+	u64 frame = index == LKET_USER_STACK_DEPTH
 			    ? LKET_FRAME_TOO_DEEP
 			    : frame_of(real_return_address(walk, link[1], index > 1));
 	struct scratch *scratch = scratch_at(walk->level);
@@ -175,7 +174,7 @@ __noinline u32 put_user_stack(u32 level, u64 size, u64 registers)
 		}
 		learn_unknown_page(task);
 		read_frame((void *)registers, walk.start);
-		bpf_loop(USER_STACK_DEPTH + 1, add_frame, &walk, 0);
+		bpf_loop(LKET_USER_STACK_DEPTH + 1, add_frame, &walk, 0);
 	}
 	*(u16 *)(scratch->record + size) = registers ? walk.size - size - 2 : LKET_LENGTH_NULL;
 	return walk.size;

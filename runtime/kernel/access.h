@@ -28,11 +28,12 @@
  *                                      the number of calls. The verifier accepts no long loop
  *   LKET_OUTLINE                       marks a function that is verified once and not inlined.
  *                                      It can take and return only numbers
+ *   LKET_IS_SET(number)                1 or 0. In BPF it has no branch for the verifier to follow
  *   LKET_BOUNDED(index, count)         an index that stays in bounds under speculation too
  *
  * The functions that they supply are lket_address_of(), lket_id_of_address(), lket_now(),
  * lket_read_user(), lket_scope_of(), lket_subvolume_of(), lket_path_after(),
- * lket_partition_number(), lket_is_throttled() and lket_memory_cgroup_of().
+ * lket_partition_number(), lket_cpu_of(), lket_is_throttled() and lket_memory_cgroup_of().
  */
 #ifndef LKET_KERNEL_ACCESS_H
 #define LKET_KERNEL_ACCESS_H

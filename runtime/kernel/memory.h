@@ -46,6 +46,16 @@ LKET_INLINE void lket_fill_reclaim(struct lket_memory_reclaim *event, __u8 kind,
 		cgroup ? LKET_MEMORY_RECLAIM_HAS_CGROUP | LKET_MEMORY_RECLAIM_HAS_LIMIT_BYTES : 0;
 }
 
+/* `evictor` is 0 if the page was evicted before the trace began. */
+LKET_INLINE void lket_fill_refault(struct lket_memory_refault *event, __u64 bio, __u64 file,
+				   __u32 evictor)
+{
+	LKET_UNPACKED(event->bio) = bio;
+	LKET_UNPACKED(event->file) = file;
+	LKET_UNPACKED(event->evictor_tid) = evictor;
+	event->present = evictor ? LKET_MEMORY_REFAULT_HAS_EVICTOR_TID : 0;
+}
+
 struct lket_memory_limit {
 	struct cgroup *cgroup; /* NULL if none is near its limit */
 	__u64 pages;

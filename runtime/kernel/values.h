@@ -187,6 +187,10 @@ LKET_INLINE int lket_keeps_descriptor(__u16 syscall, __u32 roles)
 #define LKET_LONG_SLEEP_NS 100000
 #define LKET_STACK_DEPTH 20
 
+/* The stacks that the user has asked for go deeper. */
+#define LKET_KERNEL_STACK_DEPTH 64
+#define LKET_USER_STACK_DEPTH 127
+
 /* The functions through which an interrupt enters the kernel, by how their names begin. */
 #define LKET_INTERRUPT_ENTRIES(X)                                                                  \
 	X("asm_sysvec")                                                                            \

@@ -39,6 +39,7 @@
 #define LKET_HAS(member) true
 #define LKET_HAS_TYPE(type) true
 #define LKET_OUTLINE static noinline
+#define LKET_IS_SET(number) (!!(number))
 #define LKET_BOUNDED array_index_nospec
 
 #define LKET_LOOP(count, step, state)                                                              \
@@ -143,6 +144,8 @@ static inline u32 lket_partition_number(struct block_device *device)
 	return device->bd_partno;
 #endif
 }
+
+#define lket_cpu_of task_cpu
 
 static inline bool lket_is_throttled(void *queue)
 {

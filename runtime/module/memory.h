@@ -72,10 +72,7 @@ static void lket_open_refault(struct bio *bio, struct inode *inode, u32 evictor)
 	struct lket_memory_refault *event =
 		lket_open(stream, LKET_ID_MEMORY_REFAULT, sizeof(*event));
 
-	event->present = evictor ? LKET_MEMORY_REFAULT_HAS_EVICTOR_TID : 0;
-	event->bio = lket_id_of(bio);
-	event->file = file;
-	event->evictor_tid = evictor;
+	lket_fill_refault(event, lket_id_of(bio), file, evictor);
 }
 
 /* The kernel's own mark reaches back before the trace, but only pages in steady use get it. */

@@ -3,8 +3,7 @@
 #ifndef LKET_MODULE_NETDEV_H
 #define LKET_MODULE_NETDEV_H
 
-#include <linux/netdevice.h>
-
+#include "kernel/netdev.h"
 #include "module/open_event.h"
 #include "module/records.h"
 #include "module/stream.h"
@@ -14,9 +13,7 @@
 		struct lket_stream *stream = lket_enter();                                         \
                                                                                                    \
 		LKET_OPEN(stream, event_name, event);                                              \
-		(event)->length = (packet)->len;                                                   \
-		(event)->protocol = ntohs((packet)->protocol);                                     \
-		(event)->buffer_size = (packet)->truesize;                                         \
+		LKET_READ_PACKET(event, packet);                                                   \
 		lket_put_text(stream, &(event)->header, (packet)->dev->name, IFNAMSIZ);            \
 	} while (0)
 

@@ -14,6 +14,7 @@
 #include "format/framing.h"
 #include "format/generated/events.h"
 #include "kernel/files.h"
+#include "kernel/values.h"
 #include "module/access.h"
 #include "module/descriptions.h"
 #include "module/kernel.h"
@@ -25,8 +26,6 @@
 #include "module/stream.h"
 #include "module/texts.h"
 
-#define LKET_KERNEL_STACK_DEPTH 64
-#define LKET_USER_STACK_DEPTH 127
 #define LKET_LONGEST_BINARY_PATH 1024
 
 static DEFINE_PER_CPU(unsigned long[LKET_USER_STACK_DEPTH + 1], lket_frames);

@@ -8,9 +8,6 @@
 #include "common/map.h"
 #include "common/parse.h"
 #include "format/catalog.h"
-#include "probes/functions.h"
-#include "probes/markers.h"
-#include "probes/tracepoints.h"
 
 #define HOOKS_IN_GROUP 128
 
@@ -208,21 +205,6 @@ bool plan_add(struct plan *plan, const struct probe_request *request, const stru
 	site.path = site.path ? xstrdup(site.path) : NULL;
 	plan->returns += site.is_return;
 	vector_push(&plan->sites, site);
-	return true;
-}
-
-bool plan_probes(struct plan *plan, const request_list *requests, struct error *error)
-{
-	static bool (*const planners[])(struct plan *, const struct probe_request *,
-					struct error *) = {
-		[PROBE_MARKER] = plan_markers,
-		[PROBE_FUNCTION] = plan_functions,
-		[PROBE_TRACEPOINT] = plan_tracepoints,
-	};
-
-	vector_for_each(request, requests)
-		if (!planners[request->kind](plan, request, error))
-			return false;
 	return true;
 }
 

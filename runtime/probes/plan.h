@@ -58,7 +58,6 @@ struct plan {
 	size_t returns; /* how many of the sites are returns */
 };
 
-bool plan_probes(struct plan *plan, const request_list *requests, struct error *error);
 void plan_free(struct plan *plan);
 
 /* For the three kinds of probe. Returns NULL if the draft is full. */

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "probes/planners.h"
 #include "record/blocked.h"
 #include "record/filters.h"
 #include "record/known_hangs.h"

@@ -46,7 +46,7 @@ def test_the_converters_folders_use_only_those_below_them():
 
 
 @pytest.mark.parametrize("folders", [
-    "lket-b2a", "runtime/record", "runtime/cli",
+    "lket-b2a", "runtime/record", "runtime/probes", "runtime/cli",
     "runtime/bpf runtime/kernel", "runtime/module runtime/kernel"])
 def test_no_files_use_each_other_in_a_circle(folders):
     uses = {}

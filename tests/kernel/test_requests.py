@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.devices import ext4, mapped, null_disk, scsi_disk, slow_disk
-from support.recorders import until_recording, workload
+from support.recorders import workload
 
 
 def record(recorder, command, before, after=""):
@@ -121,8 +121,9 @@ def test_wide_minors_and_partitions(recorder):
 
 @pytest.mark.extended("bpf")
 def test_stepping_the_wall_clock_changes_no_duration(recorder):
-    recording = record(recorder, "sleep 2", f"""
-        ({until_recording()}; date -s '+1 hour') > /dev/null &""",
+    recording = record(recorder, "sh -c 'sleep 999 & echo $! > pid; wait'", """
+        (until [ -s pid ] && grep -qs nanosleep /proc/$(cat pid)/wchan; do sleep 0.05; done
+         date -s '+1 hour'; sleep 2; kill $(cat pid)) > /dev/null &""",
                        "wait; date -s '-1 hour' > /dev/null")
     assert 2e9 <= recording.db.one("SELECT dur FROM syscalls WHERE name LIKE '%nanosleep'") < 60e9
 

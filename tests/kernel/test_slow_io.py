@@ -224,7 +224,9 @@ def test_durations_agree_with_fio(recorder, engine, name):
 def test_device_time_agrees_with_btt(recorder):
     recording = explain(recorder, workload("reads", "disk", 40, 4096), slow_disk(20) + """
         blktrace -d /dev/$disk -o blk > /dev/null & blktrace=$!
-        until [ -e blk.blktrace.1 ]; do sleep 0.1; done; sleep 0.5""", "pread64", after="""
+        # It lets its threads poll, then starts the trace, and then waits for them.
+        until grep -qs poll /proc/$!/task/*/wchan && grep -q futex /proc/$!/wchan
+        do sleep 0.1; done""", "pread64", after="""
         kill -INT $blktrace; wait $blktrace
         blkparse -i blk -d merged -O > /dev/null; btt -i merged""")
     mean, count = re.search(r"D2C +\S+ +(\S+) +\S+ +(\d+)", recording.result.stdout).groups()
