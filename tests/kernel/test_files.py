@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from support import devices
 from support.recorders import contend_for, workload
 
@@ -65,6 +67,7 @@ def test_overlays_links_and_bind_mounts(recorder):
         "WHERE name = 'flock' AND cause = 'lock'"))
 
 
+@pytest.mark.extended
 def test_twins_in_btrfs_subvolumes(recorder):
     recording, here = record(recorder, DISK + f"""
         echo 2 > /sys/block/$disk/queue/nomerges

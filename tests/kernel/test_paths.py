@@ -29,6 +29,7 @@ ARRAYS = [("raid0", 0, [0, 1]), ("raid1", 1, [2, 3]), ("raid10", 10, [4, 5, 6, 7
           ("raid456", 5, [8, 9, 10])]
 
 
+@pytest.mark.extended
 def test_io_that_an_array_splits(recorder):
     before = devices.slow_disk(3, "memory_backed=1 nr_devices=11 max_sectors=64") + \
         "".join(array(number, *kind) for number, kind in enumerate(ARRAYS))
@@ -52,6 +53,7 @@ END""")
         20 * 102400
 
 
+@pytest.mark.extended("paths")
 @pytest.mark.parametrize("kind", ["plain", "paths"])
 def test_nvme(recorder, kind):
     recording = recorder.record("bash -e job", events="default", before=devices.nvme(kind) + f"""

@@ -32,6 +32,7 @@ def test_an_incident_on_one_kernel(first_recorder, name):
 
 
 @pytest.mark.extended("tapset")
+@pytest.mark.integration
 def test_nfs(recorder):
     """The client reads 4 KiB of every 8."""
     database = check(recorder, "nfs").db
