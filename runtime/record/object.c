@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "common/map.h"
+#include "symbols/binary.h"
 
 /* Without hidden visibility, both symbols would share one GOT entry on arm64. */
 #define EMBED(name)                                                                                \
@@ -98,13 +99,26 @@ static void link_casts(struct object_image *image, uint32_t function)
 			memcpy(image->bytes + at, &call, sizeof(call));
 }
 
+/* Reads the one section, because libbpf would parse every program to open the object. */
+static struct btf *read_types(const struct object_image *image)
+{
+	elf_version(EV_CURRENT);
+
+	GElf_Shdr header;
+	Elf *elf = elf_memory(image->bytes, image->size);
+	bool is_found = binary_section(elf, ".BTF", &header);
+
+	elf_end(elf);
+	return is_found ? btf__new(image->bytes + header.sh_offset, (uint32_t)header.sh_size)
+			: NULL;
+}
+
 /* libbpf accepts custom BTF only as a path, so the excerpt goes into a memfd. */
 static void write_excerpt(struct object_image *image, struct kernel *kernel,
 			  const string_list *modules)
 {
-	struct bpf_object *object = object_open(image);
-	struct btf *excerpt =
-		object ? kernel_excerpt(kernel, bpf_object__btf(object), modules) : NULL;
+	struct btf *ours = read_types(image);
+	struct btf *excerpt = ours ? kernel_excerpt(kernel, ours, modules) : NULL;
 	uint32_t size = 0;
 	const void *bytes = excerpt ? btf__raw_data(excerpt, &size) : NULL;
 	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", image->excerpt_fd);
@@ -112,7 +126,7 @@ static void write_excerpt(struct object_image *image, struct kernel *kernel,
 	if (bytes && write(image->excerpt_fd, bytes, size) == size && !access(path, R_OK))
 		image->excerpt_path = xstrdup(path);
 	btf__free(excerpt);
-	bpf_object__close(object);
+	btf__free(ours);
 }
 
 struct object_image *object_image_create(struct kernel *kernel, const string_list *modules)
