@@ -149,7 +149,7 @@ integration: test-programs
 
 extended: test-programs
 	$(call pytest,size_extended and not steady,.)
-	$(if $(TESTED),,$(call pytest,steady,kernel) -n $$(nproc))
+	$(if $(TESTED),,$(call pytest,steady,kernel) -n 1)
 
 OTHER_KERNELS = arm64 rt
 other-kernels: all $(check_PROGRAMS)
