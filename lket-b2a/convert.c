@@ -69,6 +69,21 @@ PASS_ON(command, PASSES_TRANSFER(LKET_ID_SCSI_IODISPATCHING))
 PASS_ON(thread_time, filter_passes_task(filter, &result->task))
 PASS_ON(task, filter_passes_task(filter, &result->is))
 
+static void pass_path_part(void *context, const struct identity *thread, const struct path_part *part)
+{
+	NOTIFY(&((struct conversion *)context)->output->results, path_part, thread, part);
+}
+
+static void pass_subject(void *context, const struct report_subject *subject)
+{
+	NOTIFY(&((struct conversion *)context)->output->results, subject, subject);
+}
+
+static bool chooses_task(void *filter, const struct identity *task)
+{
+	return filter_passes_task(filter, task);
+}
+
 static void pass_unpaired(void *context, const struct unpaired *unpaired)
 {
 	struct conversion *conversion = context;
@@ -116,6 +131,8 @@ static struct listener listener_for(struct conversion *conversion)
 						       ? pass_operation
 						       : NULL,
 				  .span = pass_span,
+ .path_part = wanted->path_part ? pass_path_part : NULL,
+ .subject = pass_subject,
 				  .thread_time = pass_thread_time,
 				  .unpaired = pass_unpaired,
 				  .task = pass_task };
@@ -154,6 +171,7 @@ static void begin_trace(struct conversion *conversion, struct trace *trace)
 	output->trace = trace;
 	trace->code.folders = &conversion->reading->symbol_folders;
 	filter_begin_trace(conversion->filter, trace);
+	output->has_subject = trace->target || filter_chooses_tasks(conversion->filter);
 	output->window = filter_window(conversion->filter);
 	conversion->interval_ends =
 		output->format->end_interval ? trace->started + output->interval_ns : UINT64_MAX;
@@ -221,8 +239,10 @@ static void convert_trace(struct conversion *conversion, struct trace *trace)
 
 	begin_trace(conversion, trace);
 	struct listener listener = listener_for(conversion);
-	struct analysis *analysis = analysis_create(
-		trace, &listener, &conversion->reading->span_rules, filter_window(filter));
+	struct scope scope = { filter_window(filter),
+			       filter_chooses_tasks(filter) ? chooses_task : NULL, filter };
+	struct analysis *analysis =
+		analysis_create(trace, &listener, &conversion->reading->span_rules, &scope);
 
 	while (!output_failed(output) && trace_next(trace, &event)) {
 		if (trace->warnings.count)
@@ -302,6 +322,7 @@ enum exit_status convert(struct inputs *inputs, struct reading *reading, struct 
 	filter->of_all = (struct outcome){ 0 };
 	output->budgets = budgets;
 	output->filters = filter->text.bytes;
+	output->filters_choose_operations = filter_chooses_operations(filter);
 	output->filters_count_from_start = filter_counts_from_start(filter);
 	if (!output->fills_terminal)
 		progress_begin(&conversion.progress, inputs);

@@ -74,6 +74,10 @@ bool filter_check(const struct filter *filter, struct error *error);
 /* Whether it chooses other events from a trace that starts at another time. */
 bool filter_counts_from_start(const struct filter *filter);
 
+/* Whether it has a filter by task, and one that takes operations for anything but task and time. */
+bool filter_chooses_tasks(const struct filter *filter);
+bool filter_chooses_operations(const struct filter *filter);
+
 /* The time of this trace that --from and --to leave. */
 struct period filter_window(const struct filter *filter);
 

@@ -2,9 +2,7 @@
 #include "explain/accounts.h"
 
 #include "explain/cpu.h"
-
-/* A chain of unfinished waits is followed for so many hops. */
-#define DEEPEST_CHAIN 32
+#include "explain/path_shares.h"
 
 static const struct reason no_switches = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
 					   "the scheduler's events are not in the trace" };
@@ -69,42 +67,46 @@ static const struct story *tell_present(struct accounts *accounts, const struct 
 		    story);
 }
 
+/* Puts what the other tasks did in place of the waits that held the thread up. */
+static const struct story *follow_waits(struct accounts *accounts, const struct thread *thread,
+					const struct story *own)
+{
+	struct story *followed = &accounts->followed;
+	bool has_edge = false;
+
+	vector_for_each(edge, &own->edges)
+		has_edge |= operation_follows(edge->wait);
+	if (!has_edge || !is_reported(thread))
+		return own;
+	story_begin(followed, own->start, own->end);
+	story_add_path(followed, accounts->evidence->walker, thread->task, own->end,
+		       PATH_OF_OPERATION);
+	followed->device = own->device;
+	return followed;
+}
+
 const struct story *accounts_tell_present(struct accounts *accounts, const struct thread *thread,
 					  uint64_t now)
 {
-	return tell_present(accounts, thread, now, &accounts->story);
+	return follow_waits(accounts, thread, tell_present(accounts, thread, now, &accounts->story));
 }
 
-/* A chain that comes back to a story that is being told finds it empty. */
-static const struct story *tell_for_others(void *context, const struct thread *thread)
+/* The I/O that is in flight is listed only while all that is open is being reported. */
+static bool explain_present(void *context, const struct thread *thread, uint64_t until,
+			    struct story *story)
 {
 	struct accounts *accounts = context;
-	struct story *story = map_get(&accounts->presents, thread->task->serial);
 
-	if (story || accounts->depth == DEEPEST_CHAIN ||
-	    (thread->state != THREAD_ASLEEP && thread->state != THREAD_RUNNABLE))
-		return story;
-	struct story told = { .blames = accounts->story.blames };
-
-	map_put(&accounts->presents, thread->task->serial, story = NEW(struct story));
-	accounts->depth++;
-	*story = *tell_present(accounts, thread, accounts->evidence->model->feed->trace->latest,
-			       &told);
-	accounts->depth--;
-	return story;
+	if (thread->state == THREAD_ASLEEP && thread->in_iowait && !accounts->reports_open)
+		return false;
+	story->blames = accounts->story.blames;
+	return tell_present(accounts, thread, until, story);
 }
 
-void accounts_begin_present(struct accounts *accounts)
+void accounts_set_reporting_open(struct accounts *accounts, bool reports_open)
 {
-	histories_set_teller(accounts->evidence->histories, tell_for_others, accounts);
-}
-
-void accounts_end_present(struct accounts *accounts)
-{
-	histories_set_teller(accounts->evidence->histories, NULL, NULL);
-	map_for_each(slot, &accounts->presents)
-		story_free(slot->value);
-	map_free(&accounts->presents, free);
+	accounts->reports_open = reports_open;
+	history_reader_refresh(&accounts->evidence->walker->reader, 0);
 }
 
 void accounts_add(struct accounts *accounts, const struct thread *thread, const struct story *story)
@@ -129,12 +131,11 @@ static void on_period_ended(void *context, const struct period_end *end)
 
 	account_of(accounts, task)->was_idle =
 		end->wakeup && !end->wakeup->waker && story->stretches.count &&
-		blame_activity(story->stretches.items->blame) == ACTIVITY_IDLE;
+		blame_activity(story->stretches.items->blame) == ACTIVITY_IDLE &&
+		!story->edges.count;
+	history_add(accounts->evidence->histories, end->thread, story);
+	story = follow_waits(accounts, end->thread, story);
 	accounts_add(accounts, end->thread, story);
-	if (end->next == THREAD_DEAD)
-		history_forget(accounts->evidence->histories, task);
-	else
-		history_add(accounts->evidence->histories, task, story);
 	hook_run(&accounts->told, (&(struct told_period){ end, story }));
 }
 
@@ -161,7 +162,10 @@ struct accounts *accounts_create(const struct evidence *evidence, struct blames 
 				       .window = window,
 				       .task_offset = feed_reserve_in_tasks(model->feed,
 									    sizeof(struct account)),
-				       .story.blames = blames };
+				       .story.blames = blames,
+ .followed.blames = blames };
+	evidence->walker->reader.explain_present = explain_present;
+	evidence->walker->reader.context = accounts;
 	hook_add(&model->threads->period_ended, on_period_ended, accounts);
 	hook_add(&model->feed->task_ending, on_task_ending, accounts);
 	return accounts;
@@ -171,6 +175,7 @@ void accounts_destroy(struct accounts *accounts)
 {
 	explainers_destroy(accounts->explainers);
 	story_free(&accounts->story);
+	story_free(&accounts->followed);
 	free(accounts->told.items);
 	free(accounts);
 }

@@ -22,9 +22,8 @@ struct accounts {
 	struct explainers *explainers;
 	struct period window; /* the totals are of this time */
 	size_t task_offset;
-	struct story story;
-	struct map presents; /* stories of threads that others wait for, by serial */
-	int depth;	     /* of those that are being told */
+	struct story story, followed;
+	bool reports_open;
 };
 
 struct accounts *accounts_create(const struct evidence *evidence, struct blames *blames,
@@ -35,19 +34,11 @@ void accounts_destroy(struct accounts *accounts);
 const struct story *accounts_tell_present(struct accounts *accounts, const struct thread *thread,
 					  uint64_t now);
 
-/* Between these, no event may come, and a wait for a thread that is itself waiting is followed. */
-void accounts_begin_present(struct accounts *accounts);
-void accounts_end_present(struct accounts *accounts);
+/* While that is so, no event may come, and the evidence has the I/O that is in flight. */
+void accounts_set_reporting_open(struct accounts *accounts, bool reports_open);
 
 /* Adds to the thread's totals. That happens by itself to each period that ends. */
 void accounts_add(struct accounts *accounts, const struct thread *thread,
 		  const struct story *story);
-
-/* A kernel thread has no calls, and what io_uring's workers do is explained as their I/O. */
-static inline bool is_reported(const struct thread *thread)
-{
-	return thread->is_traced && !is_kernel_thread(&thread->task->is) &&
-	       strncmp(thread->task->is.comm, "iou-", 4) != 0;
-}
 
 #endif

@@ -2,7 +2,9 @@
 #include "explain/analysis.h"
 
 #include "explain/async_operations.h"
+#include "explain/lineage.h"
 #include "explain/span_operations.h"
+#include "explain/subject.h"
 #include "explain/thread_operations.h"
 
 struct analysis {
@@ -12,6 +14,8 @@ struct analysis {
 	/* The rest is unset unless waits are explained. */
 	struct operations operations;
 	struct thread_operations *thread_operations;
+	struct walker walker;
+	struct subjects *subjects; /* NULL for a live view, which forgets the past */
 };
 
 static void pass_call(void *listener, const struct call *call)
@@ -49,26 +53,30 @@ static void pass_task(void *listener, struct task *task)
 		NOTIFY((struct listener *)listener, task, task);
 }
 
-static void begin_explaining(struct analysis *analysis, struct period window)
+static void begin_explaining(struct analysis *analysis, const struct scope *scope)
 {
 	struct evidence *evidence = &analysis->evidence;
 	struct blames *blames = evidence->blames = blames_create(evidence->model->feed->trace);
 
-	evidence->histories = histories_create(evidence->model->threads, blames);
-	evidence->holders = holders_create(evidence->model);
+	evidence->histories = histories_create(evidence->model->threads, evidence->model->calls);
+	lineage_listen(evidence->histories);
+	walker_init(evidence->walker = &analysis->walker, evidence->histories, blames);
+	evidence->holders = holders_create(evidence->model, evidence->histories);
 	analysis->operations =
 		(struct operations){ .evidence = evidence,
 				     .accounts = accounts_create(evidence, blames,
-								 &analysis->listener, window),
+								 &analysis->listener, scope->window),
 				     .listener = &analysis->listener,
 				     .story.blames = blames };
 	analysis->thread_operations = thread_operations_create(&analysis->operations);
 	async_operations_listen(&analysis->operations);
 	span_operations_listen(&analysis->operations);
+	if (!evidence->histories->window_ns)
+		analysis->subjects = subjects_create(&analysis->operations, scope);
 }
 
 struct analysis *analysis_create(struct trace *trace, const struct listener *listener,
-				 span_rule_list *rules, struct period window)
+				 span_rule_list *rules, const struct scope *scope)
 {
 	struct analysis *analysis = NEW(struct analysis);
 	struct model *model = analysis->evidence.model =
@@ -81,7 +89,7 @@ struct analysis *analysis_create(struct trace *trace, const struct listener *lis
 	hook_add(&model->scsi->ended, pass_command, &analysis->listener);
 	hook_add(&model->feed->task_ending, pass_task, &analysis->listener);
 	if (listener->operation)
-		begin_explaining(analysis, window);
+		begin_explaining(analysis, scope);
 	else
 		hook_add(&spans_hooks(model->spans)->ended, pass_span, &analysis->listener);
 	return analysis;
@@ -105,6 +113,7 @@ static void report_open_in_thread(struct analysis *analysis, struct task *task, 
 	if (!is_reported(thread) || thread->state == THREAD_UNSEEN ||
 	    thread->state == THREAD_DEAD || (task->ended && thread->state == THREAD_RUNNING))
 		return;
+	history_of(analysis->evidence.histories, task)->is_reported = true;
 	const struct story *present =
 		accounts_tell_present(accounts, thread, MAX(end, thread->noted_at));
 
@@ -120,12 +129,14 @@ static void report_open(struct analysis *analysis, uint64_t end, bool is_last)
 	task_list tasks = tasks_in_order(&feed->trace->tasks);
 
 	in_flight_list(&evidence->in_flight, evidence->model->requests);
-	accounts_begin_present(analysis->operations.accounts);
+	accounts_set_reporting_open(analysis->operations.accounts, true);
 	vector_for_each(task, &tasks)
 		if ((*task)->analysis)
 			report_open_in_thread(analysis, *task, end, is_last);
 	async_operations_report_open(&analysis->operations, end);
-	accounts_end_present(analysis->operations.accounts);
+	if (is_last && analysis->subjects)
+		subjects_report(analysis->subjects, end);
+	accounts_set_reporting_open(analysis->operations.accounts, false);
 	in_flight_free(&evidence->in_flight);
 	free(tasks.items);
 }
@@ -150,6 +161,8 @@ void analysis_destroy(struct analysis *analysis)
 		accounts_destroy(analysis->operations.accounts);
 		story_free(&analysis->operations.story);
 		free(analysis->operations.reported.items);
+		subjects_destroy(analysis->subjects);
+		walker_free(&analysis->walker);
 		holders_destroy(analysis->evidence.holders);
 		histories_destroy(analysis->evidence.histories);
 		blames_destroy(analysis->evidence.blames);

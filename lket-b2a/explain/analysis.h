@@ -5,9 +5,9 @@
 
 #include "explain/results.h"
 
-/* The threads' totals are of the time in `window`. */
+/* The threads' totals and the subject's path are of the time in the scope. */
 struct analysis *analysis_create(struct trace *trace, const struct listener *listener,
-				 span_rule_list *rules, struct period window);
+				 span_rule_list *rules, const struct scope *scope);
 
 const struct notes *analysis_feed(struct analysis *analysis, const struct event *event);
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "explain/io_story.h"
+#include "explain/path_shares.h"
 
 static const struct reason in_background = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
 					     "the kernel did it in the background" };
@@ -36,8 +37,8 @@ static void retell_submitter(struct operations *operations, const struct async *
 		map_get(&operations->evidence->model->feed->trace->tasks.by_tid, async->task.tid);
 
 	if (submitter)
-		history_retell(operations->evidence->histories, submitter, &operations->story,
-			       until);
+		story_add_path(&operations->story, operations->evidence->walker, submitter, until,
+			       PATH_BORROWED);
 	TELL(&operations->story, until, &thread_gone);
 }
 
@@ -45,14 +46,14 @@ static void retell_submitter(struct operations *operations, const struct async *
 static void retell_without_running(struct operations *operations, struct task *task)
 {
 	struct story *story = &operations->story;
-	const share_list *shares =
-		history_read(operations->evidence->histories, task, story->at, story->end).shares;
+	struct story other = story_of_other(story, operations->evidence->walker, task, story->end);
 
-	vector_for_each(share, shares)
+	vector_for_each(share, &other.stretches)
 		if (blame_cause(share->blame) == CAUSE_RUNNING)
 			TELL(story, story->at + share->ns, &in_background);
 		else
 			story_retell(story, story->at + share->ns, share->blame, share->requests);
+	story_free(&other);
 }
 
 static void tell(struct operations *operations, const struct async_end *end)
@@ -74,7 +75,7 @@ static void tell(struct operations *operations, const struct async_end *end)
 		retell_without_running(operations, finisher);
 	}
 	if (finisher)
-		history_retell(evidence->histories, finisher, story, story->end);
+		story_add_path(story, evidence->walker, finisher, story->end, PATH_BORROWED);
 }
 
 static void report(struct operations *operations, const struct async *async,

@@ -5,6 +5,9 @@
 
 #define BLAMES_KEPT 4096
 
+const struct reason wait_for_thread = { CAUSE_PEER, ACTIVITY_WAITING, "thread", "its thread %t",
+					.is_for_own_task = true };
+
 struct blames {
 	const struct trace *trace;
 	struct blame *latest[BLAMES_KEPT]; /* by key; an equal one is made again if it has gone */
@@ -146,6 +149,18 @@ static bool is_made_of(const struct blame *blame, const struct clue *clue)
 	       is_same_text(blame->detail, clue->detail) && blame->has_task == !!clue->task &&
 	       (!clue->task || is_same_task(&blame->task, clue->task)) &&
 	       blame->root == root_of(clue) && blame->last_hop == last_hop_of(clue);
+}
+
+bool blames_are_equal(const struct blame *first, const struct blame *second)
+{
+	if (!first || !second || first == second)
+		return first == second;
+	return first->key == second->key && first->reason == second->reason &&
+	       first->device_number == second->device_number && first->number == second->number &&
+	       is_same_text(first->object, second->object) &&
+	       is_same_text(first->detail, second->detail) && first->has_task == second->has_task &&
+	       is_same_task(&first->task, &second->task) &&
+	       blames_are_equal(first->root, second->root);
 }
 
 struct blame *blames_get(struct blames *blames, const struct clue *clue)

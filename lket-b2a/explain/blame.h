@@ -27,7 +27,12 @@ struct reason {
 	const char *advice; /* what to look at next */
 	bool holds_bio;	    /* the bio that the thread is submitting waits for this too */
 	bool wraps;	    /* its root is what the thread itself then did, so a chain ends here */
+	const char *plainly; /* in place of the sentence, for a hop of a critical path */
+	bool is_for_own_task; /* a wait for a child or a thread, whose work counts as the waiter's */
 };
+
+/* The wait for another thread of the process to exit. */
+extern const struct reason wait_for_thread;
 
 struct blame {
 	const struct reason *reason;
@@ -67,6 +72,9 @@ void blames_destroy(struct blames *blames);
 
 /* The caller holds the result. */
 struct blame *blames_get(struct blames *blames, const struct clue *clue);
+
+/* Equal keys are no proof of that. */
+bool blames_are_equal(const struct blame *first, const struct blame *second);
 
 /* One that says no more than this. It is never freed, though it may be held and released. */
 struct blame *blame_bare(enum cause cause, enum activity activity);

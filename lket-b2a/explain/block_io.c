@@ -3,7 +3,7 @@
  * The wait for block I/O. A wake-up does not say which I/O it is for. So this remembers which has
  * just ended on each CPU, for each thread and for each file, and finds the one that fits.
  */
-#include "explain/chain.h"
+#include "explain/dependency.h"
 #include "explain/io_story.h"
 
 #define FILES_REMEMBERED 8192

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "explain/explainers.h"
 
+#include "explain/dependency.h"
+
 const struct explainer no_explainer;
 
 struct instance {
@@ -13,23 +15,24 @@ struct explainers {
 	const struct evidence *evidence;
 	VECTOR(struct instance) instances;
 	struct stacks stacks;
-	size_t signal_rules, closing_rules;
+	size_t signal_rules, occasion_rules;
 	size_t task_offset; /* for a struct sleeper */
 };
 
-struct sleeper {
-	enum call_class previous_class;
-	uint32_t given_work_by; /* the tid that has ended its latest idle sleep, or 0 */
-};
+/* Only for telling the rules apart. */
+static const struct reason by_handler, by_signalfd, by_timer, by_exit;
 
-/* Whoever sends a signal ends the wait, but is not what it was for. */
+/* A signal that is read from a descriptor wakes its reader before it gets as far as a handler. */
 static const struct stack_rule signal_senders[] = {
-	{ "signal_wake_up" }, { "complete_signal" },  { "zap_other_threads" },
-	{ "__send_signal" },  { "do_send_sig_info" }, { 0 },
+	{ "signal_wake_up", &by_handler },    { "complete_signal", &by_handler },
+	{ "zap_other_threads", &by_handler }, { "__send_signal", &by_signalfd },
+	{ "do_send_sig_info", &by_signalfd }, { 0 },
 };
 
-static const struct stack_rule closings[] = {
-	{ "__fput" }, { "__sys_shutdown" }, { "do_exit" }, { 0 }
+static const struct stack_rule occasions[] = {
+	{ "hrtimer_wakeup", &by_timer }, { "process_timeout", &by_timer },
+	{ "mm_release", &by_exit },	 { "do_exit", &by_exit },
+	{ "do_group_exit", &by_exit },	 { 0 },
 };
 
 struct explainers *explainers_create(const struct evidence *evidence)
@@ -44,7 +47,7 @@ struct explainers *explainers_create(const struct evidence *evidence)
 	explainers->task_offset = feed_reserve_in_tasks(feed, sizeof(struct sleeper));
 	stacks->trace = feed->trace;
 	explainers->signal_rules = stacks_add_rules(stacks, signal_senders);
-	explainers->closing_rules = stacks_add_rules(stacks, closings);
+	explainers->occasion_rules = stacks_add_rules(stacks, occasions);
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
 		if (!all[i]->explain)
 			continue;
@@ -79,17 +82,21 @@ void explainers_ask(struct explainers *explainers, const struct thread *thread,
 	const struct stack *woken_by = stacks_read(stacks, wakeup ? wakeup->woken_by : 0);
 	struct sleeper *sleeper = task_data(model->feed, thread->task, explainers->task_offset);
 	const struct call *call = call_of(model->calls, thread->task);
+	const struct stack_rule *signal = stack_match(stacks, woken_by, explainers->signal_rules);
+	const struct stack_rule *occasion = stack_match(stacks, woken_by, explainers->occasion_rules);
 	struct wait wait = {
 		.evidence = explainers->evidence,
 		.story = story,
 		.thread = thread,
 		.call = call,
 		.class = call ? call_class_of(call->syscall) : 0,
-		.previous_class = sleeper->previous_class,
+		.sleeper = sleeper,
 		.wakeup = wakeup,
-		.waker = wakeup && !stack_match(stacks, woken_by, explainers->signal_rules)
-				 ? wakeup->waker
-				 : NULL,
+		.waker = wakeup && !signal ? wakeup->waker : NULL,
+		.signaller = wakeup && signal ? wakeup->waker : NULL,
+		.is_woken_by_timer = occasion && occasion->reason == &by_timer,
+		.is_woken_by_exit = occasion && occasion->reason == &by_exit,
+		.is_woken_by_signalfd = signal && signal->reason == &by_signalfd,
 		.slept_in = slept_in->function,
 		.woken_by = woken_by->function,
 	};
@@ -99,8 +106,6 @@ void explainers_ask(struct explainers *explainers, const struct thread *thread,
 			task_data(model->feed, wait.waker, explainers->task_offset);
 
 		wait.waker_works_for_it = waker->given_work_by == thread->task->is.tid;
-		wait.waker_closes = is_light(model->feed) &&
-				    stack_match(stacks, woken_by, explainers->closing_rules);
 	}
 	vector_for_each(instance, &explainers->instances) {
 		if (!story_lacks(story, story->end))
@@ -115,11 +120,6 @@ void explainers_ask(struct explainers *explainers, const struct thread *thread,
 		wait.place = stack_match(stacks, slept_in, instance->sleeps_in);
 		instance->explainer->conclude(instance->state, &wait);
 	}
-	if (wakeup && story->stretches.count &&
-	    blame_activity(story->stretches.items->blame) == ACTIVITY_IDLE)
-		sleeper->given_work_by = wait.waker ? wait.waker->is.tid : 0;
-	/* A thread that is starting up blocks in faults and in mmap, which says nothing of its
-	 * work. */
-	if (wakeup && call && (wait.class == CALL_MOVES_DATA || !thread->is_uninterruptible))
-		sleeper->previous_class = wait.class;
+	if (wakeup)
+		dependency_note_wakeup(&wait);
 }

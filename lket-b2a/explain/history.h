@@ -1,48 +1,122 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What each thread has been doing, for those who waited for it.
+ * The facts that the critical path is made of: each thread's stretches of time, each with its own
+ * cause, and with an edge if it was a wait for another task. Nothing here says whether a wait
+ * matters.
  *
- * Ten thousand threads may each ask about the same million stretches. So every 16 stretches are
- * also kept as one sum, every 16 of those as another, and so on, and an answer takes few of each.
- * Memory is bounded: the oldest stretches go first, while their sums last much longer.
+ * All stretches go into one spool as they end, and those of a thread form a list from the newest
+ * back. Each also has a jump to a much earlier one, as in Myers's "An applicative random-access
+ * stack". So any time is found in a logarithmic number of steps, and any period is covered by that
+ * many jumps. The holders of a lock form such a list too.
  */
 #ifndef LKET_EXPLAIN_HISTORY_H
 #define LKET_EXPLAIN_HISTORY_H
 
+#include "explain/labels.h"
+#include "explain/spool.h"
 #include "explain/story.h"
+#include "model/calls.h"
 #include "model/threads.h"
 
-struct histories *histories_create(struct threads *threads, struct blames *blames);
-void histories_destroy(struct histories *histories);
-
-/* The story follows the last one of that task. */
-void history_add(struct histories *histories, struct task *task, const struct story *story);
-void history_forget(struct histories *histories, struct task *task);
-
-/* Shares that add up to a period. They are valid until the next call of history_read(). */
-struct recollection {
-	const share_list *shares;
-	bool is_in_order; /* they are its stretches; else there were too many, and these are sums */
+/* It begins where the one before it ends. Other stretches go by how many ids earlier they are. */
+struct stretch {
+	uint64_t end;
+	uint64_t label : LABEL_BITS, edge_label : LABEL_BITS, call_label : LABEL_BITS;
+	uint32_t previous, jump; /* 0 for the beginning of the list */
+	uint32_t target;
+	uint16_t requests;
+	uint8_t level; /* the jump passes over 2^level - 1 stretches, with this one */
+	uint8_t edge_kind : 4, wait_kind : 4;
 };
 
-/* The period may reach into the task's present state. What is not known of it is `unknown`. */
-struct recollection history_read(struct histories *histories, struct task *task, uint64_t since,
-				 uint64_t until);
+/* A thread for as long as it has one name and runs one program. */
+struct actor {
+	struct identity is;
+	uint64_t since;
+	struct actor *earlier;
+	struct text *file;	/* the first of the user's that it read or wrote, or NULL */
+	struct text *arguments; /* NULL unless they were recorded */
+};
 
-/*
- * Without a teller, a wait that a task is still in is not known. It returns the story of the
- * thread's present period, or NULL, and may itself read histories.
- */
-void histories_set_teller(struct histories *histories,
-			  const struct story *(*tell)(void *context, const struct thread *thread),
-			  void *context);
+struct history {
+	struct task *task; /* NULL once the reader has forgotten it */
+	uint64_t serial, parent; /* the latter of the thread that started it, or 0 */
+	struct actor *actor;	 /* the latest */
+	uint64_t begin, end;	 /* of its stretches; both are 0 while it has none */
+	uint64_t newest;	 /* the id of that stretch */
+	uint64_t slept_until;	 /* the end of its latest interruptible sleep */
+	uint64_t exited_at;	 /* or 0 */
+	bool is_reported, was_killed;
 
-/* Continues the story with what the task did, up to `until`. */
-void history_retell(struct histories *histories, struct task *task, struct story *story,
-		    uint64_t until);
+	uint64_t last_child, earlier_sibling; /* processes, by serial; the former in a leader */
+	uint64_t exit_caller;		      /* in a leader: the thread that ended the process */
+
+	/* The walk's own. */
+	uint64_t cursor, cursor_end;
+	struct walk_mark {
+		const void *walk;
+		size_t frame;
+	} mark;
+};
+
+typedef VECTOR(struct history *) history_list;
+
+struct histories {
+	struct threads *threads;
+	struct calls *calls;
+	size_t task_offset;
+	struct spool spool;
+	struct labels labels;
+	struct map by_serial;
+	uint64_t window_ns; /* how far back it goes; 0 for the whole trace */
+	uint64_t horizon;   /* stretches that end before this are forgotten */
+	uint64_t forgotten; /* counts the histories that were freed */
+};
+
+struct histories *histories_create(struct threads *threads, struct calls *calls);
+void histories_destroy(struct histories *histories);
+
+struct history *history_of(struct histories *histories, struct task *task);
+
+/* NULL if it is forgotten. */
+static inline struct history *history_by_serial(const struct histories *histories, uint64_t serial)
+{
+	return map_get(&histories->by_serial, serial);
+}
+
+/* In the order in which their threads appeared. The caller frees the list's items. */
+history_list histories_in_order(const struct histories *histories);
+
+/* The thread has a new actor from that time on, if its name has changed or `is_new_program`. */
+void history_check_name(struct history *history, uint64_t since, bool is_new_program);
+
+/* The story is of the thread's period that is ending. */
+void history_add(struct histories *histories, const struct thread *thread, const struct story *story);
+
+/* Gives the edge to each idle sleep without one after the stretch `after`, which may be 0. */
+void history_add_edge(struct histories *histories, struct history *history, uint64_t after,
+		      const struct edge *edge);
+
+/* Gives the stack to the thread's waits in its present call, which began at `since`. */
+void history_add_stack(struct histories *histories, struct task *task, uint64_t since,
+		       struct call_stack *stack);
+
+/* Returns the id of a list that is `earlier`, and then `holder` up to `until`. Both may be none. */
+uint64_t holder_list_add(struct histories *histories, uint64_t earlier, uint64_t until,
+			 struct task *holder);
+
+/* Returns false if it is forgotten. */
+static inline bool stretch_get(struct histories *histories, uint64_t id, struct stretch *stretch)
+{
+	const struct stretch *found = spool_get(&histories->spool, id);
+
+	if (found)
+		*stretch = *found;
+	return found && found->end >= histories->horizon;
+}
 
 /* The task's latest wait for anything but a CPU, and its end. No blame unless it is that recent. */
-struct share history_last_wait(const struct histories *histories, struct task *task, uint64_t since,
+struct share history_last_wait(struct histories *histories, struct task *task, uint64_t since,
 			       uint64_t *ended);
 
 #endif

@@ -3,13 +3,11 @@
 
 #include <linux/futex.h>
 
-#define MOST_HOLDINGS 32
 #define LONGEST_CYCLE 64
-#define MOST_GENERATIONS 8
 
 struct lock {
 	uint64_t id;
-	holding_list holdings;
+	struct holding holding;
 	struct waiter *oldest, *newest;
 };
 
@@ -24,6 +22,7 @@ struct waiter {
 
 struct holders {
 	struct model *model;
+	struct histories *histories;
 	size_t task_offset;
 	struct map locks;	 /* by id, while they have waiters */
 	struct map by_local_tid; /* tasks in a pid namespace, by process and tid there */
@@ -39,45 +38,15 @@ static struct task *task_of(const struct holders *holders, uint32_t tid)
 	return tasks_find(&holders->model->feed->trace->tasks, tid);
 }
 
-/*
- * A taken mutex with waiters holds 2, or has its top bit set. The others wait for other values, in
- * other ways, or on a variable of their own.
- */
-bool is_mutex(const struct futex_wait *wait)
+static void change_hands(struct holders *holders, struct lock *lock, uint64_t now, uint32_t tid,
+			 bool is_named)
 {
-	uint32_t command = wait->operation & FUTEX_CMD_MASK;
+	struct holding *holding = &lock->holding;
 
-	return wait->is_known &&
-	       (wait->has_holder || command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2 ||
-		(command == FUTEX_WAIT && !wait->on_stack &&
-		 (wait->value == 2 || wait->value & FUTEX_WAITERS)));
-}
-
-static struct holding *latest(const struct lock *lock)
-{
-	return &lock->holdings.items[lock->holdings.count - 1];
-}
-
-/* Drops one that no waiter needs, or else the shortest. */
-static void make_room(struct lock *lock)
-{
-	struct holding *first = lock->holdings.items, *dropped = first;
-
-	for (struct holding *holding = first;
-	     first->until > lock->oldest->since && holding < latest(lock); holding++)
-		if (holding->until - holding->since < dropped->until - dropped->since)
-			dropped = holding;
-	memmove(dropped, dropped + 1, (size_t)(latest(lock) - dropped) * sizeof(*dropped));
-	lock->holdings.count--;
-}
-
-static void change_hands(struct lock *lock, uint64_t now, uint32_t tid, bool is_named)
-{
-	if (lock->holdings.count)
-		latest(lock)->until = MAX(now, latest(lock)->since);
-	if (lock->holdings.count == MOST_HOLDINGS)
-		make_room(lock);
-	vector_push(&lock->holdings, (struct holding){ now, UINT64_MAX, tid, is_named });
+	now = MAX(now, holding->since);
+	*holding = (struct holding){ now, tid, is_named,
+				     holder_list_add(holders->histories, holding->earlier, now,
+						     task_of(holders, holding->tid)) };
 }
 
 static void stop_waiting(struct holders *holders, struct waiter *waiter)
@@ -92,7 +61,6 @@ static void stop_waiting(struct holders *holders, struct waiter *waiter)
 	if (lock->oldest)
 		return;
 	map_remove(&holders->locks, lock->id);
-	free(lock->holdings.items);
 	free(lock);
 }
 
@@ -105,7 +73,7 @@ static void begin_waiting(struct holders *holders, struct waiter *waiter, uint64
 	if (!lock) {
 		map_put(&holders->locks, id, lock = NEW(struct lock));
 		lock->id = id;
-		change_hands(lock, since, 0, false);
+		lock->holding.since = since;
 	}
 	waiter->lock = lock;
 	waiter->since = since;
@@ -125,24 +93,21 @@ static void saw_wait(struct holders *holders, const struct thread *thread,
 
 	if (!waiter->lock || waiter->lock->id != id || thread->state != THREAD_ASLEEP)
 		begin_waiting(holders, waiter, id, since);
-	struct lock *lock = waiter->lock;
+	struct holding *holding = &waiter->lock->holding;
 
 	awaited.file = awaited.file			? awaited.file
 		       : thread->state == THREAD_ASLEEP ? waiter->awaited.file
 							: 0;
-	awaited.holdings = &lock->holdings;
+	awaited.holding = holding;
 	waiter->awaited = awaited;
-	if (lock->holdings.count == 1)
-		latest(lock)->since = MIN(latest(lock)->since, since);
 	/* A holder that was woken and has yet to run is not in the lock's own record. */
 	if (holder == thread->task->is.tid && !is_file_lock(awaited.kind) &&
 	    awaited.kind != LOCK_KIND_FUTEX)
 		holder = 0;
-	if (holder && latest(lock)->is_named && latest(lock)->tid != holder)
-		change_hands(lock, event->ts, holder, true);
-	else if (holder || latest(lock)->tid == thread->task->is.tid)
-		*latest(lock) =
-			(struct holding){ latest(lock)->since, UINT64_MAX, holder, holder != 0 };
+	if (holder && holding->is_named && holding->tid != holder)
+		change_hands(holders, waiter->lock, event->ts, holder, true);
+	else if (holder || holding->tid == thread->task->is.tid)
+		*holding = (struct holding){ holding->since, holder, holder != 0, holding->earlier };
 }
 
 static void on_wait(void *context, struct fields fields)
@@ -194,7 +159,7 @@ static void on_futex(void *context, struct fields fields)
 	if (is_in_namespace && !waiter->local_key)
 		map_put(&holders->by_local_tid, waiter->local_key = local_key(task, local_tid),
 			task);
-	if (!is_mutex(&thread->futex) || !NUMBER(fields, lock_id))
+	if (!holder || !NUMBER(fields, lock_id))
 		return;
 	waiter->local_holder = is_in_namespace ? holder : 0;
 	const struct task *named =
@@ -217,7 +182,7 @@ const struct awaited_lock *holders_awaited(const struct holders *holders,
 	    thread->is_stopped || waiter->since < thread->seen_at ||
 	    losses_since(holders->model->losses, SUBJECT_SCHEDULING, waiter->since))
 		return NULL;
-	if (kind == LOCK_KIND_FUTEX ? !is_mutex(&thread->futex)
+	if (kind == LOCK_KIND_FUTEX ? !thread->futex.is_known || thread->futex.word != waiter->lock->id
 				    : is_file_lock(kind) && thread->is_uninterruptible)
 		return NULL;
 	/* It may have got a file lock without a sleep, and a light trace has no return to say so.
@@ -237,7 +202,7 @@ void holders_note_waker(struct holders *holders, const struct thread *thread, st
 			bool lets_go)
 {
 	const struct waiter *waiter = waiter_of(holders, thread->task);
-	struct holding *holding = latest(waiter->lock);
+	struct holding *holding = &waiter->lock->holding;
 	const struct task *named = holding->is_named ? task_of(holders, holding->tid) : NULL;
 
 	if (lets_go || (named ? is_file_lock(waiter->awaited.kind) &&
@@ -251,8 +216,8 @@ void holders_note_woken(struct holders *holders, const struct thread *thread, st
 {
 	struct waiter *waiter = waiter_of(holders, thread->task);
 
-	if (waker && latest(waiter->lock)->tid == waker->is.tid)
-		change_hands(waiter->lock, now, thread->task->is.tid, false);
+	if (waker && waiter->lock->holding.tid == waker->is.tid)
+		change_hands(holders, waiter->lock, now, thread->task->is.tid, false);
 	if (waiter->awaited.kind == LOCK_KIND_FUTEX || is_file_lock(waiter->awaited.kind))
 		stop_waiting(holders, waiter);
 }
@@ -287,7 +252,7 @@ static struct task *thread_of_process(const struct holders *holders, struct task
 static struct task *present_holder(const struct holders *holders, struct task *task, bool *is_alone)
 {
 	const struct waiter *waiter = waiter_of(holders, task);
-	const struct holding *holding = latest(waiter->lock);
+	const struct holding *holding = &waiter->lock->holding;
 	struct task *holder = task_of(holders, holding->tid);
 
 	if (!holder && waiter->awaited.kind == LOCK_KIND_FUTEX && waiter->local_holder)
@@ -318,27 +283,6 @@ bool holders_in_deadlock(const struct holders *holders, const struct thread *thr
 	return false;
 }
 
-static bool is_or_descends_from(const struct holders *holders, const struct task *task,
-				uint32_t pid)
-{
-	for (int i = 0; task && i < MOST_GENERATIONS; i++, task = task_of(holders, task->is.ppid))
-		if (task->is.pid == pid)
-			return true;
-	return false;
-}
-
-bool holders_keeps_others_waiting(const struct holders *holders, const struct task *task)
-{
-	map_for_each(slot, &holders->locks) {
-		const struct lock *lock = slot->value;
-
-		if (is_file_lock(lock->oldest->awaited.kind) && latest(lock)->tid &&
-		    is_or_descends_from(holders, task, latest(lock)->tid))
-			return true;
-	}
-	return false;
-}
-
 static void on_task_freed(void *context, struct task *task)
 {
 	struct holders *holders = context;
@@ -349,7 +293,7 @@ static void on_task_freed(void *context, struct task *task)
 		map_remove(&holders->by_local_tid, waiter->local_key);
 }
 
-struct holders *holders_create(struct model *model)
+struct holders *holders_create(struct model *model, struct histories *histories)
 {
 	static const struct subscription events[] = { { LKET_ID_LOCK_WAIT, on_wait },
 						      { LKET_ID_LOCK, on_wait },
@@ -358,7 +302,7 @@ struct holders *holders_create(struct model *model)
 						      { 0 } };
 	struct holders *holders = NEW(struct holders);
 
-	*holders = (struct holders){ model,
+	*holders = (struct holders){ model, histories,
 				     feed_reserve_in_tasks(model->feed, sizeof(struct waiter)) };
 	feed_subscribe(model->feed, events, holders);
 	hook_add(&model->feed->task_freed, on_task_freed, holders);

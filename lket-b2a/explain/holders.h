@@ -9,28 +9,29 @@
 #ifndef LKET_EXPLAIN_HOLDERS_H
 #define LKET_EXPLAIN_HOLDERS_H
 
+#include "explain/history.h"
 #include "model/model.h"
 
 /* Beside enum lket_lock_kind. */
 #define LOCK_KIND_FUTEX UINT8_MAX
 
+/* Who has a lock now. */
 struct holding {
-	uint64_t since, until; /* the latter is UINT64_MAX while it lasts */
-	uint32_t tid;	       /* 0 if it is not known */
-	bool is_named;	       /* by an event, as opposed to a wake-up */
+	uint64_t since;
+	uint32_t tid;	  /* 0 if it is not known */
+	bool is_named;	  /* by an event, as opposed to a wake-up */
+	uint64_t earlier; /* the list of those before, in the spool; or 0 */
 };
-
-typedef VECTOR(struct holding) holding_list;
 
 struct awaited_lock {
 	uint8_t kind, guards;
 	uint64_t file;
 	uint32_t device;
 	uint32_t last_reader;	      /* if readers hold it; or 0 */
-	const holding_list *holdings; /* in order of time; of too many, the shortest are left out */
+	const struct holding *holding;
 };
 
-struct holders *holders_create(struct model *model);
+struct holders *holders_create(struct model *model, struct histories *histories);
 void holders_destroy(struct holders *holders);
 
 /* What the thread's present sleep is for, or NULL if the events name no lock. */
@@ -51,15 +52,9 @@ struct task *holders_present(const struct holders *holders, const struct thread 
 /* Whether following the present holders leads back to the thread. */
 bool holders_in_deadlock(const struct holders *holders, const struct thread *thread);
 
-/* Whether others are waiting for a file lock of the task's process, or of an ancestor. */
-bool holders_keeps_others_waiting(const struct holders *holders, const struct task *task);
-
 static inline bool is_file_lock(uint8_t kind)
 {
 	return kind >= LKET_LOCK_KIND_FLOCK && kind <= LKET_LOCK_KIND_LEASE;
 }
-
-/* Conditions, semaphores and runtimes that park their threads also sleep in futex(). */
-bool is_mutex(const struct futex_wait *wait);
 
 #endif

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "explain/io_story.h"
 
+#include "explain/path_shares.h"
+
 /* Less time than this in a layer is what passing a bio on takes. */
 #define SHORTEST_FOLLOWED_NS 100000
 
@@ -224,8 +226,8 @@ static void tell_wait_for_thread(const struct telling *telling, const struct bio
 	struct clue plain = { &in_layer, bio->transfer.device };
 	struct clue behind = { &in_layer, plain.device, .task = &bio->crowding.neighbour,
 			       .is_culprit = true };
-	const share_list *shares =
-		history_read(evidence->histories, task, story->at, MIN(until, story->end)).shares;
+	struct story worker = story_of_other(story, evidence->walker, task, until);
+	const share_list *shares = &worker.stretches;
 	bool is_behind = works_for_neighbour(task, shares, &bio->crowding);
 
 	vector_for_each(share, shares)
@@ -234,6 +236,7 @@ static void tell_wait_for_thread(const struct telling *telling, const struct bio
 		else
 			story_tell(story, story->at + share->ns,
 				   is_behind && is_working(share->blame) ? &behind : &plain);
+	story_free(&worker);
 }
 
 /* `precedent` and `tid` are what the end of this stretch came after, and who ended it. */

@@ -4,6 +4,7 @@
  * write out. Those of XFS and Btrfs are known by the stack, and make stable whatever has been
  * written to the file system since the last.
  */
+#include "explain/path_shares.h"
 #include "explain/wait.h"
 #include "explain/writers.h"
 
@@ -161,12 +162,10 @@ static bool is_another(const struct identity *task, const struct wait *wait)
 static void tell_obstacles(const struct wait *wait, const struct clue *otherwise)
 {
 	struct story *story = wait->story;
-	struct recollection recollection =
-		history_read(wait->evidence->histories, wait->waker, story->at, story->end);
+	struct story committer = story_of_other(story, wait->evidence->walker, wait->waker, story->end);
 
-	if (!recollection.is_in_order)
-		story_set_gist(story, blames_get(story->blames, otherwise));
-	vector_for_each(share, recollection.shares) {
+	story->has_sums |= committer.has_sums;
+	vector_for_each(share, &committer.stretches) {
 		const struct blame *obstacle = share->blame;
 		enum cause cause = blame_cause(obstacle);
 
@@ -183,6 +182,7 @@ static void tell_obstacles(const struct wait *wait, const struct clue *otherwise
 		else
 			story_tell(story, story->at + share->ns, otherwise);
 	}
+	story_free(&committer);
 }
 
 static void tell_commit(const struct journal *journal, const struct wait *wait)

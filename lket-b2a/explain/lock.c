@@ -6,12 +6,14 @@
  */
 #include <linux/magic.h>
 
-#include "explain/chain.h"
+#include "explain/dependency.h"
+#include "explain/futex.h"
+#include "explain/retries.h"
 
 /* The second is the same in a deadlock, and the third when readers hold it. */
-#define LOCK(resource, words, advice)                                                              \
+#define LOCK(resource, words, advice, ...)                                                              \
 	{                                                                                          \
-		{ CAUSE_LOCK, ACTIVITY_WAITING, resource, words "[, held by %t]", advice },        \
+		{ CAUSE_LOCK, ACTIVITY_WAITING, resource, words "[, held by %t]", advice, __VA_ARGS__ },        \
 			{ CAUSE_LOCK, ACTIVITY_WAITING, resource ", in a deadlock",                \
 			  words ", held by %t in a deadlock",                                      \
 			  "It will not end by itself. Look at the order in which the stuck "       \
@@ -28,7 +30,8 @@ static const struct reason file_lock[] =
 static const struct reason lease[] = LOCK("lease[ on %o]", "the lease on [%o|a file]",
 					  "Look at fs.lease-break-time and /proc/locks" UNDER_IT);
 static const struct reason futex[] =
-	LOCK("futex", "a futex", "Look at the program's own locks" UNDER_IT);
+	LOCK("futex", "a futex", "Look at the program's own locks" UNDER_IT,
+ .plainly = "a lock held by %t");
 static const struct reason inode_lock[] = LOCK("inode lock[ on %o]", "the inode of [%o|a file]",
 					       "Look at who else changes [%o|that file]" UNDER_IT);
 static const struct reason folder_lock[] =
@@ -81,6 +84,7 @@ static const struct stack_rule releases[] = {
 	{ "rwsem_downgrade_wake", kernel_lock },
 	{ "__mutex_unlock_slowpath", kernel_lock },
 	{ "mutex_unlock", kernel_lock },
+	{ "futex_wake", futex },
 	{ 0 },
 };
 
@@ -88,16 +92,17 @@ static const struct reason *kind_by_stacks(const struct wait *wait)
 {
 	const struct reason *released = wait->waker_place ? wait->waker_place->reason : NULL;
 	const struct thread *thread = wait->thread;
+	/* An untraced thread has no call. */
+	bool is_woken_from_futex = released == futex;
 
 	if (thread->in_iowait || thread->is_stopped)
 		return NULL;
 	if (thread->is_uninterruptible || wait->place)
-		return wait->place && released != &frozen ? wait->place->reason : released;
+		return wait->place && released != &frozen ? wait->place->reason
+		       : is_woken_from_futex ? NULL : released;
 	if (wait->class == CALL_LOCKS_FILE && !wait->slept_in)
 		return file_lock;
-	if (is_mutex(&thread->futex) || (wait->class == CALL_FUTEX && chain_counts(wait)))
-		return futex;
-	return NULL;
+	return wait->class == CALL_FUTEX || thread->futex.is_known || is_woken_from_futex ? futex : NULL;
 }
 
 static struct clue clue_for(const struct wait *wait, const struct reason *reason)
@@ -150,7 +155,7 @@ static struct task *blocked_reader(const struct wait *wait, const struct awaited
 
 	return reader && reader->state == THREAD_ASLEEP && reader->is_uninterruptible &&
 			       reader->since <= wait->thread->since &&
-			       (!its_own || its_own->holdings != awaited->holdings)
+			       (!its_own || its_own->holding != awaited->holding)
 		       ? task
 		       : NULL;
 }
@@ -167,33 +172,37 @@ static void tell_present_holder(const struct wait *wait, const struct awaited_lo
 		clue.is_culprit = holder != wait->thread->task;
 		story_tell(wait->story, wait->story->end, &clue);
 	} else if (holder) {
-		chain_follow(wait, holder, wait->story->end, clue, NULL);
+		held_up_by(wait, wait->story->end, holder, clue);
 	} else if ((holder = blocked_reader(wait, awaited))) {
 		clue.reason += BY_READERS;
-		chain_follow(wait, holder, wait->story->end, clue, NULL);
+		held_up_by(wait, wait->story->end, holder, clue);
 	}
 }
 
 static void tell_holders(const struct wait *wait, const struct awaited_lock *awaited)
 {
-	const struct tasks *tasks = &wait->evidence->model->feed->trace->tasks;
+	const struct holding *holding = awaited->holding;
+	struct task *holder = tasks_find(&wait->evidence->model->feed->trace->tasks, holding->tid);
 	struct clue clue = clue_of_event(wait, awaited);
 	struct story *story = wait->story;
 
-	vector_for_each(holding, awaited->holdings) {
-		struct task *holder = tasks_find(tasks, holding->tid);
-
-		story_tell(story, holding->since, &clue);
-		if (!wait->wakeup && holding->until == UINT64_MAX)
-			tell_present_holder(wait, awaited, clue);
-		else if (holder && holder != wait->thread->task)
-			chain_follow(wait, holder, holding->until, clue, NULL);
-	}
+	if (holding->earlier)
+		depend_on(wait, holding->since,
+			  &(struct dependency){ EDGE_HOLDERS, WAIT_HELD_UP, .target = holding->earlier,
+						.clue = clue });
+	if (!wait->wakeup)
+		tell_present_holder(wait, awaited, clue);
+	else if (holder && holder != wait->thread->task)
+		held_up_by(wait, story->end, holder, clue);
 	story_tell(story, story->end, &clue);
 }
 
-/* The state is the threads that check or rebuild arrays, by the array's name. They raise the
- * barriers. */
+struct locks {
+	struct map resyncs; /* the threads that raise an array's barriers, by the array's name */
+	struct futexes *futexes;
+	struct retries *retries;
+};
+
 static void on_bio_submitted(void *resyncs, const struct bio_change *change)
 {
 	const struct identity *task = &change->event->task->is;
@@ -220,20 +229,27 @@ static void tell_barrier(const struct map *resyncs, const struct wait *wait)
 
 static void *create(const struct evidence *evidence)
 {
-	struct map *resyncs = NEW(struct map);
+	struct locks *locks = NEW(struct locks);
 
-	hook_add(&evidence->model->bios->submitted, on_bio_submitted, resyncs);
-	return resyncs;
+	locks->futexes = futexes_create(evidence);
+	locks->retries = retries_create(evidence);
+	hook_add(&evidence->model->bios->submitted, on_bio_submitted, &locks->resyncs);
+	return locks;
 }
 
-static void destroy(void *resyncs)
+static void destroy(void *state)
 {
-	map_free(resyncs, NULL);
-	free(resyncs);
+	struct locks *locks = state;
+
+	map_free(&locks->resyncs, NULL);
+	futexes_destroy(locks->futexes);
+	retries_destroy(locks->retries);
+	free(locks);
 }
 
 static void explain(void *state, const struct wait *wait)
 {
+	struct locks *locks = state;
 	struct holders *holders = wait->evidence->holders;
 	const struct awaited_lock *awaited = holders_awaited(holders, wait->thread);
 	bool is_frozen = awaited && awaited->guards == LKET_GUARDED_FILE_SYSTEM;
@@ -241,12 +257,14 @@ static void explain(void *state, const struct wait *wait)
 	struct story *story = wait->story;
 	struct clue clue = clue_for(wait, reason);
 
+	if (retries_explain(locks->retries, wait))
+		return;
 	if (reason == &frozen) {
 		TELL(story, story->end, &frozen,
 		     is_frozen ? awaited->device : wait_file_device(wait),
 		     .task = wait->waker ? &wait->waker->is : NULL, .is_culprit = true);
 	} else if (reason == &barrier) {
-		tell_barrier(state, wait);
+		tell_barrier(&locks->resyncs, wait);
 	} else if (awaited) {
 		if (wait->waker)
 			holders_note_waker(holders, wait->thread, wait->waker,
@@ -254,8 +272,10 @@ static void explain(void *state, const struct wait *wait)
 		tell_holders(wait, awaited);
 		if (wait->wakeup)
 			holders_note_woken(holders, wait->thread, wait->waker, story->end);
+	} else if (reason == futex) {
+		futexes_explain(locks->futexes, wait, futex);
 	} else if (reason && wait->waker) {
-		chain_tell(wait, clue, NULL);
+		held_up_by(wait, story->end, wait->waker, clue);
 	} else if (reason) {
 		story_tell(story, story->end, &clue);
 	}

@@ -3,7 +3,7 @@
 
 #include <linux/magic.h>
 
-#include "explain/chain.h"
+#include "explain/dependency.h"
 
 #define RPC(phase, more, advice)                                                                   \
 	{                                                                                          \
@@ -28,6 +28,11 @@ static const struct reason remote = { CAUSE_NETWORK, ACTIVITY_WAITING, "TCP %o",
 static const struct reason resent = { CAUSE_NETWORK, ACTIVITY_WAITING, "TCP %o, retransmissions",
 				      "the TCP peer %o, with retransmissions[ (%c)]",
 				      "Look for lost packets on the way to %o, with ss -ti." };
+
+const struct reason over_tcp = {
+	CAUSE_PEER, ACTIVITY_WAITING, "TCP socket to %o", "[%t|the other end] over TCP to %o",
+	"Look at [%t|the other end]; if it is not traced, -a shows its own calls."
+};
 
 /* Those with a reason sleep for nothing but an RPC. */
 static const struct stack_rule places[] = {
@@ -60,6 +65,24 @@ static bool has_woken_server(const struct wait *wait, const struct conversation 
 				     : other && other->reader == woken->is.tid);
 }
 
+/* An event loop's call names no socket. But it is an answer if a server that it has called sends. */
+static const struct conversation *answered_conversation(const struct wait *wait)
+{
+	const struct model *model = wait->evidence->model;
+	const struct call *call = call_of(model->calls, wait->waker);
+	const struct conversation *its =
+		call ? conversation_on(model->sockets, call_channel(call)->id) : NULL;
+	const struct conversation *own = conversation_last_opened(model->sockets, wait->thread->task);
+
+	if (its)
+		return its->is_server ? conversation_at_other_end(model->sockets, its) : NULL;
+	return own && own->listener && wait->wakeup->context == LKET_IN_SOFTIRQ &&
+			       own->listener != wait->thread->task->is.pid &&
+			       own->listener == wait->waker->is.pid
+		       ? own
+		       : NULL;
+}
+
 /* A thread that polls may be waiting for anything, unless it has had answers that way before. */
 const struct conversation *awaited_conversation(const struct wait *wait)
 {
@@ -69,11 +92,16 @@ const struct conversation *awaited_conversation(const struct wait *wait)
 	if (!call || wait->thread->is_uninterruptible || wait->thread->is_stopped)
 		return NULL;
 	enum call_traffic traffic = call_traffic_of(call->syscall);
+	const struct conversation *answered =
+		traffic >= TRAFFIC_POLLS && wait->waker ? answered_conversation(wait) : NULL;
+
+	if (answered)
+		return answered;
 	const struct conversation *it =
 		traffic >= TRAFFIC_POLLS ? conversation_left_open(sockets, wait->thread->task)
 					 : conversation_on(sockets, call_channel(call)->id);
 
-	if (!it || traffic == TRAFFIC_NONE)
+	if (!it || traffic == TRAFFIC_NONE || traffic == TRAFFIC_ACCEPTS)
 		return NULL;
 	if (traffic == TRAFFIC_CONNECTS || traffic == TRAFFIC_SENDS || it->is_connecting)
 		return it;
@@ -88,11 +116,8 @@ const struct conversation *awaited_conversation(const struct wait *wait)
 		       : NULL;
 }
 
-/* A local task may stand for a remote one, as in a container that only passes packets on. */
 static bool is_remote(const struct wait *wait, const struct conversation *it)
 {
-	if (wait->waker)
-		return !it->is_loopback && !chain_waker_was_busy(wait);
 	return is_woken_by_socket(wait) ||
 	       (!it->is_loopback && !conversation_at_other_end(wait->evidence->model->sockets, it));
 }
@@ -112,8 +137,16 @@ static void tell_tcp(const struct wait *wait)
 	if (last > story->start)
 		TELL(story, is_woken_by_socket(wait) ? last : story->end, &resent,
 		     .object = it->remote, .requests = it->retransmissions);
-	if (story_lacks(story, story->end) && is_remote(wait, it))
-		TELL(story, story->end, &remote, .object = it->remote);
+	struct clue far = { &remote, .object = it->remote };
+
+	/* A local task may stand for a remote one, as in a container that only passes packets on. */
+	if (wait->waker && !it->is_loopback && !other)
+		depend_on(wait, story->end,
+			  &(struct dependency){ EDGE_RELAY, WAIT_HELD_UP, wait->waker,
+						.clue = { &over_tcp, .object = it->remote },
+						.unfollowed = &far });
+	else if (!wait->waker && is_remote(wait, it))
+		story_tell(story, story->end, &far);
 }
 
 /* Whether it is plain, without any RPC, that the sleep is for one. */
@@ -160,8 +193,7 @@ static void tell_rpc(const struct wait *wait, const struct rpc *rpc)
 	clue.reason = &round_trip;
 	if (server) {
 		story_tell(story, serving->since, &clue);
-		chain_follow(wait, server, serving->until ? serving->until : story->end, clue,
-			     NULL);
+		held_up_by(wait, serving->until ? serving->until : story->end, server, clue);
 	}
 	story_tell(story, rpc->replied ? rpc->replied : story->end, &clue);
 }

@@ -5,6 +5,9 @@
 
 #include "explain/wait.h"
 
+/* The wait for a task on this machine at the other end of a TCP connection. */
+extern const struct reason over_tcp;
+
 /*
  * The conversation in which the other end is keeping the thread waiting, or NULL. A server that
  * reads is waiting for work. A client that reads after it has written is waiting for an answer.

@@ -19,7 +19,7 @@ static void sort_by_time(share_list *shares)
 static bool is_worth_a_row(const struct operation *operation, const struct tally *time)
 {
 	if (operation->kind == OPERATION_FAULT || operation->kind == OPERATION_ASYNC ||
-	    time->device || time->at - time->start >= SLOW_NS)
+	    operation->kind == OPERATION_COMMAND ||	    time->device || time->at - time->start >= SLOW_NS)
 		return true;
 	vector_for_each(share, &time->shares)
 		if (blame_activity(share->blame) != ACTIVITY_RUNNING &&
@@ -74,7 +74,7 @@ void operations_report(struct operations *operations, struct task *task,
 	operation->steps = time->steps.items;
 	operation->step_count = time->steps.count;
 	operation->in_sums = time->in_sums;
-	if ((operation->is_unfinished || operation->began_before) && time->shares.count) {
+	if ((operation->is_unfinished || operation->began_before) && time->last) {
 		operation->stuck_on = stuck_on(operation, time);
 		operation->kernel_stack =
 			map_get(&model->feed->trace->objects.stacks, time->slept_in);

@@ -1,99 +1,210 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The wait for another task that works for the thread: a server, a FUSE daemon, a kernel worker. */
+/* The wait for another task that is not for a lock: a child, a server, a pipe, a kernel worker. */
 #include <linux/magic.h>
 
-#include "explain/chain.h"
+#include "explain/dependency.h"
+#include "explain/lineage.h"
 #include "explain/network.h"
 
 #define LOOK_AT_PEER "Look at [%t|the other end]; if it is not traced, -a shows its own calls."
 
 static const struct reason over_channel = { CAUSE_PEER, ACTIVITY_WAITING, "[%o|%w]",
 					    "[%t|the other end][ over %o| in %w]", LOOK_AT_PEER };
-static const struct reason over_tcp = { CAUSE_PEER, ACTIVITY_WAITING, "TCP socket to %o",
-					"[%t|the other end] over TCP to %o", LOOK_AT_PEER };
+static const struct reason over_pipe = { CAUSE_PEER, ACTIVITY_WAITING, "[%o|pipe]",
+					 "[%t|the other end] over a pipe", LOOK_AT_PEER };
 static const struct reason over_fuse = { CAUSE_PEER, ACTIVITY_WAITING, "FUSE",
 					 "[%t|its daemon] over FUSE", LOOK_AT_PEER };
+static const struct reason for_signal = { CAUSE_PEER, ACTIVITY_WAITING, "signal",
+					  "a signal from %t", LOOK_AT_PEER };
+static const struct reason for_client = { CAUSE_PEER, ACTIVITY_WAITING, "client",
+					  "its client %t", LOOK_AT_PEER };
 static const struct reason for_child = { CAUSE_PEER, ACTIVITY_WAITING, "child", "its child %t",
-					 LOOK_AT_PEER };
-
-static const struct reason server_unseen = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
-					     "what %t did before it answered is not in the trace" };
+					 .is_for_own_task = true };
 
 static const struct stack_rule places[] = { { "request_wait_answer" }, { 0 } };
 
+/* Only for telling the rules apart. */
+static const struct reason by_pipe, by_closed_pipe, by_socket, by_exit;
+
+static const struct stack_rule wakers[] = {
+	{ "pipe_release", &by_closed_pipe }, { "pipe_", &by_pipe },
+	{ "anon_pipe_", &by_pipe },	     { "sock_def_readable", &by_socket },
+	{ "tcp_data_ready", &by_socket },    { "unix_stream_sendmsg", &by_socket },
+	{ "zap_other_threads", &by_exit },   { 0 },
+};
+
+static bool is_woken(const struct wait *wait, const struct reason *how)
+{
+	return wait->waker_place && wait->waker_place->reason == how;
+}
+
+static const struct conversation *conversation_of(const struct wait *wait, const struct call *call)
+{
+	return call ? conversation_on(wait->evidence->model->sockets, call_channel(call)->id) : NULL;
+}
+
 static struct clue channel_of(const struct wait *wait, const struct conversation *awaited)
 {
-	const struct call *call = wait->call;
-	const struct conversation *conversation =
-		awaited || !call
-			? awaited
-			: conversation_on(wait->evidence->model->sockets, call_channel(call)->id);
+	const struct call_file *channel = wait->call ? call_channel(wait->call) : NULL;
+	const struct conversation *conversation = awaited ?: conversation_of(wait, wait->call);
+	bool is_pipe = channel && channel->type == LKET_FILE_TYPE_PIPE;
 
 	if (conversation)
 		return conversation->remote
 			       ? (struct clue){ &over_tcp, .object = conversation->remote }
 			       : (struct clue){ &over_channel, .object = conversation->path };
-	if (call && call_channel(call)->path &&
-	    (call_channel(call)->type == LKET_FILE_TYPE_SOCKET ||
-	     call_channel(call)->type == LKET_FILE_TYPE_PIPE))
-		return (struct clue){ &over_channel, .object = call_channel(call)->path };
+	if (is_pipe || is_woken(wait, &by_pipe) || is_woken(wait, &by_closed_pipe))
+		return (struct clue){ &over_pipe, .object = is_pipe ? channel->path : NULL };
+	if (channel && channel->path && channel->type == LKET_FILE_TYPE_SOCKET)
+		return (struct clue){ &over_channel, .object = channel->path };
 	return (struct clue){ &over_channel, .detail = wait->slept_in };
 }
 
-/* A server that is itself waiting for work has put the request aside, as with a long poll. */
-static void tell_unanswered(const struct wait *wait, const struct conversation *awaited,
-			    struct clue clue)
+/* A client that polls may be waiting for anything, so its server must seem to have the request. */
+static void explain_unanswered(const struct wait *wait, const struct conversation *awaited)
 {
 	const struct model *model = wait->evidence->model;
 	const struct conversation *other = conversation_at_other_end(model->sockets, awaited);
 	struct task *server = other ? tasks_find(&model->feed->trace->tasks, other->reader) : NULL;
 	const struct call *call = server ? call_of(model->calls, server) : NULL;
+	bool seems_idle = call && (call_class_of(call->syscall) == CALL_AWAITS_EVENTS ||
+				   call_channel(call)->type == LKET_FILE_TYPE_SOCKET);
+	bool polls = call_traffic_of(wait->call->syscall) >= TRAFFIC_POLLS;
+	struct clue clue = channel_of(wait, awaited);
 
-	if (!server)
+	if (server)
+		depend_on(wait, wait->story->end,
+			  &(struct dependency){ EDGE_TASK,
+						seems_idle && polls ? WAIT_IN_JOB : WAIT_HELD_UP,
+						server, .clue = clue });
+	else
 		story_tell(wait->story, wait->story->end, &clue);
-	else if (!call || (call_class_of(call->syscall) != CALL_AWAITS_EVENTS &&
-			   call_channel(call)->type != LKET_FILE_TYPE_SOCKET))
-		chain_follow(wait, server, wait->story->end, clue, NULL);
+}
+
+/* A child that was killed had not finished, so its life so far was not waited for. */
+static void wait_for_child(const struct wait *wait, struct history *child)
+{
+	depend_on(wait, wait->story->end,
+		  &(struct dependency){ child->was_killed ? EDGE_TASK : EDGE_CHILD, WAIT_FOR_CHILD,
+					.target = child->serial, .clue = { &for_child } });
+}
+
+/* A parent may also wait in poll, or for a signal. After vfork(), it waits until the exec. */
+static bool is_woken_by_child(const struct wait *wait, const struct task *other)
+{
+	return other && other->is.known && other->is.ppid == wait->thread->task->is.pid &&
+	       !is_kernel_thread(&other->is) &&
+	       (other->ended || wait->class == CALL_AWAITS_CHILD ||
+		(!wait->call && wait->thread->is_uninterruptible));
+}
+
+static bool waits_for_request(const struct wait *wait)
+{
+	const struct conversation *own = conversation_of(wait, wait->call);
+	const struct conversation *wakers_own =
+		conversation_of(wait, call_of(wait->evidence->model->calls, wait->waker));
+	bool runs_a_loop = wait->call && call_traffic_of(wait->call->syscall) == TRAFFIC_RUNS_A_LOOP;
+
+	if (own)
+		return own->is_server;
+	return (wakers_own && wakers_own->is_client) ||
+	       (wait->call && call_traffic_of(wait->call->syscall) == TRAFFIC_ACCEPTS) ||
+	       (runs_a_loop && (is_woken(wait, &by_socket) || wait->wakeup->context != LKET_IN_TASK));
+}
+
+static enum wait_kind kind_of_channel_wait(const struct wait *wait, const struct reason *reason)
+{
+	enum call_traffic traffic = wait->call ? call_traffic_of(wait->call->syscall) : TRAFFIC_NONE;
+	const struct call *wakers_call = call_of(wait->evidence->model->calls, wait->waker);
+
+	if (traffic == TRAFFIC_SENDS)
+		return WAIT_HELD_UP;
+	/* A close says that no more work will come. An event loop may be woken for anything. */
+	if (is_woken(wait, &by_closed_pipe) || wait->waker->ended || traffic == TRAFFIC_RUNS_A_LOOP ||
+	    (wakers_call && call_class_of(wakers_call->syscall) == CALL_CLOSES))
+		return WAIT_UNCLEAR;
+	return guess_wait_kind(wait, reason);
+}
+
+static void explain_channel(const struct wait *wait)
+{
+	struct dependency dependency = { EDGE_TASK, WAIT_FOR_WORK, wait->waker,
+					 .clue = { &for_client } };
+
+	if (!waits_for_request(wait) ||
+	    (wait->call && call_traffic_of(wait->call->syscall) == TRAFFIC_SENDS)) {
+		dependency.clue = channel_of(wait, NULL);
+		dependency.wait = kind_of_channel_wait(wait, dependency.clue.reason);
+		dependency.kind = dependency.clue.reason == &over_pipe ? EDGE_PIPE : EDGE_TASK;
+	}
+	if (is_kernel_thread(&wait->waker->is))
+		dependency.kind = EDGE_RELAY;
+	depend_on(wait, wait->story->end, &dependency);
+}
+
+/* A thread that ends its process kills the others. */
+static void explain_signal(const struct wait *wait)
+{
+	bool is_exit = is_woken(wait, &by_exit) ||
+		       (is_same_process(&wait->signaller->is, &wait->thread->task->is) &&
+			wait->is_woken_by_exit);
+
+	if (is_exit)
+		lineage_note_exit_call(wait->evidence->histories, wait->signaller);
+	depend_on(wait, wait->story->end,
+		  &(struct dependency){ EDGE_TASK,
+					is_exit || wait->class != CALL_AWAITS_EVENTS ||
+							!wait->is_woken_by_signalfd
+						? WAIT_FOR_WORK
+						: guess_wait_kind(wait, &for_signal),
+					wait->signaller, .clue = { &for_signal } });
+}
+
+/* The kernel says that it has work, or its own I/O has ended and is being finished off. */
+static void explain_wait_in_kernel(const struct wait *wait)
+{
+	struct clue meanwhile = plain_sleep(wait, ACTIVITY_WAITING);
+
+	if (wait->waker && wait->class != CALL_AWAITS_CHILD)
+		depend_on(wait, wait->story->end,
+			  &(struct dependency){ EDGE_RELAY, WAIT_HELD_UP, wait->waker,
+						.clue = channel_of(wait, NULL),
+						.unfollowed = &meanwhile });
 }
 
 static void explain(void *state, const struct wait *wait)
 {
+	struct histories *histories = wait->evidence->histories;
 	const struct conversation *awaited = awaited_conversation(wait);
 	const struct thread *thread = wait->thread;
-	struct clue clue = channel_of(wait, awaited);
+	struct task *other = wait->waker ?: wait->signaller;
 	struct story *story = wait->story;
-	/* Either the kernel says that it has work, or its own I/O has ended and is being finished
-	 * off. */
-	bool is_at_work = (thread->is_uninterruptible && wait->class != CALL_AWAITS_CHILD) ||
-			  (story->at > story->start && !awaited);
-
 	bool is_for_daemon =
 		wait->place || (thread->in_iowait && is_blocked_on(wait, FUSE_SUPER_MAGIC));
+	struct history *child = !wait->wakeup && wait->class == CALL_AWAITS_CHILD
+					? lineage_living_child(histories, thread->task)
+					: NULL;
 
-	if (is_for_daemon && wait->waker) {
-		chain_tell(wait, (struct clue){ &over_fuse }, NULL);
-	} else if (is_for_daemon) {
+	if (thread->is_stopped)
+		return;
+	if (is_for_daemon && wait->waker)
+		held_up_by(wait, story->end, wait->waker, (struct clue){ &over_fuse });
+	else if (is_for_daemon)
 		TELL(story, story->end, &over_fuse);
-	} else if (wait->class == CALL_AWAITS_CHILD) {
-		/* As with flock(1), whose command is what takes the time. */
-		struct task *child = wait->wakeup ? wait->wakeup->waker : NULL;
-
-		if (child && child->is.ppid == thread->task->is.pid &&
-		    holders_keeps_others_waiting(wait->evidence->holders, thread->task))
-			chain_follow(wait, child, story->end, (struct clue){ &for_child }, NULL);
-	} else if (is_at_work && wait->waker && chain_waker_waited(wait)) {
-		struct clue meanwhile = plain_sleep(wait, ACTIVITY_WAITING);
-
-		chain_tell(wait, clue, &meanwhile);
-	} else if (awaited && !wait->waker) {
-		tell_unanswered(wait, awaited, clue);
-	} else if (!is_at_work && !thread->is_stopped &&
-		   ((awaited && (chain_waker_was_busy(wait) || chain_waker_paused(wait))) ||
-		    chain_counts(wait))) {
-		chain_tell(wait, clue, NULL);
-	} else if (awaited && chain_waker_was_unseen(wait)) {
-		TELL(story, story->end, &server_unseen, .task = &wait->waker->is);
-	}
+	else if (is_woken_by_child(wait, other))
+		wait_for_child(wait, lineage_exit_caller(histories, history_of(histories, other)));
+	else if (child)
+		wait_for_child(wait, child);
+	else if (thread->is_uninterruptible || (story->at > story->start && !awaited))
+		explain_wait_in_kernel(wait);
+	else if (awaited && wait->waker)
+		held_up_by(wait, story->end, wait->waker, channel_of(wait, awaited));
+	else if (awaited)
+		explain_unanswered(wait, awaited);
+	else if (other && !is_kernel_thread(&thread->task->is))
+		(wait->waker ? explain_channel : explain_signal)(wait);
 }
 
-const struct explainer peer_explainer = { .sleeps_in = places, .explain = explain };
+const struct explainer peer_explainer = { .sleeps_in = places,
+					  .woken_by = wakers,
+					  .explain = explain };

@@ -3,7 +3,7 @@
 #ifndef LKET_EXPLAIN_RESULTS_H
 #define LKET_EXPLAIN_RESULTS_H
 
-#include "explain/story.h"
+#include "explain/walk.h"
 #include "model/scsi.h"
 #include "model/spans.h"
 
@@ -13,9 +13,10 @@ enum operation_kind {
 	OPERATION_ASYNC,
 	OPERATION_SPAN,
 	OPERATION_STALL, /* a wait outside any syscall */
+	OPERATION_COMMAND, /* the whole of the command that was traced */
 };
 
-static const char *const operation_kind_names[] = { "syscall", "fault", "async", "span", "stall" };
+static const char *const operation_kind_names[] = { "syscall", "fault", "async", "span", "stall", "command" };
 
 /* Held up for this long, an operation that an end of the trace cuts off is stuck. */
 #define STUCK_NS 1000000000
@@ -93,6 +94,33 @@ struct thread_time {
 	uint64_t ns[ACTIVITY_COUNT];
 };
 
+enum subject_kind {
+	SUBJECT_IS_MACHINE, /* which has no clock */
+	SUBJECT_IS_COMMAND,
+	SUBJECT_IS_THREADS,
+};
+
+static const char *const subject_kind_names[] = { "machine", "command", "threads" };
+
+/* What the report is about. It lasts as long as the analysis. */
+struct report_subject {
+	enum subject_kind kind;
+	const struct identity *task; /* the command, or the first of the threads; may be NULL */
+	size_t threads;
+	bool has_other_processes; /* with other names than that task's */
+	bool is_unfinished;
+	uint64_t ns;		/* its clock */
+	uint64_t longest_ns;	/* of one thread */
+	struct path_tree *tree; /* the `ns` of its leaves add up to the clock */
+};
+
+/* The part of the trace that is asked about. */
+struct scope {
+	struct period window;
+	bool (*chooses)(void *context, const struct identity *task); /* NULL with no filter by task */
+	void *context;
+};
+
 /* Any of the functions may be NULL. Waits are explained only if `operation` is not. */
 struct listener {
 	void *context;
@@ -104,6 +132,11 @@ struct listener {
 
 	/* The operation is NULL unless the span has both ends, and waits are explained. */
 	void (*span)(void *context, const struct span *span, const struct operation *operation);
+
+	/* At the end. The parts of the subject's path come first, for each thread if there are few. */
+	void (*path_part)(void *context, const struct identity *thread, const struct path_part *part);
+	void (*subject)(void *context, const struct report_subject *subject);
+
 	void (*thread_time)(void *context, const struct thread_time *time);
 	void (*unpaired)(void *context, const struct unpaired *unpaired); /* once, at the end */
 	void (*task)(void *context, const struct task *task);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Any sleep that no other explainer knows. All that is left to say is whether the thread was idle.
  */
-#include "explain/chain.h"
+#include "explain/dependency.h"
 
 static const struct reason stopped = { CAUSE_SLEEP, ACTIVITY_WAITING, NULL,
 				       "while it was stopped[, until %t let it go on]" };

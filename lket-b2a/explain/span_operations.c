@@ -3,30 +3,15 @@
 
 #include <stdio.h>
 
-/* The explanation of an open span. */
-struct span_time {
-	struct tally tally;
-	struct inner_wait longest_wait;
-};
+#include "explain/path_shares.h"
 
+/* All that an open span needs to remember is its longest wait. */
 static void on_began(void *context, const struct span_change *change)
 {
 	struct operations *operations = context;
-	struct span_time *time = NEW(struct span_time);
 
 	threads_saw_running(operations->evidence->model->threads, change->event);
-	tally_begin(&time->tally, change->span->start);
-	change->span->explanation = time;
-}
-
-static void on_told(void *context, const struct told_period *told)
-{
-	struct operations *operations = context;
-	const span_list *spans =
-		spans_of(operations->evidence->model->spans, told->end->thread->task);
-
-	vector_for_each(span, spans)
-		tally_add(&((struct span_time *)(*span)->explanation)->tally, told->story);
+	change->span->explanation = NEW(struct inner_wait);
 }
 
 static void on_inner_operation(void *context, const struct operation_in_thread *inner)
@@ -36,8 +21,7 @@ static void on_inner_operation(void *context, const struct operation_in_thread *
 	const span_list *spans = spans_of(operations->evidence->model->spans, inner->task);
 
 	vector_for_each(span, spans) {
-		struct inner_wait *longest =
-			&((struct span_time *)(*span)->explanation)->longest_wait;
+		struct inner_wait *longest = (*span)->explanation;
 
 		if (!operation->id || operation->end - operation->start <= longest->ns)
 			continue;
@@ -52,7 +36,6 @@ static void on_ended(void *context, const struct span_change *change)
 {
 	struct operations *operations = context;
 	const struct span *span = change->span;
-	struct span_time *time = span->explanation;
 
 	if (!change->event) {
 		NOTIFY(operations->listener, span, span, NULL);
@@ -67,26 +50,24 @@ static void on_ended(void *context, const struct span_change *change)
 				       .is_duplicate = true };
 
 	threads_saw_running(operations->evidence->model->threads, change->event);
-	if (change->was_handed_over)
-		tally_begin(&time->tally, span->start);
-	else
-		operation.longest_wait = time->longest_wait;
-	story_begin(&operations->story, time->tally.at, span->end);
-	history_retell(operations->evidence->histories, change->event->task, &operations->story,
-		       span->end);
-	tally_add(&time->tally, &operations->story);
+	if (!change->was_handed_over)
+		operation.longest_wait = *(struct inner_wait *)span->explanation;
+	struct tally time = { span->start, span->start };
+
+	story_begin(&operations->story, span->start, span->end);
+	story_add_path(&operations->story, operations->evidence->walker, change->event->task,
+		       span->end, PATH_OF_SPAN);
+	tally_add(&time, &operations->story);
 	snprintf(operation.name, sizeof(operation.name), "%s", span->name->bytes);
-	operations_report(operations, NULL, &operation, &time->tally);
+	operations_report(operations, NULL, &operation, &time);
 	NOTIFY(operations->listener, span, span, &operation);
+	tally_free(&time);
 }
 
 static void on_freed(void *context, struct span *span)
 {
-	struct span_time *time = span->explanation;
-
-	tally_free(&time->tally);
-	text_release(time->longest_wait.path);
-	free(time);
+	text_release(((struct inner_wait *)span->explanation)->path);
+	free(span->explanation);
 }
 
 void span_operations_listen(struct operations *operations)
@@ -96,6 +77,5 @@ void span_operations_listen(struct operations *operations)
 	hook_add(&hooks->began, on_began, operations);
 	hook_add(&hooks->ended, on_ended, operations);
 	hook_add(&hooks->freed, on_freed, operations);
-	hook_add(&operations->accounts->told, on_told, operations);
 	hook_add(&operations->reported, on_inner_operation, operations);
 }

@@ -61,25 +61,34 @@ void shares_add_new(share_list *shares, uint64_t ns, struct blame *blame, uint32
 			    (struct share){ share.ns, blame_hold(share.blame), share.requests });
 }
 
+static void drop_edges(struct story *story)
+{
+	while (story->edges.count)
+		blame_release(story->edges.items[--story->edges.count].blame);
+}
+
 void story_begin(struct story *story, uint64_t start, uint64_t end)
 {
 	shares_clear(&story->stretches);
+	drop_edges(story);
 	story->start = story->at = start;
 	story->end = MAX(start, end);
 	story->device = 0;
-	story_set_gist(story, NULL);
+	story->has_sums = false;
 }
 
 void story_free(struct story *story)
 {
 	shares_free(&story->stretches);
-	story_set_gist(story, NULL);
+	drop_edges(story);
+	free(story->edges.items);
+	*story = (struct story){ story->blames };
 }
 
-void story_set_gist(struct story *story, struct blame *gist)
+void story_add_edge(struct story *story, struct edge edge)
 {
-	blame_release(story->gist);
-	story->gist = gist;
+	vector_push(&story->edges, edge);
+	story->stretches.items[story->stretches.count - 1].edge = (uint32_t)story->edges.count;
 }
 
 /* Takes over the hold on the blame. */
@@ -112,6 +121,7 @@ void share_wrap(struct share *share, struct blames *blames, struct clue clue)
 	if (cause != CAUSE_SLEEP && cause != CAUSE_RUNNING && cause != CAUSE_UNKNOWN)
 		clue.task_did = inner;
 	share->blame = blames_get(blames, &clue);
+	share->edge = 0;
 	blame_release(inner);
 }
 
@@ -128,6 +138,14 @@ const struct reason *reason_for_holes(const struct losses *losses, bool waits)
 	return waits ? &left_out_in_wait : &left_out;
 }
 
+static void keep_stretch(struct story *story, uint64_t until, struct share stretch)
+{
+	if (!story_lacks(story, until))
+		return;
+	story_retell(story, until, stretch.blame, stretch.requests);
+	story->stretches.items[story->stretches.count - 1].edge = stretch.edge;
+}
+
 void story_blot_out(struct story *story, const struct losses *losses, uint64_t since,
 		    uint64_t until)
 {
@@ -137,16 +155,13 @@ void story_blot_out(struct story *story, const struct losses *losses, uint64_t s
 	story->stretches = (share_list){ 0 };
 	vector_for_each(stretch, &told) {
 		bool waits = blame_activity(stretch->blame) == ACTIVITY_WAITING;
-		uint32_t requests = story_lacks(story, since) ? 0 : stretch->requests;
+		struct share after = *stretch;
 
+		after.requests *= !story_lacks(story, since);
 		end += stretch->ns;
-		story_retell(story, MIN(since, end), stretch->blame, stretch->requests);
+		keep_stretch(story, MIN(since, end), *stretch);
 		TELL(story, MIN(until, end), reason_for_holes(losses, waits));
-		story_retell(story, end, stretch->blame, requests);
+		keep_stretch(story, end, after);
 	}
 	shares_free(&told);
-	if (story->gist)
-		story_set_gist(story,
-			       blames_get(story->blames,
-					  &(struct clue){ reason_for_holes(losses, false) }));
 }

@@ -6,7 +6,7 @@
 #ifndef LKET_EXPLAIN_STORY_H
 #define LKET_EXPLAIN_STORY_H
 
-#include "explain/blame.h"
+#include "explain/edge.h"
 #include "model/losses.h"
 
 /* A stretch of time, or a sum of stretches, with one blame. */
@@ -14,6 +14,7 @@ struct share {
 	uint64_t ns;
 	struct blame *blame;
 	uint32_t requests; /* how many it waited behind, if that is the story */
+	uint32_t edge;	   /* from 1, among those of its story; or 0 */
 };
 
 /* It holds its blames. */
@@ -45,15 +46,20 @@ struct story {
 	share_list stretches;
 	uint64_t start, at, end; /* it has been told up to `at` */
 	uint32_t device;	 /* at the bottom of the last I/O in it, or 0 */
-	/* Set if the stretches are sums, in no order of time: what is true of all of it. */
-	struct blame *gist;
+	VECTOR(struct edge) edges; /* it holds their blames */
+	bool has_sums;		   /* some stretches are sums, in no order of time */
 };
 
 void story_begin(struct story *story, uint64_t start, uint64_t end);
 void story_free(struct story *story);
 
-/* Says that the stretches are sums. It takes over the hold on the blame. */
-void story_set_gist(struct story *story, struct blame *gist);
+/* Gives the edge to the last stretch, and takes over the hold on its blame. */
+void story_add_edge(struct story *story, struct edge edge);
+
+static inline const struct edge *story_edge(const struct story *story, const struct share *share)
+{
+	return &story->edges.items[share->edge - 1];
+}
 
 /* Whether any time before `until` is still to be told. */
 static inline bool story_lacks(const struct story *story, uint64_t until)

@@ -71,25 +71,6 @@ static inline __attribute__((always_inline)) void add(struct tally *tally, uint6
 	tally->last = stretch.blame;
 }
 
-/* Sums have no last. Unless that is a lock, which may be a deadlock, a small one is chance. */
-static void take_largest_as_last(struct tally *tally, const struct story *story)
-{
-	const struct share *last = &story->stretches.items[story->stretches.count - 1];
-	const struct share *largest = last;
-
-	if (blame_cause(blame_root(last->blame)) == CAUSE_LOCK)
-		return;
-	vector_for_each(share, &story->stretches)
-		if (share->ns > largest->ns && share->blame->reason == last->blame->reason &&
-		    share->blame->task.tid == last->blame->task.tid)
-			largest = share;
-	if (last->ns >= largest->ns / 4)
-		return;
-	blame_hold(largest->blame);
-	blame_release(tally->last);
-	tally->last = largest->blame;
-}
-
 void tally_add(struct tally *tally, const struct story *story)
 {
 	uint64_t until = story->start;
@@ -101,10 +82,8 @@ void tally_add(struct tally *tally, const struct story *story)
 		    (struct share){ .blame = blame_bare(CAUSE_UNKNOWN, ACTIVITY_UNKNOWN) });
 	vector_for_each(stretch, &story->stretches)
 		add(tally, until += stretch->ns, *stretch);
-	if (story->gist && story->stretches.count && until == tally->at && until > tally->start) {
+	if (story->has_sums && until == tally->at && until > tally->start)
 		tally->in_sums = (struct period){ MAX(story->start, tally->start), until };
-		take_largest_as_last(tally, story);
-	}
 	tally->device = story->device ? story->device : tally->device;
 }
 

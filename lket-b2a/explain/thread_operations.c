@@ -3,6 +3,7 @@
 
 #include "explain/call_operations.h"
 #include "explain/fault_operations.h"
+#include "explain/path_shares.h"
 
 /* A stall is named for where its stack shows it to be. */
 #define STALL(name)                                                                                \
@@ -189,7 +190,7 @@ static void catch_up(const struct thread_operations *own, struct task *task, str
 
 	story_begin(story, time->start, thread->since);
 	TELL(story, own->model->feed->since, &before_trace);
-	history_retell(own->operations->evidence->histories, task, story, story->end);
+	story_add_path(story, own->operations->evidence->walker, task, story->end, PATH_OF_OPERATION);
 	tally_add(time, story);
 	time->slept_in = open_in(own, task)->first_stack;
 	time->slept_uninterruptibly = thread->is_uninterruptible;
@@ -279,7 +280,8 @@ static void on_call_blocked_again(void *context, const struct call_change *chang
 	tally_begin(&open->other, 0);
 	if (open->call.start && since > open->call.at) {
 		story_begin(story, open->call.at, since);
-		history_retell(own->operations->evidence->histories, change->task, story, since);
+		story_add_path(story, own->operations->evidence->walker, change->task, since,
+			       PATH_OF_OPERATION);
 		tally_add(&open->call, story);
 	}
 }
@@ -347,11 +349,13 @@ static void on_stack(void *context, struct fields fields)
 	struct tally *time = open->resumed.start ? &open->resumed : &open->call;
 
 	trace->missed_stacks += !stack;
-	if (!NUMBER(fields, syscall))
+	if (!NUMBER(fields, syscall)) {
 		open->outside_calls = stack;
-	else if (call && call->syscall == NUMBER(fields, syscall) && time->start &&
-		 !time->user_stack && !losses_since(own->model->losses, SUBJECT_SYSCALLS, time->at))
+	} else if (call && call->syscall == NUMBER(fields, syscall) && time->start &&
+		   !time->user_stack && !losses_since(own->model->losses, SUBJECT_SYSCALLS, time->at)) {
 		time->user_stack = stack;
+		history_add_stack(own->operations->evidence->histories, task, time->start, stack);
+	}
 }
 
 void thread_operations_report_open(struct thread_operations *own, const struct thread *thread,

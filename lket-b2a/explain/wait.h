@@ -9,19 +9,29 @@
 #ifndef LKET_EXPLAIN_WAIT_H
 #define LKET_EXPLAIN_WAIT_H
 
-#include "explain/history.h"
 #include "explain/holders.h"
 #include "explain/in_flight.h"
 #include "explain/stacks.h"
+#include "explain/walk.h"
 #include "model/model.h"
 
 /* All that may be consulted. */
 struct evidence {
 	struct model *model;
 	struct histories *histories;
+	struct walker *walker;
 	struct blames *blames;
 	struct holders *holders;
 	struct in_flight in_flight; /* empty, except while unfinished waits are explained */
+};
+
+/* What is remembered of a thread's earlier sleeps. */
+struct sleeper {
+	uint64_t previous_kind; /* of its last sleep that did not plainly hold it up, or 0 */
+	uint32_t given_work_by; /* the tid that has ended its latest wait for work, or 0 */
+
+	/* If its last sleeps have timed out in one place: that, and how things stood before them. */
+	uint64_t timeouts_place, timeouts_after, kind_before_timeouts;
 };
 
 struct wait {
@@ -30,12 +40,13 @@ struct wait {
 	const struct thread *thread;
 	const struct call *call;	/* NULL outside any, or if the thread is not traced */
 	enum call_class class;		/* of that call, or 0 */
-	enum call_class previous_class; /* of the last call before in which it slept, or 0 */
+	struct sleeper *sleeper;
 
 	const struct wakeup *wakeup; /* NULL while it lasts */
 	struct task *waker;	     /* NULL also if an interrupt ended it, or a signal */
+	struct task *signaller;	     /* NULL unless a task's signal ended it */
 	bool waker_works_for_it;     /* it has had no idle sleep since this thread ended its last */
-	bool waker_closes; /* as its stack shows, in a light trace, which lacks its call */
+	bool is_woken_by_timer, is_woken_by_exit, is_woken_by_signalfd; /* as the stack shows */
 
 	struct text *slept_in, *woken_by;	      /* functions; NULL with no stack */
 	const struct stack_rule *place, *waker_place; /* this explainer's that match, or NULL */

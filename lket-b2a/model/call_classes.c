@@ -31,6 +31,7 @@ static const struct kind_of_call classes[] = {
 };
 
 static const struct kind_of_call traffics[] = {
+	{ TRAFFIC_ACCEPTS, "accept" },
 	{ TRAFFIC_CONNECTS, "connect" },
 	{ TRAFFIC_SENDS, "write send" },
 	{ TRAFFIC_RECEIVES, "read recv" },

@@ -25,6 +25,7 @@ enum call_class call_class_of(uint16_t syscall);
 /* What it does with a socket or a pipe. */
 enum call_traffic {
 	TRAFFIC_NONE = 1,
+	TRAFFIC_ACCEPTS,
 	TRAFFIC_CONNECTS,
 	TRAFFIC_SENDS,
 	TRAFFIC_RECEIVES,

@@ -13,10 +13,15 @@
 /* In place of a conversation, for an end that several have. */
 static struct conversation ambiguous;
 
+struct socket_user {
+	uint64_t last_sent, last_opened; /* files */
+	bool is_connecting;		 /* it has woken nobody since it began to */
+};
+
 struct sockets {
 	struct feed *feed;
 	struct calls *calls;
-	size_t task_offset; /* for the file on which the task has last sent */
+	size_t task_offset;
 	struct map by_file, by_end;
 	size_t kept; /* when the idle ones were last forgotten */
 };
@@ -39,9 +44,19 @@ const struct conversation *conversation_at_other_end(const struct sockets *socke
 	return other != &ambiguous && other != conversation ? other : NULL;
 }
 
-static uint64_t *last_sent_by(const struct sockets *sockets, struct task *task)
+static struct socket_user *user_of(const struct sockets *sockets, struct task *task)
 {
 	return task_data(sockets->feed, task, sockets->task_offset);
+}
+
+static uint64_t *last_sent_by(const struct sockets *sockets, struct task *task)
+{
+	return &user_of(sockets, task)->last_sent;
+}
+
+const struct conversation *conversation_last_opened(const struct sockets *sockets, struct task *task)
+{
+	return find(sockets, user_of(sockets, task)->last_opened);
 }
 
 const struct conversation *conversation_left_open(const struct sockets *sockets, struct task *task)
@@ -184,6 +199,7 @@ static void learn_ends(struct sockets *sockets, struct conversation *conversatio
 	uint64_t client = ends->role == LKET_SOCKET_ROLE_CLIENT ? file->id : ends->peer;
 
 	conversation->is_client = ends->role == LKET_SOCKET_ROLE_CLIENT;
+	conversation->is_server = ends->role == LKET_SOCKET_ROLE_SERVER;
 	conversation->network = ends->network;
 	uint32_t own = conversation->is_client, other = !own;
 
@@ -270,7 +286,19 @@ static void on_connect(void *context, struct fields fields)
 
 	set_remote(conversation, VALUE(fields, address), (uint16_t)NUMBER(fields, port));
 	conversation->is_client = conversation->is_connecting = true;
-	*last_sent_by(sockets, fields.event->task) = file->id;
+	*user_of(sockets, fields.event->task) = (struct socket_user){ file->id, file->id, true };
+}
+
+/* On this machine, the handshake is done at once, by the task that connects. */
+static void on_delivery(void *context, struct fields fields)
+{
+	struct sockets *sockets = context;
+	struct socket_user *user = user_of(sockets, fields.event->task);
+	struct conversation *opened = user->is_connecting ? find(sockets, user->last_opened) : NULL;
+
+	if (opened && opened->is_connecting)
+		opened->listener = feed_task(sockets->feed, fields, NUMBER(fields, target_tid))->is.pid;
+	user->is_connecting = false;
 }
 
 static void on_retransmit(void *sockets, struct fields fields)
@@ -287,11 +315,12 @@ struct sockets *sockets_create(struct calls *calls)
 {
 	static const struct subscription events[] = { { LKET_ID_TCP_CONNECT, on_connect },
 						      { LKET_ID_TCP_RETRANSMIT, on_retransmit },
+{ LKET_ID_INTERRUPT_DELIVERY, on_delivery },
 						      { 0 } };
 	struct sockets *sockets = NEW(struct sockets);
 
 	*sockets = (struct sockets){ calls->feed, calls,
-				     feed_reserve_in_tasks(calls->feed, sizeof(uint64_t)) };
+				     feed_reserve_in_tasks(calls->feed, sizeof(struct socket_user)) };
 	feed_subscribe(calls->feed, events, sockets);
 	hook_add(&calls->entered, on_entered, sockets);
 	hook_add(&calls->left, on_left, sockets);

@@ -10,7 +10,9 @@ struct conversation {
 	struct text *path;
 	struct text *remote; /* "address:port"; NULL unless it is TCP */
 	bool is_client;	     /* this end has opened the connection */
+	bool is_server;	     /* this end has accepted it; a pair of sockets has neither */
 	bool is_loopback;
+	uint32_t listener; /* the process here that its connect woke, or 0 */
 	uint64_t own_end, other_end; /* keys by which the two ends find each other */
 
 	uint32_t network; /* its namespace, or 0 */
@@ -44,5 +46,8 @@ const struct conversation *conversation_at_other_end(const struct sockets *socke
  * trace, the one on which it is blocked.
  */
 const struct conversation *conversation_left_open(const struct sockets *sockets, struct task *task);
+
+/* The one on which the task has last connected, or NULL. */
+const struct conversation *conversation_last_opened(const struct sockets *sockets, struct task *task);
 
 #endif

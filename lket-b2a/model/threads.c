@@ -213,8 +213,9 @@ static void on_futex(void *context, struct fields fields)
 	struct threads *threads = context;
 
 	changeable(threads, feed_task(threads->feed, fields, NUMBER(fields, tid)))->futex =
-		(struct futex_wait){ true, NUMBER(fields, on_stack), NUMBER(fields, holder_tid),
-				     NUMBER32(fields, operation), NUMBER32(fields, value) };
+		(struct futex_wait){ true, VALUE(fields, has_timeout).kind && !NUMBER(fields, has_timeout),
+				     NUMBER32(fields, operation), NUMBER32(fields, value),
+				     NUMBER(fields, lock_id) };
 }
 
 static void on_delivery(void *context, struct fields fields)

@@ -19,9 +19,9 @@ enum thread_state {
 /* What a thread that sleeps in futex() asked for. */
 struct futex_wait {
 	bool is_known;
-	bool on_stack;	 /* the word is a variable of the caller's */
-	bool has_holder; /* the word is that of a mutex, which says whose it is */
+	bool is_endless; /* it is known to have no timeout */
 	uint32_t operation, value;
+	uint64_t word; /* its id, or 0 */
 };
 
 /* What a thread was made to do for want of memory. */
@@ -104,6 +104,13 @@ static inline bool is_diverted(const struct thread *thread)
 static inline bool is_kernel_thread(const struct identity *task)
 {
 	return task->ppid == LKET_KTHREADD || task->pid == LKET_KTHREADD;
+}
+
+/* A kernel thread has no calls, and what io_uring's workers do is explained as their I/O. */
+static inline bool is_reported(const struct thread *thread)
+{
+	return thread->is_traced && !is_kernel_thread(&thread->task->is) &&
+	       strncmp(thread->task->is.comm, "iou-", 4) != 0;
 }
 
 #endif

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The report as one JSON object. docs/converter.md lists its keys. */
-#include "output/json_writer.h"
+#include "output/json_path.h"
 #include "output/report_output.h"
 #include "reader/present.h"
 #include "report/budgets.h"
@@ -357,8 +357,9 @@ static void put_report(struct json *json, const struct summary *summary)
 	verdict_caveats(summary, &caveats);
 	json_strings(json, "findings", &findings);
 	json_open(json, "verdict", '{');
-	put_verdict(json, &summary->parts);
+	put_verdict(json, summary_leading_parts(summary));
 	json_close(json, '}');
+	json_put_path(json, summary->path);
 	put_change(json, summary->change);
 	json_put(json, "next", verdict_advice(&words, summary));
 	put_stuck(json, &summary->stuck);

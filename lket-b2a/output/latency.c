@@ -5,6 +5,7 @@
 #include "output/report_output.h"
 #include "reader/present.h"
 #include "report/change_words.h"
+#include "report/path_words.h"
 
 #define ROWS_SHOWN 10
 #define PHASE_ROWS_SHOWN 36
@@ -84,6 +85,20 @@ static void write_causes(struct writer *writer, const struct summary *summary)
 	write_breakdown(writer, &summary->parts, summary->parts.ns);
 	write_figures(writer, summary->parts.ns, summary->parts.ns, 10);
 	writer_printf(writer, "in all\n");
+}
+
+static void write_path(struct writer *writer, const struct critical_path *path)
+{
+	writer_printf(writer, "\nThe critical path\n");
+	vector_for_each(branch, &path->shown) {
+		struct words words;
+
+		if (branch_indent(*branch) < 0)
+			continue;
+		write_figures(writer, (*branch)->ns, path->subject.ns, 10);
+		writer_printf(writer, "%*s", branch_indent(*branch), "");
+		write_line(writer, "", branch_words(&words, *branch).text);
+	}
 }
 
 static void write_change(struct writer *writer, const struct change *change)
@@ -383,6 +398,8 @@ static void end_trace(struct output *output)
 	write_stuck(writer, summary);
 	if (summary->change)
 		write_change(writer, summary->change);
+	if (summary_leading_path(summary))
+		write_path(writer, summary->path);
 	if (summary->operations.count)
 		write_causes(writer, summary);
 	write_processes(writer, summary);

@@ -67,13 +67,20 @@ static int write_line(const struct screen *screen, const struct page_line *line)
 	return rows;
 }
 
-/* Writes the lines up to that rank. */
+/* Writes the lines up to that rank, and one empty line where that leaves several in a row. */
 static int write_lines(const struct screen *screen, const page *lines, int rank)
 {
+	bool was_empty = false;
 	int rows = 0;
 
-	vector_for_each(line, lines)
-		rows += line->rank <= rank ? write_line(screen, line) : 0;
+	vector_for_each(line, lines) {
+		bool is_empty = !*line->lead && !*line->text;
+
+		if (line->rank > rank || (is_empty && was_empty))
+			continue;
+		rows += write_line(screen, line);
+		was_empty = is_empty;
+	}
 	return rows;
 }
 

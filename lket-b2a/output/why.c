@@ -6,10 +6,13 @@
 #include "output/report_output.h"
 #include "report/budgets.h"
 #include "report/change_words.h"
-#include "report/unseen.h"
+#include "report/path_words.h"
 
 #define MOST_IN_LIST 8
 #define FRAMES_SHOWN 5
+
+/* Beside a critical path, an operation is listed if it is this part of the subject's time. */
+#define PARTS_FOR_OPERATION 1000
 
 /* For the prompt, and what lket why says after the report. */
 #define SPARE_ROWS 2
@@ -20,6 +23,7 @@
 enum rank {
 	ALWAYS,
 	FIRST_STUCK,
+	FIRST_STEP,
 	FIRST_CAUSE,
 	FIRST_SLOWEST,
 	FIRST_CHANGE,
@@ -54,34 +58,59 @@ static void add_below(page *lines, int rank, const char *text)
 	page_add(lines, rank, PLAIN, "           ", PLAIN, text);
 }
 
-static void add_findings(page *lines, const struct summary *summary)
+static void add_headline(page *lines, const finding_list *findings)
 {
-	string_list sentences = { 0 };
-	size_t leading = !!summary->stuck.count;
-	struct words words;
-	bool has_stopped = stop_sentence(&words, summary->trace).kind;
-	size_t most_leading = !!summary->stuck.count * 2 + (summary->change ? 3u : 1u) +
-			      !!loss_sentence(&words, summary).kind;
+	vector_for_each(finding, findings)
+		if (finding->is_in_headline)
+			page_add(lines,
+				 finding->kind < FINDING_ADVICE	   ? ALWAYS
+				 : finding->kind == FINDING_ADVICE ? ADVICE
+								   : FINDINGS,
+				 PLAIN, "",
+				 finding->kind == FINDING_STUCK ? ALARM
+				 : finding == findings->items	? STRONG
+								: PLAIN,
+				 finding->text);
+	page_add(lines, ALWAYS, PLAIN, "", PLAIN, "");
+}
 
-	/* What changed, and the headline, are the answer as much as what is stuck is. */
-	verdict_findings(summary, &sentences);
-	vector_for_each(sentence, &sentences) {
-		bool is_first = sentence == sentences.items,
-		     is_last = sentence == sentences.items + sentences.count - 1,
-		     is_advice = !strncmp(*sentence, "Next: ", 6);
-		bool leads = !is_advice && (leading++ < most_leading || (has_stopped && is_last));
+static void add_other_findings(page *lines, const finding_list *findings)
+{
+	bool is_first = true;
 
-		page_add(lines,
-			 leads	     ? ALWAYS
-			 : is_advice ? ADVICE
-				     : FINDINGS,
-			 PLAIN, "",
-			 !is_first		? PLAIN
-			 : summary->stuck.count ? ALARM
-						: STRONG,
-			 *sentence);
+	vector_for_each(finding, findings) {
+		if (finding->is_in_headline)
+			continue;
+		if (is_first)
+			page_add(lines, rank_of(FINDINGS, 0), PLAIN, "", PLAIN, "");
+		page_add(lines, rank_of(FINDINGS, 0), PLAIN, "", PLAIN, finding->text);
+		is_first = false;
 	}
-	string_list_free(&sentences);
+}
+
+/* A line gives way by its size, so what leads to it stays at least as long. */
+static void add_path(page *lines, const struct critical_path *path)
+{
+	add_title(lines, FIRST_STEP, "The critical path");
+	vector_for_each(it, &path->shown) {
+		const struct branch *branch = *it;
+		struct words time = { 0 }, percent = { 0 }, words;
+		int indent = branch_indent(branch);
+		uint64_t ns = path->is_idle ? branch->ns : branch->ns - branch->idle_ns;
+		size_t place = 0;
+
+		for (uint64_t least = critical_path_main(path)->ns / 2; place < MOST_IN_LIST / 2 && ns < least;
+		     least /= 2)
+			place++;
+		AUTO_FREE char *lead =
+			xasprintf("%9s %4s  %*s", words_add_duration(&time, branch->ns).text,
+				  words_add_percent(&percent, branch->ns, path->subject.ns).text,
+				  MAX(indent, 0), "");
+
+		if (indent >= 0)
+			page_add(lines, rank_of(FIRST_STEP, place), FIGURES, lead, PLAIN,
+				 branch_words(&words, branch).text);
+	}
 }
 
 /* Such as "65% lock: a futex, held by db". */
@@ -135,11 +164,11 @@ static void add_stack(page *lines, int rank, const struct operation *operation)
 }
 
 static void add_operations(page *lines, enum rank first, const char *title,
-			   const longest_list *list)
+			   const longest_list *list, uint64_t least_ns)
 {
-	if (list->count)
+	if (list->count && list->items[0]->ns >= least_ns)
 		add_title(lines, first, title);
-	for (size_t i = 0; i < MIN(list->count, MOST_IN_LIST); i++) {
+	for (size_t i = 0; i < MIN(list->count, MOST_IN_LIST) && list->items[i]->ns >= least_ns; i++) {
 		const struct operation *operation = &list->items[i]->operation;
 		int rank = rank_of(first, i);
 		struct words words;
@@ -247,13 +276,22 @@ static void end_trace(struct output *output)
 		page_add(&lines, ALWAYS, STRONG, "==== The next trace, from ", STRONG,
 			 output->trace->host ?: "-");
 	}
-	add_findings(&lines, summary);
-	add_operations(&lines, FIRST_STUCK, "Stuck", &summary->stuck);
+	const struct critical_path *path = summary_leading_path(summary);
+	finding_list findings = findings_of(summary);
+
+	add_headline(&lines, &findings);
+	add_operations(&lines, FIRST_STUCK, "Stuck", &summary->stuck, 0);
 	if (summary->change)
 		add_change(&lines, summary->change);
-	add_causes(&lines, summary);
-	add_operations(&lines, FIRST_SPAN, "The slowest spans", &summary->slowest_spans);
-	add_operations(&lines, FIRST_SLOWEST, "The slowest operations", &summary->slowest);
+	if (path)
+		add_path(&lines, path);
+	else
+		add_causes(&lines, summary);
+	add_other_findings(&lines, &findings);
+	findings_free(&findings);
+	add_operations(&lines, FIRST_SPAN, "The slowest spans", &summary->slowest_spans, 0);
+	add_operations(&lines, FIRST_SLOWEST, "The slowest operations", &summary->slowest,
+ path ? path->subject.longest_ns / PARTS_FOR_OPERATION : 0);
 	add_call_sites(&lines, summary);
 	add_caveats(&lines, summary);
 	page_write(&lines, &report->writer,

@@ -15,6 +15,7 @@ struct identity {
 	bool has_tid;  /* some events belong to no task */
 	bool known;    /* the rest is set */
 	bool nameless; /* known, except for its name */
+	bool is_several; /* it stands for tasks of one name, and has no numbers */
 	uint8_t comm_size;
 	char comm[COMM_SIZE + 1];
 	struct cgroup_ref cgroup;
@@ -94,12 +95,12 @@ void tasks_exit(struct tasks *tasks, struct task *task, uint64_t time);
 
 static inline struct value identity_tid(const struct identity *is)
 {
-	return number_if(is->has_tid, is->tid);
+	return number_if(is->has_tid && !is->is_several, is->tid);
 }
 
 static inline struct value identity_pid(const struct identity *is)
 {
-	return number_if(is->known, is->pid);
+	return number_if(is->known && !is->is_several, is->pid);
 }
 
 static inline struct value identity_ppid(const struct identity *is)

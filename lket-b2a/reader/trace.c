@@ -178,7 +178,8 @@ static bool read_control(struct trace *trace, uint16_t id, struct event *event)
 	event->is_note = id == LKET_ID_THREAD_STATE || id == LKET_ID_FUTEX ||
 			 id == LKET_ID_SUSPENDED || id == LKET_ID_LOCK || id == LKET_ID_THROTTLED ||
 			 id == LKET_ID_OMITTED || id == LKET_ID_PAUSED ||
-			 id == LKET_ID_THREAD_STACK || id == LKET_ID_CHECKPOINT;
+			 id == LKET_ID_THREAD_STACK || id == LKET_ID_CHECKPOINT ||
+			 id == LKET_ID_REFUSAL || id == LKET_ID_ARGUMENTS;
 	if (event->is_note) {
 		event->task = &trace->tasks.no_task;
 		follow_choice(&trace->choices, trace->by_id, &trace->tasks, event);

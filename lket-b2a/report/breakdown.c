@@ -19,8 +19,7 @@ static uint64_t name_key(uint64_t seed, const struct identity *task)
 			      task->comm, COMM_SIZE);
 }
 
-/* What the thread itself waited for. */
-static uint64_t own_key(const struct blame *blame)
+uint64_t blame_key_by_names(const struct blame *blame)
 {
 	uint64_t key =
 		lket_mix(map_pair_key((uintptr_t)blame->reason + blame->is_culprit, blame->number),
@@ -32,14 +31,14 @@ static uint64_t own_key(const struct blame *blame)
 
 static uint64_t root_key(const struct blame *blame)
 {
-	return blame->root ? name_key(own_key(blame->root),
+	return blame->root ? name_key(blame_key_by_names(blame->root),
 				      blame->last_hop ? &blame->last_hop->task : NULL)
 			   : 0;
 }
 
 static uint64_t culprit_key(const struct blame *blame)
 {
-	return blame->is_culprit ? name_key(blame_cause(blame), &blame->task) : own_key(blame);
+	return blame->is_culprit ? name_key(blame_cause(blame), &blame->task) : blame_key_by_names(blame);
 }
 
 static uint64_t root_pids(const struct blame *blame)
@@ -90,7 +89,7 @@ static void drop_lighter_half(struct breakdown *breakdown)
 static inline struct breakdown_row *add_to_row(struct breakdown *breakdown, struct blame *blame,
 					       uint64_t ns)
 {
-	uint64_t key = map_pair_key(own_key(blame), root_key(blame));
+	uint64_t key = map_pair_key(blame_key_by_names(blame), root_key(blame));
 	struct breakdown_row *row = map_get(&breakdown->rows, key);
 
 	if (!row) {
@@ -127,7 +126,7 @@ void breakdown_add_row(struct breakdown *breakdown, const struct breakdown_row *
 void breakdown_add_operation(struct breakdown *breakdown, const struct operation *operation)
 {
 	for (size_t i = 0; i < operation->share_count; i++)
-		if (operation->kind == OPERATION_SPAN ||
+		if (operation->kind == OPERATION_SPAN || operation->kind == OPERATION_COMMAND ||
 		    share_counts(operation, &operation->shares[i]))
 			breakdown_add(breakdown, &operation->shares[i]);
 }
@@ -190,7 +189,7 @@ static void add_row(struct part *cause, struct map *places, const struct breakdo
 	struct part *culprit = part_for(cause, places, key, blame);
 
 	culprit->ns += row->ns;
-	culprit->several_resources |= key != shared && own_key(blame) != own_key(culprit->blame);
+	culprit->several_resources |= key != shared && blame_key_by_names(blame) != blame_key_by_names(culprit->blame);
 	culprit->several_culprits |= culprit_key(blame) != culprit_key(culprit->blame);
 	culprit->wording.several_processes |=
 		row->several_processes || blame->task.pid != culprit->blame->task.pid;

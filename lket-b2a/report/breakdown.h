@@ -25,6 +25,9 @@ struct breakdown_row {
 	uint64_t key;
 };
 
+/* Of what the thread itself waited for. It is equal for blames that differ only in their pids. */
+uint64_t blame_key_by_names(const struct blame *blame);
+
 void breakdown_add(struct breakdown *breakdown, const struct share *share);
 
 /* Adds that much of another's row. The caller sees to `total` and `by_cause`. */

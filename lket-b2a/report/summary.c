@@ -6,8 +6,6 @@
 #include "report/cgroups.h"
 #include "report/stuck.h"
 
-#define SHORTEST_IDLE_NS 500000
-
 const char *const dimension_titles[DIMENSIONS] = {
 	[BY_SPAN] = "Span",	      [BY_DEVICE] = "Device",
 	[BY_OPERATION] = "Operation", [BY_PROCESS] = "Process",
@@ -52,7 +50,8 @@ static bool set_off_dump(const struct summary *summary, const struct operation *
 					    [OPERATION_FAULT] = LKET_TRIGGER_KIND_FAULT,
 					    [OPERATION_ASYNC] = LKET_TRIGGER_KIND_ASYNC,
 					    [OPERATION_SPAN] = LKET_TRIGGER_KIND_SPAN,
-					    [OPERATION_STALL] = LKET_TRIGGER_KIND_FAULT };
+					    [OPERATION_STALL] = LKET_TRIGGER_KIND_FAULT,
+ [OPERATION_COMMAND] = UINT8_MAX };
 	const struct dump_trigger *trigger = &summary->trace->trigger;
 
 	if (!trigger->since || trigger->tid != operation->task.tid ||
@@ -122,24 +121,6 @@ static void add_by_call_site(struct summary *summary, const struct operation *op
 			       operation_call_site(&label, operation), ns);
 }
 
-/* A child's own calls say more than its parent's wait for it. */
-static void add_idle_call(struct summary *summary, const struct operation *operation)
-{
-	struct words label;
-	uint64_t ns = 0;
-
-	for (size_t i = 0; i < operation->share_count; i++)
-		if (blame_activity(operation->shares[i].blame) == ACTIVITY_IDLE)
-			ns += operation->shares[i].ns;
-	if (!ns || !strncmp(operation->name, "wait", 4) || !operation->task.known)
-		return;
-	label.size = 0;
-	words_add_string(&label, operation->name);
-	words_add_string(&label, " by ");
-	groups_add_time(&summary->idle_calls, words_add(&label, identity_comm(&operation->task)),
-			ns);
-}
-
 static void add_operation(void *context, const struct operation *operation)
 {
 	struct summary *summary = context;
@@ -151,8 +132,6 @@ static void add_operation(void *context, const struct operation *operation)
 		longest_offer(&summary->triggers, operation, operation_ns(operation));
 	if (summary->classes)
 		classes_add(summary->classes, operation, ns);
-	if (operation->end - operation->start > ns + SHORTEST_IDLE_NS)
-		add_idle_call(summary, operation);
 	if (!ns && (!operation->is_io || operation->is_duplicate))
 		return;
 	label.size = 0;
@@ -307,6 +286,11 @@ static void add_command(void *context, const struct command *command)
 		    &command->transfer.submitter);
 }
 
+static void set_subject(void *context, const struct report_subject *subject)
+{
+	((struct summary *)context)->path = critical_path_create(subject);
+}
+
 static void set_unpaired(void *context, const struct unpaired *unpaired)
 {
 	((struct summary *)context)->unpaired = *unpaired;
@@ -329,6 +313,7 @@ struct summary *summary_create(struct trace *trace, bool with_pictures,
 				       .command = add_command,
 				       .operation = add_operation,
 				       .span = add_span,
+ .subject = set_subject,
 				       .thread_time = add_thread_time,
 				       .unpaired = set_unpaired };
 	return summary;
@@ -384,7 +369,7 @@ void summary_destroy(struct summary *summary)
 	device_users_free(&summary->device_users);
 	groups_free(&summary->errors);
 	groups_free(&summary->processes);
-	groups_free(&summary->idle_calls);
+	critical_path_destroy(summary->path);
 	for (size_t i = 0; i < DIMENSIONS; i++)
 		groups_free(&summary->by[i]);
 	longest_free(&summary->slowest);

@@ -4,6 +4,7 @@
 #define LKET_REPORT_SUMMARY_H
 
 #include "report/change.h"
+#include "report/critical_path.h"
 #include "report/device_users.h"
 #include "report/groups.h"
 #include "report/sample.h"
@@ -31,6 +32,8 @@ extern const char *const dimension_titles[DIMENSIONS];
 /* An operation counts if it is I/O, or else with the part of its time in which it was held up. */
 struct summary {
 	struct trace *trace;
+	struct critical_path *path; /* of the subject, from the end of the trace on */
+	bool is_of_operations;	    /* filters have chosen some, so the headline is about those */
 	struct breakdown breakdown;
 	struct distribution operations, requests;
 	uint64_t io_operations; /* of those that count */
@@ -61,7 +64,6 @@ struct summary {
 	/* All the time of the traced threads. */
 	struct groups processes;
 	uint64_t thread_time[ACTIVITY_COUNT];
-	struct groups idle_calls; /* by their name and their thread's */
 	uint64_t length;	  /* of the time that the filters leave, after summary_finish() */
 
 	struct part parts;	     /* of the breakdown, after summary_finish() */
@@ -80,6 +82,26 @@ void summary_add_loss(struct summary *summary, const struct loss *loss);
 /* `window` is the time that the filters leave. */
 void summary_finish(struct summary *summary, struct period window);
 void summary_destroy(struct summary *summary);
+
+/*
+ * The path, if the headline is about that. It is about the operations for a whole machine, for a
+ * trace without the scheduler's events, and for one of which a part was reported already.
+ */
+static inline const struct critical_path *summary_leading_path(const struct summary *summary)
+{
+	const struct trace *trace = summary->trace;
+
+	return summary->path->subject.ns && !summary->is_of_operations && !trace->repeated_events &&
+			       trace->by_id[LKET_ID_TSKDISPATCH_CTXSWITCH] && !trace->is_original
+		       ? summary->path
+		       : NULL;
+}
+
+/* The time that the headline is chosen from. */
+static inline const struct part *summary_leading_parts(const struct summary *summary)
+{
+	return summary_leading_path(summary) ? &summary->path->parts : &summary->parts;
+}
 
 /* Whether a dimension says enough to be shown to a reader. */
 bool summary_shows(const struct summary *summary, enum dimension dimension);

@@ -5,10 +5,16 @@
 
 #include "report/cgroups.h"
 #include "report/change_words.h"
+#include "report/path_words.h"
 #include "report/unseen.h"
 
 /* The recorder and the events time an operation apart, and agree within this. */
 #define SAME_START_NS 10000000
+
+#define LINES_IN_HEADLINE 4
+
+/* One operation is mentioned beside a critical path if it is this part of the subject's time. */
+#define PARTS_FOR_SLOWEST 50
 
 struct value operation_marks(struct words *words, const struct operation *operation)
 {
@@ -96,15 +102,27 @@ static bool grew(const struct summary *summary)
 	return summary->change && summary->change->parts.parts.count;
 }
 
+/* Any program waits a little for a CPU, and that is nothing to act on. */
+static bool stands_out(const struct summary *summary)
+{
+	const struct critical_path *path = summary_leading_path(summary);
+	const struct part *cause = summary->parts.parts.items;
+
+	if (path)
+		return path->stands_out;
+	return cause && ((cause->cause != CAUSE_RUNQUEUE && cause->cause != CAUSE_INTERRUPT) ||
+			 cause->ns >= summary->length / 10);
+}
+
 struct value verdict_advice(struct words *words, const struct summary *summary)
 {
 	struct verdict verdict =
-		verdict_of(grew(summary) ? &summary->change->parts : &summary->parts);
+		verdict_of(grew(summary) ? &summary->change->parts : summary_leading_parts(summary));
 
 	if (summary->stuck.count)
 		return advice_on(words, summary->stuck.items[0]->operation.stuck_on,
 				 (struct wording){ 0 }, true);
-	if (!verdict.culprit)
+	if (!verdict.culprit || (!grew(summary) && !stands_out(summary)))
 		return NULL_VALUE;
 	const struct part *main = verdict.root ? verdict.root : verdict.culprit;
 
@@ -194,30 +212,6 @@ static void tell_whose(struct verdict verdict, string_list *sentences)
 	say_words(sentences, &words);
 }
 
-/* A run that sleeps can be slow with hardly a wait. Returns whether it is such a run. */
-static bool tell_if_mostly_idle(const struct summary *summary, bool only_for_timers,
-				string_list *sentences)
-{
-	group_list calls = groups_sorted(&summary->idle_calls);
-	const struct group *longest = calls.count ? *calls.items : NULL;
-	struct words waited = { 0 }, length = { 0 }, idle = { 0 };
-
-	free(calls.items);
-	if (!longest || (only_for_timers && !strstr(longest->name->bytes, "nanosleep by ")) ||
-	    longest->weight < summary->length / 2 ||
-	    MAX(summary->breakdown.total, summary->thread_time[ACTIVITY_RUNNING]) >
-		    summary->length / 10)
-		return false;
-	vector_push(sentences,
-		    xasprintf("The traced threads were mostly idle, and held up for only %s in %s. "
-			      "They slept longest in %s: %s in %" PRIu64 " call%s.",
-			      words_add_duration(&waited, summary->breakdown.total).text,
-			      words_add_duration(&length, summary->length).text,
-			      longest->name->bytes, words_add_duration(&idle, longest->weight).text,
-			      longest->count, PLURAL(longest->count)));
-	return true;
-}
-
 static void tell_totals(const struct summary *summary, string_list *sentences)
 {
 	struct verdict verdict = verdict_of(&summary->parts);
@@ -226,43 +220,32 @@ static void tell_totals(const struct summary *summary, string_list *sentences)
 			      : summary->io_operations ? "the time in I/O and other waits"
 						       : "the time in waits";
 
-	if (!verdict.cause) {
+	if (verdict.cause)
+		verdict_tell(verdict, subject, summary->breakdown.total, sentences);
+	else
 		vector_push(sentences, why_nothing(summary));
-		tell_if_mostly_idle(summary, false, sentences);
-		return;
-	}
-	/* Any program waits a little for a CPU, and that is nothing to act on. */
-	enum cause cause = verdict.cause->cause;
-	bool is_on_cpu =
-		cause == CAUSE_RUNNING || cause == CAUSE_RUNQUEUE || cause == CAUSE_INTERRUPT;
-	bool is_trivial = is_on_cpu && tell_if_mostly_idle(summary, false, sentences);
-
-	verdict_tell(verdict, subject, summary->breakdown.total, sentences);
-	if (!summary->stuck.count && !grew(summary) && !is_trivial)
-		tell_advice(summary, sentences);
-	tell_whose(verdict, sentences);
-	/* Beside a real wait, a server's wait for work is no news. Pausing between tries is. */
-	if (!is_on_cpu)
-		tell_if_mostly_idle(summary, true, sentences);
-	tell_of_one(&summary->slowest.items[0]->operation, "the slowest operation, though,",
-		    verdict.cause->cause, sentences);
 }
 
-/* The headline is about waits, which may be the lesser part. */
-static void tell_if_mostly_running(const struct summary *summary, string_list *sentences)
+/* The slow operations may differ from the usual ones. */
+static void tell_slowest(const struct summary *summary, string_list *sentences)
 {
-	const uint64_t *ns = summary->thread_time;
-	struct words words = { 0 };
+	const struct critical_path *path = summary_leading_path(summary);
+	const struct part *usual = summary_leading_parts(summary)->parts.items;
+	const struct kept_operation *slowest = summary->slowest.count ? *summary->slowest.items : NULL;
 
-	if (ns[ACTIVITY_RUNNING] <= MAX(ns[ACTIVITY_WAITING], summary->breakdown.total) ||
-	    (ns[ACTIVITY_RUNNING] <= summary->length / 10 &&
-	     ns[ACTIVITY_IDLE] > summary->length / 2))
+	if (slowest && usual && (!path || slowest->ns >= path->subject.longest_ns / PARTS_FOR_SLOWEST))
+		tell_of_one(&slowest->operation, "the slowest operation, though,", usual->cause,
+			    sentences);
+}
+
+static void tell_slowest_span(const struct summary *summary, string_list *sentences)
+{
+	if (!summary->slowest_spans.count)
 		return;
-	words_add_string(&words, "The traced threads ran more than they waited: ");
-	words_add_duration(&words, ns[ACTIVITY_RUNNING]);
-	words_add_string(&words, " against ");
-	words_add_duration(&words, ns[ACTIVITY_WAITING]);
-	say_words(sentences, &words);
+	const struct operation *span = &summary->slowest_spans.items[0]->operation;
+	AUTO_FREE char *subject = xasprintf("the slowest span, %s,", span->name);
+
+	tell_of_one(span, subject, CAUSE_COUNT, sentences);
 }
 
 static void tell_trigger(const struct summary *summary, string_list *sentences)
@@ -307,41 +290,99 @@ static void tell_mark(const struct trace *trace, string_list *sentences)
 	say_words(sentences, &words);
 }
 
-void verdict_findings(const struct summary *summary, string_list *sentences)
+static void tell_value(string_list *sentences, struct value sentence)
 {
+	if (sentence.kind)
+		vector_push(sentences, xstrndup(sentence.text, sentence.size));
+}
+
+/* Takes over the sentences. Only the first is of that kind, and the next goes with it. */
+static void add_findings(finding_list *findings, enum finding_kind kind, string_list *sentences)
+{
+	for (size_t i = 0; i < sentences->count; i++)
+		vector_push(findings, (struct finding){ !i	     ? kind
+							: i == 1 && kind < FINDING_SECOND ? FINDING_SECOND
+								     : FINDING_OTHER,
+							.text = sentences->items[i] });
+	sentences->count = 0;
+}
+
+static void add_advice(finding_list *findings, const struct summary *summary, string_list *sentences)
+{
+	tell_advice(summary, sentences);
+	add_findings(findings, FINDING_ADVICE, sentences);
+}
+
+static void add_main_findings(finding_list *findings, const struct summary *summary, string_list *said)
+{
+	const struct critical_path *path = summary_leading_path(summary);
 	struct words words;
 
+	if (path) {
+		tell_value(said, path_headline(&words, path));
+		tell_value(said, path_saving(&words, path));
+		tell_value(said, path_remainder(&words, path));
+	}
+	add_findings(findings, FINDING_MAIN, said);
+	tell_slowest_span(summary, said);
+	add_findings(findings, FINDING_SECOND, said);
+	if (!path && (summary->slowest.count || (!summary->stuck.count && !summary->slowest_spans.count)))
+		tell_totals(summary, said);
+	add_findings(findings, FINDING_MAIN, said);
+	if (!summary->stuck.count && !grew(summary))
+		add_advice(findings, summary, said);
+	tell_whose(verdict_of(summary_leading_parts(summary)), said);
+	tell_slowest(summary, said);
+	add_findings(findings, FINDING_OTHER, said);
+}
+
+finding_list findings_of(const struct summary *summary)
+{
+	finding_list findings = { 0 };
+	string_list said = { 0 };
+	struct words words;
+	size_t lines = 0;
+
 	if (summary->stuck.count) {
-		tell_stuck(summary, sentences);
-		tell_advice(summary, sentences);
+		tell_stuck(summary, &said);
+		add_findings(&findings, FINDING_STUCK, &said);
+		add_advice(&findings, summary, &said);
 	}
-	size_t of_stuck = sentences->count;
-
+	tell_value(&said, loss_sentence(&words, summary));
+	add_findings(&findings, FINDING_UNSEEN, &said);
 	if (summary->change)
-		change_findings(summary->change, sentences);
+		change_findings(summary->change, &said);
+	add_findings(&findings, FINDING_CHANGE, &said);
 	if (grew(summary) && !summary->stuck.count)
-		tell_advice(summary, sentences);
-	size_t of_change = sentences->count - of_stuck;
-
-	if (summary->slowest_spans.count) {
-		const struct operation *span = &summary->slowest_spans.items[0]->operation;
-		AUTO_FREE char *subject = xasprintf("the slowest span, %s,", span->name);
-
-		tell_of_one(span, subject, CAUSE_COUNT, sentences);
-	}
-	if (summary->slowest.count || sentences->count == of_change)
-		tell_totals(summary, sentences);
-	tell_if_mostly_running(summary, sentences);
+		add_advice(&findings, summary, &said);
+	add_main_findings(&findings, summary, &said);
 	if (summary->trace->trigger.is_known)
-		tell_trigger(summary, sentences);
+		tell_trigger(summary, &said);
 	if (summary->trace->choices.mark)
-		tell_mark(summary->trace, sentences);
-	if (loss_sentence(&words, summary).kind) {
-		vector_push(sentences, NULL);
-		memmove(sentences->items + of_stuck + 1, sentences->items + of_stuck,
-			(sentences->count - 1 - of_stuck) * sizeof(*sentences->items));
-		sentences->items[of_stuck] = xstrdup(words.bytes);
-	}
-	if (stop_sentence(&words, summary->trace).kind)
-		vector_push(sentences, xstrdup(words.bytes));
+		tell_mark(summary->trace, &said);
+	add_findings(&findings, FINDING_SECOND, &said);
+	tell_value(&said, stop_sentence(&words, summary->trace));
+	add_findings(&findings, FINDING_UNSEEN, &said);
+	free(said.items);
+	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
+		vector_for_each(finding, &findings)
+			if (finding->kind == kind)
+				finding->is_in_headline = lines++ < LINES_IN_HEADLINE;
+	return findings;
+}
+
+void findings_free(finding_list *findings)
+{
+	vector_for_each(finding, findings)
+		free(finding->text);
+	free(findings->items);
+}
+
+void verdict_findings(const struct summary *summary, string_list *sentences)
+{
+	finding_list findings = findings_of(summary);
+
+	vector_for_each(finding, &findings)
+		vector_push(sentences, finding->text);
+	free(findings.items);
 }

@@ -6,7 +6,31 @@
 #include "report/headline.h"
 #include "report/summary.h"
 
+/* From the most important to the least. */
+enum finding_kind {
+	FINDING_STUCK,
+	FINDING_UNSEEN, /* much of the run is */
+	FINDING_CHANGE,
+	FINDING_MAIN,
+	FINDING_ADVICE,
+	FINDING_SECOND, /* what goes with the change or the main finding */
+	FINDING_OTHER,
+	FINDING_KINDS
+};
+
+struct finding {
+	enum finding_kind kind;
+	bool is_in_headline; /* the four most important are */
+	char *text;
+};
+
+typedef VECTOR(struct finding) finding_list;
+
 /* What is stuck, what changed, what dominates, and what set off the dump. */
+finding_list findings_of(const struct summary *summary);
+void findings_free(finding_list *findings);
+
+/* Only their sentences. */
 void verdict_findings(const struct summary *summary, string_list *sentences);
 
 /* These start afresh, and return NULL if there is nothing to say. */

@@ -57,7 +57,10 @@ struct value words_add_percent(struct words *words, uint64_t part, uint64_t whol
 
 struct value words_add_task(struct words *words, const struct identity *task)
 {
-	words_add_string(words, task->known ? task->comm : "?");
+	struct value name = words_add_string(words, task->known ? task->comm : "?");
+
+	if (task->is_several)
+		return name;
 	words_add_string(words, "[");
 	add_number(words, task->known ? task->pid : task->tid);
 	return words_add_string(words, "]");
@@ -155,6 +158,8 @@ static bool add_part(const struct filling *filling, char letter)
 		add_number(filling->words, requests);
 		return requests;
 	case 't':
+		if (filling->wording.task_name)
+			return words_add_string(filling->words, filling->wording.task_name).size;
 		if (!(filling->wording.names_only_culprits ? blame->is_culprit : blame->has_task))
 			return false;
 		add_process(filling, &blame->task);
@@ -216,10 +221,16 @@ static bool fill_all(struct filling filling, const char *template)
 	return template && fill(&filling, template, template + strlen(template));
 }
 
+struct value words_add_filled(struct words *words, const char *template, const struct blame *blame,
+			      struct wording wording)
+{
+	fill_all((struct filling){ words, blame, wording }, template);
+	return words_add_string(words, "");
+}
+
 struct value words_add_blame(struct words *words, const struct blame *blame, struct wording wording)
 {
-	fill_all((struct filling){ words, blame, wording }, blame->reason->sentence);
-	return words_add_string(words, "");
+	return words_add_filled(words, blame->reason->sentence, blame, wording);
 }
 
 struct value words_add_root(struct words *words, const struct blame *blame, struct wording wording)

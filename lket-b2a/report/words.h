@@ -38,11 +38,16 @@ struct wording {
 	bool kernel_names;	/* dm-0, and not its alias */
 	bool names_only_culprits;
 	bool several_cgroups; /* those processes are not all in one */
+	const char *task_name; /* in place of the blame's own task, if it is not NULL */
 };
 
 /* What the thread itself waited for, such as "a lock on /log, held by backup[7]". */
 struct value words_add_blame(struct words *words, const struct blame *blame,
 			     struct wording wording);
+
+/* Fills in a template, as a reason or a cause has them. */
+struct value words_add_filled(struct words *words, const char *template, const struct blame *blame,
+			      struct wording wording);
 
 /* The end of its chain, such as "which waited for sda". Nothing without a chain. */
 struct value words_add_root(struct words *words, const struct blame *blame, struct wording wording);

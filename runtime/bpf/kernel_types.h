@@ -68,8 +68,8 @@ struct super_block {
 };
 struct address_space { struct inode *host; struct rw_semaphore invalidate_lock; };
 struct file_lock_context { struct list_head flc_flock, flc_posix; };
-struct file_lock { struct file_lock *fl_blocker; struct list_head fl_list, fl_blocked_requests; unsigned int fl_flags; int fl_pid; };
-struct file_lock_core { struct file_lock_core *flc_blocker; struct list_head flc_list, flc_blocked_requests; unsigned int flc_flags; int flc_pid; };
+struct file_lock { struct file_lock *fl_blocker; struct list_head fl_list, fl_blocked_requests; void *fl_owner; unsigned int fl_flags; unsigned char fl_type; int fl_pid; long long fl_start, fl_end; };
+struct file_lock_core { struct file_lock_core *flc_blocker; struct list_head flc_list, flc_blocked_requests; void *flc_owner; unsigned int flc_flags; unsigned char flc_type; int flc_pid; };
 struct inode {
 	unsigned short i_mode;
 	struct super_block *i_sb;
@@ -94,7 +94,7 @@ struct files_struct { struct fdtable *fdt; struct file *fd_array[FIRST_DESCRIPTO
 struct xol_area { unsigned long vaddr; };
 struct uprobes_state { struct xol_area *xol_area; };
 struct maple_tree { void *ma_root; };
-struct mm_struct { unsigned long task_size, exec_vm; struct maple_tree mm_mt; struct uprobes_state uprobes_state; struct rw_semaphore mmap_lock; };
+struct mm_struct { unsigned long task_size, exec_vm, arg_start, arg_end; struct maple_tree mm_mt; struct uprobes_state uprobes_state; struct rw_semaphore mmap_lock; };
 struct return_instance { unsigned long orig_ret_vaddr; struct return_instance *next; };
 struct uprobe_task { struct return_instance *return_instances; };
 struct vm_area_struct { unsigned long vm_start, vm_end, vm_pgoff, vm_flags; struct mm_struct *vm_mm; struct file *vm_file; struct anon_vma *anon_vma; };

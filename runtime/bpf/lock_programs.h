@@ -50,16 +50,33 @@ __noinline int wait_for_file_lock(u64 inode, u64 request)
 			      lket_holder_behind(request), LKET_ID_LOCK_WAIT);
 }
 
-#define FILE_LOCK_PROGRAM(hook, name, waits)                                                       \
+/* Only a traced process has its refusals noted, for any program may try a lock in a tight loop. */
+__noinline int note_refusal(u64 inode, u64 request)
+{
+	struct task_struct *task = current_task();
+
+	if (!is_traced(task))
+		return 0;
+	u8 kind = lket_kind_of_request(request);
+	int holder = lket_conflicting_holder(lket_file_lock_list((void *)inode, kind), request);
+
+	return emit_file_lock(task->pid, inode, kind, holder, LKET_ID_REFUSAL);
+}
+
+#define FILE_LOCK_PROGRAM(hook, name, its_result)                                                  \
 	PROGRAM("tp_btf/" hook, name)                                                              \
 	{                                                                                          \
-		return (waits) ? wait_for_file_lock(as_number(arguments[0]),                       \
-						    as_number(arguments[1]))                       \
-			       : 0;                                                                \
+		int result = its_result;                                                           \
+                                                                                                   \
+		if (result == LKET_FILE_LOCK_DEFERRED)                                             \
+			wait_for_file_lock(as_number(arguments[0]), as_number(arguments[1]));      \
+		else if (result == LKET_FILE_LOCK_REFUSED)                                         \
+			note_refusal(as_number(arguments[0]), as_number(arguments[1]));            \
+		return 0;                                                                          \
 	}
 
-FILE_LOCK_PROGRAM("flock_lock_inode", lock_wait_flock, (int)arguments[2] == LKET_FILE_LOCK_DEFERRED)
+FILE_LOCK_PROGRAM("flock_lock_inode", lock_wait_flock, arguments[2])
 
-FILE_LOCK_PROGRAM("posix_lock_inode", lock_wait_posix, (int)arguments[2] == LKET_FILE_LOCK_DEFERRED)
+FILE_LOCK_PROGRAM("posix_lock_inode", lock_wait_posix, arguments[2])
 
-FILE_LOCK_PROGRAM("break_lease_block", lock_wait_lease, true)
+FILE_LOCK_PROGRAM("break_lease_block", lock_wait_lease, LKET_FILE_LOCK_DEFERRED)

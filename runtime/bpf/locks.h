@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Writes waits for locks. The event lock.wait and the note lket.lock have one layout. */
+/* Writes waits for locks. lock.wait and the notes lket.lock and lket.refusal have one layout. */
 #ifndef LKET_BPF_LOCKS_H
 #define LKET_BPF_LOCKS_H
 
@@ -27,8 +27,9 @@ __noinline int emit_lock(struct lket_lock_wait *fields, u32 id)
 
 	if (!fields)
 		return 0;
-	u32 task = id == LKET_ID_LOCK ? LKET_NO_TID : in_task(current_task());
-	struct lket_lock_wait *record = reserve(&slot, sizeof(*record), id != LKET_ID_LOCK);
+	bool is_event = id == LKET_ID_LOCK_WAIT;
+	u32 task = is_event ? in_task(current_task()) : LKET_NO_TID;
+	struct lket_lock_wait *record = reserve(&slot, sizeof(*record), is_event);
 
 	if (!record)
 		return 0;

@@ -96,7 +96,7 @@ struct settings {
 	CAST_TYPES(CAST_TYPE_ID)
 	__u8 can_cast;
 	__u8 reads_files_in_blocks; /* see signature_by_block_reads() */
-	__u8 is_light;
+	__u8 is_light, with_arguments;
 	__u8 filters_calls; /* a filter or a trigger is set; one test saves several */
 	__u8 all_processes, by_cgroup, by_syscall;
 	__u8 lists_members, sees_completions; /* block.member and async.complete are recorded */

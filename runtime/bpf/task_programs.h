@@ -51,6 +51,31 @@ PROGRAM("tp_btf/sched_process_exec", follow_exec)
 	return 0;
 }
 
+#define MOST_ARGUMENT_BYTES 1024
+
+/* The kernel has just copied the arguments to the new stack, with a NUL after each. */
+__noinline int note_arguments(void)
+{
+	struct task_struct *task = current_task();
+	u64 start = BPF_CORE_READ(task, mm, arg_start);
+	u64 all = BPF_CORE_READ(task, mm, arg_end) - start;
+	u64 size = all < MOST_ARGUMENT_BYTES ? all : MOST_ARGUMENT_BYTES;
+	u32 level = claim_scratch(0);
+	struct scratch *scratch = scratch_at(level);
+
+	if (!scratch)
+		return 0;
+	struct lket_arguments *record = (void *)scratch->record;
+	u8 *field = scratch->record + sizeof(*record);
+
+	barrier_var(size);
+	if (size > MOST_ARGUMENT_BYTES || bpf_probe_read_user(field + 2, size, (void *)start))
+		size = 0;
+	LKET_UNPACKED(record->tid) = task->pid;
+	*(u16 *)field = size | (size < all ? LKET_LENGTH_CUT : 0);
+	return send_scratch(level, LKET_ID_ARGUMENTS, sizeof(*record) + 2 + size, LKET_NO_TID, 0);
+}
+
 PROGRAM("tp_btf/sched_process_exec", process_execve)
 {
 	struct task_struct *task = current_task();
@@ -61,6 +86,8 @@ PROGRAM("tp_btf/sched_process_exec", process_execve)
 	EMIT_WITH_TEXT(PROCESS_EXECVE, process_execve, in_task(task),
 		       LKET_UNPACKED(event->old_tid) = old_tid,
 		       size = put_kernel_text(level, size, path, LKET_MAX_PATH));
+	if (settings.with_arguments && settings.copies_to_maps && path)
+		note_arguments();
 	return 0;
 }
 

@@ -17,6 +17,9 @@
 /* What a file lock's tracepoint gives as the result of a request that has to wait. */
 #define LKET_FILE_LOCK_DEFERRED 1
 
+/* The result of one that may not wait, which is -EAGAIN. */
+#define LKET_FILE_LOCK_REFUSED (-11)
+
 /* Requests for a file lock queue behind one another. Longer queues and lists are not followed. */
 #define LKET_MAX_FILE_LOCKS 32
 
@@ -100,6 +103,43 @@ LKET_INLINE __u64 lket_file_lock_list(struct inode *inode, __u8 kind)
 	__u64 flocks = (__u64)&locks->flc_flock, others = (__u64)&locks->flc_posix;
 
 	return !locks ? 0 : kind == LKET_LOCK_KIND_FLOCK ? flocks : others;
+}
+
+struct lket_conflict_search {
+	__u64 head, link, request, pid;
+};
+
+#define LKET_READ_LOCK 0 /* F_RDLCK */
+
+/* Two locks conflict if their owners differ, their bytes overlap, and one of them is for writing. */
+static long lket_check_conflict(__u32 index, struct lket_conflict_search *search)
+{
+	search->link = (__u64)LKET_PEEK((struct list_head *)search->link, next);
+	if (!search->link || search->link == search->head)
+		return true;
+	__u64 held = search->link - LKET_FILE_LOCK_OFFSET(list), asked = search->request;
+
+	if (LKET_IN_FILE_LOCK(__u64, held, owner) == LKET_IN_FILE_LOCK(__u64, asked, owner) ||
+	    LKET_PEEK((struct file_lock *)held, fl_end) <
+		    LKET_PEEK((struct file_lock *)asked, fl_start) ||
+	    LKET_PEEK((struct file_lock *)asked, fl_end) <
+		    LKET_PEEK((struct file_lock *)held, fl_start) ||
+	    (LKET_IN_FILE_LOCK(__u8, held, type) == LKET_READ_LOCK &&
+	     LKET_IN_FILE_LOCK(__u8, asked, type) == LKET_READ_LOCK))
+		return false;
+	search->pid = LKET_IN_FILE_LOCK(__u32, held, pid);
+	return true;
+}
+
+/* A refused request has no blocker. Returns the process whose lock in the list is in its way, or 0.
+ */
+LKET_OUTLINE int lket_conflicting_holder(__u64 head, __u64 request)
+{
+	struct lket_conflict_search search = { head, head, request };
+
+	if (head)
+		LKET_LOOP(LKET_MAX_FILE_LOCKS, lket_check_conflict, &search);
+	return search.pid;
 }
 
 /* The kind of file lock that a typed, sleeping task may be waiting for. False if there is none. */

@@ -19,6 +19,7 @@
 struct lket_futex_call {
 	__u64 address, stack_pointer;
 	__u32 operation, value;
+	__u32 has_timeout;
 	__u32 mutex[5]; /* what is at the address, or zeros */
 };
 
@@ -64,6 +65,7 @@ LKET_INLINE void lket_fill_futex(struct lket_futex *record, __u32 tid, __u32 loc
 	record->lock_id = id;
 	record->local_tid = local_tid;
 	record->holder_tid = lket_mutex_holder(call);
+	record->has_timeout = call->has_timeout;
 }
 
 /* Returns false unless the typed task is in futex(). */
@@ -75,7 +77,7 @@ LKET_INLINE bool lket_read_futex_call(struct task_struct *task, struct pt_regs *
 	if (!lket_is_in_native_call(task, registers, LKET_NATIVE_CALL(FUTEX)))
 		return false;
 	lket_read_arguments(registers, false, given);
-	*call = (struct lket_futex_call){ given[0], registers->sp, given[1], given[2] };
+	*call = (struct lket_futex_call){ given[0], registers->sp, given[1], given[2], !!given[3] };
 	return true;
 }
 

@@ -50,12 +50,27 @@ static void lket_open_file_lock_wait(struct inode *inode, u64 request)
 			     lket_holder_behind(request), LKET_ID_LOCK_WAIT);
 }
 
+/* A note is no event, so no body of the script runs for it. */
+static void lket_note_refusal(struct inode *inode, u64 request)
+{
+	u8 kind = lket_kind_of_request(request);
+	int holder = lket_conflicting_holder(lket_file_lock_list(inode, kind), request);
+	struct lket_stream *stream = lket_enter();
+
+	lket_write_file_lock(stream, current, inode, kind, holder, LKET_ID_REFUSAL);
+	lket_commit(stream, 0);
+	arch_spin_unlock(&stream->lock);
+}
+
 LKET_TRACEPOINT_PROBE(flock, LKET_ID_LOCK_WAIT, "flock_lock_inode", struct inode *inode,
 		      void *request, int result)
 {
 	if (result == LKET_FILE_LOCK_DEFERRED)
 		LKET_RECORD(LKET_ID_LOCK_WAIT,
 			    lket_open_file_lock_wait(inode, lket_address_of(request)));
+	else if (result == LKET_FILE_LOCK_REFUSED && lket_is_traced(current) &&
+		 lket_has_body(LKET_ID_LOCK_WAIT))
+		LKET_AS_PROBE(NULL, lket_note_refusal(inode, lket_address_of(request)));
 }
 
 LKET_TRACEPOINT_PROBE(posix_lock, LKET_ID_LOCK_WAIT, "posix_lock_inode", struct inode *inode,

@@ -30,7 +30,7 @@ struct record_options {
 
 	request_list probes;
 	bool no_children; /* --no-children */
-	bool with_stacks;
+	bool with_stacks, with_arguments;
 	uint64_t stacks_from_ns; /* how slow an operation must be to get its own; 0 for never */
 
 	/* For lket top. */

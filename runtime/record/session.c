@@ -195,6 +195,7 @@ bool session_start(struct session *session, struct error *error)
 	struct settings settings = { .all_processes = options->all_processes,
 				     .by_cgroup = options->cgroup != NULL,
 				     .is_light = options->is_light,
+				     .with_arguments = options->with_arguments,
 				     .trigger_ns = options->trigger_ns,
 				     .stacks_from_ns = options->stacks_from_ns,
 				     .by_syscall = options->syscalls.count > 0 };

@@ -11,7 +11,8 @@ MODULES = "scsi_mod dm_mod jbd2 btrfs sunrpc nfs"
 # A kernel must have all of one choice. The programs ask for it before they read it.
 CHOICES = [
     ("block_device.bd_partno", "block_device.__bd_flags block_device.__bd_flags.counter"),
-    tuple(" ".join(prefix + name for name in "blocked_requests blocker flags list pid".split())
+    tuple(" ".join(prefix + name for name in
+                   "blocked_requests blocker flags list owner pid type".split())
           for prefix in ("file_lock.fl_", "file_lock_core.flc_")),
     ("folio._folio_nr_pages", "folio._nr_pages", "folio._flags_1"),
     ("io_file_table.files io_ring_ctx.nr_user_files",

@@ -36,6 +36,7 @@ enum {
 	TRACEPOINT,
 	STACKS,
 	SLOW_STACKS,
+	ARGS,
 	NO_CHILDREN,
 	WEIGHT,
 	SAMPLE,
@@ -64,6 +65,8 @@ const struct option_row record_option_rows[] = {
 	{ "stacks", STACKS, NULL,
 	  "Record the user stack of each operation that takes 1 ms or more, and of each probe." },
 	{ "slow-stacks", SLOW_STACKS, "TIME", "Do the same for operations that take this long." },
+	{ "args", ARGS, NULL,
+	  "Record the first 1,024 bytes of each new program's arguments. They may hold secrets." },
 	{ .help = "How to record" },
 	{ "output", 'o', "FILE",
 	  "Write the trace here, or with - to standard output. %p stands for the pid and %t for "
@@ -266,6 +269,9 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 		break;
 	case STACKS:
 		options->with_stacks = true;
+		break;
+	case ARGS:
+		options->with_arguments = true;
 		break;
 	case SLOW_STACKS:
 		options->with_stacks = true;

@@ -461,6 +461,7 @@ struct lket_futex {
 	__u64 lock_id;
 	__u32 local_tid;
 	__u32 holder_tid;
+	__u8 has_timeout;
 } LKET_PACKED;
 
 #define LKET_ID_MEMBERSHIP LKET_ID(1, 20)
@@ -595,6 +596,30 @@ struct lket_stop {
 	__u32 survivors;
 	__u32 pid;
 	/* then TEXT comm */
+} LKET_PACKED;
+
+#define LKET_ID_REFUSAL LKET_ID(1, 35)
+#define LKET_REFUSAL_HAS_HOLDER_TID 1
+#define LKET_REFUSAL_HAS_FILE 2
+#define LKET_REFUSAL_HAS_DEVICE 4
+struct lket_refusal {
+	struct lket_record header;
+	__u8 present;
+	__u32 task_tid;
+	__u64 lock_id;
+	__u8 kind;
+	__u8 guards;
+	__u32 holder_tid;
+	__u8 shared;
+	__u64 file;
+	__u32 device;
+} LKET_PACKED;
+
+#define LKET_ID_ARGUMENTS LKET_ID(1, 36)
+struct lket_arguments {
+	struct lket_record header;
+	__u32 tid;
+	/* then TEXT arguments */
 } LKET_PACKED;
 
 #define LKET_ID_SYSCALL_ENTRY LKET_ID(2, 1)
@@ -1347,7 +1372,7 @@ struct lket_nfsd_write {
 	X(LKET_ID_DUMP, "lket.dump", "lket", "UINT64", "recording", "", "") \
 	X(LKET_ID_DIRTIER, "lket.dirtier", "lket", "UINT64:UINT32:UINT32:UINT32:TEXT", "file:tid:pid:ppid:comm", "::::", "") \
 	X(LKET_ID_THREAD_STATE, "lket.thread_state", "lket", "PRESENT:UINT32:UINT8:UINT8:UINT8:UINT64?:UINT64?:UINT16?:UINT64?:UINT64?", "present:tid:traced:state:iowait:since:slept_in:syscall:entered:file", ":::enum(0=runnable,1=sleeping,2=uninterruptible,3=stopped,4=dead,5=idle)::time:stack:syscall:time:file", "") \
-	X(LKET_ID_FUTEX, "lket.futex", "lket", "UINT32:UINT32:UINT32:UINT8:UINT64:UINT32:UINT32", "tid:operation:value:on_stack:lock_id:local_tid:holder_tid", "::::id::", "") \
+	X(LKET_ID_FUTEX, "lket.futex", "lket", "UINT32:UINT32:UINT32:UINT8:UINT64:UINT32:UINT32:UINT8", "tid:operation:value:on_stack:lock_id:local_tid:holder_tid:has_timeout", "::::id:::", "") \
 	X(LKET_ID_MEMBERSHIP, "lket.membership", "lket", "UINT32:UINT64", "tid:cgroup", ":cgroup", "") \
 	X(LKET_ID_ALIAS, "lket.alias", "lket", "UINT32:TEXT", "device:name", "device:", "") \
 	X(LKET_ID_SUSPENDED, "lket.suspended", "lket", "UINT32:UINT32:UINT32:UINT32:TEXT", "device:tid:pid:ppid:comm", "device::::", "") \
@@ -1362,7 +1387,9 @@ struct lket_nfsd_write {
 	X(LKET_ID_CHECKPOINT, "lket.checkpoint", "lket", "", "", "", "") \
 	X(LKET_ID_CALL_STACK, "lket.call_stack", "lket", "UINT64:STACK", "stack:frames", ":", "") \
 	X(LKET_ID_THREAD_STACK, "lket.thread_stack", "lket", "UINT32:UINT16:UINT64", "tid:syscall:stack", ":syscall:", "") \
-	X(LKET_ID_STOP, "lket.stop", "lket", "UINT8:UINT8:UINT32:UINT32:TEXT", "reason:command_runs:survivors:pid:comm", "enum(0=ended,1=duration,2=signal,3=disk,4=error)::::", "")
+	X(LKET_ID_STOP, "lket.stop", "lket", "UINT8:UINT8:UINT32:UINT32:TEXT", "reason:command_runs:survivors:pid:comm", "enum(0=ended,1=duration,2=signal,3=disk,4=error)::::", "") \
+	X(LKET_ID_REFUSAL, "lket.refusal", "lket", "PRESENT:UINT32:UINT64:UINT8:UINT8:UINT32?:SAME:UINT8:UINT64?:UINT32?", "present:task_tid:lock_id:kind:guards:holder_tid:holder_comm:shared:file:device", "::id:enum(0=mutex,1=rwsem_read,2=rwsem_write,3=semaphore,4=rt_mutex,5=percpu_rwsem,6=flock,7=posix,8=ofd,9=lease):enum(0=other,1=inode,2=address_space,3=file_system)::comm::file:device", "") \
+	X(LKET_ID_ARGUMENTS, "lket.arguments", "lket", "UINT32:TEXT", "tid:arguments", ":", "")
 
 #define LKET_EVENTS(X) \
 	X(LKET_ID_SYSCALL_ENTRY, "syscall.entry", "syscall", "UINT16:SAME:SAME:PRESENT:INT32?:UINT64?:UINT64?:INT64?:UINT32?:TEXT:TEXT:INT32?:UINT64?", "name:nr:abi:present:fd:file:size:offset:flags:path:path2:fd2:file2", "syscall:syscall_number:syscall_abi:::file:::syscall_flags::::file", "A task enters a system call.") \

@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "explain/dependency.h"
+
+struct clue plain_sleep(const struct wait *wait, enum activity activity)
+{
+#define SLEEP(activity, by_interrupt)                                                              \
+	{                                                                                          \
+		CAUSE_SLEEP, activity, "%o",                                                       \
+			by_interrupt ? "[in %o ]until [%w|an interrupt] woke it"                   \
+				     : "[in %o until %t woke it|until %t woke it|in %o]"           \
+	}
+	static const struct reason reasons[2][2] = {
+		{ SLEEP(ACTIVITY_WAITING, false), SLEEP(ACTIVITY_WAITING, true) },
+		{ SLEEP(ACTIVITY_IDLE, false), SLEEP(ACTIVITY_IDLE, true) },
+	};
+	const struct wakeup *wakeup = wait->wakeup;
+	bool by_interrupt =
+		wakeup && !wakeup->waker && (wait->woken_by || wakeup->context != LKET_IN_UNKNOWN);
+
+	return (struct clue){ &reasons[activity == ACTIVITY_IDLE][by_interrupt],
+			      .object = wait->slept_in,
+			      .detail = by_interrupt ? wait->woken_by : NULL,
+			      .task = wakeup && wakeup->waker ? &wakeup->waker->is : NULL };
+}
+
+void depend_on(const struct wait *wait, uint64_t until, const struct dependency *dependency)
+{
+	struct task *task = dependency->task;
+	struct clue own = dependency->clue;
+
+	if (!story_lacks(wait->story, until))
+		return;
+	own.task = task ? &task->is : NULL;
+	own.is_culprit = task != wait->thread->task;
+	if (dependency->unfollowed)
+		own = *dependency->unfollowed;
+	else if (dependency->wait != WAIT_HELD_UP)
+		own = plain_sleep(wait, ACTIVITY_IDLE);
+	story_tell(wait->story, until, &own);
+	story_add_edge(wait->story,
+		       (struct edge){ dependency->kind, dependency->wait,
+				      dependency->target
+					      ?: history_of(wait->evidence->histories, task)->serial,
+				      blames_get(wait->story->blames, &dependency->clue) });
+}
+
+void held_up_by(const struct wait *wait, uint64_t until, struct task *task, struct clue clue)
+{
+	depend_on(wait, until, &(struct dependency){ EDGE_TASK, WAIT_HELD_UP, task, .clue = clue });
+}
+
+/* What exactly the thread waits on, as far as that is known. */
+static uint64_t key_of_place(const struct wait *wait)
+{
+	const struct call *call = wait->call;
+	const struct conversation *asked =
+		conversation_left_open(wait->evidence->model->sockets, wait->thread->task);
+
+	return map_pair_key(call ? call->syscall + call_channel(call)->id * 65536 : 0,
+			    wait->thread->futex.is_known ? wait->thread->futex.word
+			    : asked && asked->is_client && asked->asked_at ? asked->file
+									   : 0) |
+	       1;
+}
+
+/* A thread that has woken nobody since its wait timed out, and waits there again, still waits. */
+static bool goes_on_waiting(const struct wait *wait)
+{
+	const struct task *woken = tasks_find(&wait->evidence->model->feed->trace->tasks,
+					      wait->thread->last_woken);
+
+	return wait->sleeper->timeouts_place && (!woken || is_kernel_thread(&woken->is)) &&
+	       wait->sleeper->timeouts_place == key_of_place(wait);
+}
+
+static uint64_t key_of_kind(const struct wait *wait, const struct reason *reason)
+{
+	return (uintptr_t)reason + wait->class;
+}
+
+/*
+ * A worker goes from one wait for work straight to the next of the same kind. So a thread is in a
+ * job if it last waited in another way, or has just given the other task something to do.
+ */
+enum wait_kind guess_wait_kind(const struct wait *wait, const struct reason *reason)
+{
+	const struct thread *thread = wait->thread;
+	const struct identity *other = &(wait->waker ?: wait->signaller)->is;
+	uint64_t before = goes_on_waiting(wait) ? wait->sleeper->kind_before_timeouts
+						: wait->sleeper->previous_kind;
+	/* The main thread is woken by those that it starts, and then feeds them. */
+	bool feeds = is_same_process(other, &thread->task->is) && other->tid == other->pid;
+	bool has_asked = wait->waker && !feeds && wait->class != CALL_AWAITS_EVENTS &&
+			 (thread->last_woken == other->tid || wait->waker_works_for_it);
+
+	if (has_asked || spans_of(wait->evidence->model->spans, thread->task)->count)
+		return WAIT_IN_JOB;
+	if (!before)
+		return is_same_process(other, &thread->task->is) ? WAIT_UNCLEAR : WAIT_IN_JOB;
+	return before == key_of_kind(wait, reason) ? WAIT_UNCLEAR : WAIT_IN_JOB;
+}
+
+static bool has_timed_out(const struct wait *wait)
+{
+	const struct wakeup *wakeup = wait->wakeup;
+
+	return !wakeup->waker && wait->class != CALL_AWAITS_TIME &&
+	       (wakeup->context == LKET_IN_HARDIRQ || wait->is_woken_by_timer);
+}
+
+void dependency_note_wakeup(const struct wait *wait)
+{
+	const struct story *story = wait->story;
+	const struct share *last =
+		story->stretches.count ? &story->stretches.items[story->stretches.count - 1] : NULL;
+	struct sleeper *sleeper = wait->sleeper;
+
+	/* Faults and disks interrupt any work, and say nothing of its kind. */
+	if (!last || wait->thread->is_uninterruptible || is_kernel_thread(&wait->thread->task->is))
+		return;
+	const struct edge *edge = last->edge ? story_edge(story, last) : NULL;
+	struct history *history = history_of(wait->evidence->histories, wait->thread->task);
+	bool goes_on = goes_on_waiting(wait);
+
+	if (edge && goes_on)
+		history_add_edge(wait->evidence->histories, history, sleeper->timeouts_after, edge);
+	if (edge || !has_timed_out(wait)) {
+		sleeper->timeouts_place = 0;
+	} else if (!goes_on) {
+		sleeper->timeouts_place = key_of_place(wait);
+		sleeper->timeouts_after = history->newest;
+		sleeper->kind_before_timeouts = sleeper->previous_kind;
+	}
+	if (blame_activity(last->blame) != ACTIVITY_IDLE)
+		return;
+	sleeper->previous_kind = key_of_kind(wait, edge ? edge->blame->reason : NULL);
+	sleeper->given_work_by =
+		wait->waker && (!edge || edge->wait != WAIT_IN_JOB) ? wait->waker->is.tid : 0;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Gives a sleep its edge to the task that it depended on, and notes what the events show of why the
+ * thread slept. docs/waits.md has the rules.
+ */
+#ifndef LKET_EXPLAIN_DEPENDENCY_H
+#define LKET_EXPLAIN_DEPENDENCY_H
+
+#include "explain/wait.h"
+
+/* A sleep of which no more is known than where it was, and what ended it. */
+struct clue plain_sleep(const struct wait *wait, enum activity activity);
+
+struct dependency {
+	enum edge_kind kind;
+	enum wait_kind wait;
+	struct task *task;
+	uint64_t target;  /* in place of the task, as an edge has it */
+	struct clue clue; /* of the wait where it is followed */
+
+	/* Where it is not. By default that is the same if it is held up, and else an idle sleep. */
+	const struct clue *unfollowed;
+};
+
+/* Explains the sleep up to `until`. */
+void depend_on(const struct wait *wait, uint64_t until, const struct dependency *dependency);
+
+/* The same, for a thread that is plainly held up by the task. */
+void held_up_by(const struct wait *wait, uint64_t until, struct task *task, struct clue clue);
+
+/* For a sleep that could be a wait for work, as on a futex or a pipe: in a job, or unclear. */
+enum wait_kind guess_wait_kind(const struct wait *wait, const struct reason *reason);
+
+/* Takes note of a sleep that has ended and is explained, before that goes into the history. */
+void dependency_note_wakeup(const struct wait *wait);
+
+#endif

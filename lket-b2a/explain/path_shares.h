@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The critical path of a short period of one thread, as the blames that operations are made of. */
+#ifndef LKET_EXPLAIN_PATH_SHARES_H
+#define LKET_EXPLAIN_PATH_SHARES_H
+
+#include "explain/walk.h"
+
+enum path_use {
+	PATH_OF_OPERATION, /* only waits that held the thread up are followed; the rest are idle */
+	PATH_BORROWED,	   /* the same, for an I/O that waited for the thread, as many others may */
+	PATH_OF_SPAN,	   /* every wait is followed, for the span was not over */
+};
+
+/* Whether an operation's wait with this edge is followed at all. */
+static inline bool operation_follows(enum wait_kind wait)
+{
+	return wait == WAIT_HELD_UP || wait == WAIT_IN_JOB;
+}
+
+/* Continues the story with the task's path, up to `until`. */
+void story_add_path(struct story *story, struct walker *walker, struct task *task, uint64_t until,
+		    enum path_use use);
+
+/* What the task did in the part of the story that is still to come. The caller frees the result. */
+struct story story_of_other(const struct story *story, struct walker *walker, struct task *task,
+			    uint64_t until);
+
+#endif

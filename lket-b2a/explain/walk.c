@@ -1,0 +1,377 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "explain/walk.h"
+
+/* Jumps from this level on are summed. Once there are many sums, only far longer ones are. */
+#define LOWEST_SUMMED_LEVEL 5
+#define LOWEST_LEVEL_WHEN_FULL 11
+#define MANY_SUMMED_CHAINS 500000
+#define MOST_CHAINS_IN_SUM 48
+#define MOST_NESTING 64
+
+#define MANY_NODES 50000
+#define MOST_GENERATIONS 64
+
+/* One task on the chain that is being followed, or the holders of one lock. */
+struct frame {
+	struct history *history; /* NULL for holders */
+	uint64_t holders;
+	struct path_node *hop; /* the wait that leads here, or NULL */
+	uint64_t floor;	       /* the frame ends when the walk is back at this time */
+	uint64_t waits_since;  /* the start of its own wait, while a later frame follows that */
+	uint64_t all_wait_since; /* from when all the earlier frames wait */
+	bool is_bystander;	 /* it, or an earlier one, was not set off by the path */
+	struct walk_mark hidden; /* the mark that its history had */
+};
+
+struct walk {
+	struct walker *walker;
+	const struct question *question;
+	VECTOR(struct frame) frames;
+	uint64_t time;	   /* everything after this is done */
+	uint64_t unsummed; /* the stretch whose sum this walk is making, or 0 */
+};
+
+/* Where the time of one jump went. A leaf of NULL is a lock with no known holder. */
+struct sum {
+	uint64_t valid_at; /* 0, unless it has a period that had not ended at that time */
+	VECTOR(struct summed_chain {
+		struct path_node *leaf;
+		uint64_t ns;
+		uint32_t requests;
+	}) chains;
+};
+
+static void run(struct walk *walk);
+
+static struct frame *last_frame(const struct walk *walk)
+{
+	return &walk->frames.items[walk->frames.count - 1];
+}
+
+static void push(struct walk *walk, struct frame frame)
+{
+	if (frame.history) {
+		frame.hidden = frame.history->mark;
+		frame.history->mark = (struct walk_mark){ walk, walk->frames.count };
+	}
+	vector_push(&walk->frames, frame);
+}
+
+static void pop_to(struct walk *walk, size_t count)
+{
+	for (; walk->frames.count > count; walk->frames.count--)
+		if (last_frame(walk)->history)
+			last_frame(walk)->history->mark = last_frame(walk)->hidden;
+}
+
+static const struct frame *frame_of(const struct walk *walk, const struct history *history)
+{
+	return history->mark.walk == walk ? &walk->frames.items[history->mark.frame] : NULL;
+}
+
+static void emit(struct walk *walk, struct path_node *leaf, uint64_t start, uint32_t requests,
+		 bool is_sum)
+{
+	const struct path_node *first = walk->frames.count > 1 ? walk->frames.items[1].hop : NULL;
+
+	if (walk->question->judge && first && first->step.wait == WAIT_IN_JOB &&
+	    leaf->state == CHAIN_IDLE)
+		leaf = path_tree_unfollowed(&walk->walker->tree, first);
+	walk->question->take(walk->question->context,
+			     &(struct path_part){ leaf, start, walk->time, requests, is_sum });
+	walk->time = start;
+}
+
+static void add_to_sum(void *context, const struct path_part *part)
+{
+	struct sum *sum = context;
+
+	vector_for_each(chain, &sum->chains) {
+		if (chain->leaf == part->leaf) {
+			chain->ns += part->end - part->start;
+			chain->requests += part->requests;
+			return;
+		}
+	}
+	vector_push(&sum->chains,
+		    (struct summed_chain){ part->leaf, part->end - part->start, part->requests });
+}
+
+static int longest_first(const void *a, const void *b)
+{
+	const struct summed_chain *first = a, *second = b;
+
+	if (first->ns != second->ns)
+		return first->ns > second->ns ? -1 : 1;
+	return (first->leaf ? first->leaf->id + 1 : 0) < (second->leaf ? second->leaf->id + 1 : 0) ? -1
+												  : 1;
+}
+
+/* The shorter chains keep only their tasks' names. If that is not enough, they are not followed. */
+static void shorten_sum(struct path_tree *tree, struct sum *sum)
+{
+	for (int round = 0; round < 2 && sum->chains.count > MOST_CHAINS_IN_SUM; round++) {
+		size_t count = sum->chains.count;
+
+		vector_sort(&sum->chains, longest_first);
+		sum->chains.count = round ? MOST_CHAINS_IN_SUM - 1 : MOST_CHAINS_IN_SUM / 4;
+		for (size_t i = sum->chains.count; i < count; i++) {
+			struct summed_chain chain = sum->chains.items[i];
+
+			add_to_sum(sum, &(struct path_part){
+						round ? NULL : path_tree_graft(tree, NULL, chain.leaf, true),
+						0, chain.ns, chain.requests });
+		}
+	}
+}
+
+static void sum_destroy(void *sum)
+{
+	if (sum)
+		free(((struct sum *)sum)->chains.items);
+	free(sum);
+}
+
+static const struct sum *sum_of_jump(struct walk *outer, const struct stretch_view *view)
+{
+	struct walker *walker = outer->walker;
+	const struct frame *frame = last_frame(outer);
+	uint64_t reads = walker->reader.present_reads;
+	struct sum *sum = map_get(&walker->sums, view->id);
+
+	if (sum && (!sum->valid_at || sum->valid_at == walker->reader.presents_at)) {
+		walker->reader.present_reads += !!sum->valid_at;
+		return sum;
+	}
+	if (walker->nesting >= MOST_NESTING ||
+	    (walker->summed_chains > MANY_SUMMED_CHAINS && view->level < LOWEST_LEVEL_WHEN_FULL))
+		return NULL;
+	struct question question = { .take = add_to_sum,
+				     .context = sum = NEW(struct sum),
+				     .most_hops = outer->question->most_hops };
+	struct walk walk = { walker, &question, .time = outer->time, .unsummed = view->id };
+
+	push(&walk, (struct frame){ frame->history, frame->holders, .floor = view->jump_start,
+				    .is_bystander = true });
+	run(&walk);
+	shorten_sum(&walker->tree, sum);
+	sum->valid_at = reads != walker->reader.present_reads ? walker->reader.presents_at : 0;
+	walker->summed_chains += sum->chains.count + 4;
+	sum_destroy(map_put(&walker->sums, view->id, sum));
+	return sum;
+}
+
+/* A sum knows nothing of the chain that leads to it. That matters only while one of it is awake. */
+static bool take_sum(struct walk *walk, const struct stretch_view *view)
+{
+	const struct frame *frame = last_frame(walk);
+
+	if (view->level < LOWEST_SUMMED_LEVEL || view->id == walk->unsummed ||
+	    walk->question->needs_order ||
+	    view->jump_start < MAX(frame->floor, frame->all_wait_since) ||
+	    !(frame->is_bystander || (walk->frames.count == 1 && walk->question->may_sum_own_time)))
+		return false;
+	const struct sum *sum = sum_of_jump(walk, view);
+
+	for (size_t i = 0; sum && i < sum->chains.count; i++) {
+		const struct summed_chain *chain = &sum->chains.items[i];
+
+		/* With no hop to stand for it, what was not followed has no known cause. */
+		struct path_node *leaf =
+			chain->leaf || frame->hop || !frame->history
+				? path_tree_graft(&walk->walker->tree, frame->hop, chain->leaf, false)
+				: path_tree_add(&walk->walker->tree, NULL,
+						&(struct path_step){ frame->history->actor,
+								     walk->walker->reader.forgotten });
+
+		emit(walk, leaf, walk->time - chain->ns, chain->requests, true);
+	}
+	return sum;
+}
+
+/* Returns whether the task is on the chain, and awake. The walk then goes on in its frame. */
+static bool return_to(struct walk *walk, const struct history *history)
+{
+	const struct frame *frame = frame_of(walk, history);
+
+	if (!frame || frame == last_frame(walk) || walk->time > frame->waits_since)
+		return false;
+	pop_to(walk, (size_t)(frame - walk->frames.items) + 1);
+	return true;
+}
+
+/* Before a thread began, the path was in the thread that started it. */
+static bool go_to_creator(struct walk *walk)
+{
+	struct frame frame = *last_frame(walk);
+	struct history *creator = history_by_serial(walk->walker->reader.histories, frame.history->parent);
+
+	if (!creator || (!frame.hop && !frame.is_bystander && !walk->question->goes_back_to_creator))
+		return false;
+	if (return_to(walk, creator))
+		return true;
+	if (frame_of(walk, creator))
+		return false;
+	pop_to(walk, walk->frames.count - 1);
+	frame.history = creator;
+	push(walk, frame);
+	return true;
+}
+
+static bool descends_from_chain(const struct walk *walk, const struct history *history)
+{
+	for (int count = 0; history && count < MOST_GENERATIONS; count++) {
+		if (frame_of(walk, history))
+			return true;
+		history = history_by_serial(walk->walker->reader.histories, history->parent);
+	}
+	return false;
+}
+
+/* A thread's last act before it exits is to wake whoever joins it. */
+static bool is_join(const struct walk *walk, const struct edge *edge, const struct history *target)
+{
+	return edge->kind == EDGE_SIBLING && target->exited_at && target->slept_until <= walk->time &&
+	       !target->was_killed && !last_frame(walk)->is_bystander;
+}
+
+static bool was_set_off(const struct walk *walk, const struct edge *edge, const struct history *target)
+{
+	return target && !last_frame(walk)->is_bystander &&
+	       (edge->kind == EDGE_CHILD || is_join(walk, edge, target) ||
+		(edge->kind == EDGE_PIPE && descends_from_chain(walk, target)));
+}
+
+/* Returns false if the wait is not followed. `own` is the step for it as such. */
+static bool follow(struct walk *walk, const struct stretch_view *view, const struct path_step *own)
+{
+	const struct question *question = walk->question;
+	const struct edge *edge = &view->edge;
+	struct frame *frame = last_frame(walk);
+	struct history *target =
+		edge->kind == EDGE_HOLDERS
+			? NULL
+			: history_by_serial(walk->walker->reader.histories, edge->target);
+	enum wait_kind wait = edge->wait;
+
+	if ((!target && edge->kind != EDGE_HOLDERS) ||
+	    (question->most_hops && walk->frames.count > question->most_hops))
+		return false;
+	if (walk->frames.count == 1 && !frame->is_bystander) {
+		wait = question->judge ? question->judge(question->context, edge) : WAIT_HELD_UP;
+		if (wait > WAIT_UNCLEAR)
+			return false;
+	}
+	if (target && frame_of(walk, target))
+		return return_to(walk, target);
+	bool is_set_off = was_set_off(walk, edge, target);
+	struct frame next = { target,
+			      edge->target,
+			      frame->hop,
+			      is_set_off ? frame->floor : MAX(frame->floor, view->start),
+			      .all_wait_since = MAX(frame->all_wait_since, view->start),
+			      .is_bystander = !is_set_off };
+
+	if (own)
+		next.hop = path_tree_add(
+			&walk->walker->tree, frame->hop,
+			&(struct path_step){ own->actor,
+					     target && is_join(walk, edge, target)
+						     ? walk->walker->for_thread
+						     : edge->blame,
+					     own->call, own->blame, wait, edge->kind == EDGE_RELAY });
+	frame->waits_since = view->start;
+	push(walk, next);
+	return true;
+}
+
+static void step_in_holders(struct walk *walk, struct frame *frame)
+{
+	struct stretch_view view = read_holders(&walk->walker->reader, &frame->holders, walk->time);
+
+	if (!take_sum(walk, &view) && !(view.edge.kind && follow(walk, &view, NULL)))
+		emit(walk, path_tree_unfollowed(&walk->walker->tree, frame->hop),
+		     MAX(view.start, frame->floor), 0, false);
+}
+
+static void step_in_thread(struct walk *walk, const struct frame *frame)
+{
+	struct history *history = frame->history;
+	const struct actor *actor = history->actor;
+
+	if (history->parent && walk->time <= history->begin && go_to_creator(walk))
+		return;
+	struct stretch_view view = read_thread(&walk->walker->reader, history, walk->time);
+
+	while (actor->since >= walk->time && actor->earlier)
+		actor = actor->earlier;
+	struct path_step own = { actor, view.blame, view.call };
+
+	if (!take_sum(walk, &view) && !(view.edge.kind && follow(walk, &view, &own)))
+		emit(walk, path_tree_add(&walk->walker->tree, frame->hop, &own),
+		     MAX(MAX(view.start, actor->since), frame->floor), view.requests, false);
+}
+
+static void run(struct walk *walk)
+{
+	walk->walker->nesting++;
+	while (walk->frames.count) {
+		struct frame *frame = last_frame(walk);
+
+		if (walk->time <= frame->floor)
+			pop_to(walk, walk->frames.count - 1);
+		else if (frame->history)
+			step_in_thread(walk, frame);
+		else
+			step_in_holders(walk, frame);
+	}
+	walk->walker->nesting--;
+	free(walk->frames.items);
+}
+
+static void forget_sums(struct walker *walker)
+{
+	map_free(&walker->sums, sum_destroy);
+	walker->summed_chains = 0;
+}
+
+void walker_reset(struct walker *walker)
+{
+	forget_sums(walker);
+	path_tree_free(&walker->tree);
+	history_reader_refresh(&walker->reader, 0);
+	walker->histories_forgotten = walker->reader.histories->forgotten;
+}
+
+void walk_path(struct walker *walker, const struct question *question)
+{
+	struct walk walk = { walker, question, .time = question->until };
+
+	if (!walker->nesting) {
+		/* The tree points to the actors of histories. */
+		if (!walker->keeps_tree &&
+		    (walker->tree.nodes.count > MANY_NODES ||
+		     walker->histories_forgotten != walker->reader.histories->forgotten))
+			walker_reset(walker);
+		if (walker->summed_chains > MANY_SUMMED_CHAINS)
+			forget_sums(walker);
+		history_reader_refresh(&walker->reader,
+ MAX(question->until, walker->reader.histories->threads->feed->trace->latest));
+	}
+	push(&walk, (struct frame){ question->history, .floor = question->since });
+	run(&walk);
+}
+
+void walker_init(struct walker *walker, struct histories *histories, struct blames *blames)
+{
+	*walker = (struct walker){ .tree.blames = blames,
+				   .for_thread = blames_get(blames, &(struct clue){ &wait_for_thread }) };
+	history_reader_init(&walker->reader, histories, blames);
+}
+
+void walker_free(struct walker *walker)
+{
+	walker_reset(walker);
+	history_reader_free(&walker->reader);
+	blame_release(walker->for_thread);
+}

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "output/json_path.h"
+
+#include "format/syscalls.h"
+#include "report/path_words.h"
+
+#define INSTANCES_GIVEN 10
+
+static void put_tasks(struct json *json, const struct branch *branch)
+{
+	json_put(json, "comm", branch ? identity_comm(&branch->node->step.actor->is) : NULL_VALUE);
+	json_put(json, "pid", branch ? branch_pid(branch) : NULL_VALUE);
+	json_put(json, "tid", branch ? branch_tid(branch) : NULL_VALUE);
+}
+
+/* The call and its stack are those of the longest of the steps that were taken together. */
+static void put_step(struct json *json, const struct path_step *step)
+{
+	const struct call_label *call = step->call;
+	struct words words;
+
+	json_put(json, "cause", string_value(causes[blame_cause(step->blame)].name));
+	json_put(json, "resource", blame_resource(&words, step->blame));
+	json_put(json, "operation", string_value(call ? syscall_name(call->syscall) : NULL));
+	json_put(json, "path", text_as_value(call ? call->path : NULL));
+	json_open(json, "stack", '[');
+	vector_for_each(frame, call_stack_frames(call ? call->stack : NULL))
+		json_put(json, NULL, string_value((*frame)->function));
+	json_close(json, ']');
+}
+
+static void put_instances(struct json *json, const struct branch *row)
+{
+	json_open(json, "tasks", '[');
+	for (size_t i = 0; row && i < MIN(row->instances.count, INSTANCES_GIVEN); i++) {
+		const struct actor *actor = row->instances.items[i].actor;
+
+		json_open(json, NULL, '{');
+		json_put(json, "pid", identity_pid(&actor->is));
+		json_put(json, "tid", identity_tid(&actor->is));
+		json_put(json, "file", text_as_value(actor->file));
+		json_put(json, "arguments", text_as_value(actor->arguments));
+		json_count(json, "ns", row->instances.items[i].ns);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+/* `row` is NULL for the rest of a cause, beyond the rows that are given. */
+static void put_row(struct json *json, const struct branch *row, enum cause cause, uint64_t ns)
+{
+	struct path_step step =
+		row ? row->node->step : (struct path_step){ .blame = blame_bare(cause, ACTIVITY_UNKNOWN) };
+	const struct identity *culprit = blame_culprit(step.blame);
+	branch_list chain = row ? branch_chain(branch_tasks(row)) : (branch_list){ 0 };
+
+	json_open(json, NULL, '{');
+	put_tasks(json, row);
+	put_step(json, &step);
+	json_put(json, "culprit", culprit ? identity_comm(culprit) : NULL_VALUE);
+	json_count(json, "ns", ns);
+	json_flag(json, "is_idle", row && row->idle_ns);
+	put_instances(json, row);
+	json_open(json, "via", '[');
+	for (size_t i = 1; i < chain.count; i++) {
+		json_open(json, NULL, '{');
+		put_tasks(json, chain.items[i - 1]);
+		put_step(json, branch_wait(chain.items[i]));
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+	json_close(json, '}');
+	free(chain.items);
+}
+
+/* The rests go among the rows, so that all come longest first. */
+static void put_rests_over(struct json *json, uint64_t rests[CAUSE_COUNT], uint64_t ns)
+{
+	for (;;) {
+		enum cause longest = 0;
+
+		for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+			longest = rests[cause] > rests[longest] ? cause : longest;
+		if (rests[longest] <= ns)
+			return;
+		put_row(json, NULL, longest, rests[longest]);
+		rests[longest] = 0;
+	}
+}
+
+void json_put_path(struct json *json, const struct critical_path *path)
+{
+	const struct report_subject *subject = &path->subject;
+	uint64_t rests[CAUSE_COUNT];
+	struct words words;
+
+	json_open(json, "subject", '{');
+	json_put(json, "kind", string_value(subject_kind_names[subject->kind]));
+	json_put(json, "name", subject_name(&words, subject));
+	json_put(json, "ns", number_if(subject->kind != SUBJECT_IS_MACHINE, subject->ns));
+	json_close(json, '}');
+	memcpy(rests, path->other_ns, sizeof(rests));
+	json_open(json, "critical_path", '[');
+	vector_for_each(row, &path->rows) {
+		put_rests_over(json, rests, (*row)->ns);
+		put_row(json, *row, 0, (*row)->ns);
+	}
+	put_rests_over(json, rests, 0);
+	json_close(json, ']');
+}

@@ -1,0 +1,332 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "report/critical_path.h"
+
+#define MOST_ROWS 200
+
+/* What is small is left out of the tree, gets no headline, and gets no advice. */
+#define PARTS_FOR_LINE 50
+#define PARTS_FOR_HEADLINE 10
+#define SHORTEST_FOR_ADVICE_NS 10000000
+
+struct builder {
+	struct critical_path *path;
+	struct map branches, instances; /* the latter has indexes from 1 */
+};
+
+static uint64_t key_of_name(const struct actor *actor)
+{
+	return map_text_key(0, actor->is.comm, actor->is.comm_size);
+}
+
+/* Each pipe and Unix socket has a number of its own, which says nothing. */
+static uint64_t key_of_wait(const struct blame *wait)
+{
+	bool is_numbered = wait->object && strstr(wait->object->bytes, ":[");
+
+	return map_pair_key((uintptr_t)wait->reason, is_numbered ? 0 : text_key(wait->object));
+}
+
+static void add_instance(struct builder *builder, struct branch *branch, const struct actor *actor,
+			 uint64_t ns)
+{
+	uint64_t key = map_pair_key((uintptr_t)branch, (uintptr_t)actor);
+	uintptr_t place = (uintptr_t)map_get(&builder->instances, key);
+
+	if (!place) {
+		vector_push(&branch->instances, (struct instance_time){ actor });
+		map_put(&builder->instances, key, (void *)(place = branch->instances.count));
+	}
+	branch->instances.items[place - 1].ns += ns;
+}
+
+static struct branch *add_to_branch(struct builder *builder, struct branch *parent,
+				    enum branch_kind kind, uint64_t key, struct path_node *node,
+				    uint64_t ns)
+{
+	struct branch *branch = map_get(&builder->branches,
+					key = map_pair_key((uintptr_t)parent + kind, key));
+
+	if (!branch) {
+		map_put(&builder->branches, key, branch = NEW(struct branch));
+		*branch = (struct branch){ kind, parent,
+					   parent ? parent->depth + (kind == BRANCH_TASK) : 0,
+					   .node = node };
+		vector_push(&builder->path->all, branch);
+		vector_push(parent ? &parent->branches : &builder->path->tops, branch);
+	}
+	branch->several_culprits |= branch->node->step.blame->task.pid != node->step.blame->task.pid;
+	if (ns > branch->node_ns) {
+		branch->node = node;
+		branch->node_ns = ns;
+	}
+	branch->ns += ns;
+	if (kind != BRANCH_CAUSE)
+		add_instance(builder, branch, node->step.actor, ns);
+	return branch;
+}
+
+/* A command is never idle: it has not finished. */
+static bool is_idle(const struct critical_path *path, const struct path_node *leaf)
+{
+	return path->subject.kind == SUBJECT_IS_THREADS && leaf->state == CHAIN_IDLE &&
+	       (leaf->parent || blame_activity(leaf->step.blame) == ACTIVITY_IDLE);
+}
+
+static void build_branches(struct critical_path *path)
+{
+	struct path_node **nodes = path->subject.tree->nodes.items;
+	size_t count = path->subject.tree->nodes.count;
+	AUTO_FREE uint64_t *totals = xcalloc(count + 1, sizeof(*totals));
+	AUTO_FREE struct branch **tasks = xcalloc(count + 1, sizeof(struct branch *));
+	struct builder builder = { path };
+
+	for (size_t i = count; i--;) {
+		totals[i] += nodes[i]->ns;
+		if (nodes[i]->parent)
+			totals[nodes[i]->parent->id] += totals[i];
+	}
+	for (size_t i = 0; i < count; i++) {
+		struct path_node *node = nodes[i], *hop = node->parent;
+
+		if (!totals[i])
+			continue;
+		tasks[i] = add_to_branch(&builder, hop ? tasks[hop->id] : NULL, BRANCH_TASK,
+					 key_of_name(node->step.actor) +
+						 (hop ? key_of_wait(hop->step.blame) : 0),
+					 node, totals[i]);
+		if (!node->ns)
+			continue;
+		struct branch *cause =
+			add_to_branch(&builder, tasks[i], BRANCH_CAUSE,
+				      2 * blame_cause(node->step.blame) + is_idle(path, node), node, node->ns);
+
+		add_to_branch(&builder, cause, BRANCH_ROW, blame_key_by_names(node->step.blame), node,
+			      node->ns)
+			->idle_ns += is_idle(path, node) ? node->ns : 0;
+	}
+	map_free(&builder.branches, NULL);
+	map_free(&builder.instances, NULL);
+}
+
+static int longest_branch_first(const void *a, const void *b)
+{
+	const struct branch *first = *(struct branch *const *)a, *second = *(struct branch *const *)b;
+
+	if (first->ns != second->ns)
+		return first->ns > second->ns ? -1 : 1;
+	return first->node->id < second->node->id ? -1 : 1;
+}
+
+static int longest_instance_first(const void *a, const void *b)
+{
+	const struct instance_time *first = a, *second = b;
+
+	if (first->ns != second->ns)
+		return first->ns > second->ns ? -1 : 1;
+	return (first->actor->is.tid > second->actor->is.tid) -
+	       (first->actor->is.tid < second->actor->is.tid);
+}
+
+static void sort_branches(struct critical_path *path)
+{
+	for (size_t i = path->all.count; i--;) {
+		struct branch *branch = path->all.items[i];
+
+		if (branch->parent)
+			branch->parent->idle_ns += branch->idle_ns;
+		if (branch->kind == BRANCH_ROW)
+			vector_push(&path->rows, branch);
+		vector_sort(&branch->branches, longest_branch_first);
+		vector_sort(&branch->instances, longest_instance_first);
+	}
+	vector_sort(&path->tops, longest_branch_first);
+	vector_sort(&path->rows, longest_branch_first);
+}
+
+/* Adds to the sum under that key, and returns the new sum. */
+static uint64_t add_to_sum(struct map *sums, uint64_t key, uint64_t ns)
+{
+	ns += (uintptr_t)map_get(sums, key);
+	map_put(sums, key, (void *)(uintptr_t)ns);
+	return ns;
+}
+
+static enum cause first_cause_of(const struct path_node *leaf)
+{
+	return blame_cause(leaf->first_own->step.blame);
+}
+
+static enum cause largest_cause(const struct critical_path *path, bool of_idle, uint64_t *ns)
+{
+	uint64_t by_cause[CAUSE_COUNT] = { 0 };
+	enum cause largest = 0;
+
+	vector_for_each(row, &path->rows)
+		by_cause[first_cause_of((*row)->node)] += !(*row)->idle_ns != of_idle ? (*row)->ns : 0;
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		largest = by_cause[cause] > by_cause[largest] ? cause : largest;
+	*ns = by_cause[largest];
+	return largest;
+}
+
+static void describe_step(const struct critical_path *path, struct main_step *step, enum cause cause,
+			  bool of_idle)
+{
+	const struct actor *named = step->tasks->node->step.actor;
+	struct map sums = { 0 };
+
+	vector_for_each(it, &path->subject.tree->nodes) {
+		const struct path_node *node = *it;
+		const struct call_label *call = node->step.call;
+
+		if (!node->ns || strcmp(node->step.actor->is.comm, named->is.comm) != 0)
+			continue;
+		step->has_namesakes |= node->step.actor->is.tid != named->is.tid;
+		if (is_idle(path, node) != of_idle || first_cause_of(node) != cause)
+			continue;
+		breakdown_add(&step->did, &(struct share){ node->ns, node->step.blame });
+		if (add_to_sum(&sums, (uintptr_t)node->step.actor, node->ns) > step->ns / 2 &&
+		    !node->step.actor->is.is_several)
+			step->instance = node->step.actor;
+		if (call && add_to_sum(&sums, map_pair_key(call->syscall, text_key(call->path)),
+				       node->ns) > step->ns / 2)
+			step->call = call;
+	}
+	map_free(&sums, NULL);
+	step->parts = breakdown_parts(&step->did);
+}
+
+static void find_main_step(const struct critical_path *path, struct main_step *step, bool of_idle)
+{
+	enum cause cause = largest_cause(path, of_idle, &step->cause_ns);
+	struct map by_name = { 0 }, by_chain = { 0 };
+	uint64_t name = 0, longest_chain = 0;
+
+	/* The first round finds the name, and the second its longest chain. */
+	for (int round = 0; round < 2; round++) {
+		vector_for_each(row, &path->rows) {
+			const struct branch *tasks = branch_tasks(*row);
+			uint64_t key = key_of_name((*row)->node->step.actor), ns;
+
+			if (!(*row)->idle_ns == of_idle || first_cause_of((*row)->node) != cause)
+				continue;
+			if (!round && (ns = add_to_sum(&by_name, key, (*row)->ns)) > step->ns) {
+				step->ns = ns;
+				name = key;
+			} else if (round && key == name &&
+				   (ns = add_to_sum(&by_chain, (uintptr_t)tasks, (*row)->ns)) >
+					   longest_chain) {
+				longest_chain = ns;
+				step->tasks = tasks;
+			}
+		}
+	}
+	map_free(&by_name, NULL);
+	map_free(&by_chain, NULL);
+	if (step->tasks)
+		describe_step(path, step, cause, of_idle);
+}
+
+/* Beside real work, the idle time of many threads would leave no line for it. */
+static void choose_lines(struct critical_path *path)
+{
+	uint64_t idle_ns = 0;
+	branch_list pending = { 0 };
+
+	vector_for_each(top, &path->tops)
+		idle_ns += (*top)->idle_ns;
+	uint64_t least = path->subject.ns / PARTS_FOR_LINE;
+	uint64_t least_work = MAX(path->subject.ns - idle_ns, path->subject.longest_ns) / PARTS_FOR_LINE;
+
+	for (size_t i = path->tops.count; i--;)
+		vector_push(&pending, path->tops.items[i]);
+	while (pending.count) {
+		struct branch *branch = pending.items[--pending.count];
+
+		if (branch->ns - branch->idle_ns <= least_work && branch->ns <= least)
+			continue;
+		vector_push(&path->shown, branch);
+		for (size_t i = branch->kind == BRANCH_TASK ? branch->branches.count : 0; i--;)
+			vector_push(&pending, branch->branches.items[i]);
+	}
+	free(pending.items);
+}
+
+struct critical_path *critical_path_create(const struct report_subject *subject)
+{
+	struct critical_path *path = NEW(struct critical_path);
+
+	path->subject = *subject;
+	build_branches(path);
+	sort_branches(path);
+	find_main_step(path, &path->work, false);
+	find_main_step(path, &path->idling, true);
+	bool is_small = path->work.cause_ns < subject->longest_ns / PARTS_FOR_HEADLINE;
+
+	path->is_idle = is_small && path->idling.tasks;
+	path->stands_out = !is_small && path->work.cause_ns >= SHORTEST_FOR_ADVICE_NS;
+	vector_for_each(node, &subject->tree->nodes)
+		if ((*node)->ns && is_idle(path, *node) == path->is_idle)
+			breakdown_add(&path->breakdown,
+				      &(struct share){ (*node)->ns, path_node_blame(subject->tree, *node) });
+	path->parts = breakdown_parts(&path->breakdown);
+	choose_lines(path);
+	while (path->rows.count > MOST_ROWS) {
+		const struct branch *row = path->rows.items[--path->rows.count];
+
+		path->other_ns[blame_cause(row->node->step.blame)] += row->ns;
+	}
+	return path;
+}
+
+void critical_path_destroy(struct critical_path *path)
+{
+	if (!path)
+		return;
+	vector_for_each(branch, &path->all) {
+		free((*branch)->instances.items);
+		free((*branch)->branches.items);
+		free(*branch);
+	}
+	free(path->all.items);
+	free(path->tops.items);
+	free(path->rows.items);
+	free(path->shown.items);
+	part_free(&path->work.parts);
+	breakdown_free(&path->work.did);
+	part_free(&path->idling.parts);
+	breakdown_free(&path->idling.did);
+	part_free(&path->parts);
+	breakdown_free(&path->breakdown);
+	free(path);
+}
+
+struct value branch_pid(const struct branch *branch)
+{
+	const struct identity *first = &branch->instances.items->actor->is;
+
+	vector_for_each(instance, &branch->instances)
+		if (instance->actor->is.pid != first->pid)
+			return NULL_VALUE;
+	return identity_pid(first);
+}
+
+struct value branch_tid(const struct branch *branch)
+{
+	const struct identity *first = &branch->instances.items->actor->is;
+
+	vector_for_each(instance, &branch->instances)
+		if (instance->actor->is.tid != first->tid)
+			return NULL_VALUE;
+	return identity_tid(first);
+}
+
+branch_list branch_chain(const struct branch *tasks)
+{
+	branch_list chain = { xcalloc(tasks->depth + 1, sizeof(struct branch *)), tasks->depth + 1,
+			      tasks->depth + 1 };
+
+	for (size_t i = chain.count; tasks && i--; tasks = tasks->parent)
+		chain.items[i] = (struct branch *)tasks;
+	return chain;
+}

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The subject's critical path as the report shows it. Tasks of one name are taken together, and the
+ * tree is cut down here, once, to what every output shows.
+ */
+#ifndef LKET_REPORT_CRITICAL_PATH_H
+#define LKET_REPORT_CRITICAL_PATH_H
+
+#include "report/breakdown.h"
+
+enum branch_kind {
+	BRANCH_TASK,  /* tasks of one name that were waited for in one way */
+	BRANCH_CAUSE, /* their own time with one cause */
+	BRANCH_ROW,   /* of that, the time with one resource and culprit */
+};
+
+typedef VECTOR(struct branch *) branch_list;
+
+struct instance_time {
+	const struct actor *actor;
+	uint64_t ns;
+};
+
+struct branch {
+	enum branch_kind kind;
+	struct branch *parent; /* NULL for the subject's own threads */
+	size_t depth;	       /* the number of hops that lead to it */
+	uint64_t ns, idle_ns;  /* with all that is below it; the latter is part of the former */
+
+	/* The longest of its nodes. For tasks, its parent is the wait that leads to them. */
+	struct path_node *node;
+	uint64_t node_ns;
+	bool several_culprits; /* of a row: they share a name, and not a pid */
+
+	/* Of tasks and rows, longest first. */
+	VECTOR(struct instance_time) instances;
+	branch_list branches; /* longest first */
+};
+
+/* What the headline is about: the time with one cause whose chains end in tasks of one name. */
+struct main_step {
+	uint64_t ns;
+	uint64_t cause_ns;	       /* all the time with that cause, wherever it ends */
+	const struct branch *tasks;    /* the end of its longest chain; NULL if there is no step */
+	const struct actor *instance;  /* the one of those tasks that has most of it, if any */
+	bool has_namesakes;	       /* other tasks on the path have that name */
+	const struct call_label *call; /* in which most of it was spent, if any */
+	struct breakdown did;	       /* what those tasks did */
+	struct part parts;	       /* of that */
+};
+
+struct critical_path {
+	struct report_subject subject;
+	branch_list all, tops; /* the latter have no parent */
+	branch_list rows;      /* the longest, longest first */
+	uint64_t other_ns[CAUSE_COUNT]; /* of the rest of the rows */
+	branch_list shown;     /* the tasks and causes that are worth a line, each before its own */
+
+	struct main_step work; /* of the time that was not idle */
+	struct main_step idling;
+	bool is_idle;	 /* the work is too little for a headline */
+	bool stands_out; /* it is enough to act on */
+
+	/* The time that the headline is chosen from, as blames. */
+	struct breakdown breakdown;
+	struct part parts;
+};
+
+/* It is valid for as long as the subject is. */
+struct critical_path *critical_path_create(const struct report_subject *subject);
+void critical_path_destroy(struct critical_path *path);
+
+static inline const struct main_step *critical_path_main(const struct critical_path *path)
+{
+	return path->is_idle ? &path->idling : &path->work;
+}
+
+/* The tasks that a branch is or belongs to. */
+static inline const struct branch *branch_tasks(const struct branch *branch)
+{
+	while (branch->kind != BRANCH_TASK)
+		branch = branch->parent;
+	return branch;
+}
+
+/* The wait that leads to those tasks. NULL for the subject's own threads. */
+static inline const struct path_step *branch_wait(const struct branch *tasks)
+{
+	return tasks->parent ? &tasks->node->parent->step : NULL;
+}
+
+/* Of a branch's tasks: the pid or the tid that they share, or NULL. */
+struct value branch_pid(const struct branch *branch);
+struct value branch_tid(const struct branch *branch);
+
+/* The tasks that lead to these, and then these. The caller frees the list's items. */
+branch_list branch_chain(const struct branch *tasks);
+
+#endif

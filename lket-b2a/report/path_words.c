@@ -1,0 +1,308 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "report/path_words.h"
+
+#include "format/syscalls.h"
+#include "report/headline.h"
+
+#define MOST_LINKS_IN_HEADLINE 6
+#define MOST_INDENT 12
+#define LONGEST_ARGUMENTS 120
+
+/* As the other durations, with a space before the unit, since this one is in a sentence. */
+static void add_time(struct words *words, uint64_t ns)
+{
+	struct words time = { 0 };
+	size_t digits = strspn(words_add_duration(&time, ns).text, "0123456789.");
+
+	words_add(words, text_value(time.bytes, digits));
+	words_add_string(words, " ");
+	words_add_string(words, time.bytes + digits);
+}
+
+static void add_count(struct words *words, size_t count, const char *things)
+{
+	AUTO_FREE char *text = xasprintf("%zu %s", count, things);
+
+	words_add_string(words, text);
+}
+
+static void add_name(struct words *words, const struct identity *task)
+{
+	if (task->known && task->comm_size)
+		words_add(words, identity_comm(task));
+	else
+		words_add_task(words, task);
+}
+
+struct value subject_name(struct words *words, const struct report_subject *subject)
+{
+	words->size = 0;
+	if (!subject->task)
+		return NULL_VALUE;
+	add_name(words, subject->task);
+	return words_add_string(words, subject->has_other_processes ? " and others" : "");
+}
+
+/* What tells a task from others of its name. Returns false if there is only its number. */
+static bool add_detail(struct words *words, const char *lead, const struct actor *actor)
+{
+	const struct text *arguments = actor->arguments;
+
+	if (!arguments && !actor->file)
+		return false;
+	words_add_string(words, lead);
+	if (!arguments) {
+		words_add_string(words, basename(actor->file->bytes));
+		return true;
+	}
+	words_add(words, text_value(arguments->bytes, MIN(arguments->size, LONGEST_ARGUMENTS)));
+	words_add_string(words, arguments->size > LONGEST_ARGUMENTS ? "..." : "");
+	return true;
+}
+
+static void add_call(struct words *words, const struct call_label *call)
+{
+	if (!call || !syscall_name(call->syscall))
+		return;
+	words_add_string(words, ", in ");
+	words_add_string(words, syscall_name(call->syscall));
+	words_add_string(words, call->path ? " of " : "");
+	words_add(words, text_as_value(call->path));
+}
+
+/* Without a blame, or for a plain sleep, only the cause is said. The call says where that was. */
+static void add_doing(struct words *words, enum cause cause, const struct blame *blame,
+		      struct wording wording, const struct call_label *call)
+{
+	bool is_idle = blame && blame_activity(blame) == ACTIVITY_IDLE;
+
+	if (!blame || (cause == CAUSE_SLEEP && is_idle))
+		blame = blame_bare(cause, ACTIVITY_WAITING);
+	words_add_filled(words, causes[cause].on_path ?: causes[cause].as_root, blame, wording);
+	if (blame->root) {
+		words_add_string(words, ", ");
+		words_add_root(words, blame, wording);
+	}
+	add_call(words, call);
+}
+
+struct value leaf_words(struct words *words, const struct path_node *leaf)
+{
+	words->size = 0;
+	add_doing(words, blame_cause(leaf->step.blame), leaf->step.blame, (struct wording){ 0 },
+		  leaf->step.call);
+	return words_add_string(words, "");
+}
+
+static void add_wait_for(struct words *words, const struct blame *wait, const char *task)
+{
+	words_add_string(words, "waited for ");
+	words_add_filled(words, wait->reason->plainly ?: wait->reason->sentence, wait,
+			 (struct wording){ .task_name = task });
+}
+
+static void add_last_task(struct words *name, const struct main_step *step)
+{
+	const struct actor *actor = step->instance;
+	AUTO_FREE char *number =
+		actor ? xasprintf(actor->is.tid == actor->is.pid ? " (pid %u" : " (thread %u",
+				  actor->is.tid)
+		      : NULL;
+
+	add_name(name, &step->tasks->node->step.actor->is);
+	if (!actor || (!step->has_namesakes && !actor->arguments))
+		return;
+	if (actor->is.tid != actor->is.pid || !add_detail(name, " (", actor))
+		words_add_string(name, number);
+	words_add_string(name, ")");
+}
+
+static bool is_own_task(const struct branch *tasks)
+{
+	return branch_wait(tasks)->blame->reason->is_for_own_task;
+}
+
+/* A parent that only waited for its child is left out. */
+static void add_links(struct words *words, const struct main_step *step)
+{
+	branch_list chain = branch_chain(step->tasks), links = { 0 };
+
+	for (size_t i = 1; i < chain.count; i++)
+		if (i + 1 == chain.count || !is_own_task(chain.items[i]) ||
+		    !is_own_task(chain.items[i + 1]))
+			vector_push(&links, chain.items[i]);
+	for (size_t i = 0; i < links.count; i++) {
+		const struct branch *tasks = links.items[i];
+		struct words name = { 0 };
+
+		if (links.count > MOST_LINKS_IN_HEADLINE && i == MOST_LINKS_IN_HEADLINE - 2) {
+			words_add_string(words, "through ");
+			add_count(words, links.count - 1 - i, "more tasks ");
+			tasks = links.items[i = links.count - 1];
+		}
+		if (tasks == step->tasks)
+			add_last_task(&name, step);
+		else
+			add_name(&name, &tasks->node->step.actor->is);
+		if (is_own_task(tasks)) {
+			words_add_string(words, "waited for ");
+			words_add_string(words, name.bytes);
+		} else {
+			add_wait_for(words, branch_wait(tasks)->blame, name.bytes);
+		}
+		words_add_string(words, ", which ");
+	}
+	free(chain.items);
+	free(links.items);
+}
+
+static bool is_nearly_all(uint64_t ns, uint64_t whole)
+{
+	return ns >= whole - whole / 10;
+}
+
+/* A part gets a figure of its own unless it is nearly all. */
+static void add_step(struct words *words, const struct main_step *step)
+{
+	struct verdict verdict = verdict_of(&step->parts);
+	const struct part *culprit = verdict.culprit;
+	bool is_partial = culprit && !is_nearly_all(culprit->ns, verdict.cause->ns);
+	struct words named;
+
+	add_links(words, step);
+	if (!is_nearly_all(verdict.cause->ns, step->ns)) {
+		words_add_string(words, "for ");
+		add_time(words, verdict.cause->ns);
+		words_add_string(words, " of that ");
+	}
+	add_doing(words, verdict.cause->cause, culprit && !is_partial ? culprit->blame : NULL,
+		  culprit ? culprit->wording : (struct wording){ 0 },
+		  verdict.cause->cause == CAUSE_RUNNING ? NULL : step->call);
+	if (!is_partial || verdict.cause->cause == CAUSE_SLEEP || !part_words(&named, culprit).kind)
+		return;
+	words_add_string(words, "; ");
+	add_time(words, culprit->ns);
+	words_add_string(words, " of that went to ");
+	words_add_string(words, named.bytes);
+}
+
+static void add_step_sentence(struct words *words, const struct critical_path *path,
+			      const struct main_step *step)
+{
+	const struct identity *top = &step->tasks->node->step.actor->is;
+
+	for (const struct branch *tasks = step->tasks; tasks; tasks = tasks->parent)
+		top = &tasks->node->step.actor->is;
+	words_add_string(words, "For ");
+	add_time(words, step->ns);
+	words_add_string(words, " (");
+	words_add_percent(words, step->ns, path->subject.ns);
+	words_add_string(words, ") ");
+	if (!strcmp(top->comm, path->subject.task->comm) && !path->subject.has_other_processes) {
+		words_add_string(words, "it");
+	} else {
+		words_add_string(words, top->pid == path->subject.task->pid && top->tid != top->pid
+						? "its thread "
+						: "");
+		add_name(words, top);
+	}
+	words_add_string(words, " ");
+	add_step(words, step);
+	words_add_string(words, ".");
+}
+
+struct value path_headline(struct words *words, const struct critical_path *path)
+{
+	const struct report_subject *subject = &path->subject;
+
+	subject_name(words, subject);
+	words_add_string(words, subject->is_unfinished ? " had not ended after " : " took ");
+	add_time(words, subject->ns);
+	if (subject->threads > 1) {
+		words_add_string(words, " in ");
+		add_count(words, subject->threads, "threads");
+	}
+	words_add_string(words, ". ");
+	add_step_sentence(words, path, critical_path_main(path));
+	return words_add_string(words, path->is_idle ? " Nothing else stands out." : "");
+}
+
+struct value path_saving(struct words *words, const struct critical_path *path)
+{
+	words->size = 0;
+	if (!path->stands_out || path->work.parts.parts.items->cause == CAUSE_UNKNOWN)
+		return NULL_VALUE;
+	words_add_string(words, "Removing that step would save ");
+	add_time(words, path->work.ns);
+	return words_add_string(words, " at most.");
+}
+
+struct value path_remainder(struct words *words, const struct critical_path *path)
+{
+	const struct main_step *work = &path->work;
+
+	words->size = 0;
+	if (!work->tasks || path->is_idle || work->ns >= work->cause_ns - work->cause_ns / 4)
+		return NULL_VALUE;
+	words_add_string(words, "With other tasks, ");
+	add_time(words, work->cause_ns);
+	words_add_string(words, " (");
+	words_add_percent(words, work->cause_ns, path->subject.ns);
+	words_add_string(words, ") in all went to ");
+	words_add_string(words, causes[path->parts.parts.items->cause].activity);
+	return words_add_string(words, ".");
+}
+
+static void add_tasks(struct words *words, const struct branch *tasks)
+{
+	const struct instance_time *longest = tasks->instances.items;
+	const struct identity *is = &longest->actor->is;
+	bool are_threads = branch_pid(tasks).kind;
+
+	if (branch_tid(tasks).kind || is->is_several) {
+		words_add_thread(words, is);
+		words_add_string(words, is->tid == is->pid && add_detail(words, " (", longest->actor) ? ")" : "");
+		return;
+	}
+	add_name(words, is);
+	words_add_string(words, " (");
+	add_count(words, tasks->instances.count, are_threads ? "threads" : "processes");
+	words_add_string(words, "; ");
+	words_add_duration(words, longest->ns);
+	words_add_string(words, " in ");
+	words_add_thread(words, is);
+	if (!are_threads)
+		add_detail(words, ", ", longest->actor);
+	words_add_string(words, ")");
+}
+
+struct value branch_words(struct words *words, const struct branch *branch)
+{
+	struct words name = { 0 };
+
+	words->size = 0;
+	if (branch->kind == BRANCH_TASK) {
+		add_tasks(branch->parent ? &name : words, branch);
+		if (branch->parent)
+			add_wait_for(words, branch_wait(branch)->blame, name.bytes);
+		return words_add_string(words, "");
+	}
+	const struct branch *row = branch->kind == BRANCH_ROW ? branch : *branch->branches.items;
+	const struct path_step *step = &row->node->step;
+
+	words_add_string(words, branch->idle_ns ? "was idle: " : "");
+	add_doing(words, blame_cause(step->blame), row->ns > branch->ns / 2 ? step->blame : NULL,
+		  (struct wording){ .several_processes = row->several_culprits },
+		  row->node_ns > branch->ns / 2 ? step->call : NULL);
+	return words_add_string(words, "");
+}
+
+int branch_indent(const struct branch *branch)
+{
+	size_t level = branch->depth + (branch->kind != BRANCH_TASK);
+	const struct branch *next = branch->branches.count ? *branch->branches.items : NULL;
+
+	if (level > MOST_INDENT && branch->kind == BRANCH_TASK && next && next->kind == BRANCH_TASK)
+		return -1;
+	return (int)MIN(level, MOST_INDENT + (branch->kind != BRANCH_TASK));
+}
