@@ -49,6 +49,25 @@ void held_up_by(const struct wait *wait, uint64_t until, struct task *task, stru
 	depend_on(wait, until, &(struct dependency){ EDGE_TASK, WAIT_HELD_UP, task, .clue = clue });
 }
 
+void skip_earlier_waiters(const struct wait *wait, struct dependency *dependency, uint64_t lock,
+			  bool any_lock)
+{
+	const struct sleeper *waker = wait->wakers_past;
+	struct sleeper *sleeper = wait->sleeper;
+	bool has_passed_it_on = waker->given_lock_at > wait->story->start &&
+				(any_lock || (lock && lock == waker->given_lock));
+
+	sleeper->holders = holder_list_add(wait->evidence->histories,
+					   has_passed_it_on ? waker->holders : 0, wait->story->end,
+					   wait->waker);
+	sleeper->given_lock_at = wait->story->end;
+	sleeper->given_lock = lock;
+	if (has_passed_it_on) {
+		dependency->kind = EDGE_HOLDERS;
+		dependency->target = sleeper->holders;
+	}
+}
+
 /* What exactly the thread waits on, as far as that is known. */
 static uint64_t key_of_place(const struct wait *wait)
 {
@@ -75,7 +94,18 @@ static bool goes_on_waiting(const struct wait *wait)
 
 static uint64_t key_of_kind(const struct wait *wait, const struct reason *reason)
 {
-	return (uintptr_t)reason + wait->class;
+	return (reason && reason->cause == CAUSE_LOCK ? 1 << 8 : (uintptr_t)reason) + wait->class;
+}
+
+static uint64_t previous_kind(const struct wait *wait)
+{
+	return goes_on_waiting(wait) ? wait->sleeper->kind_before_timeouts
+				     : wait->sleeper->previous_kind;
+}
+
+bool last_waited_for(const struct wait *wait, const struct reason *reason)
+{
+	return previous_kind(wait) == key_of_kind(wait, reason);
 }
 
 /*
@@ -85,19 +115,17 @@ static uint64_t key_of_kind(const struct wait *wait, const struct reason *reason
 enum wait_kind guess_wait_kind(const struct wait *wait, const struct reason *reason)
 {
 	const struct thread *thread = wait->thread;
-	const struct identity *other = &(wait->waker ?: wait->signaller)->is;
-	uint64_t before = goes_on_waiting(wait) ? wait->sleeper->kind_before_timeouts
-						: wait->sleeper->previous_kind;
+	const struct identity *other = &wait->waker->is;
 	/* The main thread is woken by those that it starts, and then feeds them. */
 	bool feeds = is_same_process(other, &thread->task->is) && other->tid == other->pid;
-	bool has_asked = wait->waker && !feeds && wait->class != CALL_AWAITS_EVENTS &&
-			 (thread->last_woken == other->tid || wait->waker_works_for_it);
+	bool has_asked = !feeds && wait->class != CALL_AWAITS_EVENTS &&
+			 (thread->last_woken == other->tid || wait->wakers_past->given_work_by == thread->task->is.tid);
 
 	if (has_asked || spans_of(wait->evidence->model->spans, thread->task)->count)
 		return WAIT_IN_JOB;
-	if (!before)
+	if (!previous_kind(wait))
 		return is_same_process(other, &thread->task->is) ? WAIT_UNCLEAR : WAIT_IN_JOB;
-	return before == key_of_kind(wait, reason) ? WAIT_UNCLEAR : WAIT_IN_JOB;
+	return last_waited_for(wait, reason) ? WAIT_UNCLEAR : WAIT_IN_JOB;
 }
 
 static bool has_timed_out(const struct wait *wait)
@@ -106,6 +134,13 @@ static bool has_timed_out(const struct wait *wait)
 
 	return !wakeup->waker && wait->class != CALL_AWAITS_TIME &&
 	       (wakeup->context == LKET_IN_HARDIRQ || wait->is_woken_by_timer);
+}
+
+/* A runtime's monitor thread wakes by the clock, and rouses idle workers in case there is work. */
+static bool is_roused_by_monitor(const struct wait *wait, const struct edge *edge)
+{
+	return edge && edge->kind == EDGE_SIBLING && edge->wait == WAIT_UNCLEAR &&
+	       wait->wakers_past->has_paused;
 }
 
 void dependency_note_wakeup(const struct wait *wait)
@@ -122,9 +157,18 @@ void dependency_note_wakeup(const struct wait *wait)
 	struct history *history = history_of(wait->evidence->histories, wait->thread->task);
 	bool goes_on = goes_on_waiting(wait);
 
-	if (edge && goes_on)
+	history->slept_before = history->slept_until;
+	history->slept_until = story->end;
+	history->last_sleep = edge || blame_activity(last->blame) != ACTIVITY_IDLE ? SLEPT_FOR_TASK
+			      : wait->class == CALL_AWAITS_TIME || has_timed_out(wait)
+				      ? SLEPT_FOR_TIMER
+				      : SLEPT_FOR_INPUT;
+	bool may_go_on = edge ? is_roused_by_monitor(wait, edge) : has_timed_out(wait);
+
+	if (edge && goes_on && !may_go_on)
 		history_add_edge(wait->evidence->histories, history, sleeper->timeouts_after, edge);
-	if (edge || !has_timed_out(wait)) {
+	sleeper->has_paused = wait->class == CALL_AWAITS_TIME;
+	if (!may_go_on) {
 		sleeper->timeouts_place = 0;
 	} else if (!goes_on) {
 		sleeper->timeouts_place = key_of_place(wait);

@@ -28,8 +28,19 @@ void depend_on(const struct wait *wait, uint64_t until, const struct dependency 
 /* The same, for a thread that is plainly held up by the task. */
 void held_up_by(const struct wait *wait, uint64_t until, struct task *task, struct clue clue);
 
+/*
+ * For a lock whose holder is taken to be the waker. While that was itself waiting for the lock, it
+ * did not have it, so the dependency is made one on each holder in turn. `lock` tells locks apart,
+ * and may be 0. With `any_lock`, the waker's last wait is taken to have been for this one.
+ */
+void skip_earlier_waiters(const struct wait *wait, struct dependency *dependency, uint64_t lock,
+			  bool any_lock);
+
 /* For a sleep that could be a wait for work, as on a futex or a pipe: in a job, or unclear. */
 enum wait_kind guess_wait_kind(const struct wait *wait, const struct reason *reason);
+
+/* Whether that was its last sleep that did not plainly hold it up, timeouts aside. */
+bool last_waited_for(const struct wait *wait, const struct reason *reason);
 
 /* Takes note of a sleep that has ended and is explained, before that goes into the history. */
 void dependency_note_wakeup(const struct wait *wait);

@@ -101,12 +101,8 @@ void explainers_ask(struct explainers *explainers, const struct thread *thread,
 		.woken_by = woken_by->function,
 	};
 
-	if (wait.waker) {
-		const struct sleeper *waker =
-			task_data(model->feed, wait.waker, explainers->task_offset);
-
-		wait.waker_works_for_it = waker->given_work_by == thread->task->is.tid;
-	}
+	if (wait.waker)
+		wait.wakers_past = task_data(model->feed, wait.waker, explainers->task_offset);
 	vector_for_each(instance, &explainers->instances) {
 		if (!story_lacks(story, story->end))
 			break;

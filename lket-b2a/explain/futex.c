@@ -16,11 +16,15 @@ static const struct reason all_waiting = {
 	"It will not end by itself. Look at the order in which the stuck threads take their locks."
 };
 
+/* Nothing shows that the waker held anything. It may have produced what the thread waited for. */
+static const struct reason lock_or_condition = {
+	CAUSE_LOCK, ACTIVITY_WAITING, "futex", "a futex[, held by %t]",
+	"Look at the program's own locks and queues[, and at what %t does before it lets go].",
+	.plainly = "%t on a lock or a condition"
+};
+
 struct futex_user {
 	uint64_t words[WORDS_REMEMBERED]; /* on which it has slept, the latest first */
-	uint64_t woken_at;		  /* from its last wait that a task ended */
-	uint64_t woken_from;		  /* the word of that wait */
-	uint64_t holders;		  /* the list of those that it then waited for */
 	uint64_t deadlocked_since;	  /* the start of its sleep, if that was found to be one */
 };
 
@@ -70,17 +74,6 @@ static bool are_alike(const struct identity *a, const struct identity *b)
 					      isdigit((uint8_t)b->comm[size])));
 }
 
-/*
- * A waker that was itself waiting for the lock has only passed it on. Some runtimes give each
- * thread a word of its own, and there a thread of the same kind is taken to want the same lock.
- */
-static bool has_passed_it_on(const struct wait *wait, const struct futex_user *waker)
-{
-	return waker->woken_at > wait->story->start &&
-	       ((waker->woken_from && waker->woken_from == word_of(wait->thread)) ||
-		are_alike(&wait->waker->is, &wait->thread->task->is));
-}
-
 /* The kernel clears the word that a thread has named for this as it exits, and wakes its waiter. */
 static bool is_join(const struct wait *wait)
 {
@@ -93,27 +86,22 @@ static bool is_join(const struct wait *wait)
 static void explain_wakeup(struct futexes *futexes, const struct wait *wait, const struct reason *lock)
 {
 	const struct identity *self = &wait->thread->task->is;
-	struct futex_user *user = user_of(futexes, wait->thread->task);
 	const struct futex_user *waker = user_of(futexes, wait->waker);
 	uint64_t word = word_of(wait->thread);
 	bool is_sibling = is_same_process(self, &wait->waker->is);
 	/* Those who wake each other on one word take turns, as a pool and its feeder do not. */
-	bool is_lock = has_slept_on(waker, word), is_passed_on = has_passed_it_on(wait, waker);
-	struct dependency dependency = { is_sibling ? EDGE_SIBLING : EDGE_TASK,
+	bool is_lock = has_slept_on(waker, word);
+	struct dependency dependency = { is_sibling && !is_lock ? EDGE_SIBLING : EDGE_TASK,
 					 is_lock || !is_sibling ? WAIT_IN_JOB
 								: guess_wait_kind(wait, lock),
-					 wait->waker, .clue = { lock } };
+					 wait->waker, .clue = { is_lock ? lock : &lock_or_condition } };
 
-	user->holders = holder_list_add(wait->evidence->histories, is_passed_on ? waker->holders : 0,
-					wait->story->end, wait->waker);
-	user->woken_at = wait->story->end;
-	user->woken_from = word;
 	if (is_sibling && is_join(wait)) {
 		dependency.wait = WAIT_FOR_CHILD;
 		dependency.clue.reason = &wait_for_thread;
-	} else if (is_passed_on) {
-		dependency.kind = EDGE_HOLDERS;
-		dependency.target = user->holders;
+	} else {
+		/* Some runtimes give each thread a word of its own, whatever the lock. */
+		skip_earlier_waiters(wait, &dependency, word, are_alike(self, &wait->waker->is));
 	}
 	if (futexes->handovers.count == MOST_SHARED_WORDS)
 		map_free(&futexes->handovers, NULL);

@@ -27,10 +27,12 @@ void history_check_name(struct history *history, uint64_t since, bool is_new_pro
 		history->actor = NEW(struct actor);
 		*history->actor = (struct actor){ .since = actor ? since : 0, .earlier = actor };
 		if (actor && !is_new_program) {
+			history->actor->has_own_program = actor->has_own_program;
 			history->actor->file = text_hold(actor->file);
 			history->actor->arguments = text_hold(actor->arguments);
 		}
 	}
+	history->actor->has_own_program |= is_new_program;
 	cgroup_release(history->actor->is.cgroup);
 	history->actor->is = *is;
 	history->actor->is.cgroup = cgroup_hold(is->cgroup);
@@ -162,8 +164,6 @@ void history_add(struct histories *histories, const struct thread *thread, const
 		slide_window(histories, story->end);
 	history_check_name(history, story->start, false);
 	history->is_reported = is_reported(thread);
-	if (thread->state == THREAD_ASLEEP && !thread->is_uninterruptible)
-		history->slept_until = story->end;
 	if (!history->newest)
 		history->begin = history->end = story->start;
 	vector_for_each(share, &story->stretches) {
@@ -190,7 +190,7 @@ void history_add_edge(struct histories *histories, struct history *history, uint
 	uint64_t id = history->newest;
 
 	for (; id > after && later.count < MOST_REVISED && stretch_get(histories, id, &stretch) &&
-	       !stretch.edge_kind;
+	       stretch.edge_kind != EDGE_HOLDERS;
 	     id = stretch.previous ? id - stretch.previous : 0)
 		vector_push(&later, stretch);
 	while (later.count) {

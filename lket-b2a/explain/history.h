@@ -34,7 +34,8 @@ struct actor {
 	struct identity is;
 	uint64_t since;
 	struct actor *earlier;
-	struct text *file;	/* the first of the user's that it read or wrote, or NULL */
+	bool has_own_program;	/* as opposed to a copy of its parent */
+	struct text *file;	/* the first of the user's that it read, or NULL */
 	struct text *arguments; /* NULL unless they were recorded */
 };
 
@@ -44,7 +45,12 @@ struct history {
 	struct actor *actor;	 /* the latest */
 	uint64_t begin, end;	 /* of its stretches; both are 0 while it has none */
 	uint64_t newest;	 /* the id of that stretch */
-	uint64_t slept_until;	 /* the end of its latest interruptible sleep */
+	uint64_t slept_until, slept_before; /* the ends of its last two interruptible sleeps */
+	enum last_sleep {
+		SLEPT_FOR_TASK, /* or for anything else that the trace explains */
+		SLEPT_FOR_TIMER,
+		SLEPT_FOR_INPUT, /* of which the trace does not show the sender */
+	} last_sleep;
 	uint64_t exited_at;	 /* or 0 */
 	bool is_reported, was_killed;
 
@@ -93,7 +99,7 @@ void history_check_name(struct history *history, uint64_t since, bool is_new_pro
 /* The story is of the thread's period that is ending. */
 void history_add(struct histories *histories, const struct thread *thread, const struct story *story);
 
-/* Gives the edge to each idle sleep without one after the stretch `after`, which may be 0. */
+/* Gives the edge to each idle sleep after the stretch `after`, which may be 0. */
 void history_add_edge(struct histories *histories, struct history *history, uint64_t after,
 		      const struct edge *edge);
 

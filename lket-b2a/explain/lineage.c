@@ -92,17 +92,25 @@ static void on_call_entered(void *histories, const struct call_change *change)
 	struct actor *actor =
 		class == CALL_MOVES_DATA ? history_of(histories, change->task)->actor : NULL;
 
-	if (actor && !actor->file && is_users_file(call_file(call)))
+	if (actor && actor->has_own_program && !actor->file && is_users_file(call_file(call)) &&
+	    strstr(syscall_name(call->syscall), "read"))
 		actor->file = text_hold(call_file(call)->path);
 	if (class == CALL_EXITS && !strcmp(syscall_name(call->syscall), "exit_group"))
 		lineage_note_exit_call(histories, change->task);
 }
 
+/*
+ * Without its call, the caller shows only by waking the threads that it kills. If it woke none,
+ * that is taken to be the main thread, unless another went on to wait after that had exited.
+ */
 struct history *lineage_exit_caller(struct histories *histories, struct history *last)
 {
-	const struct history *leader = leader_of(histories, &last->actor->is);
+	struct history *leader = leader_of(histories, &last->actor->is);
+	struct history *caller = leader ? history_by_serial(histories, leader->exit_caller) : NULL;
 
-	return (leader ? history_by_serial(histories, leader->exit_caller) : NULL) ?: last;
+	if (caller)
+		return caller;
+	return leader && leader->exited_at && last->slept_until <= leader->exited_at ? leader : last;
 }
 
 struct history *lineage_living_child(struct histories *histories, const struct task *task)

@@ -102,7 +102,9 @@ static const struct reason *kind_by_stacks(const struct wait *wait)
 		       : is_woken_from_futex ? NULL : released;
 	if (wait->class == CALL_LOCKS_FILE && !wait->slept_in)
 		return file_lock;
-	return wait->class == CALL_FUTEX || thread->futex.is_known || is_woken_from_futex ? futex : NULL;
+	if (wait->call)
+		return wait->class == CALL_FUTEX ? futex : NULL;
+	return thread->futex.is_known || is_woken_from_futex ? futex : NULL;
 }
 
 static struct clue clue_for(const struct wait *wait, const struct reason *reason)
@@ -275,7 +277,12 @@ static void explain(void *state, const struct wait *wait)
 	} else if (reason == futex) {
 		futexes_explain(locks->futexes, wait, futex);
 	} else if (reason && wait->waker) {
-		held_up_by(wait, story->end, wait->waker, clue);
+		struct dependency dependency = { EDGE_TASK, WAIT_HELD_UP, wait->waker, .clue = clue };
+
+		skip_earlier_waiters(wait, &dependency,
+				     clue.object ? map_pair_key((uintptr_t)reason, text_key(clue.object)) : 0,
+				     false);
+		depend_on(wait, story->end, &dependency);
 	} else if (reason) {
 		story_tell(story, story->end, &clue);
 	}

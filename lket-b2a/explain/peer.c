@@ -11,13 +11,13 @@
 static const struct reason over_channel = { CAUSE_PEER, ACTIVITY_WAITING, "[%o|%w]",
 					    "[%t|the other end][ over %o| in %w]", LOOK_AT_PEER };
 static const struct reason over_pipe = { CAUSE_PEER, ACTIVITY_WAITING, "[%o|pipe]",
-					 "[%t|the other end] over a pipe", LOOK_AT_PEER };
+					 "[%t|the other end] over a pipe" };
 static const struct reason over_fuse = { CAUSE_PEER, ACTIVITY_WAITING, "FUSE",
 					 "[%t|its daemon] over FUSE", LOOK_AT_PEER };
 static const struct reason for_signal = { CAUSE_PEER, ACTIVITY_WAITING, "signal",
-					  "a signal from %t", LOOK_AT_PEER };
+					  "a signal from %t" };
 static const struct reason for_client = { CAUSE_PEER, ACTIVITY_WAITING, "client",
-					  "its client %t", LOOK_AT_PEER };
+					  "its client %t" };
 static const struct reason for_child = { CAUSE_PEER, ACTIVITY_WAITING, "child", "its child %t",
 					 .is_for_own_task = true };
 
@@ -92,6 +92,8 @@ static void wait_for_child(const struct wait *wait, struct history *child)
 /* A parent may also wait in poll, or for a signal. After vfork(), it waits until the exec. */
 static bool is_woken_by_child(const struct wait *wait, const struct task *other)
 {
+	if (other && wait->class == CALL_AWAITS_CHILD && wait->waker && !wait->thread->is_uninterruptible)
+		return true;
 	return other && other->is.known && other->is.ppid == wait->thread->task->is.pid &&
 	       !is_kernel_thread(&other->is) &&
 	       (other->ended || wait->class == CALL_AWAITS_CHILD ||
@@ -148,15 +150,14 @@ static void explain_signal(const struct wait *wait)
 	bool is_exit = is_woken(wait, &by_exit) ||
 		       (is_same_process(&wait->signaller->is, &wait->thread->task->is) &&
 			wait->is_woken_by_exit);
+	/* A server that has taken a request waits for another process, as for a lock of its own. */
+	bool is_serving = wait->is_woken_by_signalfd && last_waited_for(wait, &for_client);
 
 	if (is_exit)
 		lineage_note_exit_call(wait->evidence->histories, wait->signaller);
 	depend_on(wait, wait->story->end,
 		  &(struct dependency){ EDGE_TASK,
-					is_exit || wait->class != CALL_AWAITS_EVENTS ||
-							!wait->is_woken_by_signalfd
-						? WAIT_FOR_WORK
-						: guess_wait_kind(wait, &for_signal),
+					!is_exit && is_serving ? WAIT_IN_JOB : WAIT_FOR_WORK,
 					wait->signaller, .clue = { &for_signal } });
 }
 

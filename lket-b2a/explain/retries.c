@@ -36,10 +36,7 @@ static struct clue clue_of(const struct retries *retries, const struct attempt *
 
 static struct task *holder_of(const struct retries *retries, const struct attempt *attempt)
 {
-	struct task *leader =
-		tasks_find(&retries->evidence->model->feed->trace->tasks, attempt->holder);
-
-	return leader && !leader->ended ? leader : NULL;
+	return tasks_find(&retries->evidence->model->feed->trace->tasks, attempt->holder);
 }
 
 /* A program may also give up and sleep. Only the second refusal shows what the first pause was. */
@@ -52,7 +49,7 @@ static void on_refusal(void *context, struct fields fields)
 	struct task *holder = holder_of(retries, attempt);
 	bool is_repeated = attempt->paused_for == NUMBER(fields, lock_id);
 
-	if (is_repeated && !attempt->is_repeated && holder) {
+	if (is_repeated && !attempt->is_repeated && holder && !holder->ended) {
 		struct clue clue = clue_of(retries, attempt);
 		struct edge edge = { EDGE_TASK, WAIT_HELD_UP,
 				     history_of(evidence->histories, holder)->serial,
@@ -87,8 +84,8 @@ bool retries_explain(struct retries *retries, const struct wait *wait)
 	bool is_retry = attempt->lock && attempt->is_repeated && is_pause(wait);
 
 	if (is_retry && holder)
-		held_up_by(wait, wait->story->end, holder, clue);
-	else if (is_retry)
+		held_up_by(wait, holder->ended ?: wait->story->end, holder, clue);
+	if (is_retry)
 		story_tell(wait->story, wait->story->end, &clue);
 	if (wait->wakeup) {
 		attempt->paused_for = is_pause(wait) ? attempt->lock : 0;

@@ -8,7 +8,6 @@
 #include "common/files.h"
 #include "common/memory.h"
 
-#define RECORDS_EVICTED (SPOOL_IN_MEMORY / 16)
 #define RECORDS_IN_PAGE 128
 #define PAGES_CACHED 1024
 
@@ -20,7 +19,7 @@ struct cached_page {
 void spool_init(struct spool *spool, bool is_sliding, struct error *error)
 {
 	*spool = (struct spool){ .next_id = 1,
-				 .ring = xcalloc(SPOOL_IN_MEMORY, SPOOL_RECORD_SIZE),
+				 .chunks = { xcalloc(SPOOL_CHUNK_RECORDS, SPOOL_RECORD_SIZE) },
 				 .is_sliding = is_sliding,
 				 .fd = -1,
 				 .error = error };
@@ -31,7 +30,8 @@ void spool_free(struct spool *spool)
 	if (spool->fd >= 0)
 		close(spool->fd);
 	free(spool->cache);
-	free(spool->ring);
+	for (size_t i = 0; i < SPOOL_CHUNKS; i++)
+		free(spool->chunks[i]);
 }
 
 static void give_up_file(struct spool *spool, const char *verb)
@@ -41,17 +41,23 @@ static void give_up_file(struct spool *spool, const char *verb)
 	spool->is_sliding = true;
 }
 
-void spool_evict(struct spool *spool)
+void spool_begin_chunk(struct spool *spool)
 {
+	char **chunk = &spool->chunks[spool->next_id / SPOOL_CHUNK_RECORDS % SPOOL_CHUNKS];
+
+	if (!*chunk) {
+		*chunk = xcalloc(SPOOL_CHUNK_RECORDS, SPOOL_RECORD_SIZE);
+		return;
+	}
 	if (!spool->is_sliding && spool->fd < 0) {
 		spool->fd = temporary_file(spool->error);
 		spool->is_sliding = spool->fd < 0;
 		spool->cache = xcalloc(PAGES_CACHED, sizeof(*spool->cache));
 	}
-	if (!spool->is_sliding && !write_all(spool->fd, spool_in_memory(spool, spool->in_memory),
-					     (size_t)RECORDS_EVICTED * SPOOL_RECORD_SIZE))
+	if (!spool->is_sliding && !write_all(spool->fd, *chunk,
+					     (size_t)SPOOL_CHUNK_RECORDS * SPOOL_RECORD_SIZE))
 		give_up_file(spool, "write");
-	spool->in_memory += RECORDS_EVICTED;
+	spool->in_memory += SPOOL_CHUNK_RECORDS;
 }
 
 const void *spool_read_back(struct spool *spool, uint64_t id)

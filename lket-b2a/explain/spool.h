@@ -11,12 +11,13 @@
 #include "common/message.h"
 
 #define SPOOL_RECORD_SIZE 32
-#define SPOOL_IN_MEMORY (1 << 19)
+#define SPOOL_CHUNK_RECORDS 32768
+#define SPOOL_CHUNKS 32
 
 struct spool {
 	uint64_t next_id;   /* ids begin at 1 */
 	uint64_t in_memory; /* the id of the oldest record that is */
-	char *ring;
+	char *chunks[SPOOL_CHUNKS]; /* a ring, whose chunks are allocated as they are first needed */
 	bool is_sliding;
 	int fd; /* -1 until the ring is first full */
 	struct cached_page *cache;
@@ -27,20 +28,23 @@ struct spool {
 void spool_init(struct spool *spool, bool is_sliding, struct error *error);
 void spool_free(struct spool *spool);
 
-void spool_evict(struct spool *spool);
+void spool_begin_chunk(struct spool *spool);
 const void *spool_read_back(struct spool *spool, uint64_t id);
 
 /* NULL unless the record is in memory, where it may be changed. */
 static inline void *spool_in_memory(const struct spool *spool, uint64_t id)
 {
-	return id < spool->in_memory ? NULL : spool->ring + id % SPOOL_IN_MEMORY * SPOOL_RECORD_SIZE;
+	if (id < spool->in_memory)
+		return NULL;
+	return spool->chunks[id / SPOOL_CHUNK_RECORDS % SPOOL_CHUNKS] +
+	       id % SPOOL_CHUNK_RECORDS * SPOOL_RECORD_SIZE;
 }
 
 /* Returns the place for the record whose id is `next_id` before the call. */
 static inline void *spool_append(struct spool *spool)
 {
-	if (spool->next_id - spool->in_memory == SPOOL_IN_MEMORY)
-		spool_evict(spool);
+	if (spool->next_id % SPOOL_CHUNK_RECORDS == 0)
+		spool_begin_chunk(spool);
 	return spool_in_memory(spool, spool->next_id++);
 }
 

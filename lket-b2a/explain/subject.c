@@ -201,6 +201,10 @@ static void walk_threads(struct subjects *subjects, const history_list *all, uin
 
 		if (!actor)
 			continue;
+		/* A child has its parent's name for a moment, until its exec. */
+		if (subject->threads && actor != (*history)->actor && !actor->earlier &&
+		    (*history)->actor->has_own_program && (*history)->parent)
+			continue;
 		if (!subject->threads++ || actor->is.tid == subjects->feed->trace->target)
 			subject->task = &actor->is;
 		subject->has_other_processes |= actor->is.pid != subject->task->pid &&

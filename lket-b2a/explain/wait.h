@@ -28,7 +28,11 @@ struct evidence {
 /* What is remembered of a thread's earlier sleeps. */
 struct sleeper {
 	uint64_t previous_kind; /* of its last sleep that did not plainly hold it up, or 0 */
+	bool has_paused;	/* its last sleep was for a set time */
 	uint32_t given_work_by; /* the tid that has ended its latest wait for work, or 0 */
+
+	/* Of its last wait for a lock that a task ended: when, which lock, and the list of holders. */
+	uint64_t given_lock_at, given_lock, holders;
 
 	/* If its last sleeps have timed out in one place: that, and how things stood before them. */
 	uint64_t timeouts_place, timeouts_after, kind_before_timeouts;
@@ -45,7 +49,7 @@ struct wait {
 	const struct wakeup *wakeup; /* NULL while it lasts */
 	struct task *waker;	     /* NULL also if an interrupt ended it, or a signal */
 	struct task *signaller;	     /* NULL unless a task's signal ended it */
-	bool waker_works_for_it;     /* it has had no idle sleep since this thread ended its last */
+	const struct sleeper *wakers_past; /* NULL without a waker */
 	bool is_woken_by_timer, is_woken_by_exit, is_woken_by_signalfd; /* as the stack shows */
 
 	struct text *slept_in, *woken_by;	      /* functions; NULL with no stack */

@@ -11,6 +11,9 @@
 #define MANY_NODES 50000
 #define MOST_GENERATIONS 64
 
+/* Two paths whose lengths differ by less than one such part are equally good answers. */
+#define PARTS_OF_TIE 100
+
 /* One task on the chain that is being followed, or the holders of one lock. */
 struct frame {
 	struct history *history; /* NULL for holders */
@@ -235,11 +238,37 @@ static bool is_join(const struct walk *walk, const struct edge *edge, const stru
 	       !target->was_killed && !last_frame(walk)->is_bystander;
 }
 
-static bool was_set_off(const struct walk *walk, const struct edge *edge, const struct history *target)
+/*
+ * A helper is often told to stop, by a flag or a packet that no event shows, and then waited for.
+ * Its life until then held nobody up. That is likely if it ends as soon as it next wakes from
+ * idling. A thread can also see a flag, at once or after its next pause.
+ */
+static bool may_have_been_told_to_stop(const struct walk *walk, const struct history *target,
+				       uint64_t waited_since)
 {
-	return target && !last_frame(walk)->is_bystander &&
-	       (edge->kind == EDGE_CHILD || is_join(walk, edge, target) ||
-		(edge->kind == EDGE_PIPE && descends_from_chain(walk, target)));
+	bool is_thread = target->actor->is.tid != target->actor->is.pid;
+
+	if (!target->exited_at || target->slept_until > walk->time)
+		return false;
+	if (is_thread && walk->time - waited_since < (walk->time - MIN(target->begin, walk->time)) / PARTS_OF_TIE)
+		return true;
+	if (target->slept_before > waited_since)
+		return false;
+	return target->last_sleep == SLEPT_FOR_INPUT ||
+	       (target->last_sleep == SLEPT_FOR_TIMER && is_thread && target->slept_before);
+}
+
+static bool was_set_off(const struct walk *walk, const struct stretch_view *view,
+			const struct history *target)
+{
+	const struct edge *edge = &view->edge;
+
+	if (!target || last_frame(walk)->is_bystander)
+		return false;
+	if (edge->kind == EDGE_PIPE)
+		return descends_from_chain(walk, target);
+	return (edge->kind == EDGE_CHILD || is_join(walk, edge, target)) &&
+	       !may_have_been_told_to_stop(walk, target, view->start);
 }
 
 /* Returns false if the wait is not followed. `own` is the step for it as such. */
@@ -264,7 +293,7 @@ static bool follow(struct walk *walk, const struct stretch_view *view, const str
 	}
 	if (target && frame_of(walk, target))
 		return return_to(walk, target);
-	bool is_set_off = was_set_off(walk, edge, target);
+	bool is_set_off = was_set_off(walk, view, target);
 	struct frame next = { target,
 			      edge->target,
 			      frame->hop,

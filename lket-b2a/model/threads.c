@@ -120,7 +120,7 @@ static void switch_in(struct threads *threads, struct thread *thread, const stru
 				      .next = THREAD_RUNNING,
 				      .is_expected = thread->state == THREAD_RUNNABLE,
 				      .cpu = event->cpu });
-	thread->woken_early = false;
+	thread->woken_early = thread->futex.is_known = false;
 }
 
 static void on_switch(void *context, struct fields fields)

@@ -5,6 +5,7 @@
 #include "output/report_output.h"
 #include "reader/present.h"
 #include "report/change_words.h"
+#include "report/path_words.h"
 
 #define ROWS_SHOWN 50
 #define CULPRITS_SHOWN 5
@@ -121,6 +122,29 @@ static void put_breakdown(struct json *json, const struct part *whole)
 		}
 	}
 	json_close(json, ']');
+}
+
+static void put_path(struct json *json, const struct critical_path *path)
+{
+	json_open(json, "criticalPath", '{');
+	json_count(json, "ns", path->subject.ns);
+	json_open(json, "lines", '[');
+	vector_for_each(it, &path->shown) {
+		const struct branch *branch = *it;
+		struct words words;
+
+		if (branch_indent(branch) < 0)
+			continue;
+		json_open(json, NULL, '{');
+		json_put(json, "text", branch_words(&words, branch));
+		json_count(json, "indent", (uint64_t)branch_indent(branch));
+		json_count(json, "ns", branch->ns);
+		json_put(json, "cause",
+			 number_if(branch->kind == BRANCH_CAUSE, blame_cause(branch->node->step.blame)));
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+	json_close(json, '}');
 }
 
 static void put_change(struct json *json, const struct change *change)
@@ -284,6 +308,8 @@ static void put_report(struct json *json, const struct summary *summary)
 	json_close(json, '}');
 	put_tables(json, summary);
 	put_breakdown(json, &summary->parts);
+	if (summary_leading_path(summary))
+		put_path(json, summary->path);
 	if (summary->change)
 		put_change(json, summary->change);
 	put_groups(json, "errors", &summary->errors);

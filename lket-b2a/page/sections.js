@@ -89,6 +89,16 @@ class Sections {
       change.breakdown.length > 0 && [make("h3", {}, "All the growth, by cause"), this.breakdown(change.breakdown)]);
   }
 
+  criticalPath() {
+    const path = this.page.data.criticalPath;
+    const line = row => make("tr", {},
+      make("td", {class: "number"}, duration(row.ns)), make("td", {class: "number"}, percent(row.ns / path.ns)),
+      make("td", {style: `padding-left:${row.indent + 0.5}em`},
+           row.cause !== null && swatch(this.causes[row.cause].colour), visible(row.text)));
+    return path && section(["The critical path", this.isNarrowed && aside(WHOLE_TRACE)],
+                           make("table", {class: "tree"}, make("tbody", {}, path.lines.map(line))));
+  }
+
   whereTimeWent() {
     return this.view.breakdown.length > 0 && section("Where the time went", this.breakdown(this.view.breakdown));
   }
@@ -235,7 +245,8 @@ class Sections {
 
   all() {
     const {view} = this;
-    return [this.findings(), this.stuck(), this.change(), this.whereTimeWent(), this.overTime(), this.whoWaited(), this.code(),
+    return [this.findings(), this.stuck(), this.change(), this.criticalPath(), this.whereTimeWent(), this.overTime(),
+            this.whoWaited(), this.code(),
             this.slowest(view.spans, view.spanCount, "Span", textual("Text", row => row.file)),
             this.slowest(view.slowest, view.operations.count, "Operation", this.linked("File", "file", row => row.file)),
             this.processes(), this.deviceUsers(), this.distributions(), this.notes()];

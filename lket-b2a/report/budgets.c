@@ -45,6 +45,9 @@ static bool is_named(const struct budget_check *check, const char *name)
 
 static bool applies(const struct budget_check *check, const struct operation *operation)
 {
+	/* No glob takes in the whole command, and spans that have its name come first. */
+	if (operation->kind == OPERATION_COMMAND)
+		return !strcasecmp(check->budget.name, "command") && !check->spans;
 	return is_named(check, operation->name) ||
 	       (operation->kind == OPERATION_STALL && is_named(check, "stall"));
 }
@@ -88,7 +91,7 @@ void budgets_see_operation(struct budgets *budgets, const struct operation *oper
 {
 	uint64_t ns = operation_counted_ns(operation), held = may_be_stuck(operation, ns) ? ns : 0;
 
-	offer_name(budgets, operation->name);
+	offer_name(budgets, operation->kind == OPERATION_COMMAND ? "command" : operation->name);
 	if (!operation->stuck_on)
 		budgets->longest_whole = MAX(budgets->longest_whole, ns);
 	if (held && operation->is_unfinished && operation->kind != OPERATION_ASYNC)
@@ -111,6 +114,7 @@ void budgets_see_span(struct budgets *budgets, const struct span *span,
 	vector_for_each(check, &budgets->all) {
 		if (!is_named(check, span->name->bytes))
 			continue;
+		check->spans++;
 		if (operation)
 			add(check, operation);
 		else if (span->given_up_at > span->start &&

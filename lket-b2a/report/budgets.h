@@ -19,6 +19,7 @@ static const char *const budget_verdict_names[] = { "kept", "broken", "undecided
 
 struct budget_check {
 	struct budget budget;
+	uint64_t spans; /* how many it has matched */
 	struct distribution times;
 	uint64_t within;       /* how many kept to the limit */
 	uint64_t doubtful;     /* how many may be over it, but have no end that can be trusted */

@@ -115,6 +115,23 @@ static struct difference difference_of(struct side before, struct side now, bool
 				    total_of(now) - scale * total_of(before) };
 }
 
+/* One run of a command shows nothing of its noise, so only the size of the difference counts. */
+static bool takes_longer(struct side slow, struct side quick)
+{
+	double each = total_of(slow) / count_of(slow), usual = total_of(quick) / count_of(quick);
+
+	return each >= LEAST_RATIO * usual && each - usual >= LEAST_NS_ON_CPU;
+}
+
+static void compare_commands(struct change *change, struct side before, struct side now)
+{
+	change->compared++;
+	if (takes_longer(now, before))
+		vector_push(&change->slower, difference_of(before, now, false));
+	else if (takes_longer(before, now))
+		vector_push(&change->faster, difference_of(before, now, false));
+}
+
 /* A stall, a fault or a light trace's call is seen only if it waits, so their rate counts too. */
 static void compare(struct change *change, struct side before, struct side now)
 {
@@ -136,6 +153,8 @@ static int largest_first(const void *a, const void *b)
 {
 	const struct difference *first = a, *second = b;
 
+	if ((first->now->kind == OPERATION_COMMAND) != (second->now->kind == OPERATION_COMMAND))
+		return first->now->kind == OPERATION_COMMAND ? -1 : 1;
 	if (first->growth != second->growth)
 		return fabs(first->growth) > fabs(second->growth) ? -1 : 1;
 	return strcmp(first->now->name, second->now->name)
@@ -155,6 +174,7 @@ static void add_culprits(struct change *change, const struct difference *slower)
 
 static void explain(struct change *change)
 {
+	bool has_command = change->slower.count && change->slower.items->now->kind == OPERATION_COMMAND;
 	bool has_operations = false;
 
 	vector_for_each(slower, &change->slower)
@@ -163,7 +183,8 @@ static void explain(struct change *change)
 		growth_add(&slower->grown, &slower->now->breakdown, &slower->before->breakdown,
 			   slower->scale);
 		slower->parts = breakdown_parts(&slower->grown);
-		if (has_operations && slower->now->kind == OPERATION_SPAN)
+		if (has_command ? slower != change->slower.items
+				: has_operations && slower->now->kind == OPERATION_SPAN)
 			continue;
 		growth_add(&change->grown, &slower->grown, &no_class.breakdown, 0);
 		add_culprits(change, slower);
@@ -185,7 +206,12 @@ struct change *change_between(const struct classes *baseline, const struct class
 		const struct class *now = slot->value,
 				   *before = map_get(&baseline->by_key, slot->key);
 
-		if (!classes_busy_time(baseline, now->comm))
+		if (now->kind == OPERATION_COMMAND && before)
+			compare_commands(change, (struct side){ before, baseline },
+					 (struct side){ now, classes });
+		else if (now->kind == OPERATION_COMMAND)
+			continue;
+		else if (!classes_busy_time(baseline, now->comm))
 			groups_add_time(&change->new_threads, string_value(now->comm),
 					now->times.total);
 		else if (before ||

@@ -12,6 +12,10 @@ struct value difference_name(struct words *words, const struct difference *diffe
 	const struct class *class = difference->now;
 
 	words->size = 0;
+	if (class->kind == OPERATION_COMMAND) {
+		words_add_string(words, "the command ");
+		return words_add_string(words, class->name);
+	}
 	words_add_string(words, class->kind == OPERATION_SPAN ? "the span " : "");
 	words_add_string(words, class->kind == OPERATION_STALL ? "stalls" : class->name);
 	words_add_string(words, class->kind == OPERATION_STALL ? " of " : " by ");
@@ -23,7 +27,8 @@ struct value difference_figures(struct words *words, const struct difference *di
 	words->size = 0;
 	words_add_duration(words, (uint64_t)MIN(difference->now_ns, 1e19));
 	words_add_string(words,
-			 difference->is_per_second ? " in each second, from " : " each, from ");
+			 difference->now->kind == OPERATION_COMMAND ? ", from "
+ : difference->is_per_second ? " in each second, from " : " each, from ");
 	return difference->before->times.count
 		       ? words_add_duration(words, (uint64_t)MIN(difference->before_ns, 1e19))
 		       : words_add_string(words, "none");

@@ -56,10 +56,13 @@ static size_t batch_at(struct classes *classes, uint64_t ns)
 
 void classes_add(struct classes *classes, const struct operation *operation, uint64_t ns)
 {
-	bool is_span = operation->kind == OPERATION_SPAN;
+	bool holds_others = operation->kind == OPERATION_SPAN || operation->kind == OPERATION_COMMAND;
 
+	if (operation->kind == OPERATION_COMMAND && operation->is_unfinished)
+		return;
+	ns = holds_others ? operation->end - operation->start : ns;
 	/* A part of an operation would pass for a quick one. */
-	if ((operation->is_duplicate && !is_span) || (operation->stuck_on && ns < STUCK_NS / 10))
+	if ((operation->is_duplicate && !holds_others) || (operation->stuck_on && ns < STUCK_NS / 10))
 		return;
 	struct class *class = class_for(classes, operation);
 
@@ -70,7 +73,7 @@ void classes_add(struct classes *classes, const struct operation *operation, uin
 	size_t batch = batch_at(classes, classes->ns + operation->end -
 						 MIN(operation->end, classes->trace->started));
 
-	classes->operations += !is_span;
+	classes->operations += !holds_others;
 	class->batches[batch].count++;
 	class->batches[batch].ns += ns;
 	class->squares += (double)ns * (double)ns;

@@ -43,7 +43,7 @@ struct classes {
 
 void classes_begin_trace(struct classes *classes, const struct trace *trace);
 
-/* `ns` is the time that counts. */
+/* `ns` is the time that counts. Of a span or a command, that is all. */
 void classes_add(struct classes *classes, const struct operation *operation, uint64_t ns);
 void classes_add_transfer(struct classes *classes, const struct transfer *transfer,
 			  const struct identity *owner);

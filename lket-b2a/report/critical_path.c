@@ -10,7 +10,7 @@
 
 struct builder {
 	struct critical_path *path;
-	struct map branches, instances; /* the latter has indexes from 1 */
+	struct map branches, instances, calls; /* the second has indexes from 1, the third sums */
 };
 
 static uint64_t key_of_name(const struct actor *actor)
@@ -26,17 +26,34 @@ static uint64_t key_of_wait(const struct blame *wait)
 	return map_pair_key((uintptr_t)wait->reason, is_numbered ? 0 : text_key(wait->object));
 }
 
+/* Adds to the sum under that key, and returns the new sum. */
+static uint64_t add_to_sum(struct map *sums, uint64_t key, uint64_t ns)
+{
+	ns += (uintptr_t)map_get(sums, key);
+	map_put(sums, key, (void *)(uintptr_t)ns);
+	return ns;
+}
+
+static uint64_t key_of_call(const struct call_label *call)
+{
+	return map_pair_key(call->syscall, text_key(call->path));
+}
+
+/* A thread is one instance through its execs. It goes by the program that it ran last. */
 static void add_instance(struct builder *builder, struct branch *branch, const struct actor *actor,
 			 uint64_t ns)
 {
-	uint64_t key = map_pair_key((uintptr_t)branch, (uintptr_t)actor);
+	uint64_t key = map_pair_key((uintptr_t)branch, actor->is.tid);
 	uintptr_t place = (uintptr_t)map_get(&builder->instances, key);
 
 	if (!place) {
 		vector_push(&branch->instances, (struct instance_time){ actor });
 		map_put(&builder->instances, key, (void *)(place = branch->instances.count));
 	}
-	branch->instances.items[place - 1].ns += ns;
+	struct instance_time *instance = &branch->instances.items[place - 1];
+
+	instance->actor = actor->since > instance->actor->since ? actor : instance->actor;
+	instance->ns += ns;
 }
 
 static struct branch *add_to_branch(struct builder *builder, struct branch *parent,
@@ -62,6 +79,11 @@ static struct branch *add_to_branch(struct builder *builder, struct branch *pare
 	branch->ns += ns;
 	if (kind != BRANCH_CAUSE)
 		add_instance(builder, branch, node->step.actor, ns);
+	else if (node->step.call &&
+		 (ns = add_to_sum(&builder->calls, key + key_of_call(node->step.call), ns)) > branch->call_ns) {
+		branch->call = node->step.call;
+		branch->call_ns = ns;
+	}
 	return branch;
 }
 
@@ -106,6 +128,7 @@ static void build_branches(struct critical_path *path)
 	}
 	map_free(&builder.branches, NULL);
 	map_free(&builder.instances, NULL);
+	map_free(&builder.calls, NULL);
 }
 
 static int longest_branch_first(const void *a, const void *b)
@@ -143,30 +166,31 @@ static void sort_branches(struct critical_path *path)
 	vector_sort(&path->rows, longest_branch_first);
 }
 
-/* Adds to the sum under that key, and returns the new sum. */
-static uint64_t add_to_sum(struct map *sums, uint64_t key, uint64_t ns)
-{
-	ns += (uintptr_t)map_get(sums, key);
-	map_put(sums, key, (void *)(uintptr_t)ns);
-	return ns;
-}
-
 static enum cause first_cause_of(const struct path_node *leaf)
 {
 	return blame_cause(leaf->first_own->step.blame);
 }
 
-static enum cause largest_cause(const struct critical_path *path, bool of_idle, uint64_t *ns)
+/* What a program does by its own choice, or that any program has some of. */
+static bool is_ordinary(enum cause cause)
+{
+	return cause == CAUSE_RUNNING || cause == CAUSE_SLEEP || cause == CAUSE_RUNQUEUE ||
+	       cause == CAUSE_UNKNOWN;
+}
+
+static void find_largest_cause(const struct critical_path *path, struct main_step *step)
 {
 	uint64_t by_cause[CAUSE_COUNT] = { 0 };
-	enum cause largest = 0;
 
 	vector_for_each(row, &path->rows)
-		by_cause[first_cause_of((*row)->node)] += !(*row)->idle_ns != of_idle ? (*row)->ns : 0;
-	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-		largest = by_cause[cause] > by_cause[largest] ? cause : largest;
-	*ns = by_cause[largest];
-	return largest;
+		if (!(*row)->idle_ns != (step == &path->idling))
+			by_cause[first_cause_of((*row)->node)] += (*row)->ns;
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+		if (by_cause[cause] <= step->cause_ns || (step == &path->hold_up && is_ordinary(cause)))
+			continue;
+		step->cause = cause;
+		step->cause_ns = by_cause[cause];
+	}
 }
 
 static void describe_step(const struct critical_path *path, struct main_step *step, enum cause cause,
@@ -188,7 +212,7 @@ static void describe_step(const struct critical_path *path, struct main_step *st
 		if (add_to_sum(&sums, (uintptr_t)node->step.actor, node->ns) > step->ns / 2 &&
 		    !node->step.actor->is.is_several)
 			step->instance = node->step.actor;
-		if (call && add_to_sum(&sums, map_pair_key(call->syscall, text_key(call->path)),
+		if (call && add_to_sum(&sums, key_of_call(call),
 				       node->ns) > step->ns / 2)
 			step->call = call;
 	}
@@ -196,9 +220,10 @@ static void describe_step(const struct critical_path *path, struct main_step *st
 	step->parts = breakdown_parts(&step->did);
 }
 
-static void find_main_step(const struct critical_path *path, struct main_step *step, bool of_idle)
+static void find_main_step(const struct critical_path *path, struct main_step *step)
 {
-	enum cause cause = largest_cause(path, of_idle, &step->cause_ns);
+	bool of_idle = step == &path->idling;
+	enum cause cause = step->cause;
 	struct map by_name = { 0 }, by_chain = { 0 };
 	uint64_t name = 0, longest_chain = 0;
 
@@ -225,6 +250,27 @@ static void find_main_step(const struct critical_path *path, struct main_step *s
 	map_free(&by_chain, NULL);
 	if (step->tasks)
 		describe_step(path, step, cause, of_idle);
+}
+
+static bool stands_out(const struct critical_path *path, const struct main_step *step)
+{
+	return step->cause_ns >=
+	       MAX(path->subject.longest_ns / PARTS_FOR_HEADLINE, SHORTEST_FOR_ADVICE_NS);
+}
+
+static void choose_steps(struct critical_path *path)
+{
+	struct main_step *steps[] = { &path->work, &path->idling, &path->hold_up };
+
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		find_largest_cause(path, steps[i]);
+		if (steps[i] != &path->hold_up ||
+		    (path->work.cause == CAUSE_RUNNING && stands_out(path, steps[i])))
+			find_main_step(path, steps[i]);
+	}
+	path->is_idle = path->idling.tasks &&
+			path->work.cause_ns < MAX(path->subject.longest_ns / PARTS_FOR_HEADLINE, 1);
+	path->stands_out = stands_out(path, &path->work);
 }
 
 /* Beside real work, the idle time of many threads would leave no line for it. */
@@ -259,14 +305,10 @@ struct critical_path *critical_path_create(const struct report_subject *subject)
 	path->subject = *subject;
 	build_branches(path);
 	sort_branches(path);
-	find_main_step(path, &path->work, false);
-	find_main_step(path, &path->idling, true);
-	bool is_small = path->work.cause_ns < subject->longest_ns / PARTS_FOR_HEADLINE;
-
-	path->is_idle = is_small && path->idling.tasks;
-	path->stands_out = !is_small && path->work.cause_ns >= SHORTEST_FOR_ADVICE_NS;
+	choose_steps(path);
 	vector_for_each(node, &subject->tree->nodes)
-		if ((*node)->ns && is_idle(path, *node) == path->is_idle)
+		if ((*node)->ns && is_idle(path, *node) == path->is_idle &&
+		    !(path->hold_up.tasks && is_ordinary(first_cause_of(*node))))
 			breakdown_add(&path->breakdown,
 				      &(struct share){ (*node)->ns, path_node_blame(subject->tree, *node) });
 	path->parts = breakdown_parts(&path->breakdown);
@@ -277,6 +319,12 @@ struct critical_path *critical_path_create(const struct report_subject *subject)
 		path->other_ns[blame_cause(row->node->step.blame)] += row->ns;
 	}
 	return path;
+}
+
+static void main_step_free(struct main_step *step)
+{
+	part_free(&step->parts);
+	breakdown_free(&step->did);
 }
 
 void critical_path_destroy(struct critical_path *path)
@@ -292,10 +340,9 @@ void critical_path_destroy(struct critical_path *path)
 	free(path->tops.items);
 	free(path->rows.items);
 	free(path->shown.items);
-	part_free(&path->work.parts);
-	breakdown_free(&path->work.did);
-	part_free(&path->idling.parts);
-	breakdown_free(&path->idling.did);
+	main_step_free(&path->work);
+	main_step_free(&path->idling);
+	main_step_free(&path->hold_up);
 	part_free(&path->parts);
 	breakdown_free(&path->breakdown);
 	free(path);

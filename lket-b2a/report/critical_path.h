@@ -32,6 +32,10 @@ struct branch {
 	uint64_t node_ns;
 	bool several_culprits; /* of a row: they share a name, and not a pid */
 
+	/* Of a cause: the call that has most of it, or NULL. */
+	const struct call_label *call;
+	uint64_t call_ns;
+
 	/* Of tasks and rows, longest first. */
 	VECTOR(struct instance_time) instances;
 	branch_list branches; /* longest first */
@@ -39,6 +43,7 @@ struct branch {
 
 /* What the headline is about: the time with one cause whose chains end in tasks of one name. */
 struct main_step {
+	enum cause cause;
 	uint64_t ns;
 	uint64_t cause_ns;	       /* all the time with that cause, wherever it ends */
 	const struct branch *tasks;    /* the end of its longest chain; NULL if there is no step */
@@ -58,10 +63,11 @@ struct critical_path {
 
 	struct main_step work; /* of the time that was not idle */
 	struct main_step idling;
+	struct main_step hold_up; /* if the work is the subject's own doing, and this stands out too */
 	bool is_idle;	 /* the work is too little for a headline */
 	bool stands_out; /* it is enough to act on */
 
-	/* The time that the headline is chosen from, as blames. */
+	/* The time that the verdict is chosen from, as blames. That is the hold-up if there is one. */
 	struct breakdown breakdown;
 	struct part parts;
 };

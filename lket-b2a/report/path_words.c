@@ -86,14 +86,6 @@ static void add_doing(struct words *words, enum cause cause, const struct blame 
 	add_call(words, call);
 }
 
-struct value leaf_words(struct words *words, const struct path_node *leaf)
-{
-	words->size = 0;
-	add_doing(words, blame_cause(leaf->step.blame), leaf->step.blame, (struct wording){ 0 },
-		  leaf->step.call);
-	return words_add_string(words, "");
-}
-
 static void add_wait_for(struct words *words, const struct blame *wait, const char *task)
 {
 	words_add_string(words, "waited for ");
@@ -224,6 +216,10 @@ struct value path_headline(struct words *words, const struct critical_path *path
 	}
 	words_add_string(words, ". ");
 	add_step_sentence(words, path, critical_path_main(path));
+	if (path->hold_up.tasks) {
+		words_add_string(words, " ");
+		add_step_sentence(words, path, &path->hold_up);
+	}
 	return words_add_string(words, path->is_idle ? " Nothing else stands out." : "");
 }
 
@@ -232,7 +228,8 @@ struct value path_saving(struct words *words, const struct critical_path *path)
 	words->size = 0;
 	if (!path->stands_out || path->work.parts.parts.items->cause == CAUSE_UNKNOWN)
 		return NULL_VALUE;
-	words_add_string(words, "Removing that step would save ");
+	words_add_string(words, path->hold_up.tasks ? "Removing the first of those would save "
+						    : "Removing that step would save ");
 	add_time(words, path->work.ns);
 	return words_add_string(words, " at most.");
 }
@@ -249,7 +246,7 @@ struct value path_remainder(struct words *words, const struct critical_path *pat
 	words_add_string(words, " (");
 	words_add_percent(words, work->cause_ns, path->subject.ns);
 	words_add_string(words, ") in all went to ");
-	words_add_string(words, causes[path->parts.parts.items->cause].activity);
+	words_add_string(words, causes[work->cause].activity);
 	return words_add_string(words, ".");
 }
 
@@ -287,14 +284,33 @@ struct value branch_words(struct words *words, const struct branch *branch)
 			add_wait_for(words, branch_wait(branch)->blame, name.bytes);
 		return words_add_string(words, "");
 	}
-	const struct branch *row = branch->kind == BRANCH_ROW ? branch : *branch->branches.items;
-	const struct path_step *step = &row->node->step;
+	const struct branch *row = *branch->branches.items;
+	const struct blame *blame = row->node->step.blame;
+	const struct call_label *call = branch->call_ns > branch->ns / 2 ? branch->call : NULL;
 
-	words_add_string(words, branch->idle_ns ? "was idle: " : "");
-	add_doing(words, blame_cause(step->blame), row->ns > branch->ns / 2 ? step->blame : NULL,
-		  (struct wording){ .several_processes = row->several_culprits },
-		  row->node_ns > branch->ns / 2 ? step->call : NULL);
+	if (branch->idle_ns && !branch->depth) {
+		words_add_string(words, "was idle");
+		add_call(words, call);
+	} else {
+		add_doing(words, blame_cause(blame), row->ns > branch->ns / 2 ? blame : NULL,
+			  (struct wording){ .several_processes = row->several_culprits }, call);
+	}
 	return words_add_string(words, "");
+}
+
+struct value chain_names(struct words *words, const struct path_node *leaf)
+{
+	VECTOR(const struct identity *) names = { 0 };
+
+	words->size = 0;
+	for (const struct path_node *hop = leaf->parent; hop; hop = hop->parent)
+		vector_push(&names, &hop->step.actor->is);
+	while (names.count) {
+		add_name(words, names.items[--names.count]);
+		words_add_string(words, names.count ? " > " : "");
+	}
+	free(names.items);
+	return leaf->parent ? words_add_string(words, "") : NULL_VALUE;
 }
 
 int branch_indent(const struct branch *branch)

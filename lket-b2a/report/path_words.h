@@ -15,14 +15,14 @@ struct value path_headline(struct words *words, const struct critical_path *path
 /* The most that removing the main step could save. */
 struct value path_saving(struct words *words, const struct critical_path *path);
 
-/* What the headline leaves out: the rest of its cause, or what an idle subject did otherwise. */
+/* What the headline leaves out: the rest of its cause, if that is much. */
 struct value path_remainder(struct words *words, const struct critical_path *path);
 
 /* One line of the tree, such as "waited for its child sh[12]" or "was computing". */
 struct value branch_words(struct words *words, const struct branch *branch);
 
-/* What the thread of a leaf did. */
-struct value leaf_words(struct words *words, const struct path_node *leaf);
+/* Those who waited for the thread of a leaf, such as "make > sh". */
+struct value chain_names(struct words *words, const struct path_node *leaf);
 
 /* How far to indent a line of the tree, or -1 to leave it out of a chain that is too long. */
 int branch_indent(const struct branch *branch);

@@ -111,7 +111,7 @@ static bool stands_out(const struct summary *summary)
 	if (path)
 		return path->stands_out;
 	return cause && ((cause->cause != CAUSE_RUNQUEUE && cause->cause != CAUSE_INTERRUPT) ||
-			 cause->ns >= summary->length / 10);
+			 summary->parts.ns >= summary->length / 10);
 }
 
 struct value verdict_advice(struct words *words, const struct summary *summary)
@@ -219,11 +219,17 @@ static void tell_totals(const struct summary *summary, string_list *sentences)
 				      ? "the time in I/O"
 			      : summary->io_operations ? "the time in I/O and other waits"
 						       : "the time in waits";
+	struct words waited = { 0 }, length = { 0 };
 
-	if (verdict.cause)
+	if (!verdict.cause)
+		vector_push(sentences, why_nothing(summary));
+	else if (stands_out(summary))
 		verdict_tell(verdict, subject, summary->breakdown.total, sentences);
 	else
-		vector_push(sentences, why_nothing(summary));
+		vector_push(sentences,
+			    xasprintf("Nothing stands out: the traced threads were held up for %s in %s.",
+				      words_add_duration(&waited, summary->breakdown.total).text,
+				      words_add_duration(&length, summary->length).text));
 }
 
 /* The slow operations may differ from the usual ones. */
@@ -233,7 +239,13 @@ static void tell_slowest(const struct summary *summary, string_list *sentences)
 	const struct part *usual = summary_leading_parts(summary)->parts.items;
 	const struct kept_operation *slowest = summary->slowest.count ? *summary->slowest.items : NULL;
 
-	if (slowest && usual && (!path || slowest->ns >= path->subject.longest_ns / PARTS_FOR_SLOWEST))
+	if (!slowest || !slowest->operation.share_count || !usual)
+		return;
+	const struct blame *most = slowest->shares->blame;
+
+	/* A wait for another task is on the path already, if it matters. */
+	if (!path || (slowest->ns >= path->subject.longest_ns / PARTS_FOR_SLOWEST &&
+		      (!most->root || most->reason->wraps || path->is_idle)))
 		tell_of_one(&slowest->operation, "the slowest operation, though,", usual->cause,
 			    sentences);
 }
@@ -323,12 +335,13 @@ static void add_main_findings(finding_list *findings, const struct summary *summ
 		tell_value(said, path_saving(&words, path));
 		tell_value(said, path_remainder(&words, path));
 	}
-	add_findings(findings, FINDING_MAIN, said);
+	/* With a baseline, the question is what changed. */
+	add_findings(findings, grew(summary) ? FINDING_OTHER : FINDING_MAIN, said);
 	tell_slowest_span(summary, said);
 	add_findings(findings, FINDING_SECOND, said);
 	if (!path && (summary->slowest.count || (!summary->stuck.count && !summary->slowest_spans.count)))
 		tell_totals(summary, said);
-	add_findings(findings, FINDING_MAIN, said);
+	add_findings(findings, grew(summary) ? FINDING_OTHER : FINDING_MAIN, said);
 	if (!summary->stuck.count && !grew(summary))
 		add_advice(findings, summary, said);
 	tell_whose(verdict_of(summary_leading_parts(summary)), said);

@@ -12,6 +12,7 @@
 #include "module/function_probes.h"
 #include "module/holders.h"
 #include "module/open_event.h"
+#include "module/packets.h"
 #include "module/scope.h"
 #include "module/sleepers.h"
 #include "module/stream.h"

@@ -46,6 +46,10 @@ const struct fixed_table_row fixed_tables[FIXED_TABLES] = {
 		     "root_cause$ root_resource$ root_culprit$ is_idle culprit_container$ "
 		     "culprit_unit$",
 		     "operation_id" },
+	[CRITICAL_PATH] = { "critical_path",
+			    "subject_kind$ subject$ ns comm$ pid tid cause$ resource$ culprit$ is_idle "
+			    "hops via$",
+			    "" },
 	[COVERAGE] = { "lket_coverage",
 		       "recording_id cpu first_ts first_nth last_ts last_nth events", "" },
 };

@@ -17,6 +17,7 @@ enum fixed_table {
 	SPANS,
 	OPERATIONS,
 	CAUSES,
+	CRITICAL_PATH,
 	COVERAGE,
 	FIXED_TABLES
 };

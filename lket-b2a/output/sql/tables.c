@@ -10,7 +10,7 @@
 #include "output/sql/fixed_tables.h"
 #include "reader/present.h"
 #include "report/cgroups.h"
-#include "report/words.h"
+#include "report/path_words.h"
 
 #define EVENT_COLUMNS "ts cpu pid tid ppid comm$ context$"
 
@@ -319,6 +319,34 @@ static void add_span(void *context, const struct span *span, const struct operat
 		span->result, number_if(operation, operation));
 }
 
+/* `row` is NULL for the rest of a cause, beyond the rows that are given. */
+static void add_path_row(struct tables *tables, const struct report_subject *subject,
+			 const struct branch *row, const struct blame *blame, uint64_t ns)
+{
+	struct words name, resource, via;
+
+	ADD_ROW(tables, CRITICAL_PATH, string_value(subject_kind_names[subject->kind]),
+		subject_name(&name, subject), signed_value((int64_t)ns),
+		comm_of(row ? &row->node->step.actor->is : NULL), row ? branch_pid(row) : NULL_VALUE,
+		row ? branch_tid(row) : NULL_VALUE, string_value(causes[blame_cause(blame)].name),
+		blame_resource(&resource, blame), comm_of(blame_culprit(blame)),
+		signed_value(row && row->idle_ns), number_if(row, row ? row->depth : 0),
+		row ? chain_names(&via, row->node) : NULL_VALUE);
+}
+
+static void add_subject(void *tables, const struct report_subject *subject)
+{
+	struct critical_path *path = critical_path_create(subject);
+
+	vector_for_each(row, &path->rows)
+		add_path_row(tables, subject, *row, (*row)->node->step.blame, (*row)->ns);
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		if (path->other_ns[cause])
+			add_path_row(tables, subject, NULL, blame_bare(cause, ACTIVITY_UNKNOWN),
+				     path->other_ns[cause]);
+	critical_path_destroy(path);
+}
+
 static void count_unpaired(void *context, const struct unpaired *unpaired)
 {
 	((struct tables *)context)->unpaired = unpaired->syscalls + unpaired->block +
@@ -360,6 +388,7 @@ struct tables *tables_create(struct output *output, struct row_sink sink)
 					     .command = add_command,
 					     .operation = add_operation,
 					     .span = add_span,
+ .subject = add_subject,
 					     .unpaired = count_unpaired,
 					     .task = add_task };
 	return tables;

@@ -5,6 +5,7 @@
 
 #include "format/linux_names.h"
 #include "output/viewers/ftrace_bundles.h"
+#include "output/viewers/path_track.h"
 #include "reader/present.h"
 
 #define FLOWS_KEPT 256
@@ -40,6 +41,7 @@ struct perfetto {
 	struct tracks tracks;
 	struct bundles bundles;
 	struct missing_switches missing_switches;
+	struct path_track path;
 	struct map submitters; /* by tid */
 	struct map queues;     /* by device */
 	uint64_t flows;
@@ -328,6 +330,16 @@ static void write_event(struct output *output, const struct event *event, const 
 		add_instant(tracks, event);
 }
 
+/* Waits are explained only for a listener that takes operations. */
+static void skip_operation(void *context, const struct operation *operation)
+{
+}
+
+static void add_path_part(void *context, const struct identity *thread, const struct path_part *part)
+{
+	path_track_add(&((struct perfetto *)context)->path, tracks_of(context), thread, part);
+}
+
 static void begin_trace(struct output *output)
 {
 	struct perfetto *perfetto = (struct perfetto *)output;
@@ -340,13 +352,16 @@ static void begin_trace(struct output *output)
 					     .call = add_call,
 					     .span = add_span,
 					     .request = add_request,
-					     .layer = add_layer };
+					     .layer = add_layer,
+ .operation = output->has_subject ? skip_operation : NULL,
+ .path_part = add_path_part };
 }
 
 static void end_trace(struct output *output)
 {
 	struct perfetto *perfetto = (struct perfetto *)output;
 
+	path_track_finish(&perfetto->path, tracks_of(perfetto));
 	bundles_finish(&perfetto->bundles, tracks_of(perfetto));
 	map_for_each(slot, &perfetto->submitters) {
 		write_stray_flows(&perfetto->tracks, slot->value, 1, 0);
