@@ -134,7 +134,7 @@ static const struct pending_io *pending_io(const struct wait *wait)
 	const struct call *call = wait->call;
 	const struct pending_io *found = NULL;
 	bool awaits_async = wait->class == CALL_AWAITS_ASYNC_IO;
-	bool takes_oldest = call && (awaits_async || !is_light(wait->evidence->model->feed));
+	bool takes_oldest = call && (awaits_async || !call->is_partial);
 
 	if (!awaits_async && (!wait->thread->in_iowait || !wait->thread->is_uninterruptible))
 		return NULL;

@@ -185,14 +185,12 @@ const struct awaited_lock *holders_awaited(const struct holders *holders,
 	if (kind == LOCK_KIND_FUTEX ? !thread->futex.is_known || thread->futex.word != waiter->lock->id
 				    : is_file_lock(kind) && thread->is_uninterruptible)
 		return NULL;
-	/* It may have got a file lock without a sleep, and a light trace has no return to say so.
-	 */
-	if (is_light(holders->model->feed) && is_file_lock(kind) && kind != LKET_LOCK_KIND_LEASE) {
-		const struct call *call = call_of(holders->model->calls, thread->task);
+	const struct call *call = call_of(holders->model->calls, thread->task);
 
-		if (call && call_class_of(call->syscall) != CALL_LOCKS_FILE)
-			return NULL;
-	}
+	/* It may have got a file lock without a sleep, with no return in the trace to say so. */
+	if (call && call->is_partial && is_file_lock(kind) && kind != LKET_LOCK_KIND_LEASE &&
+	    call_class_of(call->syscall) != CALL_LOCKS_FILE)
+		return NULL;
 	return &waiter->awaited;
 }
 

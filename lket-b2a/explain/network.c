@@ -51,12 +51,12 @@ static bool is_woken_by_socket(const struct wait *wait)
 	return wait->wakeup && (wait->waker || wait->wakeup->context == LKET_IN_SOFTIRQ);
 }
 
-/* A light trace has no sends. But one to a Unix socket wakes the server, if that is idle. */
+/* A send that does not block may be unseen. But one to a Unix socket wakes the server, if that is idle. */
 static bool has_woken_server(const struct wait *wait, const struct conversation *it)
 {
 	const struct model *model = wait->evidence->model;
 
-	if (!is_light(model->feed) || it->remote || !wait->thread->last_woken)
+	if (!wait->call->is_partial || it->remote || !wait->thread->last_woken)
 		return false;
 	const struct task *woken = tasks_find(&model->feed->trace->tasks, wait->thread->last_woken);
 	const struct conversation *other = conversation_at_other_end(model->sockets, it);
@@ -110,7 +110,7 @@ const struct conversation *awaited_conversation(const struct wait *wait)
 		return it;
 	return it->is_client && (it->asked_at || has_woken_server(wait, it)) &&
 			       (traffic == TRAFFIC_RECEIVES || it->answered_at ||
-				is_light(wait->evidence->model->feed) ||
+				call->is_partial ||
 				(traffic == TRAFFIC_POLLS && is_woken_by_socket(wait)))
 		       ? it
 		       : NULL;

@@ -90,7 +90,8 @@ static void report_stall(struct thread_operations *own, struct task *task, struc
 
 	if (!tally_time(time, ACTIVITY_WAITING))
 		return;
-	if (!name && !place && is_light(own->model->feed) && open_in(own, task)->began_running)
+	if (!name && !place && open_in(own, task)->began_running &&
+ !is_recorded(own->model->feed, LKET_ID_SYSCALL_ENTRY))
 		name = "a call or user mode";
 	strcpy(operation.name, name ? name : place ? place->reason->sentence : "user mode");
 	operations_report(own->operations, task, &operation, time);
@@ -114,19 +115,12 @@ static void end_other(struct thread_operations *own, struct task *task)
 	tally_begin(&open->other, 0);
 }
 
-static bool records_calls(const struct feed *feed)
-{
-	return (is_recorded(feed, LKET_ID_SYSCALL_ENTRY) &&
-		is_recorded(feed, LKET_ID_SYSCALL_RETURN)) ||
-	       is_light(feed);
-}
-
 static bool begins_stall(const struct thread_operations *own, const struct thread *thread)
 {
 	const struct open_operations *open = open_in(own, thread->task);
 
 	return (thread->state != THREAD_RUNNING || is_diverted(thread)) && !open->call.start &&
-	       !open->other.start && is_reported(thread) && records_calls(own->model->feed) &&
+	       !open->other.start && is_reported(thread) && calls_are_recorded(own->model->calls) &&
 	       !calls_are_unseen(own->model->calls, thread->task);
 }
 
@@ -203,7 +197,7 @@ static void on_call_entered(void *context, const struct call_change *change)
 	const struct thread *thread = thread_of(own->model->threads, change->task);
 	const struct call *call = change->call;
 	/* A call that blocks in the middle of reclaim was there when that began. */
-	uint64_t since = thread->reclaim.is_going_on && is_light(own->model->feed)
+	uint64_t since = thread->reclaim.is_going_on && call->is_partial
 				 ? MIN(thread->since, call->known_since)
 				 : call->known_since;
 
@@ -385,7 +379,7 @@ void thread_operations_report_open(struct thread_operations *own, const struct t
 	if (!call && !time.user_stack)
 		time.user_stack = open->outside_calls;
 	if (call &&
-	    (is_recorded(own->model->feed, LKET_ID_SYSCALL_RETURN) || is_light(own->model->feed)) &&
+	    (is_recorded(own->model->feed, LKET_ID_SYSCALL_RETURN) || call->is_partial) &&
 	    time.at > time.start)
 		report_call(own->operations, thread->task, call, &time, true);
 	else if (!call)

@@ -17,6 +17,17 @@ static struct caller *caller_of(const struct calls *calls, struct task *task)
 	return task_data(calls->feed, task, calls->task_offset);
 }
 
+static bool is_light(const struct calls *calls)
+{
+	return trace_is_light(calls->feed->trace);
+}
+
+bool calls_are_recorded(const struct calls *calls)
+{
+	return is_light(calls) || (is_recorded(calls->feed, LKET_ID_SYSCALL_ENTRY) &&
+				   is_recorded(calls->feed, LKET_ID_SYSCALL_RETURN));
+}
+
 const struct call *call_of(const struct calls *calls, struct task *task)
 {
 	const struct caller *caller = caller_of(calls, task);
@@ -38,7 +49,7 @@ bool calls_are_unseen(const struct calls *calls, struct task *task)
 
 static void report_pair(struct calls *calls, const struct call *call)
 {
-	if ((!call->start && !call->end) || is_light(calls->feed))
+	if ((!call->start && !call->end) || call->is_partial)
 		return;
 	calls->feed->unpaired.syscalls +=
 		call->start ? !call->end && call_class_of(call->syscall) != CALL_EXITS
@@ -118,6 +129,7 @@ static struct call *open_call(struct calls *calls, struct task *task, uint32_t c
 	caller->call = (struct call){ .task = task->is,
 				      .cpu = cpu,
 				      .syscall = syscall,
+ .is_partial = is_light(calls),
 				      .files = { file_of(calls, file_id) } };
 	return &caller->call;
 }
@@ -310,7 +322,7 @@ static void on_note(void *context, struct fields fields)
 	calls->has_notes = true;
 	caller->is_noted |= NUMBER(fields, traced);
 	if (caller->has_called || !VALUE(fields, syscall).kind ||
-	    (!is_recorded(calls->feed, LKET_ID_SYSCALL_ENTRY) && !is_light(calls->feed)) ||
+	    (!is_recorded(calls->feed, LKET_ID_SYSCALL_ENTRY) && !is_light(calls)) ||
 	    task->started >= calls->feed->since)
 		return;
 	struct call *call = open_call(calls, task, LKET_NO_CPU, (uint16_t)NUMBER(fields, syscall),
@@ -355,7 +367,7 @@ struct calls *calls_create(struct feed *feed, const struct losses *losses)
 		{ LKET_ID_SYSCALL_ENTRY, on_entry, .takes_original = true },
 		{ LKET_ID_SYSCALL_RETURN, on_return, .takes_original = true },
 		{ LKET_ID_SYSCALL_BLOCKED, on_blocked },
-		{ LKET_ID_TSKDISPATCH_CTXSWITCH, on_switch, .only_if_light = true },
+		{ LKET_ID_TSKDISPATCH_CTXSWITCH, on_switch, .only_with = LKET_ID_SYSCALL_BLOCKED },
 		{ LKET_ID_THREAD_STATE, on_note },
 		{ LKET_ID_OMITTED, on_omitted },
 		{ 0 },

@@ -31,7 +31,10 @@ struct call {
 	struct text *full_paths[2]; /* of those that start at a descriptor's folder, or NULL */
 	struct call_file files[2];  /* behind `fd` and `fd2` */
 	bool works_on_second;
-	bool has_asked; /* in a light trace, its socket waits for an answer */
+
+	/* It is seen only where it blocks. Nor are the calls before and after it, unless they do. */
+	bool is_partial;
+	bool has_asked; /* of such a one: its socket waits for an answer */
 
 	/* From when the thread is known to be in it, even without a start; or 0. */
 	uint64_t known_since;
@@ -97,6 +100,9 @@ struct calls {
 
 struct calls *calls_create(struct feed *feed, const struct losses *losses);
 void calls_destroy(struct calls *calls);
+
+/* Whether every wait that is in a call is known to be. */
+bool calls_are_recorded(const struct calls *calls);
 
 /* NULL if the task is not known to be in one. */
 const struct call *call_of(const struct calls *calls, struct task *task);

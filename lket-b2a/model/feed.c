@@ -115,7 +115,8 @@ static struct binding bind(const struct feed *feed, const struct event_type *typ
 	vector_for_each(subscriber, &feed->subscribers)
 		if (declared && subscriber->subscription.event == declared->id &&
 		    (!is_original || subscriber->subscription.takes_original) &&
-		    (is_light(feed) || !subscriber->subscription.only_if_light))
+		    (!subscriber->subscription.only_with ||
+ is_recorded(feed, subscriber->subscription.only_with)))
 			vector_push(&binding.subscribers, *subscriber);
 	if (declared && binding.subscribers.count)
 		binding.indexes = find_fields(declared, type, is_original);

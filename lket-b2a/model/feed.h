@@ -43,7 +43,7 @@ struct subscription {
 	size_t event; /* its id in the catalogue */
 	void (*handle)(void *context, struct fields fields);
 	bool takes_original; /* also the original LKET's event of that name, with no fields */
-	bool only_if_light;
+	uint16_t only_with;  /* another event that the trace must record, or 0 */
 };
 
 /* What is known of an event beyond its own fields. */
@@ -114,11 +114,6 @@ static inline struct task *feed_task(const struct feed *feed, struct fields fiel
 static inline bool is_recorded(const struct feed *feed, uint16_t id)
 {
 	return feed->trace->by_id[id] && !feed->trace->is_original;
-}
-
-static inline bool is_light(const struct feed *feed)
-{
-	return trace_is_light(feed->trace);
 }
 
 static inline void note_owner(struct feed *feed, const struct identity *owner)

@@ -223,7 +223,7 @@ static void on_entered(void *context, const struct call_change *change)
 			? objects_file(&sockets->feed->trace->objects, call_channel(call)->id)
 			: NULL;
 
-	if (is_light(sockets->feed))
+	if (call->is_partial)
 		*last_sent_by(sockets, change->task) = file ? file->id : 0;
 	if (!file || !file->socket.is_known)
 		return;
@@ -233,7 +233,7 @@ static void on_entered(void *context, const struct call_change *change)
 		learn_ends(sockets, conversation, file);
 	if (call_traffic_of(call->syscall) == TRAFFIC_RECEIVES)
 		conversation->reader = change->task->is.tid;
-	if (is_light(sockets->feed)) {
+	if (call->is_partial) {
 		conversation->retransmissions *= conversation->asked_at != 0;
 		conversation->asked_at = call->has_asked ? call->known_since : 0;
 		conversation->is_connecting &= call->has_asked;
@@ -253,8 +253,8 @@ static void on_left(void *context, const struct call_change *change)
 	enum call_traffic traffic = call_traffic_of(call->syscall);
 	int64_t result = (int64_t)call->result.number;
 
-	/* There, a poll of one socket stands for the receive that follows it. */
-	if (is_light(sockets->feed) && traffic == TRAFFIC_POLLS)
+	/* A poll of one socket stands for the receive that follows it, which is not seen. */
+	if (call->is_partial && traffic == TRAFFIC_POLLS)
 		traffic = TRAFFIC_RECEIVES;
 	conversation->is_connecting = traffic == TRAFFIC_CONNECTS && result == -EINPROGRESS;
 	if (traffic == TRAFFIC_SENDS && result > 0) {

@@ -204,7 +204,7 @@ static void on_note(void *context, struct fields fields)
 		thread->slept_in = NUMBER(fields, slept_in);
 		thread->noted_at = fields.event->ts;
 		/* No call's entry has shown that the early wake-up was for an earlier wait. */
-		thread->woken_early &= !is_light(threads->feed);
+		thread->woken_early &= is_recorded(threads->feed, LKET_ID_SYSCALL_ENTRY);
 	}
 }
 
@@ -287,7 +287,7 @@ struct threads *threads_create(struct feed *feed, const struct losses *losses)
 		{ LKET_ID_SYSCALL_ENTRY, on_traced_event },
 		{ LKET_ID_SYSCALL_RETURN, on_traced_event },
 		{ LKET_ID_SYSCALL_BLOCKED, on_blocked },
-		{ LKET_ID_PROCESS_EXECVE, on_exec, .only_if_light = true },
+		{ LKET_ID_PROCESS_EXECVE, on_exec, .only_with = LKET_ID_SYSCALL_BLOCKED },
 		{ LKET_ID_PAGEFAULT, on_traced_event },
 		{ LKET_ID_PAGEFAULT_END, on_traced_event },
 		{ LKET_ID_ASYNC_SUBMIT, on_traced_event },

@@ -319,19 +319,19 @@ static void add_span(void *context, const struct span *span, const struct operat
 		span->result, number_if(operation, operation));
 }
 
-/* `row` is NULL for the rest of a cause, beyond the rows that are given. */
+/* `branch` is NULL for the rest of a cause, beyond the rows that are given. */
 static void add_path_row(struct tables *tables, const struct report_subject *subject,
-			 const struct branch *row, const struct blame *blame, uint64_t ns)
+			 const struct branch *branch, const struct blame *blame, uint64_t ns)
 {
 	struct words name, resource, via;
 
 	ADD_ROW(tables, CRITICAL_PATH, string_value(subject_kind_names[subject->kind]),
 		subject_name(&name, subject), signed_value((int64_t)ns),
-		comm_of(row ? &row->node->step.actor->is : NULL), row ? branch_pid(row) : NULL_VALUE,
-		row ? branch_tid(row) : NULL_VALUE, string_value(causes[blame_cause(blame)].name),
+		comm_of(branch ? &branch->node->step.actor->is : NULL), branch ? branch_pid(branch) : NULL_VALUE,
+		branch ? branch_tid(branch) : NULL_VALUE, string_value(causes[blame_cause(blame)].name),
 		blame_resource(&resource, blame), comm_of(blame_culprit(blame)),
-		signed_value(row && row->idle_ns), number_if(row, row ? row->depth : 0),
-		row ? chain_names(&via, row->node) : NULL_VALUE);
+		signed_value(branch && branch->idle_ns), number_if(branch, branch ? branch->depth : 0),
+		branch ? chain_names(&via, branch->node) : NULL_VALUE);
 }
 
 static void add_subject(void *tables, const struct report_subject *subject)
