@@ -78,7 +78,7 @@ static struct stretch_view seek(struct history_reader *reader, uint64_t *cursor,
 		if (start < time || !stretch.previous) {
 			struct stretch_view view = view_of_stretch(histories, id, &stretch, start);
 
-			if (stretch.end == time && stretch.level > 1) {
+			if (stretch.end == time && stretch.level >= LOWEST_LONG_LEVEL) {
 				view.id = id;
 				view.level = stretch.level;
 				view.jump_start = end_before(histories, id, stretch.jump, begin, start);

@@ -5,6 +5,9 @@
 
 #include "explain/history.h"
 
+/* A jump of this level passes over 31 stretches. */
+#define LOWEST_LONG_LEVEL 5
+
 /* A stretch, with its labels looked up. */
 struct stretch_view {
 	uint64_t start;
@@ -13,7 +16,7 @@ struct stretch_view {
 	uint32_t requests;
 	struct edge edge;
 
-	/* If it is read up to its very end: its id, and where its jump lands. Else all 0. */
+	/* If it is read up to its end, and has a long jump: its id, and where its jump lands. Else all 0. */
 	uint64_t id, jump_start;
 	uint8_t level;
 };

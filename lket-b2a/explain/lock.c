@@ -279,9 +279,10 @@ static void explain(void *state, const struct wait *wait)
 	} else if (reason && wait->waker) {
 		struct dependency dependency = { EDGE_TASK, WAIT_HELD_UP, wait->waker, .clue = clue };
 
+		/* A lock with no name is taken to be the same for tasks of one name. */
 		skip_earlier_waiters(wait, &dependency,
 				     clue.object ? map_pair_key((uintptr_t)reason, text_key(clue.object)) : 0,
-				     false);
+				     !clue.object && !strcmp(wait->waker->is.comm, wait->thread->task->is.comm));
 		depend_on(wait, story->end, &dependency);
 	} else if (reason) {
 		story_tell(story, story->end, &clue);

@@ -2,7 +2,7 @@
 #include "explain/path_tree.h"
 
 /* With more nodes than this, tasks that are new to the tree are kept only by their names. */
-#define MOST_NODES 300000
+#define MOST_NODES 100000
 
 static const struct reason computing = { CAUSE_RUNNING, ACTIVITY_RUNNING, NULL, "%t" };
 static const struct reason pausing = { CAUSE_SLEEP, ACTIVITY_IDLE, "%o", "in %t" };
@@ -132,6 +132,9 @@ struct path_node *path_tree_graft(struct path_tree *tree, struct path_node *pare
 	while (tree->chain.count) {
 		struct path_step step = tree->chain.items[--tree->chain.count]->step;
 
+		/* A group belongs to the tree that made it. */
+		if (step.actor->is.is_several)
+			step.actor = group_of(tree, step.actor);
 		if (by_name)
 			step = by_name_only(tree, step);
 		parent = path_tree_add(tree, parent, &step);

@@ -4,6 +4,9 @@
 void tally_begin(struct tally *tally, uint64_t start)
 {
 	shares_clear(&tally->shares);
+	/* Each of thousands of threads has a tally, and most operations have few steps. */
+	if (tally->steps.capacity > MOST_STEPS / 8)
+		shares_free(&tally->steps);
 	shares_clear(&tally->steps);
 	blame_release(tally->last);
 	*tally = (struct tally){ start, start, tally->shares, tally->steps };

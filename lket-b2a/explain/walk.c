@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "explain/walk.h"
 
-/* Jumps from this level on are summed. Once there are many sums, only far longer ones are. */
-#define LOWEST_SUMMED_LEVEL 5
-#define LOWEST_LEVEL_WHEN_FULL 11
-#define MANY_SUMMED_CHAINS 500000
+/* With more chains in sums, only far longer jumps get one, until the shorter ones are dropped. */
+#define MANY_SUMMED_CHAINS 200000
+#define LOWEST_LEVEL_WHEN_FULL 9
 #define MOST_CHAINS_IN_SUM 48
 #define MOST_NESTING 64
 
-#define MANY_NODES 50000
+#define MANY_NODES 20000
 #define MOST_GENERATIONS 64
 
 /* Two paths whose lengths differ by less than one such part are equally good answers. */
@@ -29,6 +28,7 @@ struct frame {
 struct walk {
 	struct walker *walker;
 	const struct question *question;
+	struct path_tree *tree;
 	VECTOR(struct frame) frames;
 	uint64_t time;	   /* everything after this is done */
 	uint64_t unsummed; /* the stretch whose sum this walk is making, or 0 */
@@ -36,6 +36,7 @@ struct walk {
 
 /* Where the time of one jump went. A leaf of NULL is a lock with no known holder. */
 struct sum {
+	uint8_t level;
 	uint64_t valid_at; /* 0, unless it has a period that had not ended at that time */
 	VECTOR(struct summed_chain {
 		struct path_node *leaf;
@@ -79,7 +80,7 @@ static void emit(struct walk *walk, struct path_node *leaf, uint64_t start, uint
 
 	if (walk->question->judge && first && first->step.wait == WAIT_IN_JOB &&
 	    leaf->state == CHAIN_IDLE)
-		leaf = path_tree_unfollowed(&walk->walker->tree, first);
+		leaf = path_tree_unfollowed(walk->tree, first);
 	walk->question->take(walk->question->context,
 			     &(struct path_part){ leaf, start, walk->time, requests, is_sum });
 	walk->time = start;
@@ -135,6 +136,12 @@ static void sum_destroy(void *sum)
 	free(sum);
 }
 
+/* A sum itself takes about as much memory as four chains. */
+static size_t weight_of(const struct sum *sum)
+{
+	return sum->chains.count + 4;
+}
+
 static const struct sum *sum_of_jump(struct walk *outer, const struct stretch_view *view)
 {
 	struct walker *walker = outer->walker;
@@ -152,14 +159,18 @@ static const struct sum *sum_of_jump(struct walk *outer, const struct stretch_vi
 	struct question question = { .take = add_to_sum,
 				     .context = sum = NEW(struct sum),
 				     .most_hops = outer->question->most_hops };
-	struct walk walk = { walker, &question, .time = outer->time, .unsummed = view->id };
+	struct walk walk = { walker, &question, &walker->tree_of_sums, .time = outer->time, .unsummed = view->id };
 
 	push(&walk, (struct frame){ frame->history, frame->holders, .floor = view->jump_start,
 				    .is_bystander = true });
 	run(&walk);
-	shorten_sum(&walker->tree, sum);
+	shorten_sum(&walker->tree_of_sums, sum);
 	sum->valid_at = reads != walker->reader.present_reads ? walker->reader.presents_at : 0;
-	walker->summed_chains += sum->chains.count + 4;
+	sum->level = view->level;
+	walker->sums_paid_at += 1 << LOWEST_LONG_LEVEL;
+	sum->chains.items = xrealloc(sum->chains.items, sum->chains.count * sizeof(*sum->chains.items));
+	sum->chains.capacity = sum->chains.count;
+	walker->summed_chains += weight_of(sum);
 	sum_destroy(map_put(&walker->sums, view->id, sum));
 	return sum;
 }
@@ -169,7 +180,7 @@ static bool take_sum(struct walk *walk, const struct stretch_view *view)
 {
 	const struct frame *frame = last_frame(walk);
 
-	if (view->level < LOWEST_SUMMED_LEVEL || view->id == walk->unsummed ||
+	if (!view->id || view->id == walk->unsummed ||
 	    walk->question->needs_order ||
 	    view->jump_start < MAX(frame->floor, frame->all_wait_since) ||
 	    !(frame->is_bystander || (walk->frames.count == 1 && walk->question->may_sum_own_time)))
@@ -182,8 +193,8 @@ static bool take_sum(struct walk *walk, const struct stretch_view *view)
 		/* With no hop to stand for it, what was not followed has no known cause. */
 		struct path_node *leaf =
 			chain->leaf || frame->hop || !frame->history
-				? path_tree_graft(&walk->walker->tree, frame->hop, chain->leaf, false)
-				: path_tree_add(&walk->walker->tree, NULL,
+				? path_tree_graft(walk->tree, frame->hop, chain->leaf, false)
+				: path_tree_add(walk->tree, NULL,
 						&(struct path_step){ frame->history->actor,
 								     walk->walker->reader.forgotten });
 
@@ -303,7 +314,7 @@ static bool follow(struct walk *walk, const struct stretch_view *view, const str
 
 	if (own)
 		next.hop = path_tree_add(
-			&walk->walker->tree, frame->hop,
+			walk->tree, frame->hop,
 			&(struct path_step){ own->actor,
 					     target && is_join(walk, edge, target)
 						     ? walk->walker->for_thread
@@ -319,7 +330,7 @@ static void step_in_holders(struct walk *walk, struct frame *frame)
 	struct stretch_view view = read_holders(&walk->walker->reader, &frame->holders, walk->time);
 
 	if (!take_sum(walk, &view) && !(view.edge.kind && follow(walk, &view, NULL)))
-		emit(walk, path_tree_unfollowed(&walk->walker->tree, frame->hop),
+		emit(walk, path_tree_unfollowed(walk->tree, frame->hop),
 		     MAX(view.start, frame->floor), 0, false);
 }
 
@@ -337,7 +348,7 @@ static void step_in_thread(struct walk *walk, const struct frame *frame)
 	struct path_step own = { actor, view.blame, view.call };
 
 	if (!take_sum(walk, &view) && !(view.edge.kind && follow(walk, &view, &own)))
-		emit(walk, path_tree_add(&walk->walker->tree, frame->hop, &own),
+		emit(walk, path_tree_add(walk->tree, frame->hop, &own),
 		     MAX(MAX(view.start, actor->since), frame->floor), view.requests, false);
 }
 
@@ -358,15 +369,48 @@ static void run(struct walk *walk)
 	free(walk->frames.items);
 }
 
-static void forget_sums(struct walker *walker)
+/* A short jump is quickly summed again from its stretches, and a long one is not. */
+static void forget_sums_below(struct walker *walker, int level)
 {
-	map_free(&walker->sums, sum_destroy);
+	struct map all = walker->sums;
+
+	walker->sums = (struct map){ 0 };
 	walker->summed_chains = 0;
+	map_for_each(slot, &all) {
+		struct sum *sum = slot->value;
+
+		if (sum->level < level) {
+			sum_destroy(sum);
+			continue;
+		}
+		map_put(&walker->sums, slot->key, sum);
+		walker->summed_chains += weight_of(sum);
+	}
+	map_free(&all, NULL);
+}
+
+static void forget_all_sums(struct walker *walker)
+{
+	forget_sums_below(walker, UINT8_MAX);
+	path_tree_free(&walker->tree_of_sums);
+	walker->sums_paid_at = walker->reader.histories->spool.next_id;
+}
+
+/* All are dropped only once the trace has gone on for as long as it took to make them. */
+static void limit_sums(struct walker *walker)
+{
+	if (walker->tree_of_sums.nodes.count > MANY_NODES &&
+	    walker->reader.histories->spool.next_id > walker->sums_paid_at)
+		forget_all_sums(walker);
+	if (walker->summed_chains <= MANY_SUMMED_CHAINS)
+		return;
+	for (int level = LOWEST_LEVEL_WHEN_FULL; walker->summed_chains > MANY_SUMMED_CHAINS / 2; level++)
+		forget_sums_below(walker, level);
 }
 
 void walker_reset(struct walker *walker)
 {
-	forget_sums(walker);
+	forget_all_sums(walker);
 	path_tree_free(&walker->tree);
 	history_reader_refresh(&walker->reader, 0);
 	walker->histories_forgotten = walker->reader.histories->forgotten;
@@ -374,16 +418,15 @@ void walker_reset(struct walker *walker)
 
 void walk_path(struct walker *walker, const struct question *question)
 {
-	struct walk walk = { walker, question, .time = question->until };
+	struct walk walk = { walker, question, &walker->tree, .time = question->until };
 
 	if (!walker->nesting) {
 		/* The tree points to the actors of histories. */
-		if (!walker->keeps_tree &&
-		    (walker->tree.nodes.count > MANY_NODES ||
-		     walker->histories_forgotten != walker->reader.histories->forgotten))
+		if (walker->histories_forgotten != walker->reader.histories->forgotten)
 			walker_reset(walker);
-		if (walker->summed_chains > MANY_SUMMED_CHAINS)
-			forget_sums(walker);
+		if (!walker->keeps_tree && walker->tree.nodes.count > MANY_NODES)
+			path_tree_free(&walker->tree);
+		limit_sums(walker);
 		history_reader_refresh(&walker->reader,
  MAX(question->until, walker->reader.histories->threads->feed->trace->latest));
 	}
@@ -393,7 +436,7 @@ void walk_path(struct walker *walker, const struct question *question)
 
 void walker_init(struct walker *walker, struct histories *histories, struct blames *blames)
 {
-	*walker = (struct walker){ .tree.blames = blames,
+	*walker = (struct walker){ .tree.blames = blames, .tree_of_sums.blames = blames,
 				   .for_thread = blames_get(blames, &(struct clue){ &wait_for_thread }) };
 	history_reader_init(&walker->reader, histories, blames);
 }

@@ -19,7 +19,9 @@ struct walker {
 	struct history_reader reader;
 	struct path_tree tree;
 	struct blame *for_thread;
-	struct map sums; /* by the id of the stretch that jumps */
+	struct map sums;	      /* by the id of the stretch that jumps */
+	struct path_tree tree_of_sums; /* each chain begins in the thread whose jump it is */
+	uint64_t sums_paid_at;	       /* the id in the spool that makes up for the work in them */
 	size_t summed_chains;
 	uint64_t histories_forgotten;
 	int nesting;
