@@ -126,7 +126,7 @@ def test_memory_follows_what_is_in_flight(tmp_path):
     for _ in range(60_000):
         at = scene.read(at) + 10
     (tmp_path / "trace").write_bytes(scene.bytes())
-    limit = 24 << 20
+    limit = 40 << 20  # the history of these reads takes 8 MiB
     report = subprocess.run([B2A, "-F", "latency", "trace"], cwd=tmp_path, check=True, text=True,
                             stdout=subprocess.PIPE,
                             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS,

@@ -188,4 +188,4 @@ def test_a_sleep_says_where_and_what_ended_it(b2a):
                 woken_by="__wake_up n_tty_receive_buf")
     scene.call(PREAD, 1000, 9100)
     assert waits(b2a, scene, "pread64") == \
-        [("sleep", 7900, "in tty_read, woken by n_tty_receive_buf")]
+        [("sleep", 7900, "in tty_read until n_tty_receive_buf woke it")]

@@ -6,8 +6,8 @@ from support.scenes import (FLOCK, FUTEX, HARDIRQ, NANOSLEEP, POLL, PREAD, PWRIT
                             UNINTERRUPTIBLE, WAIT4, Scene)
 
 WAITER = 30
-FUTEX_WAIT, FUTEX_WAIT_BITSET, PRIVATE = 0, 9, 128
-MUTEX, CONDITION = (FUTEX_WAIT | PRIVATE, 2), (FUTEX_WAIT_BITSET | PRIVATE, 0)
+FUTEX_WAIT_BITSET, PRIVATE = 9, 128
+CONDITION = (FUTEX_WAIT_BITSET | PRIVATE, 0)
 SOCKET = 12
 
 
@@ -47,8 +47,8 @@ def test_a_file_lock(b2a):
         ("a lock on /data/log, held by db[10], which waited for sda", 10,
          "/system.slice/db.service")
     assert b2a.run("-F", "latency", "--comm", "waiter", scene).startswith(
-        "100% of the time in waits went to waiting for a lock: a lock on /data/log, held by "
-        "db[10], which waited for sda (98%).\n")
+        "waiter took 52.3 us. For 51.3 us (98%) it waited for a lock on /data/log, held by db, "
+        "which waited for the device sda, in pread64 of /data.\n")
 
 
 @pytest.mark.parametrize("slept_in, woken_by, resource", [
@@ -91,19 +91,21 @@ def test_a_lock_that_changes_hands_is_blamed_on_who_had_it(b2a):
         [("lock", 50_000, "file lock on /data", "db", "device", "sda", "db")]
 
 
-@pytest.mark.parametrize("futex, cause", [(MUTEX, "lock"), (CONDITION, "sleep"),
-                                          ((FUTEX_WAIT, 0), "sleep"), ((*MUTEX, True), "sleep")])
-def test_only_a_mutex_is_a_lock_among_the_threads_of_a_process(b2a, futex, cause):
+@pytest.mark.parametrize("holder, cause", [(10, "lock"), (0, "sleep")])
+def test_a_siblings_first_wait_is_for_work_unless_a_holder_is_named(b2a, holder, cause):
     scene, end = reader()
-    wait_for_reader(scene, end, FUTEX, pid=10, futex=futex)
+    scene.mutex(999, WAITER, 7, holder)
+    wait_for_reader(scene, end, FUTEX, pid=10)
     assert shares(b2a, scene)[0][0] == cause
 
 
-def test_a_thread_that_has_asked_its_sibling_for_something_is_held_up(b2a):
+@pytest.mark.parametrize("pid, cause", [(5, "lock"), (10, "sleep")])
+def test_a_thread_that_has_asked_its_sibling_is_held_up_unless_that_is_the_main_one(b2a, pid, cause):
     scene = Scene()
+    scene.task(10, "db", pid=pid)
     scene.sleep(100, 800, 10, SLEEPING, by=WAITER, waker_cpu=WAITER)
-    wait_for_reader(scene, scene.read(2000, device=50_000), FUTEX, pid=10, futex=CONDITION)
-    assert shares(b2a, scene) == [("lock", 50_000, "futex", "db", "device", "sda", "db")]
+    wait_for_reader(scene, scene.read(2000, device=50_000), FUTEX, pid=pid, futex=CONDITION)
+    assert shares(b2a, scene)[0][0] == cause
 
 
 @pytest.mark.parametrize("reads", [1, 40])
@@ -129,9 +131,9 @@ def test_a_server_is_idle_while_its_client_thinks(b2a):
     scene, end = reader()
     scene.sleep(end, end + 900_000, state=SLEEPING)
     wait_for_reader(scene, end + 900_100, READ)
-    assert b2a.database(scene).rows("SELECT cause, culprit, is_idle FROM causes JOIN operations ON "
+    assert b2a.database(scene).rows("SELECT cause, is_idle, ns FROM causes JOIN operations ON "
                                     "id = operation_id WHERE tid = 30 AND ns > 5000") == \
-        [("sleep", None, 1)]
+        [("sleep", 1, 900_000), ("peer", 0, 50_000)]
 
 
 def test_an_event_loop_behind_a_cpu_hog_is_not_idle(b2a):
@@ -148,25 +150,16 @@ def test_an_event_loop_behind_a_cpu_hog_is_not_idle(b2a):
 
 @pytest.mark.parametrize("reads, first", [(1000, 0), (1000, 333), (9000, 0), (9000, 1111)])
 def test_a_long_wait_keeps_its_root(b2a, reads, first):
-    """Beyond what a thread remembers one by one, a little at the start may be unknown."""
     scene, end = reader(reads)
     wait_for_reader(scene, end, FLOCK, since=1995 + first * 50_260)
     roots = {row[4]: row[1] for row in shares(b2a, scene, least=0)}
-    lacking = (reads - first) * 50_000 - roots["device"]
-    assert 0 <= lacking <= (reads > 1000) * (reads - first) * 50_000 / 100
-    assert roots.get("unknown", 0) >= lacking
+    assert roots["device"] == (reads - first) * 50_000 and "unknown" not in roots
 
 
-@pytest.mark.parametrize("first, device", [(0, 200 * 50_000), (100, 100 * 50_000 - 100 * 260),
-                                           (199, 0)])
-def test_a_part_of_a_long_wait_gets_no_root_that_it_may_not_have_had(b2a, first, device):
-    """Of the first waiter's time only sums are kept, and they do not say what came when."""
+@pytest.mark.parametrize("first", [0, 100, 199])
+def test_a_part_of_a_long_wait_has_exactly_its_own_roots(b2a, first):
     scene, end = reader(200)
     wait_for_reader(scene, end, FLOCK, tid=31, since=2000, file=scene.data)
     wait_for_reader(scene, end + 100, FLOCK, by=31, since=2000 + first * 50_260, file=scene.data)
-    rows = shares(b2a, scene, least=100)
-    assert {row[:1] + row[2:3] for row in rows} == {("lock", "file lock on /data")}
-    roots = {row[4]: (row[1], row[3]) for row in rows}
-    assert roots.get("device", (0, "db")) == (device, "db")
-    if first:
-        assert roots.keys() - {"device"} == {"lock"} and roots["lock"][1] is None
+    assert shares(b2a, scene, least=40_000)[0] == \
+        ("lock", (200 - first) * 50_000, "file lock on /data", "db", "device", "sda", "db")

@@ -95,8 +95,8 @@ def test_a_peer_on_this_machine_is_followed(b2a):
         ("peer", "TCP socket to 127.0.0.1:5432", "backup", "sda", 7000)
 
 
-@pytest.mark.parametrize("is_seen, column", [(True, "idle_ns"), (False, "unknown_ns")])
-def test_a_client_is_idle_only_if_its_server_was_seen_to_be(b2a, is_seen, column):
+@pytest.mark.parametrize("is_seen, root", [(True, "sleep"), (False, "unknown")])
+def test_a_client_is_never_idle(b2a, is_seen, root):
     scene = connected(address="127.0.0.1")
     sends(scene)
     scene.switch(900, 20, 0, SLEEPING, cpu=1)
@@ -105,11 +105,13 @@ def test_a_client_is_idle_only_if_its_server_was_seen_to_be(b2a, is_seen, column
         scene.switch(8990, 0, 20, cpu=1)
     scene.event("interrupt.delivery", 8999, tid=20, cpu=1, context=SOFTIRQ, target_tid=10)
     sleeps_for_packet(scene, 1000, 9000, on_top_of=20)
-    assert b2a.report("--tid", 10, scene)["threads"][column] == 8000
+    report = b2a.report("--tid", 10, scene)
+    assert (report["verdict"]["cause"], report["verdict"]["root_cause"]) == ("peer", root)
+    assert report["threads"]["idle_ns"] == 0
 
 
-@pytest.mark.parametrize("server_is_in, stuck", [(FSYNC, [("db", "backup")]), (EPOLL_WAIT, [])])
-def test_a_client_with_no_answer_is_stuck_unless_its_server_is_idle(b2a, server_is_in, stuck):
+@pytest.mark.parametrize("server_is_in", [FSYNC, EPOLL_WAIT])
+def test_a_client_with_no_answer_is_stuck_whatever_its_server_does(b2a, server_is_in):
     scene = Scene()
     scene.socket(5, CLIENT)
     scene.socket(6, SERVER, peer=5)
@@ -119,7 +121,8 @@ def test_a_client_with_no_answer_is_stuck_unless_its_server_is_idle(b2a, server_
         scene.enter(1000, call, tid, tid // 20, **fields)
         scene.switch(1100, tid, 0, SLEEPING, cpu=tid // 20)
     scene.last_until(3 * 10**9)
-    assert [(row["comm"], row["culprit"]) for row in b2a.report(scene)["stuck"]] == stuck
+    assert [(row["comm"], row["culprit"]) for row in b2a.report(scene)["stuck"]] == \
+        [("db", "backup")]
 
 
 def test_thousands_of_sockets_are_kept_apart(b2a):
@@ -141,7 +144,7 @@ def test_thousands_of_sockets_are_kept_apart(b2a):
 
 @pytest.mark.parametrize("stuck_network", [1, 2])
 def test_two_namespaces_with_the_same_ports(b2a, stuck_network):
-    """In one the server is stuck, and in the other it is idle."""
+    """In one the server syncs, and in the other it is idle."""
     scene = Scene()
     for network in 1, 2:
         client, server = 10 * network + 21, 10 * network + 22
@@ -157,8 +160,8 @@ def test_two_namespaces_with_the_same_ports(b2a, stuck_network):
         for tid in client, server:
             scene.switch(1100, tid, 0, SLEEPING, cpu=tid)
     scene.last_until(3 * 10**9)
-    assert [(row["comm"], row["culprit"]) for row in b2a.report(scene)["stuck"]] == [
-        (f"client{stuck_network}", f"server{stuck_network}")]
+    assert {(row["comm"], row["culprit"]) for row in b2a.report(scene)["stuck"]} == \
+        {("client1", "server1"), ("client2", "server2")}
 
 
 def nfs_call(scene, rpc, tid, sent, end, proc="READ"):

@@ -74,7 +74,8 @@ def test_the_largest_cause_may_have_several_culprits(b2a):
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("incidents/*")), ids=lambda path: path.name)
 def test_every_figure_of_the_findings_is_in_a_table(b2a, path):
-    assert_figures_are_in_the_tables(b2a.run("-F", "latency", path))
+    """With a filter by duration, they are about the operations."""
+    assert_figures_are_in_the_tables(b2a.run("-F", "latency", "--slower", "1ns", path))
 
 
 def test_a_number_in_brackets_is_always_a_pid(b2a):

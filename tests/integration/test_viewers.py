@@ -82,7 +82,10 @@ def test_perfetto_ties_calls_to_requests(b2a):
 @FIXTURES
 def test_perfetto_agrees_with_the_tables(b2a, trace):
     shown, database = viewers.Perfetto(b2a, trace), b2a.database(trace)
-    assert sorted(item[1:4] for item in shown.slices) == sorted(database.rows(
+    path = [item for item in shown.slices if item.track.get("name", "").startswith("critical path")]
+    assert sum(item.end + 1 - item.start for item in path) == \
+        database.one("SELECT sum(ns) FROM critical_path")
+    assert sorted(item[1:4] for item in shown.slices if item not in path) == sorted(database.rows(
         "SELECT name, ts, ts + dur FROM syscalls WHERE dur NOT NULL UNION ALL "
         "SELECT op, ts, ts + dur FROM block_requests WHERE dur NOT NULL"))
     switches = {(ts, cpu, switch["prev_pid"], switch["next_pid"])

@@ -78,12 +78,12 @@ KNOWN = {
 
 
 class Trace:
-    def __init__(self, trace_id=77, host="testhost", records_per_packet=50):
+    def __init__(self, trace_id=77, host="testhost", records_per_packet=50, target=0):
         self.id = trace_id
         self.records_per_packet = records_per_packet
         self.streams = {NO_CPU: []}
         self.types = {}
-        self.control(3, struct.pack("<QqII", START, 1_700_000_000 * 10**9, 2, 0) +
+        self.control(3, struct.pack("<QqII", START, 1_700_000_000 * 10**9, 2, target) +
                      strings("test", host, "6.1.0", "x86_64"))
 
     def raw(self, cpu, ts, data, lost=0):
