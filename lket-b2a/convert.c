@@ -69,7 +69,8 @@ PASS_ON(command, PASSES_TRANSFER(LKET_ID_SCSI_IODISPATCHING))
 PASS_ON(thread_time, filter_passes_task(filter, &result->task))
 PASS_ON(task, filter_passes_task(filter, &result->is))
 
-static void pass_path_part(void *context, const struct identity *thread, const struct path_part *part)
+static void pass_path_part(void *context, const struct identity *thread,
+			   const struct path_part *part)
 {
 	NOTIFY(&((struct conversion *)context)->output->results, path_part, thread, part);
 }
@@ -131,8 +132,8 @@ static struct listener listener_for(struct conversion *conversion)
 						       ? pass_operation
 						       : NULL,
 				  .span = pass_span,
- .path_part = wanted->path_part ? pass_path_part : NULL,
- .subject = pass_subject,
+				  .path_part = wanted->path_part ? pass_path_part : NULL,
+				  .subject = pass_subject,
 				  .thread_time = pass_thread_time,
 				  .unpaired = pass_unpaired,
 				  .task = pass_task };

@@ -16,12 +16,14 @@ bool filter_counts_from_start(const struct filter *filter)
 
 bool filter_chooses_tasks(const struct filter *filter)
 {
-	return filter->pids.count || filter->tids.count || filter->comms.count || filter->cgroups.count;
+	return filter->pids.count || filter->tids.count || filter->comms.count ||
+	       filter->cgroups.count;
 }
 
 bool filter_chooses_operations(const struct filter *filter)
 {
-	return filter->events.count || filter->cpus.count || filter->devices.count || filter->slower;
+	return filter->events.count || filter->cpus.count || filter->devices.count ||
+	       filter->slower;
 }
 
 void filter_free(struct filter *filter)
@@ -359,7 +361,7 @@ bool filter_passes_operation(struct filter *filter, const struct operation *oper
 					   [OPERATION_FAULT] = LKET_ID_PAGEFAULT,
 					   [OPERATION_ASYNC] = LKET_ID_ASYNC_SUBMIT,
 					   [OPERATION_STALL] = LKET_ID_TSKDISPATCH_CTXSWITCH,
- [OPERATION_COMMAND] = LKET_ID_PROCESS_EXECVE };
+					   [OPERATION_COMMAND] = LKET_ID_PROCESS_EXECVE };
 	uint16_t event =
 		operation->kind == OPERATION_SPAN ? operation->event : events[operation->kind];
 	bool is_chosen = passes_id(filter, event) || (operation->kind == OPERATION_SYSCALL &&

@@ -18,89 +18,95 @@ static struct account *account_of(const struct accounts *accounts, struct task *
 }
 
 /* Lost events may hide that the state changed and changed back. Only what follows them is sure. */
-static void allow_for_losses(const struct losses *losses, struct story *story)
+static void allow_for_losses(const struct losses *losses, struct explanation *explanation)
 {
-	if (!losses_since(losses, SUBJECT_ANY, story->start))
+	if (!losses_since(losses, SUBJECT_ANY, explanation->start))
 		return;
-	struct holes holes = losses_between(losses, SUBJECT_ANY, story->start, story->end);
+	struct holes holes =
+		losses_between(losses, SUBJECT_ANY, explanation->start, explanation->end);
 	struct holes in_state =
-		losses_between(losses, SUBJECT_SCHEDULING, story->start, story->end);
+		losses_between(losses, SUBJECT_SCHEDULING, explanation->start, explanation->end);
 
 	if (holes.events)
-		story_blot_out(story, losses,
-			       holes_can_hide_an_end(in_state) ? story->start : holes.since,
-			       holes.until);
+		explanation_mark_lost(explanation, losses,
+				      holes_can_hide_an_end(in_state) ? explanation->start
+								      : holes.since,
+				      holes.until);
 }
 
-static const struct story *tell(struct accounts *accounts, const struct period_end *end,
-				struct story *story)
+static const struct explanation *explain_period(struct accounts *accounts,
+						const struct period_end *end,
+						struct explanation *explanation)
 {
 	const struct model *model = accounts->evidence->model;
 	const struct thread *thread = end->thread;
 
-	story_begin(story, thread->since, end->until);
+	explanation_begin(explanation, thread->since, end->until);
 	if (!end->is_expected || !is_recorded(model->feed, LKET_ID_TSKDISPATCH_CTXSWITCH)) {
-		TELL(story, story->end,
-		     losses_since(model->losses, SUBJECT_ANY, thread->since)
-			     ? reason_for_holes(model->losses, false)
-			     : &no_switches);
-		return story;
+		EXPLAIN(explanation, explanation->end,
+			losses_since(model->losses, SUBJECT_ANY, thread->since)
+				? reason_for_holes(model->losses, false)
+				: &no_switches);
+		return explanation;
 	}
 	if (thread->state == THREAD_RUNNING)
-		cpu_tell_running(thread, story);
+		cpu_explain_running(thread, explanation);
 	else if (thread->state == THREAD_RUNNABLE)
-		cpu_tell_runnable(model, end, account_of(accounts, thread->task)->was_idle, story);
+		cpu_explain_runnable(model, end, account_of(accounts, thread->task)->was_idle,
+				     explanation);
 	else
-		explainers_ask(accounts->explainers, thread, end->wakeup, story);
-	allow_for_losses(model->losses, story);
-	return story;
+		explainers_ask(accounts->explainers, thread, end->wakeup, explanation);
+	allow_for_losses(model->losses, explanation);
+	return explanation;
 }
 
-static const struct story *tell_present(struct accounts *accounts, const struct thread *thread,
-					uint64_t now, struct story *story)
+static const struct explanation *explain_present(struct accounts *accounts,
+						 const struct thread *thread, uint64_t now,
+						 struct explanation *explanation)
 {
 	bool is_known = thread->state != THREAD_UNSEEN && thread->state != THREAD_DEAD &&
 			!(thread->state == THREAD_ASLEEP && thread->woken_early);
 
-	return tell(accounts,
-		    &(struct period_end){ thread, now, thread->state, is_known, thread->cpu },
-		    story);
+	return explain_period(
+		accounts, &(struct period_end){ thread, now, thread->state, is_known, thread->cpu },
+		explanation);
 }
 
 /* Puts what the other tasks did in place of the waits that held the thread up. */
-static const struct story *follow_waits(struct accounts *accounts, const struct thread *thread,
-					const struct story *own)
+static const struct explanation *
+follow_waits(struct accounts *accounts, const struct thread *thread, const struct explanation *own)
 {
-	struct story *followed = &accounts->followed;
+	struct explanation *followed = &accounts->followed;
 	bool has_edge = false;
 
 	vector_for_each(edge, &own->edges)
 		has_edge |= operation_follows(edge->wait);
 	if (!has_edge || !is_reported(thread))
 		return own;
-	story_begin(followed, own->start, own->end);
-	story_add_path(followed, accounts->evidence->walker, thread->task, own->end,
-		       PATH_OF_OPERATION);
+	explanation_begin(followed, own->start, own->end);
+	explanation_add_path(followed, accounts->evidence->walker, thread->task, own->end,
+			     PATH_OF_OPERATION);
 	followed->device = own->device;
 	return followed;
 }
 
-const struct story *accounts_tell_present(struct accounts *accounts, const struct thread *thread,
-					  uint64_t now)
+const struct explanation *accounts_explain_present(struct accounts *accounts,
+						   const struct thread *thread, uint64_t now)
 {
-	return follow_waits(accounts, thread, tell_present(accounts, thread, now, &accounts->story));
+	return follow_waits(accounts, thread,
+			    explain_present(accounts, thread, now, &accounts->explanation));
 }
 
 /* The I/O that is in flight is listed only while all that is open is being reported. */
-static bool explain_present(void *context, const struct thread *thread, uint64_t until,
-			    struct story *story)
+static bool explain_for_walk(void *context, const struct thread *thread, uint64_t until,
+			     struct explanation *explanation)
 {
 	struct accounts *accounts = context;
 
 	if (thread->state == THREAD_ASLEEP && thread->in_iowait && !accounts->reports_open)
 		return false;
-	story->blames = accounts->story.blames;
-	return tell_present(accounts, thread, until, story);
+	explanation->blames = accounts->explanation.blames;
+	return explain_present(accounts, thread, until, explanation);
 }
 
 void accounts_set_reporting_open(struct accounts *accounts, bool reports_open)
@@ -109,13 +115,14 @@ void accounts_set_reporting_open(struct accounts *accounts, bool reports_open)
 	history_reader_refresh(&accounts->evidence->walker->reader, 0);
 }
 
-void accounts_add(struct accounts *accounts, const struct thread *thread, const struct story *story)
+void accounts_add(struct accounts *accounts, const struct thread *thread,
+		  const struct explanation *explanation)
 {
 	struct account *account = account_of(accounts, thread->task);
 	uint64_t since = MAX(accounts->window.since, accounts->evidence->model->feed->since),
-		 at = story->start;
+		 at = explanation->start;
 
-	vector_for_each(stretch, &story->stretches) {
+	vector_for_each(stretch, &explanation->stretches) {
 		uint64_t from = MAX(at, since), to = MIN(at + stretch->ns, accounts->window.until);
 
 		account->ns[blame_activity(stretch->blame)] += to > from ? to - from : 0;
@@ -127,16 +134,17 @@ static void on_period_ended(void *context, const struct period_end *end)
 {
 	struct accounts *accounts = context;
 	struct task *task = end->thread->task;
-	const struct story *story = tell(accounts, end, &accounts->story);
+	const struct explanation *explanation =
+		explain_period(accounts, end, &accounts->explanation);
 
 	account_of(accounts, task)->was_idle =
-		end->wakeup && !end->wakeup->waker && story->stretches.count &&
-		blame_activity(story->stretches.items->blame) == ACTIVITY_IDLE &&
-		!story->edges.count;
-	history_add(accounts->evidence->histories, end->thread, story);
-	story = follow_waits(accounts, end->thread, story);
-	accounts_add(accounts, end->thread, story);
-	hook_run(&accounts->told, (&(struct told_period){ end, story }));
+		end->wakeup && !end->wakeup->waker && explanation->stretches.count &&
+		blame_activity(explanation->stretches.items->blame) == ACTIVITY_IDLE &&
+		!explanation->edges.count;
+	history_add(accounts->evidence->histories, end->thread, explanation);
+	explanation = follow_waits(accounts, end->thread, explanation);
+	accounts_add(accounts, end->thread, explanation);
+	hook_run(&accounts->explained, (&(struct explained_period){ end, explanation }));
 }
 
 static void on_task_ending(void *context, struct task *task)
@@ -162,9 +170,9 @@ struct accounts *accounts_create(const struct evidence *evidence, struct blames 
 				       .window = window,
 				       .task_offset = feed_reserve_in_tasks(model->feed,
 									    sizeof(struct account)),
-				       .story.blames = blames,
- .followed.blames = blames };
-	evidence->walker->reader.explain_present = explain_present;
+				       .explanation.blames = blames,
+				       .followed.blames = blames };
+	evidence->walker->reader.explain_present = explain_for_walk;
 	evidence->walker->reader.context = accounts;
 	hook_add(&model->threads->period_ended, on_period_ended, accounts);
 	hook_add(&model->feed->task_ending, on_task_ending, accounts);
@@ -174,8 +182,8 @@ struct accounts *accounts_create(const struct evidence *evidence, struct blames 
 void accounts_destroy(struct accounts *accounts)
 {
 	explainers_destroy(accounts->explainers);
-	story_free(&accounts->story);
-	story_free(&accounts->followed);
-	free(accounts->told.items);
+	explanation_free(&accounts->explanation);
+	explanation_free(&accounts->followed);
+	free(accounts->explained.items);
 	free(accounts);
 }

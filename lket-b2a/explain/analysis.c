@@ -62,12 +62,12 @@ static void begin_explaining(struct analysis *analysis, const struct scope *scop
 	lineage_listen(evidence->histories);
 	walker_init(evidence->walker = &analysis->walker, evidence->histories, blames);
 	evidence->holders = holders_create(evidence->model, evidence->histories);
-	analysis->operations =
-		(struct operations){ .evidence = evidence,
-				     .accounts = accounts_create(evidence, blames,
-								 &analysis->listener, scope->window),
-				     .listener = &analysis->listener,
-				     .story.blames = blames };
+	analysis->operations = (struct operations){
+		.evidence = evidence,
+		.accounts = accounts_create(evidence, blames, &analysis->listener, scope->window),
+		.listener = &analysis->listener,
+		.explanation.blames = blames
+	};
 	analysis->thread_operations = thread_operations_create(&analysis->operations);
 	async_operations_listen(&analysis->operations);
 	span_operations_listen(&analysis->operations);
@@ -114,8 +114,8 @@ static void report_open_in_thread(struct analysis *analysis, struct task *task, 
 	    thread->state == THREAD_DEAD || (task->ended && thread->state == THREAD_RUNNING))
 		return;
 	history_of(analysis->evidence.histories, task)->is_reported = true;
-	const struct story *present =
-		accounts_tell_present(accounts, thread, MAX(end, thread->noted_at));
+	const struct explanation *present =
+		accounts_explain_present(accounts, thread, MAX(end, thread->noted_at));
 
 	if (is_last)
 		accounts_add(accounts, thread, present);
@@ -159,7 +159,7 @@ void analysis_destroy(struct analysis *analysis)
 	if (analysis->evidence.blames) {
 		thread_operations_destroy(analysis->thread_operations);
 		accounts_destroy(analysis->operations.accounts);
-		story_free(&analysis->operations.story);
+		explanation_free(&analysis->operations.explanation);
 		free(analysis->operations.reported.items);
 		subjects_destroy(analysis->subjects);
 		walker_free(&analysis->walker);

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "explain/io_story.h"
+#include "explain/io_explanation.h"
 #include "explain/path_shares.h"
 
 static const struct reason in_background = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
@@ -30,52 +30,58 @@ static void on_bio_ended(void *context, const struct bio_change *change)
 	async->explanation = change->bio;
 }
 
-static void retell_submitter(struct operations *operations, const struct async *async,
-			     uint64_t until)
+static void add_submitters_path(struct operations *operations, const struct async *async,
+				uint64_t until)
 {
 	struct task *submitter =
 		map_get(&operations->evidence->model->feed->trace->tasks.by_tid, async->task.tid);
 
 	if (submitter)
-		story_add_path(&operations->story, operations->evidence->walker, submitter, until,
-			       PATH_BORROWED);
-	TELL(&operations->story, until, &thread_gone);
+		explanation_add_path(&operations->explanation, operations->evidence->walker,
+				     submitter, until, PATH_BORROWED);
+	EXPLAIN(&operations->explanation, until, &thread_gone);
 }
 
 /* Once the submitter has turned to other work, its running says nothing about this I/O. */
-static void retell_without_running(struct operations *operations, struct task *task)
+static void add_path_without_running(struct operations *operations, struct task *task)
 {
-	struct story *story = &operations->story;
-	struct story other = story_of_other(story, operations->evidence->walker, task, story->end);
+	struct explanation *explanation = &operations->explanation;
+	struct explanation other = explanation_of_other(explanation, operations->evidence->walker,
+							task, explanation->end);
 
 	vector_for_each(share, &other.stretches)
 		if (blame_cause(share->blame) == CAUSE_RUNNING)
-			TELL(story, story->at + share->ns, &in_background);
+			EXPLAIN(explanation, explanation->at + share->ns, &in_background);
 		else
-			story_retell(story, story->at + share->ns, share->blame, share->requests);
-	story_free(&other);
+			explanation_add_blame(explanation, explanation->at + share->ns,
+					      share->blame, share->requests);
+	explanation_free(&other);
 }
 
-static void tell(struct operations *operations, const struct async_end *end)
+static void explain_io(struct operations *operations, const struct async_end *end)
 {
 	const struct evidence *evidence = operations->evidence;
 	const struct bio *bio = end->async->explanation;
 	struct task *finisher = end->finisher;
-	struct story *story = &operations->story;
+	struct explanation *explanation = &operations->explanation;
 
-	if (holes_can_hide_an_end(losses_between(evidence->model->losses, SUBJECT_ANY, story->start,
-						 story->end))) {
-		TELL(story, story->end, reason_for_holes(evidence->model->losses, false));
+	if (holes_can_hide_an_end(losses_between(evidence->model->losses, SUBJECT_ANY,
+						 explanation->start, explanation->end))) {
+		EXPLAIN(explanation, explanation->end,
+			reason_for_holes(evidence->model->losses, false));
 	} else if (bio) {
-		retell_submitter(operations, end->async, bio->transfer.start);
-		io_story_tell(evidence, story, bio, finisher ? bio->transfer.end : story->end);
+		add_submitters_path(operations, end->async, bio->transfer.start);
+		io_explanation_add(evidence, explanation, bio,
+				   finisher ? bio->transfer.end : explanation->end);
 	} else if (!finisher) {
-		TELL(story, story->end, end->may_go_on ? &no_completion : &unseen_io);
+		EXPLAIN(explanation, explanation->end,
+			end->may_go_on ? &no_completion : &unseen_io);
 	} else if (finisher->is.tid == end->async->task.tid && !end->is_inline) {
-		retell_without_running(operations, finisher);
+		add_path_without_running(operations, finisher);
 	}
 	if (finisher)
-		story_add_path(story, evidence->walker, finisher, story->end, PATH_BORROWED);
+		explanation_add_path(explanation, evidence->walker, finisher, explanation->end,
+				     PATH_BORROWED);
 }
 
 static void report(struct operations *operations, const struct async *async,
@@ -98,7 +104,7 @@ static void report(struct operations *operations, const struct async *async,
 	snprintf(operation.name, sizeof(operation.name), "%s %s",
 		 interfaces[async->interface % ARRAY_SIZE(interfaces)],
 		 ops[async->op < ARRAY_SIZE(ops) ? async->op : 0]);
-	tally_add(&time, &operations->story);
+	tally_add(&time, &operations->explanation);
 	operations_report(operations, NULL, &operation, &time);
 	tally_free(&time);
 }
@@ -109,9 +115,9 @@ static void on_ended(void *context, const struct async_end *end)
 	struct async *async = end->async;
 
 	if (end->time) {
-		story_begin(&operations->story, async->start,
-			    MAX(end->time, async->start + end->may_go_on));
-		tell(operations, end);
+		explanation_begin(&operations->explanation, async->start,
+				  MAX(end->time, async->start + end->may_go_on));
+		explain_io(operations, end);
 		report(operations, async,
 		       (struct operation){ .result = end->result,
 					   .is_io = async->explanation,
@@ -141,9 +147,9 @@ void async_operations_report_open(struct operations *operations, uint64_t now)
 		    losses_between(evidence->model->losses, SUBJECT_BLOCK, async->start, now)
 			    .events)
 			continue;
-		story_begin(&operations->story, async->start, now);
-		retell_submitter(operations, async, io->top->transfer.start);
-		io_story_tell_pending(evidence, &operations->story, io);
+		explanation_begin(&operations->explanation, async->start, now);
+		add_submitters_path(operations, async, io->top->transfer.start);
+		io_explanation_add_pending(evidence, &operations->explanation, io);
 		report(operations, async,
 		       (struct operation){ .is_io = true, .is_unfinished = true });
 	}

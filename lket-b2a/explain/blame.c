@@ -61,68 +61,68 @@ static bool leads_on(const struct blame *blame)
 	return blame && blame->root && !blame->reason->wraps;
 }
 
-static struct blame *root_of(const struct clue *clue)
+static struct blame *root_of(const struct blame_spec *spec)
 {
-	return leads_on(clue->task_did) ? clue->task_did->root : clue->task_did;
+	return leads_on(spec->task_did) ? spec->task_did->root : spec->task_did;
 }
 
-static struct blame *last_hop_of(const struct clue *clue)
+static struct blame *last_hop_of(const struct blame_spec *spec)
 {
-	struct blame *next = clue->task_did;
+	struct blame *next = spec->task_did;
 
 	return !leads_on(next) ? NULL : next->last_hop ? next->last_hop : next;
 }
 
 /* Threads of one process and name are one culprit. */
-static uint64_t key_of(const struct clue *clue, const struct device *device)
+static uint64_t key_of(const struct blame_spec *spec, const struct device *device)
 {
 	uint64_t key =
-		map_pair_key((uintptr_t)clue->reason, (uint64_t)clue->device << 32 | clue->number);
-	const struct identity *task = clue->task;
+		map_pair_key((uintptr_t)spec->reason, (uint64_t)spec->device << 32 | spec->number);
+	const struct identity *task = spec->task;
 
 	if (device)
 		key = lket_mix(lket_mix(key, text_key(device->name)),
 			       text_key(device->scheduler) + text_key(device->alias));
-	if (clue->object || clue->detail || clue->scheduler)
+	if (spec->object || spec->detail || spec->scheduler)
 		key = lket_mix(
-			lket_mix(lket_mix(key, text_key(clue->object)), text_key(clue->detail)),
-			text_key(clue->scheduler));
+			lket_mix(lket_mix(key, text_key(spec->object)), text_key(spec->detail)),
+			text_key(spec->scheduler));
 	if (task)
 		key = lket_mix_bytes(lket_mix(lket_mix(key, text_key(cgroup_path(task->cgroup))),
 					      (uint64_t)(task->known ? task->pid : task->tid) << 2 |
-						      task->has_tid << 1 | clue->is_culprit),
+						      task->has_tid << 1 | spec->is_culprit),
 				     task->comm, COMM_SIZE);
-	if (clue->task_did)
-		key = lket_mix(lket_mix(key, root_of(clue)->key),
-			       last_hop_of(clue) ? last_hop_of(clue)->key : 0);
+	if (spec->task_did)
+		key = lket_mix(lket_mix(key, root_of(spec)->key),
+			       last_hop_of(spec) ? last_hop_of(spec)->key : 0);
 	return key;
 }
 
-static struct blame *create(const struct blames *blames, const struct clue *clue,
+static struct blame *create(const struct blames *blames, const struct blame_spec *spec,
 			    const struct device *device, uint64_t key)
 {
 	struct blame *blame = NEW(struct blame);
 	struct scratch scratch;
 
 	*blame = (struct blame){
-		.reason = clue->reason,
+		.reason = spec->reason,
 		.key = key,
 		.holders = 1,
-		.number = clue->number,
-		.device_number = clue->device,
-		.kernel_device = text_create(present_device(blames->trace, clue->device, &scratch)),
+		.number = spec->number,
+		.device_number = spec->device,
+		.kernel_device = text_create(present_device(blames->trace, spec->device, &scratch)),
 		.scheduler =
-			text_hold(clue->scheduler || !device ? clue->scheduler : device->scheduler),
-		.object = text_hold(clue->object),
-		.detail = text_hold(clue->detail),
-		.has_task = clue->task,
-		.is_culprit = clue->task && clue->task->has_tid && clue->is_culprit,
-		.root = blame_hold(root_of(clue)),
-		.last_hop = blame_hold(last_hop_of(clue)),
+			text_hold(spec->scheduler || !device ? spec->scheduler : device->scheduler),
+		.object = text_hold(spec->object),
+		.detail = text_hold(spec->detail),
+		.has_task = spec->task,
+		.is_culprit = spec->task && spec->task->has_tid && spec->is_culprit,
+		.root = blame_hold(root_of(spec)),
+		.last_hop = blame_hold(last_hop_of(spec)),
 	};
 	blame->device = text_hold(device && device->alias ? device->alias : blame->kernel_device);
-	if (clue->task)
-		blame->task = *clue->task;
+	if (spec->task)
+		blame->task = *spec->task;
 	blame->task.cgroup = cgroup_hold(blame->task.cgroup);
 	return blame;
 }
@@ -142,13 +142,13 @@ static bool is_same_task(const struct identity *first, const struct identity *se
 }
 
 /* Equal keys are no proof. */
-static bool is_made_of(const struct blame *blame, const struct clue *clue)
+static bool is_made_of(const struct blame *blame, const struct blame_spec *spec)
 {
-	return blame->reason == clue->reason && blame->device_number == clue->device &&
-	       blame->number == clue->number && is_same_text(blame->object, clue->object) &&
-	       is_same_text(blame->detail, clue->detail) && blame->has_task == !!clue->task &&
-	       (!clue->task || is_same_task(&blame->task, clue->task)) &&
-	       blame->root == root_of(clue) && blame->last_hop == last_hop_of(clue);
+	return blame->reason == spec->reason && blame->device_number == spec->device &&
+	       blame->number == spec->number && is_same_text(blame->object, spec->object) &&
+	       is_same_text(blame->detail, spec->detail) && blame->has_task == !!spec->task &&
+	       (!spec->task || is_same_task(&blame->task, spec->task)) &&
+	       blame->root == root_of(spec) && blame->last_hop == last_hop_of(spec);
 }
 
 bool blames_are_equal(const struct blame *first, const struct blame *second)
@@ -163,15 +163,15 @@ bool blames_are_equal(const struct blame *first, const struct blame *second)
 	       blames_are_equal(first->root, second->root);
 }
 
-struct blame *blames_get(struct blames *blames, const struct clue *clue)
+struct blame *blames_get(struct blames *blames, const struct blame_spec *spec)
 {
 	const struct device *device =
-		clue->device ? objects_device(&blames->trace->objects, clue->device) : NULL;
-	uint64_t key = key_of(clue, device);
+		spec->device ? objects_device(&blames->trace->objects, spec->device) : NULL;
+	uint64_t key = key_of(spec, device);
 	struct blame **place = &blames->latest[key % BLAMES_KEPT];
 
-	if (!*place || (*place)->key != key || !is_made_of(*place, clue)) {
-		struct blame *blame = create(blames, clue, device, key);
+	if (!*place || (*place)->key != key || !is_made_of(*place, spec)) {
+		struct blame *blame = create(blames, spec, device, key);
 
 		blame_release(*place);
 		*place = blame;

@@ -24,11 +24,12 @@ struct reason {
 	enum cause cause;
 	enum activity activity;
 	const char *resource, *sentence;
-	const char *advice; /* what to look at next */
-	bool holds_bio;	    /* the bio that the thread is submitting waits for this too */
-	bool wraps;	    /* its root is what the thread itself then did, so a chain ends here */
+	const char *advice;  /* what to look at next */
+	bool holds_bio;	     /* the bio that the thread is submitting waits for this too */
+	bool wraps;	     /* its root is what the thread itself then did, so a chain ends here */
 	const char *plainly; /* in place of the sentence, for a hop of a critical path */
-	bool is_for_own_task; /* a wait for a child or a thread, whose work counts as the waiter's */
+	bool is_for_own_task; /* a wait for a child or a thread, whose work counts as the waiter's
+			       */
 };
 
 /* The wait for another thread of the process to exit. */
@@ -56,7 +57,7 @@ struct blame {
 };
 
 /* What an explainer knows, from which a blame is made. It holds nothing, and any part may be 0. */
-struct clue {
+struct blame_spec {
 	const struct reason *reason;
 	uint32_t device, number;
 	struct text *object, *detail;
@@ -71,7 +72,7 @@ struct blames *blames_create(const struct trace *trace);
 void blames_destroy(struct blames *blames);
 
 /* The caller holds the result. */
-struct blame *blames_get(struct blames *blames, const struct clue *clue);
+struct blame *blames_get(struct blames *blames, const struct blame_spec *spec);
 
 /* Equal keys are no proof of that. */
 bool blames_are_equal(const struct blame *first, const struct blame *second);

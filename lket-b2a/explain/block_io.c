@@ -4,7 +4,7 @@
  * just ended on each CPU, for each thread and for each file, and finds the one that fits.
  */
 #include "explain/dependency.h"
-#include "explain/io_story.h"
+#include "explain/io_explanation.h"
 
 #define FILES_REMEMBERED 8192
 
@@ -61,8 +61,8 @@ static void on_bio_ended(void *context, const struct bio_change *change)
 
 static void on_bio_placed(void *context, const struct bio_change *change)
 {
-	io_story_note_placed(((struct block_io *)context)->evidence, change->bio,
-			     change->event->task);
+	io_explanation_note_placed(((struct block_io *)context)->evidence, change->bio,
+				   change->event->task);
 }
 
 static void on_other_work(void *context, struct fields fields)
@@ -116,7 +116,7 @@ static const struct bio *awaited_io(const struct block_io *io, const struct wait
 	if (!thread->is_uninterruptible && !wait->waker_place && here &&
 	    !is_same_process(&here->transfer.submitter, &thread->task->is))
 		here = NULL;
-	/* Of the bios that one request ends together, the thread's own tells its story best. */
+	/* Of the bios that one request ends together, the thread's own explains its wait best. */
 	if (here)
 		return own && own->transfer.end == here->transfer.end ? own : here;
 	/* A worker may finish an I/O off later. Then it is the thread's own, or its file's. */
@@ -154,14 +154,15 @@ static const struct pending_io *pending_io(const struct wait *wait)
 }
 
 /* For the time before any I/O that is seen. It is a wait for I/O if the kernel says so. */
-static void tell_unseen(const struct wait *wait, uint64_t until, const struct clue *clue)
+static void explain_unseen(const struct wait *wait, uint64_t until, const struct blame_spec *spec)
 {
 	uint64_t live = wait->evidence->model->feed->since;
 
 	if (wait->thread->in_iowait)
-		TELL(wait->story, MIN(until, live), &wait_before_trace, wait_file_device(wait));
-	tell_suspension(wait->evidence, wait->story, wait_file_device(wait), until, clue);
-	story_tell(wait->story, until, clue);
+		EXPLAIN(wait->explanation, MIN(until, live), &wait_before_trace,
+			wait_file_device(wait));
+	explain_suspension(wait->evidence, wait->explanation, wait_file_device(wait), until, spec);
+	explanation_add(wait->explanation, until, spec);
 }
 
 static bool records_requests(const struct feed *feed)
@@ -176,30 +177,31 @@ static void explain(void *io, const struct wait *wait)
 	const struct thread *thread = wait->thread;
 	const struct bio *bio = wait->wakeup ? awaited_io(io, wait) : NULL;
 	const struct pending_io *pending = wait->wakeup ? NULL : pending_io(wait);
-	struct story *story = wait->story;
+	struct explanation *explanation = wait->explanation;
 
 	if (!bio && !pending && !thread->is_uninterruptible)
 		return;
-	struct clue unseen = { &unseen_io, wait_file_device(wait) };
+	struct blame_spec unseen = { &unseen_io, wait_file_device(wait) };
 	/* Until an I/O began, the thread waited for whoever was to submit it. */
-	struct clue before = thread->in_iowait && thread->since <= feed->since
-				     ? unseen
-				     : plain_sleep(wait, ACTIVITY_WAITING);
+	struct blame_spec before = thread->in_iowait && thread->since <= feed->since
+					   ? unseen
+					   : plain_sleep(wait, ACTIVITY_WAITING);
 
 	if (bio) {
-		tell_unseen(wait,
-			    bio->transfer.start ? bio->transfer.start
-						: MIN(bio->queued, feed->since),
-			    &before);
-		io_story_tell(wait->evidence, story, bio,
-			      wait->wakeup->waker ? bio->transfer.end : story->end);
+		explain_unseen(wait,
+			       bio->transfer.start ? bio->transfer.start
+						   : MIN(bio->queued, feed->since),
+			       &before);
+		io_explanation_add(wait->evidence, explanation, bio,
+				   wait->wakeup->waker ? bio->transfer.end : explanation->end);
 	} else if (pending) {
-		tell_unseen(wait, pending->top->transfer.start, &before);
-		io_story_tell_pending(wait->evidence, story, pending);
+		explain_unseen(wait, pending->top->transfer.start, &before);
+		io_explanation_add_pending(wait->evidence, explanation, pending);
 	} else if (thread->in_iowait && (!wait->waker || !records_requests(feed))) {
-		tell_unseen(wait, story->end, &unseen);
+		explain_unseen(wait, explanation->end, &unseen);
 	} else if (wait->class != CALL_AWAITS_CHILD) {
-		tell_suspension(wait->evidence, story, wait_file_device(wait), story->end, &before);
+		explain_suspension(wait->evidence, explanation, wait_file_device(wait),
+				   explanation->end, &before);
 	}
 }
 

@@ -54,28 +54,29 @@ static const struct reason soft[] = { SOFT("HI"),
 				      SOFT("RCU"),
 				      INTERRUPTS("soft interrupts", "Look at /proc/softirqs.") };
 
-static struct clue clue_of(const struct interruption *interruption)
+static struct blame_spec spec_of(const struct interruption *interruption)
 {
 	uint64_t number = interruption->number.number;
 
 	if (interruption->kind == LKET_INTERRUPT_KIND_STEAL)
-		return (struct clue){ &steal };
+		return (struct blame_spec){ &steal };
 	if (interruption->kind == LKET_INTERRUPT_KIND_SOFT)
-		return (struct clue){ &soft[MIN(number, ARRAY_SIZE(soft) - 1)] };
-	return interruption->number.kind ? (struct clue){ &hard, .number = (uint32_t)number }
-					 : (struct clue){ &timer };
+		return (struct blame_spec){ &soft[MIN(number, ARRAY_SIZE(soft) - 1)] };
+	return interruption->number.kind ? (struct blame_spec){ &hard, .number = (uint32_t)number }
+					 : (struct blame_spec){ &timer };
 }
 
-void cpu_tell_running(const struct thread *thread, struct story *story)
+void cpu_explain_running(const struct thread *thread, struct explanation *explanation)
 {
 	if (!is_diverted(thread)) {
-		story_retell(story, story->end, blame_bare(CAUSE_RUNNING, ACTIVITY_RUNNING), 0);
+		explanation_add_blame(explanation, explanation->end,
+				      blame_bare(CAUSE_RUNNING, ACTIVITY_RUNNING), 0);
 		return;
 	}
-	struct clue clue = thread->interruption.is_going_on ? clue_of(&thread->interruption)
-							    : reclaiming(&thread->reclaim);
+	struct blame_spec spec = thread->interruption.is_going_on ? spec_of(&thread->interruption)
+								  : reclaiming(&thread->reclaim);
 
-	story_tell(story, story->end, &clue);
+	explanation_add(explanation, explanation->end, &spec);
 }
 
 static bool is_softirq_thread(const struct identity *task)
@@ -83,52 +84,54 @@ static bool is_softirq_thread(const struct identity *task)
 	return task && is_kernel_thread(task) && !strncmp(task->comm, "ksoftirqd/", 10);
 }
 
-static void tell_runqueue(const struct model *model, const struct thread *thread, uint32_t cpu,
-			  bool was_idle, struct story *story, uint64_t until)
+static void explain_runqueue(const struct model *model, const struct thread *thread, uint32_t cpu,
+			     bool was_idle, struct explanation *explanation, uint64_t until)
 {
-	if (!story_lacks(story, until))
+	if (!explanation_lacks(explanation, until))
 		return;
 	const struct identity *self = &thread->task->is;
-	const struct identity *holder = cpus_main_holder(model->cpus, cpu, story->at, until);
+	const struct identity *holder = cpus_main_holder(model->cpus, cpu, explanation->at, until);
 
 	/* It may have waited on the CPU that preempted it, until an idle one took it over. */
 	if (!holder && thread->was_preempted && thread->cpu != cpu)
-		holder = cpus_main_holder(model->cpus, cpu = thread->cpu, story->at, until);
+		holder = cpus_main_holder(model->cpus, cpu = thread->cpu, explanation->at, until);
 	/* A timer takes a moment to start its thread. That counts once others are in the way. */
 	bool is_idle = was_idle && (!holder || is_same_process(holder, self));
 
 	if (cpu == LKET_NO_CPU)
-		story_retell(story, until, blame_bare(CAUSE_RUNQUEUE, ACTIVITY_WAITING), 0);
+		explanation_add_blame(explanation, until,
+				      blame_bare(CAUSE_RUNQUEUE, ACTIVITY_WAITING), 0);
 	else if (is_softirq_thread(holder))
-		TELL(story, until, &deferred, .number = cpu);
+		EXPLAIN(explanation, until, &deferred, .number = cpu);
 	else
-		TELL(story, until, is_idle ? &woke_from_idle : &waited_for_cpu, .number = cpu,
-		     .task = holder, .is_culprit = holder && holder->tid != self->tid);
+		EXPLAIN(explanation, until, is_idle ? &woke_from_idle : &waited_for_cpu,
+			.number = cpu, .task = holder,
+			.is_culprit = holder && holder->tid != self->tid);
 }
 
-void cpu_tell_runnable(const struct model *model, const struct period_end *end, bool was_idle,
-		       struct story *story)
+void cpu_explain_runnable(const struct model *model, const struct period_end *end, bool was_idle,
+			  struct explanation *explanation)
 {
 	const struct thread *thread = end->thread;
 	uint32_t cpu = end->cpu;
 
 	for (struct throttling next;
-	     story_lacks(story, story->end) &&
-	     (next = quotas_next(model->quotas, thread->task, story->start, story->at, story->end,
-				 end->next != THREAD_RUNNABLE))
+	     explanation_lacks(explanation, explanation->end) &&
+	     (next = quotas_next(model->quotas, thread->task, explanation->start, explanation->at,
+				 explanation->end, end->next != THREAD_RUNNABLE))
 		     .until;) {
-		if (next.since > story->at + SAME_SWITCH_NS)
-			tell_runqueue(model, thread, cpu, was_idle, story, next.since);
+		if (next.since > explanation->at + SAME_SWITCH_NS)
+			explain_runqueue(model, thread, cpu, was_idle, explanation, next.since);
 		/* A CPU that stays idle shows that the cgroup got nothing of the new period. */
-		if (cpu != LKET_NO_CPU && next.until < story->end &&
-		    !cpus_main_holder(model->cpus, cpu, next.until, story->end))
-			next.until = story->end;
-		TELL(story, next.until, next.is_v1 ? &at_v1_quota : &at_quota,
-		     .object = next.cgroup, .detail = next.limit);
+		if (cpu != LKET_NO_CPU && next.until < explanation->end &&
+		    !cpus_main_holder(model->cpus, cpu, next.until, explanation->end))
+			next.until = explanation->end;
+		EXPLAIN(explanation, next.until, next.is_v1 ? &at_v1_quota : &at_quota,
+			.object = next.cgroup, .detail = next.limit);
 	}
-	tell_runqueue(model, thread, cpu, was_idle, story, story->end);
+	explain_runqueue(model, thread, cpu, was_idle, explanation, explanation->end);
 	/* The CPU is wanted for reclaim, and the kernel's memory.pressure counts that too. */
-	vector_for_each(stretch, &story->stretches)
+	vector_for_each(stretch, &explanation->stretches)
 		if (thread->reclaim.is_going_on && blame_cause(stretch->blame) == CAUSE_RUNQUEUE)
-			share_wrap(stretch, story->blames, reclaiming(&thread->reclaim));
+			share_wrap(stretch, explanation->blames, reclaiming(&thread->reclaim));
 }

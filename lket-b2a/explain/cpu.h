@@ -5,10 +5,10 @@
 
 #include "explain/wait.h"
 
-void cpu_tell_running(const struct thread *thread, struct story *story);
+void cpu_explain_running(const struct thread *thread, struct explanation *explanation);
 
 /* `was_idle` says that an interrupt has ended a wait for work. */
-void cpu_tell_runnable(const struct model *model, const struct period_end *end, bool was_idle,
-		       struct story *story);
+void cpu_explain_runnable(const struct model *model, const struct period_end *end, bool was_idle,
+			  struct explanation *explanation);
 
 #endif

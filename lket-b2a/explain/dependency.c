@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "explain/dependency.h"
 
-struct clue plain_sleep(const struct wait *wait, enum activity activity)
+struct blame_spec plain_sleep(const struct wait *wait, enum activity activity)
 {
 #define SLEEP(activity, by_interrupt)                                                              \
 	{                                                                                          \
@@ -17,18 +17,18 @@ struct clue plain_sleep(const struct wait *wait, enum activity activity)
 	bool by_interrupt =
 		wakeup && !wakeup->waker && (wait->woken_by || wakeup->context != LKET_IN_UNKNOWN);
 
-	return (struct clue){ &reasons[activity == ACTIVITY_IDLE][by_interrupt],
-			      .object = wait->slept_in,
-			      .detail = by_interrupt ? wait->woken_by : NULL,
-			      .task = wakeup && wakeup->waker ? &wakeup->waker->is : NULL };
+	return (struct blame_spec){ &reasons[activity == ACTIVITY_IDLE][by_interrupt],
+				    .object = wait->slept_in,
+				    .detail = by_interrupt ? wait->woken_by : NULL,
+				    .task = wakeup && wakeup->waker ? &wakeup->waker->is : NULL };
 }
 
 void depend_on(const struct wait *wait, uint64_t until, const struct dependency *dependency)
 {
 	struct task *task = dependency->task;
-	struct clue own = dependency->clue;
+	struct blame_spec own = dependency->spec;
 
-	if (!story_lacks(wait->story, until))
+	if (!explanation_lacks(wait->explanation, until))
 		return;
 	own.task = task ? &task->is : NULL;
 	own.is_culprit = task != wait->thread->task;
@@ -36,17 +36,18 @@ void depend_on(const struct wait *wait, uint64_t until, const struct dependency 
 		own = *dependency->unfollowed;
 	else if (dependency->wait != WAIT_HELD_UP)
 		own = plain_sleep(wait, ACTIVITY_IDLE);
-	story_tell(wait->story, until, &own);
-	story_add_edge(wait->story,
-		       (struct edge){ dependency->kind, dependency->wait,
-				      dependency->target
-					      ?: history_of(wait->evidence->histories, task)->serial,
-				      blames_get(wait->story->blames, &dependency->clue) });
+	explanation_add(wait->explanation, until, &own);
+	explanation_add_edge(
+		wait->explanation,
+		(struct edge){ dependency->kind, dependency->wait,
+			       dependency->target
+				       ?: history_of(wait->evidence->histories, task)->serial,
+			       blames_get(wait->explanation->blames, &dependency->spec) });
 }
 
-void held_up_by(const struct wait *wait, uint64_t until, struct task *task, struct clue clue)
+void held_up_by(const struct wait *wait, uint64_t until, struct task *task, struct blame_spec spec)
 {
-	depend_on(wait, until, &(struct dependency){ EDGE_TASK, WAIT_HELD_UP, task, .clue = clue });
+	depend_on(wait, until, &(struct dependency){ EDGE_TASK, WAIT_HELD_UP, task, .spec = spec });
 }
 
 void skip_earlier_waiters(const struct wait *wait, struct dependency *dependency, uint64_t lock,
@@ -54,13 +55,13 @@ void skip_earlier_waiters(const struct wait *wait, struct dependency *dependency
 {
 	const struct sleeper *waker = wait->wakers_past;
 	struct sleeper *sleeper = wait->sleeper;
-	bool has_passed_it_on = waker->given_lock_at > wait->story->start &&
+	bool has_passed_it_on = waker->given_lock_at > wait->explanation->start &&
 				(any_lock || (lock && lock == waker->given_lock));
 
-	sleeper->holders = holder_list_add(wait->evidence->histories,
-					   has_passed_it_on ? waker->holders : 0, wait->story->end,
-					   wait->waker);
-	sleeper->given_lock_at = wait->story->end;
+	sleeper->holders =
+		holder_list_add(wait->evidence->histories, has_passed_it_on ? waker->holders : 0,
+				wait->explanation->end, wait->waker);
+	sleeper->given_lock_at = wait->explanation->end;
 	sleeper->given_lock = lock;
 	if (has_passed_it_on) {
 		dependency->kind = EDGE_HOLDERS;
@@ -85,8 +86,8 @@ static uint64_t key_of_place(const struct wait *wait)
 /* A thread that has woken nobody since its wait timed out, and waits there again, still waits. */
 static bool goes_on_waiting(const struct wait *wait)
 {
-	const struct task *woken = tasks_find(&wait->evidence->model->feed->trace->tasks,
-					      wait->thread->last_woken);
+	const struct task *woken =
+		tasks_find(&wait->evidence->model->feed->trace->tasks, wait->thread->last_woken);
 
 	return wait->sleeper->timeouts_place && (!woken || is_kernel_thread(&woken->is)) &&
 	       wait->sleeper->timeouts_place == key_of_place(wait);
@@ -119,7 +120,8 @@ enum wait_kind guess_wait_kind(const struct wait *wait, const struct reason *rea
 	/* The main thread is woken by those that it starts, and then feeds them. */
 	bool feeds = is_same_process(other, &thread->task->is) && other->tid == other->pid;
 	bool has_asked = !feeds && wait->class != CALL_AWAITS_EVENTS &&
-			 (thread->last_woken == other->tid || wait->wakers_past->given_work_by == thread->task->is.tid);
+			 (thread->last_woken == other->tid ||
+			  wait->wakers_past->given_work_by == thread->task->is.tid);
 
 	if (has_asked || spans_of(wait->evidence->model->spans, thread->task)->count)
 		return WAIT_IN_JOB;
@@ -145,20 +147,22 @@ static bool is_roused_by_monitor(const struct wait *wait, const struct edge *edg
 
 void dependency_note_wakeup(const struct wait *wait)
 {
-	const struct story *story = wait->story;
+	const struct explanation *explanation = wait->explanation;
 	const struct share *last =
-		story->stretches.count ? &story->stretches.items[story->stretches.count - 1] : NULL;
+		explanation->stretches.count
+			? &explanation->stretches.items[explanation->stretches.count - 1]
+			: NULL;
 	struct sleeper *sleeper = wait->sleeper;
 
 	/* Faults and disks interrupt any work, and say nothing of its kind. */
 	if (!last || wait->thread->is_uninterruptible || is_kernel_thread(&wait->thread->task->is))
 		return;
-	const struct edge *edge = last->edge ? story_edge(story, last) : NULL;
+	const struct edge *edge = last->edge ? explanation_edge(explanation, last) : NULL;
 	struct history *history = history_of(wait->evidence->histories, wait->thread->task);
 	bool goes_on = goes_on_waiting(wait);
 
 	history->slept_before = history->slept_until;
-	history->slept_until = story->end;
+	history->slept_until = explanation->end;
 	history->last_sleep = edge || blame_activity(last->blame) != ACTIVITY_IDLE ? SLEPT_FOR_TASK
 			      : wait->class == CALL_AWAITS_TIME || has_timed_out(wait)
 				      ? SLEPT_FOR_TIMER

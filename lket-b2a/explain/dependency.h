@@ -9,24 +9,24 @@
 #include "explain/wait.h"
 
 /* A sleep of which no more is known than where it was, and what ended it. */
-struct clue plain_sleep(const struct wait *wait, enum activity activity);
+struct blame_spec plain_sleep(const struct wait *wait, enum activity activity);
 
 struct dependency {
 	enum edge_kind kind;
 	enum wait_kind wait;
 	struct task *task;
-	uint64_t target;  /* in place of the task, as an edge has it */
-	struct clue clue; /* of the wait where it is followed */
+	uint64_t target;	/* in place of the task, as an edge has it */
+	struct blame_spec spec; /* of the wait where it is followed */
 
 	/* Where it is not. By default that is the same if it is held up, and else an idle sleep. */
-	const struct clue *unfollowed;
+	const struct blame_spec *unfollowed;
 };
 
 /* Explains the sleep up to `until`. */
 void depend_on(const struct wait *wait, uint64_t until, const struct dependency *dependency);
 
 /* The same, for a thread that is plainly held up by the task. */
-void held_up_by(const struct wait *wait, uint64_t until, struct task *task, struct clue clue);
+void held_up_by(const struct wait *wait, uint64_t until, struct task *task, struct blame_spec spec);
 
 /*
  * For a lock whose holder is taken to be the waker. While that was itself waiting for the lock, it

@@ -29,7 +29,7 @@ enum wait_kind {
 struct edge {
 	enum edge_kind kind;
 	enum wait_kind wait;
-	uint64_t target;     /* a task's serial, or the id of the last stretch in a list of holders */
+	uint64_t target; /* a task's serial, or the id of the last stretch in a list of holders */
 	struct blame *blame; /* what the wait is called where it is followed; it names no task */
 };
 

@@ -73,7 +73,7 @@ void explainers_destroy(struct explainers *explainers)
 }
 
 void explainers_ask(struct explainers *explainers, const struct thread *thread,
-		    const struct wakeup *wakeup, struct story *story)
+		    const struct wakeup *wakeup, struct explanation *explanation)
 {
 	const struct model *model = explainers->evidence->model;
 	struct stacks *stacks = &explainers->stacks;
@@ -83,10 +83,11 @@ void explainers_ask(struct explainers *explainers, const struct thread *thread,
 	struct sleeper *sleeper = task_data(model->feed, thread->task, explainers->task_offset);
 	const struct call *call = call_of(model->calls, thread->task);
 	const struct stack_rule *signal = stack_match(stacks, woken_by, explainers->signal_rules);
-	const struct stack_rule *occasion = stack_match(stacks, woken_by, explainers->occasion_rules);
+	const struct stack_rule *occasion =
+		stack_match(stacks, woken_by, explainers->occasion_rules);
 	struct wait wait = {
 		.evidence = explainers->evidence,
-		.story = story,
+		.explanation = explanation,
 		.thread = thread,
 		.call = call,
 		.class = call ? call_class_of(call->syscall) : 0,
@@ -104,7 +105,7 @@ void explainers_ask(struct explainers *explainers, const struct thread *thread,
 	if (wait.waker)
 		wait.wakers_past = task_data(model->feed, wait.waker, explainers->task_offset);
 	vector_for_each(instance, &explainers->instances) {
-		if (!story_lacks(story, story->end))
+		if (!explanation_lacks(explanation, explanation->end))
 			break;
 		wait.place = stack_match(stacks, slept_in, instance->sleeps_in);
 		wait.waker_place = stack_match(stacks, woken_by, instance->woken_by);

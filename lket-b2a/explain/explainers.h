@@ -8,8 +8,8 @@
 struct explainers *explainers_create(const struct evidence *evidence);
 void explainers_destroy(struct explainers *explainers);
 
-/* Tells the whole of the story, which is of the thread's present sleep. `wakeup` may be NULL. */
+/* Fills in all of the explanation, which is of the thread's present sleep. `wakeup` may be NULL. */
 void explainers_ask(struct explainers *explainers, const struct thread *thread,
-		    const struct wakeup *wakeup, struct story *story);
+		    const struct wakeup *wakeup, struct explanation *explanation);
 
 #endif

@@ -16,7 +16,7 @@ static void put_down_to_swap(struct blames *blames, struct tally *time)
 		vector_for_each(share, lists[i])
 			if (blame_cause(share->blame) == CAUSE_RUNNING ||
 			    causes[blame_cause(share->blame)].is_storage)
-				share_wrap(share, blames, (struct clue){ &swap_in });
+				share_wrap(share, blames, (struct blame_spec){ &swap_in });
 }
 
 /* Inside a syscall, the time is that call's. */

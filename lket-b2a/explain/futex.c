@@ -18,7 +18,10 @@ static const struct reason all_waiting = {
 
 /* Nothing shows that the waker held anything. It may have produced what the thread waited for. */
 static const struct reason lock_or_condition = {
-	CAUSE_LOCK, ACTIVITY_WAITING, "futex", "a futex[, held by %t]",
+	CAUSE_LOCK,
+	ACTIVITY_WAITING,
+	"futex",
+	"a futex[, held by %t]",
 	"Look at the program's own locks and queues[, and at what %t does before it lets go].",
 	.plainly = "%t on a lock or a condition"
 };
@@ -32,7 +35,7 @@ struct futexes {
 	const struct evidence *evidence;
 	size_t task_offset;
 	struct map handovers; /* the tids of the last waker and woken, by words that are locks */
-	uint64_t checked_at;  /* the last process that was found not to be in a deadlock, and when */
+	uint64_t checked_at; /* the last process that was found not to be in a deadlock, and when */
 	uint32_t checked_pid;
 };
 
@@ -70,8 +73,8 @@ static bool are_alike(const struct identity *a, const struct identity *b)
 	while (a->comm[size] && a->comm[size] == b->comm[size] && !isdigit((uint8_t)a->comm[size]))
 		size++;
 	return is_same_process(a, b) &&
-	       (!strcmp(a->comm, b->comm) || (isdigit((uint8_t)a->comm[size]) && size &&
-					      isdigit((uint8_t)b->comm[size])));
+	       (!strcmp(a->comm, b->comm) ||
+		(isdigit((uint8_t)a->comm[size]) && size && isdigit((uint8_t)b->comm[size])));
 }
 
 /* The kernel clears the word that a thread has named for this as it exits, and wakes its waiter. */
@@ -83,7 +86,8 @@ static bool is_join(const struct wait *wait)
 	       (call && call_class_of(call->syscall) == CALL_EXITS);
 }
 
-static void explain_wakeup(struct futexes *futexes, const struct wait *wait, const struct reason *lock)
+static void explain_wakeup(struct futexes *futexes, const struct wait *wait,
+			   const struct reason *lock)
 {
 	const struct identity *self = &wait->thread->task->is;
 	const struct futex_user *waker = user_of(futexes, wait->waker);
@@ -94,11 +98,12 @@ static void explain_wakeup(struct futexes *futexes, const struct wait *wait, con
 	struct dependency dependency = { is_sibling && !is_lock ? EDGE_SIBLING : EDGE_TASK,
 					 is_lock || !is_sibling ? WAIT_IN_JOB
 								: guess_wait_kind(wait, lock),
-					 wait->waker, .clue = { is_lock ? lock : &lock_or_condition } };
+					 wait->waker,
+					 .spec = { is_lock ? lock : &lock_or_condition } };
 
 	if (is_sibling && is_join(wait)) {
 		dependency.wait = WAIT_FOR_CHILD;
-		dependency.clue.reason = &wait_for_thread;
+		dependency.spec.reason = &wait_for_thread;
 	} else {
 		/* Some runtimes give each thread a word of its own, whatever the lock. */
 		skip_earlier_waiters(wait, &dependency, word, are_alike(self, &wait->waker->is));
@@ -108,7 +113,7 @@ static void explain_wakeup(struct futexes *futexes, const struct wait *wait, con
 	if (is_lock)
 		map_put(&futexes->handovers, word,
 			(void *)((uintptr_t)wait->waker->is.tid << 32 | self->tid));
-	depend_on(wait, wait->story->end, &dependency);
+	depend_on(wait, wait->explanation->end, &dependency);
 }
 
 /* Nobody ended the wait. If its word is a lock, the other party of the last hand-over may have it.
@@ -117,9 +122,9 @@ static struct task *likely_holder(const struct futexes *futexes, const struct th
 {
 	const struct model *model = futexes->evidence->model;
 	uintptr_t pair = (uintptr_t)map_get(&futexes->handovers, word_of(thread));
-	struct task *other = tasks_find(&model->feed->trace->tasks,
-					(uint32_t)pair == thread->task->is.tid ? pair >> 32
-									       : (uint32_t)pair);
+	struct task *other =
+		tasks_find(&model->feed->trace->tasks,
+			   (uint32_t)pair == thread->task->is.tid ? pair >> 32 : (uint32_t)pair);
 	const struct thread *its = other ? thread_of(model->threads, other) : NULL;
 
 	return its && !other->ended && (its->state != THREAD_ASLEEP || its->is_uninterruptible)
@@ -182,14 +187,14 @@ void futexes_explain(struct futexes *futexes, const struct wait *wait, const str
 	if (wait->waker)
 		explain_wakeup(futexes, wait, lock);
 	else if (is_in_deadlock(futexes, thread))
-		TELL(wait->story, wait->story->end, &all_waiting);
+		EXPLAIN(wait->explanation, wait->explanation->end, &all_waiting);
 	else if (!wait->wakeup && (other = joined_thread(wait->evidence->model, thread)))
-		depend_on(wait, wait->story->end,
+		depend_on(wait, wait->explanation->end,
 			  &(struct dependency){ EDGE_CHILD, WAIT_FOR_CHILD, other,
-						.clue = { &wait_for_thread } });
+						.spec = { &wait_for_thread } });
 	else if (!wait->signaller && (other = likely_holder(futexes, thread)))
-		depend_on(wait, wait->story->end,
-			  &(struct dependency){ EDGE_TASK, WAIT_IN_JOB, other, .clue = { lock } });
+		depend_on(wait, wait->explanation->end,
+			  &(struct dependency){ EDGE_TASK, WAIT_IN_JOB, other, .spec = { lock } });
 	if (wait->wakeup)
 		note_sleep(user_of(futexes, thread->task), word_of(thread));
 }

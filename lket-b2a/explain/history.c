@@ -16,7 +16,8 @@ void history_check_name(struct history *history, uint64_t since, bool is_new_pro
 	struct actor *actor = history->actor;
 
 	if (actor && !is_new_program && actor->is.pid == is->pid &&
-	    actor->is.cgroup.entry == is->cgroup.entry && !memcmp(actor->is.comm, is->comm, COMM_SIZE))
+	    actor->is.cgroup.entry == is->cgroup.entry &&
+	    !memcmp(actor->is.comm, is->comm, COMM_SIZE))
 		return;
 	/* What was only not known yet has been so all along. */
 	bool is_same = actor && (since <= actor->since || !actor->is.known ||
@@ -40,7 +41,8 @@ void history_check_name(struct history *history, uint64_t since, bool is_new_pro
 
 struct history *history_of(struct histories *histories, struct task *task)
 {
-	struct history **history = task_data(histories->threads->feed, task, histories->task_offset);
+	struct history **history =
+		task_data(histories->threads->feed, task, histories->task_offset);
 
 	if (!*history) {
 		*history = NEW(struct history);
@@ -72,7 +74,8 @@ static void history_destroy(void *history)
 
 static int by_serial(const void *a, const void *b)
 {
-	return (*(struct history *const *)a)->serial < (*(struct history *const *)b)->serial ? -1 : 1;
+	return (*(struct history *const *)a)->serial < (*(struct history *const *)b)->serial ? -1
+											     : 1;
 }
 
 history_list histories_in_order(const struct histories *histories)
@@ -150,32 +153,36 @@ static uint32_t label_of_present_call(struct histories *histories, const struct 
 		return 0;
 	bool has_path = call->paths[0] || call_file(call)->is_on_storage;
 
-	return label_of_call(&histories->labels,
-			     (struct call_label){ call->syscall, has_path ? call_path(call) : NULL });
+	return label_of_call(
+		&histories->labels,
+		(struct call_label){ call->syscall, has_path ? call_path(call) : NULL });
 }
 
-void history_add(struct histories *histories, const struct thread *thread, const struct story *story)
+void history_add(struct histories *histories, const struct thread *thread,
+		 const struct explanation *explanation)
 {
 	struct history *history = history_of(histories, thread->task);
 	uint32_t call = label_of_present_call(histories, thread);
-	uint64_t end = story->start;
+	uint64_t end = explanation->start;
 
 	if (histories->window_ns)
-		slide_window(histories, story->end);
-	history_check_name(history, story->start, false);
+		slide_window(histories, explanation->end);
+	history_check_name(history, explanation->start, false);
 	history->is_reported = is_reported(thread);
 	if (!history->newest)
-		history->begin = history->end = story->start;
-	vector_for_each(share, &story->stretches) {
+		history->begin = history->end = explanation->start;
+	vector_for_each(share, &explanation->stretches) {
 		struct stretch stretch = {
 			.end = end += share->ns,
-			.label = label_of_blame(&histories->labels, share->blame, share->ns, story->end),
+			.label = label_of_blame(&histories->labels, share->blame, share->ns,
+						explanation->end),
 			.call_label = call,
 			.requests = (uint16_t)MIN(share->requests, UINT16_MAX),
 		};
 
 		if (share->edge)
-			set_edge(histories, &stretch, story_edge(story, share), story->end);
+			set_edge(histories, &stretch, explanation_edge(explanation, share),
+				 explanation->end);
 		history->newest = append(histories, history->newest, stretch);
 		history->end = end;
 	}
@@ -214,22 +221,25 @@ void history_add_stack(struct histories *histories, struct task *task, uint64_t 
 	for (struct stretch *stretch;
 	     id && (stretch = spool_in_memory(&histories->spool, id)) && stretch->end > since;
 	     id = stretch->previous ? id - stretch->previous : 0) {
-		const struct call_label *call = labelled_call(&histories->labels, stretch->call_label);
+		const struct call_label *call =
+			labelled_call(&histories->labels, stretch->call_label);
 
 		if (call)
 			stretch->call_label = label_of_call(
-				&histories->labels, (struct call_label){ call->syscall, call->path, stack });
+				&histories->labels,
+				(struct call_label){ call->syscall, call->path, stack });
 	}
 }
 
 uint64_t holder_list_add(struct histories *histories, uint64_t earlier, uint64_t until,
 			 struct task *holder)
 {
-	return append(histories, earlier,
-		      (struct stretch){ .end = until,
-					.edge_kind = EDGE_TASK,
-					.target = holder ? (uint32_t)history_of(histories, holder)->serial
-							 : 0 });
+	return append(
+		histories, earlier,
+		(struct stretch){ .end = until,
+				  .edge_kind = EDGE_TASK,
+				  .target = holder ? (uint32_t)history_of(histories, holder)->serial
+						   : 0 });
 }
 
 struct share history_last_wait(struct histories *histories, struct task *task, uint64_t since,
@@ -254,8 +264,8 @@ struct share history_last_wait(struct histories *histories, struct task *task, u
 static void on_task_freed(void *context, struct task *task)
 {
 	struct histories *histories = context;
-	struct history *history =
-		*(struct history **)task_data(histories->threads->feed, task, histories->task_offset);
+	struct history *history = *(struct history **)task_data(histories->threads->feed, task,
+								histories->task_offset);
 
 	if (!history)
 		return;
@@ -271,12 +281,12 @@ struct histories *histories_create(struct threads *threads, struct calls *calls)
 	struct histories *histories = NEW(struct histories);
 	struct trace *trace = threads->feed->trace;
 
-	*histories = (struct histories){
-		.threads = threads,
-		.calls = calls,
-		.task_offset = feed_reserve_in_tasks(threads->feed, sizeof(struct history *)),
-		.window_ns = WINDOW_IN_TASK_MEMORIES * trace->tasks.memory_ns
-	};
+	*histories =
+		(struct histories){ .threads = threads,
+				    .calls = calls,
+				    .task_offset = feed_reserve_in_tasks(threads->feed,
+									 sizeof(struct history *)),
+				    .window_ns = WINDOW_IN_TASK_MEMORIES * trace->tasks.memory_ns };
 	spool_init(&histories->spool, histories->window_ns, &trace->error);
 	hook_add(&threads->feed->task_freed, on_task_freed, histories);
 	return histories;

@@ -9,12 +9,12 @@
  * stack". So any time is found in a logarithmic number of steps, and any period is covered by that
  * many jumps. The holders of a lock form such a list too.
  */
-#ifndef LKET_EXPLAIN_HISTORY_H
-#define LKET_EXPLAIN_HISTORY_H
+#ifndef LKET_EXPLAIN_HIEXPLANATION_H
+#define LKET_EXPLAIN_HIEXPLANATION_H
 
+#include "explain/explanation.h"
 #include "explain/labels.h"
 #include "explain/spool.h"
-#include "explain/story.h"
 #include "model/calls.h"
 #include "model/threads.h"
 
@@ -40,18 +40,18 @@ struct actor {
 };
 
 struct history {
-	struct task *task; /* NULL once the reader has forgotten it */
-	uint64_t serial, parent; /* the latter of the thread that started it, or 0 */
-	struct actor *actor;	 /* the latest */
-	uint64_t begin, end;	 /* of its stretches; both are 0 while it has none */
-	uint64_t newest;	 /* the id of that stretch */
+	struct task *task;		    /* NULL once the reader has forgotten it */
+	uint64_t serial, parent;	    /* the latter of the thread that started it, or 0 */
+	struct actor *actor;		    /* the latest */
+	uint64_t begin, end;		    /* of its stretches; both are 0 while it has none */
+	uint64_t newest;		    /* the id of that stretch */
 	uint64_t slept_until, slept_before; /* the ends of its last two interruptible sleeps */
 	enum last_sleep {
 		SLEPT_FOR_TASK, /* or for anything else that the trace explains */
 		SLEPT_FOR_TIMER,
 		SLEPT_FOR_INPUT, /* of which the trace does not show the sender */
 	} last_sleep;
-	uint64_t exited_at;	 /* or 0 */
+	uint64_t exited_at; /* or 0 */
 	bool is_reported, was_killed;
 
 	uint64_t last_child, earlier_sibling; /* processes, by serial; the former in a leader */
@@ -96,8 +96,9 @@ history_list histories_in_order(const struct histories *histories);
 /* The thread has a new actor from that time on, if its name has changed or `is_new_program`. */
 void history_check_name(struct history *history, uint64_t since, bool is_new_program);
 
-/* The story is of the thread's period that is ending. */
-void history_add(struct histories *histories, const struct thread *thread, const struct story *story);
+/* The explanation is of the thread's period that is ending. */
+void history_add(struct histories *histories, const struct thread *thread,
+		 const struct explanation *explanation);
 
 /* Gives the edge to each idle sleep after the stretch `after`, which may be 0. */
 void history_add_edge(struct histories *histories, struct history *history, uint64_t after,

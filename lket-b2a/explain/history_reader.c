@@ -9,14 +9,15 @@ void history_reader_init(struct history_reader *reader, struct histories *histor
 	static const struct reason unseen = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
 					      "what its thread did then is not in the trace" };
 
-	*reader = (struct history_reader){ histories, blames_get(blames, &(struct clue){ &unseen }),
-					   blames_get(blames, &(struct clue){ &forgotten }) };
+	*reader = (struct history_reader){ histories,
+					   blames_get(blames, &(struct blame_spec){ &unseen }),
+					   blames_get(blames, &(struct blame_spec){ &forgotten }) };
 }
 
-static void present_destroy(void *story)
+static void present_destroy(void *explanation)
 {
-	story_free(story);
-	free(story);
+	explanation_free(explanation);
+	free(explanation);
 }
 
 void history_reader_refresh(struct history_reader *reader, uint64_t now)
@@ -33,7 +34,8 @@ void history_reader_free(struct history_reader *reader)
 	blame_release(reader->forgotten);
 }
 
-/* The end of the stretch that many ids before `id`. A forgotten one ends at the latest at `most`. */
+/* The end of the stretch that many ids before `id`. A forgotten one ends at the latest at `most`.
+ */
 static uint64_t end_before(struct histories *histories, uint64_t id, uint32_t distance,
 			   uint64_t begin, uint64_t most)
 {
@@ -48,31 +50,30 @@ static uint64_t end_before(struct histories *histories, uint64_t id, uint32_t di
 }
 
 static struct stretch_view view_of_stretch(const struct histories *histories, uint64_t id,
-				 const struct stretch *stretch, uint64_t start)
+					   const struct stretch *stretch, uint64_t start)
 {
 	const struct labels *labels = &histories->labels;
 
-	return (struct stretch_view){
-		start,
-		labelled_blame(labels, stretch->label),
-		labelled_call(labels, stretch->call_label),
-		stretch->requests,
-		{ stretch->edge_kind, stretch->wait_kind,
-		  stretch->edge_kind == EDGE_HOLDERS ? id - stretch->target : stretch->target,
-		  labelled_blame(labels, stretch->edge_label) }
-	};
+	return (struct stretch_view){ start,
+				      labelled_blame(labels, stretch->label),
+				      labelled_call(labels, stretch->call_label),
+				      stretch->requests,
+				      { stretch->edge_kind, stretch->wait_kind,
+					stretch->edge_kind == EDGE_HOLDERS ? id - stretch->target
+									   : stretch->target,
+					labelled_blame(labels, stretch->edge_label) } };
 }
 
 /* `*cursor` is a stretch that ends at `time` or later, in a list that starts at `begin`. */
-static struct stretch_view seek(struct history_reader *reader, uint64_t *cursor, uint64_t *cursor_end,
-			   uint64_t begin, uint64_t time)
+static struct stretch_view seek(struct history_reader *reader, uint64_t *cursor,
+				uint64_t *cursor_end, uint64_t begin, uint64_t time)
 {
 	struct histories *histories = reader->histories;
 	struct stretch stretch;
 
 	while (stretch_get(histories, *cursor, &stretch)) {
-		uint64_t id = *cursor, start = end_before(histories, id, stretch.previous, begin,
-							  stretch.end);
+		uint64_t id = *cursor,
+			 start = end_before(histories, id, stretch.previous, begin, stretch.end);
 
 		*cursor_end = stretch.end;
 		if (start < time || !stretch.previous) {
@@ -81,7 +82,8 @@ static struct stretch_view seek(struct history_reader *reader, uint64_t *cursor,
 			if (stretch.end == time && stretch.level >= LOWEST_LONG_LEVEL) {
 				view.id = id;
 				view.level = stretch.level;
-				view.jump_start = end_before(histories, id, stretch.jump, begin, start);
+				view.jump_start =
+					end_before(histories, id, stretch.jump, begin, start);
 			}
 			return view;
 		}
@@ -103,21 +105,23 @@ struct stretch_view read_holders(struct history_reader *reader, uint64_t *cursor
 }
 
 /* It is empty while it is being explained, for that may take a walk that comes back here. */
-static const struct story *present_of(struct history_reader *reader, const struct thread *thread,
-				      uint64_t time)
+static const struct explanation *present_of(struct history_reader *reader,
+					    const struct thread *thread, uint64_t time)
 {
-	struct story *story = map_get(&reader->presents, thread->task->serial), told = { 0 };
+	struct explanation *explanation = map_get(&reader->presents, thread->task->serial),
+			   explained = { 0 };
 
-	if (story)
-		return story;
-	map_put(&reader->presents, thread->task->serial, story = NEW(struct story));
-	if (reader->explain_present(reader->context, thread, MAX(time, reader->presents_at), &told))
-		*story = told;
-	return story;
+	if (explanation)
+		return explanation;
+	map_put(&reader->presents, thread->task->serial, explanation = NEW(struct explanation));
+	if (reader->explain_present(reader->context, thread, MAX(time, reader->presents_at),
+				    &explained))
+		*explanation = explained;
+	return explanation;
 }
 
-static struct stretch_view read_present(struct history_reader *reader, const struct history *history,
-				   uint64_t time)
+static struct stretch_view read_present(struct history_reader *reader,
+					const struct history *history, uint64_t time)
 {
 	const struct threads *threads = reader->histories->threads;
 	const struct thread *thread = history->task ? thread_of(threads, history->task) : NULL;
@@ -133,16 +137,16 @@ static struct stretch_view read_present(struct history_reader *reader, const str
 	    !losses_since(threads->losses, SUBJECT_ANY, thread->since) &&
 	    is_recorded(threads->feed, LKET_ID_TSKDISPATCH_CTXSWITCH))
 		return view;
-	const struct story *story = present_of(reader, thread, time);
+	const struct explanation *explanation = present_of(reader, thread, time);
 
 	reader->present_reads++;
-	vector_for_each(share, &story->stretches) {
-		if (story->start != thread->since)
+	vector_for_each(share, &explanation->stretches) {
+		if (explanation->start != thread->since)
 			break;
 		if (view.start + share->ns >= time) {
 			view.blame = share->blame;
 			view.requests = share->requests;
-			view.edge = share->edge ? *story_edge(story, share) : view.edge;
+			view.edge = share->edge ? *explanation_edge(explanation, share) : view.edge;
 			return view;
 		}
 		view.start += share->ns;
@@ -151,7 +155,8 @@ static struct stretch_view read_present(struct history_reader *reader, const str
 	return view;
 }
 
-struct stretch_view read_thread(struct history_reader *reader, struct history *history, uint64_t time)
+struct stretch_view read_thread(struct history_reader *reader, struct history *history,
+				uint64_t time)
 {
 	if (time > history->end)
 		return read_present(reader, history, time);

@@ -16,7 +16,8 @@ struct stretch_view {
 	uint32_t requests;
 	struct edge edge;
 
-	/* If it is read up to its end, and has a long jump: its id, and where its jump lands. Else all 0. */
+	/* If it is read up to its end, and has a long jump: its id, and where its jump lands. Else
+	 * all 0. */
 	uint64_t id, jump_start;
 	uint8_t level;
 };
@@ -27,7 +28,7 @@ struct history_reader {
 
 	/* Explains the period that a thread is still in. It returns false if it cannot. */
 	bool (*explain_present)(void *context, const struct thread *thread, uint64_t until,
-				struct story *story);
+				struct explanation *explanation);
 	void *context;
 	struct map presents; /* by serial */
 	uint64_t presents_at, present_reads;
@@ -41,7 +42,8 @@ void history_reader_free(struct history_reader *reader);
 void history_reader_refresh(struct history_reader *reader, uint64_t now);
 
 /* Both give what goes on just before `time`. Its start is earlier than that. */
-struct stretch_view read_thread(struct history_reader *reader, struct history *history, uint64_t time);
+struct stretch_view read_thread(struct history_reader *reader, struct history *history,
+				uint64_t time);
 
 /* `*cursor` begins as the id of the list, and is moved back. */
 struct stretch_view read_holders(struct history_reader *reader, uint64_t *cursor, uint64_t time);

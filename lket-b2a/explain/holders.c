@@ -107,7 +107,8 @@ static void saw_wait(struct holders *holders, const struct thread *thread,
 	if (holder && holding->is_named && holding->tid != holder)
 		change_hands(holders, waiter->lock, event->ts, holder, true);
 	else if (holder || holding->tid == thread->task->is.tid)
-		*holding = (struct holding){ holding->since, holder, holder != 0, holding->earlier };
+		*holding =
+			(struct holding){ holding->since, holder, holder != 0, holding->earlier };
 }
 
 static void on_wait(void *context, struct fields fields)
@@ -182,8 +183,9 @@ const struct awaited_lock *holders_awaited(const struct holders *holders,
 	    thread->is_stopped || waiter->since < thread->seen_at ||
 	    losses_since(holders->model->losses, SUBJECT_SCHEDULING, waiter->since))
 		return NULL;
-	if (kind == LOCK_KIND_FUTEX ? !thread->futex.is_known || thread->futex.word != waiter->lock->id
-				    : is_file_lock(kind) && thread->is_uninterruptible)
+	if (kind == LOCK_KIND_FUTEX
+		    ? !thread->futex.is_known || thread->futex.word != waiter->lock->id
+		    : is_file_lock(kind) && thread->is_uninterruptible)
 		return NULL;
 	const struct call *call = call_of(holders->model->calls, thread->task);
 

@@ -27,7 +27,7 @@ struct awaited_lock {
 	uint8_t kind, guards;
 	uint64_t file;
 	uint32_t device;
-	uint32_t last_reader;	      /* if readers hold it; or 0 */
+	uint32_t last_reader; /* if readers hold it; or 0 */
 	const struct holding *holding;
 };
 

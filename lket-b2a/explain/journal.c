@@ -159,45 +159,46 @@ static bool is_another(const struct identity *task, const struct wait *wait)
  * Where the journal's own thread was behind someone's requests, the commit was too. It also waits
  * for whoever is in the middle of a change.
  */
-static void tell_obstacles(const struct wait *wait, const struct clue *otherwise)
+static void explain_obstacles(const struct wait *wait, const struct blame_spec *otherwise)
 {
-	struct story *story = wait->story;
-	struct story committer = story_of_other(story, wait->evidence->walker, wait->waker, story->end);
+	struct explanation *explanation = wait->explanation;
+	struct explanation committer = explanation_of_other(explanation, wait->evidence->walker,
+							    wait->waker, explanation->end);
 
-	story->has_sums |= committer.has_sums;
+	explanation->has_sums |= committer.has_sums;
 	vector_for_each(share, &committer.stretches) {
 		const struct blame *obstacle = share->blame;
 		enum cause cause = blame_cause(obstacle);
 
 		if (causes[cause].is_storage && is_another(blame_culprit(obstacle), wait))
-			TELL(story, story->at + share->ns,
-			     cause == CAUSE_DEVICE ? &commit_slowed : &commit_behind,
-			     otherwise->device, .object = obstacle->kernel_device,
-			     .scheduler = obstacle->scheduler, .task = &obstacle->task,
-			     .is_culprit = true);
+			EXPLAIN(explanation, explanation->at + share->ns,
+				cause == CAUSE_DEVICE ? &commit_slowed : &commit_behind,
+				otherwise->device, .object = obstacle->kernel_device,
+				.scheduler = obstacle->scheduler, .task = &obstacle->task,
+				.is_culprit = true);
 		else if (cause == CAUSE_PEER && is_another(blame_culprit(obstacle), wait) &&
 			 !is_kernel_thread(&obstacle->task))
-			TELL(story, story->at + share->ns, &commit_held, otherwise->device,
-			     .task = &obstacle->task, .is_culprit = true);
+			EXPLAIN(explanation, explanation->at + share->ns, &commit_held,
+				otherwise->device, .task = &obstacle->task, .is_culprit = true);
 		else
-			story_tell(story, story->at + share->ns, otherwise);
+			explanation_add(explanation, explanation->at + share->ns, otherwise);
 	}
-	story_free(&committer);
+	explanation_free(&committer);
 }
 
-static void tell_commit(const struct journal *journal, const struct wait *wait)
+static void explain_commit(const struct journal *journal, const struct wait *wait)
 {
-	const struct flushed *flushed = most_flushed(journal, wait->story->at);
-	struct clue clue = { &commit, journal->device };
+	const struct flushed *flushed = most_flushed(journal, wait->explanation->at);
+	struct blame_spec spec = { &commit, journal->device };
 
 	if (flushed) {
-		clue.task = flushed->path ? NULL : &flushed->dirtier;
-		clue.object = flushed->path;
+		spec.task = flushed->path ? NULL : &flushed->dirtier;
+		spec.object = flushed->path;
 	}
-	clue.is_culprit = is_another(clue.task, wait);
-	if (!clue.is_culprit)
-		tell_obstacles(wait, &clue);
-	story_tell(wait->story, wait->story->end, &clue);
+	spec.is_culprit = is_another(spec.task, wait);
+	if (!spec.is_culprit)
+		explain_obstacles(wait, &spec);
+	explanation_add(wait->explanation, wait->explanation->end, &spec);
 }
 
 static void explain(void *state, const struct wait *wait)
@@ -209,7 +210,7 @@ static void explain(void *state, const struct wait *wait)
 	if (!wait->place && (!journal || !wait->thread->is_uninterruptible || wait->slept_in))
 		return;
 	if (journal) {
-		tell_commit(journal, wait);
+		explain_commit(journal, wait);
 		return;
 	}
 	uint32_t device = wait_file_device(wait);
@@ -217,8 +218,8 @@ static void explain(void *state, const struct wait *wait)
 		writers_main(journals->writers, device,
 			     wait->call ? wait->call->known_since : wait->thread->since);
 
-	TELL(wait->story, wait->story->end, &commit, device,
-	     .task = is_another(writer, wait) ? writer : NULL, .is_culprit = true);
+	EXPLAIN(wait->explanation, wait->explanation->end, &commit, device,
+		.task = is_another(writer, wait) ? writer : NULL, .is_culprit = true);
 }
 
 static void on_task_freed(void *journals, struct task *task)

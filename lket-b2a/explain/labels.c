@@ -29,7 +29,8 @@ uint32_t labels_add_blame(struct labels *labels, struct blame *blame, uint64_t n
 
 uint32_t label_of_call(struct labels *labels, struct call_label call)
 {
-	uint64_t key = lket_mix(map_pair_key(call.syscall, text_key(call.path)), (uintptr_t)call.stack);
+	uint64_t key =
+		lket_mix(map_pair_key(call.syscall, text_key(call.path)), (uintptr_t)call.stack);
 	uint32_t label = (uint32_t)(uintptr_t)map_get(&labels->calls_by_key, key);
 
 	if (label)

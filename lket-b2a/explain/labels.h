@@ -19,7 +19,8 @@ struct labels {
 	VECTOR(struct blame_label {
 		struct blame *blame;
 		uint64_t used_at;
-	}) blames;
+	})
+	blames;
 	VECTOR(uint32_t) unused;
 	VECTOR(struct call_label *) calls;
 	struct map blames_by_key, calls_by_key;

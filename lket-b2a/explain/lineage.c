@@ -41,8 +41,8 @@ static void on_exec(void *histories, struct fields fields)
 
 static void on_rename(void *histories, struct fields fields)
 {
-	history_check_name(history_in(histories, fields, NUMBER(fields, task_tid)), fields.event->ts,
-			   false);
+	history_check_name(history_in(histories, fields, NUMBER(fields, task_tid)),
+			   fields.event->ts, false);
 }
 
 static void on_thread_exit(void *histories, struct fields fields)
@@ -110,7 +110,8 @@ struct history *lineage_exit_caller(struct histories *histories, struct history 
 
 	if (caller)
 		return caller;
-	return leader && leader->exited_at && last->slept_until <= leader->exited_at ? leader : last;
+	return leader && leader->exited_at && last->slept_until <= leader->exited_at ? leader
+										     : last;
 }
 
 struct history *lineage_living_child(struct histories *histories, const struct task *task)

@@ -11,9 +11,10 @@
 #include "explain/retries.h"
 
 /* The second is the same in a deadlock, and the third when readers hold it. */
-#define LOCK(resource, words, advice, ...)                                                              \
+#define LOCK(resource, words, advice, ...)                                                         \
 	{                                                                                          \
-		{ CAUSE_LOCK, ACTIVITY_WAITING, resource, words "[, held by %t]", advice, __VA_ARGS__ },        \
+		{ CAUSE_LOCK, ACTIVITY_WAITING, resource, words "[, held by %t]",                  \
+		  advice,     __VA_ARGS__ },                                                       \
 			{ CAUSE_LOCK, ACTIVITY_WAITING, resource ", in a deadlock",                \
 			  words ", held by %t in a deadlock",                                      \
 			  "It will not end by itself. Look at the order in which the stuck "       \
@@ -31,7 +32,7 @@ static const struct reason lease[] = LOCK("lease[ on %o]", "the lease on [%o|a f
 					  "Look at fs.lease-break-time and /proc/locks" UNDER_IT);
 static const struct reason futex[] =
 	LOCK("futex", "a futex", "Look at the program's own locks" UNDER_IT,
- .plainly = "a lock held by %t");
+	     .plainly = "a lock held by %t");
 static const struct reason inode_lock[] = LOCK("inode lock[ on %o]", "the inode of [%o|a file]",
 					       "Look at who else changes [%o|that file]" UNDER_IT);
 static const struct reason folder_lock[] =
@@ -99,7 +100,8 @@ static const struct reason *kind_by_stacks(const struct wait *wait)
 		return NULL;
 	if (thread->is_uninterruptible || wait->place)
 		return wait->place && released != &frozen ? wait->place->reason
-		       : is_woken_from_futex ? NULL : released;
+		       : is_woken_from_futex		  ? NULL
+							  : released;
 	if (wait->class == CALL_LOCKS_FILE && !wait->slept_in)
 		return file_lock;
 	if (wait->call)
@@ -107,25 +109,25 @@ static const struct reason *kind_by_stacks(const struct wait *wait)
 	return thread->futex.is_known || is_woken_from_futex ? futex : NULL;
 }
 
-static struct clue clue_for(const struct wait *wait, const struct reason *reason)
+static struct blame_spec spec_for(const struct wait *wait, const struct reason *reason)
 {
 	const struct call *call = wait->call;
 
-	return (struct clue){ reason,
-			      .object = !call		  ? NULL
-					: reason == lease ? call_path(call)
-					: reason == file_lock || reason == inode_lock
-						? call_file(call)->path
-						: NULL,
-			      .detail = reason == kernel_lock ? wait->slept_in : NULL };
+	return (struct blame_spec){ reason,
+				    .object = !call		? NULL
+					      : reason == lease ? call_path(call)
+					      : reason == file_lock || reason == inode_lock
+						      ? call_file(call)->path
+						      : NULL,
+				    .detail = reason == kernel_lock ? wait->slept_in : NULL };
 }
 
-static struct clue clue_of_event(const struct wait *wait, const struct awaited_lock *awaited)
+static struct blame_spec spec_of_event(const struct wait *wait, const struct awaited_lock *awaited)
 {
 	const struct file *file =
 		objects_file(&wait->evidence->model->feed->trace->objects, awaited->file);
-	struct clue clue =
-		clue_for(wait, awaited->kind == LOCK_KIND_FUTEX			  ? futex
+	struct blame_spec spec =
+		spec_for(wait, awaited->kind == LOCK_KIND_FUTEX			  ? futex
 			       : awaited->kind == LKET_LOCK_KIND_LEASE		  ? lease
 			       : is_file_lock(awaited->kind)			  ? file_lock
 			       : awaited->guards == LKET_GUARDED_INODE		  ? inode_lock
@@ -134,16 +136,16 @@ static struct clue clue_of_event(const struct wait *wait, const struct awaited_l
 										  : kernel_lock);
 
 	if (!file)
-		return clue;
+		return spec;
 	/* A call that is given a path locks files that no descriptor has named. So does one on an
 	 * overlay, whose descriptors go by the file beneath. */
 	bool is_calls =
 		wait->call && (wait->call->paths[0] || file->file_system == OVERLAYFS_SUPER_MAGIC);
 
-	clue.object = file->path ? file->path : is_calls ? call_path(wait->call) : NULL;
-	if (!file->path && file->type == LKET_FILE_TYPE_DIRECTORY && clue.reason == inode_lock)
-		clue.reason = folder_lock;
-	return clue;
+	spec.object = file->path ? file->path : is_calls ? call_path(wait->call) : NULL;
+	if (!file->path && file->type == LKET_FILE_TYPE_DIRECTORY && spec.reason == inode_lock)
+		spec.reason = folder_lock;
+	return spec;
 }
 
 /* The last reader may have let go. That is unlikely if it has itself been blocked since before. */
@@ -163,40 +165,40 @@ static struct task *blocked_reader(const struct wait *wait, const struct awaited
 }
 
 /* The holding that has not ended when the trace does. */
-static void tell_present_holder(const struct wait *wait, const struct awaited_lock *awaited,
-				struct clue clue)
+static void explain_present_holder(const struct wait *wait, const struct awaited_lock *awaited,
+				   struct blame_spec spec)
 {
 	struct task *holder = holders_present(wait->evidence->holders, wait->thread);
 
 	if (holder && holders_in_deadlock(wait->evidence->holders, wait->thread)) {
-		clue.reason += IN_DEADLOCK;
-		clue.task = &holder->is;
-		clue.is_culprit = holder != wait->thread->task;
-		story_tell(wait->story, wait->story->end, &clue);
+		spec.reason += IN_DEADLOCK;
+		spec.task = &holder->is;
+		spec.is_culprit = holder != wait->thread->task;
+		explanation_add(wait->explanation, wait->explanation->end, &spec);
 	} else if (holder) {
-		held_up_by(wait, wait->story->end, holder, clue);
+		held_up_by(wait, wait->explanation->end, holder, spec);
 	} else if ((holder = blocked_reader(wait, awaited))) {
-		clue.reason += BY_READERS;
-		held_up_by(wait, wait->story->end, holder, clue);
+		spec.reason += BY_READERS;
+		held_up_by(wait, wait->explanation->end, holder, spec);
 	}
 }
 
-static void tell_holders(const struct wait *wait, const struct awaited_lock *awaited)
+static void explain_holders(const struct wait *wait, const struct awaited_lock *awaited)
 {
 	const struct holding *holding = awaited->holding;
 	struct task *holder = tasks_find(&wait->evidence->model->feed->trace->tasks, holding->tid);
-	struct clue clue = clue_of_event(wait, awaited);
-	struct story *story = wait->story;
+	struct blame_spec spec = spec_of_event(wait, awaited);
+	struct explanation *explanation = wait->explanation;
 
 	if (holding->earlier)
 		depend_on(wait, holding->since,
-			  &(struct dependency){ EDGE_HOLDERS, WAIT_HELD_UP, .target = holding->earlier,
-						.clue = clue });
+			  &(struct dependency){ EDGE_HOLDERS, WAIT_HELD_UP,
+						.target = holding->earlier, .spec = spec });
 	if (!wait->wakeup)
-		tell_present_holder(wait, awaited, clue);
+		explain_present_holder(wait, awaited, spec);
 	else if (holder && holder != wait->thread->task)
-		held_up_by(wait, story->end, holder, clue);
-	story_tell(story, story->end, &clue);
+		held_up_by(wait, explanation->end, holder, spec);
+	explanation_add(explanation, explanation->end, &spec);
 }
 
 struct locks {
@@ -215,7 +217,7 @@ static void on_bio_submitted(void *resyncs, const struct bio_change *change)
 			(void *)(uintptr_t)task->tid);
 }
 
-static void tell_barrier(const struct map *resyncs, const struct wait *wait)
+static void explain_barrier(const struct map *resyncs, const struct wait *wait)
 {
 	const struct model *model = wait->evidence->model;
 	uint32_t array = bios_latest(model->bios, wait->thread->task)->disk;
@@ -225,8 +227,8 @@ static void tell_barrier(const struct map *resyncs, const struct wait *wait)
 		&model->feed->trace->tasks,
 		name ? (uintptr_t)map_get(resyncs, map_text_key(0, name->bytes, name->size)) : 0);
 
-	TELL(wait->story, wait->story->end, &barrier, array,
-	     .task = resync && !resync->ended ? &resync->is : NULL, .is_culprit = true);
+	EXPLAIN(wait->explanation, wait->explanation->end, &barrier, array,
+		.task = resync && !resync->ended ? &resync->is : NULL, .is_culprit = true);
 }
 
 static void *create(const struct evidence *evidence)
@@ -256,36 +258,38 @@ static void explain(void *state, const struct wait *wait)
 	const struct awaited_lock *awaited = holders_awaited(holders, wait->thread);
 	bool is_frozen = awaited && awaited->guards == LKET_GUARDED_FILE_SYSTEM;
 	const struct reason *reason = is_frozen ? &frozen : awaited ? NULL : kind_by_stacks(wait);
-	struct story *story = wait->story;
-	struct clue clue = clue_for(wait, reason);
+	struct explanation *explanation = wait->explanation;
+	struct blame_spec spec = spec_for(wait, reason);
 
 	if (retries_explain(locks->retries, wait))
 		return;
 	if (reason == &frozen) {
-		TELL(story, story->end, &frozen,
-		     is_frozen ? awaited->device : wait_file_device(wait),
-		     .task = wait->waker ? &wait->waker->is : NULL, .is_culprit = true);
+		EXPLAIN(explanation, explanation->end, &frozen,
+			is_frozen ? awaited->device : wait_file_device(wait),
+			.task = wait->waker ? &wait->waker->is : NULL, .is_culprit = true);
 	} else if (reason == &barrier) {
-		tell_barrier(&locks->resyncs, wait);
+		explain_barrier(&locks->resyncs, wait);
 	} else if (awaited) {
 		if (wait->waker)
 			holders_note_waker(holders, wait->thread, wait->waker,
 					   wait->waker_place || awaited->kind == LOCK_KIND_FUTEX);
-		tell_holders(wait, awaited);
+		explain_holders(wait, awaited);
 		if (wait->wakeup)
-			holders_note_woken(holders, wait->thread, wait->waker, story->end);
+			holders_note_woken(holders, wait->thread, wait->waker, explanation->end);
 	} else if (reason == futex) {
 		futexes_explain(locks->futexes, wait, futex);
 	} else if (reason && wait->waker) {
-		struct dependency dependency = { EDGE_TASK, WAIT_HELD_UP, wait->waker, .clue = clue };
+		struct dependency dependency = { EDGE_TASK, WAIT_HELD_UP, wait->waker,
+						 .spec = spec };
 
 		/* A lock with no name is taken to be the same for tasks of one name. */
-		skip_earlier_waiters(wait, &dependency,
-				     clue.object ? map_pair_key((uintptr_t)reason, text_key(clue.object)) : 0,
-				     !clue.object && !strcmp(wait->waker->is.comm, wait->thread->task->is.comm));
-		depend_on(wait, story->end, &dependency);
+		skip_earlier_waiters(
+			wait, &dependency,
+			spec.object ? map_pair_key((uintptr_t)reason, text_key(spec.object)) : 0,
+			!spec.object && !strcmp(wait->waker->is.comm, wait->thread->task->is.comm));
+		depend_on(wait, explanation->end, &dependency);
 	} else if (reason) {
-		story_tell(story, story->end, &clue);
+		explanation_add(explanation, explanation->end, &spec);
 	}
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "explain/memory.h"
 
-#include "explain/io_story.h"
+#include "explain/io_explanation.h"
 
 #define LIMITS_REMEMBERED 64
 
@@ -78,13 +78,14 @@ struct memory {
 	size_t limit_count;
 };
 
-static struct clue at_limit(const struct reason *reason, const struct reclaim *reclaim)
+static struct blame_spec at_limit(const struct reason *reason, const struct reclaim *reclaim)
 {
-	return (struct clue){ reason, .object = cgroup_path(reclaim->cgroup),
-			      .number = (uint32_t)MIN(reclaim->limit_bytes >> 10, UINT32_MAX) };
+	return (struct blame_spec){ reason, .object = cgroup_path(reclaim->cgroup),
+				    .number =
+					    (uint32_t)MIN(reclaim->limit_bytes >> 10, UINT32_MAX) };
 }
 
-struct clue reclaiming(const struct reclaim *reclaim)
+struct blame_spec reclaiming(const struct reclaim *reclaim)
 {
 	if (cgroup_is_v1(reclaim->cgroup))
 		return at_limit(&reclaim_in_v1, reclaim);
@@ -92,10 +93,10 @@ struct clue reclaiming(const struct reclaim *reclaim)
 }
 
 /* `reasons` are the three of AT_ANY_LIMIT. */
-static struct clue evicted_in(const struct reason *reasons, const struct reclaim *reclaim)
+static struct blame_spec evicted_in(const struct reason *reasons, const struct reclaim *reclaim)
 {
 	if (!reclaim || !cgroup_path(reclaim->cgroup))
-		return (struct clue){ reasons };
+		return (struct blame_spec){ reasons };
 	if (cgroup_is_v1(reclaim->cgroup))
 		return at_limit(&reasons[3], reclaim);
 	return at_limit(&reasons[reclaim->kind == LKET_RECLAIM_KIND_CGROUP_HIGH ? 2 : 1], reclaim);
@@ -151,14 +152,14 @@ static void on_bio_queued(void *context, const struct bio_change *change)
 	if (!refault->bio || refault->bio != change->bio->id)
 		return;
 	struct task *evictor = tasks_find(&model->feed->trace->tasks, refault->evictor);
-	struct clue clue =
+	struct blame_spec spec =
 		evicted_in(reading_again, evictor ? &thread_of(model->threads, evictor)->reclaim
 						  : limit_above(memory, reader));
 
-	clue.is_culprit = evictor && !is_kernel_thread(&evictor->is) &&
+	spec.is_culprit = evictor && !is_kernel_thread(&evictor->is) &&
 			  !is_same_process(&evictor->is, &change->bio->transfer.submitter);
-	clue.task = clue.is_culprit ? &evictor->is : NULL;
-	io_story_note_purpose(change->bio, blames_get(memory->evidence->blames, &clue));
+	spec.task = spec.is_culprit ? &evictor->is : NULL;
+	io_explanation_note_purpose(change->bio, blames_get(memory->evidence->blames, &spec));
 	refault->bio = 0;
 }
 
@@ -170,22 +171,22 @@ static void explain(void *memory, const struct wait *wait)
 	if (!wait->place || wait->place->reason != &reclaims[LKET_RECLAIM_KIND_CGROUP_HIGH] ||
 	    latest->is_going_on)
 		return;
-	struct clue clue = latest->kind == LKET_RECLAIM_KIND_CGROUP_HIGH
-				   ? reclaiming(latest)
-				   : (struct clue){ wait->place->reason };
+	struct blame_spec spec = latest->kind == LKET_RECLAIM_KIND_CGROUP_HIGH
+					 ? reclaiming(latest)
+					 : (struct blame_spec){ wait->place->reason };
 
-	story_tell(wait->story, wait->story->end, &clue);
+	explanation_add(wait->explanation, wait->explanation->end, &spec);
 }
 
 static void conclude(void *memory, const struct wait *wait)
 {
 	if (wait->thread->reclaim.is_going_on)
-		story_wrap(wait->story, 0, reclaiming(&wait->thread->reclaim));
+		explanation_wrap(wait->explanation, 0, reclaiming(&wait->thread->reclaim));
 	else if (wait->place && wait->place->reason == swapping_in)
-		story_wrap(wait->story, 0,
-			   evicted_in(swapping_in, limit_above(memory, wait->thread->task)));
+		explanation_wrap(wait->explanation, 0,
+				 evicted_in(swapping_in, limit_above(memory, wait->thread->task)));
 	else if (wait->place)
-		story_wrap(wait->story, 0, (struct clue){ wait->place->reason });
+		explanation_wrap(wait->explanation, 0, (struct blame_spec){ wait->place->reason });
 }
 
 static void *create(const struct evidence *evidence)

@@ -7,6 +7,6 @@
 
 extern const struct reason swap_in;
 
-struct clue reclaiming(const struct reclaim *reclaim);
+struct blame_spec reclaiming(const struct reclaim *reclaim);
 
 #endif

@@ -51,7 +51,8 @@ static bool is_woken_by_socket(const struct wait *wait)
 	return wait->wakeup && (wait->waker || wait->wakeup->context == LKET_IN_SOFTIRQ);
 }
 
-/* A send that does not block may be unseen. But one to a Unix socket wakes the server, if that is idle. */
+/* A send that does not block may be unseen. But one to a Unix socket wakes the server, if that is
+ * idle. */
 static bool has_woken_server(const struct wait *wait, const struct conversation *it)
 {
 	const struct model *model = wait->evidence->model;
@@ -65,14 +66,16 @@ static bool has_woken_server(const struct wait *wait, const struct conversation 
 				     : other && other->reader == woken->is.tid);
 }
 
-/* An event loop's call names no socket. But it is an answer if a server that it has called sends. */
+/* An event loop's call names no socket. But it is an answer if a server that it has called sends.
+ */
 static const struct conversation *answered_conversation(const struct wait *wait)
 {
 	const struct model *model = wait->evidence->model;
 	const struct call *call = call_of(model->calls, wait->waker);
 	const struct conversation *its =
 		call ? conversation_on(model->sockets, call_channel(call)->id) : NULL;
-	const struct conversation *own = conversation_last_opened(model->sockets, wait->thread->task);
+	const struct conversation *own =
+		conversation_last_opened(model->sockets, wait->thread->task);
 
 	if (its)
 		return its->is_server ? conversation_at_other_end(model->sockets, its) : NULL;
@@ -106,7 +109,7 @@ const struct conversation *awaited_conversation(const struct wait *wait)
 	if (traffic == TRAFFIC_CONNECTS || traffic == TRAFFIC_SENDS || it->is_connecting)
 		return it;
 	if (traffic == TRAFFIC_RECEIVES && it->remote && !wait->waker && is_woken_by_socket(wait) &&
-	    it->is_client && answer_goes_on(it, wait->story->end))
+	    it->is_client && answer_goes_on(it, wait->explanation->end))
 		return it;
 	return it->is_client && (it->asked_at || has_woken_server(wait, it)) &&
 			       (traffic == TRAFFIC_RECEIVES || it->answered_at ||
@@ -122,10 +125,10 @@ static bool is_remote(const struct wait *wait, const struct conversation *it)
 	       (!it->is_loopback && !conversation_at_other_end(wait->evidence->model->sockets, it));
 }
 
-static void tell_tcp(const struct wait *wait)
+static void explain_tcp(const struct wait *wait)
 {
 	const struct conversation *it = awaited_conversation(wait);
-	struct story *story = wait->story;
+	struct explanation *explanation = wait->explanation;
 
 	if (!it || !it->remote)
 		return;
@@ -134,19 +137,20 @@ static void tell_tcp(const struct wait *wait)
 	uint64_t last = MAX(it->retransmitted_at, other ? other->retransmitted_at : 0);
 
 	/* While it has no answer, it is waiting for the next. */
-	if (last > story->start)
-		TELL(story, is_woken_by_socket(wait) ? last : story->end, &resent,
-		     .object = it->remote, .requests = it->retransmissions);
-	struct clue far = { &remote, .object = it->remote };
+	if (last > explanation->start)
+		EXPLAIN(explanation, is_woken_by_socket(wait) ? last : explanation->end, &resent,
+			.object = it->remote, .requests = it->retransmissions);
+	struct blame_spec far = { &remote, .object = it->remote };
 
-	/* A local task may stand for a remote one, as in a container that only passes packets on. */
+	/* A local task may stand for a remote one, as in a container that only passes packets on.
+	 */
 	if (wait->waker && !it->is_loopback && !other)
-		depend_on(wait, story->end,
+		depend_on(wait, explanation->end,
 			  &(struct dependency){ EDGE_RELAY, WAIT_HELD_UP, wait->waker,
-						.clue = { &over_tcp, .object = it->remote },
+						.spec = { &over_tcp, .object = it->remote },
 						.unfollowed = &far });
 	else if (!wait->waker && is_remote(wait, it))
-		story_tell(story, story->end, &far);
+		explanation_add(explanation, explanation->end, &far);
 }
 
 /* Whether it is plain, without any RPC, that the sleep is for one. */
@@ -178,24 +182,24 @@ static const struct rpc *awaited_rpc(const struct wait *wait)
 							 : NULL;
 }
 
-static void tell_rpc(const struct wait *wait, const struct rpc *rpc)
+static void explain_rpc(const struct wait *wait, const struct rpc *rpc)
 {
 	const struct model *model = wait->evidence->model;
 	const struct serving *serving = rpcs_serving(model->rpcs, rpc);
 	struct task *server = serving ? tasks_find(&model->feed->trace->tasks, serving->tid) : NULL;
-	struct clue clue = { &queueing, .object = rpc->server, .detail = rpc->what };
-	struct story *story = wait->story;
+	struct blame_spec spec = { &queueing, .object = rpc->server, .detail = rpc->what };
+	struct explanation *explanation = wait->explanation;
 
-	TELL(story, rpc->start, &some_rpc);
-	story_tell(story, rpc->first_sent ? rpc->first_sent : story->end, &clue);
-	clue.reason = &retransmission;
-	story_tell(story, rpc->last_sent, &clue);
-	clue.reason = &round_trip;
+	EXPLAIN(explanation, rpc->start, &some_rpc);
+	explanation_add(explanation, rpc->first_sent ? rpc->first_sent : explanation->end, &spec);
+	spec.reason = &retransmission;
+	explanation_add(explanation, rpc->last_sent, &spec);
+	spec.reason = &round_trip;
 	if (server) {
-		story_tell(story, serving->since, &clue);
-		held_up_by(wait, serving->until ? serving->until : story->end, server, clue);
+		explanation_add(explanation, serving->since, &spec);
+		held_up_by(wait, serving->until ? serving->until : explanation->end, server, spec);
 	}
-	story_tell(story, rpc->replied ? rpc->replied : story->end, &clue);
+	explanation_add(explanation, rpc->replied ? rpc->replied : explanation->end, &spec);
 }
 
 static void explain(void *state, const struct wait *wait)
@@ -203,11 +207,11 @@ static void explain(void *state, const struct wait *wait)
 	const struct rpc *rpc = awaited_rpc(wait);
 
 	if (rpc)
-		tell_rpc(wait, rpc);
+		explain_rpc(wait, rpc);
 	if (rpc || sleeps_for_nfs(wait))
-		TELL(wait->story, wait->story->end, &some_rpc);
+		EXPLAIN(wait->explanation, wait->explanation->end, &some_rpc);
 	else
-		tell_tcp(wait);
+		explain_tcp(wait);
 }
 
 const struct explainer network_explainer = { .sleeps_in = places, .explain = explain };

@@ -19,7 +19,8 @@ static void sort_by_time(share_list *shares)
 static bool is_worth_a_row(const struct operation *operation, const struct tally *time)
 {
 	if (operation->kind == OPERATION_FAULT || operation->kind == OPERATION_ASYNC ||
-	    operation->kind == OPERATION_COMMAND ||	    time->device || time->at - time->start >= SLOW_NS)
+	    operation->kind == OPERATION_COMMAND || time->device ||
+	    time->at - time->start >= SLOW_NS)
 		return true;
 	vector_for_each(share, &time->shares)
 		if (blame_activity(share->blame) != ACTIVITY_RUNNING &&

@@ -19,7 +19,7 @@ struct operations {
 	struct accounts *accounts;
 	const struct listener *listener;
 	uint64_t count;
-	struct story story; /* for telling one operation at a time */
+	struct explanation explanation; /* for explaining one operation at a time */
 };
 
 /* `task` is the thread whose own time it took, or NULL. */

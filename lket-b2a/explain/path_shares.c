@@ -6,7 +6,7 @@
 
 struct collection {
 	struct walker *walker;
-	struct story *story;
+	struct explanation *explanation;
 };
 
 static enum wait_kind judge(void *context, const struct edge *edge)
@@ -19,38 +19,40 @@ static void take(void *context, const struct path_part *part)
 	struct collection *collection = context;
 	struct blame *blame = path_node_blame(&collection->walker->tree, part->leaf);
 
-	collection->story->has_sums |= part->is_sum;
+	collection->explanation->has_sums |= part->is_sum;
 	if (part->end > part->start)
-		vector_push(&collection->story->stretches,
-			    (struct share){ part->end - part->start, blame_hold(blame), part->requests });
+		vector_push(&collection->explanation->stretches,
+			    (struct share){ part->end - part->start, blame_hold(blame),
+					    part->requests });
 }
 
-void story_add_path(struct story *story, struct walker *walker, struct task *task, uint64_t until,
-		    enum path_use use)
+void explanation_add_path(struct explanation *explanation, struct walker *walker, struct task *task,
+			  uint64_t until, enum path_use use)
 {
-	size_t first = story->stretches.count;
+	size_t first = explanation->stretches.count;
 
-	if (!story_lacks(story, until))
+	if (!explanation_lacks(explanation, until))
 		return;
-	walk_path(walker, &(struct question){ history_of(walker->reader.histories, task), story->at,
-					 MIN(until, story->end), use == PATH_OF_SPAN ? NULL : judge, take,
-					 &(struct collection){ walker, story }, MOST_HOPS,
-					 .may_sum_own_time = use == PATH_BORROWED });
-	story->at = MIN(until, story->end);
-	for (size_t last = story->stretches.count; first + 1 < last; first++) {
-		struct share later = story->stretches.items[first];
+	walk_path(walker, &(struct question){
+				  history_of(walker->reader.histories, task), explanation->at,
+				  MIN(until, explanation->end), use == PATH_OF_SPAN ? NULL : judge,
+				  take, &(struct collection){ walker, explanation }, MOST_HOPS,
+				  .may_sum_own_time = use == PATH_BORROWED });
+	explanation->at = MIN(until, explanation->end);
+	for (size_t last = explanation->stretches.count; first + 1 < last; first++) {
+		struct share later = explanation->stretches.items[first];
 
-		story->stretches.items[first] = story->stretches.items[--last];
-		story->stretches.items[last] = later;
+		explanation->stretches.items[first] = explanation->stretches.items[--last];
+		explanation->stretches.items[last] = later;
 	}
 }
 
-struct story story_of_other(const struct story *story, struct walker *walker, struct task *task,
-			    uint64_t until)
+struct explanation explanation_of_other(const struct explanation *explanation,
+					struct walker *walker, struct task *task, uint64_t until)
 {
-	struct story other = { .blames = story->blames };
+	struct explanation other = { .blames = explanation->blames };
 
-	story_begin(&other, story->at, MIN(until, story->end));
-	story_add_path(&other, walker, task, other.end, PATH_BORROWED);
+	explanation_begin(&other, explanation->at, MIN(until, explanation->end));
+	explanation_add_path(&other, walker, task, other.end, PATH_BORROWED);
 	return other;
 }

@@ -17,12 +17,13 @@ static inline bool operation_follows(enum wait_kind wait)
 	return wait == WAIT_HELD_UP || wait == WAIT_IN_JOB;
 }
 
-/* Continues the story with the task's path, up to `until`. */
-void story_add_path(struct story *story, struct walker *walker, struct task *task, uint64_t until,
-		    enum path_use use);
+/* Continues the explanation with the task's path, up to `until`. */
+void explanation_add_path(struct explanation *explanation, struct walker *walker, struct task *task,
+			  uint64_t until, enum path_use use);
 
-/* What the task did in the part of the story that is still to come. The caller frees the result. */
-struct story story_of_other(const struct story *story, struct walker *walker, struct task *task,
-			    uint64_t until);
+/* What the task did in the part of the explanation that is still to come. The caller frees the
+ * result. */
+struct explanation explanation_of_other(const struct explanation *explanation,
+					struct walker *walker, struct task *task, uint64_t until);
 
 #endif

@@ -149,9 +149,10 @@ static struct blame *blame_of_hop(struct path_tree *tree, const struct path_node
 	const struct blame *wait = hop->step.blame;
 
 	return blames_get(tree->blames,
-			  &(struct clue){ wait->reason, wait->device_number, wait->number, wait->object,
-					  wait->detail, .task = &next->step.actor->is,
-					  .is_culprit = true, .task_did = did });
+			  &(struct blame_spec){ wait->reason, wait->device_number, wait->number,
+						wait->object, wait->detail,
+						.task = &next->step.actor->is, .is_culprit = true,
+						.task_did = did });
 }
 
 /* A child that computes or sleeps has no culprit, so the blame names the child itself. */
@@ -162,9 +163,10 @@ static struct blame *blame_of_own_work(struct path_tree *tree, const struct path
 
 	if (!leaf->parent || (!pauses && blame_cause(own) != CAUSE_RUNNING))
 		return blame_hold(own);
-	return blames_get(tree->blames,
-			  &(struct clue){ pauses ? &pausing : &computing, .object = own->object,
-					  .task = &leaf->step.actor->is, .is_culprit = true });
+	return blames_get(tree->blames, &(struct blame_spec){ pauses ? &pausing : &computing,
+							      .object = own->object,
+							      .task = &leaf->step.actor->is,
+							      .is_culprit = true });
 }
 
 struct blame *path_node_blame(struct path_tree *tree, struct path_node *leaf)

@@ -16,8 +16,7 @@ static const struct reason over_fuse = { CAUSE_PEER, ACTIVITY_WAITING, "FUSE",
 					 "[%t|its daemon] over FUSE", LOOK_AT_PEER };
 static const struct reason for_signal = { CAUSE_PEER, ACTIVITY_WAITING, "signal",
 					  "a signal from %t" };
-static const struct reason for_client = { CAUSE_PEER, ACTIVITY_WAITING, "client",
-					  "its client %t" };
+static const struct reason for_client = { CAUSE_PEER, ACTIVITY_WAITING, "client", "its client %t" };
 static const struct reason for_child = { CAUSE_PEER, ACTIVITY_WAITING, "child", "its child %t",
 					 .is_for_own_task = true };
 
@@ -40,10 +39,11 @@ static bool is_woken(const struct wait *wait, const struct reason *how)
 
 static const struct conversation *conversation_of(const struct wait *wait, const struct call *call)
 {
-	return call ? conversation_on(wait->evidence->model->sockets, call_channel(call)->id) : NULL;
+	return call ? conversation_on(wait->evidence->model->sockets, call_channel(call)->id)
+		    : NULL;
 }
 
-static struct clue channel_of(const struct wait *wait, const struct conversation *awaited)
+static struct blame_spec channel_of(const struct wait *wait, const struct conversation *awaited)
 {
 	const struct call_file *channel = wait->call ? call_channel(wait->call) : NULL;
 	const struct conversation *conversation = awaited ?: conversation_of(wait, wait->call);
@@ -51,13 +51,13 @@ static struct clue channel_of(const struct wait *wait, const struct conversation
 
 	if (conversation)
 		return conversation->remote
-			       ? (struct clue){ &over_tcp, .object = conversation->remote }
-			       : (struct clue){ &over_channel, .object = conversation->path };
+			       ? (struct blame_spec){ &over_tcp, .object = conversation->remote }
+			       : (struct blame_spec){ &over_channel, .object = conversation->path };
 	if (is_pipe || is_woken(wait, &by_pipe) || is_woken(wait, &by_closed_pipe))
-		return (struct clue){ &over_pipe, .object = is_pipe ? channel->path : NULL };
+		return (struct blame_spec){ &over_pipe, .object = is_pipe ? channel->path : NULL };
 	if (channel && channel->path && channel->type == LKET_FILE_TYPE_SOCKET)
-		return (struct clue){ &over_channel, .object = channel->path };
-	return (struct clue){ &over_channel, .detail = wait->slept_in };
+		return (struct blame_spec){ &over_channel, .object = channel->path };
+	return (struct blame_spec){ &over_channel, .detail = wait->slept_in };
 }
 
 /* A client that polls may be waiting for anything, so its server must seem to have the request. */
@@ -70,29 +70,30 @@ static void explain_unanswered(const struct wait *wait, const struct conversatio
 	bool seems_idle = call && (call_class_of(call->syscall) == CALL_AWAITS_EVENTS ||
 				   call_channel(call)->type == LKET_FILE_TYPE_SOCKET);
 	bool polls = call_traffic_of(wait->call->syscall) >= TRAFFIC_POLLS;
-	struct clue clue = channel_of(wait, awaited);
+	struct blame_spec spec = channel_of(wait, awaited);
 
 	if (server)
-		depend_on(wait, wait->story->end,
+		depend_on(wait, wait->explanation->end,
 			  &(struct dependency){ EDGE_TASK,
 						seems_idle && polls ? WAIT_IN_JOB : WAIT_HELD_UP,
-						server, .clue = clue });
+						server, .spec = spec });
 	else
-		story_tell(wait->story, wait->story->end, &clue);
+		explanation_add(wait->explanation, wait->explanation->end, &spec);
 }
 
 /* A child that was killed had not finished, so its life so far was not waited for. */
 static void wait_for_child(const struct wait *wait, struct history *child)
 {
-	depend_on(wait, wait->story->end,
+	depend_on(wait, wait->explanation->end,
 		  &(struct dependency){ child->was_killed ? EDGE_TASK : EDGE_CHILD, WAIT_FOR_CHILD,
-					.target = child->serial, .clue = { &for_child } });
+					.target = child->serial, .spec = { &for_child } });
 }
 
 /* A parent may also wait in poll, or for a signal. After vfork(), it waits until the exec. */
 static bool is_woken_by_child(const struct wait *wait, const struct task *other)
 {
-	if (other && wait->class == CALL_AWAITS_CHILD && wait->waker && !wait->thread->is_uninterruptible)
+	if (other && wait->class == CALL_AWAITS_CHILD && wait->waker &&
+	    !wait->thread->is_uninterruptible)
 		return true;
 	return other && other->is.known && other->is.ppid == wait->thread->task->is.pid &&
 	       !is_kernel_thread(&other->is) &&
@@ -105,24 +106,28 @@ static bool waits_for_request(const struct wait *wait)
 	const struct conversation *own = conversation_of(wait, wait->call);
 	const struct conversation *wakers_own =
 		conversation_of(wait, call_of(wait->evidence->model->calls, wait->waker));
-	bool runs_a_loop = wait->call && call_traffic_of(wait->call->syscall) == TRAFFIC_RUNS_A_LOOP;
+	bool runs_a_loop =
+		wait->call && call_traffic_of(wait->call->syscall) == TRAFFIC_RUNS_A_LOOP;
 
 	if (own)
 		return own->is_server;
 	return (wakers_own && wakers_own->is_client) ||
 	       (wait->call && call_traffic_of(wait->call->syscall) == TRAFFIC_ACCEPTS) ||
-	       (runs_a_loop && (is_woken(wait, &by_socket) || wait->wakeup->context != LKET_IN_TASK));
+	       (runs_a_loop &&
+		(is_woken(wait, &by_socket) || wait->wakeup->context != LKET_IN_TASK));
 }
 
 static enum wait_kind kind_of_channel_wait(const struct wait *wait, const struct reason *reason)
 {
-	enum call_traffic traffic = wait->call ? call_traffic_of(wait->call->syscall) : TRAFFIC_NONE;
+	enum call_traffic traffic =
+		wait->call ? call_traffic_of(wait->call->syscall) : TRAFFIC_NONE;
 	const struct call *wakers_call = call_of(wait->evidence->model->calls, wait->waker);
 
 	if (traffic == TRAFFIC_SENDS)
 		return WAIT_HELD_UP;
 	/* A close says that no more work will come. An event loop may be woken for anything. */
-	if (is_woken(wait, &by_closed_pipe) || wait->waker->ended || traffic == TRAFFIC_RUNS_A_LOOP ||
+	if (is_woken(wait, &by_closed_pipe) || wait->waker->ended ||
+	    traffic == TRAFFIC_RUNS_A_LOOP ||
 	    (wakers_call && call_class_of(wakers_call->syscall) == CALL_CLOSES))
 		return WAIT_UNCLEAR;
 	return guess_wait_kind(wait, reason);
@@ -131,17 +136,17 @@ static enum wait_kind kind_of_channel_wait(const struct wait *wait, const struct
 static void explain_channel(const struct wait *wait)
 {
 	struct dependency dependency = { EDGE_TASK, WAIT_FOR_WORK, wait->waker,
-					 .clue = { &for_client } };
+					 .spec = { &for_client } };
 
 	if (!waits_for_request(wait) ||
 	    (wait->call && call_traffic_of(wait->call->syscall) == TRAFFIC_SENDS)) {
-		dependency.clue = channel_of(wait, NULL);
-		dependency.wait = kind_of_channel_wait(wait, dependency.clue.reason);
-		dependency.kind = dependency.clue.reason == &over_pipe ? EDGE_PIPE : EDGE_TASK;
+		dependency.spec = channel_of(wait, NULL);
+		dependency.wait = kind_of_channel_wait(wait, dependency.spec.reason);
+		dependency.kind = dependency.spec.reason == &over_pipe ? EDGE_PIPE : EDGE_TASK;
 	}
 	if (is_kernel_thread(&wait->waker->is))
 		dependency.kind = EDGE_RELAY;
-	depend_on(wait, wait->story->end, &dependency);
+	depend_on(wait, wait->explanation->end, &dependency);
 }
 
 /* A thread that ends its process kills the others. */
@@ -155,21 +160,21 @@ static void explain_signal(const struct wait *wait)
 
 	if (is_exit)
 		lineage_note_exit_call(wait->evidence->histories, wait->signaller);
-	depend_on(wait, wait->story->end,
+	depend_on(wait, wait->explanation->end,
 		  &(struct dependency){ EDGE_TASK,
 					!is_exit && is_serving ? WAIT_IN_JOB : WAIT_FOR_WORK,
-					wait->signaller, .clue = { &for_signal } });
+					wait->signaller, .spec = { &for_signal } });
 }
 
 /* The kernel says that it has work, or its own I/O has ended and is being finished off. */
 static void explain_wait_in_kernel(const struct wait *wait)
 {
-	struct clue meanwhile = plain_sleep(wait, ACTIVITY_WAITING);
+	struct blame_spec meanwhile = plain_sleep(wait, ACTIVITY_WAITING);
 
 	if (wait->waker && wait->class != CALL_AWAITS_CHILD)
-		depend_on(wait, wait->story->end,
+		depend_on(wait, wait->explanation->end,
 			  &(struct dependency){ EDGE_RELAY, WAIT_HELD_UP, wait->waker,
-						.clue = channel_of(wait, NULL),
+						.spec = channel_of(wait, NULL),
 						.unfollowed = &meanwhile });
 }
 
@@ -179,7 +184,7 @@ static void explain(void *state, const struct wait *wait)
 	const struct conversation *awaited = awaited_conversation(wait);
 	const struct thread *thread = wait->thread;
 	struct task *other = wait->waker ?: wait->signaller;
-	struct story *story = wait->story;
+	struct explanation *explanation = wait->explanation;
 	bool is_for_daemon =
 		wait->place || (thread->in_iowait && is_blocked_on(wait, FUSE_SUPER_MAGIC));
 	struct history *child = !wait->wakeup && wait->class == CALL_AWAITS_CHILD
@@ -189,17 +194,17 @@ static void explain(void *state, const struct wait *wait)
 	if (thread->is_stopped)
 		return;
 	if (is_for_daemon && wait->waker)
-		held_up_by(wait, story->end, wait->waker, (struct clue){ &over_fuse });
+		held_up_by(wait, explanation->end, wait->waker, (struct blame_spec){ &over_fuse });
 	else if (is_for_daemon)
-		TELL(story, story->end, &over_fuse);
+		EXPLAIN(explanation, explanation->end, &over_fuse);
 	else if (is_woken_by_child(wait, other))
 		wait_for_child(wait, lineage_exit_caller(histories, history_of(histories, other)));
 	else if (child)
 		wait_for_child(wait, child);
-	else if (thread->is_uninterruptible || (story->at > story->start && !awaited))
+	else if (thread->is_uninterruptible || (explanation->at > explanation->start && !awaited))
 		explain_wait_in_kernel(wait);
 	else if (awaited && wait->waker)
-		held_up_by(wait, story->end, wait->waker, channel_of(wait, awaited));
+		held_up_by(wait, explanation->end, wait->waker, channel_of(wait, awaited));
 	else if (awaited)
 		explain_unanswered(wait, awaited);
 	else if (other && !is_kernel_thread(&thread->task->is))

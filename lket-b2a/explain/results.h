@@ -12,11 +12,12 @@ enum operation_kind {
 	OPERATION_FAULT, /* a major one */
 	OPERATION_ASYNC,
 	OPERATION_SPAN,
-	OPERATION_STALL, /* a wait outside any syscall */
+	OPERATION_STALL,   /* a wait outside any syscall */
 	OPERATION_COMMAND, /* the whole of the command that was traced */
 };
 
-static const char *const operation_kind_names[] = { "syscall", "fault", "async", "span", "stall", "command" };
+static const char *const operation_kind_names[] = { "syscall", "fault", "async",
+						    "span",    "stall", "command" };
 
 /* Held up for this long, an operation that an end of the trace cuts off is stuck. */
 #define STUCK_NS 1000000000
@@ -117,7 +118,8 @@ struct report_subject {
 /* The part of the trace that is asked about. */
 struct scope {
 	struct period window;
-	bool (*chooses)(void *context, const struct identity *task); /* NULL with no filter by task */
+	bool (*chooses)(void *context,
+			const struct identity *task); /* NULL with no filter by task */
 	void *context;
 };
 
@@ -133,8 +135,10 @@ struct listener {
 	/* The operation is NULL unless the span has both ends, and waits are explained. */
 	void (*span)(void *context, const struct span *span, const struct operation *operation);
 
-	/* At the end. The parts of the subject's path come first, for each thread if there are few. */
-	void (*path_part)(void *context, const struct identity *thread, const struct path_part *part);
+	/* At the end. The parts of the subject's path come first, for each thread if there are few.
+	 */
+	void (*path_part)(void *context, const struct identity *thread,
+			  const struct path_part *part);
 	void (*subject)(void *context, const struct report_subject *subject);
 
 	void (*thread_time)(void *context, const struct thread_time *time);

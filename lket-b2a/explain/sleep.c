@@ -10,7 +10,8 @@ static bool has_work(const struct wait *wait)
 {
 	if (wait->class == CALL_AWAITS_CHILD)
 		return false;
-	return wait->thread->is_uninterruptible || wait->story->at > wait->story->start ||
+	return wait->thread->is_uninterruptible ||
+	       wait->explanation->at > wait->explanation->start ||
 	       (wait->call && call_file(wait->call)->is_on_storage &&
 		wait->class < CALL_AWAITS_EVENTS);
 }
@@ -18,13 +19,14 @@ static bool has_work(const struct wait *wait)
 static void explain(void *state, const struct wait *wait)
 {
 	const struct wakeup *wakeup = wait->wakeup;
-	struct clue clue = plain_sleep(wait, has_work(wait) ? ACTIVITY_WAITING : ACTIVITY_IDLE);
+	struct blame_spec spec =
+		plain_sleep(wait, has_work(wait) ? ACTIVITY_WAITING : ACTIVITY_IDLE);
 
 	/* A job that stays stopped has been put aside on purpose. */
 	if (wait->thread->is_stopped && wakeup &&
 	    wait->thread->since > wait->evidence->model->feed->since)
-		clue = (struct clue){ &stopped, .task = clue.task };
-	story_tell(wait->story, wait->story->end, &clue);
+		spec = (struct blame_spec){ &stopped, .task = spec.task };
+	explanation_add(wait->explanation, wait->explanation->end, &spec);
 }
 
 const struct explainer sleep_explainer = { .explain = explain };

@@ -54,10 +54,10 @@ static void on_ended(void *context, const struct span_change *change)
 		operation.longest_wait = *(struct inner_wait *)span->explanation;
 	struct tally time = { span->start, span->start };
 
-	story_begin(&operations->story, span->start, span->end);
-	story_add_path(&operations->story, operations->evidence->walker, change->event->task,
-		       span->end, PATH_OF_SPAN);
-	tally_add(&time, &operations->story);
+	explanation_begin(&operations->explanation, span->start, span->end);
+	explanation_add_path(&operations->explanation, operations->evidence->walker,
+			     change->event->task, span->end, PATH_OF_SPAN);
+	tally_add(&time, &operations->explanation);
 	snprintf(operation.name, sizeof(operation.name), "%s", span->name->bytes);
 	operations_report(operations, NULL, &operation, &time);
 	NOTIFY(operations->listener, span, span, &operation);

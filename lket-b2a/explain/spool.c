@@ -36,8 +36,9 @@ void spool_free(struct spool *spool)
 
 static void give_up_file(struct spool *spool, const char *verb)
 {
-	error_set(spool->error, "cannot %s a temporary file in %s: %m; set TMPDIR to another folder",
-		  verb, temporary_folder());
+	error_set(spool->error,
+		  "cannot %s a temporary file in %s: %m; set TMPDIR to another folder", verb,
+		  temporary_folder());
 	spool->is_sliding = true;
 }
 
@@ -54,8 +55,8 @@ void spool_begin_chunk(struct spool *spool)
 		spool->is_sliding = spool->fd < 0;
 		spool->cache = xcalloc(PAGES_CACHED, sizeof(*spool->cache));
 	}
-	if (!spool->is_sliding && !write_all(spool->fd, *chunk,
-					     (size_t)SPOOL_CHUNK_RECORDS * SPOOL_RECORD_SIZE))
+	if (!spool->is_sliding &&
+	    !write_all(spool->fd, *chunk, (size_t)SPOOL_CHUNK_RECORDS * SPOOL_RECORD_SIZE))
 		give_up_file(spool, "write");
 	spool->in_memory += SPOOL_CHUNK_RECORDS;
 }

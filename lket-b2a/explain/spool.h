@@ -15,9 +15,10 @@
 #define SPOOL_CHUNKS 32
 
 struct spool {
-	uint64_t next_id;   /* ids begin at 1 */
-	uint64_t in_memory; /* the id of the oldest record that is */
-	char *chunks[SPOOL_CHUNKS]; /* a ring, whose chunks are allocated as they are first needed */
+	uint64_t next_id;	    /* ids begin at 1 */
+	uint64_t in_memory;	    /* the id of the oldest record that is */
+	char *chunks[SPOOL_CHUNKS]; /* a ring, whose chunks are allocated as they are first needed
+				     */
 	bool is_sliding;
 	int fd; /* -1 until the ring is first full */
 	struct cached_page *cache;

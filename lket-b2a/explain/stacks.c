@@ -54,7 +54,7 @@ static void read_functions(const struct stacks *stacks, struct stack *stack, con
 	for (const char *at = functions; *at; at += *at == ';') {
 		size_t size = strcspn(at, ";");
 
-		/* What an interrupt happened to land in is no part of its story. */
+		/* What an interrupt happened to land in is no part of its cause. */
 		if (!is_fault && (false LKET_INTERRUPT_ENTRIES(IS_ENTRY)))
 			return;
 		/* With FRED, a page fault comes in by the same way. */

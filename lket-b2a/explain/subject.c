@@ -56,7 +56,8 @@ static void take(void *context, const struct path_part *part)
 		NOTIFY(subjects->operations->listener, path_part, &subjects->walked->is, part);
 }
 
-static void walk_period(struct subjects *subjects, const struct actor *actor, struct question question)
+static void walk_period(struct subjects *subjects, const struct actor *actor,
+			struct question question)
 {
 	question.since = MAX(question.since, subjects->scope.window.since);
 	question.until = MIN(question.until, subjects->scope.window.until);
@@ -67,7 +68,8 @@ static void walk_period(struct subjects *subjects, const struct actor *actor, st
 	question.needs_order = subjects->wants_order;
 	subjects->walked = actor;
 	subjects->subject.ns += question.until - question.since;
-	subjects->subject.longest_ns = MAX(subjects->subject.longest_ns, question.until - question.since);
+	subjects->subject.longest_ns =
+		MAX(subjects->subject.longest_ns, question.until - question.since);
 	walk_path(subjects->walker, &question);
 }
 
@@ -104,8 +106,9 @@ static void walk_command(struct subjects *subjects, const history_list *all, uin
 	struct report_subject *subject = &subjects->subject;
 
 	vector_for_each(it, all)
-		if ((*it)->actor->is.pid == leader->actor->is.pid && (*it)->serial > leader->serial &&
-		    last->exited_at && (!(*it)->exited_at || end_of(*it, end) > end_of(last, end)))
+		if ((*it)->actor->is.pid == leader->actor->is.pid &&
+		    (*it)->serial > leader->serial && last->exited_at &&
+		    (!(*it)->exited_at || end_of(*it, end) > end_of(last, end)))
 			last = *it;
 	subject->kind = SUBJECT_IS_COMMAND;
 	subject->task = &leader->actor->is;
@@ -113,10 +116,9 @@ static void walk_command(struct subjects *subjects, const history_list *all, uin
 	subject->is_unfinished = !last->exited_at;
 	subjects->wants_order = subjects->operations->listener->path_part;
 	walk_period(subjects, leader->actor,
-		    (struct question){ last->exited_at ? lineage_exit_caller(subjects->histories, last)
-						       : last,
-				       subjects->started, end_of(last, end),
-				       .goes_back_to_creator = true });
+		    (struct question){
+			    last->exited_at ? lineage_exit_caller(subjects->histories, last) : last,
+			    subjects->started, end_of(last, end), .goes_back_to_creator = true });
 	report_command_as_operation(subjects,
 				    (struct operation){ .is_unfinished = subject->is_unfinished },
 				    MAX(subjects->started, subjects->scope.window.since));
@@ -162,10 +164,9 @@ static void walk_thread(struct subjects *subjects, struct history *history, uint
 	const struct thread *thread =
 		history->task ? thread_of(subjects->histories->threads, history->task) : NULL;
 	uint64_t begin = history->newest ? history->begin : thread ? thread->since : end;
-	struct question question = {
-		history, .until = end_of(history, end), .judge = judge,
-		.most_hops = MAX(MOST_HOPS_IN_ALL / subjects->subject.threads, MOST_HOPS_AT_LEAST)
-	};
+	struct question question = { history, .until = end_of(history, end), .judge = judge,
+				     .most_hops = MAX(MOST_HOPS_IN_ALL / subjects->subject.threads,
+						      MOST_HOPS_AT_LEAST) };
 
 	/* Runs of chosen actors are walked as one, so that a wait is followed across a new name. */
 	for (const struct actor *actor = history->actor, *latest = actor; actor;
@@ -182,7 +183,8 @@ static void walk_thread(struct subjects *subjects, struct history *history, uint
 	}
 }
 
-static const struct actor *chosen_actor(const struct subjects *subjects, const struct history *history)
+static const struct actor *chosen_actor(const struct subjects *subjects,
+					const struct history *history)
 {
 	const struct actor *actor = history->actor;
 
@@ -201,9 +203,9 @@ static void walk_threads(struct subjects *subjects, const history_list *all, uin
 
 		if (!actor)
 			continue;
-		/* A child has its parent's name for a moment, until its exec. */
+		/* A new task has its parent's name for a moment. */
 		if (subject->threads && actor != (*history)->actor && !actor->earlier &&
-		    (*history)->actor->has_own_program && (*history)->parent)
+		    (*history)->parent)
 			continue;
 		if (!subject->threads++ || actor->is.tid == subjects->feed->trace->target)
 			subject->task = &actor->is;
@@ -241,8 +243,8 @@ struct subjects *subjects_create(struct operations *operations, const struct sco
 	const struct evidence *evidence = operations->evidence;
 	struct subjects *subjects = NEW(struct subjects);
 
-	*subjects = (struct subjects){ operations, *scope, evidence->model->feed, evidence->histories,
-				       evidence->walker };
+	*subjects = (struct subjects){ operations, *scope, evidence->model->feed,
+				       evidence->histories, evidence->walker };
 	feed_subscribe(subjects->feed, events, subjects);
 	return subjects;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The wait for a free request. A disk has only so many, each with a number that is called its tag.
  */
-#include "explain/io_story.h"
+#include "explain/io_explanation.h"
 
 static const struct reason no_free_tag = {
 	CAUSE_TAG,
@@ -15,16 +15,16 @@ static const struct reason no_free_tag = {
 static void explain(void *state, const struct wait *wait)
 {
 	struct task *task = wait->thread->task;
-	struct story *story = wait->story;
+	struct explanation *explanation = wait->explanation;
 
 	if (!wait->place)
 		return;
 	uint32_t disk = bios_latest(wait->evidence->model->bios, task)->disk;
-	struct clue clue =
+	struct blame_spec spec =
 		behind_others(wait->evidence, &no_free_tag, disk ? disk : wait_file_device(wait),
-			      &task->is, story->at, story->end);
+			      &task->is, explanation->at, explanation->end);
 
-	story_tell(story, story->end, &clue);
+	explanation_add(explanation, explanation->end, &spec);
 }
 
 const struct explainer tag_explainer = {

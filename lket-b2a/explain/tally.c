@@ -74,20 +74,20 @@ static inline __attribute__((always_inline)) void add(struct tally *tally, uint6
 	tally->last = stretch.blame;
 }
 
-void tally_add(struct tally *tally, const struct story *story)
+void tally_add(struct tally *tally, const struct explanation *explanation)
 {
-	uint64_t until = story->start;
+	uint64_t until = explanation->start;
 
 	if (!tally->start)
 		return;
 	if (until > tally->at)
 		add(tally, until,
 		    (struct share){ .blame = blame_bare(CAUSE_UNKNOWN, ACTIVITY_UNKNOWN) });
-	vector_for_each(stretch, &story->stretches)
+	vector_for_each(stretch, &explanation->stretches)
 		add(tally, until += stretch->ns, *stretch);
-	if (story->has_sums && until == tally->at && until > tally->start)
-		tally->in_sums = (struct period){ MAX(story->start, tally->start), until };
-	tally->device = story->device ? story->device : tally->device;
+	if (explanation->has_sums && until == tally->at && until > tally->start)
+		tally->in_sums = (struct period){ MAX(explanation->start, tally->start), until };
+	tally->device = explanation->device ? explanation->device : tally->device;
 }
 
 static share_list copy_of(const share_list *shares)

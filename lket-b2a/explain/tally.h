@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Sums up the stories of a thread for one operation, from its start to the present. */
+/* Sums up the explanations of a thread for one operation, from its start to the present. */
 #ifndef LKET_EXPLAIN_TALLY_H
 #define LKET_EXPLAIN_TALLY_H
 
-#include "explain/story.h"
+#include "explain/explanation.h"
 
 /*
  * With more steps than this, those that lie close together are summed. They still cover all the
@@ -28,9 +28,10 @@ struct tally {
 void tally_begin(struct tally *tally, uint64_t start);
 void tally_free(struct tally *tally);
 
-/* Adds the part of the story that it does not have yet, if it is open. A gap before it is unknown.
+/* Adds the part of the explanation that it does not have yet, if it is open. A gap before it is
+ * unknown.
  */
-void tally_add(struct tally *tally, const struct story *story);
+void tally_add(struct tally *tally, const struct explanation *explanation);
 
 /* The caller frees the copy. */
 struct tally tally_copy(const struct tally *tally);

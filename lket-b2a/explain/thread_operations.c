@@ -60,18 +60,18 @@ static struct open_operations *open_in(const struct thread_operations *own, stru
 static void add_present(const struct thread_operations *own, struct task *task, struct tally *time,
 			uint64_t now)
 {
-	tally_add(time, accounts_tell_present(own->operations->accounts,
-					      thread_of(own->model->threads, task), now));
+	tally_add(time, accounts_explain_present(own->operations->accounts,
+						 thread_of(own->model->threads, task), now));
 }
 
-static void add_sleep(struct tally *time, const struct thread *thread, const struct story *story,
-		      uint64_t slept_in)
+static void add_sleep(struct tally *time, const struct thread *thread,
+		      const struct explanation *explanation, uint64_t slept_in)
 {
 	if (!time->start || thread->state != THREAD_ASLEEP)
 		return;
 	time->slept_uninterruptibly |= thread->is_uninterruptible;
-	if (slept_in && story->end - story->start >= time->longest_sleep) {
-		time->longest_sleep = story->end - story->start;
+	if (slept_in && explanation->end - explanation->start >= time->longest_sleep) {
+		time->longest_sleep = explanation->end - explanation->start;
 		time->slept_in = slept_in;
 	}
 }
@@ -91,7 +91,7 @@ static void report_stall(struct thread_operations *own, struct task *task, struc
 	if (!tally_time(time, ACTIVITY_WAITING))
 		return;
 	if (!name && !place && open_in(own, task)->began_running &&
- !is_recorded(own->model->feed, LKET_ID_SYSCALL_ENTRY))
+	    !is_recorded(own->model->feed, LKET_ID_SYSCALL_ENTRY))
 		name = "a call or user mode";
 	strcpy(operation.name, name ? name : place ? place->reason->sentence : "user mode");
 	operations_report(own->operations, task, &operation, time);
@@ -138,10 +138,10 @@ static void on_death(struct thread_operations *own, struct task *task)
 	tally_free(&open->other);
 }
 
-static void on_told(void *context, const struct told_period *told)
+static void on_explained(void *context, const struct explained_period *explained)
 {
 	struct thread_operations *own = context;
-	const struct period_end *end = told->end;
+	const struct period_end *end = explained->end;
 	const struct thread *thread = end->thread;
 	struct open_operations *open = open_in(own, thread->task);
 	uint64_t slept_in =
@@ -150,16 +150,16 @@ static void on_told(void *context, const struct told_period *told)
 	bool is_at_own_work = thread->state == THREAD_RUNNING && !is_diverted(thread);
 
 	if (open->may_go_on && is_at_own_work &&
-	    told->story->end - told->story->start > LONGEST_GAP_NS)
+	    explained->explanation->end - explained->explanation->start > LONGEST_GAP_NS)
 		end_other(own, thread->task);
 	if (begins_stall(own, thread)) {
-		tally_begin(&open->other, told->story->start);
+		tally_begin(&open->other, explained->explanation->start);
 		open->began_running = thread->state == THREAD_RUNNING;
 	}
-	tally_add(&open->call, told->story);
-	tally_add(&open->other, told->story);
-	add_sleep(&open->call, thread, told->story, slept_in);
-	add_sleep(&open->other, thread, told->story, slept_in);
+	tally_add(&open->call, explained->explanation);
+	tally_add(&open->other, explained->explanation);
+	add_sleep(&open->call, thread, explained->explanation, slept_in);
+	add_sleep(&open->other, thread, explained->explanation, slept_in);
 	if (open->outside_calls && thread->state != THREAD_RUNNING) {
 		if (open->other.start && !open->other.user_stack)
 			open->other.user_stack = open->outside_calls;
@@ -180,12 +180,13 @@ static void on_told(void *context, const struct told_period *told)
 static void catch_up(const struct thread_operations *own, struct task *task, struct tally *time)
 {
 	const struct thread *thread = thread_of(own->model->threads, task);
-	struct story *story = &own->operations->story;
+	struct explanation *explanation = &own->operations->explanation;
 
-	story_begin(story, time->start, thread->since);
-	TELL(story, own->model->feed->since, &before_trace);
-	story_add_path(story, own->operations->evidence->walker, task, story->end, PATH_OF_OPERATION);
-	tally_add(time, story);
+	explanation_begin(explanation, time->start, thread->since);
+	EXPLAIN(explanation, own->model->feed->since, &before_trace);
+	explanation_add_path(explanation, own->operations->evidence->walker, task, explanation->end,
+			     PATH_OF_OPERATION);
+	tally_add(time, explanation);
 	time->slept_in = open_in(own, task)->first_stack;
 	time->slept_uninterruptibly = thread->is_uninterruptible;
 }
@@ -261,7 +262,7 @@ static void on_call_blocked_again(void *context, const struct call_change *chang
 	struct thread_operations *own = context;
 	struct open_operations *open = open_in(own, change->task);
 	uint64_t since = thread_of(own->model->threads, change->task)->since;
-	struct story *story = &own->operations->story;
+	struct explanation *explanation = &own->operations->explanation;
 
 	if (open->resumed.start && open->reported_until > open->resumed.at) {
 		end_resumed(own, change);
@@ -273,10 +274,10 @@ static void on_call_blocked_again(void *context, const struct call_change *chang
 	open->in_fault = open->may_go_on = false;
 	tally_begin(&open->other, 0);
 	if (open->call.start && since > open->call.at) {
-		story_begin(story, open->call.at, since);
-		story_add_path(story, own->operations->evidence->walker, change->task, since,
-			       PATH_OF_OPERATION);
-		tally_add(&open->call, story);
+		explanation_begin(explanation, open->call.at, since);
+		explanation_add_path(explanation, own->operations->evidence->walker, change->task,
+				     since, PATH_OF_OPERATION);
+		tally_add(&open->call, explanation);
 	}
 }
 
@@ -346,14 +347,15 @@ static void on_stack(void *context, struct fields fields)
 	if (!NUMBER(fields, syscall)) {
 		open->outside_calls = stack;
 	} else if (call && call->syscall == NUMBER(fields, syscall) && time->start &&
-		   !time->user_stack && !losses_since(own->model->losses, SUBJECT_SYSCALLS, time->at)) {
+		   !time->user_stack &&
+		   !losses_since(own->model->losses, SUBJECT_SYSCALLS, time->at)) {
 		time->user_stack = stack;
 		history_add_stack(own->operations->evidence->histories, task, time->start, stack);
 	}
 }
 
 void thread_operations_report_open(struct thread_operations *own, const struct thread *thread,
-				   const struct story *present)
+				   const struct explanation *present)
 {
 	struct open_operations *open = open_in(own, thread->task);
 
@@ -378,8 +380,7 @@ void thread_operations_report_open(struct thread_operations *own, const struct t
 	time.slept_in = thread->slept_in;
 	if (!call && !time.user_stack)
 		time.user_stack = open->outside_calls;
-	if (call &&
-	    (is_recorded(own->model->feed, LKET_ID_SYSCALL_RETURN) || call->is_partial) &&
+	if (call && (is_recorded(own->model->feed, LKET_ID_SYSCALL_RETURN) || call->is_partial) &&
 	    time.at > time.start)
 		report_call(own->operations, thread->task, call, &time, true);
 	else if (!call)
@@ -413,7 +414,7 @@ struct thread_operations *thread_operations_create(struct operations *operations
 					   { model->feed->trace } };
 	stacks_add_rules(&own->stacks, stall_places);
 	feed_subscribe(model->feed, events, own);
-	hook_add(&operations->accounts->told, on_told, own);
+	hook_add(&operations->accounts->explained, on_explained, own);
 	hook_add(&model->calls->entered, on_call_entered, own);
 	hook_add(&model->calls->left, on_call_left, own);
 	hook_add(&model->calls->resumed, on_call_resumed, own);

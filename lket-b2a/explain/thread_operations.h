@@ -11,8 +11,9 @@
 struct thread_operations *thread_operations_create(struct operations *operations);
 void thread_operations_destroy(struct thread_operations *own);
 
-/* Reports what the thread is in the middle of. `present` is the story of its present period. */
+/* Reports what the thread is in the middle of. `present` is the explanation of its present period.
+ */
 void thread_operations_report_open(struct thread_operations *own, const struct thread *thread,
-				   const struct story *present);
+				   const struct explanation *present);
 
 #endif

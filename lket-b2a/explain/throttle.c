@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Sleeps in which the kernel slows a thread down on purpose. A cgroup's io.max holds the bio
  * instead. */
-#include "explain/io_story.h"
+#include "explain/io_explanation.h"
 
 /* The pauses are many, and each may be shorter than one write, so look this far back. */
 #define WRITEBACK_WINDOW_NS 1000000000
@@ -42,45 +42,49 @@ static const struct stack_rule places[] = {
 	{ 0 },
 };
 
-static struct clue while_pages_are_written(const struct wait *wait)
+static struct blame_spec while_pages_are_written(const struct wait *wait)
 {
 	const struct trace *trace = wait->evidence->model->feed->trace;
 	const struct device *device = objects_device(&trace->objects, wait_file_device(wait));
-	const struct story *story = wait->story;
+	const struct explanation *explanation = wait->explanation;
 
 	if (!device)
-		return (struct clue){ &dirty_pages };
+		return (struct blame_spec){ &dirty_pages };
 	const struct identity *writer =
 		disk_main_writer(wait->evidence->model->disk_users, device->disk,
-				 story->at - MIN(story->at, WRITEBACK_WINDOW_NS), story->end)
+				 explanation->at - MIN(explanation->at, WRITEBACK_WINDOW_NS),
+				 explanation->end)
 			.process;
 
-	return (struct clue){ &dirty_pages, device->number, .task = writer,
-			      .is_culprit = !is_own_io(writer, &wait->thread->task->is) };
+	return (struct blame_spec){ &dirty_pages, device->number, .task = writer,
+				    .is_culprit = !is_own_io(writer, &wait->thread->task->is) };
 }
 
 /* A disk allows only so many buffered writes at once. The one that ended last made room. */
-static void blame_last_writer(const struct wait *wait, struct clue *clue)
+static void blame_last_writer(const struct wait *wait, struct blame_spec *spec)
 {
-	const struct identity *writer = disk_last_writer(
-		wait->evidence->model->disk_users, clue->device, wait->story->at, wait->story->end);
+	const struct identity *writer =
+		disk_last_writer(wait->evidence->model->disk_users, spec->device,
+				 wait->explanation->at, wait->explanation->end);
 
-	clue->is_culprit = writer && !is_own_io(writer, &wait->thread->task->is);
-	clue->task = clue->is_culprit ? writer : NULL;
+	spec->is_culprit = writer && !is_own_io(writer, &wait->thread->task->is);
+	spec->task = spec->is_culprit ? writer : NULL;
 }
 
 static void explain(void *state, const struct wait *wait)
 {
 	if (!wait->place)
 		return;
-	struct clue clue = { wait->place->reason,
-			     bios_latest(wait->evidence->model->bios, wait->thread->task)->disk };
+	struct blame_spec spec = {
+		wait->place->reason,
+		bios_latest(wait->evidence->model->bios, wait->thread->task)->disk
+	};
 
-	if (clue.reason == &dirty_pages)
-		clue = while_pages_are_written(wait);
-	if (clue.reason == &writeback)
-		blame_last_writer(wait, &clue);
-	story_tell(wait->story, wait->story->end, &clue);
+	if (spec.reason == &dirty_pages)
+		spec = while_pages_are_written(wait);
+	if (spec.reason == &writeback)
+		blame_last_writer(wait, &spec);
+	explanation_add(wait->explanation, wait->explanation->end, &spec);
 }
 
 const struct explainer throttle_explainer = { .sleeps_in = places, .explain = explain };

@@ -3,7 +3,7 @@
  * What an explainer is, and what it is given.
  *
  * An explainer knows one kind of wait. It is asked about each sleep of each thread, traced or not,
- * when the sleep ends, and also while it lasts. It tells as much of the sleep's story as it knows,
+ * when the sleep ends, and also while it lasts. It explains as much of the sleep as it knows,
  * from where that has got to, and the explainers after it get the rest.
  */
 #ifndef LKET_EXPLAIN_WAIT_H
@@ -31,24 +31,27 @@ struct sleeper {
 	bool has_paused;	/* its last sleep was for a set time */
 	uint32_t given_work_by; /* the tid that has ended its latest wait for work, or 0 */
 
-	/* Of its last wait for a lock that a task ended: when, which lock, and the list of holders. */
+	/* Of its last wait for a lock that a task ended: when, which lock, and the list of holders.
+	 */
 	uint64_t given_lock_at, given_lock, holders;
 
-	/* If its last sleeps have timed out in one place: that, and how things stood before them. */
+	/* If its last sleeps have timed out in one place: that, and how things stood before them.
+	 */
 	uint64_t timeouts_place, timeouts_after, kind_before_timeouts;
 };
 
 struct wait {
 	const struct evidence *evidence;
-	struct story *story; /* from the start of the sleep to its end, or to the present */
+	struct explanation
+		*explanation; /* from the start of the sleep to its end, or to the present */
 	const struct thread *thread;
-	const struct call *call;	/* NULL outside any, or if the thread is not traced */
-	enum call_class class;		/* of that call, or 0 */
+	const struct call *call; /* NULL outside any, or if the thread is not traced */
+	enum call_class class;	 /* of that call, or 0 */
 	struct sleeper *sleeper;
 
-	const struct wakeup *wakeup; /* NULL while it lasts */
-	struct task *waker;	     /* NULL also if an interrupt ended it, or a signal */
-	struct task *signaller;	     /* NULL unless a task's signal ended it */
+	const struct wakeup *wakeup;	   /* NULL while it lasts */
+	struct task *waker;		   /* NULL also if an interrupt ended it, or a signal */
+	struct task *signaller;		   /* NULL unless a task's signal ended it */
 	const struct sleeper *wakers_past; /* NULL without a waker */
 	bool is_woken_by_timer, is_woken_by_exit, is_woken_by_signalfd; /* as the stack shows */
 
@@ -67,7 +70,7 @@ struct explainer {
 
 	void (*explain)(void *state, const struct wait *wait);
 
-	/* Runs once all have explained, and may say what their story was for. */
+	/* Runs once all have explained, and may say what those waits were for. */
 	void (*conclude)(void *state, const struct wait *wait);
 };
 

@@ -17,9 +17,9 @@
 struct frame {
 	struct history *history; /* NULL for holders */
 	uint64_t holders;
-	struct path_node *hop; /* the wait that leads here, or NULL */
-	uint64_t floor;	       /* the frame ends when the walk is back at this time */
-	uint64_t waits_since;  /* the start of its own wait, while a later frame follows that */
+	struct path_node *hop;	 /* the wait that leads here, or NULL */
+	uint64_t floor;		 /* the frame ends when the walk is back at this time */
+	uint64_t waits_since;	 /* the start of its own wait, while a later frame follows that */
 	uint64_t all_wait_since; /* from when all the earlier frames wait */
 	bool is_bystander;	 /* it, or an earlier one, was not set off by the path */
 	struct walk_mark hidden; /* the mark that its history had */
@@ -42,7 +42,8 @@ struct sum {
 		struct path_node *leaf;
 		uint64_t ns;
 		uint32_t requests;
-	}) chains;
+	})
+	chains;
 };
 
 static void run(struct walk *walk);
@@ -107,8 +108,9 @@ static int longest_first(const void *a, const void *b)
 
 	if (first->ns != second->ns)
 		return first->ns > second->ns ? -1 : 1;
-	return (first->leaf ? first->leaf->id + 1 : 0) < (second->leaf ? second->leaf->id + 1 : 0) ? -1
-												  : 1;
+	return (first->leaf ? first->leaf->id + 1 : 0) < (second->leaf ? second->leaf->id + 1 : 0)
+		       ? -1
+		       : 1;
 }
 
 /* The shorter chains keep only their tasks' names. If that is not enough, they are not followed. */
@@ -122,9 +124,11 @@ static void shorten_sum(struct path_tree *tree, struct sum *sum)
 		for (size_t i = sum->chains.count; i < count; i++) {
 			struct summed_chain chain = sum->chains.items[i];
 
-			add_to_sum(sum, &(struct path_part){
-						round ? NULL : path_tree_graft(tree, NULL, chain.leaf, true),
-						0, chain.ns, chain.requests });
+			add_to_sum(sum,
+				   &(struct path_part){
+					   round ? NULL
+						 : path_tree_graft(tree, NULL, chain.leaf, true),
+					   0, chain.ns, chain.requests });
 		}
 	}
 }
@@ -159,7 +163,8 @@ static const struct sum *sum_of_jump(struct walk *outer, const struct stretch_vi
 	struct question question = { .take = add_to_sum,
 				     .context = sum = NEW(struct sum),
 				     .most_hops = outer->question->most_hops };
-	struct walk walk = { walker, &question, &walker->tree_of_sums, .time = outer->time, .unsummed = view->id };
+	struct walk walk = { walker, &question, &walker->tree_of_sums, .time = outer->time,
+			     .unsummed = view->id };
 
 	push(&walk, (struct frame){ frame->history, frame->holders, .floor = view->jump_start,
 				    .is_bystander = true });
@@ -168,7 +173,8 @@ static const struct sum *sum_of_jump(struct walk *outer, const struct stretch_vi
 	sum->valid_at = reads != walker->reader.present_reads ? walker->reader.presents_at : 0;
 	sum->level = view->level;
 	walker->sums_paid_at += 1 << LOWEST_LONG_LEVEL;
-	sum->chains.items = xrealloc(sum->chains.items, sum->chains.count * sizeof(*sum->chains.items));
+	sum->chains.items =
+		xrealloc(sum->chains.items, sum->chains.count * sizeof(*sum->chains.items));
 	sum->chains.capacity = sum->chains.count;
 	walker->summed_chains += weight_of(sum);
 	sum_destroy(map_put(&walker->sums, view->id, sum));
@@ -180,8 +186,7 @@ static bool take_sum(struct walk *walk, const struct stretch_view *view)
 {
 	const struct frame *frame = last_frame(walk);
 
-	if (!view->id || view->id == walk->unsummed ||
-	    walk->question->needs_order ||
+	if (!view->id || view->id == walk->unsummed || walk->question->needs_order ||
 	    view->jump_start < MAX(frame->floor, frame->all_wait_since) ||
 	    !(frame->is_bystander || (walk->frames.count == 1 && walk->question->may_sum_own_time)))
 		return false;
@@ -194,9 +199,10 @@ static bool take_sum(struct walk *walk, const struct stretch_view *view)
 		struct path_node *leaf =
 			chain->leaf || frame->hop || !frame->history
 				? path_tree_graft(walk->tree, frame->hop, chain->leaf, false)
-				: path_tree_add(walk->tree, NULL,
-						&(struct path_step){ frame->history->actor,
-								     walk->walker->reader.forgotten });
+				: path_tree_add(
+					  walk->tree, NULL,
+					  &(struct path_step){ frame->history->actor,
+							       walk->walker->reader.forgotten });
 
 		emit(walk, leaf, walk->time - chain->ns, chain->requests, true);
 	}
@@ -218,9 +224,11 @@ static bool return_to(struct walk *walk, const struct history *history)
 static bool go_to_creator(struct walk *walk)
 {
 	struct frame frame = *last_frame(walk);
-	struct history *creator = history_by_serial(walk->walker->reader.histories, frame.history->parent);
+	struct history *creator =
+		history_by_serial(walk->walker->reader.histories, frame.history->parent);
 
-	if (!creator || (!frame.hop && !frame.is_bystander && !walk->question->goes_back_to_creator))
+	if (!creator ||
+	    (!frame.hop && !frame.is_bystander && !walk->question->goes_back_to_creator))
 		return false;
 	if (return_to(walk, creator))
 		return true;
@@ -245,8 +253,9 @@ static bool descends_from_chain(const struct walk *walk, const struct history *h
 /* A thread's last act before it exits is to wake whoever joins it. */
 static bool is_join(const struct walk *walk, const struct edge *edge, const struct history *target)
 {
-	return edge->kind == EDGE_SIBLING && target->exited_at && target->slept_until <= walk->time &&
-	       !target->was_killed && !last_frame(walk)->is_bystander;
+	return edge->kind == EDGE_SIBLING && target->exited_at &&
+	       target->slept_until <= walk->time && !target->was_killed &&
+	       !last_frame(walk)->is_bystander;
 }
 
 /*
@@ -261,7 +270,8 @@ static bool may_have_been_told_to_stop(const struct walk *walk, const struct his
 
 	if (!target->exited_at || target->slept_until > walk->time)
 		return false;
-	if (is_thread && walk->time - waited_since < (walk->time - MIN(target->begin, walk->time)) / PARTS_OF_TIE)
+	if (is_thread && walk->time - waited_since <
+				 (walk->time - MIN(target->begin, walk->time)) / PARTS_OF_TIE)
 		return true;
 	if (target->slept_before > waited_since)
 		return false;
@@ -313,13 +323,13 @@ static bool follow(struct walk *walk, const struct stretch_view *view, const str
 			      .is_bystander = !is_set_off };
 
 	if (own)
-		next.hop = path_tree_add(
-			walk->tree, frame->hop,
-			&(struct path_step){ own->actor,
-					     target && is_join(walk, edge, target)
-						     ? walk->walker->for_thread
-						     : edge->blame,
-					     own->call, own->blame, wait, edge->kind == EDGE_RELAY });
+		next.hop = path_tree_add(walk->tree, frame->hop,
+					 &(struct path_step){ own->actor,
+							      target && is_join(walk, edge, target)
+								      ? walk->walker->for_thread
+								      : edge->blame,
+							      own->call, own->blame, wait,
+							      edge->kind == EDGE_RELAY });
 	frame->waits_since = view->start;
 	push(walk, next);
 	return true;
@@ -404,7 +414,8 @@ static void limit_sums(struct walker *walker)
 		forget_all_sums(walker);
 	if (walker->summed_chains <= MANY_SUMMED_CHAINS)
 		return;
-	for (int level = LOWEST_LEVEL_WHEN_FULL; walker->summed_chains > MANY_SUMMED_CHAINS / 2; level++)
+	for (int level = LOWEST_LEVEL_WHEN_FULL; walker->summed_chains > MANY_SUMMED_CHAINS / 2;
+	     level++)
 		forget_sums_below(walker, level);
 }
 
@@ -428,7 +439,8 @@ void walk_path(struct walker *walker, const struct question *question)
 			path_tree_free(&walker->tree);
 		limit_sums(walker);
 		history_reader_refresh(&walker->reader,
- MAX(question->until, walker->reader.histories->threads->feed->trace->latest));
+				       MAX(question->until,
+					   walker->reader.histories->threads->feed->trace->latest));
 	}
 	push(&walk, (struct frame){ question->history, .floor = question->since });
 	run(&walk);
@@ -436,8 +448,10 @@ void walk_path(struct walker *walker, const struct question *question)
 
 void walker_init(struct walker *walker, struct histories *histories, struct blames *blames)
 {
-	*walker = (struct walker){ .tree.blames = blames, .tree_of_sums.blames = blames,
-				   .for_thread = blames_get(blames, &(struct clue){ &wait_for_thread }) };
+	*walker = (struct walker){ .tree.blames = blames,
+				   .tree_of_sums.blames = blames,
+				   .for_thread = blames_get(
+					   blames, &(struct blame_spec){ &wait_for_thread }) };
 	history_reader_init(&walker->reader, histories, blames);
 }
 

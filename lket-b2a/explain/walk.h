@@ -19,7 +19,7 @@ struct walker {
 	struct history_reader reader;
 	struct path_tree tree;
 	struct blame *for_thread;
-	struct map sums;	      /* by the id of the stretch that jumps */
+	struct map sums;	       /* by the id of the stretch that jumps */
 	struct path_tree tree_of_sums; /* each chain begins in the thread whose jump it is */
 	uint64_t sums_paid_at;	       /* the id in the spool that makes up for the work in them */
 	size_t summed_chains;
@@ -41,18 +41,18 @@ struct question {
 	uint64_t since, until;
 
 	/*
-	 * Decides what one of the thread's own waits is to this question: WAIT_HELD_UP to follow it,
-	 * WAIT_IN_JOB to follow it only as far as it leads to work, WAIT_UNCLEAR to follow it but
-	 * leave the rest marked as idle, and else to leave it alone. If NULL, all are followed.
+	 * Decides what one of the thread's own waits is to this question: WAIT_HELD_UP to follow
+	 * it, WAIT_IN_JOB to follow it only as far as it leads to work, WAIT_UNCLEAR to follow it
+	 * but leave the rest marked as idle, and else to leave it alone. If NULL, all are followed.
 	 */
 	enum wait_kind (*judge)(void *context, const struct edge *edge);
 	void (*take)(void *context, const struct path_part *part);
 	void *context;
 
-	size_t most_hops;	     /* 0 for any number */
-	bool needs_order;	     /* so no sums are used */
-	bool may_sum_own_time;	     /* it only borrows the thread's time, as others may too */
-	bool goes_back_to_creator;   /* from before the thread began */
+	size_t most_hops;	   /* 0 for any number */
+	bool needs_order;	   /* so no sums are used */
+	bool may_sum_own_time;	   /* it only borrows the thread's time, as others may too */
+	bool goes_back_to_creator; /* from before the thread began */
 };
 
 void walker_init(struct walker *walker, struct histories *histories, struct blames *blames);

@@ -170,7 +170,8 @@ static void on_call_left(void *context, const struct call_change *change)
 
 static void on_call_entered(void *context, const struct call_change *change)
 {
-	if (change->call->is_partial && call_class_of(change->call->syscall) != CALL_AWAITS_ASYNC_IO)
+	if (change->call->is_partial &&
+	    call_class_of(change->call->syscall) != CALL_AWAITS_ASYNC_IO)
 		on_call_left(context, change);
 }
 

@@ -61,8 +61,9 @@ void bio_find_owner(struct bio_sources sources, struct bio *bio, struct fields f
 	bio->transfer.cgroup = text_hold(cgroup_path(cgroup));
 	bio->transfer.is_cgroup_v1 = cgroup_is_v1(cgroup);
 	/* Unless every call is seen, the thread may since have gone on to a call of its own. */
-	bool is_sure = cached || VALUE(fields, io).kind || 
- is_recorded(sources.calls->feed, LKET_ID_SYSCALL_ENTRY) || !calls_are_recorded(sources.calls);
+	bool is_sure = cached || VALUE(fields, io).kind ||
+		       is_recorded(sources.calls->feed, LKET_ID_SYSCALL_ENTRY) ||
+		       !calls_are_recorded(sources.calls);
 
 	find_file(sources.trace, bio, cached, is_sure ? async : NULL, call_of(sources.calls, task));
 	if (async) {

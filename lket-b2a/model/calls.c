@@ -129,7 +129,7 @@ static struct call *open_call(struct calls *calls, struct task *task, uint32_t c
 	caller->call = (struct call){ .task = task->is,
 				      .cpu = cpu,
 				      .syscall = syscall,
- .is_partial = is_light(calls),
+				      .is_partial = is_light(calls),
 				      .files = { file_of(calls, file_id) } };
 	return &caller->call;
 }

@@ -32,7 +32,8 @@ struct call {
 	struct call_file files[2];  /* behind `fd` and `fd2` */
 	bool works_on_second;
 
-	/* It is seen only where it blocks. Nor are the calls before and after it, unless they do. */
+	/* It is seen only where it blocks. Nor are the calls before and after it, unless they do.
+	 */
 	bool is_partial;
 	bool has_asked; /* of such a one: its socket waits for an answer */
 

@@ -116,7 +116,7 @@ static struct binding bind(const struct feed *feed, const struct event_type *typ
 		if (declared && subscriber->subscription.event == declared->id &&
 		    (!is_original || subscriber->subscription.takes_original) &&
 		    (!subscriber->subscription.only_with ||
- is_recorded(feed, subscriber->subscription.only_with)))
+		     is_recorded(feed, subscriber->subscription.only_with)))
 			vector_push(&binding.subscribers, *subscriber);
 	if (declared && binding.subscribers.count)
 		binding.indexes = find_fields(declared, type, is_original);

@@ -54,7 +54,8 @@ static uint64_t *last_sent_by(const struct sockets *sockets, struct task *task)
 	return &user_of(sockets, task)->last_sent;
 }
 
-const struct conversation *conversation_last_opened(const struct sockets *sockets, struct task *task)
+const struct conversation *conversation_last_opened(const struct sockets *sockets,
+						    struct task *task)
 {
 	return find(sockets, user_of(sockets, task)->last_opened);
 }
@@ -297,7 +298,8 @@ static void on_delivery(void *context, struct fields fields)
 	struct conversation *opened = user->is_connecting ? find(sockets, user->last_opened) : NULL;
 
 	if (opened && opened->is_connecting)
-		opened->listener = feed_task(sockets->feed, fields, NUMBER(fields, target_tid))->is.pid;
+		opened->listener =
+			feed_task(sockets->feed, fields, NUMBER(fields, target_tid))->is.pid;
 	user->is_connecting = false;
 }
 
@@ -315,12 +317,13 @@ struct sockets *sockets_create(struct calls *calls)
 {
 	static const struct subscription events[] = { { LKET_ID_TCP_CONNECT, on_connect },
 						      { LKET_ID_TCP_RETRANSMIT, on_retransmit },
-{ LKET_ID_INTERRUPT_DELIVERY, on_delivery },
+						      { LKET_ID_INTERRUPT_DELIVERY, on_delivery },
 						      { 0 } };
 	struct sockets *sockets = NEW(struct sockets);
 
-	*sockets = (struct sockets){ calls->feed, calls,
-				     feed_reserve_in_tasks(calls->feed, sizeof(struct socket_user)) };
+	*sockets =
+		(struct sockets){ calls->feed, calls,
+				  feed_reserve_in_tasks(calls->feed, sizeof(struct socket_user)) };
 	feed_subscribe(calls->feed, events, sockets);
 	hook_add(&calls->entered, on_entered, sockets);
 	hook_add(&calls->left, on_left, sockets);

@@ -12,7 +12,7 @@ struct conversation {
 	bool is_client;	     /* this end has opened the connection */
 	bool is_server;	     /* this end has accepted it; a pair of sockets has neither */
 	bool is_loopback;
-	uint32_t listener; /* the process here that its connect woke, or 0 */
+	uint32_t listener;	     /* the process here that its connect woke, or 0 */
 	uint64_t own_end, other_end; /* keys by which the two ends find each other */
 
 	uint32_t network; /* its namespace, or 0 */
@@ -48,6 +48,7 @@ const struct conversation *conversation_at_other_end(const struct sockets *socke
 const struct conversation *conversation_left_open(const struct sockets *sockets, struct task *task);
 
 /* The one on which the task has last connected, or NULL. */
-const struct conversation *conversation_last_opened(const struct sockets *sockets, struct task *task);
+const struct conversation *conversation_last_opened(const struct sockets *sockets,
+						    struct task *task);
 
 #endif

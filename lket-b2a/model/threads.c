@@ -151,8 +151,13 @@ static void on_wakeup(void *context, struct fields fields)
 	if (!sees_switches(threads))
 		return;
 	if (by_task) {
-		assume(threads, changeable(threads, event->task), THREAD_RUNNING);
-		changeable(threads, event->task)->last_woken = thread->task->is.tid;
+		struct thread *waker = changeable(threads, event->task);
+
+		assume(threads, waker, THREAD_RUNNING);
+		/* Its own wake-up is missing, so it is not known since when it has run. */
+		if (waker->state == THREAD_ASLEEP && waker != thread)
+			threads_saw_running(threads, event);
+		waker->last_woken = thread->task->is.tid;
 	}
 	if (thread->state == THREAD_RUNNING || thread->state == THREAD_RUNNABLE) {
 		thread->woken_early = true;
@@ -213,7 +218,9 @@ static void on_futex(void *context, struct fields fields)
 	struct threads *threads = context;
 
 	changeable(threads, feed_task(threads->feed, fields, NUMBER(fields, tid)))->futex =
-		(struct futex_wait){ true, VALUE(fields, has_timeout).kind && !NUMBER(fields, has_timeout),
+		(struct futex_wait){ true,
+				     VALUE(fields, has_timeout).kind &&
+					     !NUMBER(fields, has_timeout),
 				     NUMBER32(fields, operation), NUMBER32(fields, value),
 				     NUMBER(fields, lock_id) };
 }

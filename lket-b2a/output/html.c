@@ -140,7 +140,8 @@ static void put_path(struct json *json, const struct critical_path *path)
 		json_count(json, "indent", (uint64_t)branch_indent(branch));
 		json_count(json, "ns", branch->ns);
 		json_put(json, "cause",
-			 number_if(branch->kind == BRANCH_CAUSE, blame_cause(branch->node->step.blame)));
+			 number_if(branch->kind == BRANCH_CAUSE,
+				   blame_cause(branch->node->step.blame)));
 		json_close(json, '}');
 	}
 	json_close(json, ']');

@@ -50,7 +50,8 @@ static void put_instances(struct json *json, const struct branch *row)
 static void put_row(struct json *json, const struct branch *row, enum cause cause, uint64_t ns)
 {
 	struct path_step step =
-		row ? row->node->step : (struct path_step){ .blame = blame_bare(cause, ACTIVITY_UNKNOWN) };
+		row ? row->node->step
+		    : (struct path_step){ .blame = blame_bare(cause, ACTIVITY_UNKNOWN) };
 	const struct identity *culprit = blame_culprit(step.blame);
 	branch_list chain = row ? branch_chain(branch_tasks(row)) : (branch_list){ 0 };
 

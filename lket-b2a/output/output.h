@@ -48,7 +48,7 @@ struct output {
 	bool has_subject;     /* it may have a clock, as a whole machine has not */
 	const char *filters;  /* as options of a command line, or NULL */
 	bool filters_count_from_start;
-	bool filters_choose_operations; /* by more than their tasks and their time */
+	bool filters_choose_operations;	    /* by more than their tasks and their time */
 	const char *filter_that_left_no_io; /* at the end of a trace that had some; or NULL */
 };
 

@@ -99,8 +99,8 @@ static void add_path(page *lines, const struct critical_path *path)
 		uint64_t ns = path->is_idle ? branch->ns : branch->ns - branch->idle_ns;
 		size_t place = 0;
 
-		for (uint64_t least = critical_path_main(path)->ns / 2; place < MOST_IN_LIST / 2 && ns < least;
-		     least /= 2)
+		for (uint64_t least = critical_path_main(path)->ns / 2;
+		     place < MOST_IN_LIST / 2 && ns < least; least /= 2)
 			place++;
 		AUTO_FREE char *lead =
 			xasprintf("%9s %4s  %*s", words_add_duration(&time, branch->ns).text,
@@ -168,7 +168,8 @@ static void add_operations(page *lines, enum rank first, const char *title,
 {
 	if (list->count && list->items[0]->ns >= least_ns)
 		add_title(lines, first, title);
-	for (size_t i = 0; i < MIN(list->count, MOST_IN_LIST) && list->items[i]->ns >= least_ns; i++) {
+	for (size_t i = 0; i < MIN(list->count, MOST_IN_LIST) && list->items[i]->ns >= least_ns;
+	     i++) {
 		const struct operation *operation = &list->items[i]->operation;
 		int rank = rank_of(first, i);
 		struct words words;
@@ -291,7 +292,7 @@ static void end_trace(struct output *output)
 	findings_free(&findings);
 	add_operations(&lines, FIRST_SPAN, "The slowest spans", &summary->slowest_spans, 0);
 	add_operations(&lines, FIRST_SLOWEST, "The slowest operations", &summary->slowest,
- path ? path->subject.longest_ns / PARTS_FOR_OPERATION : 0);
+		       path ? path->subject.longest_ns / PARTS_FOR_OPERATION : 0);
 	add_call_sites(&lines, summary);
 	add_caveats(&lines, summary);
 	page_write(&lines, &report->writer,

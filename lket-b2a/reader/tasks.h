@@ -12,9 +12,9 @@
 /* Who a task is at one moment. Holders of a copy keep the name that it had then. */
 struct identity {
 	uint32_t tid, pid, ppid;
-	bool has_tid;  /* some events belong to no task */
-	bool known;    /* the rest is set */
-	bool nameless; /* known, except for its name */
+	bool has_tid;	 /* some events belong to no task */
+	bool known;	 /* the rest is set */
+	bool nameless;	 /* known, except for its name */
 	bool is_several; /* it stands for tasks of one name, and has no numbers */
 	uint8_t comm_size;
 	char comm[COMM_SIZE + 1];

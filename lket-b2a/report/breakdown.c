@@ -38,7 +38,8 @@ static uint64_t root_key(const struct blame *blame)
 
 static uint64_t culprit_key(const struct blame *blame)
 {
-	return blame->is_culprit ? name_key(blame_cause(blame), &blame->task) : blame_key_by_names(blame);
+	return blame->is_culprit ? name_key(blame_cause(blame), &blame->task)
+				 : blame_key_by_names(blame);
 }
 
 static uint64_t root_pids(const struct blame *blame)
@@ -189,7 +190,8 @@ static void add_row(struct part *cause, struct map *places, const struct breakdo
 	struct part *culprit = part_for(cause, places, key, blame);
 
 	culprit->ns += row->ns;
-	culprit->several_resources |= key != shared && blame_key_by_names(blame) != blame_key_by_names(culprit->blame);
+	culprit->several_resources |=
+		key != shared && blame_key_by_names(blame) != blame_key_by_names(culprit->blame);
 	culprit->several_culprits |= culprit_key(blame) != culprit_key(culprit->blame);
 	culprit->wording.several_processes |=
 		row->several_processes || blame->task.pid != culprit->blame->task.pid;

@@ -207,7 +207,7 @@ static void add_reason(struct words *words, const struct budget_check *check)
 	string_list reason = { 0 };
 
 	if (parts.parts.count) {
-		verdict_tell(verdict_of(&parts), "the slow ones' time", parts.ns, &reason);
+		verdict_say(verdict_of(&parts), "the slow ones' time", parts.ns, &reason);
 		words_add_string(words, " ");
 		words_add_string(words, *reason.items);
 	}

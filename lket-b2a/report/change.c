@@ -174,7 +174,8 @@ static void add_culprits(struct change *change, const struct difference *slower)
 
 static void explain(struct change *change)
 {
-	bool has_command = change->slower.count && change->slower.items->now->kind == OPERATION_COMMAND;
+	bool has_command =
+		change->slower.count && change->slower.items->now->kind == OPERATION_COMMAND;
 	bool has_operations = false;
 
 	vector_for_each(slower, &change->slower)

@@ -27,8 +27,8 @@ struct change {
 	struct groups new_threads; /* by name, with their time */
 
 	/*
-	 * Of the command if that is slower, and else of all that is. Spans count only if nothing else
-	 * does, since they hold operations.
+	 * Of the command if that is slower, and else of all that is. Spans count only if nothing
+	 * else does, since they hold operations.
 	 */
 	struct breakdown grown;
 	struct part parts;

@@ -26,15 +26,15 @@ struct value difference_figures(struct words *words, const struct difference *di
 {
 	words->size = 0;
 	words_add_duration(words, (uint64_t)MIN(difference->now_ns, 1e19));
-	words_add_string(words,
-			 difference->now->kind == OPERATION_COMMAND ? ", from "
- : difference->is_per_second ? " in each second, from " : " each, from ");
+	words_add_string(words, difference->now->kind == OPERATION_COMMAND ? ", from "
+				: difference->is_per_second ? " in each second, from "
+							    : " each, from ");
 	return difference->before->times.count
 		       ? words_add_duration(words, (uint64_t)MIN(difference->before_ns, 1e19))
 		       : words_add_string(words, "none");
 }
 
-static void tell_first(const difference_list *list, const char *lead, string_list *sentences)
+static void say_first(const difference_list *list, const char *lead, string_list *sentences)
 {
 	AUTO_FREE char *others =
 		xasprintf(" So %s %zu more kind%s of operation.", list->count == 2 ? "is" : "are",
@@ -49,7 +49,7 @@ static void tell_first(const difference_list *list, const char *lead, string_lis
 }
 
 /* A neighbour slows things in several ways at once, and through those who wait for each other. */
-static const char *tell_culprit(const struct change *change, string_list *sentences)
+static const char *say_culprit(const struct change *change, string_list *sentences)
 {
 	group_list culprits = groups_sorted(&change->culprits);
 	bool matters = culprits.count && (*culprits.items)->weight >= change->grown.total / 10;
@@ -77,7 +77,7 @@ static char *spell_load(const struct load *load, const struct classes *run)
 			      : xstrdup("none");
 }
 
-static void tell_new_load(const struct change *change, const char *culprit, string_list *sentences)
+static void say_new_load(const struct change *change, const char *culprit, string_list *sentences)
 {
 	const struct load *load = change->new_load.now;
 
@@ -99,7 +99,7 @@ static void add_times(struct words *words, const char *lead, uint64_t now, uint6
 }
 
 /* A job also gets slow by doing or sleeping more, though each of its operations is as quick. */
-static void tell_if_longer(const struct change *change, string_list *sentences)
+static void say_if_longer(const struct change *change, string_list *sentences)
 {
 	const struct classes *now = change->classes, *before = change->baseline;
 	struct words words = { 0 };
@@ -115,7 +115,7 @@ static void tell_if_longer(const struct change *change, string_list *sentences)
 					 words.bytes, now->operations, before->operations));
 }
 
-static void tell_new_threads(const struct change *change, string_list *sentences)
+static void say_new_threads(const struct change *change, string_list *sentences)
 {
 	group_list names = groups_sorted(&change->new_threads);
 	struct words words = { 0 };
@@ -147,13 +147,13 @@ void change_findings(const struct change *change, string_list *sentences)
 				      "any difference in "
 				      "%zu kind%s is within the noise, or too small to matter.",
 				      change->compared, PLURAL(change->compared)));
-	tell_first(&change->slower, "Slower", sentences);
+	say_first(&change->slower, "Slower", sentences);
 	if (verdict.cause)
-		verdict_tell(verdict, "the growth", change->grown.total, sentences);
-	tell_new_load(change, tell_culprit(change, sentences), sentences);
-	tell_if_longer(change, sentences);
-	tell_first(&change->faster, "Faster", sentences);
-	tell_new_threads(change, sentences);
+		verdict_say(verdict, "the growth", change->grown.total, sentences);
+	say_new_load(change, say_culprit(change, sentences), sentences);
+	say_if_longer(change, sentences);
+	say_first(&change->faster, "Faster", sentences);
+	say_new_threads(change, sentences);
 }
 
 void change_caveats(const struct change *change, string_list *sentences)

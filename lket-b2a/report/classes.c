@@ -56,13 +56,15 @@ static size_t batch_at(struct classes *classes, uint64_t ns)
 
 void classes_add(struct classes *classes, const struct operation *operation, uint64_t ns)
 {
-	bool holds_others = operation->kind == OPERATION_SPAN || operation->kind == OPERATION_COMMAND;
+	bool holds_others =
+		operation->kind == OPERATION_SPAN || operation->kind == OPERATION_COMMAND;
 
 	if (operation->kind == OPERATION_COMMAND && operation->is_unfinished)
 		return;
 	ns = holds_others ? operation->end - operation->start : ns;
 	/* A part of an operation would pass for a quick one. */
-	if ((operation->is_duplicate && !holds_others) || (operation->stuck_on && ns < STUCK_NS / 10))
+	if ((operation->is_duplicate && !holds_others) ||
+	    (operation->stuck_on && ns < STUCK_NS / 10))
 		return;
 	struct class *class = class_for(classes, operation);
 

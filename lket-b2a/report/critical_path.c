@@ -60,8 +60,8 @@ static struct branch *add_to_branch(struct builder *builder, struct branch *pare
 				    enum branch_kind kind, uint64_t key, struct path_node *node,
 				    uint64_t ns)
 {
-	struct branch *branch = map_get(&builder->branches,
-					key = map_pair_key((uintptr_t)parent + kind, key));
+	struct branch *branch =
+		map_get(&builder->branches, key = map_pair_key((uintptr_t)parent + kind, key));
 
 	if (!branch) {
 		map_put(&builder->branches, key, branch = NEW(struct branch));
@@ -71,7 +71,8 @@ static struct branch *add_to_branch(struct builder *builder, struct branch *pare
 		vector_push(&builder->path->all, branch);
 		vector_push(parent ? &parent->branches : &builder->path->tops, branch);
 	}
-	branch->several_culprits |= branch->node->step.blame->task.pid != node->step.blame->task.pid;
+	branch->several_culprits |=
+		branch->node->step.blame->task.pid != node->step.blame->task.pid;
 	if (ns > branch->node_ns) {
 		branch->node = node;
 		branch->node_ns = ns;
@@ -80,7 +81,8 @@ static struct branch *add_to_branch(struct builder *builder, struct branch *pare
 	if (kind != BRANCH_CAUSE)
 		add_instance(builder, branch, node->step.actor, ns);
 	else if (node->step.call &&
-		 (ns = add_to_sum(&builder->calls, key + key_of_call(node->step.call), ns)) > branch->call_ns) {
+		 (ns = add_to_sum(&builder->calls, key + key_of_call(node->step.call), ns)) >
+			 branch->call_ns) {
 		branch->call = node->step.call;
 		branch->call_ns = ns;
 	}
@@ -118,12 +120,12 @@ static void build_branches(struct critical_path *path)
 					 node, totals[i]);
 		if (!node->ns)
 			continue;
-		struct branch *cause =
-			add_to_branch(&builder, tasks[i], BRANCH_CAUSE,
-				      2 * blame_cause(node->step.blame) + is_idle(path, node), node, node->ns);
+		struct branch *cause = add_to_branch(
+			&builder, tasks[i], BRANCH_CAUSE,
+			2 * blame_cause(node->step.blame) + is_idle(path, node), node, node->ns);
 
-		add_to_branch(&builder, cause, BRANCH_ROW, blame_key_by_names(node->step.blame), node,
-			      node->ns)
+		add_to_branch(&builder, cause, BRANCH_ROW, blame_key_by_names(node->step.blame),
+			      node, node->ns)
 			->idle_ns += is_idle(path, node) ? node->ns : 0;
 	}
 	map_free(&builder.branches, NULL);
@@ -133,7 +135,8 @@ static void build_branches(struct critical_path *path)
 
 static int longest_branch_first(const void *a, const void *b)
 {
-	const struct branch *first = *(struct branch *const *)a, *second = *(struct branch *const *)b;
+	const struct branch *first = *(struct branch *const *)a,
+			    *second = *(struct branch *const *)b;
 
 	if (first->ns != second->ns)
 		return first->ns > second->ns ? -1 : 1;
@@ -186,15 +189,16 @@ static void find_largest_cause(const struct critical_path *path, struct main_ste
 		if (!(*row)->idle_ns != (step == &path->idling))
 			by_cause[first_cause_of((*row)->node)] += (*row)->ns;
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-		if (by_cause[cause] <= step->cause_ns || (step == &path->hold_up && is_ordinary(cause)))
+		if (by_cause[cause] <= step->cause_ns ||
+		    (step == &path->hold_up && is_ordinary(cause)))
 			continue;
 		step->cause = cause;
 		step->cause_ns = by_cause[cause];
 	}
 }
 
-static void describe_step(const struct critical_path *path, struct main_step *step, enum cause cause,
-			  bool of_idle)
+static void describe_step(const struct critical_path *path, struct main_step *step,
+			  enum cause cause, bool of_idle)
 {
 	const struct actor *named = step->tasks->node->step.actor;
 	struct map sums = { 0 };
@@ -212,8 +216,7 @@ static void describe_step(const struct critical_path *path, struct main_step *st
 		if (add_to_sum(&sums, (uintptr_t)node->step.actor, node->ns) > step->ns / 2 &&
 		    !node->step.actor->is.is_several)
 			step->instance = node->step.actor;
-		if (call && add_to_sum(&sums, key_of_call(call),
-				       node->ns) > step->ns / 2)
+		if (call && add_to_sum(&sums, key_of_call(call), node->ns) > step->ns / 2)
 			step->call = call;
 	}
 	map_free(&sums, NULL);
@@ -282,7 +285,8 @@ static void choose_lines(struct critical_path *path)
 	vector_for_each(top, &path->tops)
 		idle_ns += (*top)->idle_ns;
 	uint64_t least = path->subject.ns / PARTS_FOR_LINE;
-	uint64_t least_work = MAX(path->subject.ns - idle_ns, path->subject.longest_ns) / PARTS_FOR_LINE;
+	uint64_t least_work =
+		MAX(path->subject.ns - idle_ns, path->subject.longest_ns) / PARTS_FOR_LINE;
 
 	for (size_t i = path->tops.count; i--;)
 		vector_push(&pending, path->tops.items[i]);
@@ -310,7 +314,8 @@ struct critical_path *critical_path_create(const struct report_subject *subject)
 		if ((*node)->ns && is_idle(path, *node) == path->is_idle &&
 		    !(path->hold_up.tasks && is_ordinary(first_cause_of(*node))))
 			breakdown_add(&path->breakdown,
-				      &(struct share){ (*node)->ns, path_node_blame(subject->tree, *node) });
+				      &(struct share){ (*node)->ns,
+						       path_node_blame(subject->tree, *node) });
 	path->parts = breakdown_parts(&path->breakdown);
 	choose_lines(path);
 	while (path->rows.count > MOST_ROWS) {

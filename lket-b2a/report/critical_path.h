@@ -56,18 +56,20 @@ struct main_step {
 
 struct critical_path {
 	struct report_subject subject;
-	branch_list all, tops; /* the latter have no parent */
-	branch_list rows;      /* the longest, longest first */
+	branch_list all, tops;		/* the latter have no parent */
+	branch_list rows;		/* the longest, longest first */
 	uint64_t other_ns[CAUSE_COUNT]; /* of the rest of the rows */
-	branch_list shown;     /* the tasks and causes that are worth a line, each before its own */
+	branch_list shown; /* the tasks and causes that are worth a line, each before its own */
 
 	struct main_step work; /* of the time that was not idle */
 	struct main_step idling;
-	struct main_step hold_up; /* if the work is the subject's own doing, and this stands out too */
+	struct main_step
+		hold_up; /* if the work is the subject's own doing, and this stands out too */
 	bool is_idle;	 /* the work is too little for a headline */
 	bool stands_out; /* it is enough to act on */
 
-	/* The time that the verdict is chosen from, as blames. That is the hold-up if there is one. */
+	/* The time that the verdict is chosen from, as blames. That is the hold-up if there is one.
+	 */
 	struct breakdown breakdown;
 	struct part parts;
 };

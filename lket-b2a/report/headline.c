@@ -51,8 +51,8 @@ static bool is_same_percent(uint64_t a, uint64_t b, uint64_t whole)
 }
 
 /* A culprit gets a figure of its own unless it is all of the cause. */
-void verdict_tell(struct verdict verdict, const char *subject, uint64_t whole,
-		  string_list *sentences)
+void verdict_say(struct verdict verdict, const char *subject, uint64_t whole,
+		 string_list *sentences)
 {
 	const struct cause_row *cause = &causes[verdict.cause->cause];
 	struct words words = { 0 }, culprit;

@@ -16,8 +16,8 @@ struct verdict verdict_of(const struct part *whole);
 struct verdict verdict_within(const struct part *cause);
 
 /* Adds the sentence "N% of SUBJECT went to ...". */
-void verdict_tell(struct verdict verdict, const char *subject, uint64_t whole,
-		  string_list *sentences);
+void verdict_say(struct verdict verdict, const char *subject, uint64_t whole,
+		 string_list *sentences);
 
 /* Starts afresh with its culprit and root. NULL if there is nothing to say. */
 struct value verdict_words(struct words *words, struct verdict verdict);

@@ -60,14 +60,15 @@ static bool add_detail(struct words *words, const char *lead, const struct actor
 	return true;
 }
 
-static void add_call(struct words *words, const struct call_label *call)
+static void add_call(struct words *words, const struct call_label *call, bool is_aside)
 {
 	if (!call || !syscall_name(call->syscall))
 		return;
-	words_add_string(words, ", in ");
+	words_add_string(words, is_aside ? " (in " : " in ");
 	words_add_string(words, syscall_name(call->syscall));
 	words_add_string(words, call->path ? " of " : "");
 	words_add(words, text_as_value(call->path));
+	words_add_string(words, is_aside ? ")" : "");
 }
 
 /* Without a blame, or for a plain sleep, only the cause is said. The call says where that was. */
@@ -83,7 +84,7 @@ static void add_doing(struct words *words, enum cause cause, const struct blame 
 		words_add_string(words, ", ");
 		words_add_root(words, blame, wording);
 	}
-	add_call(words, call);
+	add_call(words, call, cause != CAUSE_SLEEP || blame->reason->sentence);
 }
 
 static void add_wait_for(struct words *words, const struct blame *wait, const char *task)
@@ -258,7 +259,9 @@ static void add_tasks(struct words *words, const struct branch *tasks)
 
 	if (branch_tid(tasks).kind || is->is_several) {
 		words_add_thread(words, is);
-		words_add_string(words, is->tid == is->pid && add_detail(words, " (", longest->actor) ? ")" : "");
+		words_add_string(
+			words,
+			is->tid == is->pid && add_detail(words, " (", longest->actor) ? ")" : "");
 		return;
 	}
 	add_name(words, is);
@@ -290,7 +293,7 @@ struct value branch_words(struct words *words, const struct branch *branch)
 
 	if (branch->idle_ns && !branch->depth) {
 		words_add_string(words, "was idle");
-		add_call(words, call);
+		add_call(words, call, false);
 	} else {
 		add_doing(words, blame_cause(blame), row->ns > branch->ns / 2 ? blame : NULL,
 			  (struct wording){ .several_processes = row->several_culprits }, call);

@@ -51,7 +51,7 @@ static bool set_off_dump(const struct summary *summary, const struct operation *
 					    [OPERATION_ASYNC] = LKET_TRIGGER_KIND_ASYNC,
 					    [OPERATION_SPAN] = LKET_TRIGGER_KIND_SPAN,
 					    [OPERATION_STALL] = LKET_TRIGGER_KIND_FAULT,
- [OPERATION_COMMAND] = UINT8_MAX };
+					    [OPERATION_COMMAND] = UINT8_MAX };
 	const struct dump_trigger *trigger = &summary->trace->trigger;
 
 	if (!trigger->since || trigger->tid != operation->task.tid ||
@@ -313,7 +313,7 @@ struct summary *summary_create(struct trace *trace, bool with_pictures,
 				       .command = add_command,
 				       .operation = add_operation,
 				       .span = add_span,
- .subject = set_subject,
+				       .subject = set_subject,
 				       .thread_time = add_thread_time,
 				       .unpaired = set_unpaired };
 	return summary;

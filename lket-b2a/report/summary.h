@@ -64,7 +64,7 @@ struct summary {
 	/* All the time of the traced threads. */
 	struct groups processes;
 	uint64_t thread_time[ACTIVITY_COUNT];
-	uint64_t length;	  /* of the time that the filters leave, after summary_finish() */
+	uint64_t length; /* of the time that the filters leave, after summary_finish() */
 
 	struct part parts;	     /* of the breakdown, after summary_finish() */
 	const char *emptying_filter; /* the one that left no I/O, or NULL */

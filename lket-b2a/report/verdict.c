@@ -116,8 +116,8 @@ static bool stands_out(const struct summary *summary)
 
 struct value verdict_advice(struct words *words, const struct summary *summary)
 {
-	struct verdict verdict =
-		verdict_of(grew(summary) ? &summary->change->parts : summary_leading_parts(summary));
+	struct verdict verdict = verdict_of(grew(summary) ? &summary->change->parts
+							  : summary_leading_parts(summary));
 
 	if (summary->stuck.count)
 		return advice_on(words, summary->stuck.items[0]->operation.stuck_on,
@@ -130,7 +130,7 @@ struct value verdict_advice(struct words *words, const struct summary *summary)
 			 main->ns > verdict.culprit->ns / (grew(summary) ? 4 : 2));
 }
 
-static void tell_advice(const struct summary *summary, string_list *sentences)
+static void say_advice(const struct summary *summary, string_list *sentences)
 {
 	struct words words;
 
@@ -138,7 +138,7 @@ static void tell_advice(const struct summary *summary, string_list *sentences)
 		vector_push(sentences, xasprintf("Next: %s", words.bytes));
 }
 
-static void tell_stuck(const struct summary *summary, string_list *sentences)
+static void say_stuck(const struct summary *summary, string_list *sentences)
 {
 	const struct kept_operation *oldest = *summary->stuck.items;
 	const struct operation *operation = &oldest->operation;
@@ -165,15 +165,15 @@ static void tell_stuck(const struct summary *summary, string_list *sentences)
 }
 
 /* Says nothing if its largest cause is `usual`. */
-static void tell_of_one(const struct operation *operation, const char *subject, enum cause usual,
-			string_list *sentences)
+static void say_of_one(const struct operation *operation, const char *subject, enum cause usual,
+		       string_list *sentences)
 {
 	struct breakdown breakdown = breakdown_of_operation(operation);
 	struct part parts = breakdown_parts(&breakdown);
 	struct verdict verdict = verdict_of(&parts);
 
 	if (verdict.cause && verdict.cause->cause != usual)
-		verdict_tell(verdict, subject, operation_ns(operation), sentences);
+		verdict_say(verdict, subject, operation_ns(operation), sentences);
 	part_free(&parts);
 	breakdown_free(&breakdown);
 }
@@ -194,7 +194,7 @@ static char *why_nothing(const struct summary *summary)
 }
 
 /* On a shared machine, that is what its user has to know of a culprit. */
-static void tell_whose(struct verdict verdict, string_list *sentences)
+static void say_whose(struct verdict verdict, string_list *sentences)
 {
 	const struct identity *culprit =
 		verdict.culprit && !verdict.culprit->wording.several_cgroups
@@ -212,7 +212,7 @@ static void tell_whose(struct verdict verdict, string_list *sentences)
 	say_words(sentences, &words);
 }
 
-static void tell_totals(const struct summary *summary, string_list *sentences)
+static void say_totals(const struct summary *summary, string_list *sentences)
 {
 	struct verdict verdict = verdict_of(&summary->parts);
 	const char *subject = summary->io_operations == summary->operations.count
@@ -224,20 +224,23 @@ static void tell_totals(const struct summary *summary, string_list *sentences)
 	if (!verdict.cause)
 		vector_push(sentences, why_nothing(summary));
 	else if (stands_out(summary))
-		verdict_tell(verdict, subject, summary->breakdown.total, sentences);
+		verdict_say(verdict, subject, summary->breakdown.total, sentences);
 	else
-		vector_push(sentences,
-			    xasprintf("Nothing stands out: the traced threads were held up for %s in %s.",
-				      words_add_duration(&waited, summary->breakdown.total).text,
-				      words_add_duration(&length, summary->length).text));
+		vector_push(
+			sentences,
+			xasprintf(
+				"Nothing stands out: the traced threads were held up for %s in %s.",
+				words_add_duration(&waited, summary->breakdown.total).text,
+				words_add_duration(&length, summary->length).text));
 }
 
 /* The slow operations may differ from the usual ones. */
-static void tell_slowest(const struct summary *summary, string_list *sentences)
+static void say_slowest(const struct summary *summary, string_list *sentences)
 {
 	const struct critical_path *path = summary_leading_path(summary);
 	const struct part *usual = summary_leading_parts(summary)->parts.items;
-	const struct kept_operation *slowest = summary->slowest.count ? *summary->slowest.items : NULL;
+	const struct kept_operation *slowest =
+		summary->slowest.count ? *summary->slowest.items : NULL;
 
 	if (!slowest || !slowest->operation.share_count || !usual)
 		return;
@@ -246,21 +249,21 @@ static void tell_slowest(const struct summary *summary, string_list *sentences)
 	/* A wait for another task is on the path already, if it matters. */
 	if (!path || (slowest->ns >= path->subject.longest_ns / PARTS_FOR_SLOWEST &&
 		      (!most->root || most->reason->wraps || path->is_idle)))
-		tell_of_one(&slowest->operation, "the slowest operation, though,", usual->cause,
-			    sentences);
+		say_of_one(&slowest->operation, "the slowest operation, though,", usual->cause,
+			   sentences);
 }
 
-static void tell_slowest_span(const struct summary *summary, string_list *sentences)
+static void say_slowest_span(const struct summary *summary, string_list *sentences)
 {
 	if (!summary->slowest_spans.count)
 		return;
 	const struct operation *span = &summary->slowest_spans.items[0]->operation;
 	AUTO_FREE char *subject = xasprintf("the slowest span, %s,", span->name);
 
-	tell_of_one(span, subject, CAUSE_COUNT, sentences);
+	say_of_one(span, subject, CAUSE_COUNT, sentences);
 }
 
-static void tell_trigger(const struct summary *summary, string_list *sentences)
+static void say_trigger(const struct summary *summary, string_list *sentences)
 {
 	static const char *const kinds[] = { "SIGUSR1", "a syscall", "a page fault",
 					     "an asynchronous I/O", "a span" };
@@ -290,7 +293,7 @@ static void tell_trigger(const struct summary *summary, string_list *sentences)
 	say_words(sentences, &words);
 }
 
-static void tell_mark(const struct trace *trace, string_list *sentences)
+static void say_mark(const struct trace *trace, string_list *sentences)
 {
 	AUTO_FREE char *when =
 		xasprintf("\", at %.6f s", trace_seconds(trace, trace->choices.marked_at));
@@ -302,7 +305,7 @@ static void tell_mark(const struct trace *trace, string_list *sentences)
 	say_words(sentences, &words);
 }
 
-static void tell_value(string_list *sentences, struct value sentence)
+static void say_value(string_list *sentences, struct value sentence)
 {
 	if (sentence.kind)
 		vector_push(sentences, xstrndup(sentence.text, sentence.size));
@@ -312,40 +315,44 @@ static void tell_value(string_list *sentences, struct value sentence)
 static void add_findings(finding_list *findings, enum finding_kind kind, string_list *sentences)
 {
 	for (size_t i = 0; i < sentences->count; i++)
-		vector_push(findings, (struct finding){ !i	     ? kind
-							: i == 1 && kind < FINDING_SECOND ? FINDING_SECOND
-								     : FINDING_OTHER,
-							.text = sentences->items[i] });
+		vector_push(findings,
+			    (struct finding){ !i				? kind
+					      : i == 1 && kind < FINDING_SECOND ? FINDING_SECOND
+										: FINDING_OTHER,
+					      .text = sentences->items[i] });
 	sentences->count = 0;
 }
 
-static void add_advice(finding_list *findings, const struct summary *summary, string_list *sentences)
+static void add_advice(finding_list *findings, const struct summary *summary,
+		       string_list *sentences)
 {
-	tell_advice(summary, sentences);
+	say_advice(summary, sentences);
 	add_findings(findings, FINDING_ADVICE, sentences);
 }
 
-static void add_main_findings(finding_list *findings, const struct summary *summary, string_list *said)
+static void add_main_findings(finding_list *findings, const struct summary *summary,
+			      string_list *said)
 {
 	const struct critical_path *path = summary_leading_path(summary);
 	struct words words;
 
 	if (path) {
-		tell_value(said, path_headline(&words, path));
-		tell_value(said, path_saving(&words, path));
-		tell_value(said, path_remainder(&words, path));
+		say_value(said, path_headline(&words, path));
+		say_value(said, path_saving(&words, path));
+		say_value(said, path_remainder(&words, path));
 	}
 	/* With a baseline, the question is what changed. */
 	add_findings(findings, grew(summary) ? FINDING_OTHER : FINDING_MAIN, said);
-	tell_slowest_span(summary, said);
+	say_slowest_span(summary, said);
 	add_findings(findings, FINDING_SECOND, said);
-	if (!path && (summary->slowest.count || (!summary->stuck.count && !summary->slowest_spans.count)))
-		tell_totals(summary, said);
+	if (!path &&
+	    (summary->slowest.count || (!summary->stuck.count && !summary->slowest_spans.count)))
+		say_totals(summary, said);
 	add_findings(findings, grew(summary) ? FINDING_OTHER : FINDING_MAIN, said);
 	if (!summary->stuck.count && !grew(summary))
 		add_advice(findings, summary, said);
-	tell_whose(verdict_of(summary_leading_parts(summary)), said);
-	tell_slowest(summary, said);
+	say_whose(verdict_of(summary_leading_parts(summary)), said);
+	say_slowest(summary, said);
 	add_findings(findings, FINDING_OTHER, said);
 }
 
@@ -357,11 +364,11 @@ finding_list findings_of(const struct summary *summary)
 	size_t lines = 0;
 
 	if (summary->stuck.count) {
-		tell_stuck(summary, &said);
+		say_stuck(summary, &said);
 		add_findings(&findings, FINDING_STUCK, &said);
 		add_advice(&findings, summary, &said);
 	}
-	tell_value(&said, loss_sentence(&words, summary));
+	say_value(&said, loss_sentence(&words, summary));
 	add_findings(&findings, FINDING_UNSEEN, &said);
 	if (summary->change)
 		change_findings(summary->change, &said);
@@ -370,11 +377,11 @@ finding_list findings_of(const struct summary *summary)
 		add_advice(&findings, summary, &said);
 	add_main_findings(&findings, summary, &said);
 	if (summary->trace->trigger.is_known)
-		tell_trigger(summary, &said);
+		say_trigger(summary, &said);
 	if (summary->trace->choices.mark)
-		tell_mark(summary->trace, &said);
+		say_mark(summary->trace, &said);
 	add_findings(&findings, FINDING_SECOND, &said);
-	tell_value(&said, stop_sentence(&words, summary->trace));
+	say_value(&said, stop_sentence(&words, summary->trace));
 	add_findings(&findings, FINDING_UNSEEN, &said);
 	free(said.items);
 	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)

@@ -37,7 +37,7 @@ struct wording {
 	bool several_processes; /* they share the name, so no pid is given */
 	bool kernel_names;	/* dm-0, and not its alias */
 	bool names_only_culprits;
-	bool several_cgroups; /* those processes are not all in one */
+	bool several_cgroups;  /* those processes are not all in one */
 	const char *task_name; /* in place of the blame's own task, if it is not NULL */
 };
 

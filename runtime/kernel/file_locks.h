@@ -111,7 +111,8 @@ struct lket_conflict_search {
 
 #define LKET_READ_LOCK 0 /* F_RDLCK */
 
-/* Two locks conflict if their owners differ, their bytes overlap, and one of them is for writing. */
+/* Two locks conflict if their owners differ, their bytes overlap, and one of them is for writing.
+ */
 static long lket_check_conflict(__u32 index, struct lket_conflict_search *search)
 {
 	search->link = (__u64)LKET_PEEK((struct list_head *)search->link, next);

@@ -48,7 +48,7 @@ def test_a_file_lock(b2a):
          "/system.slice/db.service")
     assert b2a.run("-F", "latency", "--comm", "waiter", scene).startswith(
         "waiter took 52.3 us. For 51.3 us (98%) it waited for a lock on /data/log, held by db, "
-        "which waited for the device sda, in pread64 of /data.\n")
+        "which waited for the device sda (in pread64 of /data).\n")
 
 
 @pytest.mark.parametrize("slept_in, woken_by, resource", [

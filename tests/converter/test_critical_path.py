@@ -145,8 +145,8 @@ def test_every_hop_is_kept(b2a, hops):
     work(program.main)
     assert first_row(b2a, program.finish()) == \
         (("make", *(f"t{left}" for left in range(hops, 1, -1))), "t1", "device", 1000)
-    assert headline(b2a, program)[0].endswith("t1, which waited for the device sda, in pread64 of "
-                                              "/data.")
+    assert headline(b2a, program)[0].endswith("t1, which waited for the device sda (in pread64 of "
+                                              "/data).")
 
 
 def test_a_client_of_a_server_that_pauses(b2a):
@@ -268,7 +268,7 @@ def test_an_idle_server_gets_no_advice(b2a):
     report = b2a.report("--comm", "server", program.finish())
     assert report["next"] is None and report["critical_path"][0]["is_idle"]
     assert headline(b2a, "--comm", "server", program) == [
-        "server took 5.01 s. For 5.00 s (100%) it was sleeping, in accept. Nothing else stands out."]
+        "server took 5.01 s. For 5.00 s (100%) it was sleeping in accept. Nothing else stands out."]
 
 
 def test_a_wait_beside_more_computing_gets_the_advice(b2a):
@@ -276,7 +276,7 @@ def test_a_wait_beside_more_computing_gets_the_advice(b2a):
     program.main.compute(2 * SECOND).read_disk(SECOND)
     assert headline(b2a, program.finish())[0] == (
         "make took 3.00 s. For 2.00 s (67%) it was computing. For 1.00 s (33%) it waited for the "
-        "device sda, in pread64 of /data.")
+        "device sda (in pread64 of /data).")
     assert "sda" in b2a.report(program)["next"]
 
 

@@ -82,4 +82,4 @@ def test_a_run_that_slept_is_not_blamed_on_a_moment_without_a_cpu(b2a):
     assert shown.startswith("Nothing stands out: the traced threads were held up for 4.0ms in 1.99s.")
     assert "Next:" not in shown
     shown = b2a.run("-F", "why", "--comm", "db", run)
-    assert "it was sleeping, in nanosleep. Nothing else" in shown and "Next:" not in shown
+    assert "it was sleeping in nanosleep. Nothing else" in shown and "Next:" not in shown

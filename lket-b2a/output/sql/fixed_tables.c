@@ -47,7 +47,8 @@ const struct fixed_table_row fixed_tables[FIXED_TABLES] = {
 		     "culprit_unit$",
 		     "operation_id" },
 	[CRITICAL_PATH] = { "critical_path",
-			    "subject_kind$ subject$ ns comm$ pid tid cause$ resource$ culprit$ is_idle "
+			    "subject_kind$ subject$ ns comm$ pid tid cause$ resource$ culprit$ "
+			    "is_idle "
 			    "hops via$",
 			    "" },
 	[COVERAGE] = { "lket_coverage",

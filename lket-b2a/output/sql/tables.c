@@ -327,10 +327,11 @@ static void add_path_row(struct tables *tables, const struct report_subject *sub
 
 	ADD_ROW(tables, CRITICAL_PATH, string_value(subject_kind_names[subject->kind]),
 		subject_name(&name, subject), signed_value((int64_t)ns),
-		comm_of(branch ? &branch->node->step.actor->is : NULL), branch ? branch_pid(branch) : NULL_VALUE,
-		branch ? branch_tid(branch) : NULL_VALUE, string_value(causes[blame_cause(blame)].name),
-		blame_resource(&resource, blame), comm_of(blame_culprit(blame)),
-		signed_value(branch && branch->idle_ns), number_if(branch, branch ? branch->depth : 0),
+		comm_of(branch ? &branch->node->step.actor->is : NULL),
+		branch ? branch_pid(branch) : NULL_VALUE, branch ? branch_tid(branch) : NULL_VALUE,
+		string_value(causes[blame_cause(blame)].name), blame_resource(&resource, blame),
+		comm_of(blame_culprit(blame)), signed_value(branch && branch->idle_ns),
+		number_if(branch, branch ? branch->depth : 0),
 		branch ? chain_names(&via, branch->node) : NULL_VALUE);
 }
 
@@ -388,7 +389,7 @@ struct tables *tables_create(struct output *output, struct row_sink sink)
 					     .command = add_command,
 					     .operation = add_operation,
 					     .span = add_span,
- .subject = add_subject,
+					     .subject = add_subject,
 					     .unpaired = count_unpaired,
 					     .task = add_task };
 	return tables;

@@ -335,7 +335,8 @@ static void skip_operation(void *context, const struct operation *operation)
 {
 }
 
-static void add_path_part(void *context, const struct identity *thread, const struct path_part *part)
+static void add_path_part(void *context, const struct identity *thread,
+			  const struct path_part *part)
 {
 	path_track_add(&((struct perfetto *)context)->path, tracks_of(context), thread, part);
 }
@@ -348,13 +349,14 @@ static void begin_trace(struct output *output)
 		error_set_usage(&output->error,
 				"a Perfetto file holds one trace; convert each by itself");
 	perfetto->begun = true;
-	output->results = (struct listener){ .context = perfetto,
-					     .call = add_call,
-					     .span = add_span,
-					     .request = add_request,
-					     .layer = add_layer,
- .operation = output->has_subject ? skip_operation : NULL,
- .path_part = add_path_part };
+	output->results =
+		(struct listener){ .context = perfetto,
+				   .call = add_call,
+				   .span = add_span,
+				   .request = add_request,
+				   .layer = add_layer,
+				   .operation = output->has_subject ? skip_operation : NULL,
+				   .path_part = add_path_part };
 }
 
 static void end_trace(struct output *output)
