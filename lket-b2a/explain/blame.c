@@ -38,6 +38,7 @@ void blame_free(struct blame *blame)
 	cgroup_release(blame->task.cgroup);
 	blame_release(blame->root);
 	blame_release(blame->last_hop);
+	blame_release(blame->rootless);
 	free(blame);
 }
 
@@ -98,7 +99,7 @@ static uint64_t key_of(const struct blame_spec *spec, const struct device *devic
 	return key;
 }
 
-static struct blame *create(const struct blames *blames, const struct blame_spec *spec,
+static struct blame *create(struct blames *blames, const struct blame_spec *spec,
 			    const struct device *device, uint64_t key)
 {
 	struct blame *blame = NEW(struct blame);
@@ -124,6 +125,12 @@ static struct blame *create(const struct blames *blames, const struct blame_spec
 	if (spec->task)
 		blame->task = *spec->task;
 	blame->task.cgroup = cgroup_hold(blame->task.cgroup);
+	if (spec->task_did) {
+		struct blame_spec rootless = *spec;
+
+		rootless.task_did = NULL;
+		blame->rootless = blames_get(blames, &rootless);
+	}
 	return blame;
 }
 

@@ -54,6 +54,7 @@ struct blame {
 	/* If the thread waited for that task. */
 	struct blame *root;	/* what the last task of the chain was doing */
 	struct blame *last_hop; /* the wait for that last task, unless this is it */
+	struct blame *rootless; /* the same wait, without those two */
 };
 
 /* What an explainer knows, from which a blame is made. It holds nothing, and any part may be 0. */

@@ -33,21 +33,35 @@ static struct blame *bare_of(const struct blame *blame)
 	return blame_bare(blame_cause(blame), blame_activity(blame));
 }
 
+/* What follows the first MOST_BLAMES are sums of the shares that had no room there. */
+static void add_to_rest(share_list *shares, uint64_t ns, struct blame *blame)
+{
+	struct blame *less = blame->rootless && shares->count < 2 * MOST_BLAMES ? blame->rootless
+										: bare_of(blame);
+
+	vector_for_each(sum, shares) {
+		if (sum->blame->key == less->key) {
+			sum->ns += ns;
+			return;
+		}
+	}
+	vector_push(shares, (struct share){ ns, blame_hold(less) });
+}
+
 /* The list has as many blames as it may, and not this one. */
 static void add_in_place_of_smallest(share_list *shares, struct share share)
 {
 	struct share *smallest = &share;
 
-	vector_for_each(other, shares)
+	for (struct share *other = shares->items; other < shares->items + MOST_BLAMES; other++)
 		if (other->ns < smallest->ns && other->blame != bare_of(other->blame))
 			smallest = other;
-	struct share demoted = { smallest->ns, bare_of(smallest->blame) };
+	struct share demoted = *smallest;
 
-	if (smallest != &share) {
-		blame_release(smallest->blame);
-		*smallest = (struct share){ share.ns, blame_hold(share.blame), share.requests };
-	}
-	shares_add(shares, demoted);
+	blame_hold(share.blame);
+	*smallest = share;
+	add_to_rest(shares, demoted.ns, demoted.blame);
+	blame_release(demoted.blame);
 }
 
 void shares_add_new(share_list *shares, uint64_t ns, struct blame *blame, uint32_t requests)

@@ -250,10 +250,14 @@ static bool descends_from_chain(const struct walk *walk, const struct history *h
 	return false;
 }
 
-/* A thread's last act before it exits is to wake whoever joins it. */
+/*
+ * Many runtimes join through a lock or a condition. Then a thread's last act before it exits is to
+ * wake its creator.
+ */
 static bool is_join(const struct walk *walk, const struct edge *edge, const struct history *target)
 {
-	return edge->kind == EDGE_SIBLING && target->exited_at &&
+	return edge->kind == EDGE_SIBLING && target->exited_at && last_frame(walk)->history &&
+	       target->parent == last_frame(walk)->history->serial &&
 	       target->slept_until <= walk->time && !target->was_killed &&
 	       !last_frame(walk)->is_bystander;
 }

@@ -85,13 +85,15 @@ void summary_destroy(struct summary *summary);
 
 /*
  * The path, if the headline is about that. It is about the operations for a whole machine, for a
- * trace without the scheduler's events, and for one of which a part was reported already.
+ * dump that a slow one set off, for a trace without the scheduler's events, and for one of which a
+ * part was reported already.
  */
 static inline const struct critical_path *summary_leading_path(const struct summary *summary)
 {
 	const struct trace *trace = summary->trace;
 
 	return summary->path->subject.ns && !summary->is_of_operations && !trace->repeated_events &&
+			       !trace->trigger.since &&
 			       trace->by_id[LKET_ID_TSKDISPATCH_CTXSWITCH] && !trace->is_original
 		       ? summary->path
 		       : NULL;

@@ -114,7 +114,7 @@ def test_a_trace_on_the_frozen_file_system_that_it_is_about(bpf):
         start sh -c 'until [ -e go ]; do sleep 0.1; done; exec touch mnt/file'; job=$!
         {WHY} -p $job -o mnt/trace --duration 4s > report 2> said & recorder=$!
         {until_attached()}; fsfreeze -f mnt; touch go
-        until grep -q "Where the time went" report; do sleep 0.2; done
+        until grep -q "The critical path" report; do sleep 0.2; done
         fsfreeze -u mnt; wait $recorder; cat report; cat said >&2; cp mnt/trace .""")
     assert re.match(r"Stuck for .*touch.*frozen", recording.result.stdout)
     assert "stalled" in recording.result.stderr

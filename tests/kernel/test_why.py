@@ -1,6 +1,7 @@
 """lket why, and comparisons of what it records."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -77,7 +78,7 @@ def test_ctrl_c_ends_the_recording_and_not_the_report(quick_bpf):
         sleep 1000 & target=$!; trap 'kill $target' EXIT
         {LKET} why --buffer 1M -p $target 2> messages &
         until grep -qs Ctrl-C messages; do sleep 0.1; done; kill -INT $!; wait $!""")
-    assert "There is no I/O or other wait" in recording.result.stdout
+    assert re.match(r"sleep took .* \(100%\) it was sleeping", recording.result.stdout)
 
 
 def test_it_reports_on_the_files_of_this_recording_only(quick_bpf):
