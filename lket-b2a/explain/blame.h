@@ -28,8 +28,8 @@ struct reason {
 	bool holds_bio;	     /* the bio that the thread is submitting waits for this too */
 	bool wraps;	     /* its root is what the thread itself then did, so a chain ends here */
 	const char *plainly; /* in place of the sentence, for a hop of a critical path */
-	bool is_for_own_task; /* a wait for a child or a thread, whose work counts as the waiter's
-			       */
+	bool is_for_own_task; /* for a child or a thread, whose work counts as the waiter's */
+	bool is_deadlock;
 };
 
 /* The wait for another thread of the process to exit. */

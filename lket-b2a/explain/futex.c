@@ -11,9 +11,12 @@
 #define MOST_SHARED_WORDS 65536
 
 static const struct reason all_waiting = {
-	CAUSE_LOCK, ACTIVITY_WAITING, "futex, in a deadlock",
+	CAUSE_LOCK,
+	ACTIVITY_WAITING,
+	"futex, in a deadlock",
 	"a futex, in a deadlock of all the threads of its process",
-	"It will not end by itself. Look at the order in which the stuck threads take their locks."
+	"It will not end by itself. Look at the order in which the stuck threads take their locks.",
+	.is_deadlock = true
 };
 
 /* Nothing shows that the waker held anything. It may have produced what the thread waited for. */

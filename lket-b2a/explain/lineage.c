@@ -69,7 +69,8 @@ static bool is_users_file(const struct call_file *file)
 {
 	static const char *const folders[] = { "/usr/", "/lib", "/etc/", "/proc/", "/sys/" };
 
-	if (file->type != LKET_FILE_TYPE_REGULAR || !file->path || strstr(file->path->bytes, ".so"))
+	if (file->type != LKET_FILE_TYPE_REGULAR || !file->path ||
+	    strstr(file->path->bytes, ".so") || strstr(file->path->bytes, "/lib/"))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
 		if (!strncmp(file->path->bytes, folders[i], strlen(folders[i])))

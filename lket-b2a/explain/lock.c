@@ -15,10 +15,13 @@
 	{                                                                                          \
 		{ CAUSE_LOCK, ACTIVITY_WAITING, resource, words "[, held by %t]",                  \
 		  advice,     __VA_ARGS__ },                                                       \
-			{ CAUSE_LOCK, ACTIVITY_WAITING, resource ", in a deadlock",                \
+			{ CAUSE_LOCK,                                                              \
+			  ACTIVITY_WAITING,                                                        \
+			  resource ", in a deadlock",                                              \
 			  words ", held by %t in a deadlock",                                      \
 			  "It will not end by itself. Look at the order in which the stuck "       \
-			  "threads take their locks." },                                           \
+			  "threads take their locks.",                                             \
+			  .is_deadlock = true },                                                   \
 			{ CAUSE_LOCK, ACTIVITY_WAITING, resource,                                  \
 			  words ", held for reading, last by %t", advice },                        \
 	}

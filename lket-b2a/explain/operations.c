@@ -75,11 +75,14 @@ void operations_report(struct operations *operations, struct task *task,
 	operation->steps = time->steps.items;
 	operation->step_count = time->steps.count;
 	operation->in_sums = time->in_sums;
-	if ((operation->is_unfinished || operation->began_before) && time->last) {
+	if ((operation->is_unfinished || operation->began_before) && time->last)
 		operation->stuck_on = stuck_on(operation, time);
+	vector_for_each(share, &time->shares)
+		if (share->blame->reason->is_deadlock)
+			operation->stuck_on = share->blame;
+	if (operation->stuck_on)
 		operation->kernel_stack =
 			map_get(&model->feed->trace->objects.stacks, time->slept_in);
-	}
 	if (task)
 		operation->task.cgroup = task->is.cgroup;
 	if (spans && spans->count)

@@ -3,11 +3,6 @@
 
 #define MOST_ROWS 200
 
-/* What is small is left out of the tree, gets no headline, and gets no advice. */
-#define PARTS_FOR_LINE 50
-#define PARTS_FOR_HEADLINE 10
-#define SHORTEST_FOR_ADVICE_NS 10000000
-
 struct builder {
 	struct critical_path *path;
 	struct map branches, instances, calls; /* the second has indexes from 1, the third sums */
@@ -202,6 +197,10 @@ static void describe_step(const struct critical_path *path, struct main_step *st
 {
 	const struct actor *named = step->tasks->node->step.actor;
 	struct map sums = { 0 };
+	struct {
+		const struct call_label *call;
+		uint64_t ns;
+	} longest[CAUSE_COUNT] = { 0 };
 
 	vector_for_each(it, &path->subject.tree->nodes) {
 		const struct path_node *node = *it;
@@ -216,11 +215,20 @@ static void describe_step(const struct critical_path *path, struct main_step *st
 		if (add_to_sum(&sums, (uintptr_t)node->step.actor, node->ns) > step->ns / 2 &&
 		    !node->step.actor->is.is_several)
 			step->instance = node->step.actor;
-		if (call && add_to_sum(&sums, key_of_call(call), node->ns) > step->ns / 2)
-			step->call = call;
+		enum cause own = blame_cause(node->step.blame);
+		uint64_t ns = call ? add_to_sum(&sums, key_of_call(call) + own, node->ns) : 0;
+
+		if (ns > longest[own].ns) {
+			longest[own].call = call;
+			longest[own].ns = ns;
+		}
 	}
 	map_free(&sums, NULL);
 	step->parts = breakdown_parts(&step->did);
+	const struct part *most = step->parts.parts.items;
+
+	if (most && longest[most->cause].ns > most->ns / 2)
+		step->call = longest[most->cause].call;
 }
 
 static void find_main_step(const struct critical_path *path, struct main_step *step)

@@ -8,6 +8,11 @@
 
 #include "report/breakdown.h"
 
+/* What is small is left out of the tree, gets no headline, and gets no advice. */
+#define PARTS_FOR_LINE 50
+#define PARTS_FOR_HEADLINE 10
+#define SHORTEST_FOR_ADVICE_NS 10000000
+
 enum branch_kind {
 	BRANCH_TASK,  /* tasks of one name that were waited for in one way */
 	BRANCH_CAUSE, /* their own time with one cause */
@@ -49,7 +54,7 @@ struct main_step {
 	const struct branch *tasks;    /* the end of its longest chain; NULL if there is no step */
 	const struct actor *instance;  /* the one of those tasks that has most of it, if any */
 	bool has_namesakes;	       /* other tasks on the path have that name */
-	const struct call_label *call; /* in which most of it was spent, if any */
+	const struct call_label *call; /* in which most of its largest cause was spent, if any */
 	struct breakdown did;	       /* what those tasks did */
 	struct part parts;	       /* of that */
 };

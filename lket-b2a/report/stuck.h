@@ -8,13 +8,18 @@
 /* From this long on, one is stuck if that is unusual. */
 #define MAYBE_STUCK_NS 100000000
 
-/* Whether an end of the trace cuts it off while it is held up. `ns` is its counted time. */
+/*
+ * Whether it is in a deadlock, or an end of the trace cuts it off while it is held up. `ns` is its
+ * counted time.
+ */
 static inline bool may_be_stuck(const struct operation *operation, uint64_t ns)
 {
 	uint64_t running = 0;
 
 	if (!operation->stuck_on)
 		return false;
+	if (operation->stuck_on->reason->is_deadlock)
+		return true;
 	for (size_t i = 0; i < operation->share_count; i++)
 		running +=
 			operation->is_io && blame_cause(operation->shares[i].blame) == CAUSE_RUNNING

@@ -110,8 +110,9 @@ static bool stands_out(const struct summary *summary)
 
 	if (path)
 		return path->stands_out;
-	return cause && ((cause->cause != CAUSE_RUNQUEUE && cause->cause != CAUSE_INTERRUPT) ||
-			 summary->parts.ns >= summary->length / 10);
+	return cause && (summary->parts.ns >= summary->length / PARTS_FOR_HEADLINE ||
+			 (cause->cause != CAUSE_RUNQUEUE && cause->cause != CAUSE_INTERRUPT &&
+			  summary->parts.ns >= SHORTEST_FOR_ADVICE_NS));
 }
 
 struct value verdict_advice(struct words *words, const struct summary *summary)
@@ -149,8 +150,9 @@ static void say_stuck(const struct summary *summary, string_list *sentences)
 	words_add_string(&words, operation->is_unfinished ? "Stuck for " : "Was stuck for ");
 	words_add_string(&words, is_from_before ? "at least " : "");
 	words_add_duration(&words, oldest->ns);
-	words_add_string(&words,
-			 is_from_before ? ", since before the trace: " : " when the trace ends: ");
+	words_add_string(&words, is_from_before		    ? ", since before the trace: "
+				 : operation->is_unfinished ? " when the trace ends: "
+							    : ", until a signal came: ");
 	add_operation(&words, operation);
 	words_add_string(&words, is_most_of(operation->stuck_on, oldest) ? ". Its time went to "
 									 : ". Part of it went to ");
@@ -242,7 +244,8 @@ static void say_slowest(const struct summary *summary, string_list *sentences)
 	const struct kept_operation *slowest =
 		summary->slowest.count ? *summary->slowest.items : NULL;
 
-	if (!slowest || !slowest->operation.share_count || !usual)
+	if (!slowest || !slowest->operation.share_count || !usual ||
+	    (summary->stuck.count && slowest->operation.stuck_on))
 		return;
 	const struct blame *most = slowest->shares->blame;
 

@@ -101,15 +101,18 @@ def test_the_report(b2a):
     scene.wake(at + 10**10 - 20, 10)
     scene.switch(at + 10**10 - 10, 0, 10)
     report = b2a.run("-F", "latency", scene)
-    assert report.startswith("81% of the time in I/O went to waiting in the I/O queue, behind "
-                             "requests of backup[20] on sda (mq-deadline).\n")
+    assert report.startswith("Nothing stands out: the traced threads were held up for 73.9us in "
+                             "10.00s.\n\n")
+    assert b2a.run("-F", "latency", "--to", "150us", scene).startswith(
+        "81% of the time in I/O went to waiting in the I/O queue, behind requests of backup[20] on "
+        "sda (mq-deadline).\n")
     for part in ("  pread64  db[10]  /data  72.6us", "pread64 failed with EIO, for db[10]",
                  "sda read failed with EIO", "sda D2C", "Set aside as idle: 10.00s"):
         assert part in report
     assert " poll " not in report
     assert b2a.run("-F", "latency", "--comm", "nobody", scene).startswith("There is no I/O")
-    assert b2a.run("-F", "latency", "--from", "90us", scene).startswith("80% of the time in I/O "
-                                                                        "went to the device sda.")
+    assert b2a.run("-F", "latency", "--from", "98us", "--to", "104us", scene).startswith(
+        "80% of the time in I/O went to the device sda.")
 
 
 def test_percentiles_are_within_one_percent(b2a):

@@ -2,6 +2,7 @@
 
 import collections
 import random
+import re
 
 import pytest
 
@@ -85,7 +86,8 @@ def test_a_deadlock_of_locks_that_name_no_holder(quick_bpf):
                                 events="default")} & recorder=$!
         until [ -e locked ]; do sleep 0.1; done; sleep 1.5
         kill -KILL $(cat pid); wait $recorder || :""")
-    assert "in a deadlock" in recording.converter.run("-F", "why", *recording.files).split("\n\n")[0]
+    report = recording.converter.run("-F", "why", *recording.files)
+    assert re.match(r"(Was s|S)tuck for .* in a deadlock", report)
 
 
 def random_job(chance, names, depth):
