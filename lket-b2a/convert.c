@@ -172,7 +172,6 @@ static void begin_trace(struct conversion *conversion, struct trace *trace)
 	output->trace = trace;
 	trace->code.folders = &conversion->reading->symbol_folders;
 	filter_begin_trace(conversion->filter, trace);
-	output->has_subject = trace->target || filter_chooses_tasks(conversion->filter);
 	output->window = filter_window(conversion->filter);
 	conversion->interval_ends =
 		output->format->end_interval ? trace->started + output->interval_ns : UINT64_MAX;

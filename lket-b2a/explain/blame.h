@@ -24,12 +24,12 @@ struct reason {
 	enum cause cause;
 	enum activity activity;
 	const char *resource, *sentence;
-	const char *advice;  /* what to look at next */
-	bool holds_bio;	     /* the bio that the thread is submitting waits for this too */
-	bool wraps;	     /* its root is what the thread itself then did, so a chain ends here */
-	const char *plainly; /* in place of the sentence, for a hop of a critical path */
+	const char *advice; /* what to look at next */
+	bool holds_bio;	    /* the bio that the thread is submitting waits for this too */
+	bool wraps;	    /* its root is what the thread itself then did, so a chain ends here */
 	bool is_for_own_task; /* for a child or a thread, whose work counts as the waiter's */
 	bool is_deadlock;
+	const char *plainly; /* in place of the sentence, for a hop of a critical path */
 };
 
 /* The wait for another thread of the process to exit. */

@@ -87,7 +87,7 @@ struct history *history_of(struct histories *histories, struct task *task);
 /* NULL if it is forgotten. */
 static inline struct history *history_by_serial(const struct histories *histories, uint64_t serial)
 {
-	return map_get(&histories->by_serial, serial);
+	return serial ? map_get(&histories->by_serial, serial) : NULL;
 }
 
 /* In the order in which their threads appeared. The caller frees the list's items. */

@@ -37,7 +37,7 @@ static inline uint32_t label_of_blame(struct labels *labels, struct blame *blame
 
 	if (!label || labels->blames.items[label - 1].blame != blame)
 		label = labels_add_blame(labels, blame, ns);
-	labels->blames.items[label - 1].used_at = now;
+	labels->blames.items[label - 1].used_at = MAX(labels->blames.items[label - 1].used_at, now);
 	return label;
 }
 

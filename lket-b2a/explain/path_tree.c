@@ -61,15 +61,14 @@ static const struct actor *group_of(struct path_tree *tree, const struct actor *
 
 static struct blame *without_task(struct blame *blame)
 {
-	return blame && blame->has_task ? blame_bare(blame_cause(blame), blame_activity(blame))
-					: blame;
+	return blame->has_task ? blame_bare(blame_cause(blame), blame_activity(blame)) : blame;
 }
 
 static struct path_step by_name_only(struct path_tree *tree, struct path_step step)
 {
 	step.actor = group_of(tree, step.actor);
 	step.blame = without_task(step.blame);
-	step.unfollowed = without_task(step.unfollowed);
+	step.unfollowed = step.unfollowed ? without_task(step.unfollowed) : NULL;
 	step.call = NULL;
 	return step;
 }

@@ -165,7 +165,8 @@ static void walk_thread(struct subjects *subjects, struct history *history, uint
 		history->task ? thread_of(subjects->histories->threads, history->task) : NULL;
 	uint64_t begin = history->newest ? history->begin : thread ? thread->since : end;
 	struct question question = { history, .until = end_of(history, end), .judge = judge,
-				     .most_hops = MAX(MOST_HOPS_IN_ALL / subjects->subject.threads,
+				     .most_hops = MAX(MOST_HOPS_IN_ALL /
+							      MAX(subjects->subject.threads, 1),
 						      MOST_HOPS_AT_LEAST) };
 
 	/* Runs of chosen actors are walked as one, so that a wait is followed across a new name. */

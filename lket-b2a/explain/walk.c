@@ -37,6 +37,7 @@ struct walk {
 /* Where the time of one jump went. A leaf of NULL is a lock with no known holder. */
 struct sum {
 	uint8_t level;
+	uint64_t start;	   /* a jump gets shorter when the history that it leads to is dropped */
 	uint64_t valid_at; /* 0, unless it has a period that had not ended at that time */
 	VECTOR(struct summed_chain {
 		struct path_node *leaf;
@@ -153,7 +154,8 @@ static const struct sum *sum_of_jump(struct walk *outer, const struct stretch_vi
 	uint64_t reads = walker->reader.present_reads;
 	struct sum *sum = map_get(&walker->sums, view->id);
 
-	if (sum && (!sum->valid_at || sum->valid_at == walker->reader.presents_at)) {
+	if (sum && sum->start == view->jump_start &&
+	    (!sum->valid_at || sum->valid_at == walker->reader.presents_at)) {
 		walker->reader.present_reads += !!sum->valid_at;
 		return sum;
 	}
@@ -172,6 +174,7 @@ static const struct sum *sum_of_jump(struct walk *outer, const struct stretch_vi
 	shorten_sum(&walker->tree_of_sums, sum);
 	sum->valid_at = reads != walker->reader.present_reads ? walker->reader.presents_at : 0;
 	sum->level = view->level;
+	sum->start = view->jump_start;
 	walker->sums_paid_at += 1 << LOWEST_LONG_LEVEL;
 	sum->chains.items =
 		xrealloc(sum->chains.items, sum->chains.count * sizeof(*sum->chains.items));
@@ -187,6 +190,7 @@ static bool take_sum(struct walk *walk, const struct stretch_view *view)
 	const struct frame *frame = last_frame(walk);
 
 	if (!view->id || view->id == walk->unsummed || walk->question->needs_order ||
+	    view->jump_start >= walk->time ||
 	    view->jump_start < MAX(frame->floor, frame->all_wait_since) ||
 	    !(frame->is_bystander || (walk->frames.count == 1 && walk->question->may_sum_own_time)))
 		return false;

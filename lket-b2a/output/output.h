@@ -45,7 +45,6 @@ struct output {
 	const struct budgets *budgets;
 
 	struct period window; /* that the filters leave of this trace */
-	bool has_subject;     /* it may have a clock, as a whole machine has not */
 	const char *filters;  /* as options of a command line, or NULL */
 	bool filters_count_from_start;
 	bool filters_choose_operations;	    /* by more than their tasks and their time */

@@ -91,12 +91,41 @@ static bool is_idle(const struct critical_path *path, const struct path_node *le
 	       (leaf->parent || blame_activity(leaf->step.blame) == ACTIVITY_IDLE);
 }
 
+bool branch_follows_link(const struct branch *tasks)
+{
+	const struct branch *waiter = tasks->parent;
+
+	if (tasks->depth < 2 || (branch_is_own_task(tasks) && branch_is_own_task(waiter)))
+		return false;
+	const struct blame *wait = branch_wait(tasks)->blame, *before = branch_wait(waiter)->blame;
+
+	return key_of_name(waiter->node->step.actor) !=
+		       key_of_name(waiter->parent->node->step.actor) ||
+	       blame_cause(wait) != CAUSE_LOCK || blame_cause(before) != CAUSE_LOCK ||
+	       text_key(wait->object) != text_key(before->object);
+}
+
+static void set_links_keys(struct branch *tasks)
+{
+	const struct branch *parent = tasks->parent;
+
+	if (parent)
+		tasks->earlier_links_key =
+			branch_follows_link(tasks) ? parent->links_key : parent->earlier_links_key;
+	uint64_t wait = !parent			    ? 0
+			: branch_is_own_task(tasks) ? 1
+						    : key_of_wait(branch_wait(tasks)->blame);
+
+	tasks->links_key =
+		map_pair_key(tasks->earlier_links_key, key_of_name(tasks->node->step.actor) + wait);
+}
+
 static void build_branches(struct critical_path *path)
 {
 	struct path_node **nodes = path->subject.tree->nodes.items;
 	size_t count = path->subject.tree->nodes.count;
 	AUTO_FREE uint64_t *totals = xcalloc(count + 1, sizeof(*totals));
-	AUTO_FREE struct branch **tasks = xcalloc(count + 1, sizeof(struct branch *));
+	struct branch **tasks = path->tasks_of_node = xcalloc(count + 1, sizeof(struct branch *));
 	struct builder builder = { path };
 
 	for (size_t i = count; i--;) {
@@ -113,6 +142,7 @@ static void build_branches(struct critical_path *path)
 					 key_of_name(node->step.actor) +
 						 (hop ? key_of_wait(hop->step.blame) : 0),
 					 node, totals[i]);
+		set_links_keys(tasks[i]);
 		if (!node->ns)
 			continue;
 		struct branch *cause = add_to_branch(
@@ -209,7 +239,8 @@ static void describe_step(const struct critical_path *path, struct main_step *st
 		if (!node->ns || strcmp(node->step.actor->is.comm, named->is.comm) != 0)
 			continue;
 		step->has_namesakes |= node->step.actor->is.tid != named->is.tid;
-		if (is_idle(path, node) != of_idle || first_cause_of(node) != cause)
+		if (is_idle(path, node) != of_idle || first_cause_of(node) != cause ||
+		    path->tasks_of_node[node->id]->links_key != step->tasks->links_key)
 			continue;
 		breakdown_add(&step->did, &(struct share){ node->ns, node->step.blame });
 		if (add_to_sum(&sums, (uintptr_t)node->step.actor, node->ns) > step->ns / 2 &&
@@ -235,21 +266,21 @@ static void find_main_step(const struct critical_path *path, struct main_step *s
 {
 	bool of_idle = step == &path->idling;
 	enum cause cause = step->cause;
-	struct map by_name = { 0 }, by_chain = { 0 };
-	uint64_t name = 0, longest_chain = 0;
+	struct map by_links = { 0 }, by_chain = { 0 };
+	uint64_t links = 0, longest_chain = 0;
 
-	/* The first round finds the name, and the second its longest chain. */
+	/* The first round finds the links, and the second their longest chain. */
 	for (int round = 0; round < 2; round++) {
 		vector_for_each(row, &path->rows) {
 			const struct branch *tasks = branch_tasks(*row);
-			uint64_t key = key_of_name((*row)->node->step.actor), ns;
+			uint64_t key = tasks->links_key, ns;
 
 			if (!(*row)->idle_ns == of_idle || first_cause_of((*row)->node) != cause)
 				continue;
-			if (!round && (ns = add_to_sum(&by_name, key, (*row)->ns)) > step->ns) {
+			if (!round && (ns = add_to_sum(&by_links, key, (*row)->ns)) > step->ns) {
 				step->ns = ns;
-				name = key;
-			} else if (round && key == name &&
+				links = key;
+			} else if (round && key == links &&
 				   (ns = add_to_sum(&by_chain, (uintptr_t)tasks, (*row)->ns)) >
 					   longest_chain) {
 				longest_chain = ns;
@@ -257,7 +288,7 @@ static void find_main_step(const struct critical_path *path, struct main_step *s
 			}
 		}
 	}
-	map_free(&by_name, NULL);
+	map_free(&by_links, NULL);
 	map_free(&by_chain, NULL);
 	if (step->tasks)
 		describe_step(path, step, cause, of_idle);
@@ -349,6 +380,7 @@ void critical_path_destroy(struct critical_path *path)
 		free((*branch)->branches.items);
 		free(*branch);
 	}
+	free(path->tasks_of_node);
 	free(path->all.items);
 	free(path->tops.items);
 	free(path->rows.items);

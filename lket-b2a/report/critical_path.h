@@ -37,6 +37,9 @@ struct branch {
 	uint64_t node_ns;
 	bool several_culprits; /* of a row: they share a name, and not a pid */
 
+	/* Of tasks: equal for the chains that a headline gives in the same words. */
+	uint64_t links_key, earlier_links_key;
+
 	/* Of a cause: the call that has most of it, or NULL. */
 	const struct call_label *call;
 	uint64_t call_ns;
@@ -46,7 +49,7 @@ struct branch {
 	branch_list branches; /* longest first */
 };
 
-/* What the headline is about: the time with one cause whose chains end in tasks of one name. */
+/* What the headline is about: the time with one cause whose chains have the same links. */
 struct main_step {
 	enum cause cause;
 	uint64_t ns;
@@ -61,6 +64,7 @@ struct main_step {
 
 struct critical_path {
 	struct report_subject subject;
+	struct branch **tasks_of_node;	/* by the node's id */
 	branch_list all, tops;		/* the latter have no parent */
 	branch_list rows;		/* the longest, longest first */
 	uint64_t other_ns[CAUSE_COUNT]; /* of the rest of the rows */
@@ -101,6 +105,17 @@ static inline const struct path_step *branch_wait(const struct branch *tasks)
 {
 	return tasks->parent ? &tasks->node->parent->step : NULL;
 }
+
+static inline bool branch_is_own_task(const struct branch *tasks)
+{
+	return branch_wait(tasks)->blame->reason->is_for_own_task;
+}
+
+/*
+ * Whether a headline names the task that waited for these. It leaves out a parent that only waited
+ * for its child, and a namesake that was only ahead in the queue for the same thing.
+ */
+bool branch_follows_link(const struct branch *tasks);
 
 /* Of a branch's tasks: the pid or the tid that they share, or NULL. */
 struct value branch_pid(const struct branch *branch);

@@ -110,19 +110,12 @@ static void add_last_task(struct words *name, const struct main_step *step)
 	words_add_string(name, ")");
 }
 
-static bool is_own_task(const struct branch *tasks)
-{
-	return branch_wait(tasks)->blame->reason->is_for_own_task;
-}
-
-/* A parent that only waited for its child is left out. */
 static void add_links(struct words *words, const struct main_step *step)
 {
 	branch_list chain = branch_chain(step->tasks), links = { 0 };
 
 	for (size_t i = 1; i < chain.count; i++)
-		if (i + 1 == chain.count || !is_own_task(chain.items[i]) ||
-		    !is_own_task(chain.items[i + 1]))
+		if (i + 1 == chain.count || branch_follows_link(chain.items[i + 1]))
 			vector_push(&links, chain.items[i]);
 	for (size_t i = 0; i < links.count; i++) {
 		const struct branch *tasks = links.items[i];
@@ -137,7 +130,7 @@ static void add_links(struct words *words, const struct main_step *step)
 			add_last_task(&name, step);
 		else
 			add_name(&name, &tasks->node->step.actor->is);
-		if (is_own_task(tasks)) {
+		if (branch_is_own_task(tasks)) {
 			words_add_string(words, "waited for ");
 			words_add_string(words, name.bytes);
 		} else {
@@ -240,9 +233,9 @@ struct value path_remainder(struct words *words, const struct critical_path *pat
 	const struct main_step *work = &path->work;
 
 	words->size = 0;
-	if (!work->tasks || path->is_idle || work->ns >= work->cause_ns - work->cause_ns / 4)
+	if (!work->tasks || path->is_idle || is_nearly_all(work->ns, work->cause_ns))
 		return NULL_VALUE;
-	words_add_string(words, "With other tasks, ");
+	words_add_string(words, "With other steps, ");
 	add_time(words, work->cause_ns);
 	words_add_string(words, " (");
 	words_add_percent(words, work->cause_ns, path->subject.ns);

@@ -111,8 +111,7 @@ struct lket_conflict_search {
 
 #define LKET_READ_LOCK 0 /* F_RDLCK */
 
-/* Two locks conflict if their owners differ, their bytes overlap, and one of them is for writing.
- */
+/* Two locks conflict if their owners differ, their bytes overlap, and one is for writing. */
 static long lket_check_conflict(__u32 index, struct lket_conflict_search *search)
 {
 	search->link = (__u64)LKET_PEEK((struct list_head *)search->link, next);
@@ -120,7 +119,8 @@ static long lket_check_conflict(__u32 index, struct lket_conflict_search *search
 		return true;
 	__u64 held = search->link - LKET_FILE_LOCK_OFFSET(list), asked = search->request;
 
-	if (LKET_IN_FILE_LOCK(__u64, held, owner) == LKET_IN_FILE_LOCK(__u64, asked, owner) ||
+	if (search->pid ||
+	    LKET_IN_FILE_LOCK(__u64, held, owner) == LKET_IN_FILE_LOCK(__u64, asked, owner) ||
 	    LKET_PEEK((struct file_lock *)held, fl_end) <
 		    LKET_PEEK((struct file_lock *)asked, fl_start) ||
 	    LKET_PEEK((struct file_lock *)asked, fl_end) <
@@ -129,10 +129,12 @@ static long lket_check_conflict(__u32 index, struct lket_conflict_search *search
 	     LKET_IN_FILE_LOCK(__u8, asked, type) == LKET_READ_LOCK))
 		return false;
 	search->pid = LKET_IN_FILE_LOCK(__u32, held, pid);
-	return true;
+	return false;
 }
 
-/* A refused request has no blocker. Returns the process whose lock in the list is in its way, or 0.
+/*
+ * A refused request has no blocker. Returns the process whose lock in the list is in its way, or 0.
+ * The list may change meanwhile, so only a walk that comes back to its head is believed.
  */
 LKET_OUTLINE int lket_conflicting_holder(__u64 head, __u64 request)
 {
@@ -140,7 +142,7 @@ LKET_OUTLINE int lket_conflicting_holder(__u64 head, __u64 request)
 
 	if (head)
 		LKET_LOOP(LKET_MAX_FILE_LOCKS, lket_check_conflict, &search);
-	return search.pid;
+	return search.link == head ? search.pid : 0;
 }
 
 /* The kind of file lock that a typed, sleeping task may be waiting for. False if there is none. */

@@ -51,8 +51,9 @@ static bool load(struct session *session, struct settings *settings, struct erro
 	kernel_fill_settings(kernel, settings);
 	settings->copies_to_maps = !user_copies_can_hang(kernel);
 	if (!settings->copies_to_maps) {
-		session->programs.unsafe_copies = "no path argument, string of a probe or stack of "
-						  "a call, as " USER_COPIES_HANG;
+		session->programs.unsafe_copies =
+			"no path argument, string of a probe, arguments of a program "
+			"or stack of a call, as " USER_COPIES_HANG;
 		settings->stacks_from_ns = 0;
 	}
 	kernel_fill_io_flags(kernel, io_flags, sizeof(io_flags));

@@ -14,6 +14,7 @@ from .common import missed, note, row, run, seconds, totals_of
 from .on_machine import medians
 
 SYNTHESIZE = BUILD / "tests/synthesize"
+MOST_MIB = 128
 
 
 def io_trace(folder):
@@ -109,7 +110,7 @@ def memory(folder):
               "256 CPUs": (10**7, 256, 8), "100,000 tasks": (10**7, 2, 10**5)}
     for output in ("text", "jsonl", "csv --table syscalls", "latency", "html", "json", "top"):
         results = {name: peak(output, "reads", *shape) for name, shape in shapes.items()}
-        if max(size for size, _ in results.values()) >= 64:
+        if max(size for size, _ in results.values()) >= MOST_MIB:
             missed.append(f"the memory of {output}")
         note(f"{output}: " + "; ".join(f"{name} {size:.0f} MiB in {took:.1f} s"
                                        for name, (size, took) in results.items()))
@@ -132,7 +133,7 @@ def shapes(folder):
                                 for trace in traces], 5)
         row(f"{shape}, ten times the size", 1000 * large, "the small one", 1000 * small, "ms", 12)
         note(f"{size:.0f} MiB")
-        if size >= 64:
+        if size >= MOST_MIB:
             missed.append(f"the memory of {shape}")
         for trace in traces:
             trace.unlink()

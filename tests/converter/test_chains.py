@@ -100,7 +100,7 @@ def test_a_siblings_first_wait_is_for_work_unless_a_holder_is_named(b2a, holder,
 
 
 @pytest.mark.parametrize("pid, cause", [(5, "lock"), (10, "sleep")])
-def test_a_thread_that_has_asked_its_sibling_is_held_up_unless_that_is_the_main_one(b2a, pid, cause):
+def test_a_thread_that_has_asked_its_sibling_is_held_up_unless_by_the_main_one(b2a, pid, cause):
     scene = Scene()
     scene.task(10, "db", pid=pid)
     scene.sleep(100, 800, 10, SLEEPING, by=WAITER, waker_cpu=WAITER)

@@ -240,7 +240,8 @@ def test_a_futex_means_the_same_whatever_its_value(b2a, value):
     report = b2a.report("--pid", main.pid, program.finish())
     waited = {row["via"][0]["comm"] for row in report["critical_path"] if row["via"]}
     assert (waited, report["stuck"]) == ({"victim"}, [])
-    assert {row["comm"] for row in report["slowest"] if row["counted_ns"] > MS} == {"make", "victim"}
+    assert {row["comm"] for row in report["slowest"] if row["counted_ns"] > MS} == \
+        {"make", "victim"}
 
 
 def all_asleep(has_timeout):

@@ -79,7 +79,8 @@ def test_a_run_that_slept_is_not_blamed_on_a_moment_without_a_cpu(b2a):
         run.switch(woken + MS, 20, 10)
         run.call(nanosleep, start, woken + MS + 100)
     shown = b2a.run("-F", "why", run)
-    assert shown.startswith("Nothing stands out: the traced threads were held up for 4.0ms in 1.99s.")
+    assert shown.startswith(
+        "Nothing stands out: the traced threads were held up for 4.0ms in 1.99s.")
     assert "Next:" not in shown
     shown = b2a.run("-F", "why", "--comm", "db", run)
     assert "it was sleeping in nanosleep. Nothing else" in shown and "Next:" not in shown

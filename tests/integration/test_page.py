@@ -130,7 +130,7 @@ def test_a_cause_shows_when_it_happened(show, fragment):
 def test_the_headlines_figures_have_rows_and_causes_their_meaning(show, name):
     page = show(FIXTURES / f"incidents/{name}.lket.zst")
     figures = re.findall(r"\d+%", page.texts("h1")[0])
-    assert figures and set(figures) <= set(page.texts("td", "Where the time went"))
+    assert figures and set(figures) <= set(page.texts("td", "The critical path"))
     meanings = page.texts(".depth0 .meaning")
     assert len(meanings) == len(causes(page)) and all(len(text) > 15 for text in meanings)
     assert all(link.get_attribute("title").endswith(".") for link in page.all("a[href*='cause=']"))

@@ -19,7 +19,8 @@ def test_the_headline_names_the_lock_and_its_holder(first_recorder, tmp_path):
     # A slow machine must not pass for a slow job, so the lock is held for longer.
     job = file_named("job").replace("sleep 2", "sleep 6")
     recording = first_recorder.record("sh job", f"cat > job <<'END'\n{job}END", **options)
-    assert re.match(r"sh took [\d.]+ s\. For [\d.]+ s \(\d+%\) it waited for flock, which waited for "
+    assert re.match(r"sh took [\d.]+ s\. For [\d.]+ s \(\d+%\) it waited for flock, "
+                    r"which waited for "
                     r"a lock on \S+/log, held by sleep\b.*, which was sleeping",
                     recording.converter.run("-F", "why", *recording.files))
     if first_recorder.name == "tapset":

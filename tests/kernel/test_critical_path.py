@@ -119,7 +119,8 @@ def test_random_scripts(bpf_here, seed):
     found = collections.Counter()
     for (_, name, _), ns in path_of(recording.converter.report(*recording.files)).items():
         found[name] += ns / 1e9
-    assert {name: seconds for name, seconds in found.items() if name in names and seconds > 0.1} == \
+    assert {name: seconds for name, seconds in found.items()
+            if name in names and seconds > 0.1} == \
         pytest.approx(pauses, rel=0.1), script
 
 
@@ -127,5 +128,6 @@ def test_random_scripts(bpf_here, seed):
 def test_arguments_are_recorded_only_on_request(any_bpf, option):
     recording = any_bpf.record("sh -c 'sleep 0.5 0.0123; :'", events="default", options=option)
     assert (b"0.0123" in recording.files[0].read_bytes()) == bool(option)
-    assert ("sleep (sleep 0.5 0.0123)" in recording.converter.run("-F", "why", *recording.files)) == \
+    report = recording.converter.run("-F", "why", *recording.files)
+    assert ("sleep (sleep 0.5 0.0123)" in report) == \
         bool(option)

@@ -131,7 +131,8 @@ class Task:
     def ask(self, server, work):
         own, its = 1000 + 2 * server.tid, 1001 + 2 * server.tid
         self.scene.socket(own, CLIENT, "127.0.0.1", 80, server.tid)
-        self.scene.call(WRITE, self.at + 1, self.at + 2, ret=1, tid=self.tid, cpu=self.tid, file=own)
+        self.scene.call(WRITE, self.at + 1, self.at + 2, ret=1, tid=self.tid, cpu=self.tid,
+                        file=own)
         self.scene.socket(its, SERVER, "127.0.0.1", server.tid, 80)
         return self.block(READ, file=own).wait_while(server, work)
 
@@ -166,7 +167,8 @@ class Program(Scene):
     def refuse(self, task, holder):
         """The task is refused a lock on /data."""
         task.compute(10)
-        self.control(35, struct.pack("<BIQBBIBQI", 3, task.tid, 1, 7, 1, holder.pid, 0, self.data, 0),
+        self.control(35, struct.pack("<BIQBBIBQI", 3, task.tid, 1, 7, 1, holder.pid, 0,
+                                     self.data, 0),
                      task.tid, task.at)
 
     def finish(self):

@@ -349,14 +349,13 @@ static void begin_trace(struct output *output)
 		error_set_usage(&output->error,
 				"a Perfetto file holds one trace; convert each by itself");
 	perfetto->begun = true;
-	output->results =
-		(struct listener){ .context = perfetto,
-				   .call = add_call,
-				   .span = add_span,
-				   .request = add_request,
-				   .layer = add_layer,
-				   .operation = output->has_subject ? skip_operation : NULL,
-				   .path_part = add_path_part };
+	output->results = (struct listener){ .context = perfetto,
+					     .call = add_call,
+					     .span = add_span,
+					     .request = add_request,
+					     .layer = add_layer,
+					     .operation = skip_operation,
+					     .path_part = add_path_part };
 }
 
 static void end_trace(struct output *output)
