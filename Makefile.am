@@ -136,7 +136,7 @@ tests/lket-b2a-sanitized: $(sanitized_objects)
 WORKERS = $(shell echo $$(($$(nproc) < 4 ? $$(nproc) * 2 : 8)))
 pytest = LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -n $(WORKERS) --dist loadgroup \
 	-m '$(1)' $(addprefix $(srcdir)/tests/,$(or $(TESTED),$(2))) $(PYTEST_FLAGS)
-test-programs: all $(check_PROGRAMS) tests/lket-b2a-sanitized tests/fuzzer
+test-programs: all $(check_PROGRAMS) tests/lket-b2a-sanitized tests/fuzzer tests/synthesize$(EXEEXT)
 
 quick: all
 	$(call pytest,size_quick,converter commands)

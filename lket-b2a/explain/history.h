@@ -9,8 +9,8 @@
  * stack". So any time is found in a logarithmic number of steps, and any period is covered by that
  * many jumps. The holders of a lock form such a list too.
  */
-#ifndef LKET_EXPLAIN_HIEXPLANATION_H
-#define LKET_EXPLAIN_HIEXPLANATION_H
+#ifndef LKET_EXPLAIN_HISTORY_H
+#define LKET_EXPLAIN_HISTORY_H
 
 #include "explain/explanation.h"
 #include "explain/labels.h"
