@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/critical_path.h"
 
+#include "kernel/interrupts.h"
+
 #define MOST_ROWS 200
 
 struct builder {
@@ -294,10 +296,17 @@ static void find_main_step(const struct critical_path *path, struct main_step *s
 		describe_step(path, step, cause, of_idle);
 }
 
+/*
+ * Some I/O belongs to any computation, and interrupts do not. They are unusual from the load on at
+ * which the recorders keep them.
+ */
 static bool stands_out(const struct critical_path *path, const struct main_step *step)
 {
-	return step->cause_ns >=
-	       MAX(path->subject.longest_ns / PARTS_FOR_HEADLINE, SHORTEST_FOR_ADVICE_NS);
+	uint64_t parts = step == &path->hold_up && step->cause == CAUSE_INTERRUPT
+				 ? LKET_PARTS_FOR_INTERRUPT_LOAD
+				 : PARTS_FOR_HEADLINE;
+
+	return step->cause_ns >= MAX(path->subject.longest_ns / parts, SHORTEST_FOR_ADVICE_NS);
 }
 
 static void choose_steps(struct critical_path *path)

@@ -4,7 +4,7 @@
  *
  * Each CPU has a meter, which is told when an interrupt begins and ends. Every CPU has interrupts
  * all the time, and recording each would flood the trace. So one is reported only if it is long, or
- * while interrupts take a tenth of the CPU's time. A hard interrupt inside a soft one counts as
+ * while interrupts take a twentieth of the CPU's time. A hard interrupt inside a soft one counts as
  * part of it.
  */
 #ifndef LKET_KERNEL_INTERRUPTS_H
@@ -28,6 +28,7 @@ struct lket_interrupt_meter {
 };
 
 #define LKET_INTERRUPT_WINDOW_NS 20000000
+#define LKET_PARTS_FOR_INTERRUPT_LOAD 20
 #define LKET_LONG_INTERRUPT_NS 1000000
 #define LKET_LEAST_INTERRUPT_NS 20000
 #define LKET_NO_INTERRUPT_NUMBER 0xFFFFFFFF
@@ -41,12 +42,14 @@ LKET_INLINE __u64 lket_meter_interrupt(struct lket_interrupt_meter *meter, int i
 
 	meter->began = 0;
 	if (now - meter->window_began >= LKET_INTERRUPT_WINDOW_NS) {
-		meter->is_loaded = meter->window_ns * 10 >= now - meter->window_began;
+		meter->is_loaded = meter->window_ns * LKET_PARTS_FOR_INTERRUPT_LOAD >=
+				   now - meter->window_began;
 		meter->window_began = now;
 		meter->window_ns = 0;
 	}
 	meter->window_ns += ns;
-	meter->is_loaded |= meter->window_ns * 10 >= LKET_INTERRUPT_WINDOW_NS;
+	meter->is_loaded |=
+		meter->window_ns * LKET_PARTS_FOR_INTERRUPT_LOAD >= LKET_INTERRUPT_WINDOW_NS;
 	if (!tid || (!meter->is_loaded && ns < LKET_LONG_INTERRUPT_NS))
 		return 0;
 	if (meter->tid != tid)

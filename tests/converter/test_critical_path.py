@@ -11,7 +11,7 @@ import pytest
 
 from support.paths import B2A, BUILD, FIXTURES
 from support.programs import EXIT, MS, Program, path_of
-from support.scenes import NANOSLEEP, POLL, READ, WAIT4, Scene
+from support.scenes import NANOSLEEP, POLL, READ, SOFTIRQ, WAIT4, Scene
 from support.writer import START, X86_64, text
 
 SECOND = 1000 * MS
@@ -279,6 +279,16 @@ def test_a_wait_beside_more_computing_gets_the_advice(b2a):
         "make took 3.00 s. For 2.00 s (67%) it was computing. For 1.00 s (33%) it waited for the "
         "device sda (in pread64 of /data).")
     assert "sda" in b2a.report(program)["next"]
+
+
+@pytest.mark.parametrize("ms, cause", [(20, "running"), (80, "interrupt")])
+def test_interrupts_beside_computing_get_advice_unless_they_are_few(b2a, ms, cause):
+    program = Program()
+    program.main.compute(SECOND).event("interrupt.time", context=SOFTIRQ, kind=1, number=3,
+                                       ns=ms * MS)
+    report = b2a.report(program.finish())
+    assert report["verdict"]["cause"] == cause
+    assert ("NET_RX" in (report["next"] or "")) == (cause == "interrupt")
 
 
 def test_a_command_that_has_not_ended_is_followed_into_its_child(b2a):
