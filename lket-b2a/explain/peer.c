@@ -207,7 +207,7 @@ static void explain(void *state, const struct wait *wait)
 		held_up_by(wait, explanation->end, wait->waker, channel_of(wait, awaited));
 	else if (awaited)
 		explain_unanswered(wait, awaited);
-	else if (other && !is_kernel_thread(&thread->task->is))
+	else if (wait->wakeup && other && !is_kernel_thread(&thread->task->is))
 		(wait->waker ? explain_channel : explain_signal)(wait);
 }
 
