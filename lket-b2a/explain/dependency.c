@@ -171,6 +171,8 @@ void dependency_note_wakeup(const struct wait *wait)
 
 	if (edge && goes_on && !may_go_on)
 		history_add_edge(wait->evidence->histories, history, sleeper->timeouts_after, edge);
+	if (edge && blame_cause(edge->blame) == CAUSE_LOCK)
+		sleeper->waited_for_lock_until = explanation->end;
 	sleeper->has_paused = wait->class == CALL_AWAITS_TIME;
 	if (!may_go_on) {
 		sleeper->timeouts_place = 0;

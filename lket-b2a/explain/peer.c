@@ -81,11 +81,18 @@ static void explain_unanswered(const struct wait *wait, const struct conversatio
 		explanation_add(wait->explanation, wait->explanation->end, &spec);
 }
 
-/* A child that was killed had not finished, so its life so far was not waited for. */
+/*
+ * A child that was killed had not finished, so its life so far was not waited for. Nor was it if
+ * the parent waited for a lock until the child was exiting, as when that exit released the lock.
+ */
 static void wait_for_child(const struct wait *wait, struct history *child)
 {
+	bool is_only_reaped =
+		child->was_killed ||
+		(child->exited_at && wait->sleeper->waited_for_lock_until >= child->exited_at);
+
 	depend_on(wait, wait->explanation->end,
-		  &(struct dependency){ child->was_killed ? EDGE_TASK : EDGE_CHILD, WAIT_FOR_CHILD,
+		  &(struct dependency){ is_only_reaped ? EDGE_TASK : EDGE_CHILD, WAIT_FOR_CHILD,
 					.target = child->serial, .spec = { &for_child } });
 }
 

@@ -35,6 +35,8 @@ struct sleeper {
 	 */
 	uint64_t given_lock_at, given_lock, holders;
 
+	uint64_t waited_for_lock_until; /* the end of its last wait for the holder of any lock */
+
 	/* If its last sleeps have timed out in one place: that, and how things stood before them.
 	 */
 	uint64_t timeouts_place, timeouts_after, kind_before_timeouts;

@@ -11,7 +11,7 @@ import pytest
 
 from support.paths import B2A, BUILD, FIXTURES
 from support.programs import EXIT, MS, Program, path_of
-from support.scenes import NANOSLEEP, POLL, READ, SOFTIRQ, WAIT4, Scene
+from support.scenes import DEAD, FLOCK, NANOSLEEP, POLL, READ, SOFTIRQ, WAIT4, Scene
 from support.writer import START, X86_64, text
 
 SECOND = 1000 * MS
@@ -122,6 +122,21 @@ def test_the_path_ends_in_the_thread_that_ended_the_process(b2a):
     program.main.read_disk(SECOND).exit()
     spinner.exit(call=EXIT)
     assert first_row(b2a, program) == ((), "make", "device", 1000)
+
+
+@pytest.mark.parametrize("names_holder", [False, True])
+def test_a_lock_that_a_childs_exit_releases_stays_on_the_path(b2a, names_holder):
+    program = Program()
+    main, holder = program.main, program.main.start("holder")
+    main.compute(100).block(FLOCK, file=program.data)
+    if names_holder:
+        program.event("lock.wait", main.at - 1, tid=main.tid, cpu=main.tid, task_tid=main.tid,
+                      lock_id=1, kind=6, holder_tid=holder.tid, file=program.data)
+    main.wait_while(holder, lambda task: task.read_disk(SECOND).event("process.exit"))
+    holder.compute(MS).wake(main.block(WAIT4))
+    holder.compute(10).event("tskdispatch.ctxswitch", prev_state=DEAD, next_tid=0)
+    main.resume().compute(MS)
+    assert "it waited for a lock on /data, held by holder" in headline(b2a, program.finish())[0]
 
 
 def test_a_locks_holder_is_shown_only_for_the_wait(b2a):
