@@ -76,8 +76,8 @@ def test_a_lock_that_names_no_holder(first_recorder):
 
 @pytest.mark.parametrize("program, culprit", [(REFUSED, "migrator"), (CONTENDED, "holder")],
                          ids=["refused", "contended"])
-def test_a_light_trace_shows_the_same(quick_bpf, program, culprit):
-    check_wait(Light(quick_bpf.machine), program, culprit)
+def test_a_light_trace_shows_the_same(bpf, program, culprit):
+    check_wait(Light(bpf.machine), program, culprit)
 
 
 def test_a_deadlock_of_locks_that_name_no_holder(quick_bpf):

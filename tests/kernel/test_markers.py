@@ -1,5 +1,6 @@
 """Markers and spans, in programs that know what they did."""
 
+import collections
 import os
 import re
 import shlex
@@ -108,8 +109,19 @@ def test_our_own_markers(bpf_here, compiler, language):
     assert database.one("SELECT id, pid != target_pid FROM app_in_child, traces") == (5, 1)
     assert database.rows("SELECT dur = sum(ns) FROM spans JOIN causes USING (operation_id) "
                          "GROUP BY span_id") == [(1,)] * 5
-    assert database.one("SELECT sum(ns) FROM spans JOIN causes USING (operation_id) "
-                        "WHERE name = 'outer' AND cause = 'sleep'") > 19e6
+    # Some kernels run no tracer while certain tasks are on the CPU. A sleep whose wake-up falls
+    # there is unknown, and every other one lasts exactly from its switch to its wake-up.
+    spent = collections.Counter(dict(database.rows(
+        "SELECT cause, sum(ns) FROM spans JOIN causes USING (operation_id) "
+        "WHERE name = 'outer' GROUP BY cause")))
+    assert spent["sleep"] + spent["unknown"] > 19e6
+    assert spent["sleep"] == database.one("""
+        SELECT total(wakeup.ts - switch.ts) FROM spans
+        JOIN tskdispatch_ctxswitch switch ON prev_tid = spans.tid AND prev_state = 'sleeping'
+            AND switch.ts BETWEEN spans.ts AND end_ts
+        JOIN tskdispatch_wakeup wakeup ON target_tid = spans.tid
+            AND wakeup.ts BETWEEN switch.ts AND end_ts
+        WHERE name LIKE 'step %'""")
     assert {"outer", "step 1", "request"} <= \
         {item.name for item in viewers.Perfetto(recording.converter, *recording.files).slices}
 

@@ -35,8 +35,9 @@ def test_both_recorders_give_the_same_rows(tapset):
             modprobe -a jbd2 nfs nfsd; rm -f /run/holder; echo '{job}' > job""").whole
         found = {"described": database.rows("SELECT event, name, type, hint FROM event_fields")}
         for table, where in tables.items():
-            # Who happens to run a request's events is the kernel's choice.
-            skipped = varying | ({"comm"} if table.startswith(("io", "scsi")) else set())
+            # Who happens to run a request's events, or a packet's softirq, is the kernel's choice.
+            in_any_task = table.startswith(("io", "scsi", "netdev_receive"))
+            skipped = varying | ({"comm"} if in_any_task else set())
             columns = [f'"{name}"' for name in database.column(
                 f"SELECT name FROM pragma_table_info('{table}')") if name not in skipped]
             found[table] = [re.sub(r"\[\d+\]", "[]", repr(row)) for row in database.rows(
