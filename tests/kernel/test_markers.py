@@ -109,12 +109,17 @@ def test_our_own_markers(bpf_here, compiler, language):
     assert database.one("SELECT id, pid != target_pid FROM app_in_child, traces") == (5, 1)
     assert database.rows("SELECT dur = sum(ns) FROM spans JOIN causes USING (operation_id) "
                          "GROUP BY span_id") == [(1,)] * 5
-    # Some kernels run no tracer while certain tasks are on the CPU. A sleep whose wake-up falls
-    # there is unknown, and every other one lasts exactly from its switch to its wake-up.
     spent = collections.Counter(dict(database.rows(
         "SELECT cause, sum(ns) FROM spans JOIN causes USING (operation_id) "
         "WHERE name = 'outer' GROUP BY cause")))
-    assert spent["sleep"] + spent["unknown"] > 19e6
+    # Some kernels run no tracer while certain tasks are on the CPU, so a wake-up can be missing.
+    # The trace then also lacks the switch away from that task. Only that excuses unknown time.
+    missing_switches = database.one("""
+        SELECT count(*) FROM spans, (SELECT ts, next_tid, lead(prev_tid) OVER
+            (PARTITION BY cpu ORDER BY ts) AS next_to_leave FROM tskdispatch_ctxswitch) switch
+        WHERE name = 'outer' AND switch.ts BETWEEN spans.ts AND end_ts
+            AND next_tid != next_to_leave""")
+    assert spent["sleep"] + (spent["unknown"] if missing_switches else 0) > 19e6
     assert spent["sleep"] == database.one("""
         SELECT total(wakeup.ts - switch.ts) FROM spans
         JOIN tskdispatch_ctxswitch switch ON prev_tid = spans.tid AND prev_state = 'sleeping'
