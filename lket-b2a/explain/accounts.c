@@ -6,6 +6,8 @@
 
 static const struct reason no_switches = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
 					   "the scheduler's events are not in the trace" };
+static const struct reason missing_event = { CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
+					     "a wake-up or a switch is missing from the trace" };
 
 struct account {
 	uint64_t ns[ACTIVITY_COUNT];
@@ -42,11 +44,14 @@ static const struct explanation *explain_period(struct accounts *accounts,
 	const struct thread *thread = end->thread;
 
 	explanation_begin(explanation, thread->since, end->until);
-	if (!end->is_expected || !is_recorded(model->feed, LKET_ID_TSKDISPATCH_CTXSWITCH)) {
+	bool has_switches = is_recorded(model->feed, LKET_ID_TSKDISPATCH_CTXSWITCH);
+
+	if (!end->is_expected || !has_switches) {
 		EXPLAIN(explanation, explanation->end,
 			losses_since(model->losses, SUBJECT_ANY, thread->since)
 				? reason_for_holes(model->losses, false)
-				: &no_switches);
+			: has_switches ? &missing_event
+				       : &no_switches);
 		return explanation;
 	}
 	if (thread->state == THREAD_RUNNING)

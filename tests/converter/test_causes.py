@@ -189,3 +189,11 @@ def test_a_sleep_says_where_and_what_ended_it(b2a):
     scene.call(PREAD, 1000, 9100)
     assert waits(b2a, scene, "pread64") == \
         [("sleep", 7900, "in tty_read until n_tty_receive_buf woke it")]
+
+
+def test_a_switch_that_the_kernel_did_not_report(b2a):
+    scene = Scene()
+    scene.enter(1000, PREAD, file=scene.data)
+    scene.switch(2000, 10, 20, SLEEPING)
+    scene.leave(150_000_000, PREAD)
+    assert "a wake-up or a switch is missing from the trace" in b2a.run("-F", "why", scene)

@@ -13,6 +13,7 @@ from support.applications import APPLICATIONS, build
 from support.recorders import workload
 
 FRAMES = "-fno-omit-frame-pointer"
+NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 
 
 def folded(recording, *options):
@@ -110,6 +111,9 @@ def test_time_off_cpu(any_bpf):
     recording = any_bpf.record(program, events="none",
                                options="--stacks --tracepoint sched:sched_switch")
     stacks = folded(recording, "--weight", "off-cpu", "--comm", "allocate")
+    uncounted = re.search(r"up to ([\d.]+)(\w+) of time off CPU", recording.converter.warnings)
+    # Only a guest is sure to report every switch.
+    assert not uncounted or any_bpf.machine.series == "here"
     if any_bpf.machine.series == "rt":  # which lets no page be looked up at a switch
         assert 195e6 < weight_of(stacks, "do_nanosleep_") == weight_of(
             {stack: ns for stack, ns in stacks.items() if "[unknown]" in stack}, "do_nanosleep_")
@@ -121,7 +125,8 @@ def test_time_off_cpu(any_bpf):
     assert all(stack.endswith("schedule_[k]") and re.search(in_libc, stack) for stack in asleep)
     assert recording.whole
     napped = int(re.search(r"napped (\d+)", recording.result.stderr)[1])
-    assert 195e6 < sum(asleep.values()) < napped
+    at_most = float(uncounted[1]) * NANOSECONDS[uncounted[2]] if uncounted else 0
+    assert 195e6 - at_most < sum(asleep.values()) < napped
 
 
 @pytest.mark.integration

@@ -4,13 +4,8 @@
 #include "reader/present.h"
 
 #define SWITCH_TRACEPOINT "sched:sched_switch"
-
-/* A thread that has left its CPU. */
-struct sleeper {
-	uint64_t since;
-	struct weighted_stack *stack; /* NULL until it is known */
-	struct identity task;
-};
+/* The bits of its prev_state for a task that has exited: EXIT_DEAD and EXIT_ZOMBIE. */
+#define TRACEPOINT_EXITED 0x30
 
 struct output *profile_create(const struct output_options *options)
 {
@@ -46,12 +41,14 @@ static struct stack_fields fields_of(const struct profile *profile, const struct
 				       field_hinted(type, HINT_STACK),
 				       field_hinted(type, HINT_WEIGHT), NO_FIELD, NO_FIELD };
 
+	fields.state = (uint8_t)event_type_number(type, "prev_state");
+	fields.is_tracepoint = !strcmp(type->name, SWITCH_TRACEPOINT);
 	fields.count = type->fields.count;
 	fields.were_asked_for = fields.user != NO_FIELD ||
 				(fields.kernel != NO_FIELD && fields.kernel >= type->own_fields);
 	if (profile->weighing == BY_FIELD)
 		fields.weight = (uint8_t)event_type_field(type, profile->field);
-	if (!strcmp(type->name, SWITCH_TRACEPOINT))
+	if (fields.is_tracepoint)
 		fields.next_task = (uint8_t)event_type_number(type, "next_pid");
 	if (!strcmp(type->name, "tskdispatch.ctxswitch"))
 		fields.next_task = (uint8_t)event_type_number(type, "next_tid");
@@ -195,36 +192,47 @@ void profile_begin_trace(struct output *output)
 			(struct listener){ .context = profile, .operation = add_operation };
 }
 
+/* A trace may have each switch twice, as the tracepoint and as our own event. */
+static bool is_followed_switch(const struct profile *profile, const struct stack_fields *fields)
+{
+	return fields->next_task != NO_FIELD &&
+	       (fields->were_asked_for || !profile->has_switch_stacks);
+}
+
+static void give_stack(struct profile *profile, struct sleeper *sleeper, const struct event *event,
+		       const struct stack_fields *fields)
+{
+	struct weighted_stack *stack = stack_of(profile, event, fields, &sleeper->task);
+
+	sleeper->weight = stack ? &stack->weight : NULL;
+}
+
 /* With no stacks from the switches themselves, those that wake-ups have of long sleeps serve. */
 static void follow_sleepers(struct profile *profile, const struct event *event,
 			    const struct stack_fields *fields)
 {
+	struct off_cpu *off_cpu = &profile->off_cpu;
 	struct sleeper *sleeper;
 
 	if (event->loss)
-		map_free(&profile->sleepers, free);
+		off_cpu_forget(off_cpu);
 	if (fields->woken_task != NO_FIELD && !profile->has_switch_stacks &&
-	    (sleeper = map_get(&profile->sleepers, event->values[fields->woken_task].number)))
-		sleeper->stack = stack_of(profile, event, fields, &sleeper->task);
-	if (fields->next_task != NO_FIELD &&
-	    (sleeper = map_remove(&profile->sleepers, event->values[fields->next_task].number))) {
-		if (sleeper->stack && event->ts > sleeper->since)
-			sleeper->stack->weight += event->ts - sleeper->since;
-		free(sleeper);
-	}
+	    (sleeper = map_get(&off_cpu->sleepers, event->values[fields->woken_task].number)))
+		give_stack(profile, sleeper, event, fields);
+	if (is_followed_switch(profile, fields))
+		off_cpu_switch(off_cpu, event, event->values[fields->next_task].number);
 }
 
+/* A thread that has exited does not come back, though another may get its tid. */
 static void note_switch(struct profile *profile, const struct event *event,
 			const struct stack_fields *fields)
 {
-	if (fields->next_task == NO_FIELD || !event->task->is.tid ||
-	    (profile->has_switch_stacks && !fields->were_asked_for))
-		return;
-	struct sleeper *sleeper = NEW(struct sleeper);
+	uint64_t state = event->values[fields->state].number;
+	bool has_exited = fields->is_tracepoint ? state & TRACEPOINT_EXITED
+						: state == LKET_TASK_STATE_DEAD;
 
-	*sleeper = (struct sleeper){ event->ts, stack_of(profile, event, fields, &event->task->is),
-				     event->task->is };
-	free(map_put(&profile->sleepers, event->task->is.tid, sleeper));
+	if (is_followed_switch(profile, fields) && event->task->is.tid && !has_exited)
+		give_stack(profile, off_cpu_begin(&profile->off_cpu, event), event, fields);
 }
 
 void profile_hidden_event(struct output *output, const struct event *event)
@@ -258,7 +266,7 @@ void profile_end_trace(struct output *output)
 {
 	struct profile *profile = (struct profile *)output;
 
-	map_free(&profile->sleepers, free);
+	off_cpu_forget(&profile->off_cpu);
 	profile->fields.count = 0;
 	profile->has_switch_stacks = false;
 }
@@ -290,6 +298,7 @@ stack_list profile_sorted(struct profile *profile)
 		if (((struct weighted_stack *)slot->value)->weight)
 			vector_push(&sorted, slot->value);
 	vector_sort(&sorted, by_frames);
+	off_cpu_warn(&profile->off_cpu);
 	if (!sorted.count)
 		error_set(&profile->writer.output.error, "there are no stacks to weigh; %s",
 			  cures[profile->weighing]);

@@ -4,6 +4,7 @@
 #define LKET_PROFILE_H
 
 #include "common/buffer.h"
+#include "output/stacks/off_cpu.h"
 #include "output/writer.h"
 
 enum weighing {
@@ -28,7 +29,8 @@ typedef VECTOR(struct weighted_stack *) stack_list;
 /* How events of one type count. Each member is a field's index, or NO_FIELD. */
 struct stack_fields {
 	uint8_t user, kernel, weight;
-	uint8_t next_task, woken_task;
+	uint8_t next_task, woken_task, state;
+	bool is_tracepoint;  /* the kernel's own event for a switch */
 	bool were_asked_for; /* the stacks, unlike those that every long sleep has */
 	size_t count;	     /* of the type's fields */
 };
@@ -40,7 +42,7 @@ struct profile {
 	VECTOR(struct stack_fields) fields; /* by the type's index */
 	bool has_switch_stacks;
 	struct map stacks;
-	struct map sleepers; /* by tid */
+	struct off_cpu off_cpu;
 	struct buffer frames;
 };
 
