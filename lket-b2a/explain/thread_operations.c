@@ -138,6 +138,13 @@ static void on_death(struct thread_operations *own, struct task *task)
 	tally_free(&open->other);
 }
 
+/* Some kernels report no switch away from certain tasks. A thread then just turns up on a CPU. */
+static bool lacks_switch_in(const struct thread_operations *own, const struct period_end *end)
+{
+	return is_off_cpu(end->thread) && !end->is_expected && !end->is_switch_in &&
+	       !losses_since(own->model->losses, SUBJECT_SCHEDULING, end->thread->since);
+}
+
 static void on_explained(void *context, const struct explained_period *explained)
 {
 	struct thread_operations *own = context;
@@ -148,11 +155,16 @@ static void on_explained(void *context, const struct explained_period *explained
 		end->wakeup && end->wakeup->slept_in ? end->wakeup->slept_in : thread->slept_in;
 
 	bool is_at_own_work = thread->state == THREAD_RUNNING && !is_diverted(thread);
+	bool turns_up = lacks_switch_in(own, end);
 
+	/* It may have run for long since its wake-up, so a call is not taken to last beyond that.
+	 */
+	if (turns_up && thread->state == THREAD_RUNNABLE && !thread->was_preempted)
+		calls_resume(own->model->calls, thread->task, thread->since);
 	if (open->may_go_on && is_at_own_work &&
 	    explained->explanation->end - explained->explanation->start > LONGEST_GAP_NS)
 		end_other(own, thread->task);
-	if (begins_stall(own, thread)) {
+	if (begins_stall(own, thread) && !(turns_up && open->resumed.start)) {
 		tally_begin(&open->other, explained->explanation->start);
 		open->began_running = thread->state == THREAD_RUNNING;
 	}
@@ -168,6 +180,8 @@ static void on_explained(void *context, const struct explained_period *explained
 	/* With no note of the call, this is all that will be known of where it slept. */
 	if (!open->call.start && thread->since <= own->model->feed->since)
 		open->first_stack = slept_in;
+	if (turns_up)
+		calls_resume(own->model->calls, thread->task, end->until);
 	if (end->next == THREAD_DEAD)
 		on_death(own, thread->task);
 	else if (is_diverted(thread))

@@ -297,20 +297,26 @@ static void on_blocked(void *context, struct fields fields)
 	announce(calls, task);
 }
 
+void calls_resume(struct calls *calls, struct task *task, uint64_t ts)
+{
+	struct caller *caller = caller_of(calls, task);
+
+	if (!call_of(calls, task) || !is_light(calls))
+		return;
+	caller->resumed_at = ts;
+	hook_run(&calls->resumed, (&(struct call_change){ task, &caller->call }));
+}
+
 /* A thread that leaves its CPU with no word of its call is not in one. */
 static void on_switch(void *context, struct fields fields)
 {
 	struct calls *calls = context;
 	struct task *next = feed_task(calls->feed, fields, NUMBER(fields, next_tid));
-	struct caller *caller = caller_of(calls, next);
 
 	calls_end_resumed(calls, fields.event->task);
 	calls_end_resumed(calls, next);
-	caller->has_called = true;
-	if (!caller->in_call)
-		return;
-	caller->resumed_at = fields.event->ts;
-	hook_run(&calls->resumed, (&(struct call_change){ next, &caller->call }));
+	caller_of(calls, next)->has_called = true;
+	calls_resume(calls, next, fields.event->ts);
 }
 
 static void on_note(void *context, struct fields fields)

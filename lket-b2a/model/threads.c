@@ -75,14 +75,18 @@ static void on_traced_event(void *context, struct fields fields)
 
 static void on_blocked(void *threads, struct fields fields)
 {
-	changeable(threads, fields.event->task)->is_traced = true;
+	struct thread *thread = changeable(threads, fields.event->task);
+
+	if (is_off_cpu(thread) && sees_switches(threads))
+		threads_saw_running(threads, fields.event);
+	thread->is_traced = true;
 }
 
 /* Only a traced process has its path told. In a light trace, it may never block. */
 static void on_exec(void *threads, struct fields fields)
 {
 	if (VALUE(fields, path).kind)
-		on_blocked(threads, fields);
+		changeable(threads, fields.event->task)->is_traced = true;
 }
 
 static void set_sleep(struct thread *thread, uint64_t state, bool in_iowait)
@@ -119,6 +123,7 @@ static void switch_in(struct threads *threads, struct thread *thread, const stru
 		&(struct period_end){ .until = event->ts,
 				      .next = THREAD_RUNNING,
 				      .is_expected = thread->state == THREAD_RUNNABLE,
+				      .is_switch_in = true,
 				      .cpu = event->cpu });
 	thread->woken_early = thread->futex.is_known = false;
 }

@@ -77,6 +77,7 @@ struct period_end {
 	bool is_expected; /* else an event is missing, so the state may have changed earlier */
 	uint32_t cpu;	  /* where this was seen, or LKET_NO_CPU */
 	const struct wakeup *wakeup; /* if that ends a sleep */
+	bool is_switch_in;
 };
 
 struct threads {
@@ -94,6 +95,11 @@ const struct thread *thread_of(const struct threads *threads, struct task *task)
 
 /* The event shows that its task is on a CPU, whatever was believed. */
 void threads_saw_running(struct threads *threads, const struct event *event);
+
+static inline bool is_off_cpu(const struct thread *thread)
+{
+	return thread->state == THREAD_ASLEEP || thread->state == THREAD_RUNNABLE;
+}
 
 /* Whether it is kept from its own work, whatever its state. */
 static inline bool is_diverted(const struct thread *thread)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.scenes import (FLOCK, FSYNC, POLL, PREAD, READ, RUNNABLE, SLEEPING, SOFTIRQ,
+from support.scenes import (DEAD, FLOCK, FSYNC, POLL, PREAD, READ, RUNNABLE, SLEEPING, SOFTIRQ,
                             UNINTERRUPTIBLE, Scene, waits_of)
 from support.writer import START, X86_64
 
@@ -99,6 +99,41 @@ def test_a_loss_keeps_two_sleeps_apart(b2a):
     scene.waits_for_disk(4000, 7000, FSYNC, goes_on=1)
     assert [row[2:4] for row in operations(b2a, scene) if row[0] == "fsync"] == \
         [(1000, 1000), (4000, 3000)]
+
+
+@pytest.mark.parametrize("is_woken", [True, False])
+@pytest.mark.parametrize("then", ["exits", "is preempted", "blocks", "wakes another"])
+def test_a_call_outlasts_a_missing_switch_back(b2a, then, is_woken):
+    scene = LightScene()
+    scene.io(1, 10, 900, 900, 5000)
+    scene.blocks(1000, PREAD, file=scene.data)
+    scene.switch(1000, 10, 20, UNINTERRUPTIBLE, iowait=1)
+    if is_woken:
+        scene.wake(5000, 10)
+    if then == "blocks":
+        scene.blocks(9000, POLL)
+        scene.sleep(9000, 9500, state=SLEEPING)
+    elif then == "wakes another":
+        scene.wake(9000, 30, by=10)
+        scene.switch(9000, 10, 20, DEAD)
+    else:
+        scene.switch(9000, 10, 20, DEAD if then == "exits" else RUNNABLE)
+    scene.last_until(20_000)
+    assert b2a.database(scene).rows(f"""SELECT ts - {START}, dur, unfinished, cause, ns
+        FROM operations JOIN causes ON operation_id = id WHERE name = 'pread64'""") == \
+        [(1000, 4000, 0, "device", 4000) if is_woken else (1000, 8000, 0, "unknown", 8000)]
+
+
+def test_a_call_goes_on_past_a_missing_switch_back(b2a):
+    scene = LightScene()
+    scene.io(1, 10, 900, 900, 2000)
+    scene.blocks(1000, FSYNC, file=scene.data)
+    scene.switch(1000, 10, 20, UNINTERRUPTIBLE, iowait=1)
+    scene.wake(2000, 10)
+    scene.waits_for_disk(4000, 7000, FSYNC, goes_on=1)
+    assert operations(b2a, scene) == [("fsync", "/data", 1000, 6000, 0)]
+    assert b2a.database(scene).rows("SELECT cause, sum(ns) FROM causes GROUP BY cause") == \
+        [("device", 4000), ("unknown", 2000)]
 
 
 def test_a_stuck_call_finds_the_io_that_it_submitted_before_it_blocked(b2a):

@@ -57,11 +57,12 @@ def test_signals(any_recorder):
 
 
 @pytest.mark.xdist_group("ping-pong")
-def test_scheduling(any_recorder):
-    recording = any_recorder.shared(workload("ping-pong", 20))
+def test_scheduling(recorder):
+    """Only a guest is sure to report every wake-up and switch."""
+    recording = recorder.shared(workload("ping-pong", 20))
     database, told = recording.whole, recording.told
     # Under PREEMPT_RT, tasks also sleep for spinlocks, and timers run in softirqs.
-    is_rt = any_recorder.machine.series == "rt"
+    is_rt = recorder.machine.series == "rt"
     wakeups = database.one("""SELECT count(*) FROM tskdispatch_wakeup
         WHERE tid = ? AND target_tid = ? AND context = 'task'""", told["pid"], told["partner"])
     assert wakeups >= 20 and (is_rt or wakeups <= 21)  # 20 bytes and the fork

@@ -31,8 +31,8 @@ void off_cpu_switch(struct off_cpu *off_cpu, const struct event *event, uint64_t
 		map_put(&off_cpu->last_switches, event->cpu, last_switch);
 	}
 	/*
-	 * Some kernels report no switch away from certain tasks. A thread that leaves a CPU while it
-	 * seems to sleep came back by such a switch, after the last one that this CPU reported.
+	 * Some kernels report no switch away from certain tasks. A thread that leaves a CPU while
+	 * it seems to sleep came back by such a switch, after the last one that this CPU reported.
 	 */
 	end_sleep(off_cpu, event->task->is.tid, *last_switch, event->ts);
 	end_sleep(off_cpu, next_tid, event->ts, event->ts);

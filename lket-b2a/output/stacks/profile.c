@@ -228,8 +228,8 @@ static void note_switch(struct profile *profile, const struct event *event,
 			const struct stack_fields *fields)
 {
 	uint64_t state = event->values[fields->state].number;
-	bool has_exited = fields->is_tracepoint ? state & TRACEPOINT_EXITED
-						: state == LKET_TASK_STATE_DEAD;
+	bool has_exited =
+		fields->is_tracepoint ? state & TRACEPOINT_EXITED : state == LKET_TASK_STATE_DEAD;
 
 	if (is_followed_switch(profile, fields) && event->task->is.tid && !has_exited)
 		give_stack(profile, off_cpu_begin(&profile->off_cpu, event), event, fields);
