@@ -116,12 +116,21 @@ def test_random_scripts(bpf_here, seed):
     recording = recorder.record("bash job", events="default", before=f"""
         for name in {' '.join(names)}; do ln -s $(command -v sleep) $name; done\n""" +
                                 saved("job", script))
-    found = collections.Counter()
-    for (_, name, _), ns in path_of(recording.converter.report(*recording.files)).items():
+    path = path_of(recording.converter.report(*recording.files))
+    found, slept = collections.Counter(), collections.Counter()
+    for (_, name, cause), ns in path.items():
         found[name] += ns / 1e9
-    assert {name: seconds for name, seconds in found.items()
-            if name in names and seconds > 0.1} == \
-        pytest.approx(pauses, rel=0.1), script
+        slept[name] += ns / 1e9 * (cause == "sleep")
+    assert {name for name in names if found[name] > 0.1} == set(pauses), script
+    # A busy machine adds to a pause, but the path never has more of it than its process lived.
+    lived = dict(recording.whole.rows("""
+        SELECT substr(path, 3), (switch.ts - fork.ts) / 1e9 FROM process_execve execve
+        JOIN process_fork fork ON child_tid = execve.tid
+        JOIN tskdispatch_ctxswitch switch ON prev_tid = execve.tid AND prev_state = 'dead'
+        WHERE path LIKE './pause%'"""))
+    for name, seconds in pauses.items():
+        assert 0.9 * seconds < found[name] <= lived[name], script
+        assert slept[name] < 1.1 * seconds, script
 
 
 @pytest.mark.parametrize("option", ["", "--args"])
