@@ -36,6 +36,14 @@ static void allow_for_losses(const struct losses *losses, struct explanation *ex
 				      holes.until);
 }
 
+static const struct reason *why_unknown(const struct model *model, const struct thread *thread)
+{
+	if (losses_since(model->losses, SUBJECT_ANY, thread->since))
+		return reason_for_holes(model->losses, false);
+	return is_recorded(model->feed, LKET_ID_TSKDISPATCH_CTXSWITCH) ? &missing_event
+								       : &no_switches;
+}
+
 static const struct explanation *explain_period(struct accounts *accounts,
 						const struct period_end *end,
 						struct explanation *explanation)
@@ -44,14 +52,8 @@ static const struct explanation *explain_period(struct accounts *accounts,
 	const struct thread *thread = end->thread;
 
 	explanation_begin(explanation, thread->since, end->until);
-	bool has_switches = is_recorded(model->feed, LKET_ID_TSKDISPATCH_CTXSWITCH);
-
-	if (!end->is_expected || !has_switches) {
-		EXPLAIN(explanation, explanation->end,
-			losses_since(model->losses, SUBJECT_ANY, thread->since)
-				? reason_for_holes(model->losses, false)
-			: has_switches ? &missing_event
-				       : &no_switches);
+	if (!end->is_expected || !is_recorded(model->feed, LKET_ID_TSKDISPATCH_CTXSWITCH)) {
+		EXPLAIN(explanation, explanation->end, why_unknown(model, thread));
 		return explanation;
 	}
 	if (thread->state == THREAD_RUNNING)

@@ -138,7 +138,10 @@ static void on_death(struct thread_operations *own, struct task *task)
 	tally_free(&open->other);
 }
 
-/* Some kernels report no switch away from certain tasks. A thread then just turns up on a CPU. */
+/*
+ * Some kernels report no switch away from certain tasks. The next thread on that CPU then has
+ * events of its own while it still seems to be asleep or runnable.
+ */
 static bool lacks_switch_in(const struct thread_operations *own, const struct period_end *end)
 {
 	return is_off_cpu(end->thread) && !end->is_expected && !end->is_switch_in &&
@@ -155,16 +158,15 @@ static void on_explained(void *context, const struct explained_period *explained
 		end->wakeup && end->wakeup->slept_in ? end->wakeup->slept_in : thread->slept_in;
 
 	bool is_at_own_work = thread->state == THREAD_RUNNING && !is_diverted(thread);
-	bool turns_up = lacks_switch_in(own, end);
+	bool is_switch_missing = lacks_switch_in(own, end);
 
-	/* It may have run for long since its wake-up, so a call is not taken to last beyond that.
-	 */
-	if (turns_up && thread->state == THREAD_RUNNABLE && !thread->was_preempted)
+	/* It may have run for long since its wake-up, so its call ends there. */
+	if (is_switch_missing && thread->state == THREAD_RUNNABLE && !thread->was_preempted)
 		calls_resume(own->model->calls, thread->task, thread->since);
 	if (open->may_go_on && is_at_own_work &&
 	    explained->explanation->end - explained->explanation->start > LONGEST_GAP_NS)
 		end_other(own, thread->task);
-	if (begins_stall(own, thread) && !(turns_up && open->resumed.start)) {
+	if (begins_stall(own, thread) && !(is_switch_missing && open->resumed.start)) {
 		tally_begin(&open->other, explained->explanation->start);
 		open->began_running = thread->state == THREAD_RUNNING;
 	}
@@ -180,7 +182,7 @@ static void on_explained(void *context, const struct explained_period *explained
 	/* With no note of the call, this is all that will be known of where it slept. */
 	if (!open->call.start && thread->since <= own->model->feed->since)
 		open->first_stack = slept_in;
-	if (turns_up)
+	if (is_switch_missing)
 		calls_resume(own->model->calls, thread->task, end->until);
 	if (end->next == THREAD_DEAD)
 		on_death(own, thread->task);

@@ -111,7 +111,7 @@ const struct call *call_of(const struct calls *calls, struct task *task);
 /* The same, but also one that is resumed. */
 const struct call *calls_latest(const struct calls *calls, struct task *task);
 
-/* For when a thread has had a CPU again, though the switch is missing. Only in a light trace. */
+/* The task has a CPU again, so its call is resumed. That happens only in a light trace. */
 void calls_resume(struct calls *calls, struct task *task, uint64_t ts);
 
 /* For when something shows that a resumed call is over. */

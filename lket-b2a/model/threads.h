@@ -77,7 +77,7 @@ struct period_end {
 	bool is_expected; /* else an event is missing, so the state may have changed earlier */
 	uint32_t cpu;	  /* where this was seen, or LKET_NO_CPU */
 	const struct wakeup *wakeup; /* if that ends a sleep */
-	bool is_switch_in;
+	bool is_switch_in;	     /* a switch to the thread ends the period */
 };
 
 struct threads {

@@ -22,6 +22,12 @@ class LightScene(Scene):
     def blocks(self, ts, number, tid=10, **fields):
         self.event("syscall.blocked", ts, tid=tid, name=X86_64 | number, **fields)
 
+    def leaves_cpu_for_disk(self, done, number=PREAD):
+        """Task 10 blocks at 1000, and task 20 gets its CPU. Nothing wakes it yet."""
+        self.io(1, 10, 900, 900, done)
+        self.blocks(1000, number, file=self.data)
+        self.switch(1000, 10, 20, UNINTERRUPTIBLE, iowait=1)
+
     def waits_for_disk(self, since, until, number=PREAD, **fields):
         self.io(1, 10, since - 10, since - 10, until)
         self.blocks(since, number, **{"file": self.data} | fields)
@@ -36,9 +42,7 @@ def operations(b2a, scene):
 
 def test_a_call_lasts_from_its_block_until_it_has_a_cpu_again(b2a):
     scene = LightScene()
-    scene.io(1, 10, 900, 900, 5000)
-    scene.blocks(1000, PREAD, file=scene.data)
-    scene.switch(1000, 10, 20, UNINTERRUPTIBLE, iowait=1)
+    scene.leaves_cpu_for_disk(done=5000)
     scene.wake(5000, 10)
     scene.switch(5500, 20, 10)
     scene.last_until(9_000_000)
@@ -105,9 +109,7 @@ def test_a_loss_keeps_two_sleeps_apart(b2a):
 @pytest.mark.parametrize("then", ["exits", "is preempted", "blocks", "wakes another"])
 def test_a_call_outlasts_a_missing_switch_back(b2a, then, is_woken):
     scene = LightScene()
-    scene.io(1, 10, 900, 900, 5000)
-    scene.blocks(1000, PREAD, file=scene.data)
-    scene.switch(1000, 10, 20, UNINTERRUPTIBLE, iowait=1)
+    scene.leaves_cpu_for_disk(done=5000)
     if is_woken:
         scene.wake(5000, 10)
     if then == "blocks":
@@ -126,9 +128,7 @@ def test_a_call_outlasts_a_missing_switch_back(b2a, then, is_woken):
 
 def test_a_call_goes_on_past_a_missing_switch_back(b2a):
     scene = LightScene()
-    scene.io(1, 10, 900, 900, 2000)
-    scene.blocks(1000, FSYNC, file=scene.data)
-    scene.switch(1000, 10, 20, UNINTERRUPTIBLE, iowait=1)
+    scene.leaves_cpu_for_disk(done=2000, number=FSYNC)
     scene.wake(2000, 10)
     scene.waits_for_disk(4000, 7000, FSYNC, goes_on=1)
     assert operations(b2a, scene) == [("fsync", "/data", 1000, 6000, 0)]

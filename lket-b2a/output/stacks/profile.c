@@ -223,15 +223,19 @@ static void follow_sleepers(struct profile *profile, const struct event *event,
 		off_cpu_switch(off_cpu, event, event->values[fields->next_task].number);
 }
 
+static bool has_exited(const struct event *event, const struct stack_fields *fields)
+{
+	uint64_t state = event->values[fields->state].number;
+
+	return fields->is_tracepoint ? state & TRACEPOINT_EXITED : state == LKET_TASK_STATE_DEAD;
+}
+
 /* A thread that has exited does not come back, though another may get its tid. */
 static void note_switch(struct profile *profile, const struct event *event,
 			const struct stack_fields *fields)
 {
-	uint64_t state = event->values[fields->state].number;
-	bool has_exited =
-		fields->is_tracepoint ? state & TRACEPOINT_EXITED : state == LKET_TASK_STATE_DEAD;
-
-	if (is_followed_switch(profile, fields) && event->task->is.tid && !has_exited)
+	if (is_followed_switch(profile, fields) && event->task->is.tid &&
+	    !has_exited(event, fields))
 		give_stack(profile, off_cpu_begin(&profile->off_cpu, event), event, fields);
 }
 
