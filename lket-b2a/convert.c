@@ -83,9 +83,53 @@ static void pass_subject(void *context, const struct report_subject *subject)
 	NOTIFY(&((struct conversion *)context)->output->results, subject, subject);
 }
 
-static bool chooses_task(void *filter, const struct identity *task)
+static bool chooses_task(void *conversion, const struct identity *task)
 {
-	return filter_passes_task(filter, task);
+	return filter_passes_task(((struct conversion *)conversion)->filter, task);
+}
+
+/* A turn is known to be over only when the next begins, so the present event says nothing of it. */
+static bool is_new_turn(const struct conversion *conversion, uint64_t start, uint64_t end)
+{
+	const struct coverage *coverage = &conversion->output->trace->coverage;
+
+	return !coverage->held ||
+	       !coverage_was_paired(coverage, start, end ?: conversion->output->trace->latest);
+}
+
+static bool takes_request(void *context, const struct service_request *request)
+{
+	struct conversion *conversion = context;
+	const struct turn *turn = request->turn;
+
+	return is_new_turn(conversion, turn->start, turn->last_sent ?: turn->closed) &&
+	       (!conversion->filter->terms.count ||
+		filter_passes_request(conversion->filter, request));
+}
+
+static void pass_service_request(void *context, const struct service_request *request)
+{
+	struct conversion *conversion = context;
+
+	if (conversion->budgets)
+		budgets_see_request(conversion->budgets, request);
+	NOTIFY(&conversion->output->results, service_request, request);
+}
+
+static void pass_query(void *context, const struct connection *connection)
+{
+	struct conversion *conversion = context;
+
+	if (is_new_turn(conversion, connection->query.asked.at, connection->query.answered) &&
+	    filter_passes_query(conversion->filter, connection))
+		NOTIFY(&conversion->output->results, query, connection);
+}
+
+static void pass_service(void *context, const struct service *service,
+			 const struct report_subject *requests, bool are_slow)
+{
+	NOTIFY(&((struct conversion *)context)->output->results, service, service, requests,
+	       are_slow);
 }
 
 static void pass_unpaired(void *context, const struct unpaired *unpaired)
@@ -101,7 +145,9 @@ static void pass_operation(void *context, const struct operation *operation)
 {
 	struct conversion *conversion = context;
 
-	if (!IS_NEW(operation) || !filter_passes_operation(conversion->filter, operation))
+	/* A request has been through takes_request(). */
+	if (operation->kind != OPERATION_REQUEST &&
+	    (!IS_NEW(operation) || !filter_passes_operation(conversion->filter, operation)))
 		return;
 	if (conversion->budgets && operation->kind != OPERATION_SPAN)
 		budgets_see_operation(conversion->budgets, operation);
@@ -137,7 +183,10 @@ static struct listener listener_for(struct conversion *conversion)
 				  .span = pass_span,
 				  .failure = pass_failure,
 				  .path_part = wanted->path_part ? pass_path_part : NULL,
-				  .subject = pass_subject,
+				  .service_request = pass_service_request,
+				  .query = pass_query,
+				  .service = pass_service,
+				  .subject = wanted->subject ? pass_subject : NULL,
 				  .thread_time = pass_thread_time,
 				  .unpaired = pass_unpaired,
 				  .task = pass_task };
@@ -243,8 +292,11 @@ static void convert_trace(struct conversion *conversion, struct trace *trace)
 
 	begin_trace(conversion, trace);
 	struct listener listener = listener_for(conversion);
-	struct scope scope = { filter_window(filter),
-			       filter_chooses_tasks(filter) ? chooses_task : NULL, filter };
+	struct scope scope = {
+		filter_window(filter),	filter_chooses_tasks(filter) ? chooses_task : NULL,
+		takes_request,		conversion,
+		filter->services.count, conversion->reading->remote
+	};
 	struct analysis *analysis =
 		analysis_create(trace, &listener, &conversion->reading->span_rules, &scope);
 
@@ -327,6 +379,7 @@ enum exit_status convert(struct inputs *inputs, struct reading *reading, struct 
 	output->budgets = budgets;
 	output->filters = filter->text.bytes;
 	output->filters_choose_operations = filter_chooses_operations(filter);
+	output->filters_choose_services = filter->services.count;
 	output->filters_count_from_start = filter_counts_from_start(filter);
 	if (!output->fills_terminal)
 		progress_begin(&conversion.progress, inputs);

@@ -21,6 +21,7 @@ struct reading {
 	struct filter filter;
 	span_rule_list span_rules;
 	string_list symbol_folders;
+	const struct remote_requests *remote; /* NULL unless the traces are of several machines */
 };
 
 void reading_free(struct reading *reading);

@@ -6,6 +6,7 @@
 
 #include "common/parse.h"
 #include "format/catalog.h"
+#include "model/addresses.h"
 #include "report/cgroups.h"
 
 bool filter_counts_from_start(const struct filter *filter)
@@ -37,6 +38,7 @@ void filter_free(struct filter *filter)
 	string_list_free(&filter->cgroups);
 	map_free(&filter->cgroup_verdicts, NULL);
 	string_list_free(&filter->devices);
+	string_list_free(&filter->services);
 	string_list_free(&filter->seen_names);
 	free(filter->pids.items);
 	free(filter->tids.items);
@@ -248,7 +250,19 @@ struct row {
 	const struct transfer *transfer;
 	const struct operation *operation;
 	uint64_t files[2];
+
+	/* Of a request: the address that listens, and the one that was connected to. */
+	const struct text *addresses[2];
 };
+
+static bool is_to_service(const struct filter *filter, const struct row *row)
+{
+	vector_for_each(wanted, &filter->services)
+		for (size_t i = 0; i < ARRAY_SIZE(row->addresses); i++)
+			if (row->addresses[i] && address_matches(row->addresses[i], *wanted))
+				return true;
+	return false;
+}
 
 /* A device file's own device is that of /dev, so its name counts too. */
 static bool operation_touches_device(const struct filter *filter, const struct operation *operation)
@@ -295,6 +309,8 @@ static bool meets(struct filter *filter, const struct row *row, enum criterion c
 		return in_ranges(&filter->cpus, true, row->cpu);
 	case BY_DEVICE_NAME:
 		return row_touches_device(filter, row);
+	case BY_SERVICE:
+		return is_to_service(filter, row);
 	case BY_FROM:
 		return row->ts >= moment_ts(filter, &filter->from);
 	case BY_TO:
@@ -353,6 +369,29 @@ bool filter_passes_transfer(struct filter *filter, const struct transfer *transf
 		      (struct row){ passes_id(filter, event), transfer->start, transfer->cpu,
 				    number_if(transfer->timed, transfer->end - transfer->start),
 				    &transfer->submitter, .transfer = transfer });
+}
+
+bool filter_passes_request(struct filter *filter, const struct service_request *request)
+{
+	const struct turn *turn = request->turn;
+
+	return passes(filter, &filter->of_all,
+		      (struct row){ passes_id(filter, LKET_ID_SOCKET_READ), turn->start,
+				    LKET_NO_CPU, request->ns, &turn->server,
+				    .operation = request->operation,
+				    .addresses = { request->service,
+						   turn->connection->server_address } });
+}
+
+bool filter_passes_query(struct filter *filter, const struct connection *connection)
+{
+	const struct query *query = &connection->query;
+
+	return passes(
+		filter, &filter->of_all,
+		(struct row){ passes_id(filter, LKET_ID_SOCKET_READ), query->asked.at, LKET_NO_CPU,
+			      duration_of(query->asked.at, query->answered), &query->client,
+			      .addresses = { connection->service, connection->server_address } });
 }
 
 bool filter_passes_operation(struct filter *filter, const struct operation *operation)

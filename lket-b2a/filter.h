@@ -26,6 +26,7 @@ enum criterion {
 	BY_CGROUP_PATH,
 	BY_CPU,
 	BY_DEVICE_NAME,
+	BY_SERVICE,
 	BY_FROM,
 	BY_TO,
 	BY_DURATION,
@@ -46,7 +47,7 @@ struct outcome {
 struct filter {
 	VECTOR(struct term) terms; /* none: everything passes */
 	struct buffer text;	   /* all of them */
-	string_list events, comms, cgroups, devices;
+	string_list events, comms, cgroups, devices, services;
 	struct map cgroup_verdicts; /* by the text of a path: 1 if it does not pass, 2 if it does */
 	range_list pids, tids, cpus;
 	struct moment from, to;
@@ -90,6 +91,8 @@ bool filter_passes_transfer(struct filter *filter, const struct transfer *transf
 bool filter_passes_operation(struct filter *filter, const struct operation *operation);
 bool filter_passes_span(struct filter *filter, const struct span *span,
 			const struct operation *operation);
+bool filter_passes_request(struct filter *filter, const struct service_request *request);
+bool filter_passes_query(struct filter *filter, const struct connection *connection);
 bool filter_passes_task(struct filter *filter, const struct identity *task);
 
 #endif

@@ -62,6 +62,7 @@ static bool parse_value(struct filter *filter, enum criterion criterion, const c
 	default:
 		string_list_split(criterion == BY_COMM		? &filter->comms
 				  : criterion == BY_CGROUP_PATH ? &filter->cgroups
+				  : criterion == BY_SERVICE	? &filter->services
 				  : criterion == BY_DEVICE_NAME ? &filter->devices
 								: &filter->events,
 				  text);
@@ -92,10 +93,10 @@ static void add_term(struct filter *filter, enum criterion criterion, const char
 bool filter_add(struct filter *filter, const char *name, const char *text, struct error *error)
 {
 	static const char *const names[] = {
-		[BY_EVENT] = "events",	    [BY_PID] = "pid", [BY_TID] = "tid",
-		[BY_COMM] = "comm",	    [BY_CPU] = "cpu", [BY_DEVICE_NAME] = "device",
-		[BY_FROM] = "from",	    [BY_TO] = "to",   [BY_DURATION] = "slower",
-		[BY_CGROUP_PATH] = "cgroup"
+		[BY_EVENT] = "events",	     [BY_PID] = "pid",	      [BY_TID] = "tid",
+		[BY_COMM] = "comm",	     [BY_CPU] = "cpu",	      [BY_DEVICE_NAME] = "device",
+		[BY_FROM] = "from",	     [BY_TO] = "to",	      [BY_DURATION] = "slower",
+		[BY_CGROUP_PATH] = "cgroup", [BY_SERVICE] = "service"
 	};
 	AUTO_FREE char *option = xasprintf("--%s", name);
 	enum criterion criterion = 0;

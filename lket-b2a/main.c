@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/files.h"
+#include "fleet.h"
 #include "gather.h"
 #include "options.h"
 #include "output/baseline.h"
@@ -79,8 +80,23 @@ static bool read_baseline(struct pass *pass, struct options *options, struct err
 	       fail(error, "that is in the baseline, %s", *options->baselines.items);
 }
 
+/* Only a file with a name can be read twice. */
+static void read_fleet(const struct pass *pass, struct options *options,
+		       struct remote_requests *remote)
+{
+	if (inputs_count_traces(pass->inputs) < 2 || inputs_have_pipe(pass->inputs) ||
+	    options->format->shows_only_events)
+		return;
+	for (size_t i = 0; i < options->trace_count; i++)
+		if (!strcmp(options->traces[i], "-"))
+			return;
+	fleet_read(remote, options->traces, options->trace_count);
+	options->reading.remote = remote;
+}
+
 static enum exit_status run(struct options *options)
 {
+	struct remote_requests remote = { 0 };
 	struct pass baseline = { 0 }, pass = { 0 };
 	struct error error = { 0 };
 	enum exit_status status;
@@ -92,6 +108,7 @@ static enum exit_status run(struct options *options)
 		/* Ctrl-C is meant for the recorder, which ends the trace for us. */
 		interrupts_to_ignore = inputs_have_pipe(pass.inputs);
 		output->format = options->format;
+		read_fleet(&pass, options, &remote);
 		output->baseline = baseline.output ? baseline_classes(baseline.output) : NULL;
 		status = convert(pass.inputs, &options->reading,
 				 options->budgets.all.count ? &options->budgets : NULL, output);
@@ -100,6 +117,8 @@ static enum exit_status run(struct options *options)
 	}
 	pass_free(&pass);
 	pass_free(&baseline);
+	options->reading.remote = NULL;
+	remote_requests_free(&remote);
 	return status == EXIT_CONVERTED && (pass.partial || baseline.partial) ? EXIT_PARTIAL
 									      : status;
 }

@@ -74,6 +74,8 @@ static const struct option_row option_rows[] = {
 	  "Keep the tasks in or below these cgroups. Each is a path, a glob, a systemd unit or "
 	  "the start of a container's id." },
 	{ "device", FILTER, "LIST", "Keep these devices, given as sda, /dev/sda, 8:0 or vg-data." },
+	{ "service", FILTER, "LIST",
+	  "Keep only the requests to these addresses, ports or paths of Unix sockets." },
 	{ "from", FILTER, "TIME",
 	  "Keep what is from this time on, such as 1.5s after the start of the trace. A bare "
 	  "number of ten digits or more is a ts." },
@@ -97,7 +99,7 @@ static const struct option_row option_rows[] = {
 	{ .help = "For the format top" },
 	{ "interval", INTERVAL, "TIME",
 	  "Give a block for each interval of this length. The default is 1s." },
-	{ "by", BY, "WHAT", "Give a row to each process, or to each container." },
+	{ "by", BY, "WHAT", "Give a row to each process, container or service." },
 	{ "metrics", METRICS, "FILE", "Keep this file of metrics up to date." },
 	{ .help = "As in the original LKET" },
 	{ "lket-out", 'f', NULL, "Write the format classic to lket.out." },
@@ -215,7 +217,7 @@ static bool take_for_top(struct options *options, int code, const char *value, s
 	if (code == METRICS)
 		options->output.metrics = value;
 	return code == METRICS ||
-	       (code == BY ? parse_grouping(value, &options->output.by_container, error)
+	       (code == BY ? parse_top_view(value, &options->output.view, error)
 			   : parse_interval(value, &options->output.interval_ns, error));
 }
 

@@ -4,6 +4,8 @@
 #include "explain/async_operations.h"
 #include "explain/failures.h"
 #include "explain/lineage.h"
+#include "explain/request_operations.h"
+#include "explain/request_paths.h"
 #include "explain/span_operations.h"
 #include "explain/subject.h"
 #include "explain/thread_operations.h"
@@ -15,6 +17,7 @@ struct analysis {
 	/* The rest is unset unless waits are explained. */
 	struct operations operations;
 	struct thread_operations *thread_operations;
+	struct request_operations requests;
 	struct walker walker;
 	struct subjects *subjects; /* NULL for a live view, which forgets the past */
 };
@@ -63,6 +66,9 @@ static void begin_explaining(struct analysis *analysis, const struct scope *scop
 					       evidence->model->owners);
 	lineage_listen(evidence->histories);
 	walker_init(evidence->walker = &analysis->walker, evidence->histories, blames);
+	analysis->walker.remote = scope->remote ? &scope->remote->tree : NULL;
+	evidence->requests =
+		request_paths_create(evidence->model, evidence->histories, blames, scope->remote);
 	evidence->holders = holders_create(evidence->model, evidence->histories);
 	evidence->failures = failures_create(evidence->model, &analysis->listener);
 	analysis->operations = (struct operations){
@@ -74,8 +80,13 @@ static void begin_explaining(struct analysis *analysis, const struct scope *scop
 	analysis->thread_operations = thread_operations_create(&analysis->operations);
 	async_operations_listen(&analysis->operations);
 	span_operations_listen(&analysis->operations);
-	if (!evidence->histories->window_ns)
-		analysis->subjects = subjects_create(&analysis->operations, scope);
+	analysis->requests = (struct request_operations){ &analysis->operations, *scope };
+	request_operations_listen(&analysis->requests);
+	if (evidence->histories->window_ns)
+		return;
+	analysis->subjects = subjects_create(&analysis->operations, scope);
+	if (analysis->listener.subject)
+		analysis->requests.services = services_create(&analysis->operations);
 }
 
 struct analysis *analysis_create(struct trace *trace, const struct listener *listener,
@@ -137,8 +148,13 @@ static void report_open(struct analysis *analysis, uint64_t end, bool is_last)
 		if ((*task)->analysis)
 			report_open_in_thread(analysis, *task, end, is_last);
 	async_operations_report_open(&analysis->operations, end);
+	if (is_last)
+		connections_finish(evidence->model->connections);
+	else
+		connections_end_answered(evidence->model->connections,
+					 end - MIN(end, NOTICEABLE_NS));
 	if (is_last && analysis->subjects)
-		subjects_report(analysis->subjects, end);
+		subjects_report(analysis->subjects, analysis->requests.services, end);
 	accounts_set_reporting_open(analysis->operations.accounts, false);
 	in_flight_free(&evidence->in_flight);
 	free(tasks.items);
@@ -165,6 +181,8 @@ void analysis_destroy(struct analysis *analysis)
 		explanation_free(&analysis->operations.explanation);
 		free(analysis->operations.reported.items);
 		subjects_destroy(analysis->subjects);
+		services_destroy(analysis->requests.services);
+		request_paths_destroy(analysis->evidence.requests);
 		walker_free(&analysis->walker);
 		holders_destroy(analysis->evidence.holders);
 		free(analysis->evidence.failures);

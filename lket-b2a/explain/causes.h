@@ -76,6 +76,9 @@
 	X(PEER, "peer", peer_explainer, false, "#7b61c9", \
 	  "waiting for another task", ": ", "waited for [%r|another task]", NULL, \
 	  "The thread waited for another task on this machine, such as a child or a server.") \
+	X(BACKLOG, "backlog", no_explainer, false, "#3d348b", \
+	  "waiting for a busy server", ": ", "had a request wait[: %r]", NULL, \
+	  "A request had arrived, but the thread that was to serve it was doing something else.") \
 	X(SLEEP, "sleep", sleep_explainer, false, "#bab0ac", \
 	  "sleeping", " ", "slept[ %r]", \
 	  "was sleeping[ %r]", \

@@ -15,7 +15,13 @@ enum edge_kind {
 	EDGE_SIBLING, /* the same as a child if the target then exits, else as a task */
 	EDGE_RELAY,   /* as a task, but the target only passes things on: its idling is no cause */
 	EDGE_HOLDERS, /* the target is the list of those who held a lock in turn */
+	EDGE_REQUEST, /* the target is the list of stages of the request that the thread has made */
 };
+
+static inline bool edge_leads_to_list(enum edge_kind kind)
+{
+	return kind == EDGE_HOLDERS || kind == EDGE_REQUEST;
+}
 
 /* What the events show of the sleeper's own state. Whether the wait matters is for who asks. */
 enum wait_kind {
@@ -29,7 +35,7 @@ enum wait_kind {
 struct edge {
 	enum edge_kind kind;
 	enum wait_kind wait;
-	uint64_t target; /* a task's serial, or the id of the last stretch in a list of holders */
+	uint64_t target;     /* a task's serial, or the id of the last record in a list */
 	struct blame *blame; /* what the wait is called where it is followed; it names no task */
 };
 

@@ -53,7 +53,7 @@ struct history *history_of(struct histories *histories, struct task *task)
 	return *history;
 }
 
-static void actors_free(struct actor *actor)
+void actors_free(struct actor *actor)
 {
 	while (actor) {
 		struct actor *earlier = actor->earlier;
@@ -88,25 +88,21 @@ history_list histories_in_order(const struct histories *histories)
 	return all;
 }
 
-static uint32_t distance_to(const struct histories *histories, uint64_t id)
-{
-	return id ? (uint32_t)MIN(histories->spool.next_id - id, UINT32_MAX) : 0;
-}
-
 /* Two jumps of one length in a row are joined into one. Returns the new stretch's id. */
 static uint64_t append(struct histories *histories, uint64_t previous_id, struct stretch stretch)
 {
 	struct stretch previous, before;
 
-	stretch.previous = stretch.jump = distance_to(histories, previous_id);
+	stretch.previous = stretch.jump = histories_distance_to(histories, previous_id);
 	stretch.level = 1;
 	if (previous_id && stretch_get(histories, previous_id, &previous) && previous.jump &&
 	    stretch_get(histories, previous_id - previous.jump, &before) &&
 	    before.level == previous.level) {
 		stretch.level = previous.level + 1;
-		stretch.jump = before.jump ? distance_to(histories,
-							 previous_id - previous.jump - before.jump)
-					   : 0;
+		stretch.jump =
+			before.jump ? histories_distance_to(histories, previous_id - previous.jump -
+									       before.jump)
+				    : 0;
 	}
 	*(struct stretch *)spool_append(&histories->spool) = stretch;
 	return histories->spool.next_id - 1;
@@ -118,8 +114,9 @@ static void set_edge(struct histories *histories, struct stretch *stretch, const
 	stretch->edge_kind = edge->kind;
 	stretch->wait_kind = edge->wait;
 	stretch->edge_label = label_of_blame(&histories->labels, edge->blame, UINT64_MAX, now);
-	stretch->target = edge->kind == EDGE_HOLDERS ? distance_to(histories, edge->target)
-						     : (uint32_t)edge->target;
+	stretch->target = edge_leads_to_list(edge->kind)
+				  ? histories_distance_to(histories, edge->target)
+				  : (uint32_t)edge->target;
 }
 
 /* Labels are forgotten well after the stretches that have them, and now and then. */
@@ -212,7 +209,7 @@ void history_revise(struct histories *histories, struct history *history, uint64
 	uint64_t id = history->newest;
 
 	for (; id > after && later.count < MOST_REVISED && stretch_get(histories, id, &stretch) &&
-	       stretch.edge_kind != EDGE_HOLDERS;
+	       !edge_leads_to_list(stretch.edge_kind);
 	     id = stretch.previous ? id - stretch.previous : 0)
 		vector_push(&later, stretch);
 	while (later.count) {

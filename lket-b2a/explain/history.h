@@ -75,6 +75,9 @@ struct histories *histories_create(struct threads *threads, struct calls *calls,
 				   const struct owners *owners);
 void histories_destroy(struct histories *histories);
 
+/* With all the earlier ones. */
+void actors_free(struct actor *actor);
+
 struct history *history_of(struct histories *histories, struct task *task);
 
 /* NULL if it is forgotten. */
@@ -107,6 +110,12 @@ void history_add_stack(struct histories *histories, struct task *task, uint64_t 
 /* Returns the id of a list that is `earlier`, and then `holder` up to `until`. Both may be none. */
 uint64_t holder_list_add(struct histories *histories, uint64_t earlier, uint64_t until,
 			 struct task *holder);
+
+/* How a record that is about to be added refers to the one with that id. 0 for none. */
+static inline uint32_t histories_distance_to(const struct histories *histories, uint64_t id)
+{
+	return id ? (uint32_t)MIN(histories->spool.next_id - id, UINT32_MAX) : 0;
+}
 
 /* Returns false if it is forgotten. */
 static inline bool stretch_get(struct histories *histories, uint64_t id, struct stretch *stretch)

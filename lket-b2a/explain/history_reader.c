@@ -54,14 +54,15 @@ static struct stretch_view view_of_stretch(const struct histories *histories, ui
 {
 	const struct labels *labels = &histories->labels;
 
-	return (struct stretch_view){ start,
-				      labelled_blame(labels, stretch->label),
-				      labelled_call(labels, stretch->call_label),
-				      stretch->requests,
-				      { stretch->edge_kind, stretch->wait_kind,
-					stretch->edge_kind == EDGE_HOLDERS ? id - stretch->target
-									   : stretch->target,
-					labelled_blame(labels, stretch->edge_label) } };
+	return (struct stretch_view){
+		start,
+		labelled_blame(labels, stretch->label),
+		labelled_call(labels, stretch->call_label),
+		stretch->requests,
+		{ stretch->edge_kind, stretch->wait_kind,
+		  edge_leads_to_list(stretch->edge_kind) ? id - stretch->target : stretch->target,
+		  labelled_blame(labels, stretch->edge_label) }
+	};
 }
 
 /* `*cursor` is a stretch that ends at `time` or later, in a list that starts at `begin`. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "explain/in_flight.h"
 
-static void visit(void *context, struct bio *bio, const struct service *service)
+static void visit(void *context, struct bio *bio, const struct device_service *service)
 {
 	struct in_flight *in_flight = context;
 	const struct bio *top = bio;

@@ -8,7 +8,7 @@
 struct pending_io {
 	const struct bio *top;	/* as it was submitted */
 	const struct bio *leaf; /* the furthest that it has got: itself, a piece, or one below it */
-	struct service service; /* of the leaf */
+	struct device_service service; /* of the leaf */
 	const struct pending_io *next_of_thread;
 };
 

@@ -167,7 +167,7 @@ static void explain_device(const struct io_context *io, const struct bio *bio, u
 }
 
 static void explain_service(const struct io_context *io, const struct bio *bio,
-			    const struct service *service, uint64_t until)
+			    const struct device_service *service, uint64_t until)
 {
 	const struct bio_notes *notes = bio->explanation;
 	struct explanation *explanation = io->explanation;

@@ -15,6 +15,7 @@ struct actor {
 	bool has_own_program;	/* as opposed to a copy of its parent */
 	struct text *file;	/* the first of the user's that it read, or NULL */
 	struct text *arguments; /* NULL unless they were recorded */
+	struct text *host;	/* NULL unless it is of another machine's trace */
 };
 
 /* The syscall in which a thread waited, or for a kernel worker whose work it was doing. */

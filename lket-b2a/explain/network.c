@@ -4,6 +4,7 @@
 #include <linux/magic.h>
 
 #include "explain/dependency.h"
+#include "explain/query_waits.h"
 
 #define RPC(phase, more, advice)                                                                   \
 	{                                                                                          \
@@ -126,21 +127,23 @@ static bool is_remote(const struct wait *wait, const struct conversation *it)
 	       (!it->is_loopback && !conversation_at_other_end(wait->evidence->model->sockets, it));
 }
 
-static void explain_tcp(const struct wait *wait)
+static void explain_retransmissions(const struct wait *wait, const struct conversation *it)
 {
-	const struct conversation *it = awaited_conversation(wait);
-	struct explanation *explanation = wait->explanation;
-
-	if (!it || !it->remote)
-		return;
 	const struct conversation *other =
 		conversation_at_other_end(wait->evidence->model->sockets, it);
 	uint64_t last = MAX(it->retransmitted_at, other ? other->retransmitted_at : 0);
 
 	/* While it has no answer, it is waiting for the next. */
-	if (last > explanation->start)
-		EXPLAIN(explanation, is_woken_by_socket(wait) ? last : explanation->end,
+	if (last > wait->explanation->start)
+		EXPLAIN(wait->explanation, is_woken_by_socket(wait) ? last : wait->explanation->end,
 			&retransmitting, .object = it->remote, .requests = it->retransmissions);
+}
+
+static void explain_tcp(const struct wait *wait, const struct conversation *it)
+{
+	const struct conversation *other =
+		conversation_at_other_end(wait->evidence->model->sockets, it);
+	struct explanation *explanation = wait->explanation;
 	struct blame_spec far = { &remote_peer, .object = it->remote };
 
 	/* A local task may stand for a remote one, as in a container that only passes packets on.
@@ -213,6 +216,7 @@ struct network {
 	struct feed *feed;
 	size_t task_offset;
 	struct socket_waits *sockets;
+	struct query_waits *queries;
 };
 
 static struct noted_mount *mount_of(const struct network *network, struct task *task)
@@ -269,8 +273,15 @@ static void explain(void *state, const struct wait *wait)
 		explain_nfs(network, wait, rpc);
 		return;
 	}
+	const struct conversation *awaited = awaited_conversation(wait);
+
 	socket_waits_explain(network->sockets, wait);
-	explain_tcp(wait);
+	if (awaited && awaited->remote)
+		explain_retransmissions(wait, awaited);
+	query_waits_explain(network->queries, wait, awaited);
+	if (awaited && awaited->remote)
+		explain_tcp(wait, awaited);
+	query_waits_explain_rest(network->queries, wait);
 	socket_waits_explain_rest(network->sockets, wait);
 }
 
@@ -291,7 +302,7 @@ static void *create(const struct evidence *evidence)
 	struct feed *feed = evidence->model->feed;
 
 	*network = (struct network){ feed, feed_reserve_in_tasks(feed, sizeof(struct noted_mount)),
-				     socket_waits_create(evidence) };
+				     socket_waits_create(evidence), query_waits_create(evidence) };
 	hook_add(&feed->task_freed, on_task_freed, network);
 	return network;
 }
@@ -299,6 +310,7 @@ static void *create(const struct evidence *evidence)
 static void destroy(void *network)
 {
 	socket_waits_destroy(((struct network *)network)->sockets);
+	query_waits_destroy(((struct network *)network)->queries);
 	free(network);
 }
 

@@ -19,7 +19,7 @@ static void sort_by_time(share_list *shares)
 static bool is_worth_a_row(const struct operation *operation, const struct tally *time)
 {
 	if (operation->kind == OPERATION_FAULT || operation->kind == OPERATION_ASYNC ||
-	    operation->kind == OPERATION_COMMAND || time->device ||
+	    operation->kind >= OPERATION_COMMAND || time->device ||
 	    time->at - time->start >= SLOW_NS)
 		return true;
 	vector_for_each(share, &time->shares)
@@ -50,8 +50,8 @@ static struct blame *stuck_on(const struct operation *operation, const struct ta
 	return largest ? largest->blame : time->shares.items->blame;
 }
 
-void operations_report(struct operations *operations, struct task *task,
-		       struct operation *operation, struct tally *time)
+void operations_complete(struct operations *operations, struct task *task,
+			 struct operation *operation, struct tally *time)
 {
 	const struct model *model = operations->evidence->model;
 	const span_list *spans = task ? spans_of(model->spans, task) : NULL;
@@ -88,6 +88,12 @@ void operations_report(struct operations *operations, struct task *task,
 		operation->task.cgroup = task->is.cgroup;
 	if (spans && spans->count)
 		operation->span_id = spans->items[spans->count - 1]->id;
+}
+
+void operations_report(struct operations *operations, struct task *task,
+		       struct operation *operation, struct tally *time)
+{
+	operations_complete(operations, task, operation, time);
 	NOTIFY(operations->listener, operation, operation);
 	if (operation->span_id && task)
 		hook_run(&operations->reported, (&(struct operation_in_thread){ task, operation }));

@@ -26,4 +26,8 @@ struct operations {
 void operations_report(struct operations *operations, struct task *task,
 		       struct operation *operation, struct tally *time);
 
+/* The same, but it is not handed out. */
+void operations_complete(struct operations *operations, struct task *task,
+			 struct operation *operation, struct tally *time);
+
 #endif

@@ -26,25 +26,42 @@ static void take(void *context, const struct path_part *part)
 					    part->requests });
 }
 
-void explanation_add_path(struct explanation *explanation, struct walker *walker, struct task *task,
-			  uint64_t until, enum path_use use)
+static void add_walk(struct explanation *explanation, struct walker *walker,
+		     struct question question)
 {
 	size_t first = explanation->stretches.count;
 
-	if (!explanation_lacks(explanation, until))
+	if (!explanation_lacks(explanation, question.until))
 		return;
-	walk_path(walker, &(struct question){
-				  history_of(walker->reader.histories, task), explanation->at,
-				  MIN(until, explanation->end), use == PATH_OF_SPAN ? NULL : judge,
-				  take, &(struct collection){ walker, explanation }, MOST_HOPS,
-				  .may_sum_own_time = use == PATH_BORROWED });
-	explanation->at = MIN(until, explanation->end);
+	question.since = explanation->at;
+	question.until = MIN(question.until, explanation->end);
+	question.take = take;
+	question.context = &(struct collection){ walker, explanation };
+	question.most_hops = MOST_HOPS;
+	walk_path(walker, &question);
+	explanation->at = question.until;
 	for (size_t last = explanation->stretches.count; first + 1 < last; first++) {
 		struct share later = explanation->stretches.items[first];
 
 		explanation->stretches.items[first] = explanation->stretches.items[--last];
 		explanation->stretches.items[last] = later;
 	}
+}
+
+void explanation_add_path(struct explanation *explanation, struct walker *walker, struct task *task,
+			  uint64_t until, enum path_use use)
+{
+	add_walk(explanation, walker,
+		 (struct question){ history_of(walker->reader.histories, task), .until = until,
+				    .judge = use == PATH_OF_SPAN ? NULL : judge,
+				    .may_sum_own_time = use == PATH_BORROWED });
+}
+
+void explanation_add_request(struct explanation *explanation, struct walker *walker,
+			     struct history *server, uint64_t stages)
+{
+	add_walk(explanation, walker,
+		 (struct question){ server, .until = explanation->end, .stages = stages });
 }
 
 struct explanation explanation_of_other(const struct explanation *explanation,

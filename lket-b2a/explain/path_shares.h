@@ -21,6 +21,10 @@ static inline bool operation_follows(enum wait_kind wait)
 void explanation_add_path(struct explanation *explanation, struct walker *walker, struct task *task,
 			  uint64_t until, enum path_use use);
 
+/* The same for a request's stages, up to the explanation's end. */
+void explanation_add_request(struct explanation *explanation, struct walker *walker,
+			     struct history *server, uint64_t stages);
+
 /* What the task did in the part of the explanation that is still to come. The caller frees the
  * result. */
 struct explanation explanation_of_other(const struct explanation *explanation,

@@ -4,6 +4,8 @@
 #define LKET_EXPLAIN_RESULTS_H
 
 #include "explain/walk.h"
+#include "model/connections.h"
+#include "model/distribution.h"
 #include "model/scsi.h"
 #include "model/spans.h"
 
@@ -14,13 +16,19 @@ enum operation_kind {
 	OPERATION_SPAN,
 	OPERATION_STALL,   /* a wait outside any syscall */
 	OPERATION_COMMAND, /* the whole of the command that was traced */
+	OPERATION_REQUEST, /* to a server, from its arrival to the end of its answer */
 };
 
-static const char *const operation_kind_names[] = { "syscall", "fault", "async",
-						    "span",    "stall", "command" };
+static const char *const operation_kind_names[] = { "syscall", "fault",	  "async",  "span",
+						    "stall",   "command", "request" };
 
 /* Held up for this long, an operation that an end of the trace cuts off is stuck. */
 #define STUCK_NS 1000000000
+
+/* Less than this in all is nothing that a user would notice. */
+#define NOTICEABLE_NS 100000000ull
+
+#define SHORTEST_FOR_ADVICE_NS 10000000
 
 /* Something that a thread did or had done, with all of its time explained. */
 struct operation {
@@ -66,6 +74,12 @@ struct operation {
 		uint64_t ns; /* 0 if nothing in it waited */
 	} longest_wait;
 };
+
+/* Whether it has other operations within it, and all of its time counts. */
+static inline bool operation_holds_others(enum operation_kind kind)
+{
+	return kind == OPERATION_SPAN || kind == OPERATION_COMMAND || kind == OPERATION_REQUEST;
+}
 
 /* Whether the share is part of what the report explains: all of an I/O, any other wait, and a long
  * time in the kernel. */
@@ -137,19 +151,56 @@ struct thread_time {
 	uint64_t ns[ACTIVITY_COUNT];
 };
 
+enum request_phase {
+	PHASE_ACCEPT,
+	PHASE_READ,
+	PHASE_SERVE,
+	PHASE_SEND,
+	REQUEST_PHASES
+};
+
+static const char *const request_phase_names[] = { "accept", "read", "serve", "send" };
+static const char *const request_phase_words[] = { "waiting to be accepted", "waiting to be read",
+						   "being served", "being sent" };
+
+/* A turn of a traced server. */
+struct service_request {
+	const struct turn *turn;
+	struct text *service;
+	const struct identity *process; /* of its server, whose threads may have other names */
+	struct value ns, phases[REQUEST_PHASES]; /* those that hold for its kind; they add up */
+	const struct operation *operation;	 /* NULL unless it is explained */
+};
+
+/* The requests to one listening address. It lasts as long as the analysis. */
+struct service {
+	struct text *address;
+	struct identity server;	   /* the task that has served the first */
+	struct distribution times; /* of the requests that were answered */
+	uint64_t phase_ns[REQUEST_PHASES];
+	uint64_t counts[TURN_KIND_COUNT];
+	struct distribution polls; /* the times of its long polls */
+
+	/* Of those that are explained, which are those and the long ones with no answer. */
+	uint64_t total_ns, explained;
+	uint64_t slow_from, slow; /* the latter is 0 if none differ from the usual ones */
+	uint64_t latest;	  /* the analysis's own */
+};
+
 enum subject_kind {
 	SUBJECT_IS_MACHINE, /* which has no clock */
 	SUBJECT_IS_COMMAND,
 	SUBJECT_IS_THREADS,
+	SUBJECT_IS_REQUESTS,
 };
 
-static const char *const subject_kind_names[] = { "machine", "command", "threads" };
+static const char *const subject_kind_names[] = { "machine", "command", "threads", "requests" };
 
 /* What the report is about. It lasts as long as the analysis. */
 struct report_subject {
 	enum subject_kind kind;
 	const struct identity *task; /* the command, or the first of the threads; may be NULL */
-	size_t threads;
+	size_t threads, requests;
 	bool has_other_processes; /* with other names than that task's */
 	bool is_unfinished;
 	uint64_t ns;		/* its clock */
@@ -162,7 +213,14 @@ struct scope {
 	struct period window;
 	bool (*chooses)(void *context,
 			const struct identity *task); /* NULL with no filter by task */
+	bool (*takes_request)(void *context, const struct service_request *request);
 	void *context;
+	bool is_of_services; /* a filter has chosen some */
+
+	/* The requests of other machines: those that are known, and where this one's go. Or NULL.
+	 */
+	const struct remote_requests *remote;
+	struct remote_requests *collected;
 };
 
 /* Any of the functions may be NULL. Waits are explained only if `operation` is not. */
@@ -176,6 +234,14 @@ struct listener {
 
 	/* The operation is NULL unless the span has both ends, and waits are explained. */
 	void (*span)(void *context, const struct span *span, const struct operation *operation);
+
+	void (*service_request)(void *context, const struct service_request *request);
+	void (*query)(void *context, const struct connection *connection); /* of a traced client */
+
+	/* At the end, for each service from the busiest on: the path of all, then of any slow ones.
+	 */
+	void (*service)(void *context, const struct service *service,
+			const struct report_subject *requests, bool are_slow);
 
 	void (*failure)(void *context, const struct failure *failure);
 	/* At the end. The parts of the subject's path come first, for each thread if there are few.

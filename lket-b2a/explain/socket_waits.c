@@ -38,8 +38,12 @@ const struct reason remote_peer =
 const struct reason retransmitting = NETWORK(
 	"TCP %o, retransmissions", "the TCP peer %o, with retransmissions[ (%c)]", LOOK_AT_LOSS);
 const struct reason over_tcp = {
-	CAUSE_PEER, ACTIVITY_WAITING, "TCP socket to %o", "[%t|the other end] over TCP to %o",
-	"Look at [%t|the other end]; if it is not traced, -a shows its own calls."
+	CAUSE_PEER,
+	ACTIVITY_WAITING,
+	"TCP socket to %o",
+	"[%t|the other end] over TCP to %o",
+	"Look at [%t|the other end]; if it is not traced, -a shows its own calls.",
+	.is_for_server = true
 };
 
 static const struct reason not_accepted =

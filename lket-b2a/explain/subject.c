@@ -220,7 +220,7 @@ static void walk_threads(struct subjects *subjects, const history_list *all, uin
 			walk_thread(subjects, *history, end);
 }
 
-void subjects_report(struct subjects *subjects, uint64_t end)
+void subjects_report(struct subjects *subjects, struct services *services, uint64_t end)
 {
 	struct walker *walker = subjects->walker;
 	history_list all = histories_in_order(subjects->histories);
@@ -228,9 +228,16 @@ void subjects_report(struct subjects *subjects, uint64_t end)
 	walker_reset(walker);
 	walker->keeps_tree = true;
 	subjects->subject = (struct report_subject){ SUBJECT_IS_MACHINE, .tree = &walker->tree };
-	if (subjects->command && !subjects->scope.chooses)
+	const struct scope *scope = &subjects->scope;
+	bool is_of_command = subjects->command && !scope->chooses && !scope->is_of_services;
+	bool is_of_tasks = !is_of_command && (scope->chooses || subjects->feed->trace->target);
+
+	if (services)
+		services_report(services,
+				is_of_tasks || scope->is_of_services ? &subjects->subject : NULL);
+	if (is_of_command)
 		walk_command(subjects, &all, end);
-	else if (subjects->scope.chooses || subjects->feed->trace->target)
+	else if (is_of_tasks && !subjects->subject.requests && !scope->is_of_services)
 		walk_threads(subjects, &all, end);
 	NOTIFY(subjects->operations->listener, subject, &subjects->subject);
 	free(all.items);

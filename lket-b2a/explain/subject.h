@@ -3,12 +3,12 @@
 #ifndef LKET_EXPLAIN_SUBJECT_H
 #define LKET_EXPLAIN_SUBJECT_H
 
-#include "explain/operations.h"
+#include "explain/services.h"
 
 struct subjects *subjects_create(struct operations *operations, const struct scope *scope);
 void subjects_destroy(struct subjects *subjects);
 
-/* At the end of the trace: walks the path, and hands it to the listener. */
-void subjects_report(struct subjects *subjects, uint64_t end);
+/* At the end of the trace: walks the path, and hands it to the listener. `services` may be NULL. */
+void subjects_report(struct subjects *subjects, struct services *services, uint64_t end);
 
 #endif

@@ -23,6 +23,7 @@ struct evidence {
 	struct blames *blames;
 	struct holders *holders;
 	struct failures *failures;
+	struct request_paths *requests;
 	struct in_flight in_flight; /* empty, except while unfinished waits are explained */
 };
 

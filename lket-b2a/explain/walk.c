@@ -13,15 +13,16 @@
 /* Two paths whose lengths differ by less than one such part are equally good answers. */
 #define PARTS_OF_TIE 100
 
-/* One task on the chain that is being followed, or the holders of one lock. */
+/* One task on the chain that is being followed, the holders of one lock, or one request. */
 struct frame {
-	struct history *history; /* NULL for holders */
-	uint64_t holders;
+	struct history *history; /* NULL for a list of holders or of stages */
+	uint64_t list;
 	struct path_node *hop;	 /* the wait that leads here, or NULL */
 	uint64_t floor;		 /* the frame ends when the walk is back at this time */
 	uint64_t waits_since;	 /* the start of its own wait, while a later frame follows that */
 	uint64_t all_wait_since; /* from when all the earlier frames wait */
 	bool is_bystander;	 /* it, or an earlier one, was not set off by the path */
+	bool is_request;
 	struct walk_mark hidden; /* the mark that its history had */
 };
 
@@ -168,7 +169,7 @@ static const struct sum *sum_of_jump(struct walk *outer, const struct stretch_vi
 	struct walk walk = { walker, &question, &walker->tree_of_sums, .time = outer->time,
 			     .unsummed = view->id };
 
-	push(&walk, (struct frame){ frame->history, frame->holders, .floor = view->jump_start,
+	push(&walk, (struct frame){ frame->history, frame->list, .floor = view->jump_start,
 				    .is_bystander = true });
 	run(&walk);
 	shorten_sum(&walker->tree_of_sums, sum);
@@ -307,12 +308,12 @@ static bool follow(struct walk *walk, const struct stretch_view *view, const str
 	const struct edge *edge = &view->edge;
 	struct frame *frame = last_frame(walk);
 	struct history *target =
-		edge->kind == EDGE_HOLDERS
+		edge_leads_to_list(edge->kind)
 			? NULL
 			: history_by_serial(walk->walker->reader.histories, edge->target);
 	enum wait_kind wait = edge->wait;
 
-	if ((!target && edge->kind != EDGE_HOLDERS) ||
+	if ((!target && !edge_leads_to_list(edge->kind)) ||
 	    (question->most_hops && walk->frames.count > question->most_hops))
 		return false;
 	if (walk->frames.count == 1 && !frame->is_bystander) {
@@ -328,7 +329,8 @@ static bool follow(struct walk *walk, const struct stretch_view *view, const str
 			      frame->hop,
 			      is_set_off ? frame->floor : MAX(frame->floor, view->start),
 			      .all_wait_since = MAX(frame->all_wait_since, view->start),
-			      .is_bystander = !is_set_off };
+			      .is_bystander = !is_set_off,
+			      .is_request = edge->kind == EDGE_REQUEST };
 
 	if (own)
 		next.hop = path_tree_add(walk->tree, frame->hop,
@@ -345,24 +347,73 @@ static bool follow(struct walk *walk, const struct stretch_view *view, const str
 
 static void step_in_holders(struct walk *walk, struct frame *frame)
 {
-	struct stretch_view view = read_holders(&walk->walker->reader, &frame->holders, walk->time);
+	struct stretch_view view = read_holders(&walk->walker->reader, &frame->list, walk->time);
 
 	if (!take_sum(walk, &view) && !(view.edge.kind && follow(walk, &view, NULL)))
 		emit(walk, path_tree_unfollowed(walk->tree, frame->hop),
 		     MAX(view.start, frame->floor), 0, false);
 }
 
+static const struct actor *actor_before(const struct history *history, uint64_t time)
+{
+	const struct actor *actor = history->actor;
+
+	while (actor->since >= time && actor->earlier)
+		actor = actor->earlier;
+	return actor;
+}
+
+/* Returns false if the stage's thread is forgotten, or is on the chain already. */
+static bool enter_stage(struct walk *walk, const struct frame *frame, const struct stage *stage)
+{
+	struct history *history = history_by_serial(walk->walker->reader.histories, stage->thread);
+	struct stretch_view view = { stage->start,
+				     .edge = { EDGE_TASK, WAIT_HELD_UP, stage->thread } };
+
+	if (!history)
+		return false;
+	if (stage->kind == STAGE_OWN)
+		return !frame_of(walk, history) && follow(walk, &view, NULL);
+	struct path_step own = { actor_before(history, walk->time),
+				 stage->unfollowed ?: stage->blame };
+
+	view.edge = (struct edge){ stage->kind == STAGE_QUERY ? EDGE_REQUEST : EDGE_TASK,
+				   WAIT_HELD_UP, stage->other, stage->blame };
+	if (stage->kind == STAGE_WAIT || !follow(walk, &view, &own))
+		emit(walk, path_tree_add(walk->tree, frame->hop, &own),
+		     MAX(stage->start, frame->floor), 0, false);
+	return true;
+}
+
+static void step_in_request(struct walk *walk, struct frame *frame)
+{
+	struct walker *walker = walk->walker;
+	struct stage stage = stages_read(walker->reader.histories, &frame->list, walk->time);
+	struct path_node *leaf;
+
+	if (stage.kind == STAGE_REMOTE)
+		leaf = path_tree_graft(walk->tree, frame->hop,
+				       walker->remote->nodes.items[stage.other], false);
+	else if (stage.kind && enter_stage(walk, frame, &stage))
+		return;
+	else if (frame->hop)
+		leaf = path_tree_unfollowed(walk->tree, frame->hop);
+	else
+		leaf = path_tree_add(walk->tree, NULL,
+				     &(struct path_step){ walk->question->history->actor,
+							  walker->reader.forgotten });
+	emit(walk, leaf, MAX(stage.start, frame->floor), 0, stage.kind == STAGE_REMOTE);
+}
+
 static void step_in_thread(struct walk *walk, const struct frame *frame)
 {
 	struct history *history = frame->history;
-	const struct actor *actor = history->actor;
+	const struct actor *actor = actor_before(history, walk->time);
 
 	if (history->parent && walk->time <= history->begin && go_to_creator(walk))
 		return;
 	struct stretch_view view = read_thread(&walk->walker->reader, history, walk->time);
 
-	while (actor->since >= walk->time && actor->earlier)
-		actor = actor->earlier;
 	/* What a kernel worker does is put down to whoever gave it the work. */
 	struct path_step own = view.call && view.call->owner
 				       ? (struct path_step){ view.call->owner, view.blame }
@@ -383,6 +434,8 @@ static void run(struct walk *walk)
 			pop_to(walk, walk->frames.count - 1);
 		else if (frame->history)
 			step_in_thread(walk, frame);
+		else if (frame->is_request)
+			step_in_request(walk, frame);
 		else
 			step_in_holders(walk, frame);
 	}
@@ -453,7 +506,10 @@ void walk_path(struct walker *walker, const struct question *question)
 				       MAX(question->until,
 					   walker->reader.histories->threads->feed->trace->latest));
 	}
-	push(&walk, (struct frame){ question->history, .floor = question->since });
+	push(&walk, question->stages
+			    ? (struct frame){ NULL, question->stages, .floor = question->since,
+					      .is_bystander = true, .is_request = true }
+			    : (struct frame){ question->history, .floor = question->since });
 	run(&walk);
 }
 

@@ -14,14 +14,16 @@
 
 #include "explain/history_reader.h"
 #include "explain/path_tree.h"
+#include "explain/stages.h"
 
 struct walker {
 	struct history_reader reader;
 	struct path_tree tree;
 	struct blame *for_thread;
-	struct map sums;	       /* by the id of the stretch that jumps */
-	struct path_tree tree_of_sums; /* each chain begins in the thread whose jump it is */
-	uint64_t sums_paid_at;	       /* the id in the spool that makes up for the work in them */
+	const struct path_tree *remote; /* the chains of requests on other machines; may be NULL */
+	struct map sums;		/* by the id of the stretch that jumps */
+	struct path_tree tree_of_sums;	/* each chain begins in the thread whose jump it is */
+	uint64_t sums_paid_at;		/* the id in the spool that makes up for the work in them */
 	size_t summed_chains;
 	uint64_t histories_forgotten;
 	int nesting;
@@ -49,8 +51,9 @@ struct question {
 	void (*take)(void *context, const struct path_part *part);
 	void *context;
 
-	size_t most_hops;	   /* 0 for any number */
-	bool needs_order;	   /* so no sums are used */
+	uint64_t stages;  /* if not 0, the walk is of that request, and the thread only names it */
+	size_t most_hops; /* 0 for any number */
+	bool needs_order; /* so no sums are used */
 	bool may_sum_own_time;	   /* it only borrows the thread's time, as others may too */
 	bool goes_back_to_creator; /* from before the thread began */
 };

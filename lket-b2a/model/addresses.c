@@ -3,6 +3,7 @@
 
 #include <arpa/inet.h>
 #include <endian.h>
+#include <strings.h>
 
 char *address_shortened(struct value given)
 {
@@ -38,4 +39,25 @@ struct text *address_of_words(uint64_t start, uint64_t end, uint16_t port)
 bool address_is_loopback(const struct text *address)
 {
 	return !strncmp(address->bytes, "127.", 4) || !strncmp(address->bytes, "[::1]", 5);
+}
+
+bool address_matches(const struct text *address, const char *typed)
+{
+	const char *scheme_end = strstr(typed, "://"), *port = strrchr(address->bytes, ':');
+
+	typed = scheme_end ? scheme_end + 3 : typed + (strncmp(typed, "unix:", 5) ? 0 : 5);
+	if (!strcmp(typed, address->bytes))
+		return true;
+	AUTO_FREE char *host = xstrndup(typed, strcspn(typed, "/"));
+	char *colon = strrchr(host, ':');
+
+	if (!port || strchr("/@", *address->bytes) ||
+	    strcmp(port + 1, colon ? colon + 1 : host) != 0)
+		return false;
+	if (!colon || !strcmp(host, address->bytes))
+		return true;
+	*colon = '\0';
+	return !*host || !strcmp(host, "*") || !strncmp(address->bytes, "0.0.0.0:", 8) ||
+	       !strncmp(address->bytes, "[::]:", 5) ||
+	       (!strcasecmp(host, "localhost") && address_is_loopback(address));
 }

@@ -18,4 +18,10 @@ struct text *address_of_words(uint64_t start, uint64_t end, uint16_t port);
 /* For a result of those two. */
 bool address_is_loopback(const struct text *address);
 
+/*
+ * Whether a user means that address or path. They may give only the port, or a URL. A listener on
+ * all addresses is meant by any of them.
+ */
+bool address_matches(const struct text *address, const char *typed);
+
 #endif

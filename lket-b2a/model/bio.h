@@ -6,7 +6,7 @@
 #include "model/transfer.h"
 
 /* How the request that carries a bio has been served. A time is 0 until it has come. */
-struct service {
+struct device_service {
 	uint64_t first_issue, last_issue, end;
 	uint64_t flush_issued, flush_ended; /* of a cache flush before it */
 	bool timed_out;			    /* its last attempt */
@@ -38,7 +38,7 @@ struct bio {
 	bool throttled;		 /* by its cgroup's limit, before it was queued */
 	bool throttled_again;	 /* the same after a split, before it was placed */
 	uint32_t submitted_by;	 /* the tid that last pushed it on */
-	struct service service;
+	struct device_service service;
 	bool is_older_than_trace; /* only the completion of its request was seen */
 
 	struct crowding crowding;

@@ -25,6 +25,7 @@ struct model *model_create(struct trace *trace, span_rule_list *rules, bool is_f
 		model->precedents = precedents_create(model->threads, model->bios);
 		model->quotas = quotas_create(feed);
 		model->sockets = sockets_create(model->calls);
+		model->connections = connections_create(model->calls);
 		model->rpcs = rpcs_create(feed);
 		model->channels = channels_create(model->threads);
 		model->shortages = shortages_create(feed);
@@ -50,6 +51,7 @@ void model_destroy(struct model *model)
 		free(model->shortages);
 		channels_destroy(model->channels);
 		rpcs_destroy(model->rpcs);
+		connections_destroy(model->connections);
 		sockets_destroy(model->sockets);
 		quotas_destroy(model->quotas);
 		precedents_destroy(model->precedents);

@@ -10,6 +10,7 @@
 #define LKET_MODEL_MODEL_H
 
 #include "model/channels.h"
+#include "model/connections.h"
 #include "model/cpus.h"
 #include "model/disk_users.h"
 #include "model/neighbours.h"
@@ -42,6 +43,7 @@ struct model {
 	struct precedents *precedents;	 /* * */
 	struct quotas *quotas;		 /* * */
 	struct sockets *sockets;	 /* * */
+	struct connections *connections; /* * */
 	struct rpcs *rpcs;		 /* * */
 	struct channels *channels;	 /* * */
 	struct shortages *shortages;	 /* * */

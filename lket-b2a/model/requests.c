@@ -216,7 +216,7 @@ static void end_older_than_trace(struct requests *requests, struct fields fields
 		return;
 	struct bio *bio = bio_stand_in(&transfer);
 
-	bio->service = (struct service){ since, since, fields.event->ts };
+	bio->service = (struct device_service){ since, since, fields.event->ts };
 	bio->is_older_than_trace = true;
 	bio_end(requests->bios, bio, fields.event, 0);
 	bio_release(bio);
@@ -239,7 +239,7 @@ static void end_unissued(struct requests *requests, struct fields fields)
 	}
 	uint64_t issued = is_flush ? flushes->issued : fields.event->ts;
 
-	bio->service = (struct service){ issued, issued, fields.event->ts };
+	bio->service = (struct device_service){ issued, issued, fields.event->ts };
 	note_owner(requests->feed, &bio->transfer.submitter);
 	bio_end(requests->bios, bio, fields.event, (int)NUMBER(fields, error));
 	bio_release(bio);
@@ -346,7 +346,7 @@ void requests_note_trouble(struct requests *requests, uint64_t id, struct value 
 
 void requests_list_bios(const struct requests *requests,
 			void (*visit)(void *context, struct bio *bio,
-				      const struct service *service),
+				      const struct device_service *service),
 			void *context)
 {
 	map_for_each(slot, &requests->bios->in_flight) {
@@ -354,8 +354,9 @@ void requests_list_bios(const struct requests *requests,
 		const struct flushes *flushes = map_get(&requests->flushes, bio->transfer.device);
 
 		visit(context, bio,
-		      &(struct service){ .flush_issued = flushes ? flushes->at_driver_since : 0,
-					 .flush_ended = UINT64_MAX });
+		      &(struct device_service){ .flush_issued =
+							flushes ? flushes->at_driver_since : 0,
+						.flush_ended = UINT64_MAX });
 	}
 	map_for_each(slot, &requests->in_flight) {
 		const struct open_request *open = slot->value;

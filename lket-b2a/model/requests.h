@@ -19,7 +19,7 @@ struct open_request {
 	bool start_seen;
 	bool at_driver;
 	bool has_several_files; /* so its bytes are no one file's */
-	struct service service;
+	struct device_service service;
 	VECTOR(struct bio *) bios;
 };
 
@@ -52,7 +52,7 @@ void requests_note_trouble(struct requests *requests, uint64_t id, struct value 
 /* Calls `visit` for each bio that has not ended, with how it has been served so far. */
 void requests_list_bios(const struct requests *requests,
 			void (*visit)(void *context, struct bio *bio,
-				      const struct service *service),
+				      const struct device_service *service),
 			void *context);
 
 #endif

@@ -69,6 +69,7 @@ const struct output_format classic_format = {
 	.name = "classic",
 	.extensions = " .out ",
 	.summary = "the lines of the original lket-b2a",
+	.shows_only_events = true,
 	.create = create,
 	.close = writer_close,
 	.destroy = writer_destroy,

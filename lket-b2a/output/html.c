@@ -124,9 +124,10 @@ static void put_breakdown(struct json *json, const struct part *whole)
 	json_close(json, ']');
 }
 
-static void put_path(struct json *json, const struct critical_path *path)
+static void put_path(struct json *json, const char *title, const struct critical_path *path)
 {
 	json_open(json, "criticalPath", '{');
+	json_put(json, "title", string_value(title));
 	json_count(json, "ns", path->subject.ns);
 	json_open(json, "lines", '[');
 	vector_for_each(it, &path->shown) {
@@ -146,6 +147,25 @@ static void put_path(struct json *json, const struct critical_path *path)
 	}
 	json_close(json, ']');
 	json_close(json, '}');
+}
+
+static void put_services(struct json *json, const service_list *services)
+{
+	size_t shown = open_rows(json, "services", services->count);
+
+	for (const struct listed_service *it = services->items; shown--; it++) {
+		struct words words;
+
+		open_distribution(json, NULL, &it->service->times);
+		json_put(json, "name", service_name(&words, it->service));
+		json_put(json, "brief", service_in_brief(&words, it));
+		json_put(json, "untimed",
+			 service_untimed(&words, it->service->counts, &it->service->polls));
+		if (it->all->subject.ns)
+			put_path(json, service_path_title(&words, it).text, service_path(it));
+		json_close(json, '}');
+	}
+	close_rows(json);
 }
 
 static void put_change(struct json *json, const struct change *change)
@@ -310,7 +330,9 @@ static void put_report(struct json *json, const struct summary *summary)
 	put_tables(json, summary);
 	put_breakdown(json, &summary->parts);
 	if (summary_leading_path(summary))
-		put_path(json, summary->path);
+		put_path(json, summary_path_title(&(struct words){ 0 }, summary),
+			 summary_leading_path(summary));
+	put_services(json, &summary->services);
 	if (summary->change)
 		put_change(json, summary->change);
 	put_groups(json, "errors", &summary->errors);

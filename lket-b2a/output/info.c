@@ -183,6 +183,7 @@ const struct output_format info_format = {
 	.name = "info",
 	.extensions = "",
 	.summary = "header, event descriptions, counts and losses",
+	.shows_only_events = true,
 	.create = create,
 	.close = writer_close,
 	.destroy = writer_destroy,

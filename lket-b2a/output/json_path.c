@@ -11,6 +11,7 @@ static void put_tasks(struct json *json, const struct branch *branch)
 	json_put(json, "comm", branch ? identity_comm(&branch->node->step.actor->is) : NULL_VALUE);
 	json_put(json, "pid", branch ? branch_pid(branch) : NULL_VALUE);
 	json_put(json, "tid", branch ? branch_tid(branch) : NULL_VALUE);
+	json_put(json, "host", text_as_value(branch ? branch->node->step.actor->host : NULL));
 }
 
 /* The call and its stack are those of the longest of the steps that were taken together. */
@@ -89,10 +90,26 @@ static void put_rests_over(struct json *json, uint64_t rests[CAUSE_COUNT], uint6
 	}
 }
 
+/* `path` may be NULL. */
+static void put_rows(struct json *json, const char *key, const struct critical_path *path)
+{
+	uint64_t rests[CAUSE_COUNT];
+
+	json_open(json, key, '[');
+	if (path) {
+		memcpy(rests, path->other_ns, sizeof(rests));
+		vector_for_each(row, &path->rows) {
+			put_rests_over(json, rests, (*row)->ns);
+			put_row(json, *row, 0, (*row)->ns);
+		}
+		put_rests_over(json, rests, 0);
+	}
+	json_close(json, ']');
+}
+
 void json_put_path(struct json *json, const struct critical_path *path)
 {
 	const struct report_subject *subject = &path->subject;
-	uint64_t rests[CAUSE_COUNT];
 	struct words words;
 
 	json_open(json, "subject", '{');
@@ -100,12 +117,53 @@ void json_put_path(struct json *json, const struct critical_path *path)
 	json_put(json, "name", subject_name(&words, subject));
 	json_put(json, "ns", number_if(subject->kind != SUBJECT_IS_MACHINE, subject->ns));
 	json_close(json, '}');
-	memcpy(rests, path->other_ns, sizeof(rests));
-	json_open(json, "critical_path", '[');
-	vector_for_each(row, &path->rows) {
-		put_rests_over(json, rests, (*row)->ns);
-		put_row(json, *row, 0, (*row)->ns);
+	put_rows(json, "critical_path", path);
+}
+
+static void put_percentile(struct json *json, const char *key, const struct distribution *times,
+			   unsigned permille)
+{
+	json_put(json, key, number_if(times->count, distribution_percentile(times, permille)));
+}
+
+static void put_service(struct json *json, const struct listed_service *listed)
+{
+	const struct service *service = listed->service;
+
+	json_put(json, "address", text_as_value(service->address));
+	json_put(json, "comm", identity_comm(&service->server));
+	json_put(json, "cgroup", text_as_value(cgroup_path(service->server.cgroup)));
+	json_count(json, "count", service->times.count);
+	put_percentile(json, "p50", &service->times, 500);
+	put_percentile(json, "p90", &service->times, 900);
+	put_percentile(json, "p99", &service->times, 990);
+	put_percentile(json, "max", &service->times, 1000);
+	json_count(json, "total_ns", service->total_ns);
+	for (size_t i = 0; i < REQUEST_PHASES; i++) {
+		AUTO_FREE char *key = xasprintf("%s_ns", request_phase_names[i]);
+
+		json_count(json, key, service->phase_ns[i]);
 	}
-	put_rests_over(json, rests, 0);
+	json_open(json, "others", '{');
+	for (enum turn_kind kind = TURN_REQUEST + 1; kind < TURN_KIND_COUNT; kind++)
+		if (service->counts[kind])
+			json_count(json, turn_kinds[kind].name, service->counts[kind]);
+	json_close(json, '}');
+	json_flag(json, "stands_out", service_path(listed)->stands_out);
+	put_rows(json, "critical_path", listed->all);
+	json_count(json, "slow_count", listed->slow ? service->slow : 0);
+	json_put(json, "slow_from_ns",
+		 number_if(listed->slow && service->times.count, service->slow_from));
+	put_rows(json, "slow_path", listed->slow);
+}
+
+void json_put_services(struct json *json, const service_list *services)
+{
+	json_open(json, "services", '[');
+	vector_for_each(listed, services) {
+		json_open(json, NULL, '{');
+		put_service(json, listed);
+		json_close(json, '}');
+	}
 	json_close(json, ']');
 }

@@ -300,7 +300,8 @@ static void put_device_users(struct json *json, const struct summary *summary)
 
 static void put_trigger(struct json *json, const struct summary *summary)
 {
-	static const char *const kinds[] = { "signal", "syscall", "fault", "async", "span" };
+	static const char *const kinds[] = { "signal", "syscall", "fault",
+					     "async",  "span",	  "request" };
 	const struct dump_trigger *trigger = &summary->trace->trigger;
 	uint64_t until = trigger->until ? trigger->until : summary->trace->latest;
 
@@ -420,6 +421,7 @@ static void put_report(struct json *json, const struct summary *summary)
 	put_verdict(json, summary_leading_parts(summary));
 	json_close(json, '}');
 	json_put_path(json, summary->path);
+	json_put_services(json, &summary->services);
 	put_change(json, summary->change);
 	json_put(json, "next", verdict_advice(&words, summary));
 	put_failures(json, summary);
@@ -430,6 +432,7 @@ static void put_report(struct json *json, const struct summary *summary)
 	put_causes(json, &summary->parts);
 	put_processes(json, summary);
 	put_slowest(json, "slowest", &summary->slowest);
+	put_slowest(json, "slowest_requests", &summary->slowest_requests);
 	put_slowest(json, "slowest_spans", &summary->slowest_spans);
 	for (enum dimension dimension = 0; dimension < DIMENSIONS; dimension++)
 		put_groups(json, tables[dimension], summary_rows(summary, dimension), true);

@@ -45,6 +45,7 @@ const struct output_format jsonl_format = {
 	.name = "jsonl",
 	.extensions = " .jsonl .ndjson ",
 	.summary = "one JSON object for each event",
+	.shows_only_events = true,
 	.create = create,
 	.close = writer_close,
 	.destroy = writer_destroy,

@@ -89,9 +89,9 @@ static void write_causes(struct writer *writer, const struct summary *summary)
 	writer_printf(writer, "in all\n");
 }
 
-static void write_path(struct writer *writer, const struct critical_path *path)
+static void write_path(struct writer *writer, const char *title, const struct critical_path *path)
 {
-	writer_printf(writer, "\nThe critical path\n");
+	write_line(writer, "\n", title);
 	vector_for_each(branch, &path->shown) {
 		struct words words;
 
@@ -101,6 +101,28 @@ static void write_path(struct writer *writer, const struct critical_path *path)
 		writer_printf(writer, "%*s", branch_indent(*branch), "");
 		write_line(writer, "", branch_words(&words, *branch).text);
 	}
+}
+
+static void write_services(struct writer *writer, const struct summary *summary)
+{
+	const service_list *services = &summary->services;
+	struct words figures, words;
+
+	if (services->count)
+		writer_printf(writer, "\n%sService\n", service_columns);
+	vector_for_each(listed, services) {
+		write_line(writer, service_figures(&figures, &listed->service->times).text,
+			   service_name(&words, listed->service).text);
+		if (service_in_brief(&words, listed).kind)
+			write_line(writer, "           ", words.bytes);
+		if (service_untimed(&words, listed->service->counts, &listed->service->polls).kind)
+			write_line(writer, "           not in those figures: ", words.bytes);
+	}
+	for (size_t i = 0; i < MIN(services->count, ROWS_SHOWN); i++)
+		if (&services->items[i] != summary_leading_service(summary) &&
+		    service_path(&services->items[i])->stands_out)
+			write_path(writer, service_path_title(&words, &services->items[i]).text,
+				   service_path(&services->items[i]));
 }
 
 static void write_ranking(struct writer *writer, const struct summary *summary,
@@ -294,7 +316,8 @@ static void write_sums(struct writer *writer, const struct operation *operation)
 			const struct share *share = &operation->shares[i];
 
 			if (blame_cause(share->blame) != cause ||
-			    (operation->kind != OPERATION_SPAN && !share_counts(operation, share)))
+			    (!operation_holds_others(operation->kind) &&
+			     !share_counts(operation, share)))
 				continue;
 			ns += share->ns;
 			count++;
@@ -434,7 +457,9 @@ static void end_trace(struct output *output)
 	if (summary->change)
 		write_change(writer, summary->change);
 	if (summary_leading_path(summary))
-		write_path(writer, summary->path);
+		write_path(writer, summary_path_title(&(struct words){ 0 }, summary),
+			   summary_leading_path(summary));
+	write_services(writer, summary);
 	for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++)
 		write_ranking(writer, summary, grouping);
 	if (summary->operations.count)
@@ -446,6 +471,7 @@ static void end_trace(struct output *output)
 	write_device_users(writer, summary);
 	write_histogram(writer, "Operations by duration", &summary->operations);
 	write_histogram(writer, "Block requests by duration", &summary->requests);
+	write_slowest(writer, "The slowest requests", &summary->slowest_requests);
 	write_slowest(writer, "The slowest spans", &summary->slowest_spans);
 	write_slowest(writer, "The slowest operations", &summary->slowest);
 	write_errors(writer, summary);

@@ -3,6 +3,7 @@
 #ifndef LKET_OUTPUT_H
 #define LKET_OUTPUT_H
 
+#include "common/parse.h"
 #include "explain/results.h"
 #include "output/privacy.h"
 
@@ -22,7 +23,7 @@ struct output_options {
 	enum answer_style answer_style; /* for `query` */
 	const char *metrics;		/* NULL if not given */
 	uint64_t interval_ns;		/* 0 if not given */
-	bool by_container;
+	enum top_view view;
 	bool hides_names, shows_ids, hides_comms;
 };
 
@@ -47,7 +48,8 @@ struct output {
 	struct period window; /* that the filters leave of this trace */
 	const char *filters;  /* as options of a command line, or NULL */
 	bool filters_count_from_start;
-	bool filters_choose_operations;	    /* by more than their tasks and their time */
+	bool filters_choose_operations; /* by more than their tasks and their time */
+	bool filters_choose_services;
 	const char *filter_that_left_no_io; /* at the end of a trace that had some; or NULL */
 };
 
@@ -55,7 +57,8 @@ struct output_format {
 	const char *name;
 	const char *extensions; /* each between two spaces */
 	const char *summary;
-	bool knows_its_events; /* begin_trace() itself tells the trace's coverage what it has */
+	bool shows_only_events; /* and explains no wait */
+	bool knows_its_events;	/* begin_trace() itself tells the trace's coverage what it has */
 
 	/* Returns an output even if it fails, to carry the error. */
 	struct output *(*create)(const struct output_options *options);

@@ -52,6 +52,7 @@ const struct output_format printed_format = {
 	.name = "printed",
 	.extensions = "",
 	.summary = "what a tapset script printed outside events",
+	.shows_only_events = true,
 	.create = create,
 	.close = close_printed,
 	.destroy = writer_destroy,

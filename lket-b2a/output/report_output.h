@@ -35,6 +35,7 @@ static inline const struct summary *report_summary(struct report_output *report)
 {
 	report->summary->emptying_filter = report->writer.output.filter_that_left_no_io;
 	report->summary->is_of_operations = report->writer.output.filters_choose_operations;
+	report->summary->is_of_services = report->writer.output.filters_choose_services;
 	summary_finish(report->summary, report->writer.output.window);
 	return report->summary;
 }

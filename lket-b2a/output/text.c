@@ -381,6 +381,7 @@ const struct output_format text_format = {
 	.name = "text",
 	.extensions = " .txt ",
 	.summary = "one line for each event",
+	.shows_only_events = true,
 	.create = create,
 	.close = writer_close,
 	.destroy = writer_destroy,

@@ -25,6 +25,7 @@ enum rank {
 	ALWAYS,
 	FIRST_STUCK,
 	FIRST_STEP,
+	FIRST_SERVICE,
 	FIRST_CAUSE,
 	FIRST_SLOWEST,
 	FIRST_CHANGE,
@@ -90,9 +91,12 @@ static void add_other_findings(page *lines, const finding_list *findings)
 }
 
 /* A line gives way by its size, so what leads to it stays at least as long. */
-static void add_path(page *lines, const struct critical_path *path)
+static void add_path(page *lines, const struct summary *summary)
 {
-	add_title(lines, FIRST_STEP, "The critical path");
+	const struct critical_path *path = summary_leading_path(summary);
+	struct words title;
+
+	add_title(lines, FIRST_STEP, summary_path_title(&title, summary));
 	vector_for_each(it, &path->shown) {
 		const struct branch *branch = *it;
 		struct words time = { 0 }, percent = { 0 }, words;
@@ -237,6 +241,32 @@ static void add_ranking(page *lines, const struct summary *summary, enum groupin
 	}
 }
 
+/* Beside a command or a machine, they give way to all else. */
+static void add_services(page *lines, const struct summary *summary)
+{
+	enum rank first = summary_leading_service(summary) ? FIRST_SERVICE : FIRST_SITE;
+	AUTO_FREE char *title = xasprintf("%sService", service_columns);
+
+	if (summary->services.count)
+		add_title(lines, first, title);
+	for (size_t i = 0; i < MIN(summary->services.count, MOST_IN_LIST); i++) {
+		const struct listed_service *listed = &summary->services.items[i];
+		struct words figures, words;
+
+		page_add(lines, rank_of(first, i), FIGURES,
+			 service_figures(&figures, &listed->service->times).text, PLAIN,
+			 service_name(&words, listed->service).text);
+		if (service_in_brief(&words, listed).kind)
+			add_below(lines, rank_of(first, i + 1), words.bytes);
+		if (service_untimed(&words, listed->service->counts, &listed->service->polls)
+			    .kind) {
+			AUTO_FREE char *also = xasprintf("not in those figures: %s", words.bytes);
+
+			add_below(lines, rank_of(first, i), also);
+		}
+	}
+}
+
 static void add_call_sites(page *lines, const struct summary *summary)
 {
 	group_list sites = summary_rows(summary, BY_CALL_SITE);
@@ -290,14 +320,19 @@ static void end_trace(struct output *output)
 	for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++)
 		add_ranking(&lines, summary, grouping);
 	if (path)
-		add_path(&lines, path);
+		add_path(&lines, summary);
 	else
 		add_causes(&lines, summary);
+	add_services(&lines, summary);
 	add_other_findings(&lines, &findings);
 	findings_free(&findings);
 	add_operations(&lines, FIRST_SPAN, "The slowest spans", &summary->slowest_spans, 0);
-	add_operations(&lines, FIRST_SLOWEST, "The slowest operations", &summary->slowest,
-		       path ? path->subject.longest_ns / PARTS_FOR_OPERATION : 0);
+	if (summary_leading_service(summary))
+		add_operations(&lines, FIRST_SLOWEST, "The slowest requests",
+			       &summary->slowest_requests, 0);
+	else
+		add_operations(&lines, FIRST_SLOWEST, "The slowest operations", &summary->slowest,
+			       path ? path->subject.longest_ns / PARTS_FOR_OPERATION : 0);
 	add_call_sites(&lines, summary);
 	add_caveats(&lines, summary);
 	page_write(&lines, &report->writer,

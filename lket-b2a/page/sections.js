@@ -89,14 +89,28 @@ class Sections {
       change.breakdown.length > 0 && [make("h3", {}, "All the growth, by cause"), this.breakdown(change.breakdown)]);
   }
 
-  criticalPath() {
-    const path = this.page.data.criticalPath;
+  pathTable(path) {
     const line = row => make("tr", {},
       make("td", {class: "number"}, duration(row.ns)), make("td", {class: "number"}, percent(row.ns / path.ns)),
       make("td", {style: `padding-left:${row.indent + 0.5}em`},
            row.cause !== null && swatch(this.causes[row.cause].colour), visible(row.text)));
-    return path && section(["The critical path", this.isNarrowed && aside(WHOLE_TRACE)],
-                           make("table", {class: "tree"}, make("tbody", {}, path.lines.map(line))));
+    return make("table", {class: "tree"}, make("tbody", {}, path.lines.map(line)));
+  }
+
+  criticalPath() {
+    const path = this.page.data.criticalPath;
+    return path && section([visible(path.title), this.isNarrowed && aside(WHOLE_TRACE)], this.pathTable(path));
+  }
+
+  services() {
+    const {rows, all} = this.page.data.services;
+    const percentile = (title, index) => numeric(title, row => row.count && row.percentiles[index], ns => ns ? duration(ns) : "");
+    const details = row => [row.count > 0 && histogram(row, this.width - 32),
+      row.criticalPath && [make("h3", {}, visible(row.criticalPath.title)), this.pathTable(row.criticalPath)]];
+    return rows.length > 0 && section(["Services", aside(this.isNarrowed ? WHOLE_TRACE : "open a row for its critical path")],
+      table([textual("Service", row => row.name, "roomy"), numeric("Requests", row => row.count, count),
+             percentile("p50", 0), percentile("p99", 2), percentile("Max", 4), textual("Their time", row => row.brief),
+             textual("Not in those figures", row => row.untimed)], rows, {all, first: "busiest", details}));
   }
 
   whereTimeWent() {
@@ -245,8 +259,8 @@ class Sections {
 
   all() {
     const {view} = this;
-    return [this.findings(), this.stuck(), this.change(), this.criticalPath(), this.whereTimeWent(), this.overTime(),
-            this.whoWaited(), this.code(),
+    return [this.findings(), this.stuck(), this.change(), this.criticalPath(), this.services(), this.whereTimeWent(),
+            this.overTime(), this.whoWaited(), this.code(),
             this.slowest(view.spans, view.spanCount, "Span", textual("Text", row => row.file)),
             this.slowest(view.slowest, view.operations.count, "Operation", this.linked("File", "file", row => row.file)),
             this.processes(), this.deviceUsers(), this.distributions(), this.notes()];

@@ -416,6 +416,11 @@ string_list *inputs_warnings(struct inputs *inputs)
 	return &inputs->warnings;
 }
 
+size_t inputs_count_traces(const struct inputs *inputs)
+{
+	return inputs->traces.count;
+}
+
 bool inputs_have_pipe(const struct inputs *inputs)
 {
 	return inputs->pipes.count;

@@ -58,6 +58,9 @@ bool inputs_was_converted(const struct inputs *inputs, const struct lket_packet 
 /* The warnings that have not been passed on yet. */
 string_list *inputs_warnings(struct inputs *inputs);
 
+/* How many traces the files have. */
+size_t inputs_count_traces(const struct inputs *inputs);
+
 bool inputs_have_pipe(const struct inputs *inputs);
 
 /* Whether damage was reported that belongs to no trace. */

@@ -31,9 +31,11 @@ uint64_t blame_key_by_names(const struct blame *blame)
 
 static uint64_t root_key(const struct blame *blame)
 {
-	return blame->root ? name_key(blame_key_by_names(blame->root),
-				      blame->last_hop ? &blame->last_hop->task : NULL)
-			   : 0;
+	return blame->root
+		       ? name_key(blame_key_by_names(blame->root),
+				  blame->last_hop ? &blame->last_hop->task : NULL) +
+				 (blame->last_hop ? (uintptr_t)blame->last_hop->reason->as_hop : 0)
+		       : 0;
 }
 
 static uint64_t culprit_key(const struct blame *blame)
@@ -127,7 +129,7 @@ void breakdown_add_row(struct breakdown *breakdown, const struct breakdown_row *
 void breakdown_add_operation(struct breakdown *breakdown, const struct operation *operation)
 {
 	for (size_t i = 0; i < operation->share_count; i++)
-		if (operation->kind == OPERATION_SPAN || operation->kind == OPERATION_COMMAND ||
+		if (operation_holds_others(operation->kind) ||
 		    share_counts(operation, &operation->shares[i]))
 			breakdown_add(breakdown, &operation->shares[i]);
 }

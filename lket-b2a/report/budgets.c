@@ -45,9 +45,11 @@ static bool is_named(const struct budget_check *check, const char *name)
 
 static bool applies(const struct budget_check *check, const struct operation *operation)
 {
-	/* No glob takes in the whole command, and spans that have its name come first. */
+	/* No glob takes in the whole command or a request, and spans of those names come first. */
 	if (operation->kind == OPERATION_COMMAND)
 		return !strcasecmp(check->budget.name, "command") && !check->spans;
+	if (operation->kind == OPERATION_REQUEST)
+		return !strcasecmp(check->budget.name, "request") && !check->spans;
 	return is_named(check, operation->name) ||
 	       (operation->kind == OPERATION_STALL && is_named(check, "stall"));
 }
@@ -102,6 +104,16 @@ void budgets_see_operation(struct budgets *budgets, const struct operation *oper
 		add(check, operation);
 		check->cut_off_ns = MAX(check->cut_off_ns, held);
 	}
+}
+
+/* A turn that is not timed may hide requests of any length, unless its server only kept it. */
+void budgets_see_request(struct budgets *budgets, const struct service_request *request)
+{
+	enum turn_kind kind = request->turn->kind;
+
+	vector_for_each(check, &budgets->all)
+		check->doubtful += (kind == TURN_PIPELINED || kind == TURN_MULTIPLEXED) &&
+				   !strcasecmp(check->budget.name, "request");
 }
 
 /* A span with no end is stuck if its thread is. Open operations are reported before open spans. */

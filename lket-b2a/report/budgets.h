@@ -5,8 +5,8 @@
 
 #include "common/budget.h"
 #include "common/parse.h"
+#include "model/distribution.h"
 #include "report/breakdown.h"
-#include "report/distribution.h"
 
 enum budget_verdict {
 	BUDGET_KEPT,
@@ -47,6 +47,7 @@ void budgets_free(struct budgets *budgets);
 void budgets_see_operation(struct budgets *budgets, const struct operation *operation);
 void budgets_see_span(struct budgets *budgets, const struct span *span,
 		      const struct operation *operation);
+void budgets_see_request(struct budgets *budgets, const struct service_request *request);
 void budgets_see_loss(struct budgets *budgets, const struct loss *loss);
 void budgets_see_unpaired(struct budgets *budgets, const struct unpaired *unpaired);
 void budgets_end_trace(struct budgets *budgets, const struct trace *trace);

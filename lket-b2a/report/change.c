@@ -149,12 +149,20 @@ static void compare(struct change *change, struct side before, struct side now)
 		vector_push(&change->faster, difference_of(before, now, false));
 }
 
+/* A command's time has that of any requests in it, and those have that of the calls. */
+static int rank_of(const struct difference *difference)
+{
+	enum operation_kind kind = difference->now->kind;
+
+	return kind == OPERATION_COMMAND ? 2 : kind == OPERATION_REQUEST;
+}
+
 static int largest_first(const void *a, const void *b)
 {
 	const struct difference *first = a, *second = b;
 
-	if ((first->now->kind == OPERATION_COMMAND) != (second->now->kind == OPERATION_COMMAND))
-		return first->now->kind == OPERATION_COMMAND ? -1 : 1;
+	if (rank_of(first) != rank_of(second))
+		return rank_of(second) - rank_of(first);
 	if (first->growth != second->growth)
 		return fabs(first->growth) > fabs(second->growth) ? -1 : 1;
 	return strcmp(first->now->name, second->now->name)
@@ -174,8 +182,7 @@ static void add_culprits(struct change *change, const struct difference *slower)
 
 static void explain(struct change *change)
 {
-	bool has_command =
-		change->slower.count && change->slower.items->now->kind == OPERATION_COMMAND;
+	bool has_whole = change->slower.count && rank_of(change->slower.items);
 	bool has_operations = false;
 
 	vector_for_each(slower, &change->slower)
@@ -184,8 +191,8 @@ static void explain(struct change *change)
 		growth_add(&slower->grown, &slower->now->breakdown, &slower->before->breakdown,
 			   slower->scale);
 		slower->parts = breakdown_parts(&slower->grown);
-		if (has_command ? slower != change->slower.items
-				: has_operations && slower->now->kind == OPERATION_SPAN)
+		if (has_whole ? slower != change->slower.items
+			      : has_operations && slower->now->kind == OPERATION_SPAN)
 			continue;
 		growth_add(&change->grown, &slower->grown, &no_class.breakdown, 0);
 		add_culprits(change, slower);
@@ -215,8 +222,8 @@ struct change *change_between(const struct classes *baseline, const struct class
 		else if (!classes_busy_time(baseline, now->comm))
 			groups_add_time(&change->new_threads, string_value(now->comm),
 					now->times.total);
-		else if (before ||
-			 (now->times.total && now->kind != OPERATION_SPAN && !baseline->left_out))
+		else if (before || (now->times.total && !operation_holds_others(now->kind) &&
+				    !baseline->left_out))
 			compare(change, (struct side){ before ? before : &no_class, baseline },
 				(struct side){ now, classes });
 	}

@@ -16,6 +16,10 @@ struct value difference_name(struct words *words, const struct difference *diffe
 		words_add_string(words, "the command ");
 		return words_add_string(words, class->name);
 	}
+	if (class->kind == OPERATION_REQUEST) {
+		words_add_string(words, "requests to ");
+		return words_add_string(words, *class->comm ? class->comm : "?");
+	}
 	words_add_string(words, class->kind == OPERATION_SPAN ? "the span " : "");
 	words_add_string(words, class->kind == OPERATION_STALL ? "stalls" : class->name);
 	words_add_string(words, class->kind == OPERATION_STALL ? " of " : " by ");

@@ -56,8 +56,7 @@ static size_t batch_at(struct classes *classes, uint64_t ns)
 
 void classes_add(struct classes *classes, const struct operation *operation, uint64_t ns)
 {
-	bool holds_others =
-		operation->kind == OPERATION_SPAN || operation->kind == OPERATION_COMMAND;
+	bool holds_others = operation_holds_others(operation->kind);
 
 	if (operation->kind == OPERATION_COMMAND && operation->is_unfinished)
 		return;

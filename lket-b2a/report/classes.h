@@ -6,8 +6,8 @@
 #ifndef LKET_REPORT_CLASSES_H
 #define LKET_REPORT_CLASSES_H
 
+#include "model/distribution.h"
 #include "report/breakdown.h"
-#include "report/distribution.h"
 #include "report/loads.h"
 
 #define MOST_CLASSES 4096

@@ -220,6 +220,9 @@ static bool stands_out(const struct critical_path *path, const struct main_step 
 			 : cause == CAUSE_STOPPED || cause == CAUSE_QUOTA ? PARTS_FOR_LINE
 									  : PARTS_FOR_HEADLINE;
 
+	if (path->subject.kind == SUBJECT_IS_REQUESTS &&
+	    ns < MAX(NOTICEABLE_NS, path->subject.requests * SHORTEST_FOR_ADVICE_NS / 2))
+		return false;
 	return ns >= MAX(path->subject.longest_ns / parts, SHORTEST_FOR_ADVICE_NS);
 }
 
@@ -418,6 +421,18 @@ bool critical_path_depends_on(const struct critical_path *path, uint32_t pid)
 			    instance->ns >= path->subject.longest_ns / PARTS_FOR_HEADLINE)
 				return true;
 	return false;
+}
+
+uint64_t critical_path_time_like(const struct critical_path *path, const struct main_step *step)
+{
+	uint64_t ns = 0;
+
+	vector_for_each(branch, &path->all)
+		if ((*branch)->kind == BRANCH_ROW &&
+		    branch_tasks(*branch)->links_key == step->tasks->links_key &&
+		    first_cause_of((*branch)->node) == step->cause)
+			ns += (*branch)->ns;
+	return ns;
 }
 
 struct value branch_pid(const struct branch *branch)

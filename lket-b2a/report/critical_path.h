@@ -11,7 +11,7 @@
 /* What is small is left out of the tree, gets no headline, and gets no advice. */
 #define PARTS_FOR_LINE 50
 #define PARTS_FOR_HEADLINE 10
-#define SHORTEST_FOR_ADVICE_NS 10000000
+
 /* Tasks that are all busy take turns on the CPUs, so a wait for one has to be this part of the
  * time. */
 #define PARTS_FOR_CPU 4
@@ -92,6 +92,9 @@ void critical_path_destroy(struct critical_path *path);
 
 /* Whether a thread of that process is on enough of the path for a headline. */
 bool critical_path_depends_on(const struct critical_path *path, uint32_t pid);
+
+/* How much of it is what a step of another path is. */
+uint64_t critical_path_time_like(const struct critical_path *path, const struct main_step *step);
 
 static inline const struct main_step *critical_path_main(const struct critical_path *path)
 {

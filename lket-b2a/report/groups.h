@@ -4,8 +4,8 @@
 #define LKET_GROUPS_H
 
 #include "explain/causes.h"
+#include "model/distribution.h"
 #include "reader/text.h"
-#include "report/distribution.h"
 
 struct group {
 	struct text *name;

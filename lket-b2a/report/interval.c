@@ -54,8 +54,62 @@ void interval_add(struct interval *interval, const struct operation *operation)
 		map_put(&interval->counted, task->tid, (void *)(uintptr_t)until);
 }
 
+void interval_add_request(struct interval *interval, const struct service_request *request)
+{
+	const struct turn *turn = request->turn;
+	uint64_t key = map_pair_key(text_key(request->service),
+				    text_key(cgroup_path(turn->server.cgroup)));
+	struct interval_service *service = map_get(&interval->services, key);
+
+	if (!service) {
+		map_put(&interval->services, key, service = NEW(struct interval_service));
+		service->address = text_hold(request->service);
+		service->breakdown.is_one_of_many = true;
+		memcpy(service->comm, request->process->comm, COMM_SIZE);
+	}
+	service->counts[turn->kind]++;
+	if (request->operation)
+		breakdown_add_operation(&service->breakdown, request->operation);
+	if (turn->kind != TURN_REQUEST)
+		return;
+	distribution_add(&service->times, request->ns.number);
+	for (size_t i = 0; i < REQUEST_PHASES; i++)
+		service->phase_ns[i] += request->phases[i].number;
+}
+
+static int busiest_first(const void *a, const void *b)
+{
+	const struct interval_service *first = *(struct interval_service *const *)a,
+				      *second = *(struct interval_service *const *)b;
+
+	if (first->breakdown.total != second->breakdown.total)
+		return first->breakdown.total > second->breakdown.total ? -1 : 1;
+	return strcmp(first->address->bytes, second->address->bytes);
+}
+
+interval_service_list interval_services(const struct interval *interval)
+{
+	interval_service_list services = { 0 };
+
+	map_for_each(slot, &interval->services)
+		vector_push(&services, slot->value);
+	vector_sort(&services, busiest_first);
+	return services;
+}
+
+static void service_destroy(void *pointer)
+{
+	struct interval_service *service = pointer;
+
+	text_release(service->address);
+	distribution_free(&service->times);
+	breakdown_free(&service->breakdown);
+	free(service);
+}
+
 void interval_free(struct interval *interval)
 {
+	map_free(&interval->services, service_destroy);
 	waiters_free(&interval->waiters);
 	longest_free(&interval->stuck);
 	map_free(&interval->counted_before, NULL);

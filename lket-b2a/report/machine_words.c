@@ -34,11 +34,11 @@ void machine_findings(const struct summary *summary, string_list *sentences)
 	struct words words = { 0 };
 
 	if (!worst) {
-		words_add_string(&words,
-				 summary->stuck.count || (summary->failures.groups.count &&
+		words_add_string(&words, summary->stuck.count || summary_slow_service(summary) ||
+							 (summary->failures.groups.count &&
 							  summary->failures.groups.items->leads)
-					 ? "Nothing else stands out"
-					 : "Nothing stands out");
+						 ? "Nothing else stands out"
+						 : "Nothing stands out");
 		words_add_string(&words, ": in ");
 		words_add_time(&words, summary->length);
 		words_add_string(&words, ", no process was held up for much of its own time");

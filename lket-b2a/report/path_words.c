@@ -80,8 +80,10 @@ static void add_doing(struct words *words, enum cause cause, const struct blame 
 
 static void add_wait_for(struct words *words, const struct blame *wait, const char *task)
 {
-	words_add_string(words, "waited for ");
-	words_add_filled(words, wait->reason->plainly ?: wait->reason->sentence, wait,
+	const struct reason *reason = wait->reason;
+
+	words_add_string(words, reason->as_hop ? "" : "waited for ");
+	words_add_filled(words, reason->as_hop ?: reason->plainly ?: reason->sentence, wait,
 			 (struct wording){ .task_name = task });
 }
 
@@ -174,7 +176,8 @@ static void add_step_sentence(struct words *words, const struct critical_path *p
 	words_add_string(words, " (");
 	words_add_percent(words, step->ns, path->subject.ns);
 	words_add_string(words, ") ");
-	if (!strcmp(top->comm, path->subject.task->comm) && !path->subject.has_other_processes) {
+	if (!strcmp(top->comm, path->subject.task->comm) && !path->subject.has_other_processes &&
+	    path->subject.kind != SUBJECT_IS_REQUESTS) {
 		words_add_string(words, "it");
 	} else {
 		words_add_string(words, top->pid == path->subject.task->pid && top->tid != top->pid
@@ -185,6 +188,16 @@ static void add_step_sentence(struct words *words, const struct critical_path *p
 	words_add_string(words, " ");
 	add_step(words, step);
 	words_add_string(words, ".");
+}
+
+struct value path_add_steps(struct words *words, const struct critical_path *path)
+{
+	add_step_sentence(words, path, critical_path_main(path));
+	if (path->hold_up.tasks) {
+		words_add_string(words, " ");
+		add_step_sentence(words, path, &path->hold_up);
+	}
+	return words_add_string(words, path->is_idle ? " Nothing else stands out." : "");
 }
 
 struct value path_headline(struct words *words, const struct critical_path *path)
@@ -199,12 +212,7 @@ struct value path_headline(struct words *words, const struct critical_path *path
 		words_add_format(words, "%zu %s", subject->threads, "threads");
 	}
 	words_add_string(words, ". ");
-	add_step_sentence(words, path, critical_path_main(path));
-	if (path->hold_up.tasks) {
-		words_add_string(words, " ");
-		add_step_sentence(words, path, &path->hold_up);
-	}
-	return words_add_string(words, path->is_idle ? " Nothing else stands out." : "");
+	return path_add_steps(words, path);
 }
 
 struct value path_saving(struct words *words, const struct critical_path *path)

@@ -12,6 +12,9 @@ struct value subject_name(struct words *words, const struct report_subject *subj
 /* "make took 2.11 s. For 2.00 s (95%) it waited for codegen, which was computing." */
 struct value path_headline(struct words *words, const struct critical_path *path);
 
+/* Appends only its sentences that begin with "For". */
+struct value path_add_steps(struct words *words, const struct critical_path *path);
+
 /* The most that removing the main step could save. */
 struct value path_saving(struct words *words, const struct critical_path *path);
 

@@ -8,7 +8,7 @@
 #ifndef LKET_REPORT_SAMPLE_H
 #define LKET_REPORT_SAMPLE_H
 
-#include "report/distribution.h"
+#include "model/distribution.h"
 #include "report/longest.h"
 
 #define STRATA_IN_OCTAVE 16

@@ -52,7 +52,9 @@ static bool set_off_dump(const struct summary *summary, const struct operation *
 					    [OPERATION_ASYNC] = LKET_TRIGGER_KIND_ASYNC,
 					    [OPERATION_SPAN] = LKET_TRIGGER_KIND_SPAN,
 					    [OPERATION_STALL] = LKET_TRIGGER_KIND_FAULT,
-					    [OPERATION_COMMAND] = UINT8_MAX };
+					    [OPERATION_COMMAND] = UINT8_MAX,
+					    [OPERATION_REQUEST] =
+						    LKET_TRIGGER_KIND_SERVICE_REQUEST };
 	const struct dump_trigger *trigger = &summary->trace->trigger;
 
 	if (!trigger->since || trigger->tid != operation->task.tid ||
@@ -133,6 +135,8 @@ static void add_operation(void *context, const struct operation *operation)
 		longest_offer(&summary->triggers, operation, operation_ns(operation));
 	if (summary->classes)
 		classes_add(summary->classes, operation, ns);
+	if (operation->kind == OPERATION_REQUEST)
+		longest_offer(&summary->slowest_requests, operation, operation_ns(operation));
 	if (!ns && (!operation->is_io || operation->is_duplicate))
 		return;
 	label.size = 0;
@@ -300,6 +304,12 @@ static void set_subject(void *context, const struct report_subject *subject)
 	((struct summary *)context)->path = critical_path_create(subject);
 }
 
+static void add_service(void *context, const struct service *service,
+			const struct report_subject *requests, bool are_slow)
+{
+	service_list_add(&((struct summary *)context)->services, service, requests, are_slow);
+}
+
 static void set_unpaired(void *context, const struct unpaired *unpaired)
 {
 	((struct summary *)context)->unpaired = *unpaired;
@@ -323,6 +333,7 @@ struct summary *summary_create(struct trace *trace, bool with_pictures,
 				       .operation = add_operation,
 				       .span = add_span,
 				       .failure = add_failure,
+				       .service = add_service,
 				       .subject = set_subject,
 				       .thread_time = add_thread_time,
 				       .unpaired = set_unpaired };
@@ -375,7 +386,7 @@ static void choose_headline(struct summary *summary)
 		summary->parts_of_worst =
 			breakdown_parts(&summary_worst(summary)->stalls.breakdown);
 	/* On a machine, the slowest operation may be another process's than the first victim's. */
-	if (summary->stuck.count ||
+	if (summary->stuck.count || summary_leading_service(summary) ||
 	    !(path || (summary_worst(summary) && summary_worst(summary)->standing == STANDS_OUT)))
 		return;
 	summary->outlier = outlier_among(&summary->slowest, summary_usual_parts(summary),
@@ -418,6 +429,8 @@ void summary_destroy(struct summary *summary)
 		groups_free(&summary->by[i]);
 	longest_free(&summary->slowest);
 	longest_free(&summary->slowest_spans);
+	longest_free(&summary->slowest_requests);
+	service_list_free(&summary->services);
 	longest_free(&summary->stuck);
 	longest_free(&summary->triggers);
 	change_destroy(summary->change);
@@ -443,6 +456,13 @@ static int in_order_of_phases(const void *a, const void *b)
 		memmem(order, sizeof(order), second + stem, strnlen(second + stem, 4));
 
 	return first_at && second_at ? (int)(first_at - second_at) : strcmp(first, second);
+}
+
+const char *summary_path_title(struct words *words, const struct summary *summary)
+{
+	const struct listed_service *service = summary_leading_service(summary);
+
+	return service ? service_path_title(words, service).text : "The critical path";
 }
 
 bool summary_shows(const struct summary *summary, enum dimension dimension)

@@ -9,6 +9,7 @@
 #include "report/failure_list.h"
 #include "report/groups.h"
 #include "report/sample.h"
+#include "report/service_list.h"
 #include "report/timeline.h"
 #include "report/waiters.h"
 
@@ -36,6 +37,9 @@ struct summary {
 	struct trace *trace;
 	struct critical_path *path; /* of the subject, from the end of the trace on */
 	bool is_of_operations;	    /* filters have chosen some, so the headline is about those */
+	bool is_of_services;	    /* likewise */
+	service_list services;
+	longest_list slowest_requests;
 	struct breakdown breakdown;
 	struct distribution operations, requests;
 	uint64_t io_operations; /* of those that count */
@@ -92,6 +96,17 @@ void summary_add_loss(struct summary *summary, const struct loss *loss);
 void summary_finish(struct summary *summary, struct period window);
 void summary_destroy(struct summary *summary);
 
+/* The service that the headline is about, or NULL. A dump is about what has set it off. */
+static inline const struct listed_service *summary_leading_service(const struct summary *summary)
+{
+	const struct dump_trigger *trigger = &summary->trace->trigger;
+	const struct listed_service *first = service_list_first(&summary->services);
+
+	if (trigger->since)
+		return trigger->kind == LKET_TRIGGER_KIND_SERVICE_REQUEST ? first : NULL;
+	return summary->path->subject.kind == SUBJECT_IS_REQUESTS ? first : NULL;
+}
+
 /*
  * The path, if the headline is about that. It is about the operations for a whole machine, for a
  * dump that a slow one set off, for a trace without the scheduler's events, and for one of which a
@@ -101,7 +116,10 @@ static inline const struct critical_path *summary_leading_path(const struct summ
 {
 	const struct trace *trace = summary->trace;
 
-	return summary->path->subject.ns && !summary->is_of_operations && !trace->repeated_events &&
+	if (summary_leading_service(summary))
+		return service_path(summary_leading_service(summary));
+	return summary->path->subject.ns && summary->path->subject.kind != SUBJECT_IS_REQUESTS &&
+			       !summary->is_of_operations && !trace->repeated_events &&
 			       !trace->trigger.since &&
 			       trace->by_id[LKET_ID_TSKDISPATCH_CTXSWITCH] && !trace->is_original
 		       ? summary->path
@@ -112,8 +130,19 @@ static inline const struct critical_path *summary_leading_path(const struct summ
 static inline bool summary_leads_with_ranking(const struct summary *summary)
 {
 	return summary->path->subject.kind == SUBJECT_IS_MACHINE && !summary->is_of_operations &&
+	       !summary->is_of_services && !summary_leading_service(summary) &&
 	       summary->length >= NOTICEABLE_NS &&
 	       summary->trace->by_id[LKET_ID_TSKDISPATCH_CTXSWITCH] && !summary->trace->is_original;
+}
+
+/* Beside that ranking: the first of the services, if its requests stand out; or NULL. */
+static inline const struct listed_service *summary_slow_service(const struct summary *summary)
+{
+	const struct listed_service *first = service_list_first(&summary->services);
+
+	return first && summary_leads_with_ranking(summary) && service_path(first)->stands_out
+		       ? first
+		       : NULL;
 }
 
 /* The first in that ranking, if it stands out; or NULL. */
@@ -127,7 +156,7 @@ static inline const struct waiter *summary_worst(const struct summary *summary)
 /* The time that the main finding is chosen from. */
 static inline const struct part *summary_usual_parts(const struct summary *summary)
 {
-	return summary_leading_path(summary) ? &summary->path->parts
+	return summary_leading_path(summary) ? &summary_leading_path(summary)->parts
 	       : summary_worst(summary)	     ? &summary->parts_of_worst
 					     : &summary->parts;
 }
@@ -137,6 +166,8 @@ static inline const struct part *summary_leading_parts(const struct summary *sum
 {
 	return summary->outlier ? &summary->parts_of_outlier : summary_usual_parts(summary);
 }
+
+const char *summary_path_title(struct words *words, const struct summary *summary);
 
 /* Whether a dimension says enough to be shown to a reader. */
 bool summary_shows(const struct summary *summary, enum dimension dimension);

@@ -4,7 +4,7 @@
 #define LKET_TIMELINE_H
 
 #include "explain/results.h"
-#include "report/distribution.h"
+#include "model/distribution.h"
 
 #define COLUMNS 192
 #define HEAT_ROWS (2 * OCTAVES) /* half an octave each */

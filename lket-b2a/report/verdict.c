@@ -14,6 +14,7 @@
 
 #define LINES_IN_HEADLINE 4
 #define FAILURES_SAID 6
+#define SERVICES_SAID 3
 
 /* One operation is mentioned beside a critical path if it is this part of the subject's time. */
 #define PARTS_FOR_SLOWEST 50
@@ -51,9 +52,11 @@ static void add_operation(struct words *words, const struct operation *operation
 {
 	words_add_string(words, operation->kind == OPERATION_STALL ? "a stall in " : "");
 	words_add_string(words, operation->name);
-	words_add_string(words, operation->path ? " of " : "");
+	bool is_request = operation->kind == OPERATION_REQUEST;
+
+	words_add_string(words, !operation->path ? "" : is_request ? " to " : " of ");
 	words_add(words, text_as_value(operation->path));
-	words_add_string(words, " by ");
+	words_add_string(words, is_request ? ", served by " : " by ");
 	words_add_thread(words, &operation->task);
 }
 
@@ -79,13 +82,27 @@ static bool is_most_of(const struct blame *blame, const struct kept_operation *k
 	return ns > kept->ns / 2;
 }
 
+/* A server that is busy or slow says more than a proxy in front of it. NULL if there is none. */
+static const struct blame *last_server_wait(const struct main_step *step)
+{
+	const struct path_step *wait = step->tasks ? branch_wait(step->tasks) : NULL;
+
+	if (!wait)
+		return NULL;
+	return blame_cause(wait->blame) == CAUSE_BACKLOG ||
+			       (step->tasks->depth > 1 && wait->blame->reason->is_for_server)
+		       ? wait->blame
+		       : NULL;
+}
+
 /*
  * The end of a chain is where to begin, if that is most of it and more than a device at its work. A
  * thread's own want of memory is the cause of what it then waited for. A lock's holder says more
  * than a further lock that has none.
  */
 static struct value advice_on(struct words *words, const struct blame *blame,
-			      struct wording wording, bool root_is_most)
+			      struct wording wording, bool root_is_most,
+			      const struct main_step *step)
 {
 	const struct blame *root = blame->root;
 	bool is_telling =
@@ -97,9 +114,17 @@ static struct value advice_on(struct words *words, const struct blame *blame,
 		 blame_cause(root) == CAUSE_THROTTLE || blame_cause(root) == CAUSE_RETRY ||
 		 blame_cause(root) == blame_cause(blame));
 
-	return is_telling && blame_advice(words, root, wording).kind
-		       ? words_add_string(words, "")
-		       : blame_advice(words, blame, wording);
+	if (is_telling && blame_advice(words, root, wording).kind)
+		return words_add_string(words, "");
+	const struct blame *last = step ? last_server_wait(step) : NULL;
+	struct words name = { 0 };
+
+	if (last && root_is_most && blame_cause(blame) != CAUSE_LOCK && !blame->reason->wraps) {
+		words_add_name(&name, &step->tasks->node->step.actor->is);
+		if (blame_advice(words, last, (struct wording){ .task_name = name.bytes }).kind)
+			return words_add_string(words, "");
+	}
+	return blame_advice(words, blame, wording);
 }
 
 static bool grew(const struct summary *summary)
@@ -136,13 +161,17 @@ struct value verdict_advice(struct words *words, const struct summary *summary)
 		return words_add_string(words, "");
 	if (summary->stuck.count)
 		return advice_on(words, summary->stuck.items[0]->operation.stuck_on,
-				 (struct wording){ 0 }, true);
+				 (struct wording){ 0 }, true, NULL);
 	if (!verdict.culprit || (!grew(summary) && !stands_out(summary)))
 		return NULL_VALUE;
 	const struct part *main = verdict.root ? verdict.root : verdict.culprit;
+	const struct critical_path *path = summary_leading_path(summary);
 
 	return advice_on(words, main->blame, verdict.culprit->wording,
-			 main->ns > verdict.culprit->ns / (grew(summary) ? 4 : 2));
+			 main->ns > verdict.culprit->ns / (grew(summary) ? 4 : 2),
+			 path && !grew(summary) && !summary->outlier && !path->hold_up.tasks
+				 ? &path->work
+				 : NULL);
 }
 
 static void say_advice(const struct summary *summary, string_list *sentences)
@@ -196,6 +225,10 @@ static void say_of_one(const struct operation *operation, const char *subject, e
 
 static char *why_nothing(const struct summary *summary)
 {
+	if (summary->is_of_services)
+		return xstrdup(summary->services.count
+				       ? "That service had no request that can be timed."
+				       : "No traced server had a request there.");
 	if (summary->emptying_filter)
 		return xasprintf("There is no I/O that passes %s, though the trace has some.",
 				 summary->emptying_filter);
@@ -258,7 +291,8 @@ static void say_slowest(const struct summary *summary, string_list *sentences)
 	const struct kept_operation *slowest =
 		summary->slowest.count ? *summary->slowest.items : NULL;
 
-	if (!slowest || !slowest->operation.share_count || !usual || slowest == summary->outlier ||
+	if (!slowest || !slowest->operation.share_count || !usual ||
+	    summary_leading_service(summary) || slowest == summary->outlier ||
 	    (summary->stuck.count && slowest->operation.stuck_on))
 		return;
 	const struct blame *most = slowest->shares->blame;
@@ -302,8 +336,9 @@ static void say_slowest_span(const struct summary *summary, string_list *sentenc
 
 static void say_trigger(const struct summary *summary, string_list *sentences)
 {
-	static const char *const kinds[] = { "SIGUSR1", "a syscall", "a page fault",
-					     "an asynchronous I/O", "a span" };
+	static const char *const kinds[] = { "SIGUSR1",	     "a syscall",
+					     "a page fault", "an asynchronous I/O",
+					     "a span",	     "a request" };
 	const struct dump_trigger *trigger = &summary->trace->trigger;
 	uint64_t until = trigger->until ? trigger->until : summary->trace->latest;
 	AUTO_FREE char *in_thread = xasprintf(" in thread %" PRIu32, trigger->tid);
@@ -367,6 +402,38 @@ static void add_advice(finding_list *findings, const struct summary *summary,
 	add_findings(findings, FINDING_ADVICE, sentences);
 }
 
+/* A turn that is not timed must not pass for a quick request, or for none. */
+static void say_untimed(const struct summary *summary, string_list *sentences)
+{
+	for (size_t i = 0; i < MIN(summary->services.count, SERVICES_SAID); i++) {
+		const struct service *service = summary->services.items[i].service;
+		uint64_t count = 0;
+		struct words words;
+
+		for (enum turn_kind kind = TURN_PIPELINED; kind < TURN_KIND_COUNT; kind++)
+			count += service->counts[kind];
+		if (count > service->times.count / PARTS_FOR_LINE &&
+		    count > service->counts[TURN_PARTIAL] &&
+		    summary->path->subject.kind != SUBJECT_IS_COMMAND &&
+		    summary->path->subject.kind != SUBJECT_IS_MACHINE)
+			vector_push(sentences, xasprintf("Not timed as requests, on %s: %s.",
+							 service->address->bytes,
+							 service_untimed(&words, service->counts,
+									 &service->polls)
+								 .text));
+	}
+}
+
+/* On a machine, a service that has slow requests may have no thread that is held up. */
+static void say_slow_service(const struct summary *summary, string_list *sentences)
+{
+	const struct listed_service *listed = summary_slow_service(summary);
+	struct words words;
+
+	if (listed)
+		say_value(sentences, service_headline(&words, listed));
+}
+
 static void add_main_findings(finding_list *findings, const struct summary *summary,
 			      string_list *said)
 {
@@ -381,14 +448,22 @@ static void add_main_findings(finding_list *findings, const struct summary *summ
 
 	say_outlier(summary, said);
 	add_findings(findings, main, said);
-	if (path) {
+	if (summary_leading_service(summary)) {
+		say_value(said, service_headline(&words, summary_leading_service(summary)));
+		say_value(said, service_contrast(&words, summary_leading_service(summary)));
+		say_value(said, path->stands_out ? path_remainder(&words, path) : NULL_VALUE);
+	} else if (path) {
 		say_value(said, path_headline(&words, path));
 		say_value(said, path_saving(&words, path));
 		say_value(said, path_remainder(&words, path));
 	}
 	add_findings(findings, main, said);
+	say_untimed(summary, said);
 	say_slowest_span(summary, said);
 	add_findings(findings, FINDING_SECOND, said);
+	if (!summary_worst(summary))
+		say_slow_service(summary, said);
+	add_findings(findings, main, said);
 	if (is_ranked)
 		machine_findings(summary, said);
 	else if (has_totals)
@@ -398,6 +473,8 @@ static void add_main_findings(finding_list *findings, const struct summary *summ
 		add_advice(findings, summary, said);
 	if (!is_ranked || summary_worst(summary))
 		say_whose(verdict_of(summary_leading_parts(summary)), said);
+	if (summary_worst(summary))
+		say_slow_service(summary, said);
 	machine_say_set_aside(summary, said);
 	add_findings(findings, FINDING_OTHER, said);
 	if (is_ranked)

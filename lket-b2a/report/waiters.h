@@ -8,9 +8,6 @@
 
 #include "report/breakdown.h"
 
-/* Less than this in all is nothing that a user would notice. */
-#define NOTICEABLE_NS 100000000ull
-
 enum grouping {
 	GROUPED_BY_PROCESS,
 	GROUPED_BY_CONTAINER,

@@ -274,7 +274,11 @@ struct value words_add_blame(struct words *words, const struct blame *blame, str
 struct value words_add_root(struct words *words, const struct blame *blame, struct wording wording)
 {
 	wording.requests = 0;
-	if (blame->last_hop && blame->last_hop->has_task) {
+	if (blame->last_hop && blame->last_hop->reason->as_hop) {
+		words_add_string(words, "which in the end ");
+		words_add_filled(words, blame->last_hop->reason->as_hop, blame->last_hop, wording);
+		words_add_string(words, ", ");
+	} else if (blame->last_hop && blame->last_hop->has_task) {
 		words_add_string(words, "which in the end waited for ");
 		add_process(&(struct filling){ words, blame, wording }, blame->last_hop->task);
 		words_add_string(words, ", ");

@@ -10,6 +10,7 @@
 #include "kernel/values.h"
 
 #define LKET_READ LKET_PEEK
+#define LKET_READ_AS READ
 #define LKET_PEEK_AT(type, address) ((type)peek(address, sizeof(type)))
 #define LKET_BITFIELD BPF_CORE_READ_BITFIELD
 #define LKET_READ_BITFIELD BPF_CORE_READ_BITFIELD_PROBED

@@ -162,7 +162,7 @@ enum skb_drop_reason {
 	SKB_DROP_REASON_CPU_BACKLOG, SKB_DROP_REASON_XFRM_POLICY, SKB_DROP_REASON_PKT_TOO_BIG,
 	SKB_DROP_REASON_TCP_CSUM, SKB_DROP_REASON_UDP_CSUM,
 };
-struct sk_buff { struct net_device *dev; unsigned int len, truesize, tail; u16 protocol, network_header;
+struct sk_buff { struct net_device *dev; struct sock *sk; unsigned int len, truesize, tail; u16 protocol, network_header;
 	unsigned char *head; };
 
 struct elevator_type { const char *elevator_name; };
@@ -261,22 +261,26 @@ typedef struct { struct net *net; } possible_net_t;
 struct sock_common {
 	u32 skc_daddr, skc_rcv_saddr;
 	u16 skc_dport, skc_num, skc_family, skc_tx_queue_mapping; int skc_incoming_cpu;
-	u8 skc_state;
+	u8 skc_state; unsigned long skc_flags;
 	possible_net_t skc_net;
 	struct in6_addr skc_v6_daddr, skc_v6_rcv_saddr;
 };
 typedef struct refcount_struct { atomic_t refs; } refcount_t;
+struct sk_buff_head { struct sk_buff *prev; u32 qlen; };
 struct socket_wq { struct wait_queue_head wait; };
 struct sock { struct sock_common __sk_common; refcount_t sk_wmem_alloc; u16 sk_type, sk_protocol; u32 sk_max_ack_backlog; struct socket *sk_socket;
-	int sk_err, sk_sndbuf; u8 sk_userlocks; struct { atomic_t rmem_alloc; } sk_backlog;
+	int sk_err, sk_sndbuf, sk_wmem_queued; struct sk_buff_head sk_receive_queue; u8 sk_userlocks; struct { atomic_t rmem_alloc; } sk_backlog;
 	struct socket_wq *sk_wq; struct dst_entry *sk_dst_cache; };
-struct inet_connection_sock { struct { u32 lrcvtime; } icsk_ack; u8 icsk_retransmits; };
+struct inet_sock { u8 mc_ttl; };
+struct inet_connection_sock { struct inet_bind_bucket *icsk_bind_hash; struct { u32 lrcvtime; } icsk_ack; u8 icsk_retransmits; };
 struct tcp_options_received { u32 rcv_tsecr; };
 struct tcp_sock { struct inet_connection_sock inet_conn; u32 data_segs_in, data_segs_out, lsndtime;
 	u32 write_seq, snd_nxt, snd_wnd, rcv_nxt, copied_seq, total_retrans, rcv_ooopack, chrono_stat[3];
 	u32 srtt_us, rcv_tstamp, chrono_start, snd_una; u8 chrono_type : 2;
-	 u64 bytes_received, tcp_mstamp; struct tcp_options_received rx_opt; };
+	 u64 bytes_acked, bytes_received, tcp_mstamp; struct tcp_options_received rx_opt; };
 struct socket { struct file *file; struct sock *sk; };
+struct sockaddr_un { u16 sun_family; };
+struct unix_address { refcount_t refcnt; int len; struct sockaddr_un name[]; };
 struct unix_sock { struct unix_address *addr; struct sock *peer; };
 
 struct rpc_program { const char *name; };

@@ -13,6 +13,7 @@
 #include "bpf/network_programs.h"
 #include "bpf/probe_programs.h"
 #include "bpf/scsi_programs.h"
+#include "bpf/socket_programs.h"
 #include "bpf/stack_programs.h"
 #include "bpf/syscall_programs.h"
 #include "bpf/task_programs.h"

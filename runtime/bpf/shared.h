@@ -103,6 +103,7 @@ struct settings {
 	__u8 lists_members, sees_completions; /* block.member and async.complete are recorded */
 	__u8 sees_quotas, sees_refaults, sees_deliveries;
 	__u8 sees_returns;	/* with --light: follow_return runs */
+	__u8 accepts_at_return; /* socket_accept cannot run, so syscall_return does its work */
 	__u8 copies_to_maps;	/* of user memory; see record/known_hangs.h */
 	__u8 has_zone_resource; /* a block status, which shifts those after it */
 	__u8 has_fallbacks;
@@ -167,6 +168,13 @@ struct watch {
 
 #define WATCH_SLOTS 32768
 
+/* A request that has not been answered yet. */
+struct request_watch {
+	__u64 connection, start;
+};
+
+#define REQUEST_WATCH_SLOTS 32768
+
 /*
  * Everything that a context switch reads of a thread, kept together so that it takes one cache
  * line.
@@ -209,6 +217,8 @@ struct tables {
 	__u64 file_folders[LKET_FILE_SLOTS]; /* a hash of all those above each, when it was named */
 	__u64 stored_files[LKET_FILE_SLOTS]; /* the ids of those that are on storage */
 	struct watch watches[WATCH_SLOTS];
+	struct request_watch request_watches[REQUEST_WATCH_SLOTS];
+	__u32 named_ends[LKET_END_SLOTS];
 	__u64 files_by_signature[LKET_FILE_SLOTS];
 	__u32 named_devices[SMALL_SLOTS];
 	struct lket_dirtying dirtiers[LKET_FILE_SLOTS];

@@ -2,6 +2,7 @@
 /* The syscall group. */
 #include "bpf/access.h"
 #include "bpf/arguments.h"
+#include "bpf/connections.h"
 #include "bpf/kernel_types.h"
 #include "bpf/open_files.h"
 #include "bpf/program.h"
@@ -142,6 +143,11 @@ LKET_INLINE int enter_transfer(struct task_struct *task, struct pt_regs *registe
 	return 0;
 }
 
+LKET_INLINE bool is_noted_accept(u32 compat, u32 number)
+{
+	return settings.accepts_at_return && !compat && LKET_NATIVE_CALL(IS_ACCEPT)(number);
+}
+
 LKET_INLINE void enter_other(struct task_struct *task, struct pt_regs *registers, u32 tid,
 			     u16 syscall, u32 roles, u32 compat)
 {
@@ -156,10 +162,11 @@ LKET_INLINE void enter_other(struct task_struct *task, struct pt_regs *registers
 		return;
 	}
 	/*
-	 * Clearing SCOPE_IS_NAMED sends the return down the slow path, which checks the path of the
+	 * Clearing SCOPE_IS_NAMED sends the return down the slow path, which looks at the
 	 * new file.
 	 */
-	if (is_open(compat, LKET_SYSCALL_NUMBER(syscall)))
+	if (is_open(compat, LKET_SYSCALL_NUMBER(syscall)) ||
+	    is_noted_accept(compat, LKET_SYSCALL_NUMBER(syscall)))
 		*scope_byte(tid) = LKET_SCOPE_TRACED;
 	named.file2 = 0;
 	lket_read_call(&named.call, registers, compat);
@@ -252,6 +259,15 @@ LKET_INLINE void check_opened_path(int fd)
 		forget_if_moved(name_file(address), address);
 }
 
+static __noinline int note_accepted(int fd)
+{
+	struct file *file = fd >= 0 ? (void *)open_file(fd) : NULL;
+	struct socket *holder = LKET_PEEK(file, private_data);
+
+	return holder && LKET_PEEK(holder, file) == file ? emit_accept((u64)LKET_PEEK(holder, sk))
+							 : 0;
+}
+
 PROGRAM("tp_btf/sys_exit", syscall_return)
 {
 	struct task_struct *task = current_task();
@@ -262,8 +278,13 @@ PROGRAM("tp_btf/sys_exit", syscall_return)
 		    (scope ?: decide_scope(lket_address_of(task))) != LKET_SCOPE_TRACED)
 			return 0;
 		name_for_all_calls(task, tid);
-		if (is_open(lket_in_compat_call(task), lket_syscall_number((void *)arguments[0])))
+		u32 compat = lket_in_compat_call(task),
+		    call = lket_syscall_number((void *)arguments[0]);
+
+		if (is_open(compat, call))
 			check_opened_path(arguments[1]);
+		else if (is_noted_accept(compat, call))
+			note_accepted(arguments[1]);
 	}
 	u64 number = lket_syscall_number((void *)arguments[0]);
 	u16 syscall = lket_is_usual_call(task, &number)

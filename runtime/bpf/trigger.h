@@ -13,7 +13,9 @@
 
 #include "bpf/kernel_types.h"
 #include "bpf/reading.h"
+#include "bpf/ring.h"
 #include "bpf/shared.h"
+#include "bpf/tasks.h"
 #include "format/generated/events.h"
 #include "kernel/tables.h"
 #include "kernel/values.h"
@@ -40,6 +42,17 @@ static __noinline int begin_watch(u64 key, u32 kind, u32 tid)
 	return 0;
 }
 
+LKET_INLINE void set_off_trigger(u64 start, u64 now, u32 tid, u32 kind)
+{
+	__sync_fetch_and_add(&tables.trigger.count, 1);
+	if (READ_ONCE(tables.trigger.end))
+		return;
+	tables.trigger.start = start;
+	tables.trigger.tid = tid;
+	tables.trigger.kind = kind;
+	READ_ONCE(tables.trigger.end) = now;
+}
+
 /* A call that only waits for time or for a peer is not slow, however long it takes. */
 static __noinline int end_watch(u64 key, u32 must_have_blocked)
 {
@@ -54,15 +67,8 @@ static __noinline int end_watch(u64 key, u32 must_have_blocked)
 	/* With --light a call is judged after each sleep, since it may or may not go on. */
 	if (is_slow || !settings.is_light || !must_have_blocked)
 		watch->key = 0;
-	if (!is_slow)
-		return 0;
-	__sync_fetch_and_add(&tables.trigger.count, 1);
-	if (!READ_ONCE(tables.trigger.end)) {
-		tables.trigger.start = watch->start;
-		tables.trigger.tid = watch->tid;
-		tables.trigger.kind = watch->kind;
-		READ_ONCE(tables.trigger.end) = now;
-	}
+	if (is_slow)
+		set_off_trigger(watch->start, now, watch->tid, watch->kind);
 	return 0;
 }
 
@@ -120,6 +126,42 @@ static __noinline int watch_stall(u32 tid, bool blocks)
 	return blocks && watch_of(FAULT_KEY(tid))->key != FAULT_KEY(tid)
 		       ? begin_watch(FAULT_KEY(tid), LKET_TRIGGER_KIND_FAULT, tid)
 		       : 0;
+}
+
+/* A request is timed up to the first byte of its answer, so that a stream is not a slow one. */
+static __noinline int watch_answer(u64 connection)
+{
+	struct request_watch *watch = &TABLE(request_watches)[connection % REQUEST_WATCH_SLOTS];
+
+	if (watch->connection != connection)
+		return 0;
+	struct task_struct *task = current_task();
+	u64 now = bpf_ktime_get_ns();
+
+	watch->connection = 0;
+	if (now - watch->start >= settings.trigger_ns && is_traced(task))
+		set_off_trigger(watch->start, now, task->pid, LKET_TRIGGER_KIND_SERVICE_REQUEST);
+	return 0;
+}
+
+/*
+ * It is not known yet whose a request is, so all are watched, in a table of their own. On a Unix
+ * socket, an arrival at the client is the answer.
+ */
+static __noinline int watch_arrival(u64 connection, u32 flags)
+{
+	struct request_watch *watch = &TABLE(request_watches)[connection % REQUEST_WATCH_SLOTS];
+
+	if (!(flags & LKET_END_FLAG_SERVER))
+		return flags & LKET_END_FLAG_UNIX ? watch_answer(connection) : 0;
+	if (flags & (LKET_END_FLAG_OPENED | LKET_END_FLAG_TAKEN)) {
+		if (watch->connection == connection)
+			watch->connection = 0;
+	} else if (watch->connection != connection &&
+		   flags & (LKET_END_FLAG_UNIX | LKET_END_FLAG_UNREAD)) {
+		*watch = (struct request_watch){ connection, bpf_ktime_get_ns() };
+	}
+	return 0;
 }
 
 #endif

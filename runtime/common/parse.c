@@ -99,11 +99,14 @@ bool parse_interval(const char *text, uint64_t *ns, struct error *error)
 		fail(error, "--interval: %s is less than 100ms", text));
 }
 
-bool parse_grouping(const char *text, bool *by_container, struct error *error)
+const char *const top_view_names[] = { "process", "container", "service" };
+
+bool parse_top_view(const char *text, enum top_view *view, struct error *error)
 {
-	*by_container = !strcasecmp(text, "container");
-	return *by_container || !strcasecmp(text, "process") ||
-	       fail(error, "--by takes process or container, not \"%s\"", text);
+	for (*view = 0; *view < TOP_VIEWS; ++*view)
+		if (!strcasecmp(text, top_view_names[*view]))
+			return true;
+	return fail(error, "--by takes process, container or service, not \"%s\"", text);
 }
 
 bool event_pattern_matches(const char *pattern, const char *event)

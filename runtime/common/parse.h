@@ -9,6 +9,16 @@
 
 #include "common/message.h"
 
+/* What lket top gives a row to. */
+enum top_view {
+	VIEW_OF_PROCESSES,
+	VIEW_OF_CONTAINERS,
+	VIEW_OF_SERVICES,
+	TOP_VIEWS
+};
+
+extern const char *const top_view_names[TOP_VIEWS];
+
 /* `option` names the value in the error. */
 bool parse_number(const char *option, const char *text, uint64_t limit, uint64_t *number,
 		  struct error *error);
@@ -22,7 +32,7 @@ bool parse_duration(const char *option, const char *text, uint64_t *ns, struct e
 /* --interval and --by, which lket top shares with lket-b2a. */
 #define DEFAULT_INTERVAL_NS 1000000000
 bool parse_interval(const char *text, uint64_t *ns, struct error *error);
-bool parse_grouping(const char *text, bool *by_container, struct error *error);
+bool parse_top_view(const char *text, enum top_view *view, struct error *error);
 
 /* Whether an item of an -e list selects the event: by name, by group, or as a glob. */
 bool event_pattern_matches(const char *pattern, const char *event);

@@ -11,6 +11,8 @@
  * needs one of the first four operations. A function here says so if it takes a typed pointer.
  *
  *   LKET_READ(pointer, member...)      follows the members through memory that is known to be valid
+ *   LKET_READ_AS(structure, address, member)
+ *                                      the same for one number, in a hot path
  *   LKET_PEEK(pointer, member...)      the same for memory that may be freed or of another type;
  *                                      it gives 0 if a step cannot be read
  *   LKET_PEEK_AT(type, address)        the same for a value at an address

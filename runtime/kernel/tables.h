@@ -79,6 +79,9 @@ struct lket_datagram_peer {
 
 #define LKET_DATAGRAM_SLOTS 1024
 
+/* For the ends of connections whose addresses the trace has. */
+#define LKET_END_SLOTS 65536
+
 /* For a piece of work or a kernel worker, whose address or tid is the key: the thread it is for. */
 struct lket_work_owner {
 	__u32 key, tid;

@@ -15,6 +15,13 @@
 		name "_by_kprobe", __VA_ARGS__, .alternative_to = (name)                           \
 	}
 
+/* For a function that takes the place of a tracepoint which older kernels lack. */
+#define AT_ENTRY(name, event)                                                                      \
+	{ name "_at_entry", event, .alternative_to = (name) },                                     \
+	{                                                                                          \
+		name "_at_entry_by_kprobe", event, .alternative_to = (name)                        \
+	}
+
 static const struct program_row rows[] = {
 	{ "follow_new_task", .role = KEEPS_TABLES },
 	{ "follow_rename", .role = KEEPS_TABLES },
@@ -116,6 +123,14 @@ static const struct program_row rows[] = {
 	{ "tcp_retransmit", LKET_ID_TCP_RETRANSMIT },
 	WITH_KPROBE("udp_send", LKET_ID_UDP_SEND),
 	WITH_KPROBE("udp_send_v6", LKET_ID_UDP_SEND, .is_optional = true),
+	{ "socket_state", LKET_ID_SOCKET_STATE, .may_nest = true },
+	WITH_KPROBE("socket_accept", LKET_ID_SOCKET_STATE, .is_optional = true),
+	{ "socket_arrive", LKET_ID_SOCKET_ARRIVE },
+	AT_ENTRY("socket_arrive", LKET_ID_SOCKET_ARRIVE),
+	{ "socket_read", LKET_ID_SOCKET_READ },
+	{ "socket_read_unix", LKET_ID_SOCKET_READ, .may_nest = true },
+	{ "socket_send", LKET_ID_SOCKET_SEND },
+	AT_ENTRY("socket_send", LKET_ID_SOCKET_SEND),
 	{ "failure_signal", LKET_ID_FAILURE_SIGNAL },
 	{ "failure_oom", LKET_ID_FAILURE_OOM },
 	{ "failure_connection", LKET_ID_FAILURE_CONNECTION, .may_nest = true },

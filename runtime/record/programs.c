@@ -34,9 +34,13 @@ static void choose_between_alternatives(struct programs *programs)
 					     ? find_hook(programs, hook->row->alternative_to)
 					     : NULL;
 
-		if (newer)
-			(newer->missing_reason && !hook->missing_reason ? newer : hook)->wanted =
-				false;
+		if (!newer)
+			continue;
+		/* Of two alternatives to one program, the first may have taken its place. */
+		bool is_vacant =
+			newer->missing_reason && (newer->wanted || newer->row->is_optional);
+
+		(is_vacant && !hook->missing_reason ? newer : hook)->wanted = false;
 	}
 }
 
@@ -149,6 +153,11 @@ void programs_fill_settings(struct programs *programs, struct settings *settings
 		sees_io && !can_run(find_hook(programs, "block_queue"));
 	find_hook(programs, "follow_remap")->wanted =
 		sees_io && !can_run(find_hook(programs, "block_remap"));
+	const struct hook *accept_by_kprobe = find_hook(programs, "socket_accept_by_kprobe");
+
+	settings->accepts_at_return = can_run(find_hook(programs, "socket_state")) &&
+				      !can_run(find_hook(programs, "socket_accept")) &&
+				      !(accept_by_kprobe && can_run(accept_by_kprobe));
 	settings->lists_members = can_run(members);
 	settings->sees_quotas = can_run(find_hook(programs, "quota_throttle"));
 	settings->sees_refaults = can_run(find_hook(programs, "memory_refault"));

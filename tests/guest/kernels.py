@@ -49,8 +49,11 @@ def unpack(archive, release, folder):
     parts = [part for part in archive.dependencies(package) if part.endswith(release)]
     with new_root(folder) as root:
         archive.extract([package, *parts], root)
-        for unused in ("sound", "drivers/gpu", "drivers/media", "drivers/net", "drivers/iio"):
-            shutil.rmtree(root / "lib/modules" / release / "kernel" / unused, ignore_errors=True)
+        modules = root / "lib/modules" / release / "kernel"
+        for unused in ("sound", "drivers/gpu", "drivers/media", "drivers/iio"):
+            shutil.rmtree(modules / unused, ignore_errors=True)
+        for hardware in filter(Path.is_dir, (modules / "drivers/net").iterdir()):
+            shutil.rmtree(hardware)
         run("depmod", "-b", root, release)
 
 
@@ -109,7 +112,8 @@ def fetch(series):
     initramfs = folder / f"initramfs-{zlib.crc32(INIT.read_bytes()):08x}"
     image, modules = folder / "boot" / f"vmlinuz-{release}", folder / "lib/modules" / release
     with locked(release):
-        if not folder.exists():
+        if not (modules / "kernel/drivers/net").exists():
+            shutil.rmtree(folder, ignore_errors=True)
             unpack(archive_of(series), release, folder)
         if not initramfs.exists():
             make_initramfs(release, folder, busybox, initramfs)

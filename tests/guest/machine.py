@@ -63,8 +63,17 @@ def nvme_disks():
             *drive("shared"), "-device", "nvme-ns,drive=shared,nsid=1,shared=on"]
 
 
+def network_card(cable):
+    """It is eth0 once the guest has loaded virtio_net."""
+    return ["-netdev", f"socket,id=cable,fd={cable.fileno()}", "-device",
+            f"virtio-net-pci,netdev=cable,romfile=,mac=52:54:00:00:00:{cable.fileno() % 256:02x}"]
+
+
 class Guest:
-    def __init__(self, series, share, cpus=2, memory_mb=3072, count_instructions=False, kvm=False):
+    """Two guests are on one network if each has an end of a socket pair as its `cable`."""
+
+    def __init__(self, series, share, cpus=2, memory_mb=3072, count_instructions=False, kvm=False,
+                 cable=None):
         self.series = series
         self.compiler_prefix = f"{arm64.TRIPLET}-" if series == "arm64" else ""
         self.root = arm64.root() if series == "arm64" else "/"  # where its programs are
@@ -83,6 +92,8 @@ class Guest:
             raise Unavailable(f"{machine[0]} is not installed")
         if count_instructions:
             machine += ["-icount", "shift=0,sleep=off"]
+        if cable:
+            machine += network_card(cable)
         self.port, their_port = socket.socketpair()
         self.process = subprocess.Popen(
             [*machine, "-smp", str(cpus), "-m", str(memory_mb), *nvme_disks(),
@@ -93,7 +104,8 @@ class Guest:
              "-chardev", f"file,id=console,path={self.console}",
              "-chardev", f"socket,id=jobs,fd={their_port.fileno()}", *read_only("host", "/"),
              "-virtfs", f"local,path={self.share},mount_tag=share,security_model=none"],
-            stdin=subprocess.DEVNULL, pass_fds=[their_port.fileno()])
+            stdin=subprocess.DEVNULL,
+            pass_fds=[end.fileno() for end in (their_port, cable) if end])
         their_port.close()
         self.replies = self.port.makefile()
         self.reply("the boot", HANG)

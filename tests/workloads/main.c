@@ -93,7 +93,7 @@ int main(int count, char **arguments)
 					   block_workloads,    wait_workloads,
 					   lock_workloads,     peer_workloads,
 					   resource_workloads, descriptor_workloads,
-					   uring_workloads };
+					   uring_workloads,    server_workloads };
 
 	for (size_t i = 0; count > 1 && i < sizeof(lists) / sizeof(lists[0]); i++) {
 		for (const struct workload *workload = lists[i]; workload->name; workload++) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reads through io_uring, in each of its modes. */
+/* Reads through io_uring, in each of its modes, and runs single operations for other workloads. */
 #include <fcntl.h>
 #include <linux/io_uring.h>
 #include <string.h>
@@ -90,6 +90,27 @@ static void uring(char **arguments)
 	/* Those that say nothing were given to the same disk earlier than this read. */
 	if (awaited < READS)
 		read_blocks((int)MUST(open(arguments[1], O_RDONLY | O_DIRECT)), 2);
+}
+
+long through_uring(int opcode, int fd, void *buffer, unsigned size)
+{
+	static struct ring ring;
+
+	if (!ring.queues)
+		ring = make_ring(0);
+	unsigned *tail = word_at(&ring, ring.layout.sq_off.tail);
+	unsigned *head = word_at(&ring, ring.layout.cq_off.head);
+	struct io_uring_cqe *results = (void *)word_at(&ring, ring.layout.cq_off.cqes);
+
+	ring.entries[0] = (struct io_uring_sqe){
+		.opcode = (uint8_t)opcode, .fd = fd, .addr = (uintptr_t)buffer, .len = size
+	};
+	__atomic_store_n(tail, *tail + 1, __ATOMIC_RELEASE);
+	MUST(syscall(SYS_io_uring_enter, ring.fd, 1, 1, IORING_ENTER_GETEVENTS, NULL, 0));
+	long result = results[*head % ring.layout.cq_entries].res;
+
+	__atomic_store_n(head, *head + 1, __ATOMIC_RELEASE);
+	return result;
 }
 
 const struct workload uring_workloads[] = {

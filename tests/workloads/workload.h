@@ -19,7 +19,7 @@ struct workload {
 /* Each list ends with an empty entry. */
 extern const struct workload task_workloads[], file_workloads[], block_workloads[],
 	wait_workloads[], lock_workloads[], peer_workloads[], resource_workloads[],
-	descriptor_workloads[], uring_workloads[];
+	descriptor_workloads[], uring_workloads[], server_workloads[];
 
 long checked(long result, const char *step);
 #define MUST(step) checked((long)(step), #step)
@@ -36,6 +36,9 @@ long sleeps(void);
 
 /* Takes that name, and tells its tid under it. */
 void become(const char *name);
+
+/* Runs one operation, and returns its result. */
+long through_uring(int opcode, int fd, void *buffer, unsigned size);
 
 /* Direct reads, one page each. */
 void read_blocks(int fd, long count);

@@ -4,14 +4,14 @@
 #include <stdarg.h>
 #include <stddef.h>
 
-bool connection_check(const struct connection *connection, int status, struct error *error)
+bool connection_check(const struct sqlite_connection *connection, int status, struct error *error)
 {
 	return status == SQLITE_OK || status == SQLITE_DONE || status == SQLITE_ROW ||
 	       fail(error, "cannot write %s: %s", connection->name,
 		    sqlite3_errmsg(connection->handle));
 }
 
-static sqlite3_stmt *prepare(const struct connection *connection, const char *format,
+static sqlite3_stmt *prepare(const struct sqlite_connection *connection, const char *format,
 			     va_list arguments)
 {
 	sqlite3_stmt *statement = NULL;
@@ -27,7 +27,7 @@ static sqlite3_stmt *prepare(const struct connection *connection, const char *fo
 	return statement;
 }
 
-sqlite3_stmt *connection_select(const struct connection *connection, const char *format, ...)
+sqlite3_stmt *connection_select(const struct sqlite_connection *connection, const char *format, ...)
 {
 	va_list arguments;
 
@@ -37,7 +37,7 @@ sqlite3_stmt *connection_select(const struct connection *connection, const char 
 	return rows;
 }
 
-bool connection_next(const struct connection *connection, sqlite3_stmt *rows)
+bool connection_next(const struct sqlite_connection *connection, sqlite3_stmt *rows)
 {
 	int status = rows ? sqlite3_step(rows) : SQLITE_DONE;
 
@@ -47,7 +47,7 @@ bool connection_next(const struct connection *connection, sqlite3_stmt *rows)
 	return false;
 }
 
-int64_t connection_run(const struct connection *connection, const char *format, ...)
+int64_t connection_run(const struct sqlite_connection *connection, const char *format, ...)
 {
 	va_list arguments;
 

@@ -11,14 +11,15 @@ static const char *column_type(enum value_kind kind)
 	return kind == VALUE_SIGNED ? "INTEGER" : kind == VALUE_TEXT ? "TEXT" : "BLOB";
 }
 
-static bool has_column(const struct connection *connection, const char *table, const char *column)
+static bool has_column(const struct sqlite_connection *connection, const char *table,
+		       const char *column)
 {
 	return !error_is_set(connection->error) &&
 	       !sqlite3_table_column_metadata(connection->handle, "main", table, column, NULL, NULL,
 					      NULL, NULL, NULL);
 }
 
-static void define(const struct connection *connection, const struct table *table)
+static void define(const struct sqlite_connection *connection, const struct table *table)
 {
 	struct buffer definitions = { 0 };
 	bool exists = has_column(connection, table->name, "trace_id");
@@ -40,7 +41,7 @@ static void define(const struct connection *connection, const struct table *tabl
 }
 
 /* The file is not valid again until put_back(). A failure in between undoes the transaction. */
-static void set_aside(const struct connection *connection, long long last_old_row)
+static void set_aside(const struct sqlite_connection *connection, long long last_old_row)
 {
 	connection_run(connection, "PRAGMA writable_schema = ON");
 	connection_run(connection,
@@ -50,7 +51,7 @@ static void set_aside(const struct connection *connection, long long last_old_ro
 	connection_run(connection, "PRAGMA writable_schema = RESET");
 }
 
-static void put_back(const struct connection *connection)
+static void put_back(const struct sqlite_connection *connection)
 {
 	connection_run(connection, "PRAGMA writable_schema = ON");
 	connection_run(connection, "INSERT INTO sqlite_master SELECT * FROM temp.aside");
@@ -63,7 +64,8 @@ static void put_back(const struct connection *connection)
  * descriptions of the new ones are taken out of its sight after each round, and put back at the
  * end.
  */
-void define_tables(const struct connection *connection, struct table *const tables[], size_t count)
+void define_tables(const struct sqlite_connection *connection, struct table *const tables[],
+		   size_t count)
 {
 	bool in_rounds = count > 2 * (size_t)TABLES_IN_ROUND;
 	long long last_old_row = 0;

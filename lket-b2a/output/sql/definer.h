@@ -7,6 +7,7 @@
 #include "output/sql/tables.h"
 
 /* Many at once take less time than one by one. It must be within a transaction. */
-void define_tables(const struct connection *connection, struct table *const tables[], size_t count);
+void define_tables(const struct sqlite_connection *connection, struct table *const tables[],
+		   size_t count);
 
 #endif

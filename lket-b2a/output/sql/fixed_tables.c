@@ -51,6 +51,17 @@ const struct fixed_table_row fixed_tables[FIXED_TABLES] = {
 			    "is_idle "
 			    "hops via$",
 			    "" },
+	[SERVICE_REQUESTS] = { "service_requests",
+			       "ts dur kind$ service$ address$ pid tid comm$ client_address$ "
+			       "client_pid "
+			       "client_tid client_comm$ accept_ns read_ns serve_ns send_ns "
+			       "request_bytes "
+			       "answer_bytes connection_id stream_offset operation_id",
+			       "dur connection_id" },
+	[CLIENT_REQUESTS] = { "client_requests",
+			      "ts dur address$ pid tid comm$ client_address$ connection_id "
+			      "stream_offset",
+			      "connection_id" },
 	[COVERAGE] = { "lket_coverage",
 		       "recording_id cpu first_ts first_nth last_ts last_nth events", "" },
 };

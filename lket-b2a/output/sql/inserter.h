@@ -8,7 +8,7 @@
 #include "reader/worker.h"
 
 struct inserter {
-	const struct connection *connection;
+	const struct sqlite_connection *connection;
 	struct worker worker;
 	VECTOR(struct table *) tables; /* that have had rows */
 	VECTOR(struct table *) undefined;

@@ -25,7 +25,7 @@ static const struct {
 };
 
 struct overlap {
-	const struct connection *connection;
+	const struct sqlite_connection *connection;
 	const struct output *output;
 	VECTOR(struct relative) relatives;
 	struct holdings standing;
@@ -48,7 +48,7 @@ static uint64_t number_at(sqlite3_stmt *row, int column)
 	return (uint64_t)sqlite3_column_int64(row, column);
 }
 
-static void read_runs(const struct connection *connection, struct relative *relative)
+static void read_runs(const struct sqlite_connection *connection, struct relative *relative)
 {
 	uint64_t events = 0;
 
@@ -116,7 +116,7 @@ static bool should_yield(const struct overlap *overlap, const struct relative *r
 	       relative->end <= trace->outline->end;
 }
 
-static void remove_trace(const struct connection *connection, long long id)
+static void remove_trace(const struct sqlite_connection *connection, long long id)
 {
 	string_list tables = { 0 };
 
@@ -154,7 +154,8 @@ static void let_stand(struct overlap *overlap, const struct relative *relative)
 	vector_push(&overlap->standing.periods, (struct period){ since, relative->end });
 }
 
-struct overlap *overlap_begin(const struct connection *connection, const struct output *output)
+struct overlap *overlap_begin(const struct sqlite_connection *connection,
+			      const struct output *output)
 {
 	struct overlap *overlap = NEW(struct overlap);
 	long long id = (long long)output->trace->id;
@@ -240,7 +241,7 @@ static bool may_repeat(const struct overlap *overlap, const struct load *load)
 /* Where one trace saw only half of something and another all of it, the half goes. */
 static void remove_halves(const struct overlap *overlap, const char *ids)
 {
-	const struct connection *connection = overlap->connection;
+	const struct sqlite_connection *connection = overlap->connection;
 
 	for (size_t i = 0; i < ARRAY_SIZE(paired_tables); i++) {
 		const char *table = paired_tables[i].table, *key = paired_tables[i].key;
@@ -264,7 +265,7 @@ static void remove_halves(const struct overlap *overlap, const char *ids)
 }
 
 /* A trace that stands may have timed it too: beside a gap, or across the end of one replaced. */
-static void remove_twins(const struct connection *connection, long long id, const char *ids)
+static void remove_twins(const struct sqlite_connection *connection, long long id, const char *ids)
 {
 	static const char *const tables[][2] = {
 		{ "syscalls", "tid" },	     { "block_requests", "request" },
@@ -281,7 +282,7 @@ static void remove_twins(const struct connection *connection, long long id, cons
 }
 
 /* An operation that one trace saw a part of goes if another saw more, or as much and all of it. */
-static void remove_parts(const struct connection *connection, const char *ids)
+static void remove_parts(const struct sqlite_connection *connection, const char *ids)
 {
 	connection_run(
 		connection,
@@ -303,7 +304,7 @@ static void remove_parts(const struct connection *connection, const char *ids)
 	connection_run(connection, "DROP TABLE temp.parts");
 }
 
-static void remove_orphaned_causes(const struct connection *connection, const char *ids)
+static void remove_orphaned_causes(const struct sqlite_connection *connection, const char *ids)
 {
 	connection_run(
 		connection,
@@ -344,7 +345,7 @@ static void replace_relatives(const struct overlap *overlap, const struct load *
 
 static bool settle_with_relatives(const struct overlap *overlap, const struct load *load)
 {
-	const struct connection *connection = overlap->connection;
+	const struct sqlite_connection *connection = overlap->connection;
 	const struct relative *obstacle = NULL;
 
 	vector_for_each(relative, &overlap->relatives)

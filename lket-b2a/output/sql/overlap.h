@@ -17,7 +17,8 @@
 struct overlap;
 
 /* The tables `traces` and `lket_coverage` exist. Tells the trace's coverage what to leave out. */
-struct overlap *overlap_begin(const struct connection *connection, const struct output *output);
+struct overlap *overlap_begin(const struct sqlite_connection *connection,
+			      const struct output *output);
 
 /* After the trace's last row. Returns whether its rows stay, and frees `overlap`. */
 bool overlap_settle(struct overlap *overlap);

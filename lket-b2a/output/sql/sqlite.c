@@ -11,7 +11,7 @@
 
 struct database {
 	struct output output;
-	struct connection connection;
+	struct sqlite_connection connection;
 	struct output_options options;
 	bool is_new;
 	struct destination destination;
@@ -62,7 +62,7 @@ static void retire(void *context, struct table *table)
 /* One with no destination is a database that SQLite removes by itself. */
 static bool open_database(struct database *database, const char *vfs)
 {
-	struct connection *connection = &database->connection;
+	struct sqlite_connection *connection = &database->connection;
 	AUTO_FREE char *path = database->destination.path
 				       ? destination_real_path(&database->destination)
 				       : xstrdup("");
@@ -111,7 +111,7 @@ static struct database *allocate(const struct output_options *options, const cha
 	database->options = *options;
 	database->destination.fd = -1;
 	database->connection =
-		(struct connection){ .name = name, .error = &database->output.error };
+		(struct sqlite_connection){ .name = name, .error = &database->output.error };
 	database->inserter.connection = &database->connection;
 	return database;
 }

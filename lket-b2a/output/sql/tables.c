@@ -319,6 +319,36 @@ static void add_span(void *context, const struct span *span, const struct operat
 		span->result, number_if(operation, operation));
 }
 
+static void add_service_request(void *tables, const struct service_request *request)
+{
+	const struct turn *turn = request->turn;
+	const struct connection *connection = turn->connection;
+
+	ADD_ROW((struct tables *)tables, SERVICE_REQUESTS, time_value(turn->start), request->ns,
+		string_value(turn_kinds[turn->kind].name), text_as_value(request->service),
+		text_as_value(connection->server_address), identity_pid(&turn->server),
+		identity_tid(&turn->server), identity_comm(&turn->server),
+		text_as_value(connection->client_address), identity_pid(&turn->client),
+		identity_tid(&turn->client), identity_comm(&turn->client),
+		request->phases[PHASE_ACCEPT], request->phases[PHASE_READ],
+		request->phases[PHASE_SERVE], request->phases[PHASE_SEND], turn->request_bytes,
+		turn->answer_bytes, unsigned_value(connection->id),
+		number_if(!connection->is_unix, turn->position),
+		number_if(request->operation, request->operation ? request->operation->id : 0));
+}
+
+static void add_query(void *tables, const struct connection *connection)
+{
+	const struct query *query = &connection->query;
+
+	ADD_ROW((struct tables *)tables, CLIENT_REQUESTS, time_value(query->asked.at),
+		duration_of(query->asked.at, query->answered),
+		text_as_value(connection->server_address), identity_pid(&query->client),
+		identity_tid(&query->client), identity_comm(&query->client),
+		text_as_value(connection->client_address), unsigned_value(connection->id),
+		number_if(!connection->is_unix, query->position));
+}
+
 /* `branch` is NULL for the rest of a cause, beyond the rows that are given. */
 static void add_path_row(struct tables *tables, const struct report_subject *subject,
 			 const struct branch *branch, const struct blame *blame, uint64_t ns)
@@ -389,6 +419,8 @@ struct tables *tables_create(struct output *output, struct row_sink sink)
 					     .command = add_command,
 					     .operation = add_operation,
 					     .span = add_span,
+					     .service_request = add_service_request,
+					     .query = add_query,
 					     .subject = add_subject,
 					     .unpaired = count_unpaired,
 					     .task = add_task };

@@ -17,6 +17,8 @@
 
 #define LARGEST_FILE (16 << 20)
 #define OTHERS "(others)"
+#define MOST_SERVICES 50
+#define OTHER_SERVICES "service=\"" OTHERS "\",process=\"" OTHERS "\""
 #define FIRST_WORDS "# HELP lket_"
 
 struct series {
@@ -24,10 +26,21 @@ struct series {
 	char *labels;
 };
 
+/* The upper bounds of a histogram's buckets. Each is a power of 4, from about 0.26 ms to 17 s. */
+#define FIRST_BUCKET_OCTAVE 18
+#define BUCKETS 9
+
+struct service_series {
+	char *labels;
+	uint64_t seen_at;
+	uint64_t below[BUCKETS], counts[TURN_KIND_COUNT], phase_ns[REQUEST_PHASES], ns;
+};
+
 struct metrics {
 	const char *path;
 	enum grouping grouping;
 	VECTOR(struct series) series;
+	VECTOR(struct service_series) services;
 	uint64_t by_cause[CAUSE_COUNT], of_others[CAUSE_COUNT], lost;
 	uint64_t failures[ARRAY_SIZE(failure_kind_names)];
 };
@@ -112,6 +125,51 @@ static void add_waiter(struct metrics *metrics, const struct waiter *waiter, uin
 	part_free(&parts);
 }
 
+/* Takes over the labels. With no room, the service counts among the others. */
+static struct service_series *series_of_service(struct metrics *metrics, char *labels, uint64_t now)
+{
+	struct service_series *stale = NULL;
+
+	vector_for_each(series, &metrics->services) {
+		if (!strcmp(series->labels, labels)) {
+			free(labels);
+			return series;
+		}
+		stale = series->seen_at + STALE_NS <= now ? series : stale;
+	}
+	if (metrics->services.count >= MOST_SERVICES && stale) {
+		free(stale->labels);
+		*stale = (struct service_series){ labels };
+		return stale;
+	}
+	if (metrics->services.count >= MOST_SERVICES && strcmp(labels, OTHER_SERVICES) != 0) {
+		free(labels);
+		return series_of_service(metrics, xstrdup(OTHER_SERVICES), now);
+	}
+	vector_push(&metrics->services, (struct service_series){ labels });
+	return &metrics->services.items[metrics->services.count - 1];
+}
+
+static void add_service(struct metrics *metrics, const struct interval_service *service,
+			uint64_t now)
+{
+	struct buffer labels = { 0 };
+
+	add_label(&labels, "service", service->address->bytes);
+	add_label(&labels, "process", service->comm);
+	struct service_series *series = series_of_service(metrics, labels.bytes, now);
+
+	series->seen_at = now;
+	series->ns += service->times.total;
+	for (int bucket = 0; bucket < BUCKETS; bucket++)
+		for (int octave = 0; octave < FIRST_BUCKET_OCTAVE + 2 * bucket; octave++)
+			series->below[bucket] += distribution_in_octave(&service->times, octave);
+	for (size_t i = 0; i < TURN_KIND_COUNT; i++)
+		series->counts[i] += service->counts[i];
+	for (size_t i = 0; i < REQUEST_PHASES; i++)
+		series->phase_ns[i] += service->phase_ns[i];
+}
+
 static void describe(struct buffer *text, const char *name, const char *type, const char *help)
 {
 	buffer_printf(text, FIRST_WORDS "%s %s\n# TYPE lket_%s %s\n", name, help, name, type);
@@ -121,6 +179,46 @@ static void add_seconds(struct buffer *text, const char *name, const char *label
 {
 	buffer_printf(text, "lket_%s%s%s%s %" PRIu64 ".%09" PRIu64 "\n", name, *labels ? "{" : "",
 		      labels, *labels ? "}" : "", ns / 1000000000, ns % 1000000000);
+}
+
+static void compose_services(const struct metrics *metrics, struct buffer *text)
+{
+	describe(text, "request_seconds", "histogram",
+		 "How long answered requests took, by service.");
+	vector_for_each(series, &metrics->services) {
+		uint64_t count = series->counts[TURN_REQUEST];
+
+		for (int bucket = 0; bucket < BUCKETS; bucket++)
+			buffer_printf(text,
+				      "lket_request_seconds_bucket{%s,le=\"%.11g\"} %" PRIu64 "\n",
+				      series->labels,
+				      (double)(1ull << (FIRST_BUCKET_OCTAVE + 2 * bucket)) / 1e9,
+				      series->below[bucket]);
+		buffer_printf(text, "lket_request_seconds_bucket{%s,le=\"+Inf\"} %" PRIu64 "\n",
+			      series->labels, count);
+		add_seconds(text, "request_seconds_sum", series->labels, series->ns);
+		buffer_printf(text, "lket_request_seconds_count{%s} %" PRIu64 "\n", series->labels,
+			      count);
+	}
+	describe(text, "request_phase_seconds_total", "counter", "The same time, by phase.");
+	vector_for_each(series, &metrics->services) {
+		for (size_t i = 0; i < REQUEST_PHASES; i++) {
+			AUTO_FREE char *labels = xasprintf("%s,phase=\"%s\"", series->labels,
+							   request_phase_names[i]);
+
+			add_seconds(text, "request_phase_seconds_total", labels,
+				    series->phase_ns[i]);
+		}
+	}
+	describe(text, "untimed_turns_total", "counter",
+		 "Turns that are not in those figures, by kind.");
+	vector_for_each(series, &metrics->services)
+		for (size_t i = TURN_REQUEST + 1; i < TURN_KIND_COUNT; i++)
+			if (series->counts[i])
+				buffer_printf(
+					text,
+					"lket_untimed_turns_total{%s,kind=\"%s\"} %" PRIu64 "\n",
+					series->labels, turn_kinds[i].name, series->counts[i]);
 }
 
 static void compose(const struct metrics *metrics, const struct interval *interval,
@@ -142,6 +240,7 @@ static void compose(const struct metrics *metrics, const struct interval *interv
 
 		add_seconds(text, "blamed_seconds_total", labels, metrics->of_others[cause]);
 	}
+	compose_services(metrics, text);
 	describe(text, "stuck_operations", "gauge",
 		 "Operations that are held up, and have been for half a second.");
 	buffer_printf(text, "lket_stuck_operations %" PRIu64 "\n", interval->stuck_count);
@@ -204,6 +303,11 @@ bool metrics_update(struct metrics *metrics, const struct interval *interval,
 	vector_for_each(waiter, &waiters)
 		add_waiter(metrics, *waiter, interval->until);
 	free(waiters.items);
+	interval_service_list services = interval_services(interval);
+
+	vector_for_each(service, &services)
+		add_service(metrics, *service, interval->until);
+	free(services.items);
 	for (size_t i = 0; i < CAUSE_COUNT; i++)
 		metrics->by_cause[i] += interval->by_cause[i];
 	for (size_t i = 0; i < ARRAY_SIZE(failure_kind_names); i++)
@@ -222,5 +326,8 @@ void metrics_destroy(struct metrics *metrics)
 	vector_for_each(series, &metrics->series)
 		free(series->labels);
 	free(metrics->series.items);
+	vector_for_each(series, &metrics->services)
+		free(series->labels);
+	free(metrics->services.items);
 	free(metrics);
 }

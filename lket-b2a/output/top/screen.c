@@ -25,8 +25,8 @@ enum pair {
 struct screen {
 	SCREEN *terminal;
 	FILE *keys;
-	view views[GROUPINGS];
-	enum grouping grouping;
+	view views[TOP_VIEWS];
+	enum top_view shown;
 	size_t first; /* line that is shown, after the status */
 	bool is_paused;
 };
@@ -73,9 +73,15 @@ static int draw_line(int row, const struct view_line *line)
 	return row;
 }
 
+/* The key of a view leads there, and from there back to the processes. */
+static enum top_view toggled(const struct screen *screen, enum top_view which)
+{
+	return screen->shown == which ? VIEW_OF_PROCESSES : which;
+}
+
 static void draw(struct screen *screen)
 {
-	const view *lines = &screen->views[screen->grouping];
+	const view *lines = &screen->views[screen->shown];
 	int row = 0;
 
 	screen->first = MIN(screen->first, lines->count > 2 ? lines->count - 2 : 0);
@@ -84,12 +90,15 @@ static void draw(struct screen *screen)
 		row = draw_line(row, &lines->items[i]);
 	attrset(A_REVERSE);
 	move(LINES - 1, 0);
-	printw("%sc by %s  p %s  arrows scroll  q quit", screen->is_paused ? "PAUSED  " : "",
-	       grouping_names[!screen->grouping], screen->is_paused ? "go on" : "pause");
+	printw("%sc by %s  s by %s  p %s  arrows scroll  q quit",
+	       screen->is_paused ? "PAUSED  " : "",
+	       top_view_names[toggled(screen, VIEW_OF_CONTAINERS)],
+	       top_view_names[toggled(screen, VIEW_OF_SERVICES)],
+	       screen->is_paused ? "go on" : "pause");
 	refresh();
 }
 
-struct screen *screen_open(enum grouping grouping)
+struct screen *screen_open(enum top_view first)
 {
 	const char *name = getenv("TERM");
 	FILE *keys = isatty(STDOUT_FILENO) && name && strcmp(name, "dumb") != 0
@@ -106,7 +115,7 @@ struct screen *screen_open(enum grouping grouping)
 	}
 	struct screen *screen = NEW(struct screen);
 
-	*screen = (struct screen){ terminal, keys, .grouping = grouping };
+	*screen = (struct screen){ terminal, keys, .shown = first };
 	is_open = true;
 	cbreak();
 	noecho();
@@ -135,14 +144,14 @@ void screen_close(struct screen *screen)
 	screen_give_back();
 	delscreen(screen->terminal);
 	fclose(screen->keys);
-	for (size_t i = 0; i < GROUPINGS; i++)
+	for (size_t i = 0; i < TOP_VIEWS; i++)
 		view_free(&screen->views[i]);
 	free(screen);
 }
 
-void screen_show(struct screen *screen, view views[GROUPINGS])
+void screen_show(struct screen *screen, view views[TOP_VIEWS])
 {
-	for (size_t i = 0; i < GROUPINGS; i++) {
+	for (size_t i = 0; i < TOP_VIEWS; i++) {
 		view_free(screen->is_paused ? &views[i] : &screen->views[i]);
 		if (!screen->is_paused)
 			screen->views[i] = views[i];
@@ -154,8 +163,8 @@ static void take_key(struct screen *screen, int key)
 {
 	size_t rows = key == KEY_NPAGE || key == KEY_PPAGE ? (size_t)MAX(LINES / 2, 1) : 1;
 
-	if (key == 'c')
-		screen->grouping = !screen->grouping;
+	if (key == 'c' || key == 's')
+		screen->shown = toggled(screen, key == 'c' ? VIEW_OF_CONTAINERS : VIEW_OF_SERVICES);
 	else if (key == 'p' || key == ' ')
 		screen->is_paused = !screen->is_paused;
 	else if (key == KEY_DOWN || key == KEY_NPAGE)

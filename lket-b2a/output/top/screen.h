@@ -7,11 +7,11 @@
 #include "output/top/view.h"
 
 /* NULL if standard output is no terminal that can be driven. */
-struct screen *screen_open(enum grouping grouping);
+struct screen *screen_open(enum top_view first);
 void screen_close(struct screen *screen);
 
-/* Takes over a view for each grouping. */
-void screen_show(struct screen *screen, view views[GROUPINGS]);
+/* Takes over the lines of each view. */
+void screen_show(struct screen *screen, view views[TOP_VIEWS]);
 
 /* Serves the keys until the trace has more to read. Returns false if the user wants to leave. */
 bool screen_attend(struct screen *screen);

@@ -19,7 +19,7 @@
 
 struct top {
 	struct writer writer;
-	enum grouping grouping;
+	enum top_view view;
 	bool may_have_screen;
 	struct interval interval;
 	struct failure_list failures;
@@ -31,6 +31,11 @@ struct top {
 static void add_operation(void *top, const struct operation *operation)
 {
 	interval_add(&((struct top *)top)->interval, operation);
+}
+
+static void add_request(void *top, const struct service_request *request)
+{
+	interval_add_request(&((struct top *)top)->interval, request);
 }
 
 /* Many a process is ended by its reader's leaving, or asked by its parent to exit. */
@@ -54,12 +59,14 @@ static struct output *create(const struct output_options *options)
 	output->interval_ns = options->interval_ns ? options->interval_ns : DEFAULT_INTERVAL_NS;
 	output->results = (struct listener){ .context = top,
 					     .operation = add_operation,
+					     .service_request = add_request,
 					     .failure = add_failure };
-	top->grouping = options->by_container ? GROUPED_BY_CONTAINER : GROUPED_BY_PROCESS;
+	top->view = options->view;
 	top->may_have_screen =
 		!options->path && !fstat(STDIN_FILENO, &input) && S_ISFIFO(input.st_mode);
 	if (options->metrics && !output_failed(output))
-		top->metrics = metrics_create(options->metrics, top->grouping, &output->error);
+		top->metrics =
+			metrics_create(options->metrics, grouping_of(top->view), &output->error);
 	return output;
 }
 
@@ -78,8 +85,8 @@ static void take_event(struct output *output, const struct event *event, const s
 
 static void write_block(struct top *top)
 {
-	view lines = view_of(&top->interval, &top->failures, top->writer.output.trace,
-			     top->grouping, ROWS_IN_BLOCK);
+	view lines = view_of(&top->interval, &top->failures, top->writer.output.trace, top->view,
+			     ROWS_IN_BLOCK);
 
 	vector_for_each(line, &lines)
 		writer_printf(&top->writer, "%s\n", line->text);
@@ -114,15 +121,15 @@ static void update_metrics(struct top *top)
 
 static void finish_interval(struct top *top, uint64_t now, bool is_shown)
 {
-	view views[GROUPINGS];
+	view views[TOP_VIEWS];
 
 	top->interval.until = MAX(now, top->interval.since);
 	failure_list_rank(&top->failures, NULL);
 	if (top->metrics)
 		update_metrics(top);
-	for (enum grouping grouping = 0; top->screen && grouping < GROUPINGS; grouping++)
-		views[grouping] = view_of(&top->interval, &top->failures, top->writer.output.trace,
-					  grouping, ROWS_ON_SCREEN);
+	for (enum top_view which = 0; top->screen && which < TOP_VIEWS; which++)
+		views[which] = view_of(&top->interval, &top->failures, top->writer.output.trace,
+				       which, ROWS_ON_SCREEN);
 	if (top->screen)
 		screen_show(top->screen, views);
 	else if (is_shown)
@@ -140,7 +147,7 @@ static void end_interval(struct output *output, uint64_t now)
 
 	if (top->may_have_screen && output->trace->checkpoints_every &&
 	    output->trace->outline->has_pipe)
-		top->screen = screen_open(top->grouping);
+		top->screen = screen_open(top->view);
 	top->may_have_screen = false;
 	finish_interval(top, now, true);
 	attend(output);

@@ -8,6 +8,7 @@
 #include "report/verdict.h"
 
 #define MOST_STUCK 5
+#define SERVICE_WIDTH 28
 #define NAME_WIDTH 23 /* a name of 15 and a pid of 6 */
 
 /* Takes over the text. */
@@ -92,30 +93,75 @@ static void add_waiter(view *lines, const struct interval *interval, const struc
 	part_free(&parts);
 }
 
-view view_of(const struct interval *interval, const struct failure_list *failures,
-	     const struct trace *trace, enum grouping grouping, size_t most)
+static bool is_slow(const struct interval_service *service)
 {
+	return service->times.most >= NOTICEABLE_NS;
+}
+
+static void add_service(view *lines, const struct interval_service *service)
+{
+	struct part parts = breakdown_parts(&service->breakdown);
+	struct words figures, cause, name = { 0 };
+
+	words_add_format(&name, "%s %s", service->address->bytes, service->comm);
+	add(lines, is_slow(service) ? LINE_WARNING : LINE_PLAIN,
+	    xasprintf("%s%-*s %s", service_figures(&figures, &service->times).text, SERVICE_WIDTH,
+		      name.bytes, parts.ns ? verdict_in_brief(&cause, &parts).text : "-"));
+	if (service_untimed(&cause, service->counts, NULL).kind)
+		add(lines, LINE_PLAIN, xasprintf("%18snot in those figures: %s", "", cause.bytes));
+	part_free(&parts);
+}
+
+static void add_services(view *lines, const interval_service_list *services, size_t most)
+{
+	add(lines, LINE_TITLE,
+	    xasprintf(" REQUESTS      P50      P99      MAX  %-*s MAIN CAUSE", SERVICE_WIDTH,
+		      "SERVICE"));
+	for (size_t i = 0; i < MIN(services->count, most); i++)
+		add_service(lines, services->items[i]);
+	if (services->count > most)
+		add(lines, LINE_PLAIN, xasprintf("%18sand %zu more", "", services->count - most));
+}
+
+static void add_waiters(view *lines, const struct interval *interval, const waiter_list *waiters,
+			enum grouping grouping, size_t most)
+{
+	if (waiters->count)
+		add(lines, LINE_TITLE,
+		    xasprintf("WAITING  LONGEST  %-*s MAIN CAUSE     ON, AND BECAUSE OF",
+			      NAME_WIDTH,
+			      grouping == GROUPED_BY_PROCESS ? "PROCESS" : "CONTAINER"));
+	for (size_t i = 0; i < MIN(waiters->count, most); i++)
+		add_waiter(lines, interval, waiters->items[i]);
+	if (waiters->count > most)
+		add(lines, LINE_PLAIN, xasprintf("%18sand %zu more", "", waiters->count - most));
+}
+
+view view_of(const struct interval *interval, const struct failure_list *failures,
+	     const struct trace *trace, enum top_view which, size_t most)
+{
+	enum grouping grouping = grouping_of(which);
+	interval_service_list services = interval_services(interval);
+	bool has_slow_service = false;
 	waiter_list waiters = interval_waiters(interval, grouping);
 	view lines = { 0 };
 	struct words culprit;
 
+	vector_for_each(service, &services)
+		has_slow_service |= which == VIEW_OF_SERVICES && is_slow(*service);
 	add_status(&lines, interval, trace,
-		   !interval->stuck_count && !interval->lost &&
+		   !has_slow_service && !interval->stuck_count && !interval->lost &&
 			   !(failures->groups.count && failures->groups.items->leads) &&
 			   !(waiters.count && waiters.items[0]->standing < STANDS_USUAL));
 	add_failures(&lines, failures, trace);
 	add_stuck(&lines, interval);
 	if (waiters_shared_culprit(&culprit, &waiters).kind)
 		add(&lines, LINE_WARNING, xasprintf("CULPRIT%9s%s", "", culprit.bytes));
-	if (waiters.count)
-		add(&lines, LINE_TITLE,
-		    xasprintf("WAITING  LONGEST  %-*s MAIN CAUSE     ON, AND BECAUSE OF",
-			      NAME_WIDTH,
-			      grouping == GROUPED_BY_PROCESS ? "PROCESS" : "CONTAINER"));
-	for (size_t i = 0; i < MIN(waiters.count, most); i++)
-		add_waiter(&lines, interval, waiters.items[i]);
-	if (waiters.count > most)
-		add(&lines, LINE_PLAIN, xasprintf("%18sand %zu more", "", waiters.count - most));
+	if (which == VIEW_OF_SERVICES)
+		add_services(&lines, &services, most);
+	else
+		add_waiters(&lines, interval, &waiters, grouping, most);
+	free(services.items);
 	free(waiters.items);
 	return lines;
 }

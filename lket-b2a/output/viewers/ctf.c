@@ -296,6 +296,7 @@ const struct output_format ctf_format = {
 	.name = "ctf",
 	.extensions = " .ctf ",
 	.summary = "a folder for babeltrace2 and Trace Compass",
+	.shows_only_events = true,
 	.create = create,
 	.close = close_folder,
 	.destroy = destroy,

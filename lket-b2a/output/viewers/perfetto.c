@@ -6,6 +6,7 @@
 #include "format/linux_names.h"
 #include "output/viewers/ftrace_bundles.h"
 #include "output/viewers/path_track.h"
+#include "output/viewers/request_tracks.h"
 #include "reader/present.h"
 
 #define FLOWS_KEPT 256
@@ -341,6 +342,11 @@ static void add_path_part(void *context, const struct identity *thread,
 	path_track_add(&((struct perfetto *)context)->path, tracks_of(context), thread, part);
 }
 
+static void add_service_request(void *context, const struct service_request *request)
+{
+	request_tracks_add(tracks_of(context), request);
+}
+
 static void begin_trace(struct output *output)
 {
 	struct perfetto *perfetto = (struct perfetto *)output;
@@ -355,6 +361,7 @@ static void begin_trace(struct output *output)
 					     .request = add_request,
 					     .layer = add_layer,
 					     .operation = skip_operation,
+					     .service_request = add_service_request,
 					     .path_part = add_path_part };
 }
 

@@ -31,7 +31,8 @@ static const struct option_row option_rows[] = {
 	{ "interval", INTERVAL, "TIME",
 	  "Refresh this often. The default is 1s, and the least is 100ms." },
 	{ "by", BY, "WHAT",
-	  "Give a row to each process, which is the default, or to each container." },
+	  "Give a row to each process, which is the default, to each container, or to each "
+	  "service with its requests." },
 	{ "metrics", METRICS, "FILE",
 	  "Keep this file up to date, for node_exporter's textfile collector." },
 	{ "duration", FOR_RECORDER, "TIME", "Stop after this long, such as 10s." },
@@ -50,6 +51,7 @@ static void print_help(void)
 	help_options(stdout, option_rows);
 	help_heading(stdout, "Keys");
 	help_item(stdout, "c", "Switch between processes and containers.");
+	help_item(stdout, "s", "Switch to services, and back.");
 	help_item(stdout, "p", "Pause the screen, or let it go on.");
 	help_item(stdout, "arrows", "Scroll.");
 	help_item(stdout, "q, Ctrl-C",
@@ -65,7 +67,7 @@ struct top {
 static bool apply(void *context, int code, const char *name, const char *value, struct error *error)
 {
 	struct top *top = context;
-	bool by_container;
+	enum top_view view;
 
 	switch (code) {
 	case 'h':
@@ -76,7 +78,7 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 	case BY:
 	case METRICS:
 		converter_add_option(&top->for_converter, name, value);
-		return code != BY || parse_grouping(value, &by_container, error);
+		return code != BY || parse_top_view(value, &view, error);
 	default:
 		top->has_scope |= code != FOR_RECORDER;
 		vector_push(&top->for_recorder,

@@ -138,6 +138,7 @@ def syscall_table_h(declared: Catalog) -> Iterator[str]:
         for kind, names in (("EXEC", ("execve", "execveat")),
                             ("OPEN", ("open", "creat", "openat", "openat2", "open_by_handle_at")),
                             ("WRITE", ("write", "writev", "sendto", "sendmsg", "sendfile")),
+                            ("ACCEPT", ("accept", "accept4")),
                             ("POLL", ("poll", "ppoll", "select", "pselect6")),
                             ("EPOLL", ("epoll_wait", "epoll_pwait", "epoll_pwait2"))):
             tests = [f"(number) == {numbers[name]}" for name in names if name in numbers]

@@ -79,34 +79,38 @@
 	X("nf_conntrack", 1, SUBJECT_NONE, NULL) /* failure.conntrack */ \
 	X(NULL, 1, SUBJECT_NONE, NULL) /* freezer.freeze */ \
 	X(NULL, 1, SUBJECT_NONE, "a kernel worker is blamed for the work that it was given") /* work.start */ \
-	X(NULL, 1, SUBJECT_NONE, NULL) /* udp.send */
+	X(NULL, 1, SUBJECT_NONE, NULL) /* udp.send */ \
+	X(NULL, 1, SUBJECT_NONE, NULL) /* socket.state */ \
+	X(NULL, 1, SUBJECT_NONE, NULL) /* socket.arrive */ \
+	X(NULL, 1, SUBJECT_NONE, "a server's requests cannot be seen") /* socket.read */ \
+	X(NULL, 1, SUBJECT_NONE, NULL) /* socket.send */
 
 /* Every name that a field has. */
 #define LKET_FIELD_NAMES(X) \
 	X(abi) X(address) X(address_end) X(address_start) X(arguments) X(asc) X(ascq) X(asked) \
 	X(at) X(attempt) X(binary) X(bio) X(buffer) X(buffer_size) X(build_id) X(by_kernel) \
 	X(bytes) X(cgroup) X(channel) X(checkpoints_every) X(child_pid) X(child_tid) \
-	X(closed_ticks) X(code) X(comm) X(command_runs) X(count) X(cpu) X(cpus) X(debugger_tid) \
-	X(depth) X(device) X(device_state) X(direction) X(disk) X(disk_name) X(disposition) \
-	X(dropped) X(earlier_bytes) X(echo_ms) X(elevator) X(entered) X(error) X(event) \
-	X(evictor_comm) X(evictor_tid) X(fd) X(fd2) X(file) X(file2) X(file_system) X(flags) \
-	X(frames) X(from_device) X(from_sector) X(functions) X(goes_on) X(guards) X(has_timeout) \
-	X(hints) X(holder_comm) X(holder_tid) X(host) X(host_status) X(inode) X(interface) X(io) \
-	X(iowait) X(kernel) X(khz) X(kind) X(label) X(length) X(limit_bytes) X(local_address) \
-	X(local_port) X(local_tid) X(lock_id) X(lun) X(machine) X(major) X(minor) X(name) \
-	X(names) X(network) X(new_name) X(next_comm) X(next_pid) X(next_prio) X(next_tid) X(nr) \
-	X(ns) X(number) X(offset) X(old_name) X(old_tid) X(on_stack) X(op) X(opcode) \
-	X(operation) X(out_of_order) X(owner_comm) X(owner_tid) X(packets) X(pages) X(parent) \
-	X(partition) X(path) X(path2) X(peer) X(period_us) X(pid) X(port) X(ppid) X(present) \
-	X(prev_pid) X(prev_prio) X(prev_state) X(prev_tid) X(proc) X(program) X(protocol) \
-	X(qdisc) X(quota_us) X(reader_pid) X(realtime_offset) X(reason) X(recorder) X(recording) \
-	X(remaining) X(request) X(result) X(ret) X(retransmissions) X(retry) X(role) \
-	X(round_trip_ns) X(rpc) X(scheduler) X(sector) X(segments) X(sending_ticks) X(sense_key) \
-	X(server) X(shared) X(signal) X(since) X(size) X(slept_in) X(source_address) \
-	X(source_port) X(special_device) X(stack) X(stacks_from) X(started) X(state) X(status) \
-	X(stopped) X(streams) X(survivors) X(syscall) X(target) X(target_comm) X(target_cpu) \
-	X(target_prio) X(target_tid) X(task_pid) X(task_tid) X(text) X(tid) X(traced) \
-	X(transaction) X(transport) X(type) X(types) X(until) X(user_bytes) X(user_comm) \
-	X(user_tid) X(value) X(version) X(woken_by) X(write) X(xid)
+	X(closed_ticks) X(code) X(comm) X(command_runs) X(connection) X(count) X(cpu) X(cpus) \
+	X(debugger_tid) X(depth) X(device) X(device_state) X(direction) X(disk) X(disk_name) \
+	X(disposition) X(dropped) X(earlier_bytes) X(echo_ms) X(elevator) X(entered) X(error) \
+	X(event) X(evictor_comm) X(evictor_tid) X(fd) X(fd2) X(file) X(file2) X(file_system) \
+	X(flags) X(frames) X(from_device) X(from_sector) X(functions) X(goes_on) X(guards) \
+	X(has_timeout) X(hints) X(holder_comm) X(holder_tid) X(host) X(host_status) X(inode) \
+	X(interface) X(io) X(iowait) X(kernel) X(khz) X(kind) X(label) X(length) X(limit_bytes) \
+	X(local_address) X(local_port) X(local_tid) X(lock_id) X(lun) X(machine) X(major) \
+	X(minor) X(name) X(names) X(network) X(new_name) X(next_comm) X(next_pid) X(next_prio) \
+	X(next_tid) X(nr) X(ns) X(number) X(offset) X(old_name) X(old_tid) X(on_stack) X(op) \
+	X(opcode) X(operation) X(origin) X(out_of_order) X(owner_comm) X(owner_tid) X(packets) \
+	X(pages) X(parent) X(partition) X(path) X(path2) X(peer) X(period_us) X(pid) X(port) \
+	X(ppid) X(present) X(prev_pid) X(prev_prio) X(prev_state) X(prev_tid) X(proc) X(program) \
+	X(protocol) X(qdisc) X(quota_us) X(reader_pid) X(realtime_offset) X(reason) X(received) \
+	X(recorder) X(recording) X(remaining) X(request) X(result) X(ret) X(retransmissions) \
+	X(retry) X(role) X(round_trip_ns) X(rpc) X(scheduler) X(sector) X(segments) \
+	X(sending_ticks) X(sense_key) X(sent) X(server) X(shared) X(signal) X(since) X(size) \
+	X(slept_in) X(source_address) X(source_port) X(special_device) X(stack) X(stacks_from) \
+	X(started) X(state) X(status) X(stopped) X(streams) X(survivors) X(syscall) X(target) \
+	X(target_comm) X(target_cpu) X(target_prio) X(target_tid) X(task_pid) X(task_tid) \
+	X(text) X(tid) X(traced) X(transaction) X(transport) X(type) X(types) X(until) \
+	X(user_bytes) X(user_comm) X(user_tid) X(value) X(version) X(woken_by) X(write) X(xid)
 
 #endif

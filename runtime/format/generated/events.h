@@ -204,6 +204,7 @@ enum lket_trigger_kind {
 	LKET_TRIGGER_KIND_FAULT = 2,
 	LKET_TRIGGER_KIND_ASYNC = 3,
 	LKET_TRIGGER_KIND_SPAN = 4,
+	LKET_TRIGGER_KIND_SERVICE_REQUEST = 5,
 };
 
 enum lket_interface {
@@ -326,6 +327,22 @@ enum lket_channel_flag {
 	LKET_CHANNEL_FLAG_IN_QDISC = 512,
 	LKET_CHANNEL_FLAG_DOWNLOAD = 1024,
 	LKET_CHANNEL_FLAG_STOPPED = 2048,
+};
+
+enum lket_end_flag {
+	LKET_END_FLAG_SERVER = 1,
+	LKET_END_FLAG_UNIX = 2,
+	LKET_END_FLAG_UNREAD = 4,
+	LKET_END_FLAG_FULL = 8,
+	LKET_END_FLAG_FINISHED = 16,
+	LKET_END_FLAG_CONNECTING = 32,
+	LKET_END_FLAG_OPENED = 64,
+	LKET_END_FLAG_ACCEPTED = 128,
+	LKET_END_FLAG_CLOSED = 256,
+	LKET_END_FLAG_UNACCEPTED = 512,
+	LKET_END_FLAG_WILDCARD = 1024,
+	LKET_END_FLAG_ABSTRACT = 2048,
+	LKET_END_FLAG_TAKEN = 4096,
 };
 
 #define LKET_ID_DESCRIBE LKET_ID(1, 1)
@@ -1527,6 +1544,54 @@ struct lket_udp_send {
 	/* then TEXT address */
 } LKET_PACKED;
 
+#define LKET_ID_SOCKET_STATE LKET_ID(27, 1)
+struct lket_socket_state {
+	struct lket_record header;
+	__u16 flags;
+	__u64 connection;
+	__u32 received;
+	__u32 sent;
+	__u64 origin;
+} LKET_PACKED;
+
+#define LKET_ID_SOCKET_ARRIVE LKET_ID(27, 2)
+struct lket_socket_arrive {
+	struct lket_record header;
+	__u16 flags;
+	__u64 connection;
+	__u32 received;
+	__u32 sent;
+	__u64 origin;
+} LKET_PACKED;
+
+#define LKET_ID_SOCKET_READ LKET_ID(27, 3)
+struct lket_socket_read {
+	struct lket_record header;
+	__u16 flags;
+	__u64 connection;
+	__u32 received;
+	__u32 sent;
+	__u64 origin;
+	__u16 local_port;
+	__u16 port;
+	/* then TEXT local_address */
+	/* then TEXT address */
+} LKET_PACKED;
+
+#define LKET_ID_SOCKET_SEND LKET_ID(27, 4)
+struct lket_socket_send {
+	struct lket_record header;
+	__u16 flags;
+	__u64 connection;
+	__u32 received;
+	__u32 sent;
+	__u64 origin;
+	__u16 local_port;
+	__u16 port;
+	/* then TEXT local_address */
+	/* then TEXT address */
+} LKET_PACKED;
+
 /* X(id, name, group, types, field names, hints, summary) */
 #define LKET_CONTROL_EVENTS(X) \
 	X(LKET_ID_DESCRIBE, "lket.describe", "lket", "UINT16:STRING:STRING:STRING:STRING", "event:name:types:names:hints", "::::", "") \
@@ -1551,7 +1616,7 @@ struct lket_udp_send {
 	X(LKET_ID_MEMBERSHIP, "lket.membership", "lket", "UINT32:UINT64", "tid:cgroup", ":cgroup", "") \
 	X(LKET_ID_ALIAS, "lket.alias", "lket", "UINT32:TEXT", "device:name", "device:", "") \
 	X(LKET_ID_SUSPENDED, "lket.suspended", "lket", "UINT32:UINT32:UINT32:UINT32:TEXT", "device:tid:pid:ppid:comm", "device::::", "") \
-	X(LKET_ID_TRIGGER, "lket.trigger", "lket", "PRESENT:UINT8:UINT32?:UINT64?:UINT64?", "present:reason:tid:since:until", ":enum(0=request,1=syscall,2=fault,3=async,4=span)::time:time", "") \
+	X(LKET_ID_TRIGGER, "lket.trigger", "lket", "PRESENT:UINT8:UINT32?:UINT64?:UINT64?", "present:reason:tid:since:until", ":enum(0=request,1=syscall,2=fault,3=async,4=span,5=service_request)::time:time", "") \
 	X(LKET_ID_LOCK, "lket.lock", "lket", "PRESENT:UINT32:UINT64:UINT8:UINT8:UINT32?:SAME:UINT8:UINT64?:UINT32?", "present:task_tid:lock_id:kind:guards:holder_tid:holder_comm:shared:file:device", "::id:enum(0=mutex,1=rwsem_read,2=rwsem_write,3=semaphore,4=rt_mutex,5=percpu_rwsem,6=flock,7=posix,8=ofd,9=lease):enum(0=other,1=inode,2=address_space,3=file_system)::comm::file:device", "") \
 	X(LKET_ID_THROTTLED, "lket.throttled", "lket", "UINT32:UINT64:UINT64:UINT32:UINT64", "task_tid:cgroup:quota_us:period_us:until", ":cgroup:::time", "") \
 	X(LKET_ID_SOCKET, "lket.socket", "lket", "UINT64:UINT64:UINT8:UINT16:UINT16:TEXT:TEXT:UINT32", "file:peer:role:local_port:port:address:local_address:network", "::enum(0=unknown,1=client,2=server):::::", "") \
@@ -1644,6 +1709,10 @@ struct lket_udp_send {
 	X(LKET_ID_FAILURE_CONNTRACK, "failure.conntrack", "failure", "", "", "", "The table of tracked connections is full.") \
 	X(LKET_ID_FREEZER_FREEZE, "freezer.freeze", "freezer", "UINT64", "cgroup", "cgroup", "A task freezes a cgroup of version 2, as when a container is paused.") \
 	X(LKET_ID_WORK_START, "work.start", "work", "PRESENT:UINT32?:SAME", "present:owner_tid:owner_comm", "::comm", "A kernel worker starts on work for another process than before.") \
-	X(LKET_ID_UDP_SEND, "udp.send", "udp", "UINT16:TEXT", "port:address", ":", "A traced task sends from a UDP socket for the first time, or to another address than before.")
+	X(LKET_ID_UDP_SEND, "udp.send", "udp", "UINT16:TEXT", "port:address", ":", "A traced task sends from a UDP socket for the first time, or to another address than before.") \
+	X(LKET_ID_SOCKET_STATE, "socket.state", "socket", "UINT16:UINT64:UINT32:UINT32:UINT64", "flags:connection:received:sent:origin", "flags(1=server,2=unix,4=unread,8=full,16=finished,32=connecting,64=opened,128=accepted,256=closed,512=unaccepted,1024=wildcard,2048=abstract,4096=taken):hex:::id", "One end of a connection is `connecting`, `opened`, `accepted` or `closed`.") \
+	X(LKET_ID_SOCKET_ARRIVE, "socket.arrive", "socket", "UINT16:UINT64:UINT32:UINT32:UINT64", "flags:connection:received:sent:origin", "flags(1=server,2=unix,4=unread,8=full,16=finished,32=connecting,64=opened,128=accepted,256=closed,512=unaccepted,1024=wildcard,2048=abstract,4096=taken):hex:::id", "Data has arrived at one end of a connection.") \
+	X(LKET_ID_SOCKET_READ, "socket.read", "socket", "UINT16:UINT64:UINT32:UINT32:UINT64:UINT16:UINT16:TEXT:TEXT", "flags:connection:received:sent:origin:local_port:port:local_address:address", "flags(1=server,2=unix,4=unread,8=full,16=finished,32=connecting,64=opened,128=accepted,256=closed,512=unaccepted,1024=wildcard,2048=abstract,4096=taken):hex:::id::::", "A task takes data from a connection.") \
+	X(LKET_ID_SOCKET_SEND, "socket.send", "socket", "UINT16:UINT64:UINT32:UINT32:UINT64:UINT16:UINT16:TEXT:TEXT", "flags:connection:received:sent:origin:local_port:port:local_address:address", "flags(1=server,2=unix,4=unread,8=full,16=finished,32=connecting,64=opened,128=accepted,256=closed,512=unaccepted,1024=wildcard,2048=abstract,4096=taken):hex:::id::::", "A task gives data to a TCP connection.")
 
 #endif

@@ -158,6 +158,11 @@ enum {
 	{ LKET_ID_WORK_START, "owner_comm", 17, 0, 0, 4, 0, 16, 1, LKET_HINT_COMM, "" }, \
 	{ LKET_ID_UDP_SEND, "port", 16, 0, 0, 2, 0, 0, 0, LKET_HINT_NONE, "" }, \
 	{ LKET_ID_UDP_SEND, "address", 18, 0, 0, 0, 0, 0, 0, LKET_HINT_NONE, "" }, \
+	{ LKET_ID_SOCKET_STATE, "flags", 16, 0, 0, 2, 0, 0, 0, LKET_HINT_FLAGS, "1=server,2=unix,4=unread,8=full,16=finished,32=connecting,64=opened,128=accepted,256=closed,512=unaccepted,1024=wildcard,2048=abstract,4096=taken" }, \
+	{ LKET_ID_SOCKET_STATE, "connection", 18, 0, 0, 8, 0, 0, 0, LKET_HINT_HEX, "" }, \
+	{ LKET_ID_SOCKET_STATE, "received", 26, 0, 0, 4, 0, 0, 0, LKET_HINT_NONE, "" }, \
+	{ LKET_ID_SOCKET_STATE, "sent", 30, 0, 0, 4, 0, 0, 0, LKET_HINT_NONE, "" }, \
+	{ LKET_ID_SOCKET_STATE, "origin", 34, 0, 0, 8, 0, 0, 0, LKET_HINT_ID, "" }, \
 	{ LKET_ID_SYSCALL_RETURN, "name", 16, 0, 0, 2, 0, 0, 0, LKET_HINT_SYSCALL, "" }, \
 	{ LKET_ID_SYSCALL_RETURN, "nr", 16, 0, 0, 2, 0, 0, 0, LKET_HINT_SYSCALL_NUMBER, "" }, \
 	{ LKET_ID_SYSCALL_RETURN, "abi", 16, 0, 0, 2, 0, 0, 0, LKET_HINT_SYSCALL_ABI, "" }, \
@@ -244,6 +249,11 @@ enum {
 	{ LKET_ID_FAILURE_OOM, "user_bytes", 37, 0, 0, 8, 0, 16, 0, LKET_HINT_NONE, "" }, \
 	{ LKET_ID_FAILURE_OOM, "target_tid", 45, 0, 0, 4, 0, 16, 0, LKET_HINT_NONE, "" }, \
 	{ LKET_ID_FAILURE_OOM, "target_comm", 45, 0, 0, 4, 0, 16, 0, LKET_HINT_COMM, "" }, \
+	{ LKET_ID_SOCKET_ARRIVE, "flags", 16, 0, 0, 2, 0, 0, 0, LKET_HINT_FLAGS, "1=server,2=unix,4=unread,8=full,16=finished,32=connecting,64=opened,128=accepted,256=closed,512=unaccepted,1024=wildcard,2048=abstract,4096=taken" }, \
+	{ LKET_ID_SOCKET_ARRIVE, "connection", 18, 0, 0, 8, 0, 0, 0, LKET_HINT_HEX, "" }, \
+	{ LKET_ID_SOCKET_ARRIVE, "received", 26, 0, 0, 4, 0, 0, 0, LKET_HINT_NONE, "" }, \
+	{ LKET_ID_SOCKET_ARRIVE, "sent", 30, 0, 0, 4, 0, 0, 0, LKET_HINT_NONE, "" }, \
+	{ LKET_ID_SOCKET_ARRIVE, "origin", 34, 0, 0, 8, 0, 0, 0, LKET_HINT_ID, "" }, \
 	{ LKET_ID_PROCESS_FORK, "child_tid", 16, 0, 0, 4, 0, 0, 0, LKET_HINT_NONE, "" }, \
 	{ LKET_ID_PROCESS_FORK, "child_pid", 20, 0, 0, 4, 0, 0, 0, LKET_HINT_NONE, "" }, \
 	{ LKET_ID_IOSCHEDULER_ELV_COMPLETED_REQUEST, "request", 17, 0, 0, 8, 0, 16, 0, LKET_HINT_ID, "" }, \
@@ -308,6 +318,15 @@ enum {
 	{ LKET_ID_FAILURE_CONNECTION, "error", 16, 0, 0, 2, 1, 0, 0, LKET_HINT_ERRNO, "" }, \
 	{ LKET_ID_FAILURE_CONNECTION, "port", 18, 0, 0, 2, 0, 0, 0, LKET_HINT_NONE, "" }, \
 	{ LKET_ID_FAILURE_CONNECTION, "address", 20, 0, 0, 0, 0, 0, 0, LKET_HINT_NONE, "" }, \
+	{ LKET_ID_SOCKET_READ, "flags", 16, 0, 0, 2, 0, 0, 0, LKET_HINT_FLAGS, "1=server,2=unix,4=unread,8=full,16=finished,32=connecting,64=opened,128=accepted,256=closed,512=unaccepted,1024=wildcard,2048=abstract,4096=taken" }, \
+	{ LKET_ID_SOCKET_READ, "connection", 18, 0, 0, 8, 0, 0, 0, LKET_HINT_HEX, "" }, \
+	{ LKET_ID_SOCKET_READ, "received", 26, 0, 0, 4, 0, 0, 0, LKET_HINT_NONE, "" }, \
+	{ LKET_ID_SOCKET_READ, "sent", 30, 0, 0, 4, 0, 0, 0, LKET_HINT_NONE, "" }, \
+	{ LKET_ID_SOCKET_READ, "origin", 34, 0, 0, 8, 0, 0, 0, LKET_HINT_ID, "" }, \
+	{ LKET_ID_SOCKET_READ, "local_port", 42, 0, 0, 2, 0, 0, 0, LKET_HINT_NONE, "" }, \
+	{ LKET_ID_SOCKET_READ, "port", 44, 0, 0, 2, 0, 0, 0, LKET_HINT_NONE, "" }, \
+	{ LKET_ID_SOCKET_READ, "local_address", 46, 0, 0, 0, 0, 0, 0, LKET_HINT_NONE, "" }, \
+	{ LKET_ID_SOCKET_READ, "address", 46, 1, 0, 0, 0, 0, 0, LKET_HINT_NONE, "" }, \
 	{ LKET_ID_PROCESS_EXIT, "code", 17, 0, 0, 1, 0, 16, 1, LKET_HINT_NONE, "" }, \
 	{ LKET_ID_PROCESS_EXIT, "signal", 18, 0, 0, 1, 0, 16, 2, LKET_HINT_ENUM, "1=SIGHUP,2=SIGINT,3=SIGQUIT,4=SIGILL,5=SIGTRAP,6=SIGABRT,7=SIGBUS,8=SIGFPE,9=SIGKILL,10=SIGUSR1,11=SIGSEGV,12=SIGUSR2,13=SIGPIPE,14=SIGALRM,15=SIGTERM,16=SIGSTKFLT,17=SIGCHLD,18=SIGCONT,19=SIGSTOP,20=SIGTSTP,21=SIGTTIN,22=SIGTTOU,23=SIGURG,24=SIGXCPU,25=SIGXFSZ,26=SIGVTALRM,27=SIGPROF,28=SIGWINCH,29=SIGIO,30=SIGPWR,31=SIGSYS" }, \
 	{ LKET_ID_SCSI_IOCOMPLETED, "request", 17, 0, 0, 8, 0, 16, 0, LKET_HINT_ID, "" }, \
@@ -349,6 +368,15 @@ enum {
 	{ LKET_ID_FAILURE_DROP, "port", 20, 0, 0, 2, 0, 0, 0, LKET_HINT_NONE, "" }, \
 	{ LKET_ID_FAILURE_DROP, "source_address", 22, 0, 0, 0, 0, 0, 0, LKET_HINT_NONE, "" }, \
 	{ LKET_ID_FAILURE_DROP, "address", 22, 1, 0, 0, 0, 0, 0, LKET_HINT_NONE, "" }, \
+	{ LKET_ID_SOCKET_SEND, "flags", 16, 0, 0, 2, 0, 0, 0, LKET_HINT_FLAGS, "1=server,2=unix,4=unread,8=full,16=finished,32=connecting,64=opened,128=accepted,256=closed,512=unaccepted,1024=wildcard,2048=abstract,4096=taken" }, \
+	{ LKET_ID_SOCKET_SEND, "connection", 18, 0, 0, 8, 0, 0, 0, LKET_HINT_HEX, "" }, \
+	{ LKET_ID_SOCKET_SEND, "received", 26, 0, 0, 4, 0, 0, 0, LKET_HINT_NONE, "" }, \
+	{ LKET_ID_SOCKET_SEND, "sent", 30, 0, 0, 4, 0, 0, 0, LKET_HINT_NONE, "" }, \
+	{ LKET_ID_SOCKET_SEND, "origin", 34, 0, 0, 8, 0, 0, 0, LKET_HINT_ID, "" }, \
+	{ LKET_ID_SOCKET_SEND, "local_port", 42, 0, 0, 2, 0, 0, 0, LKET_HINT_NONE, "" }, \
+	{ LKET_ID_SOCKET_SEND, "port", 44, 0, 0, 2, 0, 0, 0, LKET_HINT_NONE, "" }, \
+	{ LKET_ID_SOCKET_SEND, "local_address", 46, 0, 0, 0, 0, 0, 0, LKET_HINT_NONE, "" }, \
+	{ LKET_ID_SOCKET_SEND, "address", 46, 1, 0, 0, 0, 0, 0, LKET_HINT_NONE, "" }, \
 	{ LKET_ID_PROCESS_RENAME, "task_tid", 16, 0, 0, 4, 0, 0, 0, LKET_HINT_NONE, "" }, \
 	{ LKET_ID_PROCESS_RENAME, "old_name", 20, 0, 0, 0, 0, 0, 0, LKET_HINT_NONE, "" }, \
 	{ LKET_ID_PROCESS_RENAME, "new_name", 20, 1, 0, 0, 0, 0, 0, LKET_HINT_NONE, "" }, \

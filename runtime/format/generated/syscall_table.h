@@ -148,6 +148,7 @@ enum lket_role {
 #define LKET_X86_64_IS_EXEC(number) ((number) == 59 || (number) == 322)
 #define LKET_X86_64_IS_OPEN(number) ((number) == 2 || (number) == 85 || (number) == 257 || (number) == 437 || (number) == 304)
 #define LKET_X86_64_IS_WRITE(number) ((number) == 1 || (number) == 20 || (number) == 44 || (number) == 46 || (number) == 40)
+#define LKET_X86_64_IS_ACCEPT(number) ((number) == 43 || (number) == 288)
 #define LKET_X86_64_IS_POLL(number) ((number) == 7 || (number) == 271 || (number) == 23 || (number) == 270)
 #define LKET_X86_64_IS_EPOLL(number) ((number) == 232 || (number) == 281 || (number) == 441)
 
@@ -299,6 +300,7 @@ enum lket_role {
 #define LKET_I386_IS_EXEC(number) ((number) == 11 || (number) == 358)
 #define LKET_I386_IS_OPEN(number) ((number) == 5 || (number) == 8 || (number) == 295 || (number) == 437 || (number) == 342)
 #define LKET_I386_IS_WRITE(number) ((number) == 4 || (number) == 146 || (number) == 369 || (number) == 370 || (number) == 187)
+#define LKET_I386_IS_ACCEPT(number) ((number) == 364)
 #define LKET_I386_IS_POLL(number) ((number) == 168 || (number) == 309 || (number) == 82 || (number) == 308)
 #define LKET_I386_IS_EPOLL(number) ((number) == 256 || (number) == 319 || (number) == 441)
 
@@ -410,6 +412,7 @@ enum lket_role {
 #define LKET_ARM64_IS_EXEC(number) ((number) == 221 || (number) == 281)
 #define LKET_ARM64_IS_OPEN(number) ((number) == 56 || (number) == 437 || (number) == 265)
 #define LKET_ARM64_IS_WRITE(number) ((number) == 64 || (number) == 66 || (number) == 206 || (number) == 211 || (number) == 71)
+#define LKET_ARM64_IS_ACCEPT(number) ((number) == 202 || (number) == 242)
 #define LKET_ARM64_IS_POLL(number) ((number) == 73 || (number) == 72)
 #define LKET_ARM64_IS_EPOLL(number) ((number) == 22 || (number) == 441)
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "report/distribution.h"
+#include "model/distribution.h"
 
 #include <stdlib.h>
 

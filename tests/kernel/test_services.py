@@ -1,0 +1,140 @@
+"""Requests on a real kernel, against what their clients know."""
+
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from guest import kernels
+from guest.machine import Guest
+from incidents.stage import PRELUDE, perl, until_attached, until_ready
+from support.paths import LKET
+from support.recorders import Bpf, Light, workload
+
+MS = 10**6
+SERVERS = [(family, kind) for family in ("tcp", "unix")
+           for kind in ("threads", "forks", "epoll", "uring")] + [("tcp6", "epoll")]
+EACH_KIND = "; ".join(workload("requests", *server) for server in SERVERS)
+FAMILY = "CASE substr(service, 1, 1) WHEN '@' THEN 'unix' WHEN '[' THEN 'tcp6' ELSE 'tcp' END"
+
+
+def check_each_kind(recorder):
+    recording = recorder.record(f"sh -c '{EACH_KIND}'", events="default")
+    db = recording.whole
+    for family, kind in SERVERS:
+        rows = db.rows(f"""SELECT kind, client_comm, request_bytes, answer_bytes, dur, serve_ns,
+                           accept_ns + read_ns + serve_ns + send_ns FROM service_requests
+                           WHERE comm = ? AND {FAMILY} = ?""", kind, family)
+        sizes = (None, None) if family == "unix" else (14, 13)
+        assert [row[:4] for row in rows] == [("request", "client", *sizes)] * 6, (family, kind)
+        assert all(dur == phases and serve >= 30 * MS for *_, dur, serve, phases in rows)
+        assert sum(row[4] for row in rows) <= recording.told[f"{kind}_{family}"]
+    assert db.one("SELECT count(*) FROM client_requests WHERE dur >= ?", 30 * MS) == 54
+    assert b"secret" not in recording.files[0].read_bytes()
+    first = recording.converter.report("--comm", "client", *recording.files)["critical_path"]
+    slept = [row for row in first if row["operation"] == "clock_nanosleep" and row["via"]]
+    assert {row["comm"] for row in slept} == {kind for _, kind in SERVERS}
+    assert sum(row["ns"] for row in slept) >= 54 * 29 * MS
+
+
+@pytest.mark.integration("tapset", "6.")
+def test_each_kind_of_server(any_recorder):
+    check_each_kind(any_recorder)
+
+
+@pytest.mark.integration("6.")
+def test_each_kind_of_server_with_light(any_bpf):
+    check_each_kind(Light(any_bpf.machine))
+
+
+def test_the_later_kernel_has_tracepoints_for_them(every_bpf):
+    db = every_bpf.record(workload("requests", "tcp", "epoll"), events="default").whole
+    assert db.column("SELECT kind FROM service_requests") == ["request"] * 6
+    assert db.one("SELECT count(*) FROM socket_state WHERE flags LIKE '%accepted%'") == 2
+
+
+@pytest.mark.integration
+def test_an_untraced_server_is_followed_but_its_addresses_stay_out(bpf):
+    recording = bpf.capture(f"""
+        {bpf.command_line('sh -c "until [ -e done ]; do sleep 0.1; done"', events='socket')} &
+        recorder=$!; {until_attached()}
+        {workload('requests', 'tcp', 'epoll')}; {workload('requests', 'unix', 'epoll')}
+        touch done; wait""")
+    assert recording.whole.one("SELECT count(*), count(origin), count(local_address) "
+                               "FROM socket_read") == (24, 0, 0)
+    assert recording.whole.rows("SELECT * FROM service_requests") == []
+
+
+def test_a_slow_request_sets_off_a_dump(bpf_here):
+    recording = bpf_here.capture(bpf_here.command_line(
+        workload("requests", "unix", "epoll"), output="trace.lket", events="default",
+        options="--light --flight 4M --trigger-slower 25ms"))
+    report = recording.converter.report(recording.files[0])
+    assert (report["trigger"]["kind"], report["trigger"]["name"]) == ("request", "request")
+    assert report["findings"][0].startswith("epoll answered ")
+
+
+@pytest.mark.integration
+def test_fifty_thousand_connections_at_once(bpf_here):
+    recording = bpf_here.record(workload("crowd", 5, 10000), events="default",
+                                options="--light --buffer 128M")
+    report = recording.converter.report("--comm", "crowded", *recording.files)
+    assert report["lost"] == 0
+    assert [(service["count"], service["others"]) for service in report["services"]] == \
+        [(20000, {})] * 5
+
+
+DATABASE = perl("db", """
+    use Socket; socket L, PF_INET, SOCK_STREAM, 0; bind L, sockaddr_in 7000, INADDR_ANY or die;
+    listen L, 8; ready;
+    while (accept C, L) {
+        while (sysread C, $_, 99) { open F, '>', 'table'; flock F, 2; close F; syswrite C, 'done' }
+        open F, '>', 'done'
+    }""")
+SHOP = perl("shop", """
+    use Socket; socket S, PF_INET, SOCK_STREAM, 0;
+    connect S, sockaddr_in 7000, inet_aton '192.0.2.2' or die;
+    for (1..3) { syswrite S, 'update'; sysread S, $_, 99 }""")
+BACKUP = perl("backup", """
+    open F, '>', 'table'; flock F, 2; ready;
+    pause 0.1 until do { open L, '/proc/locks'; grep /->/, <L> }; pause 2""")
+
+
+def joined(name, number, date):
+    return PRELUDE + f"""
+        hostname {name}; date -s '{date}' > /dev/null; modprobe virtio_net
+        ip address add 192.0.2.{number}/24 dev eth0; ip link set eth0 up
+    """
+
+
+@pytest.mark.integration
+def test_a_wait_goes_on_into_the_request_on_another_machine(boot, tmp_path):
+    boot(kernels.SERIES[0])
+    cables = socket.socketpair()
+    with ThreadPoolExecutor(2) as pool, cables[0], cables[1]:
+        booting = [pool.submit(Guest, kernels.SERIES[0], tmp_path / name, 1, 768, cable=cable)
+                   for name, cable in zip(("web", "store"), cables)]
+        with booting[0].result() as web, booting[1].result() as store:
+            serving = pool.submit(Bpf(store).capture, joined("store", 2, "2031-05-06 07:08") +
+                                  DATABASE + BACKUP + until_ready("./db") + f"""
+                {LKET} record -a --buffer 8M -o trace & recorder=$!; {until_attached()}
+                {until_ready("./backup")}
+                touch {store.share}/serves; until [ -e done ]; do sleep 0.1; done
+                kill -INT $recorder; wait $recorder""")
+            web.run(joined("web", 1, "2020-01-02 03:04"))
+            while not (store.share / "serves").exists() and not serving.done():
+                web.run("sleep 0.2")
+            asking = Bpf(web).record("./shop", before=SHOP, events="default")
+            traces = [*asking.files, *serving.result().files]
+    alone = asking.converter.report(*asking.files)["critical_path"][0]
+    assert (alone["cause"], alone["resource"]) == ("network", "TCP 192.0.2.2:7000")
+    report = asking.converter.report(*traces)
+    row = report["critical_path"][0]
+    assert (row["comm"], row["host"], row["cause"]) == ("backup", "store", "sleep")
+    assert [(hop["comm"], hop["host"], hop["cause"]) for hop in row["via"]] == \
+        [("shop", None, "peer"), ("db", "store", "lock")]
+    assert "db on the host store" in report["findings"][0] and "backup" in report["findings"][0]
+    assert asking.converter.database(*traces).rows("""
+        SELECT asked.comm, served.comm, served.dur < asked.dur FROM client_requests asked
+        JOIN service_requests served USING (connection_id, stream_offset)""") == \
+        [("shop", "db", 1)] * 3
