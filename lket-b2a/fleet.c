@@ -24,8 +24,6 @@ static void read_traces(struct fleet *fleet, char *const paths[], size_t count,
 		struct error ignored = { 0 };
 		struct source *source = source_open(paths[i], &ignored);
 
-		if (source)
-			source_sniff(source);
 		if (source && source_identify(source, &ignored))
 			inputs_add(inputs, source, true, &ignored);
 		else if (source)

@@ -4,11 +4,12 @@
 #include "explain/dependency.h"
 #include "explain/request_paths.h"
 
-/* A wake-up follows the arrival that causes it at once, even on an emulated machine. */
-#define LONGEST_DELIVERY_NS 2000000
+/* A wake-up follows the arrival that causes it within this, even on a stalled virtual CPU. */
+#define LONGEST_DELIVERY_NS 20000000
 
 struct arrival {
 	uint64_t at, connection;
+	const struct task *task; /* that ran then; only for comparing */
 };
 
 struct query_waits {
@@ -32,7 +33,8 @@ static void on_step(void *context, const struct socket_step *step)
 		return;
 	while (waits->latest.count <= step->cpu)
 		vector_push(&waits->latest, (struct arrival){ 0 });
-	waits->latest.items[step->cpu] = (struct arrival){ step->at, step->connection->id };
+	waits->latest.items[step->cpu] =
+		(struct arrival){ step->at, step->connection->id, step->task };
 }
 
 /* The connection whose answer has woken the thread, or NULL. */
@@ -45,7 +47,8 @@ static const struct connection *answered(const struct query_waits *waits, const 
 
 	if (!arrival || arrival->at < wait->explanation->start ||
 	    arrival->at + LONGEST_DELIVERY_NS < wait->explanation->end ||
-	    wakeup->context == LKET_IN_HARDIRQ || wait->thread->is_uninterruptible ||
+	    wakeup->context == LKET_IN_HARDIRQ ||
+	    (wakeup->waker && wakeup->waker != arrival->task) || wait->thread->is_uninterruptible ||
 	    (wait->call && wait->class != CALL_AWAITS_ASYNC_IO &&
 	     call_traffic_of(wait->call->syscall) < TRAFFIC_RECEIVES))
 		return NULL;

@@ -5,6 +5,10 @@
 #define MOST_HAND_OVERS 16
 #define MOST_QUERIES_SKIPPED 256
 
+/* A query accounts for a wait if it has begun within such a part of that, and has ended likewise.
+ */
+#define PARTS_FOR_QUERY 4
+
 #define BACKLOG(where, how, advice)                                                                \
 	{                                                                                          \
 		CAUSE_BACKLOG, ACTIVITY_WAITING, where "[ of %w][, behind a request of %o]",       \
@@ -37,6 +41,15 @@ static const struct reason shared = {
 	.as_hop = "had this request or another, which the trace cannot tell, served by %t"
 };
 
+static const struct reason one_of_queries = {
+	CAUSE_PEER,
+	ACTIVITY_WAITING,
+	"socket[ to %o], one of several queries",
+	"[%t|the other end][ on the host %w][ at %o], for one of several queries that the trace "
+	"cannot tell apart",
+	"Look at [%t|the other end][ at %o].",
+	.is_for_server = true
+};
 static const struct reason kept = {
 	CAUSE_UNKNOWN, ACTIVITY_UNKNOWN, NULL,
 	"the server kept the request, as for a timer or in a queue of its own",
@@ -180,7 +193,7 @@ static uint64_t loop_idle_between(const struct builder *builder, uint32_t thread
 
 /* A thread that does nothing else and blocks for the answer has the whole wait in its own history.
  */
-static uint32_t add_query(struct builder *builder, const struct answer *answer)
+static uint32_t add_query(struct builder *builder, const struct answer *answer, struct blame *blame)
 {
 	struct thread_moment begun =
 		answer->connected.at >= builder->anchor.at ? answer->connected : answer->asked;
@@ -196,12 +209,13 @@ static uint32_t add_query(struct builder *builder, const struct answer *answer)
 	if (marked && marked->at > answer->arrived)
 		add_behind(builder, (struct behind){ &put_off, reader, reader }, answer->arrived);
 	add_own(builder, reader, answer->arrived);
-	add_stage(builder, answer->edge.stages
-				   ? (struct stage){ STAGE_QUERY, begun.at, 0, begun.thread,
-						     answer->edge.stages, answer->edge.blame,
-						     answer->edge.unfollowed }
-				   : (struct stage){ STAGE_WAIT, begun.at, 0, begun.thread,
-						     .blame = answer->edge.unfollowed });
+	add_stage(builder,
+		  answer->edge.stages
+			  ? (struct stage){ STAGE_QUERY, begun.at, 0, begun.thread,
+					    answer->edge.stages, blame ?: answer->edge.blame,
+					    answer->edge.unfollowed }
+			  : (struct stage){ STAGE_WAIT, begun.at, 0, begun.thread,
+					    .blame = answer->edge.unfollowed });
 	return begun.thread;
 }
 
@@ -271,6 +285,47 @@ static void add_kept(struct builder *builder, uint32_t thread, uint64_t since)
 }
 
 /*
+ * Some event loops read all that is ready before they act on any of it, so nothing shows whose each
+ * answer is. Returns one of those whose queries account for the wait, if all went to one server.
+ */
+static const struct answer *fitting_answer(const struct builder *builder, uint32_t thread)
+{
+	uint64_t margin = (builder->at - builder->anchor.at) / PARTS_FOR_QUERY;
+	const struct server_step *step = step_before(builder, thread, builder->at + 1);
+	const struct answer *found = NULL;
+
+	for (int count = 0; count < MOST_QUERIES_SKIPPED && step && step->at + margin > builder->at;
+	     count++, step = step_before(builder, thread, step->at)) {
+		const struct answer *it = step->kind == STEP_ANSWER
+						  ? answer_numbered(builder->paths, step->other)
+						  : NULL;
+
+		if (!it || it->parent || it->asked.at < builder->anchor.at ||
+		    it->asked.at > builder->anchor.at + margin)
+			continue;
+		if (found && found->edge.blame->key != it->edge.blame->key)
+			return NULL;
+		found = found ?: it;
+	}
+	return found;
+}
+
+static uint32_t add_fitting_query(struct builder *builder, const struct answer *answer)
+{
+	struct blame *blame = blames_get(
+		builder->paths->blames,
+		&(struct blame_spec){ &one_of_queries, .object = answer->edge.blame->object,
+				      .detail = answer->edge.blame->detail });
+
+	add_behind(builder, (struct behind){ &put_off, answer->read.thread, answer->read.thread },
+		   answer->read.at);
+	uint32_t asker = add_query(builder, answer, blame);
+
+	blame_release(blame);
+	return asker;
+}
+
+/*
  * The thread has been busy with others. That can have held the request up only since it last had
  * nothing to do. Returns the thread in which the walk goes on.
  */
@@ -279,7 +334,11 @@ static uint32_t pass_over_others(struct builder *builder, uint32_t thread)
 	struct thread_moment own = last_own_moment(builder, builder->at);
 	uint64_t left = end_of_own_work(builder, own);
 	struct behind behind = { &put_off, thread, thread };
+	uint64_t half = builder->anchor.at + (builder->at - builder->anchor.at) / 2;
+	const struct answer *fitting = left < half ? fitting_answer(builder, thread) : NULL;
 
+	if (fitting)
+		return add_fitting_query(builder, fitting);
 	for (int count = 0; count < MOST_HAND_OVERS && builder_lacks(builder, left); count++) {
 		const struct server_step *step = step_before(builder, behind.busy, builder->at + 1);
 		uint64_t woke = step ? step->woke_at : 0;
@@ -328,7 +387,7 @@ static uint32_t step_back(struct builder *builder, uint32_t thread)
 
 	if (thread == own.thread && (own.at == builder->at || is_at(marked, thread, own))) {
 		add_undisturbed(builder, thread, own.at);
-		return answer ? add_query(builder, answer) : thread;
+		return answer ? add_query(builder, answer, NULL) : thread;
 	}
 	if (!step || step->at < own.at) {
 		add_shared(builder, thread,
@@ -340,7 +399,7 @@ static uint32_t step_back(struct builder *builder, uint32_t thread)
 		add_shared(builder, thread, step->at);
 	add_own(builder, thread, step->at);
 	if (answer)
-		return add_query(builder, answer);
+		return add_query(builder, answer, NULL);
 	if (step->kind == STEP_WAKE && step->other &&
 	    leads_to_request(builder, step->other, step->at))
 		return step->other;

@@ -359,7 +359,13 @@ static uint32_t catch_up(struct connections *connections, struct connection *con
 			: is_later(received, end->received) ? received - end->received
 							    : 0;
 
-	if (user && is_later(sent, end->sent))
+	/* TCP may hold a small further part back, with no event. That was sent long before now. */
+	bool has_begun =
+		HAS(fields, SERVER)
+			? connection->turn && connection->turn->first_sent && !connection->next
+			: connection->query.asked.at && !connection->query.first_answered;
+
+	if (user && is_later(sent, end->sent) && !has_begun)
 		note_send(connections, connection, end, user, fields.event, sent);
 	if (news || !end->is_seen)
 		end->received = received;
@@ -527,6 +533,7 @@ static void on_read(void *context, struct fields fields)
 		tell(connections, fields.event,
 		     (struct socket_step){ SOCKET_ANSWER_READ, .connection = connection });
 		connection->query.unread_since = 0;
+		connection->query.read_at = fields.event->ts;
 	}
 	/* On a Unix socket, only a send says what is left. */
 	end->has_unread = HAS(fields, UNREAD) || (end->has_unread && connection->is_unix &&

@@ -67,6 +67,7 @@ struct turn {
 struct query {
 	struct thread_moment connected, asked; /* the former is 0 except for the first */
 	uint64_t first_answered, answered;     /* when its first and its latest part arrived */
+	uint64_t read_at;		       /* when the client last read */
 	uint64_t unread_since;		       /* 0 if all of that is read */
 	struct identity client;
 	uint32_t position; /* as its turn has it */

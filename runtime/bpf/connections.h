@@ -46,8 +46,8 @@ __noinline int emit_end_with_origin(struct lket_connection_end *end, u32 id, u32
 	return 0;
 }
 
-static __always_inline int emit_end_with_addresses(struct lket_connection_end *end, u32 id,
-						   u32 task, bool is_unix)
+LKET_INLINE int emit_end_with_addresses(struct lket_connection_end *end, u32 id, u32 task,
+					bool is_unix)
 {
 	u32 level = claim_scratch(1), size = sizeof(struct lket_socket_read), length;
 	struct scratch *scratch = scratch_at(level);
@@ -67,7 +67,8 @@ static __always_inline int emit_end_with_addresses(struct lket_connection_end *e
 		size = put_address(level, put_address(level, size, end->socket, true), end->socket,
 				   false);
 	}
-	return send_scratch(level, id, size, task, 1);
+	send_scratch(level, id, size, task, 1);
+	return 0;
 }
 
 /* For a read or a send, which is the current task's own doing. */

@@ -76,7 +76,7 @@ enum rpc_event {
 #define MAX_PROCEDURES 12
 
 /* The structures that programs cast numbers to, and a helper's number that stands for the cast. */
-#define CAST_TYPES(X) X(file) X(kiocb) X(upid) X(sock) X(socket) X(tcp_sock)
+#define CAST_TYPES(X) X(file) X(kiocb) X(upid) X(sock) X(socket) X(inet_sock) X(tcp_sock)
 #define CAST_CALL 0x4C4B4554
 #define CAST_TYPE_ID(name) __u32 type_of_##name;
 

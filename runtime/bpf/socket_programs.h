@@ -102,7 +102,12 @@ PROGRAM("tp_btf/sock_send_length", socket_send)
 	return (int)arguments[1] > 0 ? note_send(lket_address_of((void *)arguments[0])) : 0;
 }
 
-FUNCTION_PROGRAM("tcp_push", socket_send_at_entry)
+/* An acknowledgement gets here too, in an interrupt. */
+FUNCTION_PROGRAM("__tcp_push_pending_frames", socket_send_at_entry)
 {
-	return note_send(SOCKET_OF(arguments[0]));
+	u32 context = context_of(current_task());
+
+	return context == LKET_IN_SOFTIRQ || context == LKET_IN_HARDIRQ
+		       ? 0
+		       : note_send(SOCKET_OF(arguments[0]));
 }

@@ -11,6 +11,7 @@
 #define LKET_KERNEL_CONNECTIONS_H
 
 #ifndef __bpf__
+#include <linux/ipv6.h>
 #include <linux/tcp.h>
 #include <net/af_unix.h>
 #endif
@@ -59,11 +60,20 @@ LKET_INLINE bool lket_is_unix_stream(__u64 socket)
 	       LKET_READ_AS(sock, socket, sk_type) != LKET_SOCKET_OF_DATAGRAMS;
 }
 
-/* A listener may have a backlog of 0. But only an accepted socket has noted a packet's TTL. */
+/* A listener may have a backlog of 0. But only an accepted socket has noted its first interface. */
 LKET_INLINE __u32 lket_is_accepted_end(__u64 socket)
 {
-	return LKET_READ_AS(sock, socket, sk_max_ack_backlog) ||
-	       LKET_READ((struct inet_sock *)socket, mc_ttl) != 1;
+	if (LKET_READ_AS(sock, socket, sk_max_ack_backlog) ||
+	    LKET_READ_AS(inet_sock, socket, mc_index))
+		return true;
+#if LKET_MAY_HAVE(CONFIG_IPV6)
+	struct inet_sock *inet = (void *)socket;
+
+	if (LKET_HAS(inet->pinet6) &&
+	    LKET_READ_AS(sock, socket, __sk_common.skc_family) == LKET_FAMILY_INET6)
+		return LKET_IS_SET(LKET_READ(inet, pinet6, mcast_oif));
+#endif
+	return false;
 }
 
 /* TCP's counts take in a client's SYN and each FIN, which are no data. */
@@ -207,7 +217,9 @@ LKET_INLINE bool lket_read_unix_copy(struct lket_connection_end *end, __u64 pack
 
 LKET_INLINE bool lket_read_send(struct lket_connection_end *end, __u64 socket)
 {
-	if (!lket_is_tcp_socket(socket))
+	/* The FIN of a close is sent in the same way. */
+	if (!lket_is_tcp_socket(socket) ||
+	    LKET_STATES_AFTER_CLOSE >> LKET_READ_AS(sock, socket, __sk_common.skc_state) % 32 & 1)
 		return false;
 	__u32 queued = LKET_READ_AS(sock, socket, sk_wmem_queued);
 
@@ -229,7 +241,9 @@ LKET_INLINE void lket_fill_end(struct lket_socket_read *event,
 
 LKET_INLINE __u32 *lket_slot_of_end(__u32 *named, const struct lket_connection_end *end)
 {
-	return &named[(end->connection * 2 + (end->flags & LKET_END_FLAG_SERVER)) % LKET_END_SLOTS];
+	__u64 half = end->flags & LKET_END_FLAG_SERVER ? LKET_END_SLOTS / 2 : 0;
+
+	return &named[(end->connection + half) % LKET_END_SLOTS];
 }
 
 /*

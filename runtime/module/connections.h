@@ -103,11 +103,12 @@ LKET_TRACEPOINT_PROBE(unix_read, LKET_ID_SOCKET_READ, "skb_copy_datagram_iovec",
 		LKET_RECORD(LKET_ID_SOCKET_READ, lket_open_transfer(LKET_ID_SOCKET_READ, &end));
 }
 
+/* An acknowledgement gets here too, in an interrupt. */
 static void lket_on_push(unsigned long socket, unsigned long unused)
 {
 	struct lket_connection_end end;
 
-	if (lket_read_send(&end, socket) && !lket_is_tracer(current))
+	if (in_task() && lket_read_send(&end, socket) && !lket_is_tracer(current))
 		lket_open_transfer(LKET_ID_SOCKET_SEND, &end);
 }
 
@@ -118,7 +119,7 @@ static struct lket_function_probe lket_arrival_probe = { .event = LKET_ID_SOCKET
 							 .function = "sock_def_readable",
 							 .on_entry = lket_on_arrival };
 static struct lket_function_probe lket_push_probe = { .event = LKET_ID_SOCKET_SEND,
-						      .function = "tcp_push",
+						      .function = "__tcp_push_pending_frames",
 						      .on_entry = lket_on_push };
 
 #endif

@@ -88,7 +88,9 @@ def test_every_bpf_program_has_a_row():
                              text=True, check=True).stdout
     functions = set(re.findall(r"FUNC +GLOBAL +DEFAULT +(?!2 )\d+ (\w+)", symbols))
     only_on_arm64 = {"pagefault_by_kprobe", "pagefault_end_at_entry", "follow_return"}
-    assert set(re.findall(r'(?:{ |WITH_KPROBE\()"(\w+)"', table)) == functions | only_on_arm64
+    rows = re.findall(r'(?:{ |WITH_KPROBE\()"(\w+)"', table)
+    rows += [f"{name}_at_entry" for name in re.findall(r'AT_ENTRY\("(\w+)"', table)]
+    assert set(rows) == functions | only_on_arm64
 
 
 def test_every_error_begins_unset():

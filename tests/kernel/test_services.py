@@ -7,9 +7,10 @@ import pytest
 
 from guest import kernels
 from guest.machine import Guest
-from incidents.stage import PRELUDE, perl, until_attached, until_ready
+from incidents.stage import PRELUDE, disk, perl, until_attached, until_ready
 from support.paths import LKET
 from support.recorders import Bpf, Light, workload
+from support.services import nginx
 
 MS = 10**6
 SERVERS = [(family, kind) for family in ("tcp", "unix")
@@ -21,6 +22,7 @@ FAMILY = "CASE substr(service, 1, 1) WHEN '@' THEN 'unix' WHEN '[' THEN 'tcp6' E
 def check_each_kind(recorder):
     recording = recorder.record(f"sh -c '{EACH_KIND}'", events="default")
     db = recording.whole
+    assert "refused its program" not in recording.result.stderr
     for family, kind in SERVERS:
         rows = db.rows(f"""SELECT kind, client_comm, request_bytes, answer_bytes, dur, serve_ns,
                            accept_ns + read_ns + serve_ns + send_ns FROM service_requests
@@ -30,6 +32,7 @@ def check_each_kind(recorder):
         assert all(dur == phases and serve >= 30 * MS for *_, dur, serve, phases in rows)
         assert sum(row[4] for row in rows) <= recording.told[f"{kind}_{family}"]
     assert db.one("SELECT count(*) FROM client_requests WHERE dur >= ?", 30 * MS) == 54
+    assert db.one("SELECT count(*) FROM socket_send") == 2 * 5 * 6
     assert b"secret" not in recording.files[0].read_bytes()
     first = recording.converter.report("--comm", "client", *recording.files)["critical_path"]
     slept = [row for row in first if row["operation"] == "clock_nanosleep" and row["via"]]
@@ -138,3 +141,50 @@ def test_a_wait_goes_on_into_the_request_on_another_machine(boot, tmp_path):
         SELECT asked.comm, served.comm, served.dur < asked.dur FROM client_requests asked
         JOIN service_requests served USING (connection_id, stream_offset)""") == \
         [("shop", "db", 1)] * 3
+
+
+def web_server(name, port, work):
+    return perl(name, f"""
+        use Socket; socket L, PF_INET, SOCK_STREAM, 0; setsockopt L, SOL_SOCKET, SO_REUSEADDR, 1;
+        bind L, sockaddr_in {port}, INADDR_LOOPBACK or die; listen L, 64; fork; ready;
+        while (accept C, L) {{
+            sysread C, $_, 4096; {work};
+            syswrite C, "HTTP/1.0 200 OK\\r\\nContent-Length: 2\\r\\n\\r\\nok"; close C
+        }}""")
+
+
+def web_client(name, path, count):
+    return perl(name, f"""
+        use Socket; fork; fork;
+        for (1..{count}) {{
+            socket S, PF_INET, SOCK_STREAM, 0; connect S, sockaddr_in 7100, INADDR_LOOPBACK or die;
+            syswrite S, "GET {path} HTTP/1.0\\r\\n\\r\\n"; 1 while sysread S, $_, 4096; pause 0.05
+        }}
+        1 while wait > 0""")
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("options", ["", "--light"], ids=["default", "light"])
+def test_only_the_slow_upstreams_requests_lead_to_its_disk(bpf, options):
+    """Only nginx is traced."""
+    recording = bpf.capture(
+        PRELUDE + disk(0, 200) +
+        web_server("archive", 7101, "sysopen F, '/dev/nullb0', 040001; syscall 1, fileno F, "
+                   "syscall(9, 0, 4096, 3, 34, -1, 0), 4096") + web_server("cache", 7102, "") +
+        web_client("slow", "/slow", 10) + web_client("quick", "/", 30) +
+        until_ready("./archive") + until_ready("./cache") + "(\n" +
+        nginx(7100, "location /slow { proxy_pass http://127.0.0.1:7101; } "
+                    "location / { proxy_pass http://127.0.0.1:7102; }") + f"""
+        {bpf.command_line(pid='$servers', events='default', options=options)} & recorder=$!
+        {until_attached()}; ./slow & ./quick; wait $!; kill -INT $recorder; wait $recorder)""")
+    rows = recording.whole.rows("""
+        SELECT client_comm, count(*), sum(on_disk > dur / 2), sum(on_disk > 0) FROM (
+            SELECT client_comm, dur, sum(ns * (root_cause = 'device')) AS on_disk
+            FROM service_requests JOIN causes USING (operation_id) GROUP BY operation_id)
+        GROUP BY 1 ORDER BY 1""")
+    
+    assert rows[0] == ("quick", 120, 0, 0)
+    assert rows[1][:2] == ("slow", 40) and rows[1][2] >= 38
+    report = recording.converter.report(*recording.files)
+    assert report["subject"]["kind"] == "requests"
+    assert "nullb0" in report["findings"][0]

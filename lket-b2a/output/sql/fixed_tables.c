@@ -59,7 +59,8 @@ const struct fixed_table_row fixed_tables[FIXED_TABLES] = {
 			       "answer_bytes connection_id stream_offset operation_id",
 			       "dur connection_id" },
 	[CLIENT_REQUESTS] = { "client_requests",
-			      "ts dur address$ pid tid comm$ client_address$ connection_id "
+			      "ts dur unread_ns address$ pid tid comm$ client_address$ "
+			      "connection_id "
 			      "stream_offset",
 			      "connection_id" },
 	[COVERAGE] = { "lket_coverage",

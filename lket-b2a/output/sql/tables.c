@@ -342,7 +342,8 @@ static void add_query(void *tables, const struct connection *connection)
 	const struct query *query = &connection->query;
 
 	ADD_ROW((struct tables *)tables, CLIENT_REQUESTS, time_value(query->asked.at),
-		duration_of(query->asked.at, query->answered),
+		duration_of(query->asked.at, MAX(query->read_at, query->answered)),
+		duration_of(query->answered, query->read_at),
 		text_as_value(connection->server_address), identity_pid(&query->client),
 		identity_tid(&query->client), identity_comm(&query->client),
 		text_as_value(connection->client_address), unsigned_value(connection->id),
