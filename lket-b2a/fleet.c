@@ -43,7 +43,9 @@ static void read_traces(struct fleet *fleet, char *const paths[], size_t count,
 /* Clones of one image have one name, but were not booted at the same moment. */
 static void note_machine(struct fleet *fleet, struct trace *trace)
 {
-	if (!trace->host)
+	struct event first;
+
+	if (!trace_next(trace, &first) || !trace->host)
 		return;
 	for (uint64_t key = map_text_key(0, trace->host, strlen(trace->host));; key++) {
 		int64_t *offset = map_get(&fleet->machines, key);

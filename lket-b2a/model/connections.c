@@ -238,11 +238,13 @@ static struct turn *begin_turn(struct connections *connections, struct connectio
 {
 	struct turn *turn = NEW(struct turn);
 
-	is_unaccepted &= connection->opened && !connection->turns;
+	connection->turns.is_whole = connection->opened;
+	is_unaccepted &= connection->opened && !connection->turns.count;
 	*turn = (struct turn){ connection,
+			       &connection->turns,
 			       ++connections->turns,
-			       connection->kind,
-			       connection->turns++,
+			       connection->turns.kind,
+			       connection->turns.count++,
 			       is_unaccepted ? connection->opened : at,
 			       .waited_for_accept = is_unaccepted,
 			       .position = connection->server.sent };
@@ -318,7 +320,7 @@ static void note_send(struct connections *connections, struct connection *connec
 		      uint32_t sent)
 {
 	/* Some servers speak first. */
-	if (end == &connection->server && !connection->turns && connection->opened)
+	if (end == &connection->server && !connection->turns.count && connection->opened)
 		connection->turn = begin_turn(connections, connection, event->ts, true);
 	end->sent = sent;
 	end->is_seen = true;

@@ -38,8 +38,7 @@ struct connection {
 	uint64_t opened; /* at the server, or 0 */
 	struct thread_moment accepted;
 
-	enum turn_kind kind; /* that its next turns have from the start */
-	uint32_t turns, overlaps;
+	struct turn_series turns;
 	uint32_t last_piece; /* the size of the latest arrival at the server */
 
 	struct turn *turn, *next; /* the latter has arrived, and is not read yet */

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "model/turns.h"
 
-#include "model/connections.h"
-
 /* The parts of one answer follow each other more closely than these. */
 #define PAUSE_BETWEEN_ANSWERS_NS 1000000
 #define PAUSE_IN_STREAM_NS 10000000
@@ -17,15 +15,15 @@ const struct turn_kind_row turn_kinds[] = { TURN_KINDS(TURN_KIND_ROW) };
 /* Once is not enough to give up on a connection: a server may refuse a request half read. */
 void turn_note_overlap(struct turn *turn, enum turn_kind kind)
 {
-	struct connection *connection = turn->connection;
+	struct turn_series *series = turn->series;
 
 	if (turn->kind != TURN_REQUEST ||
-	    (connection->opened && turn->index && turn->index < TURNS_IN_HANDSHAKE &&
+	    (series->is_whole && turn->index && turn->index < TURNS_IN_HANDSHAKE &&
 	     kind == TURN_PIPELINED))
 		return;
 	turn->kind = kind;
-	if (++connection->overlaps > 1)
-		connection->kind = kind;
+	if (++series->overlaps > 1)
+		series->kind = kind;
 }
 
 void turn_note_pause(struct turn *turn, uint64_t ns)

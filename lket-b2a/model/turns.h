@@ -37,8 +37,16 @@ struct thread_moment {
 	uint32_t thread; /* its serial, or 0 */
 };
 
+/* What the turns of one connection have shown so far. */
+struct turn_series {
+	enum turn_kind kind; /* that the next ones have from the start */
+	uint32_t count, overlaps;
+	bool is_whole; /* the connection was opened during the trace */
+};
+
 struct turn {
 	struct connection *connection;
+	struct turn_series *series;
 	uint32_t id; /* from 1 */
 	enum turn_kind kind;
 	uint32_t index; /* among those of its connection that the trace has */

@@ -9,6 +9,7 @@
 #include "bpf/shared.h"
 #include "bpf/tasks.h"
 #include "bpf/trigger.h"
+#include "format/framing.h"
 #include "format/generated/events.h"
 #include "kernel/connections.h"
 #include "kernel/values.h"

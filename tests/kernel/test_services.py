@@ -32,7 +32,8 @@ def check_each_kind(recorder):
         assert all(dur == phases and serve >= 30 * MS for *_, dur, serve, phases in rows)
         assert sum(row[4] for row in rows) <= recording.told[f"{kind}_{family}"]
     assert db.one("SELECT count(*) FROM client_requests WHERE dur >= ?", 30 * MS) == 54
-    assert db.one("SELECT count(*) FROM socket_send") == 2 * 5 * 6
+    assert db.one("SELECT count(*) FROM socket_send WHERE connection IN "
+                  "(SELECT connection FROM socket_read WHERE origin)") == 2 * 5 * 6
     assert b"secret" not in recording.files[0].read_bytes()
     first = recording.converter.report("--comm", "client", *recording.files)["critical_path"]
     slept = [row for row in first if row["operation"] == "clock_nanosleep" and row["via"]]
@@ -182,7 +183,7 @@ def test_only_the_slow_upstreams_requests_lead_to_its_disk(bpf, options):
             SELECT client_comm, dur, sum(ns * (root_cause = 'device')) AS on_disk
             FROM service_requests JOIN causes USING (operation_id) GROUP BY operation_id)
         GROUP BY 1 ORDER BY 1""")
-    
+
     assert rows[0] == ("quick", 120, 0, 0)
     assert rows[1][:2] == ("slow", 40) and rows[1][2] >= 38
     report = recording.converter.report(*recording.files)
