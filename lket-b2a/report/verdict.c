@@ -82,7 +82,10 @@ static bool is_most_of(const struct blame *blame, const struct kept_operation *k
 	return ns > kept->ns / 2;
 }
 
-/* A server that is busy or slow says more than a proxy in front of it. NULL if there is none. */
+/*
+ * A server that is busy or slow says more than a proxy in front of it, and so does the holder of a
+ * lock that it waits for. NULL if there is none.
+ */
 static const struct blame *last_server_wait(const struct main_step *step)
 {
 	const struct path_step *wait = step->tasks ? branch_wait(step->tasks) : NULL;
@@ -90,7 +93,8 @@ static const struct blame *last_server_wait(const struct main_step *step)
 	if (!wait)
 		return NULL;
 	return blame_cause(wait->blame) == CAUSE_BACKLOG ||
-			       (step->tasks->depth > 1 && wait->blame->reason->is_for_server)
+			       (step->tasks->depth > 1 && (wait->blame->reason->is_for_server ||
+							   blame_cause(wait->blame) == CAUSE_LOCK))
 		       ? wait->blame
 		       : NULL;
 }

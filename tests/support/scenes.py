@@ -12,6 +12,8 @@ SOFTIRQ, HARDIRQ = 1, 2
 KTHREADD = 2
 TRANSFER = "device:UINT32:device op:UINT8 flags:UINT8 sector:UINT64 bytes:UINT32"
 SUBMISSION = f"bio:UINT64 {TRANSFER} file:UINT64:file cgroup:UINT64:cgroup"
+END = "flags:UINT16 connection:UINT64 received:UINT32 sent:UINT32 present:PRESENT origin:UINT64?"
+NAMED_END = f"{END} local_port:UINT16 port:UINT16 local_address:TEXT address:TEXT"
 EVENTS = {
     "ioscheduler.elv_next_request": (4, 1, f"request:UINT64 {TRANSFER} bio:UINT64"),
     "ioscheduler.elv_completed_request":
@@ -64,6 +66,10 @@ RARER_EVENTS = {
     "failure.drop": (23, 4, "reason:UINT8 transport:UINT8 source_port:UINT16 port:UINT16"),
     "freezer.freeze": (24, 1, "cgroup:UINT64:cgroup"),
     "work.start": (25, 1, "present:PRESENT owner_tid:UINT32?"),
+    "socket.state": (27, 1, END),
+    "socket.arrive": (27, 2, END),
+    "socket.read": (27, 3, NAMED_END),
+    "socket.send": (27, 4, NAMED_END),
 }
 
 

@@ -42,6 +42,9 @@ enum {
 	ANNOTATION_NAME = 10
 };
 
+/* A slice tries this many of the first lanes, and as many of the others in turn. */
+#define LANES_TRIED 32
+
 struct lane {
 	uint64_t uuid, free_from;
 };
@@ -51,6 +54,7 @@ struct track {
 	bool described;
 	char comm[COMM_SIZE + 1];
 	VECTOR(struct lane) lanes;
+	size_t next_lane;
 };
 
 static void track_destroy(void *track)
@@ -201,7 +205,12 @@ uint64_t track_lane(struct tracks *tracks, uint64_t parent, const char *name, ui
 {
 	struct track *group = find_named(tracks, parent, string_value(name));
 
-	vector_for_each(lane, &group->lanes) {
+	for (size_t i = 0; i < MIN(group->lanes.count, 2 * LANES_TRIED); i++) {
+		struct lane *lane =
+			&group->lanes
+				 .items[i < LANES_TRIED ? i
+							: group->next_lane++ % group->lanes.count];
+
 		if (lane->free_from < start) {
 			lane->free_from = end;
 			return lane->uuid;

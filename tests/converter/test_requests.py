@@ -1,0 +1,265 @@
+"""A request is a turn on a connection, and its time is explained to the nanosecond."""
+
+import pytest
+
+from support.runs import MS, SECOND
+from support.scenes import FLOCK, FUTEX, PREAD, READ, SLEEPING, UNINTERRUPTIBLE
+from support.served import End, Served, accepted, connected
+
+PHASES = "accept_ns, read_ns, serve_ns, send_ns"
+
+
+def near(ns):
+    return pytest.approx(ns, rel=0.01)
+
+
+def path_of(report, keys="comm cause"):
+    return [(*map(row.get, keys.split()), row["ns"]) for row in report["critical_path"]]
+
+
+def causes_of(b2a, *scenes, keys="cause, root_cause"):
+    """For each request in turn, the time by those columns."""
+    db = b2a.database(*scenes)
+    return [{row[:-1]: row[-1] for row in db.rows(
+        f"SELECT {keys}, sum(ns) FROM causes WHERE operation_id = ? GROUP BY {keys}", number)}
+        for number in db.column("SELECT operation_id FROM service_requests ORDER BY ts")]
+
+
+def kinds_of(b2a, scene):
+    return b2a.database(scene).column("SELECT kind FROM service_requests ORDER BY ts")
+
+
+def steady(times, port=80, scene=None, tid=10):
+    """A request each second, which computes for 1 ms and sleeps for the rest of its time."""
+    scene = scene or Served()
+    end, now = accepted(scene, tid=tid, port=port), 100
+    for number, ns in enumerate(times, 1):
+        end.expect(now, number * SECOND)
+        if ns > MS:
+            scene.pause(number * SECOND + MS, number * SECOND + ns, tid)
+        now = number * SECOND + ns
+        end.send(now)
+    return scene
+
+
+def test_the_phases_add_up(b2a):
+    scene = Served()
+    end = End(scene, 1, 10, True, 80, "198.51.100.7").open(1 * MS)
+    end.arrive(2 * MS, 70, "unaccepted")
+    end.accept(5 * MS)
+    end.read(12 * MS)
+    end.send(25 * MS, 300, "full")
+    end.send(42 * MS, 200)
+    end.close(50 * MS)
+    assert b2a.database(scene).rows(
+        f"SELECT kind, service, client_address, comm, dur, {PHASES}, request_bytes, answer_bytes "
+        "FROM service_requests") == [("request", "192.0.2.1:80", "198.51.100.7:40001", "web",
+                                      41 * MS, 4 * MS, 7 * MS, 13 * MS, 17 * MS, 70, 500)]
+    assert sum(causes_of(b2a, scene)[0].values()) == 41 * MS
+
+
+def test_a_client_that_connects_early_has_not_waited_for_that(b2a):
+    assert b2a.database(steady([MS])).rows(f"SELECT dur, {PHASES} FROM service_requests") == \
+        [(MS, 0, 0, MS, 0)]
+
+
+def blocked_loop():
+    """The first request computes for 300 ms, and the second arrives 100 ms into that."""
+    scene = Served()
+    heavy, light = accepted(scene, client="203.0.113.9"), accepted(scene)
+    heavy.expect(100, SECOND)
+    light.arrive(SECOND + 100 * MS)
+    heavy.send(SECOND + 300 * MS)
+    light.read(SECOND + 300 * MS)
+    light.send(SECOND + 301 * MS)
+    return scene
+
+
+def test_another_requests_work_is_not_this_ones_own(b2a):
+    assert causes_of(b2a, blocked_loop()) == [
+        {("running", "running"): 300 * MS},
+        {("backlog", "running"): 200 * MS, ("running", "running"): MS}]
+    assert "203.0.113.9" in b2a.run("-F", "why", "--pid", 10, blocked_loop())
+
+
+def test_the_service_goes_on_through_a_pool(b2a):
+    scene = Served()
+    scene.start(11, "worker", pid=10)
+    end = accepted(scene)
+    end.expect(100, SECOND)
+    scene.wait(100, SECOND + MS, 11, FUTEX, by=10)
+    scene.enter(SECOND + 2 * MS, PREAD, 11, cpu=11, fd=3, file=scene.data)
+    scene.io(1, 11, SECOND + 2 * MS, SECOND + 2 * MS, SECOND + 202 * MS, cpu=11)
+    scene.sleep(SECOND + 2 * MS, SECOND + 202 * MS, 11, UNINTERRUPTIBLE, iowait=1, cpu=11)
+    scene.leave(SECOND + 202 * MS, PREAD, 4096, 11, cpu=11)
+    end.send(SECOND + 203 * MS, tid=11)
+    scene.wait(SECOND + 2 * MS, 2 * SECOND)
+    assert path_of(b2a.report("--pid", 10, scene)) == [
+        ("worker", "device", 200 * MS), ("worker", "running", 2 * MS), ("web", "running", MS)]
+
+
+def proxied():
+    """One event loop asks two upstreams, and has the quick answer while the slow one is due."""
+    scene = Served("proxy")
+    scene.start(30, "archive")
+    scene.start(31, "cache")
+    slow, quick = accepted(scene), accepted(scene)
+    archive, cache = accepted(scene, tid=30, port=81), accepted(scene, tid=31, port=82)
+    to_archive = connected(scene, archive.number, port=81)
+    to_cache = connected(scene, cache.number, port=82)
+    slow.expect(100, SECOND)
+    to_archive.send(SECOND + MS)
+    archive.expect(100, SECOND + MS + 1, call=READ)
+    scene.pause(SECOND + MS + 1, SECOND + 400 * MS, 30)
+    archive.send(SECOND + 400 * MS)
+    quick.expect(SECOND + MS, SECOND + 100 * MS)
+    to_cache.send(SECOND + 101 * MS)
+    cache.expect(100, SECOND + 101 * MS + 1, call=READ)
+    cache.send(SECOND + 105 * MS)
+    to_cache.expect(SECOND + 101 * MS, SECOND + 105 * MS + 1)
+    quick.send(SECOND + 106 * MS)
+    to_archive.expect(SECOND + 106 * MS, SECOND + 400 * MS + 1)
+    slow.send(SECOND + 401 * MS)
+    return scene
+
+
+def test_each_request_of_a_proxy_leads_to_its_own_upstream(b2a):
+    rows = path_of(b2a.report("--service", 80, proxied()))
+    assert rows[:2] == [("archive", "sleep", 399 * MS - 1), ("cache", "running", 4 * MS - 1)]
+    assert sum(ns for *_, ns in rows) == 407 * MS
+
+
+def test_the_slow_requests_are_set_against_the_usual_ones(b2a):
+    report = b2a.report("--pid", 10, steady([MS] * 97 + [500 * MS] * 3))
+    (service,) = report["services"]
+    assert report["subject"]["kind"] == "requests"
+    assert [service[key] for key in "address comm count p50 p99 max total_ns slow_count".split()] \
+        == ["192.0.2.1:80", "web", 100, near(MS), near(500 * MS), 500 * MS, 1597 * MS, 3]
+    assert [(row["cause"], row["ns"]) for row in service["slow_path"]] == \
+        [("sleep", 1497 * MS), ("running", 3 * MS)]
+    assert "spent 499.0 ms on that step, and a usual one no time" in " ".join(report["findings"])
+
+
+def test_a_healthy_service_gets_no_advice(b2a):
+    screen = b2a.run("-F", "why", "--pid", 10, steady([MS] * 200))
+    assert "Nothing stands out" in screen and "Next:" not in screen
+
+
+def test_a_request_that_is_never_answered_is_explained_but_has_no_latency(b2a):
+    scene = Served()
+    accepted(scene).expect(100, SECOND)
+    scene.enter(SECOND, FLOCK, cpu=10, fd=3, file=scene.data)
+    scene.switch(SECOND, 10, 0, SLEEPING, cpu=10)
+    scene.last_until(4 * SECOND)
+    (service,) = b2a.report("--pid", 10, scene)["services"]
+    assert (service["count"], service["others"]) == (0, {"unanswered": 1})
+    assert service["critical_path"][0]["resource"] == "file lock on /data"
+
+
+def pipelined(scene, end):
+    for at in range(SECOND, SECOND + 30 * MS, 10 * MS):
+        end.arrive(at)
+        end.read(at + MS)
+        end.arrive(at + 2 * MS)
+        end.send(at + 3 * MS)
+        end.read(at + 4 * MS)
+        end.send(at + 5 * MS)
+
+
+def multiplexed(scene, end):
+    end.expect(100, SECOND)
+    end.expect(SECOND, SECOND + MS)
+    end.send(SECOND + 2 * MS)
+    scene.wait(SECOND + 2 * MS, SECOND + 200 * MS)
+    end.send(SECOND + 200 * MS)
+
+
+def stream(scene, end):
+    end.expect(100, SECOND)
+    for at in range(SECOND, 2 * SECOND, 100 * MS):
+        scene.pause(at, at + 100 * MS)
+        end.send(at + 100 * MS)
+
+
+def long_poll(scene, end):
+    end.expect(100, SECOND)
+    scene.wait(SECOND, 30 * SECOND)
+    end.send(30 * SECOND)
+
+
+def partial(scene, _):
+    end = End(scene, 99, 10, True, 80, "198.51.100.7")
+    end.read(SECOND)
+    end.send(2 * SECOND)
+
+
+@pytest.mark.parametrize("traffic", [pipelined, multiplexed, stream, long_poll, partial])
+def test_what_is_no_request_is_labelled_and_stays_out_of_the_latencies(b2a, traffic):
+    scene = Served()
+    traffic(scene, accepted(scene))
+    assert set(kinds_of(b2a, scene)) == {traffic.__name__}
+    report = b2a.report("--pid", 10, scene)
+    (service,) = report["services"]
+    assert (service["count"], service["p50"], list(service["others"])) == \
+        (0, None, [traffic.__name__])
+    durations = b2a.database(scene).column("SELECT DISTINCT dur FROM service_requests")
+    assert durations == [29 * SECOND if traffic is long_poll else None]
+
+
+def test_a_turn_during_a_loss_is_not_timed(b2a):
+    scene = steady([MS, 50 * MS, MS])
+    scene.loss(2 * SECOND + 10 * MS, 2 * SECOND + 20 * MS, 5, cpu=10)
+    assert kinds_of(b2a, scene) == ["request", "partial", "request"]
+
+
+def two_services():
+    scene = steady([MS] * 3)
+    scene.start(30, "admin")
+    return steady([5 * MS] * 2, 8080, scene, 30)
+
+
+@pytest.mark.parametrize("typed", ["8080", ":8080", "192.0.2.1:8080", " 8080 ", "*:8080",
+                                   "http://192.0.2.1:8080/"])
+def test_a_service_is_chosen_as_people_write_its_address(b2a, typed):
+    report = b2a.report("--service", typed, two_services())
+    assert [(service["comm"], service["count"]) for service in report["services"]] == [("admin", 2)]
+    assert report["subject"]["ns"] == 10 * MS
+
+
+def test_a_service_that_is_not_there_is_named(b2a):
+    b2a.run("-F", "why", "--service", 81, two_services())
+    assert "nothing passes --service 81" in b2a.warnings
+
+
+@pytest.mark.parametrize("budget, status", [("request:p99<20ms", 4), ("request:p50<20ms", 0)])
+def test_budgets_know_requests(b2a, budget, status):
+    b2a.run("-F", "why", "--budget", budget, steady([MS] * 9 + [50 * MS]), status=status)
+
+
+def test_a_comparison_sees_a_service_slow_down(b2a):
+    screen = b2a.run("-F", "why", "--baseline", steady([MS] * 30), steady([300 * MS] * 30))
+    assert "requests to web" in screen.split("\n\n")[0] and "No change" not in screen
+
+
+def machines(skew):
+    """A client, and the server of its one query. The round trip takes 2 ms."""
+    here, there = Served("shop", trace_id=1, host="a", target=10), Served("db", trace_id=2, host="b")
+    served = accepted(there, port=5432)
+    asking = connected(here, served.number, port=5432)
+    asking.send(SECOND)
+    asking.expect(SECOND, SECOND + 302 * MS, call=READ)
+    served.expect(100, skew, call=READ)
+    there.pause(skew, skew + 300 * MS)
+    served.send(skew + 300 * MS)
+    return here, there
+
+
+@pytest.mark.parametrize("skew", [MS, SECOND + MS, 5000 * SECOND])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_wait_goes_on_into_another_machines_trace_whatever_its_clock(b2a, skew, order):
+    lines = b2a.run("-F", "why", "--comm", "shop", *machines(skew)[::order])
+    assert "300.0ms" in lines and "db[10] on the host b" in lines
+    rows = b2a.database(*machines(skew)[::order]).rows("""
+        SELECT asked.dur, served.dur FROM client_requests asked
+        JOIN service_requests served USING (connection_id, stream_offset)""")
+    assert rows == [(302 * MS, 300 * MS)]
