@@ -29,11 +29,12 @@ struct reason {
 	bool wraps;	    /* its root is what the thread itself then did, so a chain ends here */
 	bool is_for_own_task; /* for a child or a thread, whose work counts as the waiter's */
 	bool is_deadlock;
-	bool is_for_server;  /* for the answer of a task at the other end of a socket */
-	bool is_for_input;   /* the waiter may have nothing to do until that comes */
-	const char *plainly; /* in place of the sentence, for a hop of a critical path */
-	const char *on_path; /* in place of its cause's, for the end of one */
-	const char *as_hop;  /* in place of "waited for" and the sentence, for a hop */
+	bool may_be_condition; /* of a lock: nothing shows that the task held anything */
+	bool is_for_server;    /* for the answer of a task at the other end of a socket */
+	bool is_for_input;     /* the waiter may have nothing to do until that comes */
+	const char *plainly;   /* in place of the sentence, for a hop of a critical path */
+	const char *on_path;   /* in place of its cause's, for the end of one */
+	const char *as_hop;    /* in place of "waited for" and the sentence, for a hop */
 };
 
 /* The wait for another thread of the process to exit. */

@@ -26,6 +26,7 @@ static const struct reason lock_or_condition = {
 	"futex",
 	"a futex[, held by %t]",
 	"Look at the program's own locks and queues[, and at what %t does before it lets go].",
+	.may_be_condition = true,
 	.plainly = "%t on a lock or a condition"
 };
 

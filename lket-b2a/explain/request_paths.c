@@ -11,6 +11,9 @@
 #define SHORTEST_POLL_NS 100000000
 #define PARTS_FOR_AWAKE 50
 
+/* A server that is idle for less than this before it answers may only be handing the answer on. */
+#define SHORTEST_UNTIED_NS 1000000
+
 /* On this machine, bytes that take less than this to arrive have not waited for the network. */
 #define NOTICEABLE_FLIGHT_NS 1000000
 #define MOST_NESTING 8
@@ -193,6 +196,22 @@ static bool was_kept_for_news(const struct stretch_of_request *found,
 		found->loop_idle_ns >= ns - ns / PARTS_FOR_AWAKE);
 }
 
+/*
+ * A client that keeps several requests open, and asks again after each answer, alternates with its
+ * server as if it had only one. What has set the answer off may still tell: it is a query that was
+ * made for an earlier turn. After one overlap, it is enough that nothing ties it to this turn.
+ */
+static bool may_answer_earlier_turn(const struct request_paths *paths, const struct turn *turn,
+				    const struct server_step *last)
+{
+	const struct answer *answer =
+		last && last->kind == STEP_ANSWER ? answer_numbered(paths, last->other) : NULL;
+
+	return (answer && answer->parents_connection == turn->connection->id &&
+		answer->asked.at < turn->start && last->woke_at > turn->read.at) ||
+	       (turn->series->overlaps && turn->is_untied);
+}
+
 static void send_answer(struct request_paths *paths, const struct socket_step *step,
 			struct server_thread *thread, struct thread_moment here)
 {
@@ -208,8 +227,14 @@ static void send_answer(struct request_paths *paths, const struct socket_step *s
 	if (turn_is_timed(turn)) {
 		struct stretch_of_request found = stages_until_step(paths, turn, here, 0);
 
+		uint64_t ns = here.at - (turn->last_sent ?: turn->start);
+
 		path->stages = found.stages;
-		if (was_kept_for_news(&found, thread, here.at - (turn->last_sent ?: turn->start)))
+		*(step->is_first ? &turn->is_untied : &turn->has_untied_part) |=
+			found.idle_ns > MAX(ns / 2, SHORTEST_UNTIED_NS);
+		if (step->is_first && may_answer_earlier_turn(paths, turn, last_step(thread)))
+			turn_note_overlap(turn, TURN_MULTIPLEXED);
+		else if (was_kept_for_news(&found, thread, ns))
 			turn->kind = step->is_first ? TURN_LONG_POLL : TURN_STREAM;
 	}
 	path->anchor = here;
@@ -235,6 +260,8 @@ static void ask(struct request_paths *paths, const struct socket_step *step,
 	}
 	struct turn *parent = query->is_parent_sure ? open_turn(paths, query->parent) : NULL;
 
+	if (parent)
+		query->parents_connection = parent->connection->id;
 	if (parent && step->connection)
 		path_of(parent)->open_query = step->connection->id;
 	server_steps_add(paths->steps, thread,
@@ -261,7 +288,8 @@ static void read_answer(struct request_paths *paths, const struct socket_step *s
 				   query->asked,
 				   here,
 				   query->unread_since,
-				   query_edge_of(paths, step->connection, here.at) };
+				   query_edge_of(paths, step->connection, here.at),
+				   query->parents_connection };
 	if (parent)
 		path_of(parent)->last_answer = answer->number;
 	server_steps_add(paths->steps, thread,

@@ -32,6 +32,7 @@ struct answer {
 	struct thread_moment connected, asked, read;
 	uint64_t arrived;
 	struct query_edge edge;
+	uint64_t parents_connection; /* as its query has it */
 };
 
 /* For whom a request is, through any proxies. */

@@ -179,6 +179,7 @@ struct service {
 	struct distribution times; /* of the requests that were answered */
 	uint64_t phase_ns[REQUEST_PHASES];
 	uint64_t counts[TURN_KIND_COUNT];
+	uint64_t doubted; /* of the timed ones, which may have been multiplexed after all */
 	struct distribution polls; /* the times of its long polls */
 
 	/* Of those that are explained, which are those and the long ones with no answer. */

@@ -56,6 +56,7 @@ void services_add(struct services *services, const struct service_request *reque
 	enum turn_kind kind = request->turn->kind;
 
 	service->counts[kind]++;
+	service->doubted += request->turn->doubts;
 	if (kind == TURN_REQUEST || kind == TURN_LONG_POLL)
 		distribution_add(kind == TURN_REQUEST ? &service->times : &service->polls,
 				 request->ns.number);

@@ -41,7 +41,8 @@ struct thread_moment {
 struct turn_series {
 	enum turn_kind kind; /* that the next ones have from the start */
 	uint32_t count, overlaps;
-	bool is_whole; /* the connection was opened during the trace */
+	uint32_t untied; /* requests with such an answer, since they were last put in doubt */
+	bool is_whole;	 /* the connection was opened during the trace */
 };
 
 struct turn {
@@ -69,6 +70,10 @@ struct turn {
 	bool has_read_late;	   /* what had arrived before its answer */
 	bool was_full;		   /* after the latest send */
 
+	/* Nothing shows that its answer, or a later part of that, was set off by its request. */
+	bool is_untied, has_untied_part;
+	uint32_t doubts; /* so many earlier requests of its connection may have been multiplexed */
+
 	void *explanation; /* for whoever listens to the hooks */
 };
 
@@ -84,6 +89,7 @@ struct query {
 	/* For whoever listens to the hooks: the turn that it is for, and the other side's path. */
 	uint32_t parent;
 	bool is_parent_sure;
+	uint64_t parents_connection; /* if that is sure, else 0 */
 	uint64_t stages, served_ns;
 };
 

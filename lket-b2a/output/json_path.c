@@ -149,6 +149,7 @@ static void put_service(struct json *json, const struct listed_service *listed)
 		if (service->counts[kind])
 			json_count(json, turn_kinds[kind].name, service->counts[kind]);
 	json_close(json, '}');
+	json_count(json, "doubted", service->doubted);
 	json_flag(json, "stands_out", service_path(listed)->stands_out);
 	put_rows(json, "critical_path", listed->all);
 	json_count(json, "slow_count", listed->slow ? service->slow : 0);

@@ -98,7 +98,16 @@ struct value service_headline(struct words *words, const struct listed_service *
 		add_times(words, &service->times);
 	if (waiting)
 		words_add_format(words, "; %" PRIu64 " more waited in vain", waiting);
-	if (!path->stands_out)
+	if (service->doubted > service->times.count / PARTS_FOR_LINE)
+		words_add_format(words,
+				 ". But %" PRIu64
+				 " of those may have been multiplexed, and then took longer",
+				 MIN(service->doubted, service->times.count));
+	if (service->counts[TURN_PIPELINED] + service->counts[TURN_MULTIPLEXED] >
+	    service->explained)
+		words_add_string(words, ". Most of its requests overlap on their connections, so "
+					"the trace cannot tell how long they took");
+	else if (!path->stands_out)
 		words_add_string(words, ". Nothing stands out");
 	if (!path->stands_out && path != listed->slow)
 		return words_add_string(words, ".");

@@ -82,6 +82,11 @@ static bool is_most_of(const struct blame *blame, const struct kept_operation *k
 	return ns > kept->ns / 2;
 }
 
+static bool is_held_lock(const struct blame *blame)
+{
+	return blame_cause(blame) == CAUSE_LOCK && !blame->reason->may_be_condition;
+}
+
 /*
  * A server that is busy or slow says more than a proxy in front of it, and so does the holder of a
  * lock that it waits for. NULL if there is none.
@@ -93,8 +98,8 @@ static const struct blame *last_server_wait(const struct main_step *step)
 	if (!wait)
 		return NULL;
 	return blame_cause(wait->blame) == CAUSE_BACKLOG ||
-			       (step->tasks->depth > 1 && (wait->blame->reason->is_for_server ||
-							   blame_cause(wait->blame) == CAUSE_LOCK))
+			       (step->tasks->depth > 1 &&
+				(wait->blame->reason->is_for_server || is_held_lock(wait->blame)))
 		       ? wait->blame
 		       : NULL;
 }
@@ -123,7 +128,7 @@ static struct value advice_on(struct words *words, const struct blame *blame,
 	const struct blame *last = step ? last_server_wait(step) : NULL;
 	struct words name = { 0 };
 
-	if (last && root_is_most && blame_cause(blame) != CAUSE_LOCK && !blame->reason->wraps) {
+	if (last && root_is_most && !is_held_lock(blame) && !blame->reason->wraps) {
 		words_add_name(&name, &step->tasks->node->step.actor->is);
 		if (blame_advice(words, last, (struct wording){ .task_name = name.bytes }).kind)
 			return words_add_string(words, "");

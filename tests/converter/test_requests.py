@@ -206,6 +206,63 @@ def test_what_is_no_request_is_labelled_and_stays_out_of_the_latencies(b2a, traf
     assert durations == [29 * SECOND if traffic is long_poll else None]
 
 
+def test_answers_that_alternate_with_other_requests_are_not_taken_for_theirs(b2a):
+    """Two requests are always open, each takes 200 ms, and a proxy answers one every 100."""
+    scene = Served()
+    end = accepted(scene)
+    upstreams = [connected(scene, 50 + number, port=81) for number in range(2)]
+    end.expect(100, SECOND)
+    upstreams[1].send(SECOND + MS)
+    end.send(SECOND + 2 * MS)
+    for number in range(6):
+        at = SECOND + (number + 1) * 100 * MS
+        end.expect(at - 97 * MS, at - 96 * MS)
+        upstreams[number % 2].send(at - 95 * MS)
+        upstreams[1 - number % 2].expect(at - 95 * MS, at)
+        end.send(at + MS)
+    assert kinds_of(b2a, scene)[1:] == ["multiplexed"] * 6
+    screen = b2a.run("-F", "why", "--pid", 10, scene)
+    assert "cannot tell how long" in screen and "Nothing stands out" not in screen
+
+
+@pytest.mark.parametrize("last_answers, doubted", [(1, 0), (3, 5)])
+def test_answers_that_come_alone_at_the_end_put_the_earlier_times_in_doubt(b2a, last_answers,
+                                                                           doubted):
+    scene = Served()
+    end = accepted(scene)
+    for number in range(5 + last_answers):
+        at = SECOND + number * 20 * MS
+        if number <= 5:
+            end.expect(at + 1, at + MS)
+        scene.wait(at + MS, at + 20 * MS)
+        end.send(at + 20 * MS)
+    report = b2a.report("--pid", 10, scene)
+    assert report["services"][0]["doubted"] == doubted
+    assert ("may have been multiplexed" in report["findings"][0]) == bool(doubted)
+
+
+def test_after_one_overlap_only_an_answer_that_follows_from_its_request_is_timed(b2a):
+    scene = Served()
+    end = accepted(scene)
+    multiplexed(scene, end)
+    end.expect(2 * SECOND, 3 * SECOND)
+    end.send(3 * SECOND + 50 * MS)
+    end.expect(3 * SECOND + 50 * MS, 4 * SECOND)
+    scene.wait(4 * SECOND, 4 * SECOND + 50 * MS)
+    end.send(4 * SECOND + 50 * MS)
+    assert kinds_of(b2a, scene) == ["multiplexed", "request", "multiplexed"]
+
+
+def test_a_request_that_comes_with_the_end_of_a_handshake_is_timed(b2a):
+    scene = Served()
+    end = accepted(scene)
+    end.expect(100, 50 * MS)
+    end.send(51 * MS)
+    multiplexed(scene, end)
+    assert b2a.database(scene).column("SELECT dur FROM service_requests ORDER BY ts") == \
+        [MS, 200 * MS]
+
+
 def test_a_turn_during_a_loss_is_not_timed(b2a):
     scene = steady([MS, 50 * MS, MS])
     scene.loss(2 * SECOND + 10 * MS, 2 * SECOND + 20 * MS, 5, cpu=10)
