@@ -93,6 +93,16 @@ static bool goes_on_waiting(const struct wait *wait)
 	       wait->sleeper->timeouts_place == key_of_place(wait);
 }
 
+void extend_over_timeouts(const struct wait *wait, uint64_t after, struct blame *own,
+			  const struct edge *edge)
+{
+	struct histories *histories = wait->evidence->histories;
+
+	if (goes_on_waiting(wait))
+		history_revise(histories, history_of(histories, wait->thread->task),
+			       MAX(after, wait->sleeper->timeouts_after), own, edge);
+}
+
 static uint64_t key_of_kind(const struct wait *wait, const struct reason *reason)
 {
 	return (reason && reason->cause == CAUSE_LOCK ? 1 << 8 : (uintptr_t)reason) + wait->class;

@@ -51,4 +51,8 @@ bool is_pause(const struct wait *wait);
 /* Takes note of a sleep that has ended and is explained, before that goes into the history. */
 void dependency_note_wakeup(const struct wait *wait);
 
+/* If the wait goes on from some that timed out, those after that stretch get its blame and edge. */
+void extend_over_timeouts(const struct wait *wait, uint64_t after, struct blame *own,
+			  const struct edge *edge);
+
 #endif

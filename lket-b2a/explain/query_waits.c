@@ -12,13 +12,19 @@ struct arrival {
 	const struct task *task; /* that ran then; only for comparing */
 };
 
+/* The latest that a thread has sent. */
+struct last_query {
+	uint64_t connection;
+	uint64_t after; /* the newest stretch of the thread's history then */
+};
+
 struct query_waits {
 	const struct evidence *evidence;
-	size_t task_offset; /* for the id of the connection on which the thread has last asked */
+	size_t task_offset;
 	VECTOR(struct arrival) latest; /* by CPU */
 };
 
-static uint64_t *last_asked_by(const struct query_waits *waits, struct task *task)
+static struct last_query *last_asked_by(const struct query_waits *waits, struct task *task)
 {
 	return task_data(waits->evidence->model->feed, task, waits->task_offset);
 }
@@ -28,7 +34,10 @@ static void on_step(void *context, const struct socket_step *step)
 	struct query_waits *waits = context;
 
 	if (step->action == SOCKET_QUERY_SENT)
-		*last_asked_by(waits, step->task) = step->connection->id;
+		*last_asked_by(waits, step->task) = (struct last_query){
+			step->connection->id,
+			history_of(waits->evidence->histories, step->task)->newest
+		};
 	if (step->action != SOCKET_ANSWER_ARRIVED || step->cpu >= LKET_MAX_CPUS)
 		return;
 	while (waits->latest.count <= step->cpu)
@@ -66,11 +75,23 @@ static uint64_t start_of(const struct query *query)
 }
 
 /* A thread of an event loop may have slept since long before another thread asked. */
-static void explain_time_before(const struct wait *wait, const struct query *query)
+static void explain_as_query(const struct query_waits *waits, const struct wait *wait,
+			     const struct connection *it, const struct query_edge *found)
 {
+	const struct last_query *last = last_asked_by(waits, wait->thread->task);
+	struct edge edge = { EDGE_REQUEST, WAIT_HELD_UP, found->stages, found->blame };
+
 	struct blame_spec idle = plain_sleep(wait, ACTIVITY_IDLE);
 
-	explanation_add(wait->explanation, start_of(query), &idle);
+	explanation_add(wait->explanation, start_of(&it->query), &idle);
+	explanation_add_blame(wait->explanation, wait->explanation->end, found->unfollowed, 0);
+	if (found->stages) {
+		blame_hold(edge.blame);
+		explanation_add_edge(wait->explanation, edge);
+	}
+	if (last->connection == it->id && it->query.first_answered >= wait->explanation->start)
+		extend_over_timeouts(wait, last->after, found->unfollowed,
+				     found->stages ? &edge : NULL);
 }
 
 void query_waits_explain(struct query_waits *waits, const struct wait *wait, bool is_awaiting)
@@ -80,7 +101,7 @@ void query_waits_explain(struct query_waits *waits, const struct wait *wait, boo
 
 	if (!it && is_awaiting && !wait->waker) {
 		it = connections_find(wait->evidence->model->connections,
-				      *last_asked_by(waits, wait->thread->task));
+				      last_asked_by(waits, wait->thread->task)->connection);
 		it = it && it->query.asked.at && !it->query.first_answered && !it->client.is_closed
 			     ? it
 			     : NULL;
@@ -89,13 +110,8 @@ void query_waits_explain(struct query_waits *waits, const struct wait *wait, boo
 		return;
 	struct query_edge edge = query_edge_of(wait->evidence->requests, it, explanation->end);
 
-	if (edge.stages && start_of(&it->query) < explanation->end) {
-		explain_time_before(wait, &it->query);
-		explanation_add_blame(explanation, explanation->end, edge.unfollowed, 0);
-		explanation_add_edge(explanation,
-				     (struct edge){ EDGE_REQUEST, WAIT_HELD_UP, edge.stages,
-						    blame_hold(edge.blame) });
-	}
+	if (edge.stages && start_of(&it->query) < explanation->end)
+		explain_as_query(waits, wait, it, &edge);
 	query_edge_free(&edge);
 }
 
@@ -113,8 +129,7 @@ void query_waits_explain_rest(struct query_waits *waits, const struct wait *wait
 	struct query_edge edge =
 		query_edge_of(wait->evidence->requests, it, wait->explanation->end);
 
-	explain_time_before(wait, &it->query);
-	explanation_add_blame(wait->explanation, wait->explanation->end, edge.unfollowed, 0);
+	explain_as_query(waits, wait, it, &edge);
 	query_edge_free(&edge);
 }
 
@@ -123,7 +138,7 @@ struct query_waits *query_waits_create(const struct evidence *evidence)
 	struct query_waits *waits = NEW(struct query_waits);
 
 	*waits = (struct query_waits){ evidence, feed_reserve_in_tasks(evidence->model->feed,
-								       sizeof(uint64_t)) };
+								       sizeof(struct last_query)) };
 	hook_add(&evidence->model->connections->stepped, on_step, waits);
 	return waits;
 }

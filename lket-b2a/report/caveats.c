@@ -56,14 +56,17 @@ void verdict_caveats(const struct summary *summary, string_list *sentences)
 	struct words words;
 
 	if (trace_is_light(trace))
-		vector_push(sentences, xstrdup("Recorded with --light: counts and percentiles are "
-					       "only of the calls that "
-					       "waited, each from its first wait to the end of its "
-					       "last. Calls that "
-					       "never waited, and the results and errors of all, "
-					       "cannot be known. A wait "
-					       "for a remote peer in epoll, select or a poll of "
-					       "several descriptors looks idle."));
+		vector_push(sentences,
+			    xasprintf("Recorded with --light: counts and percentiles of calls are "
+				      "only of those that "
+				      "waited, each from its first wait to the end of its last. "
+				      "Calls that "
+				      "never waited, and the results and errors of all, cannot be "
+				      "known.%s",
+				      trace_type(trace, "socket.send")
+					      ? ""
+					      : " A wait for a remote peer in epoll, select or a "
+						"poll of several descriptors looks idle."));
 	if (*trace->choices.left_out)
 		vector_push(
 			sentences,

@@ -9,6 +9,7 @@ import pytest
 from support.paths import B2A, FIXTURES, SOURCE
 from support.runs import MS, SECOND, Run
 from support.scenes import FLOCK, SLEEPING, Scene
+from support.served import blocked_loop, steady
 from support.writer import text
 
 
@@ -153,3 +154,18 @@ def test_the_manual_names_the_format_of_the_metrics(b2a):
     assert "# TYPE lket_wait_seconds_total counter" in (b2a.folder / "lket.prom").read_text()
     assert "Prometheus's text format" in (SOURCE / "docs/monitoring.md").read_text()
     assert not any("OpenMetrics" in path.read_text() for path in SOURCE.glob("docs/**/*.*[d1]"))
+
+
+def test_by_service(b2a):
+    (block,) = blocks(b2a, "--by", "service", "--interval", "1m", blocked_loop())
+    assert re.search(r"\n +2 +20\d\.\dms +\S+ +300.0ms  192.0.2.1:80 web ", block)
+
+
+@pytest.mark.integration
+def test_the_metrics_of_requests(b2a):
+    samples = metrics(b2a, steady([MS] * 9 + [500 * MS]))
+    labels = 'service="192.0.2.1:80",process="web"'
+    assert samples[f"request_seconds_count{{{labels}}}"] == 10
+    assert samples[f"request_seconds_sum{{{labels}}}"] == 0.509
+    assert samples[f'request_phase_seconds_total{{{labels},phase="serve"}}'] == 0.509
+    assert {count for key, count in samples.items() if "_bucket" in key} == {0, 9, 10}

@@ -3,8 +3,8 @@
 import pytest
 
 from support.runs import MS, SECOND
-from support.scenes import FLOCK, FUTEX, PREAD, READ, SLEEPING, UNINTERRUPTIBLE
-from support.served import End, Served, accepted, connected
+from support.scenes import FLOCK, FUTEX, HARDIRQ, PREAD, READ, SLEEPING, UNINTERRUPTIBLE
+from support.served import End, Served, accepted, blocked_loop, connected, machines, steady
 
 PHASES = "accept_ns, read_ns, serve_ns, send_ns"
 
@@ -29,19 +29,6 @@ def kinds_of(b2a, scene):
     return b2a.database(scene).column("SELECT kind FROM service_requests ORDER BY ts")
 
 
-def steady(times, port=80, scene=None, tid=10):
-    """A request each second, which computes for 1 ms and sleeps for the rest of its time."""
-    scene = scene or Served()
-    end, now = accepted(scene, tid=tid, port=port), 100
-    for number, ns in enumerate(times, 1):
-        end.expect(now, number * SECOND)
-        if ns > MS:
-            scene.pause(number * SECOND + MS, number * SECOND + ns, tid)
-        now = number * SECOND + ns
-        end.send(now)
-    return scene
-
-
 def test_the_phases_add_up(b2a):
     scene = Served()
     end = End(scene, 1, 10, True, 80, "198.51.100.7").open(1 * MS)
@@ -61,18 +48,6 @@ def test_the_phases_add_up(b2a):
 def test_a_client_that_connects_early_has_not_waited_for_that(b2a):
     assert b2a.database(steady([MS])).rows(f"SELECT dur, {PHASES} FROM service_requests") == \
         [(MS, 0, 0, MS, 0)]
-
-
-def blocked_loop():
-    """The first request computes for 300 ms, and the second arrives 100 ms into that."""
-    scene = Served()
-    heavy, light = accepted(scene, client="203.0.113.9"), accepted(scene)
-    heavy.expect(100, SECOND)
-    light.arrive(SECOND + 100 * MS)
-    heavy.send(SECOND + 300 * MS)
-    light.read(SECOND + 300 * MS)
-    light.send(SECOND + 301 * MS)
-    return scene
 
 
 def test_another_requests_work_is_not_this_ones_own(b2a):
@@ -298,17 +273,23 @@ def test_a_comparison_sees_a_service_slow_down(b2a):
     assert "requests to web" in screen.split("\n\n")[0] and "No change" not in screen
 
 
-def machines(skew):
-    """A client, and the server of its one query. The round trip takes 2 ms."""
-    here, there = Served("shop", trace_id=1, host="a", target=10), Served("db", trace_id=2, host="b")
-    served = accepted(there, port=5432)
-    asking = connected(here, served.number, port=5432)
-    asking.send(SECOND)
-    asking.expect(SECOND, SECOND + 302 * MS, call=READ)
-    served.expect(100, skew, call=READ)
-    there.pause(skew, skew + 300 * MS)
-    served.send(skew + 300 * MS)
-    return here, there
+@pytest.mark.parametrize("is_here, task", [(True, ("db", "sleep")), (False, ("shop", "network"))])
+def test_a_clients_timer_does_not_end_its_wait_for_an_answer(b2a, is_here, task):
+    scene = Served("shop")
+    scene.start(30, "db")
+    served = accepted(scene, tid=30) if is_here else None
+    asking = connected(scene, 1)
+    for at, ns in (100, MS), (SECOND, 300 * MS):
+        asking.send(at)
+        if served:
+            served.expect(max(at - 900 * MS, 50), at + 1, call=READ)
+            scene.pause(at + 1, at + ns - 1, 30)
+            served.send(at + ns - 1)
+        if ns > MS:
+            scene.wait(at, at + 250 * MS, context=HARDIRQ)
+        asking.expect(at + 250 * MS * (ns > MS), at + ns)
+    rows = path_of(b2a.report("--pid", 10, "--from", "1s", scene))
+    assert rows[0] == (*task, pytest.approx(300 * MS, abs=2))
 
 
 @pytest.mark.parametrize("skew", [MS, SECOND + MS, 5000 * SECOND])

@@ -10,6 +10,7 @@ from support.converter import Converter
 from support.paths import B2A, FIXTURES
 from support.runs import MS, SECOND, Run
 from support.scenes import PREAD
+from support.served import blocked_loop
 
 CONTAINER = "3f" * 32
 SLOWEST = "The slowest operations"
@@ -224,3 +225,8 @@ def test_it_follows_the_systems_theme(show, theme):
 def test_it_needs_no_other_file(show):
     page = show(two_halves())
     assert page.execute_script("return performance.getEntriesByType('resource')") == []
+
+
+def test_a_service_has_its_figures_and_its_path(show):
+    (text,) = show("--pid", 10, blocked_loop()).texts("table", "Services")[:1]
+    assert "192.0.2.1:80 web" in text and "300" in text

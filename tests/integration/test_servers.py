@@ -11,6 +11,7 @@ from support.converter import Converter
 from support.original import sample
 from support.paths import B2A_SANITIZED, SOURCE
 from support.scenes import Scene, awkward
+from support.served import machines
 from support.servers import (ClickHouse, MariaDB, Postgres, ZooKeeper, assert_same_rows,
                              free_port)
 from support.writer import Trace, ticks
@@ -120,6 +121,15 @@ def test_the_documented_p99(b2a, start_server, kind):
     server = start_server(kind)
     load(b2a, server, *fleet_traces())
     check_p99(server, b2a.database(*fleet_traces()))
+
+
+def test_the_documented_join_of_clients_and_servers(b2a, server):
+    for trace in machines(5000 * 10**9):
+        load(b2a, server, trace)
+    name = "ClickHouse" if isinstance(server, ClickHouse) else "MariaDB, Postgres and SQLite"
+    page = (SOURCE / "docs/requests.md").read_text()
+    row = server.run(re.search(rf"(?s)```sql\n-- {name}\n(.*?)```", page)[1]).split()
+    assert row == ["a", "shop", "b", "db", "1", "302000000", "300000000"]
 
 
 @pytest.mark.parametrize("coordinated", [True, False])

@@ -5,6 +5,7 @@ import pytest
 from support import viewers
 from support.paths import SOURCE
 from support.scenes import PREAD, SLEEPING, Scene, awkward
+from support.served import blocked_loop
 from support.writer import NO_CPU, START, ticks
 
 FIXTURES = pytest.mark.parametrize("trace", sorted((SOURCE / "tests/fixtures").glob("*.lket")),
@@ -77,6 +78,17 @@ def test_perfetto_ties_calls_to_requests(b2a):
             for _, _, switch in shown.scheduling("switch")] == [(10, 2, "backup"), (20, 0, "db")]
     assert [(cpu, waking["pid"]) for _, cpu, waking in shown.scheduling("waking")] == [(0, 10)]
     assert [bundle["cpu"] for bundle in shown.bundles if bundle.get("lost")] == [1]
+
+
+def test_perfetto_has_each_request_with_its_causes(b2a):
+    shown = viewers.Perfetto(b2a, blocked_loop())
+    lanes = {}
+    for item in sorted(shown.slices, key=lambda item: (item.start, -item.end, item.name)):
+        if item.track.get("name") == "requests":
+            lanes.setdefault(item.track["uuid"], []).append((item.name, item.end - item.start))
+    assert list(lanes.values()) == [
+        [("request", 300_000_000), ("running", 300_000_000)],
+        [("request", 201_000_000), ("backlog", 200_000_000), ("running", 1_000_000)]]
 
 
 @FIXTURES

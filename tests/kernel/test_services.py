@@ -8,6 +8,7 @@ import pytest
 from guest import kernels
 from guest.machine import Guest
 from incidents.stage import PRELUDE, disk, perl, until_attached, until_ready
+from incidents.waits import far_away
 from support.paths import LKET
 from support.recorders import Bpf, Light, workload
 from support.services import nginx
@@ -86,6 +87,24 @@ def test_fifty_thousand_connections_at_once(bpf_here):
     assert report["lost"] == 0
     assert [(service["count"], service["others"]) for service in report["services"]] == \
         [(20000, {})] * 5
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("client", ["redis-cli -h 192.0.2.7 -p 7000 -r 32 get key",
+                                    "redis-benchmark -h 192.0.2.7 -p 7000 -c 1 -n 30 -t get"],
+                         ids=["blocking", "epoll"])
+def test_a_distant_server_takes_its_round_trips_with_light(bpf, client):
+    """Each client makes 33 round trips of 100 ms, counting those in which it connects."""
+    recording = bpf.record(f"{client} > /dev/null", events="default", options="--light",
+                           before=PRELUDE + far_away("delay 50ms") + """
+        redis-server --port 7000 --save '' --protected-mode no > /dev/null & later kill $!
+        until redis-cli -p 7000 ping > /dev/null 2>&1; do sleep 0.1; done""")
+    for chosen in [], ["--comm", client.split()[0]]:
+        report = recording.converter.report(*chosen, *recording.files)
+        waited = [row["ns"] for row in report["critical_path"]
+                  if row["cause"] == "network" and not row["is_idle"]]
+        assert sum(waited) == pytest.approx(3300 * MS, rel=0.1)
+        assert "192.0.2.7:7000" in report["findings"][0]
 
 
 DATABASE = perl("db", """

@@ -1,6 +1,7 @@
 """Made-up connections for tests of requests, with every time known to the nanosecond."""
 
-from .scenes import HARDIRQ, NANOSLEEP, SLEEPING, SOFTIRQ, Scene
+from .runs import MS, SECOND
+from .scenes import HARDIRQ, NANOSLEEP, READ, SLEEPING, SOFTIRQ, Scene
 
 EPOLL_WAIT = 232
 FLAGS = ("server unix unread full finished connecting opened accepted closed unaccepted wildcard "
@@ -91,3 +92,41 @@ def accepted(scene, ts=10, tid=10, port=80, client="198.51.100.7"):
 def connected(scene, number, ts=10, tid=10, port=80):
     """The client's end of the connection with that number."""
     return End(scene, number, tid, False, port, "198.51.100.7").open(ts)
+
+
+def steady(times, port=80, scene=None, tid=10):
+    """A request each second, which computes for 1 ms and sleeps for the rest of its time."""
+    scene = scene or Served()
+    end, now = accepted(scene, tid=tid, port=port), 100
+    for number, ns in enumerate(times, 1):
+        end.expect(now, number * SECOND)
+        if ns > MS:
+            scene.pause(number * SECOND + MS, number * SECOND + ns, tid)
+        now = number * SECOND + ns
+        end.send(now)
+    return scene
+
+
+def blocked_loop():
+    """The first request computes for 300 ms, and the second arrives 100 ms into that."""
+    scene = Served()
+    heavy, light = accepted(scene, client="203.0.113.9"), accepted(scene)
+    heavy.expect(100, SECOND)
+    light.arrive(SECOND + 100 * MS)
+    heavy.send(SECOND + 300 * MS)
+    light.read(SECOND + 300 * MS)
+    light.send(SECOND + 301 * MS)
+    return scene
+
+
+def machines(skew):
+    """A client, and the server of its one query. The round trip takes 2 ms."""
+    here, there = Served("shop", trace_id=1, host="a", target=10), Served("db", trace_id=2, host="b")
+    served = accepted(there, port=5432)
+    asking = connected(here, served.number, port=5432)
+    asking.send(SECOND)
+    asking.expect(SECOND, SECOND + 302 * MS, call=READ)
+    served.expect(100, skew, call=READ)
+    there.pause(skew, skew + 300 * MS)
+    served.send(skew + 300 * MS)
+    return here, there

@@ -160,7 +160,7 @@ class Perfetto:
             assert flowing >= set(item.last_flows), "the viewer drops a flow that has not begun"
             assert (event["type"] == COUNTER) == ("counter" in track)
             if event["type"] == BEGIN:
-                assert "thread" in track or not stack
+                assert "thread" in track or track["name"] == "requests" or not stack
                 stack.append(item)
             elif event["type"] == END:
                 self.slices.append(stack.pop()._replace(end=ts))
