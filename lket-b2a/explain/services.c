@@ -166,7 +166,7 @@ void services_report(struct services *services, struct report_subject *subject)
 		count += service->explained;
 		has_other_processes |=
 			service->explained &&
-			strcmp(service->server.comm, services->all.items[0]->server.comm);
+			strcmp(service->server.comm, services->all.items[0]->server.comm) != 0;
 		struct report_subject part =
 			subject_of(services, OF_SERVICE, service, service->explained);
 

@@ -35,16 +35,15 @@ struct stretch_of_request builder_finish(struct builder *builder)
 
 void add_stage(struct builder *builder, struct stage stage)
 {
-	struct stage *later = builder->reversed.count
-				      ? &builder->reversed.items[builder->reversed.count - 1]
-				      : NULL;
+	size_t count = builder->reversed.count;
+	struct stage later = count ? builder->reversed.items[count - 1] : (struct stage){ 0 };
 
 	if (!builder_lacks(builder, stage.start))
 		return;
 	stage.end = builder->at;
 	builder->at = MAX(stage.start, builder->anchor.at);
-	if (later && later->kind == stage.kind && later->thread == stage.thread &&
-	    later->other == stage.other && later->blame == stage.blame)
+	if (count && later.kind == stage.kind && later.thread == stage.thread &&
+	    later.other == stage.other && later.blame == stage.blame)
 		return;
 	blame_hold(stage.blame);
 	blame_hold(stage.unfollowed);

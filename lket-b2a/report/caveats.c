@@ -57,14 +57,14 @@ void verdict_caveats(const struct summary *summary, string_list *sentences)
 
 	if (trace_is_light(trace))
 		vector_push(sentences,
-			    xasprintf("Recorded with --light: counts and percentiles of calls are "
-				      "only of those that "
+			    xasprintf("Recorded with --light: counts and percentiles are only of "
+				      "the calls that "
 				      "waited, each from its first wait to the end of its last. "
 				      "Calls that "
 				      "never waited, and the results and errors of all, cannot be "
 				      "known.%s",
 				      trace_type(trace, "socket.send")
-					      ? ""
+					      ? " Requests are all seen."
 					      : " A wait for a remote peer in epoll, select or a "
 						"poll of several descriptors looks idle."));
 	if (*trace->choices.left_out)

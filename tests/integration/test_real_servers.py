@@ -76,7 +76,7 @@ def test_counts_and_times_are_those_of_the_client(bpf_here, built, server, optio
     before, job = loaded(server, port, built)
     recording, times = recorded(bpf_here, job, before, options)
     (service,) = report_of(recording, "--service", port)["services"]
-    
+
     assert service["count"] == pytest.approx(len(times), rel=0.1)
     assert service["p50"] == pytest.approx(statistics.median(times), rel=0.1)
     assert service["total_ns"] == pytest.approx(sum(times), rel=0.1)

@@ -121,7 +121,8 @@ def blocked_loop():
 
 def machines(skew):
     """A client, and the server of its one query. The round trip takes 2 ms."""
-    here, there = Served("shop", trace_id=1, host="a", target=10), Served("db", trace_id=2, host="b")
+    here = Served("shop", trace_id=1, host="a", target=10)
+    there = Served("db", trace_id=2, host="b")
     served = accepted(there, port=5432)
     asking = connected(here, served.number, port=5432)
     asking.send(SECOND)
