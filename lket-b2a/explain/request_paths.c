@@ -176,6 +176,11 @@ static void read_request(struct request_paths *paths, const struct socket_step *
 	note_connection(thread, step->connection);
 	if (step->is_first) {
 		begin_path(paths, turn, here);
+	} else if (turn->more_at && turn->may_begin_later && !path_of(turn)->open_query && last &&
+		   last->woke_at > turn->read.at) {
+		turn->start = turn->more_at;
+		turn->read = here;
+		begin_path(paths, turn, here);
 	} else if (last && last->kind == STEP_READ && last->turn == turn->id) {
 		return;
 	} else if (turn_is_timed(turn)) {

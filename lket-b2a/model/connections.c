@@ -13,6 +13,10 @@
 /* A longer piece of a request is likely to have the rest behind it. */
 #define FULL_SEGMENT 1000
 
+/* Even with TLS, a message that only acknowledges something is shorter than this. */
+#define LONGEST_ACKNOWLEDGEMENT 64
+#define SHORTEST_SILENCE_NS 1000000
+
 #define HAS(fields, flag) (!!(NUMBER(fields, flags) & LKET_END_FLAG_##flag))
 
 static void tell(struct connections *connections, const struct event *event,
@@ -28,6 +32,16 @@ static void tell(struct connections *connections, const struct event *event,
 static struct thread_moment moment_of(const struct task *task, const struct event *event)
 {
 	return (struct thread_moment){ event->ts, (uint32_t)task->serial };
+}
+
+/*
+ * Many clients follow an answer with a short message that gets none, as to close a statement or to
+ * open a window. That is likely if it was closer to that answer than to the next message.
+ */
+static bool may_only_acknowledge(uint64_t answered, uint64_t at, uint64_t bytes, uint64_t next_at)
+{
+	return answered && bytes < LONGEST_ACKNOWLEDGEMENT &&
+	       next_at - at > MAX(at - MIN(answered, at), SHORTEST_SILENCE_NS);
 }
 
 static void end_turn(struct connections *connections, struct turn **place)
@@ -52,7 +66,8 @@ static void end_query(struct connections *connections, struct connection *connec
 {
 	if (connection->query.asked.at) {
 		hook_run(&connections->query_ended, connection);
-		connection->query = (struct query){ .index = connection->query.index + 1 };
+		connection->query = (struct query){ .index = connection->query.index + 1,
+						    .last_answered = connection->query.answered };
 	}
 }
 
@@ -290,21 +305,24 @@ static void send_answer(struct connections *connections, struct connection *conn
 	     (struct socket_step){ SOCKET_ANSWER_SENT, task, .connection = connection,
 				   .is_first = !turn->first_sent });
 	turn->first_sent = turn->first_sent ?: start_of_send(connections, task, turn, event->ts);
-	turn->last_sent = event->ts;
+	turn->last_sent = connection->last_answered = event->ts;
 	turn->answer_bytes =
 		number_if(!connection->is_unix, connection->server.sent - turn->position);
 }
 
 static void send_query(struct connections *connections, struct connection *connection,
-		       struct task *task, const struct event *event)
+		       struct task *task, const struct event *event, uint32_t sent_before)
 {
 	struct query *query = &connection->query;
 
 	if (query->first_answered)
 		end_query(connections, connection);
-	bool is_first = !query->asked.at;
+	bool is_first = !query->asked.at ||
+			may_only_acknowledge(query->last_answered, query->asked.at,
+					     sent_before - query->sent_before, event->ts);
 
 	if (is_first) {
+		query->sent_before = sent_before;
 		query->asked = moment_of(task, event);
 		query->client = task->is;
 		query->position = connection->client.received;
@@ -322,11 +340,15 @@ static void note_send(struct connections *connections, struct connection *connec
 	/* Some servers speak first. */
 	if (end == &connection->server && !connection->turns.count && connection->opened)
 		connection->turn = begin_turn(connections, connection, event->ts, true);
+	uint32_t sent_before = end->sent;
+
 	end->sent = sent;
 	end->is_seen = true;
 	set_user(connection, end, task);
-	(end == &connection->server ? send_answer : send_query)(connections, connection, task,
-								event);
+	if (end == &connection->server)
+		send_answer(connections, connection, task, event);
+	else
+		send_query(connections, connection, task, event, sent_before);
 }
 
 static bool is_later(uint32_t count, uint32_t known)
@@ -367,7 +389,7 @@ static uint32_t catch_up(struct connections *connections, struct connection *con
 			? connection->turn && connection->turn->first_sent && !connection->next
 			: connection->query.asked.at && !connection->query.first_answered;
 
-	if (user && is_later(sent, end->sent) && !has_begun)
+	if (user && is_later(sent, end->sent) && !has_begun && !end->is_closed)
 		note_send(connections, connection, end, user, fields.event, sent);
 	if (news || !end->is_seen)
 		end->received = received;
@@ -391,6 +413,9 @@ static void arrive_at_server(struct connections *connections, struct connection 
 		turn->request_bytes = number_if(is_counted, 0);
 	} else if (turn->read.at && !turn->more_at) {
 		turn->more_at = fields.event->ts;
+		turn->may_begin_later =
+			may_only_acknowledge(connection->last_answered, turn->start,
+					     turn->request_bytes.number, turn->more_at);
 	}
 	turn->messages += !turn->messages || connection->last_piece < FULL_SEGMENT;
 	turn->request_bytes.number += turn->request_bytes.kind ? bytes : 0;

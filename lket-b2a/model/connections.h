@@ -39,7 +39,8 @@ struct connection {
 	struct thread_moment accepted;
 
 	struct turn_series turns;
-	uint32_t last_piece; /* the size of the latest arrival at the server */
+	uint64_t last_answered; /* when the server last sent, or 0 */
+	uint32_t last_piece;	/* the size of the latest arrival at the server */
 
 	struct turn *turn, *next; /* the latter has arrived, and is not read yet */
 	struct query query;	  /* the latest; its `asked` is 0 before the first */

@@ -66,6 +66,7 @@ struct turn {
 	struct value request_bytes, answer_bytes;
 
 	uint64_t more_at;	   /* when a further part has arrived that is not read yet, or 0 */
+	bool may_begin_later;	   /* at that part, as those before may have needed no answer */
 	uint32_t messages, pauses; /* the short parts that came singly; gaps in the answer */
 	bool has_read_late;	   /* what had arrived before its answer */
 	bool was_full;		   /* after the latest send */
@@ -85,6 +86,8 @@ struct query {
 	struct identity client;
 	uint32_t position; /* as its turn has it */
 	uint32_t index;
+	uint32_t sent_before;	/* the client's count of bytes */
+	uint64_t last_answered; /* of the query before it, or 0 */
 
 	/* For whoever listens to the hooks: the turn that it is for, and the other side's path. */
 	uint32_t parent;

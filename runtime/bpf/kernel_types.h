@@ -271,7 +271,7 @@ struct socket_wq { struct wait_queue_head wait; };
 struct sock { struct sock_common __sk_common; refcount_t sk_wmem_alloc; u16 sk_type, sk_protocol; u32 sk_max_ack_backlog; struct socket *sk_socket;
 	int sk_err, sk_sndbuf, sk_wmem_queued; struct sk_buff_head sk_receive_queue; u8 sk_userlocks; struct { atomic_t rmem_alloc; } sk_backlog;
 	struct socket_wq *sk_wq; struct dst_entry *sk_dst_cache; };
-struct ipv6_pinfo { int mcast_oif; };
+struct ipv6_pinfo { int mcast_oif; union { u16 all; } rxopt; };
 struct inet_sock { int mc_index; struct ipv6_pinfo *pinet6; };
 struct inet_connection_sock { struct inet_bind_bucket *icsk_bind_hash; struct { u32 lrcvtime; } icsk_ack; u8 icsk_retransmits; };
 struct tcp_options_received { u32 rcv_tsecr; };

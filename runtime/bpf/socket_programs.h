@@ -63,11 +63,19 @@ FUNCTION_PROGRAM("sock_def_readable", socket_arrive_at_entry)
 	return note_arrival(SOCKET_OF(arguments[0]));
 }
 
+LKET_INLINE bool is_in_interrupt(void)
+{
+	u32 context = context_of(current_task());
+
+	return context == LKET_IN_SOFTIRQ || context == LKET_IN_HARDIRQ;
+}
+
+/* The kernel's own users of TCP may read in an interrupt, which is not the current task's doing. */
 PROGRAM("tp_btf/tcp_rcv_space_adjust", socket_read)
 {
 	struct lket_connection_end end;
 
-	if (is_tracer(current_task()))
+	if (is_tracer(current_task()) || is_in_interrupt())
 		return 0;
 	lket_read_tcp_end(&end, lket_address_of((void *)arguments[0]));
 	return emit_transfer(&end, LKET_ID_SOCKET_READ, false);
@@ -106,9 +114,5 @@ PROGRAM("tp_btf/sock_send_length", socket_send)
 /* An acknowledgement gets here too, in an interrupt. */
 FUNCTION_PROGRAM("__tcp_push_pending_frames", socket_send_at_entry)
 {
-	u32 context = context_of(current_task());
-
-	return context == LKET_IN_SOFTIRQ || context == LKET_IN_HARDIRQ
-		       ? 0
-		       : note_send(SOCKET_OF(arguments[0]));
+	return is_in_interrupt() ? 0 : note_send(SOCKET_OF(arguments[0]));
 }

@@ -146,7 +146,8 @@ static __noinline int watch_answer(u64 connection)
 
 /*
  * It is not known yet whose a request is, so all are watched, in a table of their own. On a Unix
- * socket, an arrival at the client is the answer.
+ * socket, an arrival at the client is the answer. Each arrival begins anew, as the one before may
+ * have needed no answer.
  */
 static __noinline int watch_arrival(u64 connection, u32 flags)
 {
@@ -157,8 +158,7 @@ static __noinline int watch_arrival(u64 connection, u32 flags)
 	if (flags & (LKET_END_FLAG_OPENED | LKET_END_FLAG_TAKEN)) {
 		if (watch->connection == connection)
 			watch->connection = 0;
-	} else if (watch->connection != connection &&
-		   flags & (LKET_END_FLAG_UNIX | LKET_END_FLAG_UNREAD)) {
+	} else if (flags & (LKET_END_FLAG_UNIX | LKET_END_FLAG_UNREAD)) {
 		*watch = (struct request_watch){ connection, bpf_ktime_get_ns() };
 	}
 	return 0;

@@ -71,7 +71,9 @@ LKET_INLINE __u32 lket_is_accepted_end(__u64 socket)
 
 	if (LKET_HAS(inet->pinet6) &&
 	    LKET_READ_AS(sock, socket, __sk_common.skc_family) == LKET_FAMILY_INET6)
-		return LKET_IS_SET(LKET_READ(inet, pinet6, mcast_oif));
+		/* A client notes it too, if it has asked for the details of its packets. */
+		return LKET_IS_SET(LKET_READ(inet, pinet6, mcast_oif)) &
+		       ~LKET_IS_SET(LKET_READ(inet, pinet6, rxopt.all));
 #endif
 	return false;
 }
@@ -91,7 +93,8 @@ LKET_INLINE void lket_read_tcp_end(struct lket_connection_end *end, __u64 socket
 	__u64 starts = is_server ? (__u64)peers_start << 32 | own_start
 				 : (__u64)own_start << 32 | peers_start;
 
-	end->connection = lket_mix(lket_mix(1, starts), 1) >> 16;
+	/* Each round takes the numbers in again, so that the rounds cannot be run backwards. */
+	end->connection = lket_mix(lket_mix(lket_mix(1, starts), starts), starts) >> 16;
 	end->socket = socket;
 	end->received = next - has_fin - peers_start;
 	end->sent = LKET_READ_AS(tcp_sock, socket, write_seq) - own_start -
@@ -217,9 +220,11 @@ LKET_INLINE bool lket_read_unix_copy(struct lket_connection_end *end, __u64 pack
 
 LKET_INLINE bool lket_read_send(struct lket_connection_end *end, __u64 socket)
 {
-	/* The FIN of a close is sent in the same way. */
+	/* The FIN of a close is sent in the same way. Data that goes with a SYN has no id yet. */
 	if (!lket_is_tcp_socket(socket) ||
-	    LKET_STATES_AFTER_CLOSE >> LKET_READ_AS(sock, socket, __sk_common.skc_state) % 32 & 1)
+	    (LKET_STATES_AFTER_CLOSE | 1 << LKET_SOCKET_CONNECTS) >>
+			    LKET_READ_AS(sock, socket, __sk_common.skc_state) % 32 &
+		    1)
 		return false;
 	__u32 queued = LKET_READ_AS(sock, socket, sk_wmem_queued);
 

@@ -90,7 +90,7 @@ LKET_TRACEPOINT_PROBE(tcp_read, LKET_ID_SOCKET_READ, "tcp_rcv_space_adjust", str
 	struct lket_connection_end end;
 
 	lket_read_tcp_end(&end, (u64)socket);
-	if (!lket_is_tracer(current))
+	if (in_task() && !lket_is_tracer(current))
 		LKET_RECORD(LKET_ID_SOCKET_READ, lket_open_transfer(LKET_ID_SOCKET_READ, &end));
 }
 

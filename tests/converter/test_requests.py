@@ -238,6 +238,27 @@ def test_a_request_that_comes_with_the_end_of_a_handshake_is_timed(b2a):
         [MS, 200 * MS]
 
 
+@pytest.mark.parametrize("size, at, ns", [(9, MS, 5 * MS), (200, MS, SECOND + 4 * MS),
+                                          (9, 900 * MS, 105 * MS)],
+                         ids=["acknowledgement", "headers", "first half"])
+def test_a_message_that_needs_no_answer_does_not_begin_the_next_request(b2a, size, at, ns):
+    scene = Served()
+    scene.start(30, "client")
+    end = accepted(scene)
+    client = connected(scene, end.number, tid=30)
+    for since, until, message, takes in [(100, SECOND - MS, 100, MS),
+                                         (SECOND, SECOND + at, size, 0),
+                                         (SECOND + at, 2 * SECOND, 100, 5 * MS)]:
+        client.send(until - 1, message)
+        end.expect(since + 1, until, message)
+        if takes:
+            end.send(until + takes)
+            client.expect(until, until + takes + 1)
+    db = b2a.database(scene)
+    assert db.column("SELECT dur FROM service_requests ORDER BY ts") == [MS, ns]
+    assert db.column("SELECT dur - 2 FROM client_requests ORDER BY ts") == [MS, ns]
+
+
 def test_a_turn_during_a_loss_is_not_timed(b2a):
     scene = steady([MS, 50 * MS, MS])
     scene.loss(2 * SECOND + 10 * MS, 2 * SECOND + 20 * MS, 5, cpu=10)

@@ -1,5 +1,6 @@
 """The requests of Debian's servers, against their clients' own logs and against planted faults."""
 
+import fcntl
 import statistics
 import subprocess
 
@@ -16,6 +17,14 @@ CERTIFICATE = ("openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=x -keyout ke
 FASTCGI = """location / { fastcgi_pass 127.0.0.1:%d; root .; fastcgi_param REQUEST_METHOD GET;
     fastcgi_param SCRIPT_FILENAME $realpath_root/index.php; fastcgi_param QUERY_STRING $args; }"""
 AS_NOBODY = "setpriv --reuid nobody --regid nogroup --clear-groups"
+
+
+@pytest.fixture(autouse=True)
+def one_at_a_time():
+    """Some of these keep every CPU busy, which would be a second fault in the others."""
+    with open(__file__) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def recorded(recorder, job, before="", options=""):
