@@ -73,7 +73,7 @@ LKET_INLINE __u32 lket_is_accepted_end(__u64 socket)
 	    LKET_READ_AS(sock, socket, __sk_common.skc_family) == LKET_FAMILY_INET6)
 		/* A client notes it too, if it has asked for the details of its packets. */
 		return LKET_IS_SET(LKET_READ(inet, pinet6, mcast_oif)) &
-		       ~LKET_IS_SET(LKET_READ(inet, pinet6, rxopt.all));
+		       (LKET_IS_SET(LKET_READ(inet, pinet6, rxopt.all)) ^ 1);
 #endif
 	return false;
 }
