@@ -4,11 +4,20 @@
 #include "explain/path_shares.h"
 #include "explain/request_paths.h"
 
+/* No event shows that a Unix socket is closed, as it often is after a last message. */
+static bool may_be_over(const struct turn *turn)
+{
+	return turn->kind == TURN_UNANSWERED && turn->connection->is_unix;
+}
+
 /* Of a turn that is no single request, only the waits before it was read are known to be its own.
  */
 static void set_phases(struct service_request *request, uint64_t end)
 {
 	const struct turn *turn = request->turn;
+
+	if (may_be_over(turn))
+		return;
 	uint64_t read = MIN(turn->read.at ?: end, end);
 	uint64_t ends[REQUEST_PHASES] = { turn->waited_for_accept
 						  ? (turn->connection->accepted.at ?: read)
@@ -41,7 +50,7 @@ static struct question question_of(struct request_operations *requests, struct t
 
 	if (reader)
 		turn->server = reader->is;
-	if (!question.history || !ns)
+	if (!question.history || !ns || may_be_over(turn))
 		return question;
 	if (turn->kind == TURN_REQUEST || turn->kind == TURN_LONG_POLL)
 		question.stages = path->stages;

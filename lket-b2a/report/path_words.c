@@ -258,7 +258,7 @@ static void add_tasks(struct words *words, const struct branch *tasks)
 	add_name(words, is);
 	words_add_string(words, " (");
 	words_add_format(words, "%zu %s", tasks->instances.count,
-			 are_threads ? "threads" : "processes");
+			 are_threads || is->tid != is->pid ? "threads" : "processes");
 	words_add_string(words, "; ");
 	words_add_duration(words, longest->ns);
 	words_add_string(words, " in ");

@@ -131,6 +131,20 @@ def test_a_request_that_is_never_answered_is_explained_but_has_no_latency(b2a):
     assert service["critical_path"][0]["resource"] == "file lock on /data"
 
 
+def test_a_last_message_on_a_unix_socket_is_not_taken_for_a_hung_request(b2a):
+    scene = Served()
+    scene.start(30, "client")
+    end = End(scene, 1, 10, True, 0, "")
+    end.names["local_address"] = "/run/db.sock"
+    end.record("arrive", MS, "unix opened", tid=30, origin=1)
+    end.record("arrive", 2 * MS, "unix", tid=30)
+    end.record("read", 3 * MS, "unix", **end.names)
+    scene.wait(4 * MS, 5 * SECOND, call=FUTEX)
+    (service,) = b2a.report("--pid", 10, scene)["services"]
+    assert (service["others"], service["total_ns"]) == ({"unanswered": 1}, 0)
+    assert b2a.database(scene).column("SELECT dur FROM service_requests") == [None]
+
+
 def pipelined(scene, end):
     for at in range(SECOND, SECOND + 30 * MS, 10 * MS):
         end.arrive(at)
