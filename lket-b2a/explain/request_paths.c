@@ -22,7 +22,7 @@ static const struct reason over_socket = {
 	CAUSE_PEER,
 	ACTIVITY_WAITING,
 	"[%o|socket]",
-	"[%t|the other end] over [%o|a socket]",
+	"[%t|the other end] over [the socket %o|a socket]",
 	"Look at [%t|the other end]; if it is not traced, -a shows its own calls.",
 	.is_for_server = true
 };

@@ -145,7 +145,7 @@ struct trigger {
 #define IS_SYSCALL_SECTION(section) (!__builtin_strncmp(section, "tp_btf/sys_", 11))
 
 /* Which programs have handled a thread's present event; see program.h. */
-#define HANDLED_WORDS 2
+#define HANDLED_WORDS 4
 #define HANDLED_SLOTS 8192
 
 struct handled_programs {

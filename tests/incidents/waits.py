@@ -86,7 +86,7 @@ INCIDENTS = [
     Incident("populate", DISK, "./victim unmaps 6 96",
              {"cause": "lock", "resource": "address space", "culprit": "holder"}),
     Incident("socket", DISK, "./victim client-and-server /dev/nullb0 8 unix",
-             held("peer", r"socket:\[\d+\]")),
+             held("peer", r"@lket|socket:\[\d+\]")),
     Incident("loopback", DISK, "./victim client-and-server /dev/nullb0 8 127.0.0.1",
              held("peer", r".*127\.0\.0\.1:7000")),
     Incident("fuse", EXT4 + cold_file("mnt/cold", 8) + """
