@@ -68,7 +68,9 @@ __noinline int should_handle(u32 program, u32 is_syscall)
 	if (handled->tid != tid) {
 		u64 unknown = handled->tid ? ~0ull : 0;
 
-		*handled = (struct handled_programs){ { unknown, unknown }, tid, sleeps };
+		*handled = (struct handled_programs){ { [0 ... HANDLED_WORDS - 1] = unknown },
+						      tid,
+						      sleeps };
 	}
 	__sync_fetch_and_or(word, bit);
 	return true;

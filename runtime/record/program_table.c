@@ -19,7 +19,8 @@
 #define AT_ENTRY(name, event)                                                                      \
 	{ name "_at_entry", event, .alternative_to = (name) },                                     \
 	{                                                                                          \
-		name "_at_entry_by_kprobe", event, .alternative_to = (name)                        \
+		name "_at_entry_by_kprobe", event, .alternative_to = (name),                       \
+						   .yields_to = name "_at_entry"                   \
 	}
 
 static const struct program_row rows[] = {

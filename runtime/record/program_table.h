@@ -27,6 +27,7 @@ struct program_row {
 	enum program_role role;
 	const char *needs;	    /* a section that the kernel must offer, if not its own */
 	const char *alternative_to; /* the program whose place it takes where that cannot run */
+	const char *yields_to;	    /* another alternative to that, which is preferred */
 };
 
 /* NULL if it is not listed. */

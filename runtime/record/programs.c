@@ -36,9 +36,9 @@ static void choose_between_alternatives(struct programs *programs)
 
 		if (!newer)
 			continue;
-		/* Of two alternatives to one program, the first may have taken its place. */
-		bool is_vacant =
-			newer->missing_reason && (newer->wanted || newer->row->is_optional);
+		const struct hook *better =
+			hook->row->yields_to ? find_hook(programs, hook->row->yields_to) : NULL;
+		bool is_vacant = newer->missing_reason && (!better || better->missing_reason);
 
 		(is_vacant && !hook->missing_reason ? newer : hook)->wanted = false;
 	}
