@@ -1,10 +1,13 @@
 """A request is a turn on a connection, and its time is explained to the nanosecond."""
 
+import random
+
 import pytest
 
 from support.runs import MS, SECOND
 from support.scenes import FLOCK, FUTEX, HARDIRQ, PREAD, READ, SLEEPING, UNINTERRUPTIBLE
-from support.served import End, Served, accepted, blocked_loop, connected, machines, steady
+from support.served import (EPOLL_WAIT, FLAGS, End, Served, accepted, blocked_loop, connected,
+                            machines, steady)
 
 PHASES = "accept_ns, read_ns, serve_ns, send_ns"
 
@@ -336,3 +339,39 @@ def test_a_wait_goes_on_into_another_machines_trace_whatever_its_clock(b2a, skew
         SELECT asked.dur, served.dur FROM client_requests asked
         JOIN service_requests served USING (connection_id, stream_offset)""")
     assert rows == [(302 * MS, 300 * MS)]
+
+
+def disorderly(seed):
+    """Socket events in no order that a kernel would give, among sleeps and wake-ups."""
+    chance, scene, now = random.Random(seed), Served(), 10
+    tids = [10, 11, 30]
+    scene.start(11, "worker", pid=10)
+    scene.start(30, "client")
+    ends = [End(scene, number, 10, is_server, 80, "198.51.100.7")
+            for number in range(1, 5) for is_server in (True, False)]
+    for _ in range(600):
+        since, now = now, now + chance.choice([0, 10, MS, 20 * MS, SECOND])
+        end, tid = chance.choice(ends), chance.choice(tids)
+        if chance.random() < 0.3:
+            scene.wait(since, now, tid, chance.choice([EPOLL_WAIT, FUTEX, READ]),
+                       chance.choice([None, *set(tids) - {tid}]))
+        event = chance.choice(["arrive", "read", "send"] * 4 + ["state"])
+        end.received += chance.choice([9, 2000]) * (event == "arrive")
+        end.sent += 50 * (event == "send")
+        end.taken = end.received if event == "read" else end.taken
+        flags = [flag for flag in FLAGS[3:] if chance.random() < 0.1 + 0.2 * (event == "state")]
+        end.record(event, now, " ".join(flags + ["unix"] * (end.number == 4)), tid, **end.names)
+    return scene
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_times_add_up_whatever_the_order_of_the_events(b2a, seed):
+    db = b2a.database(disorderly(seed))
+    assert db.one("SELECT count(*) FROM service_requests") > 10
+    assert db.rows(f"""SELECT * FROM service_requests WHERE dur != {PHASES.replace(",", " +")}
+        OR dur != (SELECT sum(ns) FROM causes WHERE operation_id = service_requests.operation_id)
+        OR dur < 0""") == []
+    for service in b2a.report("--pid", 10, disorderly(seed))["services"]:
+        assert sum(row["ns"] for row in service["critical_path"]) == service["total_ns"]
+    for output in "top", "html", "perfetto":
+        b2a.run("-F", output, "-o", b2a.new_path(".out"), disorderly(seed))
