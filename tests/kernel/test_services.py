@@ -186,7 +186,7 @@ def web_client(name, path, count):
 @pytest.mark.integration
 @pytest.mark.parametrize("options", ["", "--light"], ids=["default", "light"])
 def test_only_the_slow_upstreams_requests_lead_to_its_disk(bpf, options):
-    """Only nginx is traced."""
+    """Only nginx is traced. Each slow request must show the disk's 200 ms."""
     recording = bpf.capture(
         PRELUDE + disk(0, 200) +
         web_server("archive", 7101, "sysopen F, '/dev/nullb0', 040001; syscall 1, fileno F, "
@@ -198,8 +198,8 @@ def test_only_the_slow_upstreams_requests_lead_to_its_disk(bpf, options):
         {bpf.command_line(pid='$servers', events='default', options=options)} & recorder=$!
         {until_attached()}; ./slow & ./quick; wait $!; kill -INT $recorder; wait $recorder)""")
     rows = recording.whole.rows("""
-        SELECT client_comm, count(*), sum(on_disk > dur / 2), sum(on_disk > 0) FROM (
-            SELECT client_comm, dur, sum(ns * (root_cause = 'device')) AS on_disk
+        SELECT client_comm, count(*), sum(on_disk > 190e6), sum(on_disk > 0) FROM (
+            SELECT client_comm, sum(ns * (root_cause = 'device')) AS on_disk
             FROM service_requests JOIN causes USING (operation_id) GROUP BY operation_id)
         GROUP BY 1 ORDER BY 1""")
 
