@@ -154,11 +154,6 @@ static void note_connection(struct server_thread *thread, const struct connectio
 	thread->has_many_connections |= thread->first_connection != connection->id;
 }
 
-static const struct server_step *last_step(const struct server_thread *thread)
-{
-	return thread->steps.count ? &thread->steps.items[thread->steps.count - 1] : NULL;
-}
-
 static void begin_path(struct request_paths *paths, struct turn *turn, struct thread_moment here)
 {
 	remember_client(paths, turn);
@@ -171,7 +166,7 @@ static void read_request(struct request_paths *paths, const struct socket_step *
 			 struct server_thread *thread, struct thread_moment here)
 {
 	struct turn *turn = step->connection->turn;
-	const struct server_step *last = last_step(thread);
+	const struct server_step *last = server_last_step(thread);
 
 	note_connection(thread, step->connection);
 	if (step->is_first) {
@@ -237,7 +232,8 @@ static void send_answer(struct request_paths *paths, const struct socket_step *s
 		path->stages = found.stages;
 		*(step->is_first ? &turn->is_untied : &turn->has_untied_part) |=
 			found.idle_ns > MAX(ns / 2, SHORTEST_UNTIED_NS);
-		if (step->is_first && may_answer_earlier_turn(paths, turn, last_step(thread)))
+		if (step->is_first &&
+		    may_answer_earlier_turn(paths, turn, server_last_step(thread)))
 			turn_note_overlap(turn, TURN_MULTIPLEXED);
 		else if (was_kept_for_news(&found, thread, ns))
 			turn->kind = step->is_first ? TURN_LONG_POLL : TURN_STREAM;

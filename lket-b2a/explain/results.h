@@ -172,6 +172,13 @@ struct service_request {
 	const struct operation *operation;	 /* NULL unless it is explained */
 };
 
+/* Equal for the requests of one service. Containers may each listen on the same address. */
+static inline uint64_t service_key_of(const struct service_request *request)
+{
+	return map_pair_key(text_key(request->service),
+			    text_key(cgroup_path(request->turn->server.cgroup)));
+}
+
 /* The requests to one listening address. It lasts as long as the analysis. */
 struct service {
 	struct text *address;

@@ -169,8 +169,9 @@ uint32_t server_turn_at(const struct server_steps *steps, struct thread_moment m
 
 static uint32_t present_turn(const struct server_thread *thread)
 {
-	return thread && thread->steps.count ? thread->steps.items[thread->steps.count - 1].turn
-					     : 0;
+	const struct server_step *last = thread ? server_last_step(thread) : NULL;
+
+	return last ? last->turn : 0;
 }
 
 int kind_of_sleep(const struct call *call)

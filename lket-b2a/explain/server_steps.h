@@ -69,6 +69,12 @@ static inline struct server_thread *server_thread_of(const struct server_steps *
 	return map_get(&steps->by_serial, serial);
 }
 
+/* NULL if it has none yet. */
+static inline const struct server_step *server_last_step(const struct server_thread *thread)
+{
+	return thread->steps.count ? &thread->steps.items[thread->steps.count - 1] : NULL;
+}
+
 /* NULL unless its process has read a request, or `is_serving` says that it does so now. */
 struct server_thread *server_thread_for(struct server_steps *steps, const struct task *task,
 					bool is_serving);

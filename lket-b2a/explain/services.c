@@ -29,12 +29,10 @@ struct services {
 	bool is_slow; /* the request that is being walked */
 };
 
-/* Containers may each listen on the same address. */
 static struct service *service_of(struct services *services, const struct service_request *request)
 {
 	const struct identity *server = &request->turn->server;
-	uint64_t key =
-		map_pair_key(text_key(request->service), text_key(cgroup_path(server->cgroup)));
+	uint64_t key = service_key_of(request);
 	struct service *service = map_get(&services->by_key, key);
 
 	if (!service) {

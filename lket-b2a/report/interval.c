@@ -57,8 +57,7 @@ void interval_add(struct interval *interval, const struct operation *operation)
 void interval_add_request(struct interval *interval, const struct service_request *request)
 {
 	const struct turn *turn = request->turn;
-	uint64_t key = map_pair_key(text_key(request->service),
-				    text_key(cgroup_path(turn->server.cgroup)));
+	uint64_t key = service_key_of(request);
 	struct interval_service *service = map_get(&interval->services, key);
 
 	if (!service) {
