@@ -152,14 +152,14 @@ static void lket_restore_sigreturn(struct lket_value *value)
 		value->number = lket_syscall_id(false, __NR_rt_sigreturn);
 }
 
-/* `comm` may be NULL. Returns the thread's process, or -1 if it is gone. */
+/* `comm` may be NULL. Returns the thread's process, or -1 if that is not known. */
 static s64 lket_look_up_thread(u32 tid, char *comm)
 {
 	rcu_read_lock();
 	struct task_struct *task = tid == current->pid
 					   ? current
 					   : pid_task(find_pid_ns(tid, &init_pid_ns), PIDTYPE_PID);
-	s64 pid = task ? task->tgid : tid ? -1 : 0;
+	s64 pid = task ? task->tgid : tid ? lket_cached_task(tid, comm) : 0;
 
 	if (comm && task)
 		strscpy(comm, task->comm, TASK_COMM_LEN);

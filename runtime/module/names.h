@@ -25,8 +25,6 @@
 #include "module/stream.h"
 #include "module/texts.h"
 
-#define LKET_TASK_SLOTS 16384
-
 static u64 lket_task_signatures[LKET_TASK_SLOTS];
 static u64 lket_file_signatures[LKET_FILE_SLOTS];
 static struct lket_known_path {
@@ -74,6 +72,7 @@ static noinline void lket_announce_task(struct lket_stream *stream, struct task_
 	if (!pid_alive(task))
 		record->ppid = 0;
 	lket_put_text(stream, &record->header, comm, TASK_COMM_LEN - 1);
+	lket_cache_task(task, comm);
 }
 
 static __always_inline void lket_name_task(struct lket_stream *stream, struct task_struct *task)

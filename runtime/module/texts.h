@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A cache of the names that the trace has given, for lket_text(). An event holds only ids, and by
- * the time that a body asks, the file or the cgroup may be gone.
+ * the time that a body asks, the task, the file or the cgroup may be gone.
  *
  * Each kind has as many slots as its table of signatures in names.h, so a name stays here for as
  * long as it would not be written again. There is no lock, so `check` is a checksum that shows a
@@ -13,6 +13,7 @@
 #include "format/framing.h"
 #include "module/linux.h"
 
+#define LKET_TASK_SLOTS 16384
 #define LKET_DEVICE_SLOTS 1024
 #define LKET_STACK_SLOTS 4096
 #define LKET_SPARE_SLOTS 64
@@ -22,8 +23,15 @@ struct lket_text {
 	char bytes[MAXSTRINGLEN];
 };
 
+struct lket_cached_task {
+	u64 check;
+	u32 pid;
+	char comm[TASK_COMM_LEN];
+};
+
 /* NULL unless the script needs them. */
 static struct lket_texts {
+	struct lket_cached_task tasks[LKET_TASK_SLOTS];
 	struct lket_text files[LKET_FILE_SLOTS];
 	struct lket_text devices[LKET_DEVICE_SLOTS], schedulers[LKET_DEVICE_SLOTS];
 	struct lket_text cgroups[LKET_CGROUP_SLOTS], stacks[LKET_STACK_SLOTS];
@@ -57,6 +65,37 @@ static bool lket_cached_text(char *to, const struct lket_text *slot, u64 id)
 	if (READ_ONCE(slot->check) != lket_text_check(id, to))
 		*to = '\0';
 	return *to;
+}
+
+static u64 lket_task_check(u32 tid, const struct lket_cached_task *task)
+{
+	return lket_mix_bytes(lket_mix(1, (u64)task->pid << 32 | tid), task->comm, TASK_COMM_LEN);
+}
+
+static void lket_cache_task(const struct task_struct *task, const char *comm)
+{
+	struct lket_cached_task cached = { .pid = task->tgid };
+
+	if (!lket_texts)
+		return;
+	strscpy(cached.comm, comm, TASK_COMM_LEN);
+	cached.check = lket_task_check(task->pid, &cached);
+	lket_texts->tasks[task->pid % LKET_TASK_SLOTS] = cached;
+}
+
+/* `comm` may be NULL. Returns the thread's process, or -1 if it is not there. */
+static s64 lket_cached_task(u32 tid, char *comm)
+{
+	if (!lket_texts)
+		return -1;
+	struct lket_cached_task cached = lket_texts->tasks[tid % LKET_TASK_SLOTS];
+
+	barrier(); /* so that the copy is checked, and not the slot */
+	if (cached.check != lket_task_check(tid, &cached))
+		return -1;
+	if (comm)
+		strscpy(comm, cached.comm, TASK_COMM_LEN);
+	return cached.pid;
 }
 
 static void lket_cache_stack(u64 id, const char *functions, int size)
