@@ -65,6 +65,7 @@ static void begin_explaining(struct analysis *analysis, const struct scope *scop
 	evidence->histories = histories_create(evidence->model->threads, evidence->model->calls,
 					       evidence->model->owners);
 	lineage_listen(evidence->histories);
+	code_samples_listen(evidence->histories);
 	walker_init(evidence->walker = &analysis->walker, evidence->histories, blames);
 	analysis->walker.remote = scope->remote ? &scope->remote->tree : NULL;
 	evidence->requests =

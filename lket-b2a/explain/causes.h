@@ -53,6 +53,9 @@
 	  "waiting for the journal", ": ", "waited for [%r|a journal]", \
 	  "waited for the file system's journal[: %r]", \
 	  "The file system had to commit its journal first, with whatever others had put in it.") \
+	X(GC, "gc", runtime_explainer, false, "#6b8e23", \
+	  "pauses of its runtime", ": ", "was paused by its runtime[: %r]", NULL, \
+	  "Its language runtime had stopped all threads, to collect garbage or for another safepoint.") \
 	X(LOCK, "lock", lock_explainer, false, "#d4508b", \
 	  "waiting for a lock", ": ", "waited for [%r|a lock]", NULL, \
 	  "Another task held a lock that the thread needed, or had frozen what it wanted to use.") \

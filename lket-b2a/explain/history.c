@@ -69,6 +69,7 @@ void actors_free(struct actor *actor)
 static void history_destroy(void *history)
 {
 	actors_free(((struct history *)history)->actor);
+	free(((struct history *)history)->samples.items);
 	free(history);
 }
 
@@ -161,8 +162,13 @@ static uint32_t label_of_present_call(struct histories *histories, const struct 
 					  ? call_of(histories->calls, thread->task)
 					  : NULL;
 
+	struct call_stack *stack = history_of(histories, thread->task)->sleeps_at;
+
 	if (!call)
-		return 0;
+		return stack && thread->state == THREAD_ASLEEP && !histories->window_ns
+			       ? label_of_call(&histories->labels,
+					       (struct call_label){ .stack = stack })
+			       : 0;
 	bool has_path = call->paths[0] || call_file(call)->is_on_storage;
 
 	return label_of_call(
@@ -198,6 +204,8 @@ void history_add(struct histories *histories, const struct thread *thread,
 		history->newest = append(histories, history->newest, stretch);
 		history->end = end;
 	}
+	if (thread->state == THREAD_RUNNABLE)
+		history->sleeps_at = NULL;
 }
 
 /* The spool cannot be changed, so the stretches are added again, and the old ones are left out. */
@@ -242,7 +250,7 @@ void history_add_stack(struct histories *histories, struct task *task, uint64_t 
 		const struct call_label *call =
 			labelled_call(&histories->labels, stretch->call_label);
 
-		if (call)
+		if (call && call->syscall)
 			stretch->call_label = label_of_call(
 				&histories->labels,
 				(struct call_label){ call->syscall, call->path, stack });

@@ -12,6 +12,7 @@
 #ifndef LKET_EXPLAIN_HISTORY_H
 #define LKET_EXPLAIN_HISTORY_H
 
+#include "explain/code_samples.h"
 #include "explain/explanation.h"
 #include "explain/labels.h"
 #include "explain/spool.h"
@@ -44,6 +45,8 @@ struct history {
 	} last_sleep;
 	uint64_t exited_at; /* or 0 */
 	bool is_reported, was_killed;
+	timed_sample_list samples;
+	struct call_stack *sleeps_at; /* if it is going to sleep outside a call, as in a fault */
 
 	uint64_t last_child, earlier_sibling; /* processes, by serial; the former in a leader */
 	uint64_t exit_caller;		      /* in a leader: the thread that ended the process */
@@ -69,6 +72,8 @@ struct histories {
 	uint64_t window_ns; /* how far back it goes; 0 for the whole trace */
 	uint64_t horizon;   /* stretches that end before this are forgotten */
 	uint64_t forgotten; /* counts the histories that were freed */
+	size_t kept_samples;
+	unsigned sample_shift; /* one sample in 2^this is kept */
 };
 
 struct histories *histories_create(struct threads *threads, struct calls *calls,

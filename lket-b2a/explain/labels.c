@@ -45,7 +45,9 @@ uint32_t label_of_call(struct labels *labels, struct call_label call)
 
 	if (label)
 		return label;
-	if (labels->calls.count >= MOST_CALLS && (call.path || call.stack))
+	if (labels->calls.count >= MOST_CALLS / 4 * 3 && call.stack)
+		return label_of_call(labels, (struct call_label){ call.syscall, call.path });
+	if (labels->calls.count >= MOST_CALLS && call.path)
 		return label_of_call(labels, (struct call_label){ call.syscall });
 	return add_call(labels, key,
 			(struct call_label){ call.syscall, text_hold(call.path), call.stack });

@@ -20,7 +20,7 @@ struct actor {
 
 /* The syscall in which a thread waited, or for a kernel worker whose work it was doing. */
 struct call_label {
-	uint16_t syscall;
+	uint16_t syscall;	  /* 0 for a sleep outside any, which has a stack */
 	struct text *path;	  /* NULL if it has none */
 	struct call_stack *stack; /* NULL unless one was recorded */
 	struct actor *owner;	  /* NULL unless it is a worker's; the rest is then unset */

@@ -3,6 +3,7 @@
 #ifndef LKET_EXPLAIN_RESULTS_H
 #define LKET_EXPLAIN_RESULTS_H
 
+#include "explain/code_samples.h"
 #include "explain/walk.h"
 #include "model/connections.h"
 #include "model/distribution.h"
@@ -211,9 +212,10 @@ struct report_subject {
 	size_t threads, requests;
 	bool has_other_processes; /* with other names than that task's */
 	bool is_unfinished;
-	uint64_t ns;		/* its clock */
-	uint64_t longest_ns;	/* of one thread */
-	struct path_tree *tree; /* the `ns` of its leaves add up to the clock */
+	uint64_t ns;		   /* its clock */
+	uint64_t longest_ns;	   /* of one thread */
+	struct path_tree *tree;	   /* the `ns` of its leaves add up to the clock */
+	code_sample_list *samples; /* on its nodes; they last only while it is being reported */
 };
 
 /* The part of the trace that is asked about. */

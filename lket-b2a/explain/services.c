@@ -26,7 +26,11 @@ struct services {
 	VECTOR(struct service *) all;
 
 	VECTOR(struct leaf_time { uint64_t ns[SHARES_OF]; }) times; /* by the leaf's id */
-	bool is_slow; /* the request that is being walked */
+	code_sample_list samples[SHARES_OF];
+
+	/* Of the request that is being walked. */
+	bool is_slow;
+	code_sample_list own_samples;
 };
 
 static struct service *service_of(struct services *services, const struct service_request *request)
@@ -117,7 +121,13 @@ static void walk_requests(struct services *services, struct service *service)
 		walk_path(evidence->walker,
 			  &(struct question){ history_by_serial(evidence->histories, it.server),
 					      it.start, it.end, .take = take, .context = services,
+					      .samples = &services->own_samples,
 					      .stages = id - it.stages, .most_hops = MOST_HOPS });
+		vector_for_each(sample, &services->own_samples)
+			for (enum share_of of = 0; of < SHARES_OF; of++)
+				if (of != OF_SLOW || services->is_slow)
+					code_samples_add(&services->samples[of], *sample);
+		services->own_samples.count = 0;
 		id = it.previous ? id - it.previous : 0;
 	}
 }
@@ -128,7 +138,8 @@ static struct report_subject subject_of(struct services *services, enum share_of
 {
 	struct report_subject subject = { SUBJECT_IS_REQUESTS, &service->server,
 					  .requests = requests,
-					  .tree = &services->operations->evidence->walker->tree };
+					  .tree = &services->operations->evidence->walker->tree,
+					  .samples = &services->samples[of] };
 
 	for (size_t i = 0; i < services->times.count; i++) {
 		subject.ns += subject.tree->nodes.items[i]->ns = services->times.items[i].ns[of];
@@ -160,6 +171,7 @@ void services_report(struct services *services, struct report_subject *subject)
 		struct service *service = *it;
 
 		service->slow_from = shortest_slow(service);
+		services->samples[OF_SERVICE].count = services->samples[OF_SLOW].count = 0;
 		walk_requests(services, service);
 		count += service->explained;
 		has_other_processes |=
@@ -203,5 +215,8 @@ void services_destroy(struct services *services)
 	map_free(&services->by_key, NULL);
 	free(services->all.items);
 	free(services->times.items);
+	for (enum share_of of = 0; of < SHARES_OF; of++)
+		free(services->samples[of].items);
+	free(services->own_samples.items);
 	free(services);
 }

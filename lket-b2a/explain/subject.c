@@ -23,6 +23,7 @@ struct subjects {
 	uint64_t started;
 
 	struct report_subject subject;
+	code_sample_list samples;
 	const struct actor *walked; /* the thread whose path is being taken */
 	bool wants_order;
 };
@@ -65,6 +66,7 @@ static void walk_period(struct subjects *subjects, const struct actor *actor,
 		return;
 	question.take = take;
 	question.context = subjects;
+	question.samples = &subjects->samples;
 	question.needs_order = subjects->wants_order;
 	subjects->walked = actor;
 	subjects->subject.ns += question.until - question.since;
@@ -227,7 +229,8 @@ void subjects_report(struct subjects *subjects, struct services *services, uint6
 
 	walker_reset(walker);
 	walker->keeps_tree = true;
-	subjects->subject = (struct report_subject){ SUBJECT_IS_MACHINE, .tree = &walker->tree };
+	subjects->subject = (struct report_subject){ SUBJECT_IS_MACHINE, .tree = &walker->tree,
+						     .samples = &subjects->samples };
 	const struct scope *scope = &subjects->scope;
 	bool is_of_command = subjects->command && !scope->chooses && !scope->is_of_services;
 	bool is_of_tasks = !is_of_command && (scope->chooses || subjects->feed->trace->target);
@@ -259,5 +262,7 @@ struct subjects *subjects_create(struct operations *operations, const struct sco
 
 void subjects_destroy(struct subjects *subjects)
 {
+	if (subjects)
+		free(subjects->samples.items);
 	free(subjects);
 }

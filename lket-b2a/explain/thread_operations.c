@@ -369,6 +369,7 @@ static void on_stack(void *context, struct fields fields)
 	trace->missed_stacks += !stack;
 	if (!NUMBER(fields, syscall)) {
 		open->outside_calls = stack;
+		history_of(own->operations->evidence->histories, task)->sleeps_at = stack;
 	} else if (call && call->syscall == NUMBER(fields, syscall) && time->start &&
 		   !time->user_stack &&
 		   !losses_since(own->model->losses, SUBJECT_SYSCALLS, time->at)) {

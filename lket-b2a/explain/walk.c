@@ -46,6 +46,7 @@ struct sum {
 		uint32_t requests;
 	})
 	chains;
+	code_sample_list samples;
 };
 
 static void run(struct walk *walk);
@@ -137,15 +138,17 @@ static void shorten_sum(struct path_tree *tree, struct sum *sum)
 
 static void sum_destroy(void *sum)
 {
-	if (sum)
-		free(((struct sum *)sum)->chains.items);
+	if (!sum)
+		return;
+	free(((struct sum *)sum)->chains.items);
+	free(((struct sum *)sum)->samples.items);
 	free(sum);
 }
 
 /* A sum itself takes about as much memory as four chains. */
 static size_t weight_of(const struct sum *sum)
 {
-	return sum->chains.count + 4;
+	return sum->chains.count + 4 + sum->samples.capacity;
 }
 
 static const struct sum *sum_of_jump(struct walk *outer, const struct stretch_view *view)
@@ -169,10 +172,12 @@ static const struct sum *sum_of_jump(struct walk *outer, const struct stretch_vi
 	struct walk walk = { walker, &question, &walker->tree_of_sums, .time = outer->time,
 			     .unsummed = view->id };
 
+	question.samples = &sum->samples;
 	push(&walk, (struct frame){ frame->history, frame->list, .floor = view->jump_start,
 				    .is_bystander = true });
 	run(&walk);
 	shorten_sum(&walker->tree_of_sums, sum);
+	code_samples_merge(&sum->samples);
 	sum->valid_at = reads != walker->reader.present_reads ? walker->reader.presents_at : 0;
 	sum->level = view->level;
 	sum->start = view->jump_start;
@@ -210,6 +215,12 @@ static bool take_sum(struct walk *walk, const struct stretch_view *view)
 							       walk->walker->reader.forgotten });
 
 		emit(walk, leaf, walk->time - chain->ns, chain->requests, true);
+	}
+	for (size_t i = 0; sum && walk->question->samples && i < sum->samples.count; i++) {
+		struct code_sample sample = sum->samples.items[i];
+
+		sample.node = path_tree_graft(walk->tree, frame->hop, sample.node, false);
+		code_samples_add(walk->question->samples, sample);
 	}
 	return sum;
 }
@@ -419,9 +430,20 @@ static void step_in_thread(struct walk *walk, const struct frame *frame)
 				       ? (struct path_step){ view.call->owner, view.blame }
 				       : (struct path_step){ actor, view.blame, view.call };
 
-	if (!take_sum(walk, &view) && !(view.edge.kind && follow(walk, &view, &own)))
-		emit(walk, path_tree_add(walk->tree, frame->hop, &own),
-		     MAX(MAX(view.start, actor->since), frame->floor), view.requests, false);
+	uint64_t since = MAX(MAX(view.start, actor->since), frame->floor), until = walk->time;
+	size_t depth = walk->frames.count;
+	struct path_node *node;
+
+	if (take_sum(walk, &view))
+		return;
+	if (view.edge.kind && follow(walk, &view, &own))
+		node = walk->frames.count > depth ? last_frame(walk)->hop : NULL;
+	else
+		emit(walk, node = path_tree_add(walk->tree, frame->hop, &own), since, view.requests,
+		     false);
+	/* After a relay, the node may be another thread's. */
+	if (history->samples.count && walk->question->samples && node && node->step.actor == actor)
+		code_samples_take(walk->question->samples, history, since, until, node);
 }
 
 static void run(struct walk *walk)

@@ -50,6 +50,7 @@ struct question {
 	enum wait_kind (*judge)(void *context, const struct edge *edge);
 	void (*take)(void *context, const struct path_part *part);
 	void *context;
+	code_sample_list *samples; /* gets those that fall on the path; may be NULL */
 
 	uint64_t stages;  /* if not 0, the walk is of that request, and the thread only names it */
 	size_t most_hops; /* 0 for any number */

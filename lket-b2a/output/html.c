@@ -138,6 +138,10 @@ static void put_path(struct json *json, const char *title, const struct critical
 			continue;
 		json_open(json, NULL, '{');
 		json_put(json, "text", branch_words(&words, branch));
+		json_open(json, "code", '[');
+		for (size_t i = 0; branch_code_words(&words, branch, i).kind; i++)
+			json_put(json, NULL, string_value(words.bytes));
+		json_close(json, ']');
 		json_count(json, "indent", (uint64_t)branch_indent(branch));
 		json_count(json, "ns", branch->ns);
 		json_put(json, "cause",

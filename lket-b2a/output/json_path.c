@@ -14,8 +14,47 @@ static void put_tasks(struct json *json, const struct branch *branch)
 	json_put(json, "host", text_as_value(branch ? branch->node->step.actor->host : NULL));
 }
 
-/* The call and its stack are those of the longest of the steps that were taken together. */
-static void put_step(struct json *json, const struct path_step *step)
+/* `site` may be NULL. */
+static void put_stacks(struct json *json, const struct code_site *site)
+{
+	const frame_list *frames = call_stack_frames(site ? site->stack : NULL);
+
+	json_open(json, "stack", '[');
+	vector_for_each(frame, frames)
+		json_put(json, NULL, string_value((*frame)->function));
+	json_close(json, ']');
+	json_open(json, "stack_lines", '[');
+	vector_for_each(frame, frames)
+		json_put(json, NULL, string_value((*frame)->line));
+	json_close(json, ']');
+	json_open(json, "kernel_stack", '[');
+	for (const char *at = site && site->kernel_stack ? site->kernel_stack->bytes : ""; *at;
+	     at += *at == ';') {
+		json_put(json, NULL, text_value(at, strcspn(at, ";")));
+		at += strcspn(at, ";");
+	}
+	json_close(json, ']');
+}
+
+static void put_sites(struct json *json, const step_code *code)
+{
+	json_open(json, "code", '[');
+	vector_for_each(site, code) {
+		const struct source_frame *frame = site->code.site;
+
+		json_open(json, NULL, '{');
+		json_put(json, "function", string_value(frame ? frame->function : NULL));
+		json_put(json, "line", string_value(frame ? frame->line : NULL));
+		json_count(json, "ns", site->ns);
+		json_count(json, "kernel_ns", site->kernel_ns);
+		json_count(json, "samples", site->samples);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+/* The call is that of the longest of the steps that were taken together. */
+static void put_step(struct json *json, const struct path_step *step, const step_code *code)
 {
 	const struct call_label *call = step->call;
 	struct words words;
@@ -24,10 +63,8 @@ static void put_step(struct json *json, const struct path_step *step)
 	json_put(json, "resource", blame_resource(&words, step->blame));
 	json_put(json, "operation", string_value(call ? syscall_name(call->syscall) : NULL));
 	json_put(json, "path", text_as_value(call ? call->path : NULL));
-	json_open(json, "stack", '[');
-	vector_for_each(frame, call_stack_frames(call ? call->stack : NULL))
-		json_put(json, NULL, string_value((*frame)->function));
-	json_close(json, ']');
+	put_stacks(json, code->count ? code->items : NULL);
+	put_sites(json, code);
 }
 
 static void put_instances(struct json *json, const struct branch *row)
@@ -58,7 +95,7 @@ static void put_row(struct json *json, const struct branch *row, enum cause caus
 
 	json_open(json, NULL, '{');
 	put_tasks(json, row);
-	put_step(json, &step);
+	put_step(json, &step, row ? &row->code : &(step_code){ 0 });
 	json_put(json, "culprit", culprit ? identity_comm(culprit) : NULL_VALUE);
 	json_count(json, "ns", ns);
 	json_flag(json, "is_idle", row && row->idle_ns);
@@ -67,7 +104,7 @@ static void put_row(struct json *json, const struct branch *row, enum cause caus
 	for (size_t i = 1; i < chain.count; i++) {
 		json_open(json, NULL, '{');
 		put_tasks(json, chain.items[i - 1]);
-		put_step(json, branch_wait(chain.items[i]));
+		put_step(json, branch_wait(chain.items[i]), &chain.items[i]->code);
 		json_close(json, '}');
 	}
 	json_close(json, ']');

@@ -16,6 +16,7 @@
 #define STUCK_SHOWN 5
 #define CULPRITS_SHOWN 3
 #define ROOTS_SHOWN 3
+#define CODE_INDENT 19
 #define FRAMES_SHOWN 32
 #define BAR_WIDTH 40
 
@@ -100,6 +101,10 @@ static void write_path(struct writer *writer, const char *title, const struct cr
 		write_figures(writer, (*branch)->ns, path->subject.ns, 10);
 		writer_printf(writer, "%*s", branch_indent(*branch), "");
 		write_line(writer, "", branch_words(&words, *branch).text);
+		for (size_t i = 0; branch_code_words(&words, *branch, i).kind; i++) {
+			writer_printf(writer, "%*s", CODE_INDENT + branch_indent(*branch), "");
+			write_line(writer, "", words.bytes);
+		}
 	}
 }
 

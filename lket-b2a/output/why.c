@@ -10,7 +10,6 @@
 #include "report/path_words.h"
 
 #define MOST_IN_LIST 8
-#define FRAMES_SHOWN 5
 
 /* Beside a critical path, an operation is listed if it is this part of the subject's time. */
 #define PARTS_FOR_OPERATION 1000
@@ -112,9 +111,15 @@ static void add_path(page *lines, const struct summary *summary)
 				  words_add_percent(&percent, branch->ns, path->subject.ns).text,
 				  MAX(indent, 0), "");
 
-		if (indent >= 0)
-			page_add(lines, rank_of(FIRST_STEP, place), FIGURES, lead, PLAIN,
-				 branch_words(&words, branch).text);
+		AUTO_FREE char *space = xasprintf("%*s", (int)strlen(lead) + 2, "");
+
+		if (indent < 0)
+			continue;
+		page_add(lines, rank_of(FIRST_STEP, place), FIGURES, lead, PLAIN,
+			 branch_words(&words, branch).text);
+		for (size_t i = 0; branch_code_words(&words, branch, i).kind; i++)
+			page_add(lines, rank_of(FIRST_STEP, place + i), PLAIN, space, PLAIN,
+				 words.bytes);
 	}
 }
 
@@ -129,27 +134,15 @@ static void add_main_cause(page *lines, int rank, const struct operation *operat
 	breakdown_free(&breakdown);
 }
 
-/* From the program's own code outwards. */
 static void add_stack(page *lines, int rank, const struct operation *operation)
 {
-	const frame_list *frames = call_stack_frames(operation->user_stack);
-	const struct source_frame *site = call_stack_site(operation->user_stack, operation->name);
+	struct own_code code = own_code_of(operation->user_stack, operation->name);
 	struct words words = { 0 };
-	int shown = 0;
 
-	vector_for_each(frame, frames) {
-		if ((!shown && *frame != site) || shown++ > FRAMES_SHOWN)
-			continue;
-		words_add_string(&words, shown == 1 ? "in " : " < ");
-		if (shown == 1)
-			words_add_frame(&words, *frame);
-		else
-			words_add_string(&words, shown > FRAMES_SHOWN ? "..." : (*frame)->function);
-		if (!strcmp((*frame)->function, "main"))
-			break;
-	}
-	if (shown)
-		add_below(lines, rank, words.bytes);
+	if (!code.site)
+		return;
+	words_add_string(&words, "in ");
+	add_below(lines, rank, words_add_own_code(&words, &code).text);
 }
 
 static void add_operations(page *lines, enum rank first, const char *title,

@@ -93,7 +93,8 @@ class Sections {
     const line = row => make("tr", {},
       make("td", {class: "number"}, duration(row.ns)), make("td", {class: "number"}, percent(row.ns / path.ns)),
       make("td", {style: `padding-left:${row.indent + 0.5}em`},
-           row.cause !== null && swatch(this.causes[row.cause].colour), visible(row.text)));
+           row.cause !== null && swatch(this.causes[row.cause].colour), visible(row.text),
+           row.code.map(code => make("span", {class: "meaning"}, visible(code)))));
     return make("table", {class: "tree"}, make("tbody", {}, path.lines.map(line)));
   }
 

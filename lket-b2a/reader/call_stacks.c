@@ -10,12 +10,16 @@ void call_stacks_name(struct call_stacks *stacks, struct code *code, uint64_t id
 
 	if (!count || map_get(&stacks->by_id, id))
 		return;
+	/* Samples are many, and must leave room for the stacks of slow operations. */
+	if (id & LKET_SAMPLED_STACK && stacks->by_id.count >= MAX_CALL_STACKS / 4 * 3)
+		return;
 	if (stacks->by_id.count == MAX_CALL_STACKS) {
 		stacks->unnamed++;
 		return;
 	}
 	struct call_stack *stack = xcalloc(1, sizeof(*stack) + count * sizeof(uint64_t));
 
+	stack->id = id;
 	stack->code = code;
 	stack->count = count;
 	memcpy(stack->frames, frames.text, count * sizeof(uint64_t));
@@ -46,49 +50,4 @@ const frame_list *call_stack_frames(struct call_stack *stack)
 			vector_push(&stack->resolved, *frame);
 	}
 	return &stack->resolved;
-}
-
-/*
- * A static program contains its C library, so a wrapper can be recognized only by its name, such as
- * __libc_pread64.
- */
-static bool is_wrapper(const char *function, const char *operation)
-{
-	size_t stem = strcspn(operation, "0123456789");
-
-	function += strspn(function, "_");
-	function += strncmp(function, "libc_", 5) ? 0 : 5;
-	return !strcmp(function, "syscall") ||
-	       (!strncmp(function, operation, stem) &&
-		!function[stem + strspn(function + stem, "0123456789")]);
-}
-
-const struct source_frame *call_stack_site(struct call_stack *stack, const char *operation)
-{
-	const frame_list *frames = call_stack_frames(stack);
-
-	vector_for_each(frame, frames)
-		if (!(*frame)->is_system_code && !is_wrapper((*frame)->function, operation))
-			return *frame;
-	return frames->count ? *frames->items : NULL;
-}
-
-static bool has_name(const struct source_frame *frame)
-{
-	return *frame->function != '[' && !strstr(frame->function, "+0x");
-}
-
-const struct source_frame *call_stack_named_caller(struct call_stack *stack,
-						   const struct source_frame *site)
-{
-	bool is_above = false;
-
-	if (has_name(site))
-		return NULL;
-	vector_for_each(frame, call_stack_frames(stack)) {
-		if (is_above && has_name(*frame) && !(*frame)->is_system_code)
-			return *frame;
-		is_above |= *frame == site;
-	}
-	return NULL;
 }

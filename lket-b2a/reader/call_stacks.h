@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The user stacks of slow operations. Each is symbolized only when it is first needed. */
+/* The user stacks of slow operations and of samples. Each is symbolized only when it is first
+ * needed. */
 #ifndef LKET_READER_CALL_STACKS_H
 #define LKET_READER_CALL_STACKS_H
 
@@ -9,6 +10,7 @@
 
 /* It lasts as long as its trace. */
 struct call_stack {
+	uint64_t id;
 	struct code *code;
 	frame_list resolved;
 	size_t count;
@@ -26,15 +28,5 @@ void call_stacks_free(struct call_stacks *stacks);
 
 /* Innermost first, with inlined functions. A NULL stack has none. */
 const frame_list *call_stack_frames(struct call_stack *stack);
-
-/*
- * The call site: the innermost frame that is neither system code nor the C library's wrapper for
- * `operation`. Falls back on the innermost frame, and is NULL for an empty stack.
- */
-const struct source_frame *call_stack_site(struct call_stack *stack, const char *operation);
-
-/* For a site with no name, as in a stripped program: the nearest caller with one. Or NULL. */
-const struct source_frame *call_stack_named_caller(struct call_stack *stack,
-						   const struct source_frame *site);
 
 #endif

@@ -6,12 +6,13 @@
 
 #include "common/buffer.h"
 #include "reader/binary_search.h"
+#include "symbols/languages/language.h"
 
 #define MAX_OPEN_BINARIES 512
 #define MAX_REMEMBERED (16 << 20)
 #define LONGEST_NAME 200
 #define LONGEST_STACK (LKET_LENGTH_MASK - 1024)
-#define MOST_INLINED 16
+#define MOST_REMARKS 8
 #define WARNINGS 5
 
 struct named_binary {
@@ -27,7 +28,7 @@ enum linkage {
 	LINKED_BY_TOP,	 /* there is no frame yet: the return address is on top of the stack */
 	NOT_LINKED,
 	LINKAGE_UNKNOWN,
-	OUTERMOST,
+	HAS_NO_CALLER,
 };
 
 struct frame {
@@ -105,13 +106,22 @@ static void add_name(struct buffer *names, const char *name)
 		*at = ':';
 }
 
-static void add_source(frame_list *sources, const char *function, char *line, bool is_system_code)
+static struct source_frame frame_of_place(const struct source_place *place)
+{
+	return (struct source_frame){ xstrndup(place->function,
+					       strnlen(place->function, LONGEST_NAME)),
+				      place->file && *place->file && place->line
+					      ? xasprintf("%s:%" PRIu32, place->file, place->line)
+					      : NULL,
+				      place->kind };
+}
+
+static void add_source(void *sources, const struct source_place *place)
 {
 	struct source_frame *frame = NEW(struct source_frame);
 
-	*frame = (struct source_frame){ xstrndup(function, strnlen(function, LONGEST_NAME)), line,
-					is_system_code };
-	vector_push(sources, frame);
+	*frame = frame_of_place(place);
+	vector_push((frame_list *)sources, frame);
 }
 
 static void sources_free(frame_list *sources)
@@ -124,111 +134,76 @@ static void sources_free(frame_list *sources)
 	free(sources->items);
 }
 
-static char *line_at(Dwarf_Die *unit, uint64_t address)
+static void add_marker(frame_list *sources, uint64_t place)
 {
-	Dwarf_Line *line = dwarf_getsrc_die(unit, address);
-	const char *file = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
-	int number;
+	static const struct source_place markers[] = {
+		[LKET_FRAME_ANONYMOUS] = { "[code with no file]" },
+		[LKET_FRAME_UNKNOWN] = { "[unknown]", .kind = LKET_CODE_KIND_RUNTIME },
+		[LKET_FRAME_TOO_DEEP] = { "[too deep]", .kind = LKET_CODE_KIND_RUNTIME },
+		[LKET_FRAME_GUESSED] = { "[a caller may be missing]" },
+		[LKET_FRAME_VDSO] = { "[vdso]", .kind = LKET_CODE_KIND_RUNTIME },
+	};
+	bool is_managed = !LKET_FRAME_BINARY(place) && place >= LKET_FIRST_NAMED_FRAME;
 
-	return file && !dwarf_lineno(line, &number) && number ? xasprintf("%s:%d", file, number)
-							      : NULL;
-}
-
-static char *line_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word index, number;
-	Dwarf_Files *files;
-
-	if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &index) ||
-	    dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &number) ||
-	    dwarf_getsrcfiles(unit, &files, NULL))
-		return NULL;
-	const char *file = dwarf_filesrc(files, index, NULL, NULL);
-
-	return file ? xasprintf("%s:%" PRIu64, file, number) : NULL;
-}
-
-/*
- * Adds the functions that are inlined at the address, innermost first. Returns the source line in
- * the function that contains them all, or NULL.
- */
-static char *add_inlined(frame_list *sources, struct binary *file, uint64_t address,
-			 bool is_system_code)
-{
-	Dwarf_Die unit, *scopes = NULL;
-
-	if (!binary_unit_at(file, address, &unit))
-		return NULL;
-	char *line = line_at(&unit, address);
-
-	if (dwarf_getscopes(&unit, address, &scopes) <= 0)
-		return line;
-	/*
-	 * Past an inlined function, dwarf_getscopes() gives the scopes around its definition. We
-	 * want its callers, which dwarf_getscopes_die() gives.
-	 */
-	Dwarf_Die innermost = scopes[0];
-
-	free(scopes);
-	scopes = NULL;
-	int count = dwarf_getscopes_die(&innermost, &scopes);
-
-	for (int i = 0; i < count; i++) {
-		if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
-			continue;
-		/* The C library's headers have wrappers of their own. */
-		if (i < MOST_INLINED && dwarf_diename(&scopes[i]))
-			add_source(sources, dwarf_diename(&scopes[i]), line,
-				   is_system_code || (line && !strncmp(line, "/usr/include/", 13)));
-		else
-			free(line);
-		line = line_of_call(&unit, &scopes[i]);
-	}
-	free(scopes);
-	return line;
-}
-
-static bool is_system_library(const char *path)
-{
-	static const char *const names[] = { "libc.so",	 "libc-",     "libpthread",
-					     "ld-",	 "libstdc++", "libc++",
-					     "libgcc_s", "libaio",    "liburing" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (!strncmp(basename(path), names[i], strlen(names[i])))
-			return true;
-	return false;
+	add_source(sources, &markers[is_managed				    ? LKET_FRAME_ANONYMOUS
+				     : place && place < ARRAY_SIZE(markers) ? place
+									    : LKET_FRAME_UNKNOWN]);
+	sources->items[0]->is_managed = is_managed;
 }
 
 /* Adds at least one frame. Returns the address in the binary, or 0 if that was not found. */
 static uint64_t find_sources(struct code *code, uint64_t place, bool is_return, frame_list *sources)
 {
-	static const char *const remarks[] = { [LKET_FRAME_ANONYMOUS] = "[code with no file]",
-					       [LKET_FRAME_TOO_DEEP] = "[too deep]",
-					       [LKET_FRAME_GUESSED] = "[a caller may be missing]" };
 	struct named_binary *named = map_get(&code->binaries, LKET_FRAME_BINARY(place));
 	struct binary *file = named ? file_of(code, named) : NULL;
 	/* Look up the byte before a return address, since a call may end its function. */
 	uint64_t address = file ? binary_address_of(file, LKET_FRAME_OFFSET(place) - is_return) : 0;
-	const struct symbol *symbol = address ? binary_function_at(file, address) : NULL;
 
 	if (!named) {
-		add_source(sources,
-			   place < ARRAY_SIZE(remarks) && remarks[place] ? remarks[place]
-									 : "[unknown]",
-			   NULL, place != LKET_FRAME_ANONYMOUS && place != LKET_FRAME_GUESSED);
+		add_marker(sources, place);
 		return 0;
 	}
-	AUTO_FREE char *name =
-		symbol ? symbol_demangle(symbol->name, false)
-		       : xasprintf("%s+%#" PRIx32, basename(named->path), LKET_FRAME_OFFSET(place));
-	bool is_system_code = is_system_library(named->path);
+	if (!address || !source_places_at(file, address, add_source, sources)) {
+		AUTO_FREE char *name =
+			xasprintf("%s+%#" PRIx32, basename(named->path), LKET_FRAME_OFFSET(place));
 
-	add_source(sources, name,
-		   symbol ? add_inlined(sources, file, address, is_system_code) : NULL,
-		   is_system_code);
+		add_source(sources, &(struct source_place){
+					    name, .kind = code_kind_of_binary(named->path) });
+	}
+	vector_for_each(frame, sources)
+		(*frame)->is_in_runtime =
+			file && file->runtime && !file->runtime->language->visit_sources;
 	return address;
+}
+
+static void add_remark(struct code *code, const char *remark)
+{
+	vector_for_each(known, &code->remarks)
+		if (!strcmp(*known, remark))
+			return;
+	if (code->remarks.count < MOST_REMARKS)
+		vector_push(&code->remarks, xstrdup(remark));
+}
+
+void code_name_frame(struct code *code, const struct value *values)
+{
+	uint64_t place = values[0].number, kind = values[1].number;
+	AUTO_FREE char *function = xstrndup(values[3].kind ? values[3].text : "", values[3].size);
+	AUTO_FREE char *file = xstrndup(values[4].kind ? values[4].text : "", values[4].size);
+
+	if (kind == LKET_CODE_KIND_REMARK)
+		add_remark(code, function);
+	if (kind >= LKET_CODE_KIND_REMARK || !*function || place < LKET_FIRST_NAMED_FRAME ||
+	    LKET_FRAME_BINARY(place) ||
+	    (!map_get(&code->sources, place) && code->named_frames++ >= MAX_NAMED_FRAMES))
+		return;
+	struct source_frame *frame = *code_source_at(code, place)->items;
+
+	free(frame->function);
+	free(frame->line);
+	*frame = frame_of_place(&(struct source_place){ function, file, (uint32_t)values[2].number,
+							(enum lket_code_kind)kind });
+	frame->is_managed = true;
 }
 
 const frame_list *code_source_at(struct code *code, uint64_t place)
@@ -256,7 +231,7 @@ static enum linkage resolve_frame(struct code *code, uint64_t place, bool is_ret
 		add_name(names, (*source)->function);
 	sources_free(&sources);
 	if (is_outermost)
-		return OUTERMOST;
+		return HAS_NO_CALLER;
 	return address ? linkage_at(named->file, address) : LINKAGE_UNKNOWN;
 }
 
@@ -288,7 +263,7 @@ static bool format_stack(struct code *code, struct value frames, struct buffer *
 	bool is_cut = false;
 
 	for (size_t i = 0;
-	     i < frames.size / 8 && before != OUTERMOST && words->size < LONGEST_STACK - 4096;
+	     i < frames.size / 8 && before != HAS_NO_CALLER && words->size < LONGEST_STACK - 4096;
 	     i++) {
 		uint64_t place;
 
@@ -374,6 +349,7 @@ void code_free(struct code *code)
 	map_for_each(slot, &code->sources)
 		sources_free(slot->value);
 	map_free(&code->sources, free);
+	string_list_free(&code->remarks);
 	map_free(&code->binaries, free);
 	map_free(&code->frames, free);
 	map_free(&code->stacks, free);

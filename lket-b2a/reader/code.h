@@ -15,15 +15,19 @@
 #define LKET_CODE_H
 
 #include "common/map.h"
+#include "format/generated/events.h"
 #include "reader/text.h"
 
 #define MAX_BINARIES 16384
+#define MAX_NAMED_FRAMES (1 << 20)
 
 /* One source-level frame. With inlining, one address gives several. */
 struct source_frame {
 	char *function;
-	char *line;	     /* FILE:NUMBER, or NULL without debug information */
-	bool is_system_code; /* in a system library, or only a marker that ends the stack */
+	char *line;		  /* FILE:NUMBER, or NULL without debug information */
+	enum lket_code_kind kind; /* a marker that ends the stack counts as the runtime's */
+	bool is_managed;	  /* it is of a language runtime, and the trace has its name */
+	bool is_in_runtime;	  /* it is native code in the binary of such a runtime */
 };
 
 typedef VECTOR(struct source_frame *) frame_list;
@@ -36,9 +40,14 @@ struct code {
 	struct map sources;	    /* the cache of code_source_at(), never emptied */
 	size_t bytes_remembered, open_binaries, timeouts;
 	uint64_t stacks_cut;
+	size_t named_frames;
+	string_list remarks; /* what the recorder could not name, and why */
 };
 
 void code_name_binary(struct code *code, uint32_t number, struct value build_id, struct value path);
+
+/* `values` are those of `lket.frame`. It may come after the first stack that has the frame. */
+void code_name_frame(struct code *code, const struct value *values);
 
 /* The function names, innermost first, separated by ";". Valid until code_trim_caches(). */
 struct value code_format_stack(struct code *code, struct value frames);

@@ -205,6 +205,9 @@ void metadata_apply(struct trace *trace, uint16_t id, const struct value *values
 	case LKET_ID_CALL_STACK:
 		call_stacks_name(&trace->call_stacks, &trace->code, values[0].number, values[1]);
 		break;
+	case LKET_ID_FRAME:
+		code_name_frame(&trace->code, values);
+		break;
 	case LKET_ID_OPTIONS:
 		trace->stacks_from = values[0].number;
 		trace->checkpoints_every = values[1].number;

@@ -175,12 +175,14 @@ static void turn_gap_into_loss(struct trace *trace, const struct upcoming *next,
 /* Returns whether it is a note. Any other such record only describes or names something. */
 static bool read_control(struct trace *trace, uint16_t id, struct event *event)
 {
-	event->is_note =
-		id == LKET_ID_THREAD_STATE || id == LKET_ID_FUTEX || id == LKET_ID_SUSPENDED ||
-		id == LKET_ID_LOCK || id == LKET_ID_THROTTLED || id == LKET_ID_OMITTED ||
-		id == LKET_ID_PAUSED || id == LKET_ID_THREAD_STACK || id == LKET_ID_CHECKPOINT ||
-		id == LKET_ID_REFUSAL || (id >= LKET_ID_ARGUMENTS && id <= LKET_ID_IN_CALL);
+	event->is_note = id == LKET_ID_THREAD_STATE || id == LKET_ID_FUTEX ||
+			 id == LKET_ID_SUSPENDED || id == LKET_ID_LOCK || id == LKET_ID_THROTTLED ||
+			 id == LKET_ID_OMITTED || id == LKET_ID_PAUSED ||
+			 id == LKET_ID_THREAD_STACK || id == LKET_ID_CHECKPOINT ||
+			 id == LKET_ID_REFUSAL ||
+			 (id >= LKET_ID_ARGUMENTS && id <= LKET_ID_INTERPRETER_LOCK);
 	if (event->is_note) {
+		trace->has_samples |= id == LKET_ID_SAMPLE;
 		event->task = &trace->tasks.no_task;
 		follow_choice(&trace->choices, trace->by_id, &trace->tasks, event);
 	} else {

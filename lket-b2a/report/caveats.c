@@ -105,6 +105,8 @@ void verdict_caveats(const struct summary *summary, string_list *sentences)
 	add_blind_spots(trace, sentences);
 	if (stacks_gap(&words, summary).kind)
 		vector_push(sentences, xasprintf("Not known: %s.", words.bytes));
+	vector_for_each(remark, &trace->code.remarks)
+		vector_push(sentences, xasprintf("Not known: %s.", *remark));
 	if (summary->change)
 		change_caveats(summary->change, sentences);
 	if (summary->operations.count > summary->io_operations)
@@ -169,7 +171,10 @@ void caveats_in_brief(const struct summary *summary, string_list *phrases)
 			xstrdup("the change in some kinds of operation, as there are too many"));
 	if (trace_is_light(trace))
 		vector_push(phrases, xstrdup("calls that never waited (--light)"));
-	if (stacks_gap(&words, summary).kind)
+	/* On a critical path, samples stand for the shorter calls. */
+	if ((trace->missed_stacks || !trace->has_samples) && stacks_gap(&words, summary).kind)
 		vector_push(phrases, xstrdup(words.bytes));
+	vector_for_each(remark, &trace->code.remarks)
+		vector_push(phrases, xstrdup(*remark));
 	list_unrecorded(trace, phrases);
 }

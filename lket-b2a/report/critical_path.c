@@ -7,6 +7,7 @@
 
 struct builder {
 	struct critical_path *path;
+	const uint64_t *totals;		       /* of each node, with all below it */
 	struct map branches, instances, calls; /* the second has indexes from 1, the third sums */
 };
 
@@ -75,6 +76,12 @@ static struct branch *add_to_branch(struct builder *builder, struct branch *pare
 		branch->node_ns = ns;
 	}
 	branch->ns += ns;
+	const struct path_node *own = kind == BRANCH_TASK ? node->parent : node;
+
+	if (own)
+		vector_push(
+			&branch->nodes,
+			(struct node_time){ own, ns, own == node ? ns : builder->totals[own->id] });
 	if (kind != BRANCH_CAUSE)
 		add_instance(builder, branch, node->step.actor, ns);
 	else if (node->step.call &&
@@ -128,7 +135,7 @@ static void build_branches(struct critical_path *path)
 	size_t count = path->subject.tree->nodes.count;
 	AUTO_FREE uint64_t *totals = xcalloc(count + 1, sizeof(*totals));
 	struct branch **tasks = path->tasks_of_node = xcalloc(count + 1, sizeof(struct branch *));
-	struct builder builder = { path };
+	struct builder builder = { path, totals };
 
 	for (size_t i = count; i--;) {
 		totals[i] += nodes[i]->ns;
@@ -251,6 +258,7 @@ static void describe_step(const struct critical_path *path, struct main_step *st
 	struct {
 		const struct call_label *call;
 		uint64_t ns;
+		node_time_list nodes;
 	} longest[CAUSE_COUNT] = { 0 };
 
 	vector_for_each(it, &path->subject.tree->nodes) {
@@ -270,6 +278,7 @@ static void describe_step(const struct critical_path *path, struct main_step *st
 		enum cause own = blame_cause(node->step.blame);
 		uint64_t ns = call ? add_to_sum(&sums, key_of_call(call) + own, node->ns) : 0;
 
+		vector_push(&longest[own].nodes, (struct node_time){ node, node->ns, node->ns });
 		if (ns > longest[own].ns) {
 			longest[own].call = call;
 			longest[own].ns = ns;
@@ -281,6 +290,10 @@ static void describe_step(const struct critical_path *path, struct main_step *st
 
 	if (most && longest[most->cause].ns > most->ns / 2)
 		step->call = longest[most->cause].call;
+	if (most)
+		step->code = step_code_of(&longest[most->cause].nodes, path->subject.samples);
+	for (enum cause each = 0; each < CAUSE_COUNT; each++)
+		free(longest[each].nodes.items);
 }
 
 static void find_main_step(const struct critical_path *path, struct main_step *step)
@@ -361,11 +374,21 @@ static bool is_beside_hold_up(const struct critical_path *path, enum cause cause
 	return is_ordinary(cause) || (cause == CAUSE_RUNQUEUE && path->hold_up.cause != cause);
 }
 
+/* Also for the waits that lead to it. */
+static void find_code(const struct critical_path *path, struct branch *branch)
+{
+	for (; branch && branch->nodes.count; branch = branch->parent) {
+		branch->code = step_code_of(&branch->nodes, path->subject.samples);
+		branch->nodes.count = 0;
+	}
+}
+
 struct critical_path *critical_path_create(const struct report_subject *subject)
 {
 	struct critical_path *path = NEW(struct critical_path);
 
 	path->subject = *subject;
+	code_samples_merge(subject->samples);
 	build_branches(path);
 	sort_branches(path);
 	choose_steps(path);
@@ -382,12 +405,17 @@ struct critical_path *critical_path_create(const struct report_subject *subject)
 
 		path->other_ns[blame_cause(row->node->step.blame)] += row->ns;
 	}
+	vector_for_each(branch, &path->shown)
+		find_code(path, *branch);
+	vector_for_each(row, &path->rows)
+		find_code(path, *row);
 	return path;
 }
 
 static void main_step_free(struct main_step *step)
 {
 	part_free(&step->parts);
+	free(step->code.items);
 	breakdown_free(&step->did);
 }
 
@@ -397,6 +425,8 @@ void critical_path_destroy(struct critical_path *path)
 		return;
 	vector_for_each(branch, &path->all) {
 		free((*branch)->instances.items);
+		free((*branch)->nodes.items);
+		free((*branch)->code.items);
 		free((*branch)->branches.items);
 		free(*branch);
 	}

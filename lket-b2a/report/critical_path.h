@@ -7,6 +7,7 @@
 #define LKET_REPORT_CRITICAL_PATH_H
 
 #include "report/breakdown.h"
+#include "report/step_code.h"
 
 /* What is small is left out of the tree, gets no headline, and gets no advice. */
 #define PARTS_FOR_LINE 50
@@ -47,6 +48,10 @@ struct branch {
 	const struct call_label *call;
 	uint64_t call_ns;
 
+	/* Of tasks, these are of the waits that lead to them. Only what is shown has its code. */
+	node_time_list nodes;
+	step_code code;
+
 	/* Of tasks and rows, longest first. */
 	VECTOR(struct instance_time) instances;
 	branch_list branches; /* longest first */
@@ -63,6 +68,7 @@ struct main_step {
 	const struct call_label *call; /* in which most of its largest cause was spent, if any */
 	struct breakdown did;	       /* what those tasks did */
 	struct part parts;	       /* of that */
+	step_code code;		       /* of its largest cause */
 };
 
 struct critical_path {

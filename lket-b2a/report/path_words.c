@@ -6,6 +6,7 @@
 
 #define MOST_LINKS_IN_HEADLINE 6
 #define MOST_INDENT 12
+#define MOST_SITES_SHOWN 3
 #define LONGEST_ARGUMENTS 120
 
 static void add_name(struct words *words, const struct identity *task)
@@ -140,6 +141,20 @@ static bool is_nearly_all(uint64_t ns, uint64_t whole)
 	return ns >= whole - whole / 10;
 }
 
+/* Only a function that has most of the time is worth a place in a headline. */
+static void add_site(struct words *words, const step_code *code, uint64_t ns, bool follows_closely)
+{
+	const struct code_site *site = code->items;
+
+	if (!code->count || !site->is_certain || site->ns <= ns / 2 || !site->code.site ||
+	    !frame_has_name(site->code.site) || site->code.site->kind == LKET_CODE_KIND_RUNTIME)
+		return;
+	words_add_string(words, !is_nearly_all(site->ns, ns) ? ", mostly in "
+				: follows_closely	     ? " in "
+							     : ", in ");
+	words_add_frame(words, site->code.site);
+}
+
 /* A part gets a figure of its own unless it is nearly all. */
 static void add_step(struct words *words, const struct main_step *step)
 {
@@ -156,6 +171,9 @@ static void add_step(struct words *words, const struct main_step *step)
 	}
 	add_doing(words, verdict.cause->cause, culprit && !is_partial ? culprit->blame : NULL,
 		  culprit ? culprit->wording : (struct wording){ 0 }, step->call);
+	add_site(words, &step->code, verdict.cause->ns,
+		 verdict.cause->cause == CAUSE_RUNNING &&
+			 !(culprit && is_running_in_calls(culprit->blame)));
 	if (!is_partial || verdict.cause->cause == CAUSE_SLEEP || !part_words(&named, culprit).kind)
 		return;
 	words_add_string(words, "; ");
@@ -291,6 +309,56 @@ struct value branch_words(struct words *words, const struct branch *branch)
 			  (struct wording){ .several_processes = row->several_culprits }, call);
 	}
 	return words_add_string(words, "");
+}
+
+/* Offsets in stripped binaries are left to the list of call sites. */
+static bool is_worth_a_line(const struct branch *branch, const struct code_site *site)
+{
+	const struct source_frame *frame = site->code.site;
+
+	if (!site->is_certain || site->ns < branch->ns / PARTS_FOR_HEADLINE)
+		return false;
+	if (branch->kind == BRANCH_TASK && branch_is_own_task(branch))
+		return frame && frame->line && frame->kind == LKET_CODE_KIND_PROGRAM;
+	return site->kernel_stack || (frame && (frame_has_name(frame) || frame->is_managed ||
+						*site->code.callers || site->samples));
+}
+
+struct value branch_code_words(struct words *words, const struct branch *branch, size_t index)
+{
+	const struct code_site *site = branch->code.items;
+
+	words->size = 0;
+	for (size_t i = 0, seen = 0;; i++, site++) {
+		if (i >= MIN(branch->code.count, MOST_SITES_SHOWN))
+			return NULL_VALUE;
+		if (is_worth_a_line(branch, site) && seen++ == index)
+			break;
+	}
+	struct own_code code = site->code;
+	struct source_frame binary = { 0 };
+	const char *offset = code.site && site->samples ? strstr(code.site->function, "+0x") : NULL;
+	AUTO_FREE char *name =
+		offset ? xasprintf("unnamed code of %.*s", (int)(offset - code.site->function),
+				   code.site->function)
+		       : NULL;
+
+	if (!is_nearly_all(site->ns, branch->ns)) {
+		words_add_string(words, site->samples ? "about " : "");
+		words_add_time(words, site->ns);
+		words_add_string(words, " ");
+	}
+	words_add_string(words, "in ");
+	if (site->kernel_stack) {
+		const char *function = site->kernel_function ? site->kernel_function->bytes : "";
+
+		words_add_string(words, *function ? "the kernel's " : "the kernel");
+		words_add(words, text_value(function, strcspn(function, ";")));
+		words_add_string(words, code.site ? " < " : "");
+	}
+	binary.function = name;
+	code.site = name ? &binary : code.site;
+	return code.site ? words_add_own_code(words, &code) : words_add_string(words, "");
 }
 
 struct value chain_names(struct words *words, const struct path_node *leaf)

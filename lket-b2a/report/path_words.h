@@ -24,6 +24,9 @@ struct value path_remainder(struct words *words, const struct critical_path *pat
 /* One line of the tree, such as "waited for its child sh[12]" or "was computing". */
 struct value branch_words(struct words *words, const struct branch *branch);
 
+/* The lines that go below that, such as "in save (db.c:12) < main". NULL after the last. */
+struct value branch_code_words(struct words *words, const struct branch *branch, size_t index);
+
 /* Those who waited for the thread of a leaf, such as "make > sh". */
 struct value chain_names(struct words *words, const struct path_node *leaf);
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/words.h"
 
+#include "report/own_code.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -121,14 +123,19 @@ struct value words_add_frame(struct words *words, const struct source_frame *fra
 
 struct value operation_call_site(struct words *words, const struct operation *operation)
 {
-	const struct source_frame *site = call_stack_site(operation->user_stack, operation->name);
+	struct own_code code = own_code_of(operation->user_stack, operation->name);
+	const struct source_frame *site = code.site;
 
 	words->size = 0;
 	if (!site)
 		return NULL_VALUE;
 	words_add_string(words, operation->kind == OPERATION_STALL ? "stall" : operation->name);
 	words_add_string(words, " in ");
-	const struct source_frame *landmark = call_stack_named_caller(operation->user_stack, site);
+	const struct source_frame *landmark = NULL;
+
+	for (size_t i = MOST_CALLERS; !frame_has_name(site) && i--;)
+		if (code.callers[i] && frame_has_name(code.callers[i]))
+			landmark = code.callers[i];
 
 	if (landmark) {
 		words_add_frame(words, site);

@@ -47,6 +47,18 @@ static long append_function(u32 index, struct walk *walk)
 	return false;
 }
 
+/* The functions are in the scratch's record, which has that size. Returns `id`. */
+LKET_INLINE u64 send_stack_name(struct scratch *scratch, u32 level, u64 id, u64 size)
+{
+	struct lket_stack *record = (void *)scratch->record;
+
+	LKET_UNPACKED(record->stack) = id;
+	*(u16 *)(record + 1) = size - sizeof(*record) - 2;
+	if (send_scratch(level, LKET_ID_STACK, size, LKET_NO_TID, 0))
+		TABLE(named_stacks)[id % SMALL_SLOTS] = id;
+	return id;
+}
+
 /* Names the `bytes` of addresses in the scratch's `work`, and frees it. Returns 0 if it cannot. */
 __noinline u64 name_stack(u32 level, long bytes, u32 kind)
 {
@@ -73,14 +85,38 @@ __noinline u64 name_stack(u32 level, long bytes, u32 kind)
 		READ_ONCE(scratch->taken) = 0;
 		return id;
 	}
-	struct lket_stack *record = (void *)scratch->record;
-
 	bpf_loop(bytes / sizeof(u64), append_function, &walk, 0);
-	LKET_UNPACKED(record->stack) = id;
-	*(u16 *)(record + 1) = walk.start - sizeof(*record) - 2;
-	if (send_scratch(level, LKET_ID_STACK, walk.start, LKET_NO_TID, 0))
-		TABLE(named_stacks)[id % SMALL_SLOTS] = id;
-	return id;
+	return send_stack_name(scratch, level, id, walk.start);
+}
+
+#define SAMPLED_DEPTH 24
+#define HASHED_WORDS 64
+
+/* A timer lands at any address, so such a stack is known by its names, which recur. */
+LKET_INLINE u64 name_sampled_stack(void *context)
+{
+	struct walk walk = { .level = claim_scratch(0), .start = sizeof(struct lket_stack) + 2 };
+	struct scratch *scratch = scratch_at(walk.level);
+	u64 id = 0;
+
+	if (!scratch)
+		return 0;
+	struct lket_stack *record = (void *)scratch->record;
+	long bytes = bpf_get_stack(context, scratch->work, SAMPLED_DEPTH * sizeof(u64), 0);
+
+	if (bytes > 0) {
+		for (int i = 0; i < HASHED_WORDS; i++)
+			READ_ONCE(((u64 *)record)[i]) = 0;
+		bpf_loop(bytes / sizeof(u64), append_function, &walk, 0);
+		for (int i = 0; i < HASHED_WORDS; i++)
+			id = lket_mix(id, ((u64 *)record)[i]);
+		id = lket_id_of_address(id + walk.start);
+	}
+	if (!id || TABLE(named_stacks)[id % SMALL_SLOTS] == id) {
+		READ_ONCE(scratch->taken) = 0;
+		return id;
+	}
+	return send_stack_name(scratch, walk.level, id, walk.start);
 }
 
 #define NAME_STACK(take, from, kind)                                                               \

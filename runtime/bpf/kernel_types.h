@@ -39,7 +39,15 @@ struct task_group { struct cgroup_subsys_state css; struct cfs_bandwidth cfs_ban
 struct rq { u64 prev_steal_time; };
 struct cfs_rq { struct rq *rq; struct task_group *tg; s64 runtime_remaining; int throttled, throttle_count; };
 struct sched_entity { struct cfs_rq *cfs_rq; struct sched_entity *parent; };
-struct upid { int nr; };
+struct upid { int nr; struct pid_namespace *ns; };
+typedef struct { u32 val; } kuid_t;
+struct cred { kuid_t fsuid; };
+#ifdef __TARGET_ARCH_x86
+struct thread_struct { unsigned long fsbase; };
+#else
+struct thread_struct { struct { unsigned long tp_value; } uw; };
+#endif
+typedef struct { void *vdso; } mm_context_t;
 struct pid { unsigned int level; struct upid numbers[1]; };
 struct qstr { u32 hash; u64 hash_len; const unsigned char *name; };
 struct hlist_bl_node { struct hlist_bl_node **pprev; };
@@ -100,7 +108,7 @@ struct maple_tree { void *ma_root; };
 struct percpu_counter { s64 count; };
 struct mm_rss_stat { int unused; };
 struct mm_struct___atomic { struct mm_rss_stat rss_stat; };
-struct mm_struct { unsigned long task_size, exec_vm, arg_start, arg_end; struct maple_tree mm_mt; struct uprobes_state uprobes_state; struct rw_semaphore mmap_lock; struct percpu_counter rss_stat[4]; };
+struct mm_struct { unsigned long task_size, exec_vm, arg_start, arg_end, start_code, end_code; struct file *exe_file; mm_context_t context; struct maple_tree mm_mt; struct uprobes_state uprobes_state; struct rw_semaphore mmap_lock; struct percpu_counter rss_stat[4]; };
 struct return_instance { unsigned long orig_ret_vaddr; struct return_instance *next; };
 struct uprobe_task { struct return_instance *return_instances; };
 struct vm_area_struct { unsigned long vm_start, vm_end, vm_pgoff, vm_flags; struct mm_struct *vm_mm; struct file *vm_file; struct anon_vma *anon_vma; };
@@ -110,15 +118,17 @@ struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
 	int pid, tgid, prio, on_cpu, exit_state, exit_code, pagefault_disabled, softirq_disable_cnt;
-	unsigned in_iowait : 1, frozen : 1;
+	unsigned in_iowait : 1, frozen : 1, in_execve : 1;
 	struct sched_entity se;
 	struct task_struct *real_parent, *parent, *group_leader;
 	struct list_head tasks;
 	struct sighand_struct *sighand;
 	sigset_t blocked, real_blocked;
 	struct pid *thread_pid;
-	u64 start_time;
-	unsigned long nvcsw;
+	u64 start_time, start_boottime;
+	const struct cred *real_cred;
+	struct thread_struct thread;
+	unsigned long nvcsw, sas_ss_sp, sas_ss_size;
 	char comm[16];
 	struct mm_struct *mm;
 	struct fs_struct *fs;

@@ -36,6 +36,11 @@ LKET_INLINE bool is_poll(u32 number)
 }
 
 #define PROGRAM_COUNTER(registers) (registers)->ip
+#define THREAD_POINTER thread.fsbase
+
+/* In a signal's frame, in words from the address of the alternate stack. */
+#define INTERRUPTED_SP 18
+
 #define NATIVE_ARGUMENT(registers, n)                                                              \
 	((n) == 1   ? (registers)->di                                                              \
 	 : (n) == 2 ? (registers)->si                                                              \
@@ -85,6 +90,8 @@ LKET_INLINE bool is_poll(u32 number)
 }
 
 #define PROGRAM_COUNTER(registers) (registers)->pc
+#define THREAD_POINTER thread.uw.tp_value
+#define INTERRUPTED_SP 52
 #define NATIVE_ARGUMENT(registers, n) ((n) == 1 ? (registers)->orig_x0 : (registers)->regs[(n)-1])
 
 LKET_INLINE void read_frame(struct pt_regs *registers, u64 *to)

@@ -3,6 +3,7 @@
 #ifndef LKET_SHARED_H
 #define LKET_SHARED_H
 
+#include "bpf/runtime_layout.h"
 #include "format/framing.h"
 #include "format/generated/syscall_table.h"
 #include "kernel/tables.h"
@@ -187,10 +188,17 @@ struct thread_slot {
 	__u8 is_blocked;  /* uninterruptibly, since `slept_at` */
 
 	/* With --stacks. */
-	__u8 preemption;
+	__u8 stack_flags;
 	__u16 call_place;
 	__u64 call_began; /* a stamp like `slept_at`, or 0 outside a call */
 } __attribute__((aligned(32)));
+
+/* The recorder lowers these rates while stacks come faster than it should unwind them. */
+struct sampling_rates {
+	__u64 slow_ns;	   /* a call that takes this long gets its stack */
+	__u64 wait_period; /* shorter waits are sampled once in this time, a power of two */
+	__u64 cpu_ticks;   /* one in so many of the timer's ticks takes a sample */
+};
 
 /*
  * The programs' global state. Most tables are direct-mapped caches of what the trace has been told:
@@ -231,7 +239,15 @@ struct tables {
 	struct {
 		__u64 check, frame;
 	} code_pages[SMALL_SLOTS];
-	__u64 samples_begun;
+	__u64 samples_begun, cpu_samples;
+	struct sampling_rates sampling;
+	__u64 woke_for_sample_at;
+	struct runtime_layout runtime_files[RUNTIME_FILE_SLOTS];
+	struct runtime_process runtime_processes[SMALL_SLOTS];
+	__u32 tids_by_local_tid[SMALL_SLOTS];
+	__u32 is_starting; /* see stack_of_sleepers */
+	__u32 pid_level;   /* of the recorder's namespace */
+	__u64 pid_namespace;
 	__u64 learnt_sites[SMALL_SLOTS];      /* see samples.h */
 	__u64 unknown_addresses[SMALL_SLOTS]; /* by process */
 	struct lket_awaited_lock awaited_locks[TASK_SLOTS];

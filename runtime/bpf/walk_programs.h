@@ -38,6 +38,10 @@ SEC("iter/task") int list_tasks(struct bpf_iter__task *context)
 	tables.own_address = &tables;
 	if (!task)
 		return 0;
+	struct pid *own = (void *)lket_address_of(current_task()->thread_pid);
+
+	tables.pid_level = LKET_PEEK(own, level);
+	tables.pid_namespace = (u64)LKET_PEEK(lket_upid_at_level(own, tables.pid_level), ns);
 	listed.local_tid = lket_tid_at_level((void *)lket_address_of(task->thread_pid),
 					     current_task()->thread_pid->level);
 	listed.started = task->start_time;

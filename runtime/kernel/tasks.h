@@ -23,12 +23,15 @@ LKET_INLINE void lket_read_task(struct lket_task *record, struct task_struct *ta
 }
 
 /* A task's id in the pid namespace at that level. */
+LKET_INLINE struct upid *lket_upid_at_level(struct pid *ids, __u32 level)
+{
+	return (struct upid *)((__u64)ids + LKET_OFFSET_OF(struct pid, numbers) +
+			       level * (__u64)LKET_SIZE_OF(struct upid));
+}
+
 LKET_INLINE __u32 lket_tid_at_level(struct pid *ids, __u32 level)
 {
-	__u64 number = (__u64)ids + LKET_OFFSET_OF(struct pid, numbers) +
-		       level * (__u64)LKET_SIZE_OF(struct upid);
-
-	return LKET_PEEK((struct upid *)number, nr);
+	return LKET_PEEK(lket_upid_at_level(ids, level), nr);
 }
 
 #define LKET_MAX_ANCESTORS 1024

@@ -64,6 +64,9 @@ static bool add_at(struct finder *finder, const char *path, const char *name, st
 		       strncmp(name, "/proc/", 6) != 0;
 	struct binary *binary = binary_open(path, is_link ? inside : path, error);
 
+	if (binary)
+		binary_find_debug_file(binary, NULL);
+
 	if (!binary)
 		return false;
 	if (!is_for_this_machine(binary)) {

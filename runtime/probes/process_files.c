@@ -42,9 +42,27 @@ static char *link_to(pid_t pid, const char *line, const char *name)
 					  : xstrdup(program);
 }
 
+/* Once the main thread has exited, only the others still show the process's files. */
+static pid_t living_thread(pid_t pid)
+{
+	AUTO_FREE char *pattern = xasprintf("/proc/%d/task/*/exe", pid);
+	glob_t threads = { 0 };
+	pid_t living = 0;
+
+	glob(pattern, 0, NULL, &threads);
+	for (size_t i = 0; i < threads.gl_pathc && living != pid; i++) {
+		pid_t tid = (pid_t)strtol(strstr(threads.gl_pathv[i], "task/") + 5, NULL, 10);
+
+		if ((!living || tid == pid) && !access(threads.gl_pathv[i], F_OK))
+			living = tid;
+	}
+	globfree(&threads);
+	return living ?: pid;
+}
+
 struct process_files process_files_read(pid_t pid)
 {
-	struct process_files files = { pid };
+	struct process_files files = { pid = pid ? living_thread(pid) : 0 };
 	AUTO_FREE char *path = xasprintf("/proc/%d/maps", pid);
 	AUTO_FREE char *maps = pid ? read_file(path, NULL) : NULL;
 

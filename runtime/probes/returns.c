@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "probes/instructions.h"
+#include "symbols/instructions.h"
 
 /* Bounds the probes that one function costs. A return beyond this limit is not recorded. */
 #define MOST_PIECES 64

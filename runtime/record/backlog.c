@@ -305,6 +305,7 @@ static void see_packet(void *context, const struct lket_packet *header, const vo
 		case LKET_ID_SOCKET:
 		case LKET_ID_STACK:
 		case LKET_ID_CALL_STACK:
+		case LKET_ID_FRAME:
 		case LKET_ID_CGROUP:
 		case LKET_ID_BINARY:
 		case LKET_ID_MEMBERSHIP:

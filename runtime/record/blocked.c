@@ -43,23 +43,20 @@ static void walk(struct drain *drain, const char *program)
 	close(fd);
 }
 
-static void note(struct drain *drain, const char *program_for_stacks)
+void note_what_is_blocked(struct drain *drain)
 {
 	note_suspended_devices(drain->sink);
 	walk(drain, "note_thread_states");
 	walk(drain, "note_holders");
 	if (drain->programs->samples)
-		walk(drain, program_for_stacks);
-}
-
-void note_what_is_blocked(struct drain *drain)
-{
-	note(drain, "stack_of_sleepers");
+		walk(drain, "stack_of_sleepers");
 }
 
 void note_what_is_blocked_at_start(struct drain *drain)
 {
-	note(drain, "stack_of_open_calls");
+	drain->programs->tables->is_starting = true;
+	note_what_is_blocked(drain);
+	drain->programs->tables->is_starting = false;
 }
 
 void write_checkpoint(struct drain *drain)

@@ -3,10 +3,15 @@
 
 #include <stdlib.h>
 
-#include "symbols/unwind.h"
+#include "symbols/languages/jit_map.h"
 
 /* The programs move on to a new layout every second. */
 #define LAYOUT_LIFE_NS 4000000000
+
+/* A target holds descriptors, so it goes after this many such times with no sample. */
+#define TARGET_LIFE 15
+#define MANY_TARGETS 256
+#define MOST_FRAME_NAMES 200000
 
 /* The code mappings of one process, collected from its samples; see bpf/samples.h. */
 struct layout {
@@ -32,16 +37,29 @@ static struct binary *file_of(struct call_stacks *stacks, uint32_t number)
 	return traced_files_use(&stacks->files, number);
 }
 
-static struct code_place find_place(void *context, uint64_t address)
+static struct code_place find_place(void *context, uint64_t address, bool needs_all)
 {
 	struct layout *layout = context;
+	struct call_stacks *stacks = layout->stacks;
 	const struct code_area *area = area_at(layout, address);
 
 	layout->lacked_area |= !area;
+	if (area && area->kind == AREA_VDSO) {
+		stacks->vdso = stacks->vdso ?: binary_of_vdso();
+		return (struct code_place){ LKET_FRAME_VDSO, stacks->vdso, address - area->start };
+	}
 	if (!area || !area->binary)
 		return (struct code_place){ area ? LKET_FRAME_ANONYMOUS : 0 };
-	return (struct code_place){ LKET_FRAME(area->binary, address + area->bias),
-				    file_of(layout->stacks, area->binary) };
+	if (needs_all)
+		traced_files_read_all(&stacks->files, area->binary);
+	struct binary *file = file_of(stacks, area->binary);
+	uint64_t offset = address + area->bias;
+
+	if (area->kind == AREA_MOVED && !file)
+		return (struct code_place){ LKET_FRAME_UNKNOWN };
+	offset += area->kind == AREA_MOVED ? binary_code_offset(file) : 0;
+	return (struct code_place){ LKET_FRAME(area->binary, offset), file,
+				    file ? binary_address_of(file, offset) : 0 };
 }
 
 static struct layout *learn_layout(struct call_stacks *stacks, const struct stack_sample *sample)
@@ -63,32 +81,127 @@ static struct layout *learn_layout(struct call_stacks *stacks, const struct stac
 	return layout;
 }
 
-void call_stacks_resolve(struct call_stacks *stacks, struct lket_thread_stack *note)
+/* A runtime that keeps state stays. Otherwise the latest counts, as it does for the programs. */
+static void adopt_runtime(struct target *target, const struct binary *file, uint64_t load_bias)
 {
-	if (note->stack >= SAMPLES) {
-		note->stack = 0;
-		stacks->missed++;
+	if (!file || !file->runtime || target->state)
 		return;
-	}
-	struct stack_sample *sample = &stacks->programs->samples[note->stack];
-	struct layout *layout = learn_layout(stacks, sample);
-	uint64_t frames[DEEPEST_STACK];
-	uint16_t size = (uint16_t)(sizeof(*frames) * unwind(sample, find_place, layout, frames));
-	uint64_t id = note->stack = lket_mix_bytes(size, frames, size) | 1ull << 63;
+	target->runtime = *file->runtime;
+	target->load_bias = load_bias;
+}
 
-	stacks->programs->tables->learnt_sites[sample->site % SMALL_SLOTS] =
-		layout->lacked_area && !sample->area_count ? 0 : sample->site;
-	__atomic_store_n(&sample->is_taken, 0, __ATOMIC_RELEASE);
-	if (stacks->named[id % SMALL_SLOTS] == id)
+static struct target *target_of(struct call_stacks *stacks, struct layout *layout,
+				const struct stack_sample *sample)
+{
+	struct target *target = map_get(&stacks->targets, sample->process.key);
+
+	if (!target)
+		map_put(&stacks->targets, sample->process.key,
+			target = target_create(&stacks->frame_names));
+	if (sample->runtime)
+		adopt_runtime(target, file_of(stacks, (uint32_t)sample->runtime),
+			      sample->load_bias);
+	/* The programs know a binary only once the recorder has read it. */
+	for (size_t i = 0; !target->runtime.language && i < MIN(sample->area_count, SAMPLE_AREAS);
+	     i++) {
+		struct code_place place = find_place(layout, sample->areas[i].end - 4096, false);
+
+		if (place.address)
+			adopt_runtime(target, place.file,
+				      sample->areas[i].end - 4096 - place.address);
+	}
+	return target;
+}
+
+/* A frame is named again once another has taken its slot, because record/backlog.c then forgets it.
+ */
+static void name_frame(struct call_stacks *stacks, uint64_t frame)
+{
+	if (stacks->named_frames[frame % SMALL_SLOTS] == frame ||
+	    !frame_name_of(&stacks->frame_names, frame))
 		return;
+	stacks->named_frames[frame % SMALL_SLOTS] = frame;
+	vector_push(&stacks->new_frames, frame);
+}
+
+static uint64_t name_stack(struct call_stacks *stacks, const struct unwinding *unwinding,
+			   uint64_t flags)
+{
+	uint16_t size = (uint16_t)(sizeof(*unwinding->frames) * unwinding->count);
+	uint64_t id = lket_mix_bytes(size, unwinding->frames, size) >> 2 | 1ull << 63 | flags;
+
+	for (size_t i = 0; i < unwinding->count; i++)
+		name_frame(stacks, unwinding->frames[i]);
+	if (unwinding->remark)
+		name_frame(stacks,
+			   frame_named(&stacks->frame_names,
+				       (struct source_place){ unwinding->remark,
+							      .kind = LKET_CODE_KIND_REMARK }));
+	if (stacks->named[id % SMALL_SLOTS] == id)
+		return id;
 	stacks->named[id % SMALL_SLOTS] = id;
 	buffer_add(&stacks->new_names, &id, sizeof(id));
 	buffer_add(&stacks->new_names, &size, sizeof(size));
-	buffer_add(&stacks->new_names, frames, size);
+	buffer_add(&stacks->new_names, unwinding->frames, size);
+	return id;
 }
 
-void call_stacks_write(struct call_stacks *stacks, struct sink *sink)
+/* Returns the id of the sample's stack, and frees the sample. */
+static uint64_t resolve(struct call_stacks *stacks, uint64_t number, uint64_t time, uint64_t flags)
 {
+	struct stack_sample *sample = &stacks->programs->samples[number];
+	struct layout *layout = learn_layout(stacks, sample);
+	struct unwinding unwinding = { target_of(stacks, layout, sample), find_place, layout };
+
+	target_begin_sample(unwinding.target, sample, time);
+	unwind(&unwinding);
+	bool knows_all = sample->area_count ? sample->runtime || !unwinding.target->runtime.language
+					    : !layout->lacked_area;
+
+	stacks->programs->tables->learnt_sites[sample->site % SMALL_SLOTS] =
+		knows_all ? sample->site : 0;
+	__atomic_store_n(&sample->is_taken, 0, __ATOMIC_RELEASE);
+	return name_stack(stacks, &unwinding, flags);
+}
+
+void call_stacks_resolve(struct call_stacks *stacks, struct lket_thread_stack *note, uint64_t time)
+{
+	stacks->missed += note->stack >= SAMPLES;
+	note->stack = note->stack < SAMPLES ? resolve(stacks, note->stack, time, 0) : 0;
+}
+
+void call_stacks_resolve_sample(struct call_stacks *stacks, struct lket_sample *note, uint64_t time)
+{
+	note->stack =
+		note->stack < SAMPLES ? resolve(stacks, note->stack, time, LKET_SAMPLED_STACK) : 0;
+}
+
+static void write_frames(struct call_stacks *stacks, struct sink *sink)
+{
+	vector_for_each(frame, &stacks->new_frames) {
+		const struct source_place *place = frame_name_of(&stacks->frame_names, *frame);
+
+		if (!place)
+			continue;
+		struct lket_frame *record = sink_record(sink, LKET_ID_FRAME, sizeof(*record), 0);
+
+		record->frame = *frame;
+		record->kind = (uint8_t)place->kind;
+		record->line = place->line;
+		sink_put_text(sink, place->function);
+		sink_put_text(sink, place->file ?: "");
+	}
+	stacks->new_frames.count = 0;
+}
+
+bool call_stacks_write(struct call_stacks *stacks, struct sink *sink)
+{
+	vector_for_each(frame, &stacks->frame_names.completed)
+		name_frame(stacks, *frame);
+	stacks->frame_names.completed.count = 0;
+	bool has_any = stacks->new_names.size || stacks->new_frames.count;
+
+	write_frames(stacks, sink);
 	for (size_t at = 0; at < stacks->new_names.size;) {
 		const char *fields = stacks->new_names.bytes + at;
 		uint16_t frames_size;
@@ -102,6 +215,7 @@ void call_stacks_write(struct call_stacks *stacks, struct sink *sink)
 		at += size;
 	}
 	stacks->new_names.size = 0;
+	return has_any;
 }
 
 static void layout_destroy(void *layout)
@@ -128,17 +242,51 @@ static void forget_old_layouts(struct call_stacks *stacks)
 	stacks->layouts = kept;
 }
 
+/* Only a target that has read from its process has anything that is worth keeping for long. */
+static void forget_idle_targets(struct call_stacks *stacks)
+{
+	unsigned life = stacks->targets.count > MANY_TARGETS ? 1 : TARGET_LIFE;
+	struct map kept = { 0 };
+
+	map_for_each(slot, &stacks->targets) {
+		struct target *target = slot->value;
+
+		if (++target->idle_rounds > (target->state || target->jit ? life : 1))
+			target_destroy(target);
+		else
+			map_put(&kept, slot->key, target);
+	}
+	map_free(&stacks->targets, NULL);
+	stacks->targets = kept;
+}
+
+void call_stacks_finish(struct call_stacks *stacks)
+{
+	map_free(&stacks->targets, target_destroy);
+}
+
 void call_stacks_tidy(struct call_stacks *stacks, uint64_t now)
 {
 	if (now - stacks->tidied_at >= LAYOUT_LIFE_NS) {
 		stacks->tidied_at = now;
 		forget_old_layouts(stacks);
+		forget_idle_targets(stacks);
+	}
+	map_for_each(slot, &stacks->targets)
+		jit_map_catch_up(slot->value, false);
+	if (stacks->frame_names.all.count > MOST_FRAME_NAMES) {
+		call_stacks_finish(stacks);
+		frame_names_forget(&stacks->frame_names);
 	}
 	traced_files_tidy(&stacks->files, now);
 }
 
 void call_stacks_free(struct call_stacks *stacks)
 {
+	call_stacks_finish(stacks);
+	frame_names_forget(&stacks->frame_names);
+	free(stacks->new_frames.items);
+	binary_close(stacks->vdso);
 	traced_files_free(&stacks->files);
 	map_free(&stacks->layouts, layout_destroy);
 	buffer_free(&stacks->new_names);

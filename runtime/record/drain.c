@@ -132,7 +132,7 @@ static void release(struct drain *drain, struct cpu_reader *reader)
 
 /* The slow path of scan_records(), for a record that is out of order or a control record. */
 static void handle_unusual_record(struct drain *drain, struct lket_record *record,
-				  uint64_t latest_stamp)
+				  uint64_t latest_stamp, uint64_t floor)
 {
 	/*
 	 * The epoch has two bits, so a writer that stalls through four changes can still commit an
@@ -142,11 +142,15 @@ static void handle_unusual_record(struct drain *drain, struct lket_record *recor
 	if ((int64_t)((record->stamp | UINT16_MAX) - latest_stamp) < 0)
 		record->stamp = (latest_stamp & ~(uint64_t)UINT16_MAX) | (uint16_t)record->stamp;
 	if (LKET_ID_GROUP(record->stamp) == LKET_ID_GROUP(LKET_ID_DESCRIBE)) {
+		uint64_t time = lket_record_time(record, floor);
+
 		drain->sink->events--;
 		if ((uint16_t)record->stamp == LKET_ID_BINARY)
 			traced_files_fill_build_id(&drain->stacks.files, (void *)record);
 		if ((uint16_t)record->stamp == LKET_ID_THREAD_STACK)
-			call_stacks_resolve(&drain->stacks, (void *)record);
+			call_stacks_resolve(&drain->stacks, (void *)record, time);
+		if ((uint16_t)record->stamp == LKET_ID_SAMPLE)
+			call_stacks_resolve_sample(&drain->stacks, (void *)record, time);
 		if ((uint16_t)record->stamp == LKET_ID_DEVICE)
 			vector_push(&drain->new_devices, ((struct lket_device *)record)->device);
 	}
@@ -165,7 +169,7 @@ static size_t scan_records(struct drain *drain, __u8 *payload, size_t limit, uin
 					     (uint8_t)record->stamp ==
 						     LKET_ID_GROUP(LKET_ID_DESCRIBE),
 				     0))
-			handle_unusual_record(drain, record, stamp);
+			handle_unusual_record(drain, record, stamp, *time);
 		stamp = record->stamp;
 		count++;
 		at += record->total_size;
@@ -241,9 +245,8 @@ static uint64_t look_at_ring(struct cpu_reader *reader, uint64_t now)
  */
 static void write_names(struct drain *drain)
 {
-	bool has_any = drain->new_devices.count || drain->stacks.new_names.size;
+	bool has_any = call_stacks_write(&drain->stacks, drain->sink) || drain->new_devices.count;
 
-	call_stacks_write(&drain->stacks, drain->sink);
 	vector_for_each(device, &drain->new_devices)
 		write_alias(drain->sink, *device);
 	if (has_any && drain->sink->own_used)
@@ -467,5 +470,7 @@ uint64_t drain_finish(struct drain *drain)
 		return sink->horizon;
 	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++)
 		drain_ring(drain, &drain->readers[cpu], drain->readers[cpu].end, now);
+	call_stacks_finish(&drain->stacks);
+	write_names(drain);
 	return now;
 }

@@ -31,6 +31,7 @@ struct record_options {
 	request_list probes;
 	bool no_children; /* --no-children */
 	bool with_stacks, with_arguments;
+	bool needs_every_stack;	 /* of a slow operation, whatever the load */
 	uint64_t stacks_from_ns; /* how slow an operation must be to get its own; 0 for never */
 
 	/* For lket top. */

@@ -36,7 +36,7 @@ static const struct program_row rows[] = {
 	{ "stack_at_entry", .role = TAKES_STACKS, .is_for_stacks = true },
 	{ "stack_at_return", .role = TAKES_STACKS, .is_for_stacks = true },
 	{ "stack_at_switch", .role = TAKES_STACKS, .is_for_stacks = true, .is_atomic = true },
-	{ "stack_of_open_calls", .role = WALKS_TASKS, .is_for_stacks = true },
+	{ "sample_cpu", .role = SAMPLES_CPUS, .is_for_stacks = true },
 	{ "stack_of_sleepers", .role = WALKS_TASKS, .is_for_stacks = true },
 	{ "probe_in_user", .role = PROBES_USER_CODE },
 	{ "probe_in_kernel", .role = PROBES_TRACEPOINTS },

@@ -10,6 +10,7 @@ enum program_role {
 	RECORDS_EVENT,
 	KEEPS_TABLES, /* always runs, whatever the events */
 	TAKES_STACKS, /* of slow operations; no event is lost if it is skipped */
+	SAMPLES_CPUS, /* runs by a timer on each CPU */
 	WALKS_TASKS,  /* runs when the recorder reads from it */
 	PROBES_USER_CODE,
 	PROBES_TRACEPOINTS,

@@ -333,13 +333,16 @@ bool programs_load(struct programs *programs, const struct settings *settings, i
 	return true;
 }
 
+int programs_fd(const struct programs *programs, const char *name)
+{
+	return bpf_program__fd(find_hook(programs, name)->program);
+}
+
 struct probe_programs programs_for_probes(const struct programs *programs)
 {
-	return (struct probe_programs){
-		bpf_program__fd(find_hook(programs, "probe_in_user")->program),
-		bpf_program__fd(find_hook(programs, "probe_in_kernel")->program),
-		map_fd(programs, "sites")
-	};
+	return (struct probe_programs){ programs_fd(programs, "probe_in_user"),
+					programs_fd(programs, "probe_in_kernel"),
+					map_fd(programs, "sites") };
 }
 
 int programs_walk_tasks(struct programs *programs, const char *name, struct error *error)

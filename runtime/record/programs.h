@@ -78,6 +78,8 @@ struct probe_programs programs_for_probes(const struct programs *programs);
 bool programs_load(struct programs *programs, const struct settings *settings, int cgroup_fd,
 		   struct error *error);
 
+int programs_fd(const struct programs *programs, const char *name);
+
 /* Returns a descriptor, or -1. Reading it runs the named program on each task in turn. */
 int programs_walk_tasks(struct programs *programs, const char *name, struct error *error);
 

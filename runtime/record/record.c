@@ -235,6 +235,7 @@ static void record(struct run *run)
 			late_modules_poll(&session->modules, note_unattached, &session->drain);
 		if (!storage_is_congested(&session->storage))
 			drain_rings(&session->drain, now >= next_tick);
+		sampling_adjust(&session->sampling, now);
 		storage_poll(&session->storage);
 		checkpoint_if_due(run, now);
 		if (now >= next_tick)

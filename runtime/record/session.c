@@ -217,6 +217,8 @@ bool session_start(struct session *session, struct error *error)
 	if (options->trigger_ns)
 		filters_mark_forks(roles);
 	memcpy(session->programs.tables->roles, roles, sizeof(roles));
+	sampling_prepare(&session->sampling, &session->programs, settings.stacks_from_ns,
+			 !options->needs_every_stack);
 	drain_prepare(&session->drain, &session->programs, settings.ring_size);
 	session->modules = (struct late_modules){ &session->programs, settings };
 	session->storage = (struct storage){ options, &session->programs, &session->plan };
@@ -229,12 +231,15 @@ bool session_start(struct session *session, struct error *error)
 		       programs_attach(&session->programs, error) &&
 		       attach_probes(session, error) && begin_trace(session, &tasks, target, error);
 
+	if (started)
+		sampling_start(&session->sampling, &session->programs);
 	free(tasks.items);
 	return started;
 }
 
 void session_detach(struct session *session)
 {
+	sampling_stop(&session->sampling);
 	late_modules_end(&session->modules);
 	programs_free(&session->programs);
 	probes_detach(&session->probe_fds);

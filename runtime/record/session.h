@@ -5,6 +5,7 @@
 
 #include "record/command.h"
 #include "record/late_modules.h"
+#include "record/sampling.h"
 #include "record/storage.h"
 
 struct session {
@@ -14,6 +15,7 @@ struct session {
 	struct plan plan;
 	number_list probe_fds;
 	struct storage storage;
+	struct sampling sampling;
 	struct drain drain;
 	struct command command;
 	VECTOR(int) target_fds; /* readable once a process of -p has ended */

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "common/threads.h"
+#include "symbols/languages/language.h"
 
 /*
  * The wait for a file is short, because the rings fill meanwhile. Once MOST_STUCK threads are
@@ -28,13 +29,16 @@
 #define GRACE_ROUNDS 3
 
 struct known_binary {
+	struct tables *tables;
+	uint32_t number;
 	char *path;
 	uint32_t pid;
 	uint64_t inode;
 
 	pthread_t reader;
-	bool is_being_read;
-	struct binary *file; /* NULL until it is read, and if it cannot be */
+	bool is_being_read, reads_all;
+	struct binary *file;	      /* NULL until it is read, and if it cannot be */
+	struct binary *first_reading; /* if `file` is the second; a sample may still use it */
 
 	bool is_in_trace; /* with its build id */
 	unsigned idle_rounds, expired_rounds;
@@ -67,27 +71,53 @@ static void *read_file(void *context)
 		file = open_if_same(known, mapped.gl_pathv[i]);
 	globfree(&mapped);
 	if (file)
-		binary_keep_only_frames(file);
+		binary_keep_only_frames(file, known->reads_all);
 	return file;
+}
+
+/* The programs must not see a layout that is half written. */
+static void publish_runtime(const struct known_binary *known)
+{
+	struct runtime_layout *slot =
+		&known->tables->runtime_files[known->number % RUNTIME_FILE_SLOTS];
+
+	if (!known->file || !known->file->runtime || slot->binary == known->number)
+		return;
+	__atomic_store_n(&slot->binary, 0, __ATOMIC_SEQ_CST);
+	*slot = known->file->runtime->layout;
+	__atomic_store_n(&slot->binary, known->number, __ATOMIC_SEQ_CST);
+}
+
+static void end_reading(struct known_binary *known, struct binary *file)
+{
+	known->is_being_read = false;
+	if (!file)
+		return;
+	known->first_reading = known->file;
+	known->file = file;
+	publish_runtime(known);
 }
 
 static bool is_being_read(struct known_binary *known)
 {
-	if (known->is_being_read && !pthread_tryjoin_np(known->reader, (void **)&known->file))
-		known->is_being_read = false;
+	void *file;
+
+	if (known->is_being_read && !pthread_tryjoin_np(known->reader, &file))
+		end_reading(known, file);
 	return known->is_being_read;
 }
 
 static void begin_reading(struct traced_files *files, struct known_binary *known)
 {
 	size_t stuck = 0;
+	void *file;
 
 	map_for_each(slot, &files->by_number)
 		stuck += is_being_read(slot->value);
-	known->is_being_read =
-		stuck < MOST_STUCK && thread_start(&known->reader, read_file, known) &&
-		!thread_join_within(known->reader, READ_TIMEOUT_NS / (1 + stuck * stuck),
-				    (void **)&known->file);
+	known->is_being_read = stuck < MOST_STUCK && thread_start(&known->reader, read_file, known);
+	if (known->is_being_read &&
+	    thread_join_within(known->reader, READ_TIMEOUT_NS / (1 + stuck * stuck), &file))
+		end_reading(known, file);
 }
 
 /* Finds it or adds it, and notes that it is in use. */
@@ -97,6 +127,8 @@ static struct known_binary *touch(struct traced_files *files, uint32_t number)
 
 	if (!known)
 		map_put(&files->by_number, number, known = NEW(struct known_binary));
+	known->tables = files->programs->tables;
+	known->number = number;
 	known->idle_rounds = known->expired_rounds = 0;
 	return known;
 }
@@ -136,7 +168,19 @@ struct binary *traced_files_use(struct traced_files *files, uint32_t number)
 {
 	struct known_binary *known = touch(files, number);
 
-	return is_being_read(known) ? NULL : known->file;
+	is_being_read(known);
+	publish_runtime(known);
+	return known->file;
+}
+
+void traced_files_read_all(struct traced_files *files, uint32_t number)
+{
+	struct known_binary *known = touch(files, number);
+
+	if (!known->file || known->reads_all || is_being_read(known))
+		return;
+	known->reads_all = true;
+	begin_reading(files, known);
 }
 
 /* An entry that a thread is still reading is leaked, since that thread uses it. */
@@ -147,6 +191,7 @@ static void destroy(void *context)
 	if (is_being_read(known))
 		return;
 	binary_close(known->file);
+	binary_close(known->first_reading);
 	free(known->path);
 	free(known);
 }

@@ -28,6 +28,9 @@ bool traced_files_contain(const struct traced_files *files, uint32_t number);
 /* NULL if it has not been read. */
 struct binary *traced_files_use(struct traced_files *files, uint32_t number);
 
+/* Reads the file once more, for code that its main unwind table does not cover. */
+void traced_files_read_all(struct traced_files *files, uint32_t number);
+
 /*
  * Drops the files that are no longer used. Makes the BPF programs name a file again if its build id
  * is not in the trace yet.

@@ -31,7 +31,7 @@ def meaning_of(text):
 @pytest.mark.integration("aarch64")
 def test_a_library_is_decoded_as_objdump_does(tmp_path, tools, library, flags):
     subprocess.run(["gcc", "-shared", "-fPIC", *flags, f"-I{SOURCE}/runtime", "-o", tmp_path / "so",
-                    SOURCE / "runtime/probes/instructions.c"], check=True)
+                    SOURCE / "runtime/symbols/instructions.c"], check=True)
     decode = ctypes.CDLL(tmp_path / "so").instruction_decode
     decode.restype = ctypes.c_bool
     decode.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64, ctypes.c_void_p]

@@ -36,6 +36,7 @@ enum {
 	TRACEPOINT,
 	STACKS,
 	SLOW_STACKS,
+	NO_STACKS,
 	ARGS,
 	NO_CHILDREN,
 	WEIGHT,
@@ -63,8 +64,11 @@ const struct option_row record_option_rows[] = {
 	{ "light", LIGHT, NULL,
 	  "Record only waits. A call that never blocks then costs nothing, and is not seen." },
 	{ "stacks", STACKS, NULL,
-	  "Record the user stack of each operation that takes 1 ms or more, and of each probe." },
+	  "Record the user stack of each operation that takes 1 ms or more and of each probe, and "
+	  "sample shorter waits and time on a CPU. lket why does this by default, except for "
+	  "probes." },
 	{ "slow-stacks", SLOW_STACKS, "TIME", "Do the same for operations that take this long." },
+	{ "no-stacks", NO_STACKS, NULL, "Take no stacks and no samples." },
 	{ "args", ARGS, NULL,
 	  "Record the first 1,024 bytes of each new program's arguments. They may hold secrets." },
 	{ .help = "How to record" },
@@ -119,6 +123,7 @@ struct parser {
 	struct probe_options for_all_probes;
 	bool needs_probe;
 	const struct more_options *more;
+	bool refuses_stacks;
 	int count;
 	char **arguments;
 };
@@ -273,8 +278,11 @@ static bool apply(void *context, int code, const char *name, const char *value, 
 	case ARGS:
 		options->with_arguments = true;
 		break;
+	case NO_STACKS:
+		parser->refuses_stacks = true;
+		return true;
 	case SLOW_STACKS:
-		options->with_stacks = true;
+		options->with_stacks = options->needs_every_stack = true;
 		return parse_duration("--slow-stacks", value, &options->stacks_from_ns, error) &&
 		       (options->stacks_from_ns || fail(error, "--slow-stacks is 0"));
 	case 'p':
@@ -352,14 +360,20 @@ static bool check_bounds(struct record_options *options, struct error *error)
 	return true;
 }
 
-static bool check_stacks(struct record_options *options, struct error *error)
+static bool check_stacks(const struct parser *parser, struct error *error)
 {
+	struct record_options *options = parser->options;
 	bool has_operations = events_show_operations(&options->selection);
+
+	if (parser->refuses_stacks)
+		return !options->with_stacks ||
+		       fail(error, "--no-stacks does not go with --stacks or --slow-stacks");
 
 	if (!has_operations && options->with_stacks &&
 	    (options->stacks_from_ns || !options->probes.count))
 		return fail(error, "--stacks needs a probe, or operations: add syscall to -e");
-	if (has_operations && options->with_stacks && !options->stacks_from_ns)
+	if (has_operations && (options->with_stacks || parser->more->takes_stacks) &&
+	    !options->stacks_from_ns)
 		options->stacks_from_ns = DEFAULT_STACKS_FROM_NS;
 	return true;
 }
@@ -385,7 +399,7 @@ bool record_options_parse(struct record_options *options, int count, char **argu
 		valid = events_select(&options->selection, &parser.events, options->is_light,
 				      options->trigger_ns, error) &&
 			check_scope(options, error) && check_bounds(options, error) &&
-			check_stacks(options, error);
+			check_stacks(&parser, error);
 	if (valid && !options->answered && parser.needs_probe && !options->probes.count)
 		valid = fail(error, "--weight, --sample and --entry-only need --usdt, "
 				    "--uprobe or --tracepoint");

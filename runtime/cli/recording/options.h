@@ -12,6 +12,7 @@ struct more_options {
 	const struct option_row *rows; /* may be NULL */
 	option_handler *handle;
 	void *context;
+	bool takes_stacks; /* by default */
 };
 
 #define FIRST_MORE_OPTION 1024

@@ -172,12 +172,15 @@ static int show(void *context, const struct storage *storage, int status)
 	const struct record_options *options = storage->options;
 	struct why *why = context;
 
-	/* The programs of a process in a container are not under the same paths here. */
+	/* A process's programs may be in a container, and its own may have been replaced. */
 	vector_for_each(pid, &options->pids) {
 		AUTO_FREE char *root = xasprintf("/proc/%u/root", *pid);
+		AUTO_FREE char *program = xasprintf("/proc/%u/exe", *pid);
 
-		if (options->with_stacks && !access(root, X_OK))
-			converter_add_option(&why->command, "symbols", root);
+		if ((!options->with_stacks && !options->stacks_from_ns) || access(root, X_OK))
+			continue;
+		converter_add_option(&why->command, "symbols", root);
+		converter_add_option(&why->command, "symbols", program);
 	}
 	if (!storage->held.count && !storage->is_stalled) {
 		if (!status)
@@ -206,8 +209,10 @@ int why_command(int count, char **arguments)
 	struct error *error = &why.error;
 	int status = 0;
 
-	if (!record_options_parse(&options, count, arguments,
-				  &(struct more_options){ option_rows, apply, &why }, error) ||
+	if (!record_options_parse(
+		    &options, count, arguments,
+		    &(struct more_options){ option_rows, apply, &why, .takes_stacks = true },
+		    error) ||
 	    (!options.answered &&
 	     (!check_output(&why, &options, error) || !check_command(options.command, error)))) {
 		status = EXIT_USAGE;

@@ -94,15 +94,16 @@
 	X(debugger_tid) X(depth) X(device) X(device_state) X(direction) X(disk) X(disk_name) \
 	X(disposition) X(dropped) X(earlier_bytes) X(echo_ms) X(elevator) X(entered) X(error) \
 	X(event) X(evictor_comm) X(evictor_tid) X(fd) X(fd2) X(file) X(file2) X(file_system) \
-	X(flags) X(frames) X(from_device) X(from_sector) X(functions) X(goes_on) X(guards) \
-	X(has_timeout) X(hints) X(holder_comm) X(holder_tid) X(host) X(host_status) X(inode) \
-	X(interface) X(io) X(iowait) X(kernel) X(khz) X(kind) X(label) X(length) X(limit_bytes) \
-	X(local_address) X(local_port) X(local_tid) X(lock_id) X(lun) X(machine) X(major) \
-	X(minor) X(name) X(names) X(network) X(new_name) X(next_comm) X(next_pid) X(next_prio) \
-	X(next_tid) X(nr) X(ns) X(number) X(offset) X(old_name) X(old_tid) X(on_stack) X(op) \
-	X(opcode) X(operation) X(origin) X(out_of_order) X(owner_comm) X(owner_tid) X(packets) \
-	X(pages) X(parent) X(partition) X(path) X(path2) X(peer) X(period_us) X(pid) X(port) \
-	X(ppid) X(present) X(prev_pid) X(prev_prio) X(prev_state) X(prev_tid) X(proc) X(program) \
+	X(flags) X(frame) X(frames) X(from_device) X(from_sector) X(function) X(functions) \
+	X(goes_on) X(guards) X(has_timeout) X(hints) X(holder_comm) X(holder_tid) X(host) \
+	X(host_status) X(inode) X(interface) X(io) X(iowait) X(kernel) X(kernel_stack) X(khz) \
+	X(kind) X(label) X(length) X(limit_bytes) X(line) X(local_address) X(local_port) \
+	X(local_tid) X(lock_id) X(lun) X(machine) X(major) X(minor) X(name) X(names) X(network) \
+	X(new_name) X(next_comm) X(next_pid) X(next_prio) X(next_tid) X(nr) X(ns) X(number) \
+	X(offset) X(old_name) X(old_tid) X(on_cpu) X(on_stack) X(op) X(opcode) X(operation) \
+	X(origin) X(out_of_order) X(owner_comm) X(owner_tid) X(packets) X(pages) X(parent) \
+	X(partition) X(path) X(path2) X(peer) X(period) X(period_us) X(pid) X(port) X(ppid) \
+	X(present) X(prev_pid) X(prev_prio) X(prev_state) X(prev_tid) X(proc) X(program) \
 	X(protocol) X(qdisc) X(quota_us) X(reader_pid) X(realtime_offset) X(reason) X(received) \
 	X(recorder) X(recording) X(remaining) X(request) X(result) X(ret) X(retransmissions) \
 	X(retry) X(role) X(round_trip_ns) X(rpc) X(scheduler) X(sector) X(segments) \

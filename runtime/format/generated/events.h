@@ -274,6 +274,13 @@ enum lket_stop_kind {
 	LKET_STOP_KIND_FREEZER = 2,
 };
 
+enum lket_code_kind {
+	LKET_CODE_KIND_PROGRAM = 0,
+	LKET_CODE_KIND_LIBRARY = 1,
+	LKET_CODE_KIND_RUNTIME = 2,
+	LKET_CODE_KIND_REMARK = 3,
+};
+
 enum lket_transport {
 	LKET_TRANSPORT_TCP = 6,
 	LKET_TRANSPORT_UDP = 17,
@@ -733,6 +740,34 @@ struct lket_in_call {
 	__u32 tid;
 	__u16 syscall;
 	__u64 ns;
+} LKET_PACKED;
+
+#define LKET_ID_SAMPLE LKET_ID(1, 41)
+struct lket_sample {
+	struct lket_record header;
+	__u32 tid;
+	__u8 on_cpu;
+	__u64 stack;
+	__u64 kernel_stack;
+	__u64 at;
+	__u64 period;
+} LKET_PACKED;
+
+#define LKET_ID_INTERPRETER_LOCK LKET_ID(1, 42)
+struct lket_interpreter_lock {
+	struct lket_record header;
+	__u32 tid;
+	__u32 holder_tid;
+} LKET_PACKED;
+
+#define LKET_ID_FRAME LKET_ID(1, 43)
+struct lket_frame {
+	struct lket_record header;
+	__u64 frame;
+	__u8 kind;
+	__u32 line;
+	/* then TEXT function */
+	/* then TEXT file */
 } LKET_PACKED;
 
 #define LKET_ID_SYSCALL_ENTRY LKET_ID(2, 1)
@@ -1633,7 +1668,10 @@ struct lket_socket_send {
 	X(LKET_ID_CHANNEL, "lket.channel", "lket", "UINT32:UINT8:UINT16:UINT64:UINT32:UINT16:UINT16:UINT64:UINT64:UINT32:UINT32:UINT32:UINT32:UINT32:UINT16:TEXT:TEXT", "tid:kind:flags:file:reader_pid:local_port:port:address_start:address_end:segments:retransmissions:out_of_order:sending_ticks:closed_ticks:echo_ms:interface:qdisc", ":enum(0=pipe,1=unix,2=terminal,3=tcp,4=udp):flags(1=client,2=in_event_loop,4=only_socket,8=connecting,16=asked,32=readable,64=unsent,128=retransmitting,256=window_closed,512=in_qdisc,1024=download,2048=stopped)::::::::::::::", "") \
 	X(LKET_ID_STOPPED, "lket.stopped", "lket", "UINT32:UINT8:UINT32", "tid:kind:debugger_tid", ":enum(0=signal,1=debugger,2=freezer):", "") \
 	X(LKET_ID_NFS_MOUNT, "lket.nfs_mount", "lket", "UINT32:TEXT:TEXT", "tid:server:path", "::", "") \
-	X(LKET_ID_IN_CALL, "lket.in_call", "lket", "UINT32:UINT16:UINT64", "tid:syscall:ns", ":syscall:", "")
+	X(LKET_ID_IN_CALL, "lket.in_call", "lket", "UINT32:UINT16:UINT64", "tid:syscall:ns", ":syscall:", "") \
+	X(LKET_ID_SAMPLE, "lket.sample", "lket", "UINT32:UINT8:UINT64:UINT64:UINT64:UINT64", "tid:on_cpu:stack:kernel_stack:at:period", "::::time:", "") \
+	X(LKET_ID_INTERPRETER_LOCK, "lket.interpreter_lock", "lket", "UINT32:UINT32", "tid:holder_tid", ":", "") \
+	X(LKET_ID_FRAME, "lket.frame", "lket", "UINT64:UINT8:UINT32:TEXT:TEXT", "frame:kind:line:function:file", ":enum(0=program,1=library,2=runtime,3=remark):::", "")
 
 #define LKET_EVENTS(X) \
 	X(LKET_ID_SYSCALL_ENTRY, "syscall.entry", "syscall", "UINT16:SAME:SAME:PRESENT:INT32?:UINT64?:UINT64?:INT64?:UINT32?:TEXT:TEXT:INT32?:UINT64?", "name:nr:abi:present:fd:file:size:offset:flags:path:path2:fd2:file2", "syscall:syscall_number:syscall_abi:::file:::syscall_flags::::file", "A task enters a system call.") \

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "probes/instructions.h"
+#include "symbols/instructions.h"
 
 #include <string.h>
 

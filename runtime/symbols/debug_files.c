@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "symbols/debug_files.h"
+
+#include <elfutils/libdwelf.h>
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "common/buffer.h"
+
+#define SYSTEM_FOLDER "/usr/lib/debug"
+#define COMPRESSED_BY_ZSTD 2
+#define LARGEST_SECTION (4ull << 30)
+
+static Dwfl_Module *report(Dwfl *session, const struct binary *binary)
+{
+	int fd = fcntl(binary->fds[0], F_DUPFD_CLOEXEC, 0);
+	Dwfl_Module *module =
+		fd >= 0 ? dwfl_report_elf(session, "", binary->known_as, fd, 0, true) : NULL;
+
+	if (!module && fd >= 0)
+		close(fd);
+	dwfl_report_end(session, NULL, NULL);
+	return module;
+}
+
+int debug_file_open(const struct binary *binary, const string_list *folders)
+{
+	struct buffer places = { 0 };
+	GElf_Word checksum = 0;
+	const char *link = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
+	AUTO_FREE char *here = getcwd(NULL, 0);
+	AUTO_FREE char *found = NULL;
+
+	/* A folder may also be the root of a container, or of a copy of another machine. */
+	for (size_t i = 0; folders && i < folders->count; i++) {
+		const char *folder = folders->items[i], *above = *folder != '/' && here ? here : "";
+
+		buffer_printf(&places, "%s/%s:%s/%s" SYSTEM_FOLDER ":", above, folder, above,
+			      folder);
+	}
+	buffer_printf(&places, ":.debug:" SYSTEM_FOLDER);
+	Dwfl_Callbacks callbacks = { .debuginfo_path = &places.bytes };
+	Dwfl *session = dwfl_begin(&callbacks);
+	Dwfl_Module *module = session ? report(session, binary) : NULL;
+	const unsigned char *id;
+	bool can_verify =
+		module && (link || dwfl_module_build_id(module, &id, &(GElf_Addr){ 0 }) > 0);
+	int fd = can_verify ? dwfl_standard_find_debuginfo(module, NULL, "", 0, binary->known_as,
+							   link, checksum, &found)
+			    : -1;
+
+	dwfl_end(session);
+	buffer_free(&places);
+	return fd;
+}
+
+static int find_nothing(Dwfl_Module *module, void **context, const char *name, Dwarf_Addr base,
+			const char *path, const char *link, GElf_Word checksum, char **found)
+{
+	return -1;
+}
+
+void debug_add_packed_symbols(struct binary *binary)
+{
+	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_nothing };
+	GElf_Shdr header;
+	Dwfl *session = binary_section(binary->elf, ".gnu_debugdata", &header)
+				? dwfl_begin(&callbacks)
+				: NULL;
+	Dwfl_Module *module = session ? report(session, binary) : NULL;
+
+	for (int i = 1, count = module ? dwfl_module_getsymtab(module) : 0; i < count; i++) {
+		GElf_Sym entry;
+		GElf_Addr address;
+		const char *name =
+			dwfl_module_getsym_info(module, i, &entry, &address, NULL, NULL, NULL);
+
+		if (!name || entry.st_shndx == SHN_UNDEF || GELF_ST_TYPE(entry.st_info) != STT_FUNC)
+			continue;
+		vector_push(&binary->owned, xstrdup(name));
+		vector_push(&binary->symbols,
+			    (struct symbol){ binary->owned.items[binary->owned.count - 1], address,
+					     entry.st_size, STT_FUNC,
+					     GELF_ST_BIND(entry.st_info) });
+	}
+	dwfl_end(session);
+}
+
+/* Debian 12's libelf decompresses only zlib. */
+static void decompress_zstd(struct binary *binary, Elf_Scn *section)
+{
+	GElf_Shdr header;
+	GElf_Chdr packing;
+
+	if (!gelf_getshdr(section, &header) || !gelf_getchdr(section, &packing) ||
+	    packing.ch_type != COMPRESSED_BY_ZSTD || packing.ch_size > LARGEST_SECTION)
+		return;
+	Elf_Data *data = elf_getdata(section, NULL);
+	char *bytes = data && data->d_size > sizeof(packing) ? malloc(packing.ch_size) : NULL;
+
+	if (!bytes)
+		return;
+	vector_push(&binary->owned, bytes);
+	if (ZSTD_decompress(bytes, packing.ch_size, (char *)data->d_buf + sizeof(packing),
+			    data->d_size - sizeof(packing)) != packing.ch_size)
+		return;
+	header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+	gelf_update_shdr(section, &header);
+	data->d_buf = bytes;
+	data->d_size = packing.ch_size;
+	data->d_type = ELF_T_BYTE;
+}
+
+Dwarf *debug_open_dwarf(struct binary *binary, Elf *elf)
+{
+	for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
+		decompress_zstd(binary, section);
+	return elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+}
