@@ -47,7 +47,7 @@ void code_samples_add(code_sample_list *list, struct code_sample sample)
 	vector_push(list, sample);
 }
 
-/* The sample of a short wait comes at the return of its call, which may have run meanwhile. */
+/* The moment at which a short call was sampled may be one at which it ran. */
 void code_samples_take(code_sample_list *list, const struct history *history, uint64_t since,
 		       uint64_t until, struct path_node *node)
 {
@@ -68,6 +68,13 @@ void code_samples_take(code_sample_list *list, const struct history *history, ui
 			code_samples_add(list, (struct code_sample){ it->stack, it->kernel_stack,
 								     it->period, 1, node });
 	}
+}
+
+void code_samples_leave_interrupt(timed_sample_list *samples, uint64_t since, uint64_t until)
+{
+	for (size_t i = samples->count; i-- && samples->items[i].at >= since;)
+		if (samples->items[i].at <= until)
+			samples->items[i].at = since - 1;
 }
 
 static void thin_out(struct histories *histories)

@@ -38,6 +38,12 @@ struct timed_sample {
 /* What a thread's history keeps, in the order of time. */
 typedef VECTOR(struct timed_sample) timed_sample_list;
 
+/*
+ * A sample is taken in an interrupt, which may be a stretch of its own. It is of the code that was
+ * interrupted, so this moves it to just before that stretch.
+ */
+void code_samples_leave_interrupt(timed_sample_list *samples, uint64_t since, uint64_t until);
+
 void code_samples_listen(struct histories *histories);
 
 /* Adds those of the thread between the two times, which it spent in that step. */

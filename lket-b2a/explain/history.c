@@ -198,6 +198,8 @@ void history_add(struct histories *histories, const struct thread *thread,
 			.requests = (uint16_t)MIN(share->requests, UINT16_MAX),
 		};
 
+		if (blame_cause(share->blame) == CAUSE_INTERRUPT)
+			code_samples_leave_interrupt(&history->samples, end - share->ns, end);
 		if (share->edge)
 			set_edge(histories, &stretch, explanation_edge(explanation, share),
 				 explanation->end);

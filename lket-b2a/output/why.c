@@ -139,7 +139,7 @@ static void add_stack(page *lines, int rank, const struct operation *operation)
 	struct own_code code = own_code_of(operation->user_stack, operation->name);
 	struct words words = { 0 };
 
-	if (!code.site)
+	if (!code.site || is_runtime_alone(&code))
 		return;
 	words_add_string(&words, "in ");
 	add_below(lines, rank, words_add_own_code(&words, &code).text);

@@ -3,6 +3,8 @@
 
 #include "report/words.h"
 
+#define WIDEST_CALLERS 80
+
 bool frame_has_name(const struct source_frame *frame)
 {
 	return *frame->function != '[' && !strstr(frame->function, "+0x");
@@ -87,7 +89,7 @@ struct own_code own_code_of(struct call_stack *stack, const char *operation)
 	AUTO_FREE uint8_t *kinds = xcalloc(frames->count, 1);
 
 	find_kinds(frames, operation, kinds);
-	size_t site = find_site(frames, kinds), count = 0;
+	size_t site = find_site(frames, kinds), count = 0, width = 0;
 
 	code.site = frames->items[site];
 	for (size_t i = 0; i < site; i++) {
@@ -107,7 +109,9 @@ struct own_code own_code_of(struct call_stack *stack, const char *operation)
 		    (kinds[i] == LKET_CODE_KIND_RUNTIME &&
 		     frame->is_managed != code.site->is_managed))
 			continue;
-		code.has_more_callers = count == MOST_CALLERS;
+		/* Names in C++ and Rust are long. */
+		width += strlen(frame->function);
+		code.has_more_callers = count == MOST_CALLERS || (count && width > WIDEST_CALLERS);
 		if (!code.has_more_callers)
 			code.callers[count++] = frame;
 	}

@@ -28,6 +28,12 @@ struct own_code own_code_of(struct call_stack *stack, const char *operation);
 /* As opposed to an offset in a stripped binary, or a marker. */
 bool frame_has_name(const struct source_frame *frame);
 
+/* Whether the stack has nothing but a runtime's native code, as that of an idle thread of Go. */
+static inline bool is_runtime_alone(const struct own_code *code)
+{
+	return code->site->kind == LKET_CODE_KIND_RUNTIME && !code->site->is_managed;
+}
+
 /* Such as "sqlite3_step < save (db.c:12) < main". */
 struct words;
 struct value words_add_own_code(struct words *words, const struct own_code *code);

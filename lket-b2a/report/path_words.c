@@ -315,13 +315,16 @@ struct value branch_words(struct words *words, const struct branch *branch)
 static bool is_worth_a_line(const struct branch *branch, const struct code_site *site)
 {
 	const struct source_frame *frame = site->code.site;
+	bool is_running = branch->kind != BRANCH_TASK &&
+			  blame_cause(branch->node->step.blame) == CAUSE_RUNNING;
 
 	if (!site->is_certain || site->ns < branch->ns / PARTS_FOR_HEADLINE)
 		return false;
 	if (branch->kind == BRANCH_TASK && branch_is_own_task(branch))
 		return frame && frame->line && frame->kind == LKET_CODE_KIND_PROGRAM;
-	return site->kernel_stack || (frame && (frame_has_name(frame) || frame->is_managed ||
-						*site->code.callers || site->samples));
+	return site->kernel_stack || (frame && (!is_runtime_alone(&site->code) || is_running) &&
+				      (frame_has_name(frame) || frame->is_managed ||
+				       *site->code.callers || site->samples));
 }
 
 struct value branch_code_words(struct words *words, const struct branch *branch, size_t index)

@@ -180,7 +180,8 @@ static struct code_site site_of(const struct weighed_stack *first, const struct 
 	for (size_t i = 0; i < MOST_CALLERS && (it = commonest(first, end, CALLER + i, half));
 	     i++) {
 		memcpy(site.code.callers, it->code.callers, (i + 1) * sizeof(void *));
-		site.code.has_more_callers = i + 1 == MOST_CALLERS && it->code.has_more_callers;
+		site.code.has_more_callers = it->code.has_more_callers &&
+					     (i + 1 == MOST_CALLERS || !it->code.callers[i + 1]);
 	}
 	return site;
 }

@@ -26,13 +26,42 @@ static Dwfl_Module *report(Dwfl *session, const struct binary *binary)
 	return module;
 }
 
+/* libdwfl owns the descriptor that it is given, so the caller gets another. */
+static int find_and_share(Dwfl_Module *module, void **context, const char *name, Dwarf_Addr base,
+			  const char *path, const char *link, GElf_Word checksum, char **found)
+{
+	int *shared = *context;
+	int fd = shared ? dwfl_standard_find_debuginfo(module, context, name, base, path, link,
+						       checksum, found)
+			: -1;
+
+	if (fd >= 0)
+		*shared = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	*context = NULL;
+	return fd;
+}
+
+/* libdwfl searches when it is asked for what the binary lacks. Symbols are the quicker to load. */
+static int search(Dwfl_Module *module, const struct binary *binary)
+{
+	void **context;
+	GElf_Shdr header;
+	int fd = -1;
+
+	dwfl_module_info(module, &context, NULL, NULL, NULL, NULL, NULL, NULL);
+	*context = &fd;
+	if (binary_section(binary->elf, ".symtab", &header))
+		dwfl_module_getdwarf(module, &(Dwarf_Addr){ 0 });
+	else
+		dwfl_module_getsymtab(module);
+	*context = NULL;
+	return fd;
+}
+
 int debug_file_open(const struct binary *binary, const string_list *folders)
 {
 	struct buffer places = { 0 };
-	GElf_Word checksum = 0;
-	const char *link = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
 	AUTO_FREE char *here = getcwd(NULL, 0);
-	AUTO_FREE char *found = NULL;
 
 	/* A folder may also be the root of a container, or of a copy of another machine. */
 	for (size_t i = 0; folders && i < folders->count; i++) {
@@ -42,30 +71,23 @@ int debug_file_open(const struct binary *binary, const string_list *folders)
 			      folder);
 	}
 	buffer_printf(&places, ":.debug:" SYSTEM_FOLDER);
-	Dwfl_Callbacks callbacks = { .debuginfo_path = &places.bytes };
+	Dwfl_Callbacks callbacks = { .find_debuginfo = find_and_share,
+				     .debuginfo_path = &places.bytes };
 	Dwfl *session = dwfl_begin(&callbacks);
 	Dwfl_Module *module = session ? report(session, binary) : NULL;
-	const unsigned char *id;
-	bool can_verify =
-		module && (link || dwfl_module_build_id(module, &id, &(GElf_Addr){ 0 }) > 0);
-	int fd = can_verify ? dwfl_standard_find_debuginfo(module, NULL, "", 0, binary->known_as,
-							   link, checksum, &found)
-			    : -1;
+	/* Without either, any file of the right name would be taken. */
+	bool can_verify = dwelf_elf_gnu_debuglink(binary->elf, &(GElf_Word){ 0 }) ||
+			  dwelf_elf_gnu_build_id(binary->elf, &(const void *){ NULL }) > 0;
+	int fd = module && can_verify ? search(module, binary) : -1;
 
 	dwfl_end(session);
 	buffer_free(&places);
 	return fd;
 }
 
-static int find_nothing(Dwfl_Module *module, void **context, const char *name, Dwarf_Addr base,
-			const char *path, const char *link, GElf_Word checksum, char **found)
-{
-	return -1;
-}
-
 void debug_add_packed_symbols(struct binary *binary)
 {
-	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_nothing };
+	static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_and_share };
 	GElf_Shdr header;
 	Dwfl *session = binary_section(binary->elf, ".gnu_debugdata", &header)
 				? dwfl_begin(&callbacks)

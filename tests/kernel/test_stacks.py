@@ -69,7 +69,7 @@ def test_a_static_program_and_one_without_tables(quick_bpf):
     bare = waiter(quick_bpf, "-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables",
                   "-fno-omit-frame-pointer")
     (wait,) = waits_for_the_lock(quick_bpf, record_waits(quick_bpf, f"{bare} 0"))
-    assert wait["stack"][1:5] == ["save", "[a caller may be missing]", "descend", "main"]
+    assert wait["stack"][1:4] == ["save", "descend", "main"]
 
 
 def test_a_stripped_program_is_named_by_its_debug_file(quick_bpf, tmp_path):

@@ -109,7 +109,9 @@ static struct scopes scopes_of_point(const struct jvm *jvm, const struct debug_t
 		offset = jvm_read_compressed(jvm, &at);
 		scope->method = jvm_pointer(jvm, tables->methods +
 							 8ull * jvm_read_compressed(jvm, &at) - 8);
-		scope->bytecode = MAX((int64_t)jvm_read_compressed(jvm, &at), 1) - 1;
+		/* It is stored plus 1, so that 0 can stand for the method's entry. */
+		scope->bytecode = jvm_read_compressed(jvm, &at);
+		scope->bytecode -= scope->bytecode > 0;
 	}
 	if (offset || !scopes.count || scopes.items[scopes.count - 1].method != outermost)
 		scopes.count = 0;
