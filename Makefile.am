@@ -47,7 +47,7 @@ bin_lket_SOURCES =
 bin_lket_DEPENDENCIES = $(call objects_of,plain,$(lket_sources)) libruntime.a
 bin_lket_LDADD = $(bin_lket_DEPENDENCIES)
 
-CLEANFILES = tests/fuzzer tests/lket-b2a-sanitized $(EXTRA_PROGRAMS)
+CLEANFILES = tests/fuzzer tests/language-fuzzer tests/lket-b2a-sanitized $(EXTRA_PROGRAMS)
 
 if HAVE_BPF
 lket_sources := $(cli_sources) $(call files_in,runtime/record runtime/probes,*.c)
@@ -136,7 +136,8 @@ tests/lket-b2a-sanitized: $(sanitized_objects)
 WORKERS = $(shell echo $$(($$(nproc) < 4 ? $$(nproc) * 2 : 8)))
 pytest = LKET_BUILD="$(abs_builddir)" $(PYTHON) -B -m pytest -q -n $(WORKERS) --dist loadgroup \
 	-m '$(1)' $(addprefix $(srcdir)/tests/,$(or $(TESTED),$(2))) $(PYTEST_FLAGS)
-test-programs: all $(check_PROGRAMS) tests/lket-b2a-sanitized tests/fuzzer tests/synthesize$(EXEEXT)
+test-programs: all $(check_PROGRAMS) tests/lket-b2a-sanitized tests/fuzzer tests/language-fuzzer \
+	tests/synthesize$(EXEEXT)
 
 quick: all
 	$(call pytest,size_quick,converter commands)
@@ -158,7 +159,12 @@ other-kernels: all $(check_PROGRAMS)
 tests/fuzzer: $(filter-out %/main.o,$(sanitized_objects)) objects/sanitized/tests/fuzz/target.o
 	$(AM_V_CCLD)$(SANITIZING_CC) -fsanitize=fuzzer $^ $(converter_libraries) -o $@
 
-fuzz: tests/fuzzer
+# It stands in for the files that timed_io.c would read.
+tests/language-fuzzer: objects/sanitized/tests/fuzz/languages.o \
+		$(call objects_of,sanitized,$(filter-out %/timed_io.c,$(library_sources)))
+	$(AM_V_CCLD)$(SANITIZING_CC) -fsanitize=fuzzer $^ $(converter_libraries) -o $@
+
+fuzz: tests/fuzzer tests/language-fuzzer
 	"$(srcdir)/tests/fuzz/run" "$(abs_builddir)" -max_total_time=$(SECONDS)
 
 soak: all tests/workload$(EXEEXT)

@@ -102,7 +102,8 @@ static void on_sample(void *context, struct fields fields)
 	struct feed *feed = histories->threads->feed;
 	uint64_t at = NUMBER(fields, at);
 
-	if (histories->window_ns || lket_mix(at, 1) >> 32 & ((1ull << histories->sample_shift) - 1))
+	if (histories->window_ns || !NUMBER(fields, period) ||
+	    lket_mix(at, 1) >> 32 & ((1ull << histories->sample_shift) - 1))
 		return;
 	timed_sample_list *all =
 		&history_of(histories, feed_task(feed, fields, NUMBER(fields, tid)))->samples;

@@ -150,8 +150,8 @@ uint32_t history_owner_label(struct histories *histories, struct task *task)
 }
 
 /* The call goes with a sleep, and with time on a CPU that is put down to it. */
-static uint32_t label_of_present_call(struct histories *histories, const struct thread *thread,
-				      const struct blame *blame)
+uint32_t history_call_label(struct histories *histories, const struct thread *thread,
+			    const struct blame *blame)
 {
 	if (is_kernel_thread(&thread->task->is))
 		return blame_activity(blame) == ACTIVITY_IDLE
@@ -162,18 +162,19 @@ static uint32_t label_of_present_call(struct histories *histories, const struct 
 					  ? call_of(histories->calls, thread->task)
 					  : NULL;
 
-	struct call_stack *stack = history_of(histories, thread->task)->sleeps_at;
+	struct call_stack *stack = thread->state == THREAD_ASLEEP && !histories->window_ns
+					   ? history_of(histories, thread->task)->sleeps_at
+					   : NULL;
 
 	if (!call)
-		return stack && thread->state == THREAD_ASLEEP && !histories->window_ns
-			       ? label_of_call(&histories->labels,
-					       (struct call_label){ .stack = stack })
-			       : 0;
+		return stack ? label_of_call(&histories->labels,
+					     (struct call_label){ .stack = stack })
+			     : 0;
 	bool has_path = call->paths[0] || call_file(call)->is_on_storage;
 
 	return label_of_call(
 		&histories->labels,
-		(struct call_label){ call->syscall, has_path ? call_path(call) : NULL });
+		(struct call_label){ call->syscall, has_path ? call_path(call) : NULL, stack });
 }
 
 void history_add(struct histories *histories, const struct thread *thread,
@@ -194,7 +195,7 @@ void history_add(struct histories *histories, const struct thread *thread,
 			.end = end += share->ns,
 			.label = label_of_blame(&histories->labels, share->blame, share->ns,
 						explanation->end),
-			.call_label = label_of_present_call(histories, thread, share->blame),
+			.call_label = history_call_label(histories, thread, share->blame),
 			.requests = (uint16_t)MIN(share->requests, UINT16_MAX),
 		};
 

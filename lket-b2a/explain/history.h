@@ -46,7 +46,7 @@ struct history {
 	uint64_t exited_at; /* or 0 */
 	bool is_reported, was_killed;
 	timed_sample_list samples;
-	struct call_stack *sleeps_at; /* if it is going to sleep outside a call, as in a fault */
+	struct call_stack *sleeps_at; /* if that is known before its sleep ends, as in a fault */
 
 	uint64_t last_child, earlier_sibling; /* processes, by serial; the former in a leader */
 	uint64_t exit_caller;		      /* in a leader: the thread that ended the process */
@@ -107,6 +107,10 @@ void history_revise(struct histories *histories, struct history *history, uint64
 
 /* The call label of a kernel worker's present work, or 0 if that is nobody's. */
 uint32_t history_owner_label(struct histories *histories, struct task *task);
+
+/* The call label of what the thread is doing now, which has that blame; or 0. */
+uint32_t history_call_label(struct histories *histories, const struct thread *thread,
+			    const struct blame *blame);
 
 /* Gives the stack to the thread's waits in its present call, which began at `since`. */
 void history_add_stack(struct histories *histories, struct task *task, uint64_t since,

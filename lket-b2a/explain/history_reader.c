@@ -148,6 +148,10 @@ static struct stretch_view read_present(struct history_reader *reader,
 			break;
 		if (view.start + share->ns >= time) {
 			view.blame = share->blame;
+			if (history->sleeps_at)
+				view.call = labelled_call(&reader->histories->labels,
+							  history_call_label(reader->histories,
+									     thread, share->blame));
 			view.requests = share->requests;
 			view.edge = share->edge ? *explanation_edge(explanation, share) : view.edge;
 			return view;

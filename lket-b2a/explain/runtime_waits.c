@@ -23,6 +23,9 @@ static const struct reason interpreter_lock = { CAUSE_LOCK, ACTIVITY_WAITING, "G
 						"time. Move the work of [%t|the busy one] to "
 						"another process." };
 
+static const struct reason for_thread = { CAUSE_PEER, ACTIVITY_WAITING, "thread",
+					  "[%t|another thread]" };
+
 /* The lock of one process. */
 struct interpreter {
 	uint32_t holder;  /* as last seen, or 0 */
@@ -104,16 +107,29 @@ static void explain_lock(struct runtime_waits *own, const struct wait *wait)
 		EXPLAIN(wait->explanation, wait->explanation->end, &interpreter_lock);
 }
 
-/* The thread that makes a pause wakes the others when it is over. */
-static bool was_paused(const struct wait *wait)
+/* The language whose runtime makes its pauses in a thread of that name, or NULL. */
+static const struct language *paused_by(const struct task *task)
 {
-	const struct identity *self = &wait->thread->task->is;
-
 	for (const struct language *const *it = languages; *it; it++)
-		if ((*it)->pausing_thread && !strcmp(wait->waker->is.comm, (*it)->pausing_thread))
-			return is_same_process(self, &wait->waker->is) &&
-			       !has_any_prefix(self->comm, (*it)->helper_threads);
-	return false;
+		if ((*it)->pausing_thread && !strcmp(task->is.comm, (*it)->pausing_thread))
+			return *it;
+	return NULL;
+}
+
+/* The thread that makes a pause wakes the others when it is over. Between pauses it has no work. */
+static void explain_pause(const struct wait *wait)
+{
+	const struct task *self = wait->thread->task;
+	const struct language *language = paused_by(wait->waker);
+
+	if (language && !has_any_prefix(self->is.comm, language->helper_threads))
+		held_up_by(wait, wait->explanation->end, wait->waker,
+			   (struct blame_spec){ &safepoint });
+	else if ((language = paused_by(self)) &&
+		 !has_any_prefix(wait->waker->is.comm, language->helper_threads))
+		depend_on(wait, wait->explanation->end,
+			  &(struct dependency){ EDGE_TASK, WAIT_FOR_WORK, wait->waker,
+						.spec = { &for_thread } });
 }
 
 static void explain(void *state, const struct wait *wait)
@@ -126,9 +142,8 @@ static void explain(void *state, const struct wait *wait)
 		return;
 	if (since && since >= thread->entered_at && since + SAME_SWITCH_NS >= thread->since)
 		explain_lock(state, wait);
-	else if (wait->waker && was_paused(wait))
-		held_up_by(wait, wait->explanation->end, wait->waker,
-			   (struct blame_spec){ &safepoint });
+	else if (wait->waker && is_same_process(&thread->task->is, &wait->waker->is))
+		explain_pause(wait);
 }
 
 static void *create(const struct evidence *evidence)

@@ -367,9 +367,11 @@ static void on_stack(void *context, struct fields fields)
 	struct tally *time = open->resumed.start ? &open->resumed : &open->call;
 
 	trace->missed_stacks += !stack;
+	if (!NUMBER(fields, syscall) ||
+	    thread_of(own->model->threads, task)->state == THREAD_ASLEEP)
+		history_of(own->operations->evidence->histories, task)->sleeps_at = stack;
 	if (!NUMBER(fields, syscall)) {
 		open->outside_calls = stack;
-		history_of(own->operations->evidence->histories, task)->sleeps_at = stack;
 	} else if (call && call->syscall == NUMBER(fields, syscall) && time->start &&
 		   !time->user_stack &&
 		   !losses_since(own->model->losses, SUBJECT_SYSCALLS, time->at)) {

@@ -42,6 +42,9 @@ static void put_sites(struct json *json, const step_code *code)
 	vector_for_each(site, code) {
 		const struct source_frame *frame = site->code.site;
 
+		if (site->is_caller)
+			continue;
+
 		json_open(json, NULL, '{');
 		json_put(json, "function", string_value(frame ? frame->function : NULL));
 		json_put(json, "line", string_value(frame ? frame->line : NULL));

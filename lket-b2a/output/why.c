@@ -141,6 +141,7 @@ static void add_stack(page *lines, int rank, const struct operation *operation)
 
 	if (!code.site || is_runtime_alone(&code))
 		return;
+	code.innermost = NULL;
 	words_add_string(&words, "in ");
 	add_below(lines, rank, words_add_own_code(&words, &code).text);
 }
@@ -260,9 +261,12 @@ static void add_services(page *lines, const struct summary *summary)
 	}
 }
 
-static void add_call_sites(page *lines, const struct summary *summary)
+static void add_call_sites(page *lines, const struct summary *summary, uint64_t least_ns)
 {
 	group_list sites = summary_rows(summary, BY_CALL_SITE);
+
+	while (sites.count && sites.items[sites.count - 1]->weight < least_ns)
+		sites.count--;
 
 	if (sites.count)
 		add_title(lines, FIRST_SITE, "The code that waited");
@@ -326,7 +330,7 @@ static void end_trace(struct output *output)
 	else
 		add_operations(&lines, FIRST_SLOWEST, "The slowest operations", &summary->slowest,
 			       path ? path->subject.longest_ns / PARTS_FOR_OPERATION : 0);
-	add_call_sites(&lines, summary);
+	add_call_sites(&lines, summary, path ? path->subject.longest_ns / PARTS_FOR_LINE : 0);
 	add_caveats(&lines, summary);
 	page_write(&lines, &report->writer,
 		   SPARE_ROWS + (output->budgets ? ROWS_OF_BUDGET * (int)output->budgets->all.count

@@ -182,7 +182,7 @@ static bool read_control(struct trace *trace, uint16_t id, struct event *event)
 			 id == LKET_ID_REFUSAL ||
 			 (id >= LKET_ID_ARGUMENTS && id <= LKET_ID_INTERPRETER_LOCK);
 	if (event->is_note) {
-		trace->has_samples |= id == LKET_ID_SAMPLE;
+
 		event->task = &trace->tasks.no_task;
 		follow_choice(&trace->choices, trace->by_id, &trace->tasks, event);
 	} else {

@@ -60,7 +60,7 @@ struct trace {
 	struct objects objects;
 	struct code code;
 	struct call_stacks call_stacks;
-	bool has_samples;
+
 	uint64_t missed_stacks; /* that the recorder could not take */
 
 	uint64_t naming; /* incremented whenever a name may have changed, to invalidate caches */

@@ -172,7 +172,8 @@ void caveats_in_brief(const struct summary *summary, string_list *phrases)
 	if (trace_is_light(trace))
 		vector_push(phrases, xstrdup("calls that never waited (--light)"));
 	/* On a critical path, samples stand for the shorter calls. */
-	if ((trace->missed_stacks || !trace->has_samples) && stacks_gap(&words, summary).kind)
+	if ((trace->missed_stacks || !summary_leading_path(summary)) &&
+	    stacks_gap(&words, summary).kind)
 		vector_push(phrases, xstrdup(words.bytes));
 	vector_for_each(remark, &trace->code.remarks)
 		vector_push(phrases, xstrdup(*remark));

@@ -288,9 +288,10 @@ static void describe_step(const struct critical_path *path, struct main_step *st
 	step->parts = breakdown_parts(&step->did);
 	const struct part *most = step->parts.parts.items;
 
-	if (most && longest[most->cause].ns > most->ns / 2)
+	step->call_ns = most ? longest[most->cause].ns : 0;
+	if (most && step->call_ns > most->ns / 2)
 		step->call = longest[most->cause].call;
-	if (most)
+	if (most && path->subject.samples)
 		step->code = step_code_of(&longest[most->cause].nodes, path->subject.samples);
 	for (enum cause each = 0; each < CAUSE_COUNT; each++)
 		free(longest[each].nodes.items);
@@ -377,7 +378,7 @@ static bool is_beside_hold_up(const struct critical_path *path, enum cause cause
 /* Also for the waits that lead to it. */
 static void find_code(const struct critical_path *path, struct branch *branch)
 {
-	for (; branch && branch->nodes.count; branch = branch->parent) {
+	for (; path->subject.samples && branch && branch->nodes.count; branch = branch->parent) {
 		branch->code = step_code_of(&branch->nodes, path->subject.samples);
 		branch->nodes.count = 0;
 	}
@@ -388,7 +389,8 @@ struct critical_path *critical_path_create(const struct report_subject *subject)
 	struct critical_path *path = NEW(struct critical_path);
 
 	path->subject = *subject;
-	code_samples_merge(subject->samples);
+	if (subject->samples)
+		code_samples_merge(subject->samples);
 	build_branches(path);
 	sort_branches(path);
 	choose_steps(path);

@@ -66,9 +66,10 @@ struct main_step {
 	const struct actor *instance;  /* the one of those tasks that has most of it, if any */
 	bool has_namesakes;	       /* other tasks on the path have that name */
 	const struct call_label *call; /* in which most of its largest cause was spent, if any */
-	struct breakdown did;	       /* what those tasks did */
-	struct part parts;	       /* of that */
-	step_code code;		       /* of its largest cause */
+	uint64_t call_ns;
+	struct breakdown did; /* what those tasks did */
+	struct part parts;    /* of that */
+	step_code code;	      /* of its largest cause */
 };
 
 struct critical_path {
@@ -92,7 +93,7 @@ struct critical_path {
 	struct part parts;
 };
 
-/* It is valid for as long as the subject is. */
+/* It is valid for as long as the subject is. If that has no list of samples, it gets no code. */
 struct critical_path *critical_path_create(const struct report_subject *subject);
 void critical_path_destroy(struct critical_path *path);
 

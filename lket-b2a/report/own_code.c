@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/own_code.h"
 
-#include "report/words.h"
-
 #define WIDEST_CALLERS 80
 
 bool frame_has_name(const struct source_frame *frame)
@@ -82,7 +80,7 @@ static size_t find_site(const frame_list *frames, const uint8_t *kinds)
 struct own_code own_code_of(struct call_stack *stack, const char *operation)
 {
 	const frame_list *frames = call_stack_frames(stack);
-	struct own_code code = { 0 };
+	struct own_code code = { .certain_callers = MOST_CALLERS };
 
 	if (!frames->count)
 		return code;
@@ -109,6 +107,9 @@ struct own_code own_code_of(struct call_stack *stack, const char *operation)
 		    (kinds[i] == LKET_CODE_KIND_RUNTIME &&
 		     frame->is_managed != code.site->is_managed))
 			continue;
+		if (!strcmp(frame->function,
+			    (count ? code.callers[count - 1] : code.site)->function))
+			continue;
 		/* Names in C++ and Rust are long. */
 		width += strlen(frame->function);
 		code.has_more_callers = count == MOST_CALLERS || (count && width > WIDEST_CALLERS);
@@ -116,23 +117,4 @@ struct own_code own_code_of(struct call_stack *stack, const char *operation)
 			code.callers[count++] = frame;
 	}
 	return code;
-}
-
-struct value words_add_own_code(struct words *words, const struct own_code *code)
-{
-	if (code->innermost &&
-	    (!code->entry || strcmp(code->innermost->function, code->entry->function) != 0)) {
-		words_add_string(words, code->innermost->function);
-		words_add_string(words, " < ... < ");
-	}
-	if (code->entry) {
-		words_add_string(words, code->entry->function);
-		words_add_string(words, " < ");
-	}
-	words_add_frame(words, code->site);
-	for (size_t i = 0; i < MOST_CALLERS && code->callers[i]; i++) {
-		words_add_string(words, " < ");
-		words_add_string(words, code->callers[i]->function);
-	}
-	return words_add_string(words, code->has_more_callers ? " < ..." : "");
 }

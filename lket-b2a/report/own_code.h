@@ -20,6 +20,7 @@ struct own_code {
 
 	const struct source_frame *callers[MOST_CALLERS]; /* those with names; the rest are NULL */
 	bool has_more_callers;
+	size_t certain_callers; /* those after this many hold only for most of the time */
 };
 
 /* `operation` is the name of the call that was made there, or "". */
@@ -33,9 +34,5 @@ static inline bool is_runtime_alone(const struct own_code *code)
 {
 	return code->site->kind == LKET_CODE_KIND_RUNTIME && !code->site->is_managed;
 }
-
-/* Such as "sqlite3_step < save (db.c:12) < main". */
-struct words;
-struct value words_add_own_code(struct words *words, const struct own_code *code);
 
 #endif

@@ -43,11 +43,25 @@ static bool add_detail(struct words *words, const char *lead, const struct actor
 	return true;
 }
 
-static void add_call(struct words *words, const struct call_label *call, bool is_aside)
+static bool is_nearly_all(uint64_t ns, uint64_t whole)
 {
+	return ns >= whole - whole / 10;
+}
+
+/* The call in which more than half of a step was spent. */
+struct main_call {
+	const struct call_label *label; /* NULL if there is none */
+	bool has_all;			/* or nearly */
+};
+
+static void add_call(struct words *words, struct main_call main, bool is_aside)
+{
+	const struct call_label *call = main.label;
+
 	if (!call || !syscall_name(call->syscall))
 		return;
-	words_add_string(words, is_aside ? " (in " : " in ");
+	words_add_string(words, is_aside ? " (" : main.has_all ? " " : ", ");
+	words_add_string(words, main.has_all ? "in " : "mostly in ");
 	words_add_string(words, syscall_name(call->syscall));
 	words_add_string(words, call->path ? " of " : "");
 	words_add(words, text_as_value(call->path));
@@ -56,7 +70,7 @@ static void add_call(struct words *words, const struct call_label *call, bool is
 
 /* Without a blame, or for a plain sleep, only the cause is said. The call says where that was. */
 static void add_doing(struct words *words, enum cause cause, const struct blame *blame,
-		      struct wording wording, const struct call_label *call)
+		      struct wording wording, struct main_call call)
 {
 	bool is_idle = blame && blame_activity(blame) == ACTIVITY_IDLE;
 
@@ -73,9 +87,9 @@ static void add_doing(struct words *words, enum cause cause, const struct blame 
 	}
 	if (cause != CAUSE_RUNNING) {
 		add_call(words, call, cause != CAUSE_SLEEP || blame->reason->sentence);
-	} else if (blame->reason == &long_call && call && call->path) {
+	} else if (blame->reason == &long_call && call.label && call.label->path) {
 		words_add_string(words, " of ");
-		words_add(words, text_as_value(call->path));
+		words_add(words, text_as_value(call.label->path));
 	}
 }
 
@@ -136,22 +150,18 @@ static void add_links(struct words *words, const struct main_step *step)
 	free(links.items);
 }
 
-static bool is_nearly_all(uint64_t ns, uint64_t whole)
-{
-	return ns >= whole - whole / 10;
-}
-
 /* Only a function that has most of the time is worth a place in a headline. */
-static void add_site(struct words *words, const step_code *code, uint64_t ns, bool follows_closely)
+static void add_site(struct words *words, const step_code *code, uint64_t ns, bool is_computing)
 {
 	const struct code_site *site = code->items;
 
 	if (!code->count || !site->is_certain || site->ns <= ns / 2 || !site->code.site ||
 	    !frame_has_name(site->code.site) || site->code.site->kind == LKET_CODE_KIND_RUNTIME)
 		return;
-	words_add_string(words, !is_nearly_all(site->ns, ns) ? ", mostly in "
-				: follows_closely	     ? " in "
-							     : ", in ");
+	if (is_computing)
+		words_add_string(words, is_nearly_all(site->ns, ns) ? " in " : ", mostly in ");
+	else
+		words_add_string(words, is_nearly_all(site->ns, ns) ? ", from " : ", mostly from ");
 	words_add_frame(words, site->code.site);
 }
 
@@ -169,8 +179,10 @@ static void add_step(struct words *words, const struct main_step *step)
 		words_add_time(words, verdict.cause->ns);
 		words_add_string(words, " of that ");
 	}
-	add_doing(words, verdict.cause->cause, culprit && !is_partial ? culprit->blame : NULL,
-		  culprit ? culprit->wording : (struct wording){ 0 }, step->call);
+	add_doing(
+		words, verdict.cause->cause, culprit && !is_partial ? culprit->blame : NULL,
+		culprit ? culprit->wording : (struct wording){ 0 },
+		(struct main_call){ step->call, is_nearly_all(step->call_ns, verdict.cause->ns) });
 	add_site(words, &step->code, verdict.cause->ns,
 		 verdict.cause->cause == CAUSE_RUNNING &&
 			 !(culprit && is_running_in_calls(culprit->blame)));
@@ -299,7 +311,8 @@ struct value branch_words(struct words *words, const struct branch *branch)
 	}
 	const struct branch *row = *branch->branches.items;
 	const struct blame *blame = row->node->step.blame;
-	const struct call_label *call = branch->call_ns > branch->ns / 2 ? branch->call : NULL;
+	struct main_call call = { branch->call_ns > branch->ns / 2 ? branch->call : NULL,
+				  is_nearly_all(branch->call_ns, branch->ns) };
 
 	if (branch->idle_ns && !branch->depth) {
 		words_add_string(words, "was idle");
@@ -311,20 +324,43 @@ struct value branch_words(struct words *words, const struct branch *branch)
 	return words_add_string(words, "");
 }
 
-/* Offsets in stripped binaries are left to the list of call sites. */
+/* A wait for a child is no news, unless the program has lines to point at. */
 static bool is_worth_a_line(const struct branch *branch, const struct code_site *site)
 {
 	const struct source_frame *frame = site->code.site;
-	bool is_running = branch->kind != BRANCH_TASK &&
-			  blame_cause(branch->node->step.blame) == CAUSE_RUNNING;
 
-	if (!site->is_certain || site->ns < branch->ns / PARTS_FOR_HEADLINE)
+	if (!site->is_certain || site->ns < branch->ns / PARTS_FOR_SITE)
 		return false;
-	if (branch->kind == BRANCH_TASK && branch_is_own_task(branch))
-		return frame && frame->line && frame->kind == LKET_CODE_KIND_PROGRAM;
-	return site->kernel_stack || (frame && (!is_runtime_alone(&site->code) || is_running) &&
-				      (frame_has_name(frame) || frame->is_managed ||
-				       *site->code.callers || site->samples));
+	return branch->kind != BRANCH_TASK || !branch_is_own_task(branch) ||
+	       (frame && frame->line && frame->kind == LKET_CODE_KIND_PROGRAM);
+}
+
+static void add_kernel(struct words *words, const struct code_site *site)
+{
+	const char *function = site->kernel_function ? site->kernel_function->bytes : "";
+
+	words_add_string(words, *function ? "the kernel's " : "the kernel");
+	words_add(words, text_value(function, strcspn(function, ";")));
+	words_add_string(words, site->code.site ? " < " : "");
+}
+
+/* Samples of a stripped binary are at many offsets, of which none stands for the rest. */
+static void add_code(struct words *words, const struct code_site *site, bool is_running)
+{
+	struct own_code code = site->code;
+	const char *name = code.site->function, *offset = is_running ? strstr(name, "+0x") : NULL;
+	AUTO_FREE char *binary =
+		offset ? xasprintf("code of %.*s that has no symbols", (int)(offset - name), name)
+		       : NULL;
+	struct source_frame unnamed = { binary };
+
+	code.site = binary ? &unnamed : code.site;
+	if (!is_running && is_runtime_alone(&code))
+		words_add_string(
+			words,
+			"the runtime, with none of the program's own code found on the stack");
+	else
+		words_add_own_code(words, &code);
 }
 
 struct value branch_code_words(struct words *words, const struct branch *branch, size_t index)
@@ -333,35 +369,31 @@ struct value branch_code_words(struct words *words, const struct branch *branch,
 
 	words->size = 0;
 	for (size_t i = 0, seen = 0;; i++, site++) {
-		if (i >= MIN(branch->code.count, MOST_SITES_SHOWN))
+		if (i >= branch->code.count || index >= MOST_SITES_SHOWN)
 			return NULL_VALUE;
 		if (is_worth_a_line(branch, site) && seen++ == index)
 			break;
 	}
-	struct own_code code = site->code;
-	struct source_frame binary = { 0 };
-	const char *offset = code.site && site->samples ? strstr(code.site->function, "+0x") : NULL;
-	AUTO_FREE char *name =
-		offset ? xasprintf("unnamed code of %.*s", (int)(offset - code.site->function),
-				   code.site->function)
-		       : NULL;
+	bool is_in_kernel = site->kernel_stack && is_nearly_all(site->kernel_ns, site->ns);
 
 	if (!is_nearly_all(site->ns, branch->ns)) {
 		words_add_string(words, site->samples ? "about " : "");
 		words_add_time(words, site->ns);
 		words_add_string(words, " ");
 	}
-	words_add_string(words, "in ");
-	if (site->kernel_stack) {
-		const char *function = site->kernel_function ? site->kernel_function->bytes : "";
-
-		words_add_string(words, *function ? "the kernel's " : "the kernel");
-		words_add(words, text_value(function, strcspn(function, ";")));
-		words_add_string(words, code.site ? " < " : "");
+	if (site->is_caller) {
+		words_add_string(words, "in many functions below ");
+		return words_add_string(words, site->code.site->function);
 	}
-	binary.function = name;
-	code.site = name ? &binary : code.site;
-	return code.site ? words_add_own_code(words, &code) : words_add_string(words, "");
+	words_add_string(words, "in ");
+	if (is_in_kernel || !site->code.site)
+		add_kernel(words, site);
+	if (site->code.site)
+		add_code(words, site,
+			 branch->kind != BRANCH_TASK &&
+				 blame_cause(branch->node->step.blame) == CAUSE_RUNNING);
+	return words_add_string(
+		words, site->kernel_stack && !is_in_kernel ? ", mostly in the kernel" : "");
 }
 
 struct value chain_names(struct words *words, const struct path_node *leaf)

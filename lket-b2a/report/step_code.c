@@ -20,16 +20,22 @@ static uint64_t key_of_text(uint64_t seed, const char *text)
 	return text ? map_text_key(seed, text, strlen(text)) : seed;
 }
 
-/* Where a stripped binary computes, only the binary and its named caller tell places apart. */
+/*
+ * Time on a CPU goes by the function and its file, and a wait by the line. Where a stripped binary
+ * computes, only the binary and its named caller tell places apart.
+ */
 static uint64_t key_of_site(const struct own_code *code, bool is_running)
 {
-	const char *name = code->site ? code->site->function : "", *offset = strstr(name, "+0x");
+	if (!code->site || (!is_running && is_runtime_alone(code)))
+		return 0;
+	const char *name = code->site->function, *offset = strstr(name, "+0x");
+	const char *line = code->site->line ?: "", *number = strrchr(line, ':');
 
 	if (is_running && offset)
 		return key_of_text(map_text_key(0, name, (size_t)(offset - name)),
 				   *code->callers ? code->callers[0]->function : NULL);
-	return key_of_text(key_of_text(0, name),
-			   is_running || !code->site ? NULL : code->site->line);
+	return map_text_key(key_of_text(0, name), line,
+			    is_running && number ? (size_t)(number - line) : strlen(line));
 }
 
 static void add_stack(stack_list *stacks, const struct path_node *node, struct code_sample sample)
@@ -37,11 +43,14 @@ static void add_stack(stack_list *stacks, const struct path_node *node, struct c
 	const char *call = node->step.call ? syscall_name(node->step.call->syscall) : NULL;
 	struct own_code code = own_code_of(sample.stack, call ?: "");
 
+	bool is_running = blame_cause(node->step.blame) == CAUSE_RUNNING;
+
+	/* Where in a library a wait ends is only how that library waits. */
+	if (!is_running)
+		code.innermost = NULL;
 	if (code.site || sample.kernel_stack)
-		vector_push(stacks, (struct weighed_stack){
-					    key_of_site(&code, blame_cause(node->step.blame) ==
-								       CAUSE_RUNNING),
-					    sample, code });
+		vector_push(stacks,
+			    (struct weighed_stack){ key_of_site(&code, is_running), sample, code });
 }
 
 static size_t first_sample_of(const code_sample_list *samples, const struct path_node *node)
@@ -163,27 +172,61 @@ static struct code_site site_of(const struct weighed_stack *first, const struct 
 		site.kernel_ns += it->sample.kernel_stack ? it->sample.ns : 0;
 		site.is_certain |= !it->sample.count || site.samples >= FEW_SAMPLES;
 	}
-	uint64_t half = site.ns / 2 + (size_t)(end - first);
+	uint64_t half = site.ns / 2 + (size_t)(end - first), nearly_all = site.ns - site.ns / 10;
 
 	if ((it = commonest(first, end, WHOLE_STACK, 0)))
 		site.stack = it->sample.stack;
 	if (site.kernel_ns > site.ns / 2 && (it = commonest(first, end, KERNEL_STACK, 0)))
 		site.kernel_stack = it->sample.kernel_stack;
-	if ((it = commonest(first, end, KERNEL_FUNCTION, half)))
+	if ((it = commonest(first, end, KERNEL_FUNCTION, nearly_all)))
 		site.kernel_function = it->sample.kernel_stack;
 	if ((it = commonest(first, end, LINE, 0)))
 		site.code.site = it->code.site;
-	if ((it = commonest(first, end, ENTRY, half)))
+	if ((it = commonest(first, end, ENTRY, nearly_all)))
 		site.code.entry = it->code.entry;
-	if ((it = commonest(first, end, INNERMOST, half)))
+	if ((it = commonest(first, end, INNERMOST, nearly_all)))
 		site.code.innermost = it->code.innermost;
 	for (size_t i = 0; i < MOST_CALLERS && (it = commonest(first, end, CALLER + i, half));
 	     i++) {
+		site.code.certain_callers += !!commonest(first, end, CALLER + i, nearly_all);
 		memcpy(site.code.callers, it->code.callers, (i + 1) * sizeof(void *));
 		site.code.has_more_callers = it->code.has_more_callers &&
 					     (i + 1 == MOST_CALLERS || !it->code.callers[i + 1]);
 	}
 	return site;
+}
+
+/* The innermost of the functions that are on the stack for more than half of the time. */
+static struct code_site common_caller(const stack_list *stacks, uint64_t whole)
+{
+	struct code_site best = { UINT64_MAX, .is_caller = true };
+	struct map sums = { 0 }, counted_in = { 0 };
+
+	for (int round = 0; round < 2; round++) {
+		vector_for_each(it, stacks) {
+			vector_for_each(frame, call_stack_frames(it->sample.stack)) {
+				uint64_t key = key_of_text(0, (*frame)->function);
+				uint64_t ns = (uintptr_t)map_get(&sums, key);
+
+				if (!frame_has_name(*frame) ||
+				    (*frame)->kind == LKET_CODE_KIND_RUNTIME ||
+				    (*frame)->is_in_runtime || *(*frame)->function == '<')
+					continue;
+				if (!round && map_put(&counted_in, key, it) != it)
+					map_put(&sums, key,
+						(void *)(uintptr_t)(ns + it->sample.ns + 1));
+				if (!round || ns <= whole / 2 || ns >= best.ns)
+					continue;
+				best.ns = ns;
+				best.code.site = *frame;
+			}
+			best.samples += round ? 0 : it->sample.count;
+		}
+	}
+	best.is_certain = best.code.site && best.samples >= FEW_SAMPLES;
+	map_free(&sums, NULL);
+	map_free(&counted_in, NULL);
+	return best;
 }
 
 static int by_key(const void *a, const void *b)
@@ -213,6 +256,14 @@ step_code step_code_of(const node_time_list *nodes, const code_sample_list *samp
 	}
 	vector_sort(&sites, longest_first);
 	sites.count = MIN(sites.count, MOST_SITES);
+	uint64_t whole = 0, shown = 0;
+
+	vector_for_each(it, nodes)
+		whole += it->ns;
+	vector_for_each(site, &sites)
+		shown += site->ns >= whole / PARTS_FOR_SITE ? site->ns : 0;
+	if (sites.count && shown < whole / 2)
+		vector_push(&sites, common_caller(&stacks, whole));
 	free(stacks.items);
 	return sites;
 }

@@ -9,23 +9,28 @@
 #include "explain/path_tree.h"
 #include "report/own_code.h"
 
+/* A site that has less of its step is not shown. */
+#define PARTS_FOR_SITE 10
+
 /* One function of the program, or for a wait one line of it. */
 struct code_site {
 	uint64_t ns;
 	uint64_t samples; /* 0 if all of its time is from stacks of slow waits */
 	bool is_certain;  /* it has such a stack, or more than a few samples */
 
+	bool is_caller; /* it is where most of the time is spent below, as no one site has much */
+
 	/* Only what most of its time has in common. */
 	struct own_code code;
 	const struct text *kernel_stack; /* the commonest, if most of it ran in the kernel */
 	const struct text
-		*kernel_function; /* a stack that begins with the one that has most of it */
+		*kernel_function; /* a stack that begins with the one that has nearly all */
 	uint64_t kernel_ns;
 
 	struct call_stack *stack; /* the commonest */
 };
 
-/* Longest first. A zeroed one has none. */
+/* Longest first, and then perhaps their common caller. A zeroed one has none. */
 typedef VECTOR(struct code_site) step_code;
 
 /* Time in a node. Of a hop, it may be only a part of the `whole`. */

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "report/words.h"
 
-#include "report/own_code.h"
-
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -119,6 +117,30 @@ struct value words_add_frame(struct words *words, const struct source_frame *fra
 	words_add_string(words, " (");
 	words_add_string(words, basename(frame->line));
 	return words_add_string(words, ")");
+}
+
+struct value words_add_own_code(struct words *words, const struct own_code *code)
+{
+	if (code->innermost &&
+	    (!code->entry || strcmp(code->innermost->function, code->entry->function) != 0)) {
+		words_add_string(words, code->innermost->function);
+		words_add_string(words, " < ... < ");
+	}
+	if (code->entry) {
+		words_add_string(words, code->entry->function);
+		words_add_string(words, " < ");
+	}
+	words_add_frame(words, code->site);
+	for (size_t i = 0; i < MOST_CALLERS && code->callers[i]; i++) {
+		words_add_string(words, i == code->certain_callers ? " < mostly " : " < ");
+		/* Such as <module>, which says nothing without its file. */
+		if (strchr("<(", *code->callers[i]->function) &&
+		    !strstr(code->callers[i]->function, "::"))
+			words_add_frame(words, code->callers[i]);
+		else
+			words_add_string(words, code->callers[i]->function);
+	}
+	return words_add_string(words, code->has_more_callers ? " < ..." : "");
 }
 
 struct value operation_call_site(struct words *words, const struct operation *operation)

@@ -4,6 +4,7 @@
 #define LKET_REPORT_WORDS_H
 
 #include "explain/results.h"
+#include "report/own_code.h"
 
 #define WORDS_SIZE 768
 
@@ -36,6 +37,9 @@ struct value words_add_thread(struct words *words, const struct identity *task);
 
 /* The function, and its file's own name and the line if those are known. */
 struct value words_add_frame(struct words *words, const struct source_frame *frame);
+
+/* Such as "sqlite3_step < save (db.c:12) < main". */
+struct value words_add_own_code(struct words *words, const struct own_code *code);
 
 struct wording {
 	uint32_t requests;	/* 0 to leave the count out */

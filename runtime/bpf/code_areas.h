@@ -12,6 +12,8 @@
 #include "bpf/ring.h"
 #include "bpf/runtimes.h"
 #include "bpf/sample_map.h"
+#include "bpf/samples.h"
+#include "bpf/shared.h"
 #include "bpf/user_stacks.h"
 
 /* This bounds the time that a scan takes, which may be with interrupts off. */
@@ -152,7 +154,7 @@ __noinline int name_area(u32 number, u64 index, u32 pid)
 
 	if (TABLE(named_binaries)[(u64)binary % SMALL_SLOTS] != binary) {
 		announce_binary(binary, file, pid);
-		wake_recorder(); /* which says whether it holds a language runtime */
+		wake_for_sample(); /* the recorder says whether it holds a language runtime */
 	}
 	note_runtime(number, index, pid);
 	return 0;
@@ -163,7 +165,7 @@ __noinline int find_areas(u32 number, u32 pid)
 	struct stack_sample *sample = sample_at(number);
 	u32 argument = number;
 
-	if (!sample || TABLE(learnt_sites)[sample->site % SMALL_SLOTS] == sample->site)
+	if (!sample)
 		return 0;
 	learn_address(number, sample->registers[SAMPLED_PC]);
 	learn_address(number, sample->registers[SAMPLED_LINK]);

@@ -27,6 +27,12 @@ struct heap_layout {
 	/* A function points to texts, each with its length, and its bytes after a header. */
 	__u16 function_size, texts[FUNCTION_TEXTS], text_headers[FUNCTION_TEXTS], text_length;
 
+	/*
+	 * All but the last are strings. Unless one has the flag for plain text, its header is
+	 * longer, and three bits of its flags give the bytes in a character.
+	 */
+	__u16 text_flags, plain_text_flag, width_shift, wide_header_growth;
+
 	/* The lock that a thread needs to run. It is in the file, or else in the interpreter. */
 	__u64 lock;
 	__u32 lock_in_interpreter;

@@ -6,13 +6,20 @@
 #ifndef LKET_BPF_RUNTIMES_H
 #define LKET_BPF_RUNTIMES_H
 
+#include "bpf/access.h"
+#include "bpf/kernel_types.h"
 #include "bpf/reading.h"
 #include "bpf/registers.h"
 #include "bpf/ring.h"
+#include "bpf/runtime_layout.h"
 #include "bpf/sample_map.h"
+#include "bpf/samples.h"
 #include "bpf/shared.h"
 #include "bpf/sleepers.h"
+#include "format/framing.h"
+#include "kernel/tables.h"
 #include "kernel/tasks.h"
+#include "kernel/values.h"
 
 #define MOST_INTERPRETER_THREADS 2048
 
@@ -139,9 +146,17 @@ COPYING_STEP(copy_text)
 		return true;
 	u64 text = user_word(copying, is_other, sample->function + layout->texts[index]);
 
-	copy_part(sample, copying, is_other, text,
-		  layout->text_headers[index] +
-			  user_word(copying, is_other, text + layout->text_length));
+	/* A caller is often in the same file. The last text is the least needed. */
+	if (text == sample->last_texts[index] ||
+	    (index == FUNCTION_TEXTS - 1 && sample->heap.used > HEAP_BYTES / 2))
+		return false;
+	sample->last_texts[index] = text;
+	u64 size = user_word(copying, is_other, text + layout->text_length);
+	u64 flags = user_word(copying, is_other, text + layout->text_flags);
+
+	if (index < FUNCTION_TEXTS - 1 && !(flags & layout->plain_text_flag))
+		size = size * (flags >> layout->width_shift & 7) + layout->wide_header_growth;
+	copy_part(sample, copying, is_other, text, layout->text_headers[index] + size);
 	return false;
 }
 
@@ -181,6 +196,7 @@ LKET_INLINE void copy_heap_frames(struct stack_sample *sample, struct heap_layou
 	sample->interpreter =
 		user_word(copying, is_other, sample->load_bias + layout->first_interpreter);
 	sample->thread = sample->function = 0;
+	__builtin_memset(sample->last_texts, 0, sizeof(sample->last_texts));
 	COPYING_LOOP(MOST_INTERPRETER_THREADS, find_thread, copying, is_other);
 	sample->frame = sample->heap.first_frame;
 	COPYING_LOOP(HEAP_FRAMES, copy_frame, copying, is_other);
@@ -214,6 +230,8 @@ __noinline int note_interpreter_lock(u64 address, u64 argument)
 			       user_word(NULL, false, lock + heap->lock_holder) + heap->tid);
 
 	holder = level ? GLOBAL_TID(pid, holder) : holder;
+	if (holder >= LKET_MAX_TIDS || lket_scope_of(holder) != LKET_SCOPE_TRACED)
+		holder = 0;
 	NOTE(INTERPRETER_LOCK, interpreter_lock, LKET_UNPACKED(record->tid) = tid,
 	     LKET_UNPACKED(record->holder_tid) = holder);
 	return true;

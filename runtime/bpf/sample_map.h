@@ -4,8 +4,11 @@
 #define LKET_BPF_SAMPLE_MAP_H
 
 #include "bpf/kernel_types.h"
+#include "bpf/other_tasks.h"
 #include "bpf/reading.h"
+#include "bpf/ring.h"
 #include "bpf/samples.h"
+#include "kernel/values.h"
 
 /* The recorder sets the number of these. */
 struct {
@@ -19,6 +22,17 @@ struct {
 LKET_INLINE struct stack_sample *sample_at(u32 number)
 {
 	return bpf_map_lookup_elem(&samples, &number);
+}
+
+/*
+ * This is often called where nothing may sleep. Under PREEMPT_RT, older kernels have a sleeping
+ * lock in the ring buffer, so there the recorder comes at its next tick.
+ */
+LKET_INLINE void wake_for_sample(void)
+{
+	tables.woke_for_sample_at = bpf_ktime_get_ns();
+	if (!settings.has_fallbacks)
+		wake_recorder();
 }
 
 /* Both count from the stack pointer. */
@@ -44,10 +58,39 @@ struct copying {
 	u32 number;
 };
 
+static long note_if_safe(struct task_struct *task, struct vm_area_struct *area,
+			 struct address_range *safe)
+{
+	bool is_safe;
+
+	check_area(task, area, &is_safe);
+	if (is_safe)
+		*safe = (struct address_range){ area->vm_start, area->vm_end };
+	return 0;
+}
+
+/* A pointer may lead anywhere, so each read has to be within a mapping that cannot hang. */
+static __noinline bool is_safe_to_read(struct copying *copying, u64 from, u64 size)
+{
+	struct stack_sample *sample = sample_at(copying->number);
+
+	if (!sample)
+		return false;
+	struct address_range safe = sample->safe;
+
+	if (from < safe.first || from >= safe.last)
+		bpf_find_vma(copying->other, from, note_if_safe, &safe, 0);
+	sample->safe = safe;
+	return from >= safe.first && from < safe.last && size <= safe.last - from;
+}
+
+/* Returns 0 if it has copied. */
 LKET_INLINE long copy_user(struct copying *copying, bool is_other, void *to, u32 size, u64 from)
 {
-	return is_other ? bpf_copy_from_user_task(to, size, (void *)from, copying->other, 0)
-			: bpf_probe_read_user(to, size, (void *)from);
+	if (!is_other)
+		return bpf_probe_read_user(to, size, (void *)from);
+	return !is_safe_to_read(copying, from, size) ||
+	       bpf_copy_from_user_task(to, size, (void *)from, copying->other, 0);
 }
 
 /* 0 if it cannot be read. */

@@ -8,6 +8,8 @@
 
 #include <linux/types.h>
 
+#include "bpf/runtime_layout.h"
+
 #define SAMPLES 256
 #define SAMPLE_CHUNK 4096
 #define SAMPLE_CHUNKS 8
@@ -18,8 +20,8 @@
 
 #define HEAP_FRAMES 160
 #define HEAP_PARTS 640
-#define HEAP_BYTES 49152
-#define LONGEST_HEAP_PART 4096
+#define HEAP_BYTES 65536
+#define LONGEST_HEAP_PART 2048
 
 /* A prime, so that it does not keep step with a program's own timers. */
 #define CPU_SAMPLES_PER_SECOND 97
@@ -76,11 +78,8 @@ struct heap_copy {
 struct stack_sample {
 	__u64 is_taken; /* from the program's claim until the recorder has done with it */
 
-	/*
-	 * `layout` stands for one process's mappings during about a second, and `site` for a place
-	 * in its code and stack then. Once the recorder has a site in its table, `areas` is empty.
-	 */
-	__u64 layout, site;
+	/* Stands for one process's mappings during about a second. */
+	__u64 layout;
 	__u64 area_count;
 	struct code_area areas[SAMPLE_AREAS]; /* all that any word of the stack points into */
 
@@ -108,6 +107,8 @@ struct stack_sample {
 	struct address_range alternate;	     /* the stack for signals, if the thread is on it */
 	__u64 node[32];
 	__u64 interpreter, thread, frame, function, thread_pointer;
+	__u64 last_texts[FUNCTION_TEXTS];
+	struct address_range safe; /* of another task: it can be read with no risk of hanging */
 
 	__u64 words[SAMPLE_WORDS];
 	struct heap_copy heap;

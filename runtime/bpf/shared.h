@@ -248,7 +248,8 @@ struct tables {
 	__u32 is_starting; /* see stack_of_sleepers */
 	__u32 pid_level;   /* of the recorder's namespace */
 	__u64 pid_namespace;
-	__u64 learnt_sites[SMALL_SLOTS];      /* see samples.h */
+	__u64 previewed_sites[SMALL_SLOTS];
+	__u64 previews, preview_rate;
 	__u64 unknown_addresses[SMALL_SLOTS]; /* by process */
 	struct lket_awaited_lock awaited_locks[TASK_SLOTS];
 	struct lket_eviction evictions[LKET_EVICTION_SLOTS];

@@ -4,9 +4,16 @@
 #define LKET_BPF_STACK_COPIES_H
 
 #include "bpf/code_areas.h"
+#include "bpf/kernel_types.h"
+#include "bpf/reading.h"
 #include "bpf/registers.h"
+#include "bpf/runtime_layout.h"
 #include "bpf/runtimes.h"
 #include "bpf/sample_map.h"
+#include "bpf/samples.h"
+#include "format/framing.h"
+#include "kernel/tasks.h"
+#include "kernel/values.h"
 
 /* A signal's frame and a call of C from Go both end within this many bytes of their first word. */
 #define SWITCH_FRAME_SIZE 512
@@ -81,7 +88,7 @@ __noinline u32 begin_sample(u64 task_address, u64 registers)
 	describe_thread(number, task_address);
 	sample->layout = lket_mix(lket_mix(sample->process.key, LKET_PEEK(task, mm, exec_vm)),
 				  bpf_ktime_get_ns() >> 30);
-	sample->site = lket_mix(lket_mix(sample->layout, sp), sample->registers[SAMPLED_PC]);
+	sample->safe = (struct address_range){ 0 };
 	sample->base = sp - sp % SAMPLE_CHUNK;
 	sample->size = find_mapping(number, sp) ? sample->found.last + 1 - sample->base : 0;
 	if (sample->size > sizeof(sample->words))

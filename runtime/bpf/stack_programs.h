@@ -7,14 +7,28 @@
  * a call's is copied at its return, once it is known to have been slow. Shorter waits and time on a
  * CPU are sampled by the clock, so that each place in the code gets its share of the samples.
  */
+#include "bpf/access.h"
 #include "bpf/arguments.h"
 #include "bpf/kernel_stacks.h"
+#include "bpf/kernel_types.h"
 #include "bpf/other_tasks.h"
 #include "bpf/program.h"
+#include "bpf/reading.h"
+#include "bpf/registers.h"
+#include "bpf/ring.h"
+#include "bpf/runtimes.h"
+#include "bpf/sample_map.h"
+#include "bpf/samples.h"
+#include "bpf/shared.h"
+#include "bpf/sleepers.h"
 #include "bpf/stack_copies.h"
 #include "bpf/tasks.h"
 #include "bpf/trigger.h"
+#include "format/framing.h"
+#include "format/generated/events.h"
 #include "kernel/syscalls.h"
+#include "kernel/tables.h"
+#include "kernel/values.h"
 
 /* In a thread's `stack_flags`. */
 #define LEFT_RUNNABLE 1
@@ -22,6 +36,8 @@
 #define SLEPT_IN_CALL 4
 
 #define BETWEEN_WAKEUPS_NS 5000000
+#define PREVIEW_PERIOD_BITS 26 /* 67 ms */
+#define MOST_PREVIEWS 48
 #define NS_PER_SECOND 1000000000
 
 /*
@@ -37,12 +53,11 @@ __noinline int hand_over(u32 number, u32 is_sent, u64 waited)
 		return 0;
 	if (!is_sent)
 		READ_ONCE(sample->is_taken) = 0;
-	if (number % (SAMPLES / 4) == 0 ||
-	    (sample->runtime && RUNTIME_FILE(sample->runtime).reads_memory &&
-	     now - tables.woke_for_sample_at + waited / 8 >= BETWEEN_WAKEUPS_NS)) {
-		tables.woke_for_sample_at = now;
+	if (number % (SAMPLES / 4) == 0)
 		wake_recorder();
-	}
+	else if (sample->runtime && RUNTIME_FILE(sample->runtime).reads_memory &&
+		 now - tables.woke_for_sample_at + waited / 8 >= BETWEEN_WAKEUPS_NS)
+		wake_for_sample();
 	return 0;
 }
 
@@ -57,7 +72,7 @@ __noinline int send_stack(u32 number, u32 tid, u32 syscall, u64 waited)
 	return hand_over(number, is_sent, waited);
 }
 
-/* A sample on a CPU has no `at`, and is of the present moment. */
+/* A sample on a CPU has no `at`, and is of the present moment. A preview has no period. */
 __noinline int send_sample(u32 number, u32 tid, u64 kernel_stack, u64 at, u64 period)
 {
 	bool is_sent = false;
@@ -153,17 +168,27 @@ PROGRAM("tp_btf/sys_exit", stack_at_return)
 }
 
 /*
- * The recorder has to know a runtime's binary before the first stack that needs it. So a process
- * that sleeps has its stack searched for binaries, once for each set of mappings.
+ * A process that goes to sleep may get a preview of its stack, for two reasons. The recorder has to
+ * know a runtime's binary before the first stack that needs it, so there is one for each set of
+ * mappings. And a process may exit too soon after a wait for its names to be read then, so where
+ * those are in its memory, there is one for each place. `*seen` remembers `key` for either.
  */
-LKET_INLINE bool needs_search(struct task_struct *task)
+LKET_INLINE bool needs_preview(u64 *seen, u64 key)
 {
-	u64 mappings = lket_mix(task->self_exec_id << 32 | (u32)task->tgid, task->mm->exec_vm);
-
-	if (RUNTIME_PROCESS(task->tgid).searched == mappings)
+	if (*seen == key ||
+	    !(tables.is_starting || lket_is_within_rate(&tables.preview_rate, bpf_ktime_get_ns(),
+							PREVIEW_PERIOD_BITS, MOST_PREVIEWS)))
 		return false;
-	RUNTIME_PROCESS(task->tgid).searched = mappings;
+	*seen = key;
+	__sync_fetch_and_add(&tables.previews, 1);
 	return true;
+}
+
+LKET_INLINE bool has_new_mappings(struct task_struct *task)
+{
+	return needs_preview(
+		&RUNTIME_PROCESS(task->tgid).searched,
+		lket_mix(task->self_exec_id << 32 | (u32)task->tgid, task->mm->exec_vm));
 }
 
 LKET_INLINE void note_sleep_in_call(struct task_struct *task, struct pt_regs *registers, u32 tid,
@@ -173,12 +198,23 @@ LKET_INLINE void note_sleep_in_call(struct task_struct *task, struct pt_regs *re
 	    THREAD(tid).call_place != place_of(registers))
 		note_call_began(tid, registers, bpf_ktime_get_ns());
 	THREAD(tid).stack_flags |= SLEPT_IN_CALL;
-	if (!sleeps ||
-	    (RUNTIME_PROCESS(task->tgid).binary &&
-	     note_interpreter_lock(lket_address_of(task), NATIVE_ARGUMENT(registers, 1))))
+	if (!sleeps)
 		return;
-	if (needs_search(task))
-		release_sample(take_sample(lket_address_of(task), lket_address_of(registers)));
+	u64 binary = RUNTIME_PROCESS(task->tgid).binary;
+	bool has_runtime = binary && note_interpreter_lock(lket_address_of(task),
+							   NATIVE_ARGUMENT(registers, 1));
+	u64 site = lket_mix(lket_mix(tid, registers->sp) + 1, PROGRAM_COUNTER(registers));
+
+	if (!(has_runtime ? RUNTIME_FILE(binary).reads_memory &&
+				    needs_preview(&TABLE(previewed_sites)[site % SMALL_SLOTS], site)
+			  : has_new_mappings(task)))
+		return;
+	u32 number = take_sample(lket_address_of(task), lket_address_of(registers));
+
+	if (has_runtime)
+		send_sample(number, tid, 0, 0, 0);
+	else
+		release_sample(number);
 }
 
 /*
@@ -264,7 +300,7 @@ SEC("iter.s/task") int stack_of_sleepers(struct bpf_iter__task *context)
 
 	if (tables.is_starting) {
 		note_call_began(task->pid, registers, LKET_SLEEPER_BITS + 1);
-		if (!needs_search(task))
+		if (!has_new_mappings(task))
 			return 0;
 	}
 	bpf_find_vma(task, registers->sp, check_area, &is_safe, 0);

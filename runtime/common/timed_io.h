@@ -13,8 +13,9 @@
 
 #define LONGEST_TIMED_READ 65536
 
-/* Opens only a plain file, and no link to one. Returns -1 if it fails. */
-int timed_open(const char *path, struct stat *status);
+/* Opens only a plain file, and no link to one. No path leads out of `root`. Returns -1 if it fails.
+ */
+int timed_open(const char *root, const char *path, struct stat *status);
 ssize_t timed_read(int fd, void *to, size_t size, uint64_t offset);
 void timed_close(int fd);
 

@@ -65,7 +65,7 @@ static bool add_at(struct finder *finder, const char *path, const char *name, st
 	struct binary *binary = binary_open(path, is_link ? inside : path, error);
 
 	if (binary)
-		binary_find_debug_file(binary, NULL);
+		binary_find_debug_file(binary, NULL, false);
 
 	if (!binary)
 		return false;

@@ -17,12 +17,18 @@
 struct layout {
 	struct call_stacks *stacks;
 	bool is_recent;
-	bool lacked_area;
+	const struct stack_sample *sample; /* the one that is being unwound */
 	VECTOR(struct code_area) areas;
 };
 
 static const struct code_area *area_at(const struct layout *layout, uint64_t address)
 {
+	const struct stack_sample *sample = layout->sample;
+
+	/* A sample's own come first, because a library may have taken the place of another. */
+	for (size_t i = 0; sample && i < MIN(sample->area_count, SAMPLE_AREAS); i++)
+		if (address >= sample->areas[i].start && address < sample->areas[i].end)
+			return &sample->areas[i];
 	vector_for_each(area, &layout->areas)
 		if (address >= area->start && address < area->end)
 			return area;
@@ -43,7 +49,6 @@ static struct code_place find_place(void *context, uint64_t address, bool needs_
 	struct call_stacks *stacks = layout->stacks;
 	const struct code_area *area = area_at(layout, address);
 
-	layout->lacked_area |= !area;
 	if (area && area->kind == AREA_VDSO) {
 		stacks->vdso = stacks->vdso ?: binary_of_vdso();
 		return (struct code_place){ LKET_FRAME_VDSO, stacks->vdso, address - area->start };
@@ -78,6 +83,7 @@ static struct layout *learn_layout(struct call_stacks *stacks, const struct stac
 		else
 			vector_push(&layout->areas, sample->areas[i]);
 	}
+	layout->sample = sample;
 	return layout;
 }
 
@@ -146,6 +152,9 @@ static uint64_t name_stack(struct call_stacks *stacks, const struct unwinding *u
 	return id;
 }
 
+/* In place of flags: the sample is unwound only so that its names are known later. */
+#define PREVIEW 1
+
 /* Returns the id of the sample's stack, and frees the sample. */
 static uint64_t resolve(struct call_stacks *stacks, uint64_t number, uint64_t time, uint64_t flags)
 {
@@ -155,13 +164,9 @@ static uint64_t resolve(struct call_stacks *stacks, uint64_t number, uint64_t ti
 
 	target_begin_sample(unwinding.target, sample, time);
 	unwind(&unwinding);
-	bool knows_all = sample->area_count ? sample->runtime || !unwinding.target->runtime.language
-					    : !layout->lacked_area;
 
-	stacks->programs->tables->learnt_sites[sample->site % SMALL_SLOTS] =
-		knows_all ? sample->site : 0;
 	__atomic_store_n(&sample->is_taken, 0, __ATOMIC_RELEASE);
-	return name_stack(stacks, &unwinding, flags);
+	return flags == PREVIEW ? 0 : name_stack(stacks, &unwinding, flags);
 }
 
 void call_stacks_resolve(struct call_stacks *stacks, struct lket_thread_stack *note, uint64_t time)
@@ -172,8 +177,9 @@ void call_stacks_resolve(struct call_stacks *stacks, struct lket_thread_stack *n
 
 void call_stacks_resolve_sample(struct call_stacks *stacks, struct lket_sample *note, uint64_t time)
 {
-	note->stack =
-		note->stack < SAMPLES ? resolve(stacks, note->stack, time, LKET_SAMPLED_STACK) : 0;
+	note->stack = note->stack < SAMPLES ? resolve(stacks, note->stack, time,
+						      note->period ? LKET_SAMPLED_STACK : PREVIEW)
+					    : 0;
 }
 
 static void write_frames(struct call_stacks *stacks, struct sink *sink)

@@ -81,9 +81,11 @@ void sampling_adjust(struct sampling *sampling, uint64_t now)
 	if (!sampling->tables || ns < COUNT_FOR_NS)
 		return;
 	uint64_t on_cpu = sampling->tables->cpu_samples - sampling->cpu_samples;
-	uint64_t all = sampling->tables->samples_begun - sampling->samples;
+	uint64_t all =
+		sampling->tables->samples_begun - sampling->tables->previews - sampling->samples;
 
-	sampling->wait_shift = shift_for(sampling->wait_shift, all - MIN(all, on_cpu), ns);
+	sampling->wait_shift = shift_for(sampling->wait_shift,
+					 all > on_cpu && all >> 63 == 0 ? all - on_cpu : 0, ns);
 	sampling->cpu_shift = shift_for(sampling->cpu_shift, on_cpu, ns);
 	sampling->counted_at = now;
 	sampling->samples += all;

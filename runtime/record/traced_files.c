@@ -91,6 +91,10 @@ static void publish_runtime(const struct known_binary *known)
 static void end_reading(struct known_binary *known, struct binary *file)
 {
 	known->is_being_read = false;
+	if (file && known->file && memcmp(file->id, known->file->id, sizeof(file->id)) != 0) {
+		binary_close(file);
+		return;
+	}
 	if (!file)
 		return;
 	known->first_reading = known->file;

@@ -112,13 +112,13 @@ static struct binary *adopt(const char *path, const char *known_as, Elf *elf, in
 	return binary;
 }
 
-void binary_find_debug_file(struct binary *binary, const string_list *folders)
+void binary_find_debug_file(struct binary *binary, const string_list *folders, bool may_download)
 {
 	GElf_Shdr header;
 
 	if (binary_section(binary->elf, ".debug_info", &header))
 		return;
-	binary->fds[1] = debug_file_open(binary, folders);
+	binary->fds[1] = debug_file_open(binary, folders, may_download);
 	if (binary->fds[1] >= 0)
 		binary->debug = elf_begin(binary->fds[1], ELF_C_READ, NULL);
 }
@@ -176,7 +176,7 @@ struct binary *binary_find(const char *path, const uint8_t id[LKET_BUILD_ID_SIZE
 	string_list_free(&places);
 	if (!binary)
 		return NULL;
-	binary_find_debug_file(binary, folders);
+	binary_find_debug_file(binary, folders, true);
 	free(binary->known_as);
 	binary->known_as = xstrdup(usual);
 	return binary;
@@ -444,7 +444,7 @@ void binary_keep_only_frames(struct binary *binary, bool all)
 	binary_runtime(binary);
 	main_frames(binary);
 	if (all) {
-		binary_find_debug_file(binary, NULL);
+		binary_find_debug_file(binary, NULL, false);
 		debug_frames(binary);
 		if (binary_section(binary->elf, ".text", &header) && header.sh_size <= LARGEST_TEXT)
 			binary->text = binary_section_bytes(binary, ".text");

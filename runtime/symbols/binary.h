@@ -45,7 +45,7 @@ struct binary {
 
 /* It has no separate debug file until binary_find_debug_file(), whose `folders` may be NULL. */
 struct binary *binary_open(const char *path, const char *known_as, struct error *error);
-void binary_find_debug_file(struct binary *binary, const string_list *folders);
+void binary_find_debug_file(struct binary *binary, const string_list *folders, bool may_download);
 
 /* The code that the kernel maps into every process. NULL if there is none. */
 struct binary *binary_of_vdso(void);

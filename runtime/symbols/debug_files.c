@@ -4,7 +4,9 @@
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -58,7 +60,67 @@ static int search(Dwfl_Module *module, const struct binary *binary)
 	return fd;
 }
 
-int debug_file_open(const struct binary *binary, const string_list *folders)
+/* What is at the places where the search may look. */
+struct survey {
+	const char *names[2], *by_id; /* the latter may be NULL */
+	bool has_file, has_other;
+};
+
+static void look_at(struct survey *survey, const char *folder, const char *below, const char *name)
+{
+	AUTO_FREE char *path = xasprintf("%s/%s/%s", folder, below, name);
+	struct stat status;
+
+	if (stat(path, &status) || S_ISDIR(status.st_mode))
+		return;
+	survey->has_other |= !S_ISREG(status.st_mode);
+	survey->has_file |= name != survey->names[1];
+}
+
+/* The search tries the binary's own folder below each other one, and each tail of its path. */
+static void look_in(struct survey *survey, const char *folder, const char *own_folder)
+{
+	if (survey->by_id)
+		look_at(survey, folder, ".build-id", survey->by_id);
+	for (const char *tail = own_folder;; tail += 1 + strcspn(tail + 1, "/")) {
+		look_at(survey, folder, tail, survey->names[0]);
+		look_at(survey, folder, tail, survey->names[1]);
+		if (!*tail)
+			return;
+	}
+}
+
+/*
+ * A binary is untrusted, and libdwfl opens whatever its debug link leads to, be it a device. So
+ * there is no search if any place has something other than a plain file.
+ */
+static bool may_search(const struct binary *binary, const char *places, bool may_download)
+{
+	const char *link = dwelf_elf_gnu_debuglink(binary->elf, &(GElf_Word){ 0 });
+	const char *name = basename(binary->known_as);
+	AUTO_FREE char *own_folder = xstrndup(binary->known_as, (size_t)(name - binary->known_as));
+	AUTO_FREE char *usual = xasprintf("%s.debug", name), *list = xstrdup(places);
+	const uint8_t *id;
+	ssize_t id_size = dwelf_elf_gnu_build_id(binary->elf, (const void **)&id);
+	struct buffer by_id = { 0 };
+
+	/* Without either, any file of the right name would be taken. */
+	if (link ? strchr(link, '/') != NULL : id_size <= 0)
+		return false;
+	for (ssize_t i = 0; i < MIN(id_size, NAME_MAX); i++)
+		buffer_printf(&by_id, "%02x%s", id[i], i == id_size - 1 ? ".debug" : i ? "" : "/");
+	struct survey survey = { { link ?: usual, name }, by_id.bytes };
+
+	for (char *rest = list, *place; (place = strsep(&rest, ":"));) {
+		AUTO_FREE char *beside = xasprintf("%s%s", *own_folder ? own_folder : "./", place);
+
+		look_in(&survey, *place == '/' ? place : beside, *place == '/' ? own_folder : "");
+	}
+	buffer_free(&by_id);
+	return !survey.has_other && (survey.has_file || may_download);
+}
+
+int debug_file_open(const struct binary *binary, const string_list *folders, bool may_download)
 {
 	struct buffer places = { 0 };
 	AUTO_FREE char *here = getcwd(NULL, 0);
@@ -73,12 +135,10 @@ int debug_file_open(const struct binary *binary, const string_list *folders)
 	buffer_printf(&places, ":.debug:" SYSTEM_FOLDER);
 	Dwfl_Callbacks callbacks = { .find_debuginfo = find_and_share,
 				     .debuginfo_path = &places.bytes };
-	Dwfl *session = dwfl_begin(&callbacks);
+	Dwfl *session =
+		may_search(binary, places.bytes, may_download) ? dwfl_begin(&callbacks) : NULL;
 	Dwfl_Module *module = session ? report(session, binary) : NULL;
-	/* Without either, any file of the right name would be taken. */
-	bool can_verify = dwelf_elf_gnu_debuglink(binary->elf, &(GElf_Word){ 0 }) ||
-			  dwelf_elf_gnu_build_id(binary->elf, &(const void *){ NULL }) > 0;
-	int fd = module && can_verify ? search(module, binary) : -1;
+	int fd = module ? search(module, binary) : -1;
 
 	dwfl_end(session);
 	buffer_free(&places);

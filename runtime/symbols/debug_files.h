@@ -8,9 +8,9 @@
 /*
  * Opens the separate debug file, or returns -1. This is elfutils' own search, by build id and by
  * debug link. It looks in `folders`, which may be NULL, beside the binary, in /usr/lib/debug, and
- * on the servers in DEBUGINFOD_URLS.
+ * on the servers in DEBUGINFOD_URLS. Without `may_download`, it is made only if a file is at hand.
  */
-int debug_file_open(const struct binary *binary, const string_list *folders);
+int debug_file_open(const struct binary *binary, const string_list *folders, bool may_download);
 
 /* Adds the functions that the binary names in its MiniDebugInfo. */
 void debug_add_packed_symbols(struct binary *binary);

@@ -33,8 +33,11 @@ enum lket_code_kind code_kind_of_binary(const char *path)
 /* The standard libraries of C, C++ and Rust are in part compiled into the program. */
 static enum lket_code_kind kind_of(const struct binary *binary, const struct source_place *place)
 {
-	static const char *const names[] = { "__",	"std::",    "core::",  "alloc::", "<std::",
-					     "<core::", "<alloc::", "<&std::", NULL };
+	static const char *const names[] = { "__",	    "std::",	       "core::",
+					     "alloc::",	    "<std::",	       "<core::",
+					     "<alloc::",    "<&std::",	       "<&dyn core::",
+					     "<dyn core::", "<fn() as core::", "<F as core::",
+					     NULL };
 	static const char *const folders[] = { "/usr/include/", "/rustc/", "/usr/src/rustc-",
 					       NULL };
 	const char *file = place->file ?: "";

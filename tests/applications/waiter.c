@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Waits at known places, for the tests of --stacks. They find a line by the comment on it. */
+#define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -68,6 +69,66 @@ KEPT static void spin(void)
 			calls++;
 }
 
+KEPT static void interrupt_on_another_stack(void)
+{
+	stack_t stack = { malloc(65536), 0, 65536 };
+	struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_ONSTACK };
+
+	sigaltstack(&stack, NULL);
+	sigaction(SIGUSR2, &action, NULL);
+	raise(SIGUSR2);
+	calls++;
+}
+
+/* As a program does to put its code in huge pages. */
+static void move_code(void)
+{
+	extern char etext[];
+	char *start = (char *)save - ((size_t)save & 4095);
+	size_t size = ((size_t)(etext - start) + 4095) & ~(size_t)4095;
+	char *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	mprotect(memcpy(copy, start, size), size, PROT_READ | PROT_EXEC);
+	mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start);
+}
+
+KEPT static void read_clock(void)
+{
+	struct timespec now;
+
+	for (clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;)
+		for (int i = 0; i < 10000; i++)
+			clock_gettime(CLOCK_MONOTONIC, &now);
+}
+
+KEPT static void fill_pages(void)
+{
+	static char pages[1 << 24];
+	int zeros = open("/dev/zero", O_RDONLY);
+
+	for (clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;)
+		calls += read(zeros, pages, sizeof(pages)) > 0; /* the work in the kernel */
+}
+
+KEPT static void nap_often(void)
+{
+	for (int i = 0; i < 12; i++)
+		usleep(100);
+}
+
+KEPT static void nap_seldom(void)
+{
+	usleep(600);
+	calls++;
+}
+
+static void *nap_for_ever(void *unused)
+{
+	while (!usleep(10000))
+		continue;
+	return NULL;
+}
+
 int main(int count, char **arguments)
 {
 	pthread_t thread;
@@ -78,6 +139,23 @@ int main(int count, char **arguments)
 	} else if (!strcmp(arguments[1], "signal")) {
 		signal(SIGUSR2, on_signal);
 		raise(SIGUSR2);
+	} else if (!strcmp(arguments[1], "altstack")) {
+		interrupt_on_another_stack();
+	} else if (!strcmp(arguments[1], "moved")) {
+		move_code();
+		descend(0);
+	} else if (!strcmp(arguments[1], "clock")) {
+		read_clock();
+	} else if (!strcmp(arguments[1], "fill")) {
+		fill_pages();
+	} else if (!strcmp(arguments[1], "naps")) {
+		for (int i = 0; i < 600; i++) {
+			nap_often();
+			nap_seldom();
+		}
+	} else if (!strcmp(arguments[1], "leader-gone")) {
+		pthread_create(&thread, NULL, nap_for_ever, NULL);
+		pthread_exit(NULL);
 	} else if (!strcmp(arguments[1], "touch")) {
 		touch(arguments[2]);
 	} else if (!strcmp(arguments[1], "spin")) {

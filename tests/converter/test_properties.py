@@ -152,4 +152,5 @@ def test_a_short_fuzzing_run(tmp_path):
                              f"-timeout={HANG}"],
                             env={**os.environ, "CORPUS": str(tmp_path)}, capture_output=True,
                             text=True, errors="replace")
-    assert result.returncode == 0 and "Done 700 runs" in result.stderr, result.stderr[-5000:]
+    assert result.returncode == 0 and result.stderr.count("Done 700 runs") == 2, \
+        result.stderr[-5000:]

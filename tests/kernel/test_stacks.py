@@ -4,40 +4,10 @@ import subprocess
 
 import pytest
 
-from support.applications import APPLICATIONS, build
 from support.devices import CLEAN_UP, ext4, mapped, scsi_disk, slow_disk
+from support.stacks import IS_BLOCKED, line_of, record_waits, report_of, waiter, waits_for_the_lock
 
 MODES = pytest.mark.parametrize("mode", ["", "--light"], ids=["full", "light"])
-IS_BLOCKED = 'until grep -q -- "-> FLOCK.* $! " /proc/locks; do sleep 0.05; done'
-
-
-def waiter(recorder, *flags):
-    return build(recorder.machine, "waiter.c", "-O2", "-g", "-fomit-frame-pointer", *flags)
-
-
-def line_of(comment):
-    lines = (APPLICATIONS / "waiter.c").read_text().split("\n")
-    (number,) = [n for n, line in enumerate(lines, start=1) if f"/* {comment} */" in line]
-    return f"{APPLICATIONS}/waiter.c:{number}"
-
-
-def record_waits(recorder, *commands, options=""):
-    """Each waits for ./lock, and is gone as soon as it has it."""
-    job = "".join(f"exec 9> lock; flock 9; {command} 9>&- & {IS_BLOCKED}; sleep 0.1; flock -u 9; "
-                  "wait\n" for command in commands)
-    return recorder.record("bash job", f"cat > job <<'END'\n{job}END", events="default",
-                           options=f"--stacks {options}")
-
-
-def report_of(recorder, recording, *options):
-    return recording.converter.report("--symbols", recorder.machine.root, *options,
-                                      *recording.files)
-
-
-def waits_for_the_lock(recorder, recording):
-    """In the order of time."""
-    return sorted((row for row in report_of(recorder, recording)["slowest"]
-                   if row["name"] == "flock" and row["dur"] > 5e7), key=lambda row: row["ts"])
 
 
 @MODES

@@ -368,7 +368,10 @@ static void add_path_row(struct tables *tables, const struct report_subject *sub
 
 static void add_subject(void *tables, const struct report_subject *subject)
 {
-	struct critical_path *path = critical_path_create(subject);
+	struct report_subject without_code = *subject;
+
+	without_code.samples = NULL;
+	struct critical_path *path = critical_path_create(&without_code);
 
 	vector_for_each(row, &path->rows)
 		add_path_row(tables, subject, *row, (*row)->node->step.blame, (*row)->ns);

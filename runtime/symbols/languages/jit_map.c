@@ -10,9 +10,15 @@
 #define PAGE_SHIFT 12
 #define LARGEST_CODE (16 << 20)
 #define MOST_KEPT_BYTES (128 << 20)
-#define MOST_READ_AT_ONCE (64 << 20)
+
+/* Reading is paid for in units of about a tenth of a microsecond, which come back with time. */
+#define MOST_CREDIT 4000000
+#define NS_FOR_CREDIT 1000
+#define BYTES_FOR_CREDIT 32
+
 #define LONGEST_MAPS (4 << 20)
 #define MOST_PENDING 8192
+#define PENDING_LIFE_NS 10000000000
 #define SEARCH_EVERY_NS 1000000000
 
 /* A file's times come from a clock that moves only with the timer's ticks. */
@@ -51,7 +57,10 @@ struct pending_frame {
 struct jit_map {
 	int fd;
 	bool is_dump;
+	bool is_behind; /* the last reading did not reach the end */
 	uint64_t searched_at, read_for, offset;
+	int64_t credit;
+	uint64_t credited_at;
 	uint64_t written_until;	    /* the time of a jitdump's last record */
 	struct jit_code next_lines; /* they come just before their code */
 	code_list all;
@@ -104,14 +113,18 @@ static void add_code(struct jit_map *map, struct jit_code code)
 		code_list *list = map_get(&map->by_page, page);
 
 		map->kept_bytes += list ? 16 : 256;
+		map->credit--;
 		if (!list)
 			map_put(&map->by_page, page, list = NEW(code_list));
 		vector_push(list, kept);
 	}
 }
 
+/* V8 names the code of a regular expression after its text, which is the program's data. */
 static char *name_at(const char *start, const char *end)
 {
+	if (end - start >= 6 && !memcmp(start, "RegExp", 6))
+		return xstrdup("RegExp");
 	return xstrndup(start, strnlen(start, MIN((size_t)(end - start),
 						  LONGEST_FUNCTION_NAME + LONGEST_FILE_NAME)));
 }
@@ -121,7 +134,9 @@ static size_t read_map_lines(struct jit_map *map, char *bytes, size_t size)
 {
 	char *line = bytes;
 
-	for (char *end; (end = memchr(line, '\n', size - (size_t)(line - bytes))); line = end + 1) {
+	for (char *end;
+	     map->credit > 0 && (end = memchr(line, '\n', size - (size_t)(line - bytes)));
+	     line = end + 1) {
 		char *at;
 
 		*end = '\0';
@@ -133,7 +148,9 @@ static size_t read_map_lines(struct jit_map *map, char *bytes, size_t size)
 		code.name = name_at(at + 1, end);
 		add_code(map, code);
 	}
-	return line == bytes && size == LONGEST_TIMED_READ ? size : (size_t)(line - bytes);
+	return line == bytes && map->credit > 0 && size == LONGEST_TIMED_READ
+		       ? size
+		       : (size_t)(line - bytes);
 }
 
 /* Only the lines of the function's own file are kept, and not those of what is inlined in it. */
@@ -186,7 +203,7 @@ static size_t read_dump_records(struct jit_map *map, const char *bytes, size_t s
 	struct dump_record record;
 	size_t at = 0;
 
-	for (; at + sizeof(record) <= size; at += record.size) {
+	for (; map->credit > 0 && at + sizeof(record) <= size; at += record.size) {
 		memcpy(&record, bytes + at, sizeof(record));
 		if (record.size < sizeof(record) ||
 		    (at + record.size > size && (at || size < LONGEST_TIMED_READ)))
@@ -206,16 +223,24 @@ static size_t read_dump_records(struct jit_map *map, const char *bytes, size_t s
 static bool read_more(struct target *target, struct jit_map *map)
 {
 	static char bytes[LONGEST_TIMED_READ];
+	struct timespec clock;
 
-	for (uint64_t start = map->offset; map->offset - start < MOST_READ_AT_ONCE;) {
+	clock_gettime(CLOCK_MONOTONIC, &clock);
+	uint64_t now = (uint64_t)clock.tv_sec * 1000000000 + (uint64_t)clock.tv_nsec;
+
+	map->credit += (int64_t)((now - map->credited_at) / NS_FOR_CREDIT);
+	map->credit = MIN(map->credit, MOST_CREDIT);
+	map->credited_at = now;
+	while (map->credit > 0) {
 		ssize_t got = target_read_file(target, map->fd, bytes, sizeof(bytes), map->offset);
 		size_t used = got <= 0	     ? 0
 			      : map->is_dump ? read_dump_records(map, bytes, (size_t)got)
 					     : read_map_lines(map, bytes, (size_t)got);
 
 		map->offset += used;
-		if (!used || got < (ssize_t)sizeof(bytes))
+		if (map->credit > 0 && (!used || got < (ssize_t)sizeof(bytes)))
 			return got >= 0;
+		map->credit -= got / BYTES_FOR_CREDIT;
 	}
 	return false;
 }
@@ -241,13 +266,13 @@ static int keep_if_own(const struct target *target, int fd, const struct stat *s
 
 static int open_perf_map(struct target *target)
 {
-	AUTO_FREE char *path = xasprintf("root/tmp/perf-%u.map", target->is.own_pid);
+	AUTO_FREE char *path = xasprintf("tmp/perf-%u.map", target->is.own_pid);
 	struct stat status;
-	int fd = target_open(target, path, &status);
+	int fd = target_open(target, "root", path, &status);
 
 	/* The file outlasts the process. */
 	if (fd < 0 && target->is.pid == target->is.own_pid && !target->is_stuck)
-		fd = timed_open(path + strlen("root"), &status);
+		fd = timed_open("/", path, &status);
 	return keep_if_own(target, fd, &status);
 }
 
@@ -257,7 +282,7 @@ static int open_dump(struct target *target, uint64_t *first_record)
 	AUTO_FREE char *name = xasprintf("/jit-%u.dump\n", target->is.own_pid);
 	struct buffer maps = { 0 };
 	struct stat status;
-	int fd = target_open(target, "maps", &status);
+	int fd = target_open(target, "", "maps", &status);
 	uint32_t header[3] = { 0 };
 	ssize_t got;
 
@@ -270,10 +295,11 @@ static int open_dump(struct target *target, uint64_t *first_record)
 	const char *line = found ? memrchr(maps.bytes, '\n', (size_t)(found - maps.bytes)) : NULL;
 	const char *path = found ? strchr(line ?: maps.bytes, '/') : NULL;
 	AUTO_FREE char *in_root =
-		path ? xasprintf("root%.*s", (int)(found + strlen(name) - 1 - path), path) : NULL;
+		path ? xasprintf("%.*s", (int)(found + strlen(name) - 1 - path), path) : NULL;
 
 	buffer_free(&maps);
-	fd = in_root ? keep_if_own(target, target_open(target, in_root, &status), &status) : -1;
+	fd = in_root ? keep_if_own(target, target_open(target, "root", in_root, &status), &status)
+		     : -1;
 	target_read_file(target, fd, header, sizeof(header), 0);
 	if (*header != DUMP_MAGIC) {
 		timed_close(fd);
@@ -315,10 +341,10 @@ const struct jit_code *jit_map_find(struct target *target, uint64_t address)
 {
 	if (!jit_map_exists(target) || target->jit->is_dump)
 		return NULL;
-	if (target->jit->read_for != target->time && !read_more(target, target->jit))
-		return NULL;
+	if (target->jit->read_for != target->time)
+		target->jit->is_behind = !read_more(target, target->jit);
 	target->jit->read_for = target->time;
-	return code_at(target->jit, address, 0);
+	return target->jit->is_behind ? NULL : code_at(target->jit, address, 0);
 }
 
 /* `*text` is for the caller to free. */
@@ -364,19 +390,20 @@ void jit_map_catch_up(struct target *target, bool is_last)
 		return;
 	map_for_each(slot, &map->pending) {
 		struct pending_frame *it = slot->value;
+		bool is_written =
+			is_last || (map->is_dump ? map->written_until > it->time
+						 : map->credited_at > it->time + PENDING_LIFE_NS);
 		const struct jit_code *code =
-			is_last || !map->is_dump || map->written_until > it->time
-				? code_at(map, it->address, it->time)
-				: NULL;
+			is_written || !map->is_dump ? code_at(map, it->address, it->time) : NULL;
 		AUTO_FREE char *text = NULL;
 
-		if (!code) {
+		if (code)
+			frame_complete(target->names, it->frame,
+				       source_of(target, code, it->address, &text));
+		if (code || is_written)
+			free(it);
+		else
 			map_put(&left, it->address, it);
-			continue;
-		}
-		frame_complete(target->names, it->frame,
-			       source_of(target, code, it->address, &text));
-		free(it);
 	}
 	map_free(&map->pending, NULL);
 	map->pending = left;

@@ -42,24 +42,30 @@ static uint32_t cut_number(char *text)
 	return (uint32_t)strtoul(colon + 1, NULL, 10);
 }
 
-/* A function is such as "JS:*render /srv/app.js:3:22". The sign says how it was compiled. */
+/* A function is such as "JS:*render /srv/app.js:3:22". The signs say how it was compiled. */
 static struct source_place read_name(char *name)
 {
 	static const char *const functions[] = {
 		"JS:", "LazyCompile:", "Function:", "Eval:", "Script:", "InterpretedFunction:", NULL
 	};
 
-	if (!has_any_prefix(name, functions))
-		return is_interpreter(name)
-			       ? (struct source_place){ INTERPRETED }
-			       : (struct source_place){ name, .kind = LKET_CODE_KIND_RUNTIME };
+	if (is_interpreter(name))
+		return (struct source_place){ INTERPRETED };
+	if (!has_any_prefix(name, functions)) {
+		/* Other kinds of code may be named after the program's data. */
+		name[strncmp(name, "Builtin:", 8) ? strcspn(name, ": ") : strlen(name)] = '\0';
+		return (struct source_place){ name, .kind = LKET_CODE_KIND_RUNTIME };
+	}
 	name = strchr(name, ':') + 1;
+	name += *name == 'o' && name[1] && strchr("*+", name[1]);
 	name += strspn(name, "*~^+'");
 	uint32_t last = cut_number(name), line = cut_number(name) ?: last;
 	char *file = strstr(name, " /") ?: strstr(name, " file://") ?: strrchr(name, ' ');
 
-	if (!file || !line)
-		return (struct source_place){ name };
+	if (strstr(name, " data:"))
+		*strstr(name, " data:") = '\0'; /* it is the source itself */
+	if (!file || !line || file >= name + strlen(name))
+		return (struct source_place){ *name ? name : "(anonymous)" };
 	*file++ = '\0';
 	return (struct source_place){ *name ? name : "(anonymous)", file, line,
 				      !strncmp(file, "node:", 5)       ? LKET_CODE_KIND_RUNTIME

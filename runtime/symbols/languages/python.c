@@ -13,6 +13,9 @@
 #define LENGTH_IN_OBJECT 16
 #define BYTES_HEADER 32
 #define STATE_IN_STRING 32
+#define IS_COMPACT 0x20
+#define IS_ASCII 0x40
+#define WIDTH_SHIFT 2
 #define GIL_SIZE 208
 #define HOLDER_IN_GIL 8
 #define FRAME_SIZE 80
@@ -108,8 +111,10 @@ static bool describe(struct binary *binary, struct runtime *runtime, uint32_t ve
 	uint64_t state = binary_exports(binary, "_PyRuntime"), words[PUBLISHED_WORDS] = { 0 };
 	uint32_t minor = version >> 24 == 3 ? version >> 16 & 0xFF : 0;
 
-	/* Layouts change until the first release candidate. */
-	if (!state || (version & 0xFFF0) < 0xC0 || binary_exports(binary, "_Py_ForgetReference"))
+	/* Layouts change until the first release candidate, and in a build that traces references.
+	 */
+	if (!state || (version & 0xFFF0) < 0xC0 ||
+	    (minor < 13 && binary_exports(binary, "_Py_ForgetReference")))
 		return false;
 	binary_read(binary, state, words, sizeof(words));
 	if (minor == 11)
@@ -127,6 +132,10 @@ static bool describe(struct binary *binary, struct runtime *runtime, uint32_t ve
 	heap->text_headers[FILE_NAME] = heap->text_headers[NAME];
 	heap->text_headers[LINE_TABLE] = BYTES_HEADER;
 	heap->text_length = LENGTH_IN_OBJECT;
+	heap->text_flags = STATE_IN_STRING;
+	heap->plain_text_flag = IS_ASCII;
+	heap->width_shift = WIDTH_SHIFT;
+	heap->wide_header_growth = minor == 11 ? 24 : 16;
 	heap->lock_size = GIL_SIZE;
 	heap->lock_holder = HOLDER_IN_GIL;
 	python->code_type = binary_exports(binary, "PyCode_Type");
@@ -159,19 +168,32 @@ static char *put_utf8(char *to, uint32_t point)
 	return to;
 }
 
-/* A compact string has characters of 1, 2 or 4 bytes after its header. One that is long is cut. */
+/* 0 unless it was copied. */
+static uint64_t copied_number(struct target *target, uint64_t address, size_t size)
+{
+	uint64_t number = 0;
+
+	return target_read_copy(target, address, &number, size) ? number : 0;
+}
+
+/*
+ * A compact string has characters of 1, 2 or 4 bytes after its header. One that is long is cut.
+ * Only the copy is read: by now, any other string of the program's may have taken the place of a
+ * name.
+ */
 static bool read_string(struct target *target, uint64_t string, char *to, size_t size)
 {
-	uint64_t header = target->runtime.layout.heap.text_headers[NAME];
-	uint64_t state = target_number(target, string + STATE_IN_STRING, 1), width = state >> 2 & 7;
-	uint64_t length = MIN(target_pointer(target, string + LENGTH_IN_OBJECT), size - 1);
-	bool is_compact = state & 0x20, is_ascii = state & 0x40;
+	const struct heap_layout *heap = &target->runtime.layout.heap;
+	uint64_t state = copied_number(target, string + STATE_IN_STRING, 1),
+		 width = state >> WIDTH_SHIFT & 7;
+	uint64_t header =
+		heap->text_headers[NAME] + (state & IS_ASCII ? 0 : heap->wide_header_growth);
+	uint64_t length = MIN(copied_number(target, string + LENGTH_IN_OBJECT, 8), size - 32);
 	uint8_t bytes[4 * LONGEST_FILE_NAME];
 	const char *end = to + size - 4;
 
-	header += is_ascii ? 0 : header == 48 ? 24 : 16;
-	if (!is_compact || (width != 1 && width != 2 && width != 4) ||
-	    !target_read(target, string + header, bytes, length * width))
+	if (!(state & IS_COMPACT) || (width != 1 && width != 2 && width != 4) ||
+	    !target_read_copy(target, string + header, bytes, length * width))
 		return false;
 	for (size_t i = 0; i < length && to < end; i++) {
 		uint32_t point = 0;
@@ -202,7 +224,9 @@ static int64_t read_signed(const uint8_t *at, const uint8_t *end)
 static uint32_t line_at(struct target *target, uint64_t table, int64_t line, int64_t instruction)
 {
 	static uint8_t bytes[LONGEST_LINE_TABLE];
-	size_t size = MIN(target_pointer(target, table + LENGTH_IN_OBJECT), sizeof(bytes));
+	size_t size = target_pointer(target, table + LENGTH_IN_OBJECT);
+
+	size = MIN(size, sizeof(bytes));
 
 	if (instruction < 0)
 		return (uint32_t)line;
@@ -255,11 +279,12 @@ static uint64_t name_frame(struct target *target, const uint8_t *frame)
 	uint64_t code = word_at(frame, heap->function) & ~7ull, texts[FUNCTION_TEXTS];
 	char function[LONGEST_FUNCTION_NAME], file[LONGEST_FILE_NAME];
 
-	if (target_pointer(target, code + TYPE_IN_OBJECT) != target->load_bias + python->code_type)
+	if (copied_number(target, code + TYPE_IN_OBJECT, 8) !=
+	    target->load_bias + python->code_type)
 		return 0;
 	for (int i = 0; i < FUNCTION_TEXTS; i++)
-		texts[i] = target_pointer(target, code + heap->texts[i]);
-	uint32_t first_line = (uint32_t)target_number(target, code + python->first_line, 4);
+		texts[i] = copied_number(target, code + heap->texts[i], 8);
+	uint32_t first_line = (uint32_t)copied_number(target, code + python->first_line, 4);
 	int64_t offset = (int64_t)(word_at(frame, python->instruction) - code - python->bytecode);
 
 	if (!read_string(target, texts[NAME], function, sizeof(function)) ||
@@ -291,15 +316,20 @@ static void finish(struct unwinding *unwinding)
 	     i++, at = word_at(frame, heap->caller)) {
 		if (python->owner < FRAME_SIZE && frame[python->owner] >= OWNED_BY_C_STACK)
 			boundary = boundary ?: at;
+		else if ((frames[count] = name_frame(target, frame)))
+			count++;
 		else
-			frames[count++] = name_frame(target, frame) ?: LKET_FRAME_ANONYMOUS;
+			break;
 	}
 	if (!count)
 		return;
 	unwinding_cut_above(unwinding, boundary ?: UINT64_MAX);
 	for (size_t i = 0; i < count; i++)
 		unwinding_add(unwinding, frames[i]);
-	unwinding->end = at ? LKET_FRAME_TOO_DEEP : 0;
+	unwinding->end = !at ? 0
+			 : target->sample->heap.used > HEAP_BYTES / 2 || count >= HEAP_FRAMES / 2
+				 ? LKET_FRAME_TOO_DEEP
+				 : LKET_FRAME_UNKNOWN;
 }
 
 const struct language python_language = { recognize, .finish = finish };

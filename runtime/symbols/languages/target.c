@@ -54,15 +54,15 @@ void target_begin_sample(struct target *target, const struct stack_sample *sampl
 }
 
 /* The main thread may have exited, and the sampled one may have too. */
-int target_open(struct target *target, const char *path, struct stat *status)
+int target_open(struct target *target, const char *folder, const char *path, struct stat *status)
 {
 	uint32_t ids[] = { target->is.tid, target->is.pid };
 	int fd = -1;
 
 	for (size_t i = 0; i < ARRAY_SIZE(ids) && fd < 0 && ids[i] && !target->is_stuck; i++) {
-		AUTO_FREE char *whole = xasprintf("/proc/%u/%s", ids[i], path);
+		AUTO_FREE char *root = xasprintf("/proc/%u/%s", ids[i], folder);
 
-		fd = timed_open(whole, status);
+		fd = timed_open(root, path, status);
 		target->is_stuck = fd < 0 && errno == ETIMEDOUT;
 	}
 	return fd;
@@ -106,7 +106,7 @@ static const uint8_t *page_at(struct target *target, uint64_t address)
 	struct cached_page *page = &cache.pages[address / PAGE % CACHED_PAGES];
 
 	if (!target->was_opened)
-		target->memory = target_open(target, "mem", &(struct stat){ 0 });
+		target->memory = target_open(target, "", "mem", &(struct stat){ 0 });
 	target->was_opened = true;
 	if (page->sample_number != cache.sample_number || page->address != address) {
 		page->sample_number = cache.sample_number;

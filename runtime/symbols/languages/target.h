@@ -50,8 +50,8 @@ static inline uint64_t target_pointer(struct target *target, uint64_t address)
 /* Returns false unless it ends within `size` bytes. */
 bool target_string(struct target *target, uint64_t address, char *to, size_t size);
 
-/* Opens what is under /proc/PID at that path. Returns -1 if it fails. */
-int target_open(struct target *target, const char *path, struct stat *status);
+/* Opens the path within that folder of /proc/PID. Returns -1 if it fails. */
+int target_open(struct target *target, const char *folder, const char *path, struct stat *status);
 ssize_t target_read_file(struct target *target, int fd, void *to, size_t size, uint64_t offset);
 
 #endif

@@ -132,7 +132,7 @@ static bool is_poll(const struct jvm *jvm, uint64_t address)
 }
 
 /* Leaves in `next` only what the point before it agrees with. */
-static void keep_common(struct scopes *next, const struct scopes *previous)
+static void keep_common(const struct jvm *jvm, struct scopes *next, const struct scopes *previous)
 {
 	size_t common = 0;
 
@@ -144,7 +144,9 @@ static void keep_common(struct scopes *next, const struct scopes *previous)
 			break;
 		common++;
 		if (own->bytecode != other->bytecode) {
-			own->bytecode = -1;
+			if (jvm_line_of(jvm, own->method, own->bytecode) !=
+			    jvm_line_of(jvm, own->method, other->bytecode))
+				own->bytecode = -1;
 			break;
 		}
 	}
@@ -154,8 +156,9 @@ static void keep_common(struct scopes *next, const struct scopes *previous)
 }
 
 /*
- * Running code lies between two points. If the next is the poll that closes a loop, the code is in
- * that loop. Otherwise only what holds for both points is certain.
+ * Running code lies between two points. Where they are recorded for all instructions, the next is
+ * its own. If the next is the poll that closes a loop, the code is in that loop. Otherwise only
+ * what holds for both points is certain.
  */
 size_t jvm_name_compiled(const struct jvm *jvm, uint64_t blob, uint64_t pc, bool is_return,
 			 uint64_t frames[MOST_INLINED_METHODS])
@@ -164,8 +167,11 @@ size_t jvm_name_compiled(const struct jvm *jvm, uint64_t blob, uint64_t pc, bool
 	struct debug_tables tables = tables_of(jvm, blob);
 	uint64_t code = jvm_code_of(jvm, blob), low = 0, high = tables.point_count;
 
+	bool is_exact = !is_return && jvm->has_all_points;
+
 	while (low < high) {
-		if (offset_of_point(jvm, &tables, (low + high) / 2) < (int64_t)(pc - code))
+		if (offset_of_point(jvm, &tables, (low + high) / 2) <
+		    (int64_t)(pc - code + is_exact))
 			low = (low + high) / 2 + 1;
 		else
 			high = (low + high) / 2;
@@ -173,10 +179,10 @@ size_t jvm_name_compiled(const struct jvm *jvm, uint64_t blob, uint64_t pc, bool
 	struct scopes scopes = scopes_of_point(jvm, &tables, low, method);
 	uint64_t next = code + (uint64_t)offset_of_point(jvm, &tables, low);
 
-	if (is_return ? next != pc : !is_poll(jvm, next)) {
+	if (is_return ? next != pc : !is_exact && !is_poll(jvm, next)) {
 		struct scopes previous = scopes_of_point(jvm, &tables, low - 1, method);
 
-		keep_common(&scopes, &previous);
+		keep_common(jvm, &scopes, &previous);
 	}
 	if (!scopes.count)
 		scopes = (struct scopes){ 1, { { method, -1 } } };

@@ -13,6 +13,9 @@
 #define MOST_ATTEMPTS 8
 #define MOST_SITES 65536
 
+/* After this many samples in compiled code, it matters that their places are rough. */
+#define MANY_ROUGH_SAMPLES 20
+
 /* In an interpreted frame, in words from the frame pointer. */
 #define CALLERS_SP (-1)
 #define METHOD (-3)
@@ -34,12 +37,13 @@ enum frame_kind {
 
 /*
  * What is known of a place in the code. The JVM may free that code and use its memory again, so
- * about once a second the bytes at `witness` are checked to be the same.
+ * about once a second it is checked that the blob and the bytes at `witness` are the same.
  */
 struct site {
 	uint64_t address, method;
 	enum frame_kind kind;
 	uint64_t frame_size;
+	uint64_t blob; /* 0 if it is interpreted */
 	uint64_t layout, witness, witness_size, digest;
 	size_t count;
 	uint64_t frames[];
@@ -70,6 +74,7 @@ static struct jvm *jvm_of(struct unwinding *unwinding)
 				    &jvm->vm)) {
 			jvm->version = (uint32_t)jvm_int(jvm, jvm->vm.version);
 			jvm->call_stub_return = jvm_pointer(jvm, jvm->vm.call_stub_return);
+			jvm->has_all_points = vm_has_option(target, &jvm->vm, "DebugNonSafepoints");
 		}
 	}
 	if (jvm->call_stub_return && jvm->version >= OLDEST_VERSION &&
@@ -93,6 +98,7 @@ static uint64_t digest_of(const struct jvm *jvm, const struct site *site)
 								    : 0;
 }
 
+/* For compiled code, `method` says whether the address is one to return to. */
 static const struct site *find_site(struct jvm *jvm, uint64_t address, uint64_t method)
 {
 	struct site *site = map_get(&jvm->sites, map_pair_key(address, method));
@@ -102,7 +108,8 @@ static const struct site *find_site(struct jvm *jvm, uint64_t address, uint64_t 
 		return NULL;
 	uint64_t digest = site->layout != layout ? digest_of(jvm, site) : 0;
 
-	if (digest && digest != site->digest)
+	if (digest && (digest != site->digest ||
+		       (site->blob && jvm_blob_at(jvm, address - method) != site->blob)))
 		return NULL;
 	site->layout = layout;
 	return site;
@@ -183,6 +190,7 @@ static const struct site *compiled_site(struct jvm *jvm, uint64_t pc, bool is_re
 			     is_return,
 			     OF_FIXED_SIZE,
 			     8 * jvm_int(jvm, blob + jvm->vm.frame_size),
+			     blob,
 			     .witness = blob + (is_method ? jvm->vm.compile_id : jvm->vm.blob_name),
 			     .witness_size = 4 };
 
@@ -250,6 +258,11 @@ static enum step step(struct unwinding *unwinding, const struct code_place *plac
 		return FAILED;
 	for (size_t i = 0; i < site->count; i++)
 		unwinding_add(unwinding, site->frames[i]);
+	if (site->count && !cursor->is_return && !jvm->has_all_points &&
+	    ++jvm->rough_samples >= MANY_ROUGH_SAMPLES)
+		unwinding->remark =
+			"some inlined methods and lines where Java computes, which need "
+			"-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints";
 	if (site->kind == OF_FIXED_SIZE)
 		return cursor_leave_frame(cursor, cursor->values[STACK_POINTER] + site->frame_size);
 	if (site->kind == BY_FRAME_POINTER)

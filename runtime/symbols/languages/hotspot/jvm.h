@@ -13,7 +13,8 @@ struct jvm {
 	uint32_t version; /* 0 until the JVM has started */
 	uint64_t call_stub_return;
 	uint64_t interpreter, interpreter_size; /* 0 until a frame has been there */
-	unsigned attempts;
+	bool has_all_points; /* the compilers record them for every instruction */
+	unsigned attempts, rough_samples;
 	struct map sites;
 };
 
@@ -37,6 +38,9 @@ uint32_t jvm_read_compressed(const struct jvm *jvm, uint64_t *address);
 
 /* The address of a method's first bytecode, and in `*size` how many there are. */
 uint64_t jvm_bytecode_of(const struct jvm *jvm, uint64_t method, uint64_t *size);
+
+/* 0 if it is not known. */
+uint32_t jvm_line_of(const struct jvm *jvm, uint64_t method, int64_t wanted);
 
 /* The frame for that bytecode of a method, or with -1 for no line. 0 if it is no method. */
 uint64_t jvm_name_method(const struct jvm *jvm, uint64_t method, int64_t bytecode);

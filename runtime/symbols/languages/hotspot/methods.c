@@ -37,7 +37,7 @@ uint64_t jvm_bytecode_of(const struct jvm *jvm, uint64_t method, uint64_t *size)
 }
 
 /* The table follows the bytecode. Each entry says how far the bytecode and the line move. */
-static uint32_t line_of(const struct jvm *jvm, uint64_t method, int64_t wanted)
+uint32_t jvm_line_of(const struct jvm *jvm, uint64_t method, int64_t wanted)
 {
 	uint64_t size, at = jvm_bytecode_of(jvm, method, &size);
 	uint64_t flags = at - jvm->vm.const_method_size + MIN(jvm->vm.flags, jvm->vm.wide_flags);
@@ -117,5 +117,6 @@ uint64_t jvm_name_method(const struct jvm *jvm, uint64_t method, int64_t bytecod
 
 	return frame_named(jvm->target->names,
 			   (struct source_place){ whole, has_file ? file : NULL,
-						  line_of(jvm, method, bytecode), kind_of(owner) });
+						  jvm_line_of(jvm, method, bytecode),
+						  kind_of(owner) });
 }

@@ -112,3 +112,18 @@ bool vm_structs_read(struct target *target, const struct vm_tables *tables, stru
 			return false;
 	return true;
 }
+
+bool vm_has_option(struct target *target, const struct vm_structs *vm, const char *name)
+{
+	uint64_t at = target_pointer(target, vm->options),
+		 count = target_pointer(target, vm->option_count);
+	char found[LONGEST_NAME];
+
+	for (uint64_t i = 0; i < MIN(count, MOST_ENTRIES); i++, at += vm->option_size)
+		if (target_string(target, target_pointer(target, at + vm->option_name), found,
+				  sizeof(found)) &&
+		    !strcmp(found, name))
+			return target_number(target, target_pointer(target, at + vm->option_value),
+					     1);
+	return false;
+}

@@ -57,7 +57,12 @@
 	X(points_end, "nmethod", "_dependencies_offset") \
 	X(immutable_data, "nmethod", "_immutable_data") \
 	X(scopes, "nmethod", "_scopes_data_offset") \
-	X(scopes_begin, "CompiledMethod", "_scopes_data_begin")
+	X(scopes_begin, "CompiledMethod", "_scopes_data_begin") \
+	X(options, "JVMFlag", "flags") \
+	X(option_count, "JVMFlag", "numFlags") \
+	X(option_size, "JVMFlag", "") \
+	X(option_name, "JVMFlag", "_name") \
+	X(option_value, "JVMFlag", "_addr")
 /* clang-format on */
 
 #define VM_MISSING UINT64_MAX
@@ -74,6 +79,9 @@ struct vm_tables {
 	uint64_t fields, field_stride, field_type, field_name, is_static, offset, address;
 	uint64_t types, type_stride, type_name, type_size;
 };
+
+/* Whether the JVM has that boolean option on. */
+bool vm_has_option(struct target *target, const struct vm_structs *vm, const char *name);
 
 bool vm_tables_find(struct binary *binary, struct vm_tables *tables);
 
