@@ -11,7 +11,7 @@ void call_stacks_name(struct call_stacks *stacks, struct code *code, uint64_t id
 	if (!count || map_get(&stacks->by_id, id))
 		return;
 	/* Samples are many, and must leave room for the stacks of slow operations. */
-	if (id & LKET_SAMPLED_STACK && stacks->by_id.count >= MAX_CALL_STACKS / 4 * 3)
+	if (!(id & LKET_STACK_OF_OPERATION) && stacks->by_id.count >= MAX_CALL_STACKS / 4 * 3)
 		return;
 	if (stacks->by_id.count == MAX_CALL_STACKS) {
 		stacks->unnamed++;

@@ -91,17 +91,19 @@ __noinline int add_area(u32 number, u64 address)
 		return 0;
 	struct mm_struct *mm = (void *)sample->mm;
 	u64 count = sample->area_count, start = sample->found.first;
-	u64 file = (u64)LKET_PEEK(area, vm_file), program = (u64)LKET_PEEK(mm, exe_file);
+	u64 file = (u64)LKET_PEEK(area, vm_file);
 	u64 code_start = LKET_PEEK(mm, start_code);
 	struct code_area found = { start, sample->found.last + 1,
 				   (LKET_PEEK(area, vm_pgoff) << settings.page_shift) - start };
 
 	if (start == (u64)LKET_PEEK(mm, context.vdso)) {
 		found.kind = AREA_VDSO;
-	} else if (file != program && start < LKET_PEEK(mm, end_code) && found.end > code_start) {
+	} else if (found.end > code_start && start < LKET_PEEK(mm, end_code) &&
+		   (!file ||
+		    LKET_PEEK((struct file *)file, f_inode, i_sb, s_magic) == HUGETLBFS_MAGIC)) {
 		found.kind = AREA_MOVED;
 		found.bias = -code_start;
-		file = program;
+		file = (u64)LKET_PEEK(mm, exe_file);
 	}
 	barrier_var(count);
 	if (count >= SAMPLE_AREAS)

@@ -36,8 +36,8 @@
 #define SLEPT_IN_CALL 4
 
 #define BETWEEN_WAKEUPS_NS 5000000
-#define PREVIEW_PERIOD_BITS 26 /* 67 ms */
-#define MOST_PREVIEWS 48
+#define PREVIEW_PERIOD_BITS 29 /* half a second */
+#define MOST_PREVIEWS 400
 #define NS_PER_SECOND 1000000000
 
 /*

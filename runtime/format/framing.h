@@ -96,8 +96,8 @@ struct lket_record {
 #define LKET_FRAME_VDSO 5
 #define LKET_FIRST_NAMED_FRAME 64 /* from here on, with no binary, `lket.frame` names it */
 
-/* In the id of a call stack that is only for `lket.sample`. */
-#define LKET_SAMPLED_STACK (1ull << 62)
+/* In the id of a call stack, unless it is only for `lket.sample`. */
+#define LKET_STACK_OF_OPERATION (1ull << 63)
 #define LKET_BUILD_ID_SIZE 20
 
 /* In the id of a kernel stack that was asked for, and so is kept in full. */

@@ -134,7 +134,7 @@ static uint64_t name_stack(struct call_stacks *stacks, const struct unwinding *u
 			   uint64_t flags)
 {
 	uint16_t size = (uint16_t)(sizeof(*unwinding->frames) * unwinding->count);
-	uint64_t id = lket_mix_bytes(size, unwinding->frames, size) >> 2 | 1ull << 63 | flags;
+	uint64_t id = lket_mix_bytes(size, unwinding->frames, size) >> 2 | 1ull << 62 | flags;
 
 	for (size_t i = 0; i < unwinding->count; i++)
 		name_frame(stacks, unwinding->frames[i]);
@@ -172,14 +172,16 @@ static uint64_t resolve(struct call_stacks *stacks, uint64_t number, uint64_t ti
 void call_stacks_resolve(struct call_stacks *stacks, struct lket_thread_stack *note, uint64_t time)
 {
 	stacks->missed += note->stack >= SAMPLES;
-	note->stack = note->stack < SAMPLES ? resolve(stacks, note->stack, time, 0) : 0;
+	note->stack = note->stack < SAMPLES
+			      ? resolve(stacks, note->stack, time, LKET_STACK_OF_OPERATION)
+			      : 0;
 }
 
 void call_stacks_resolve_sample(struct call_stacks *stacks, struct lket_sample *note, uint64_t time)
 {
-	note->stack = note->stack < SAMPLES ? resolve(stacks, note->stack, time,
-						      note->period ? LKET_SAMPLED_STACK : PREVIEW)
-					    : 0;
+	note->stack = note->stack < SAMPLES
+			      ? resolve(stacks, note->stack, time, note->period ? 0 : PREVIEW)
+			      : 0;
 }
 
 static void write_frames(struct call_stacks *stacks, struct sink *sink)

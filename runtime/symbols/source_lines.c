@@ -150,12 +150,18 @@ static const char *name_of(Dwarf_Die *function)
 	return dwarf_diename(function) ?: "[inlined]";
 }
 
-static void visit_as(const struct binary *binary, const char *symbol, struct source_place place,
-		     source_visitor *visit, void *context)
+/* clang gives a file's path from the folder in which it ran. */
+static void visit_as(const struct binary *binary, const char *folder, const char *symbol,
+		     struct source_place place, source_visitor *visit, void *context)
 {
 	AUTO_FREE char *name = symbol_demangle(symbol, false);
 
+	AUTO_FREE char *file = folder && *folder == '/' && place.file && *place.file != '/'
+				       ? xasprintf("%s/%s", folder, place.file)
+				       : NULL;
+
 	place.function = name;
+	place.file = file ?: place.file;
 	place.kind = kind_of(binary, &place);
 	visit(context, &place);
 }
@@ -170,16 +176,19 @@ bool source_places_at(struct binary *binary, uint64_t address, source_visitor *v
 	const struct symbol *symbol = binary_function_at(binary, address);
 	struct source_place place = { 0 };
 	Dwarf_Die unit, inlined[DEEPEST_SCOPE];
+	const char *folder = NULL;
 
 	if (!symbol)
 		return false;
 	if (binary_unit_at(binary, address, &unit)) {
+		folder = dwarf_formstring(
+			dwarf_attr(&unit, DW_AT_comp_dir, &(Dwarf_Attribute){ 0 }));
 		place = line_at(&unit, address);
 		for (size_t i = find_inlined(binary, &unit, address, inlined); i--;) {
-			visit_as(binary, name_of(&inlined[i]), place, visit, context);
+			visit_as(binary, folder, name_of(&inlined[i]), place, visit, context);
 			place = line_of_call(&unit, &inlined[i]);
 		}
 	}
-	visit_as(binary, symbol->name, place, visit, context);
+	visit_as(binary, folder, symbol->name, place, visit, context);
 	return true;
 }

@@ -71,6 +71,7 @@ def test_every_page_and_example_is_linked():
 
 @pytest.mark.parametrize("guide, folder, count", [("why.md", "release-2.1", 3),
                                                   ("requests.md", "demo", 1),
+                                                  ("stacks.md", "demo", 1),
                                                   ("monitoring.md", "incidents", 1)])
 def test_the_guides_quote_todays_reports(guide, folder, count):
     quotes = re.findall(r"(?m)^\$ lket-b2a (.*)\n((?:.*\n)+?)```", (DOCS / guide).read_text())

@@ -106,9 +106,9 @@ def test_rust(quick_bpf):
 
 def build_go(recorder, go, source, *flags):
     program = recorder.machine.share / "books"
-    for_arm = {"GOARCH": "arm64", "CC": "aarch64-linux-gnu-gcc", "CGO_ENABLED": "1"}
+    for_arm = {"GOARCH": "arm64", "CC": "aarch64-linux-gnu-gcc"}
     subprocess.run([go, "build", *flags, "-o", program, APPLICATIONS / source], check=True,
-                   env=os.environ | {"GO111MODULE": "off"} |
+                   env=os.environ | {"GO111MODULE": "off", "CGO_ENABLED": "1", "CC": "gcc"} |
                    (for_arm if recorder.machine.compiler_prefix else {}))
     return program
 

@@ -19,6 +19,7 @@
 #define LONGEST_MAPS (4 << 20)
 #define MOST_PENDING 8192
 #define PENDING_LIFE_NS 10000000000
+#define FIRST_SEARCH_AFTER_NS 1000000
 #define SEARCH_EVERY_NS 1000000000
 
 /* A file's times come from a clock that moves only with the timer's ticks. */
@@ -58,7 +59,7 @@ struct jit_map {
 	int fd;
 	bool is_dump;
 	bool is_behind; /* the last reading did not reach the end */
-	uint64_t searched_at, read_for, offset;
+	uint64_t searched_at, search_after, read_for, offset;
 	int64_t credit;
 	uint64_t credited_at;
 	uint64_t written_until;	    /* the time of a jitdump's last record */
@@ -315,9 +316,12 @@ bool jit_map_exists(struct target *target)
 		*(target->jit = NEW(struct jit_map)) = (struct jit_map){ -1 };
 	struct jit_map *map = target->jit;
 
-	if (map->fd < 0 &&
-	    (!map->searched_at || target->time > map->searched_at + SEARCH_EVERY_NS)) {
+	/* A process may not have made the file yet, so the search is repeated, less and less often.
+	 */
+	if (map->fd < 0 && target->time >= map->searched_at + map->search_after) {
 		map->searched_at = target->time;
+		map->search_after =
+			MIN(2 * map->search_after + FIRST_SEARCH_AFTER_NS, SEARCH_EVERY_NS);
 		map->fd = open_perf_map(target);
 		map->is_dump = map->fd < 0;
 		if (map->is_dump)

@@ -118,6 +118,9 @@ static enum step step(struct unwinding *unwinding, const struct code_place *plac
 	uint64_t frame = code && is_interpreter(code->name) ? interpreted_frame(unwinding) : 0;
 	bool is_leaf = !(code && is_interpreter(code->name)) && has_no_frame(unwinding, code);
 
+	/* Assembly code of a library has no unwind table either, but it calls nothing. */
+	if (!code && place->file && !cursor->is_return)
+		frame = place->frame;
 	frame = frame ?: jit_map_frame(target, cursor_address(cursor));
 	if (!frame) {
 		unwinding->remark = "the names of JavaScript functions, which need node's flag "
