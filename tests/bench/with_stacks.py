@@ -17,10 +17,11 @@ RECORDERS = {
     "nothing": "",
     "lket why": f"{LKET} why -q -o stacks.data --",
     "lket why --no-stacks": f"{LKET} why -q --no-stacks -o stacks.data --",
+    "lket why --compress": f"{LKET} why -q --compress -o stacks.data --",
     "lket why --light": f"{LKET} why -q --light -o stacks.data --",
     "perf": f"{PERF} --",
     # Without this, perf has no stack of any wait.
-    "perf with switches": f"{PERF} -m 16M -e cpu-clock -e sched:sched_switch/period=1/ --"}
+    "perf with switches": f"{PERF} -m 16M -e cpu-clock -e sched:sched_switch --"}
 
 
 def compare(what, folder, script, rate_of):

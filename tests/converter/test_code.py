@@ -47,7 +47,7 @@ def test_the_runtime_is_left_out_and_a_library_has_its_ends(b2a):
 
 
 def test_time_that_is_spread_thinly_has_its_common_caller(b2a):
-    scene = computing(*((20, f"pass{n}@a.c:{n + 1} optimize@a.c:90 main@a.c:99") for n in range(40)),
+    scene = computing(*((20, f"pass{n}@a.c:1 optimize@a.c:90 main@a.c:99") for n in range(40)),
                       (200, "main@a.c:98"))
     assert "about 800.0 ms in many functions below optimize\n" in screen_of(b2a, scene)
 

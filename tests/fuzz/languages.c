@@ -106,6 +106,7 @@ static void describe_java(struct target *target)
 	for (size_t i = 0; i < sizeof(jvm->vm) / sizeof(uint64_t); i++)
 		((uint64_t *)&jvm->vm)[i] =
 			input.bytes[2 + i] == UINT8_MAX ? VM_MISSING : input.bytes[2 + i];
+	jvm->vm.heaps = input.size + 504;
 }
 
 static void read_go(struct runtime *runtime, uint64_t address)

@@ -37,7 +37,8 @@ def java(blob_name):
     blob, method = 4096 + 16, 1024
     frame = {2048 - 8: STACK + 2100, 2048 - 24: up + method, 2048 - 64: up + 1200 + 49}
     return seed(1, up + 4096 + 200, frame | {
-        0: bytes([6, 0, *fields]), 512: 1, 520: up + 528, 528: up + 600, 616: up + 4096,
+        0: bytes([6, 0, *fields]), 504: up + 512, 512: 1, 520: up + 528, 528: up + 600,
+        616: up + 4096,
         624: up + 6000, 632: up + 700, 648: 9, 4096 + 8: 1, blob: up + 800, 800: blob_name,
         blob + 8: struct.pack("<IIH", 400, 4, 0), blob + 24: up + method,
         blob + 36: struct.pack("<I", 256), blob + 40: up + 4096 + 100,
@@ -45,7 +46,7 @@ def java(blob_name):
         blob + 256: struct.pack("<II8xII", 90, 1, 110, 1), blob + 320: up + method,
         method + 8: up + 1200, 1208: up + 1400, 1216: struct.pack("<3H", 4, 1, 1),
         1252: b"\x07\xff\x02\x40", 1424: up + 1600, 1432: 1, 1472: up + 1700, 1624: up + 1700,
-        1700: symbol}).replace(bytes([6, 0, 0, 0, 0]), bytes([6, 0, 0, 0, 254]), 1)
+        1700: symbol})
 
 
 def jitdump():

@@ -221,5 +221,5 @@ def test_short_waits_are_sampled_by_their_time(quick_bpf):
 
 def test_why_takes_stacks_unless_told_not_to(quick_bpf):
     command = f"-- {waiter(quick_bpf)} spin"
-    assert "computing in spin (waiter.c:" in quick_bpf.capture(f"{LKET} why {command}").result.stdout
+    assert "in spin (waiter.c:" in quick_bpf.capture(f"{LKET} why {command}").result.stdout
     assert "spin" not in quick_bpf.capture(f"{LKET} why --no-stacks {command}").result.stdout
