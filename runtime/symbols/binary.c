@@ -149,6 +149,7 @@ struct binary *binary_of_vdso(void)
 	elf_version(EV_CURRENT);
 	struct binary *binary = adopt("[vdso]", "[vdso]", elf_memory(copy, size), -1);
 
+	binary->is_in_memory = true;
 	vector_push(&binary->owned, copy);
 	return binary;
 }
@@ -259,12 +260,15 @@ struct section_bytes binary_bytes_from(const struct binary *binary, uint64_t add
 void binary_read(const struct binary *binary, uint64_t address, void *to, size_t size)
 {
 	uint64_t offset = binary_offset_of(binary, address);
-	Elf_Data *data =
-		offset ? elf_getdata_rawchunk(binary->elf, (int64_t)offset, size, ELF_T_BYTE)
-		       : NULL;
+	AUTO_FREE char *bytes = xcalloc(1, size);
+	size_t image_size = 0;
+	/* The vDSO has no file, and is all in memory. */
+	const char *image = binary->is_in_memory ? elf_rawfile(binary->elf, &image_size) : NULL;
 
-	if (data)
-		memcpy(to, data->d_buf, size);
+	if (offset && offset + size <= image_size)
+		memcpy(to, image + offset, size);
+	else if (offset && pread(binary->fds[0], bytes, size, (off_t)offset) == (ssize_t)size)
+		memcpy(to, bytes, size);
 }
 
 uint64_t binary_exports(const struct binary *binary, const char *name)

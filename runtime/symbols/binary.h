@@ -29,6 +29,7 @@ struct binary {
 	char *known_as;	  /* its usual path, if `path` is a /proc link; for finding debug files */
 	Elf *elf, *debug; /* the latter is a separate file, or NULL */
 	int fds[2];
+	bool is_in_memory;
 	uint8_t id[LKET_BUILD_ID_SIZE];
 
 	/* Read when first asked for. */

@@ -35,6 +35,35 @@ void unwinding_cut_above(struct unwinding *unwinding, uint64_t address)
 	unwinding->count = kept;
 }
 
+/* On arm64 a handler returns into the vDSO, which has no unwind table there. */
+static enum step leave_signal_frame(struct cursor *cursor, const struct code_place *place)
+{
+#ifdef __aarch64__
+	enum {
+		LOADS_SIGRETURN = 0xD2801168, /* mov x8, #139 */
+		REGISTERS_IN_FRAME = 312
+	};
+	uint64_t saved = cursor->values[STACK_POINTER] + REGISTERS_IN_FRAME;
+	struct cursor interrupted = { cursor->sample, .known = ~0ull };
+	uint32_t instruction = 0;
+
+	if (place->frame == LKET_FRAME_VDSO && place->file)
+		binary_read(place->file, place->address + cursor->is_return, &instruction,
+			    sizeof(instruction));
+	if (instruction != LOADS_SIGRETURN)
+		return DECLINED;
+	for (uint64_t number = 0; number <= REGISTERS; number++)
+		if (!cursor_read(cursor, saved + 8 * number,
+				 number < REGISTERS ? &interrupted.values[number]
+						    : &interrupted.pc))
+			return FAILED;
+	*cursor = interrupted;
+	return STEPPED;
+#else
+	return DECLINED;
+#endif
+}
+
 static enum step step_in_file(struct unwinding *unwinding, struct code_place place)
 {
 	struct cursor *cursor = &unwinding->cursor;
@@ -64,10 +93,14 @@ static enum step step_natively(struct unwinding *unwinding, const struct code_pl
 				    "perf map or a jitdump";
 	if (IS_32_BIT(cursor->sample))
 		return FAILED;
-	enum step step = step_in_file(unwinding, *place);
-	bool is_guess = step == DECLINED;
+	enum step step = leave_signal_frame(cursor, place);
 
-	if (is_guess && (step = cursor_follow_frame_pointer(cursor)) == STEPPED && !*was_guessed)
+	step = step == DECLINED ? step_in_file(unwinding, *place) : step;
+	/* All that the vDSO's frame pointer can skip is the C library's wrapper. */
+	bool is_guess = step == DECLINED && place->frame != LKET_FRAME_VDSO;
+
+	step = step == DECLINED ? cursor_follow_frame_pointer(cursor) : step;
+	if (is_guess && step == STEPPED && !*was_guessed)
 		unwinding_add(unwinding, LKET_FRAME_GUESSED);
 	*was_guessed = is_guess;
 	return step;

@@ -44,13 +44,12 @@ def assert_as_traceback(step, told):
 
 @PYTHONS
 @pytest.mark.parametrize("way", ["exit", "thread", "fork"])
-def test_python_agrees_with_traceback(quick_bpf, python, way):
-    recording, (told,) = record(quick_bpf, f"{python} {WAITER} {way}")
-    assert_as_traceback(steps_of(report_of(quick_bpf, recording), "saver")[0], json.loads(told))
+def test_python_agrees_with_traceback(bpf_here, python, way):
+    recording, (told,) = record(bpf_here, f"{python} {WAITER} {way}")
+    assert_as_traceback(steps_of(report_of(bpf_here, recording), "saver")[0], json.loads(told))
     assert b"hunter2" not in recording.files[0].read_bytes()
 
 
-@pytest.mark.not_in("arm64")
 def test_python_in_a_pid_namespace(every_bpf):
     recording, (told,) = record(every_bpf, f"unshare -pf /usr/bin/python3 {WAITER} thread",
                                 options="--light")
@@ -58,8 +57,8 @@ def test_python_in_a_pid_namespace(every_bpf):
     assert_as_traceback(next(step for step in steps if step["cause"] == "sleep"), json.loads(told))
 
 
-def test_python_that_was_asleep_before_the_recording(quick_bpf):
-    shown = quick_bpf.capture(f"""{CLEAN_UP}
+def test_python_that_was_asleep_before_the_recording(bpf_here):
+    shown = bpf_here.capture(f"""{CLEAN_UP}
         printf 'import time\\ndef wait_long():\\n    time.sleep(99)\\nwait_long()' > app.py
         /usr/bin/python3 app.py & later kill $!
         until grep -q '^230 ' /proc/$!/syscall; do sleep 0.05; done
@@ -67,10 +66,10 @@ def test_python_that_was_asleep_before_the_recording(quick_bpf):
     assert "in wait_long (app.py:3) < <module> (app.py:4)" in shown
 
 
-def test_a_later_file_names_its_frames_again(quick_bpf):
+def test_a_later_file_names_its_frames_again(bpf_here):
     job = f"""/usr/bin/python3 {WAITER} exit; kill -USR1 $PPID
         until [ -e trace.0002 ]; do sleep 0.05; done; /usr/bin/python3 {WAITER} exit"""
-    recording = quick_bpf.record("sh job", f"cat > job <<'END'\n{job}\nEND", events="default",
+    recording = bpf_here.record("sh job", f"cat > job <<'END'\n{job}\nEND", events="default",
                                  options="--stacks --rotate 64M")
     told, _, later = recording.files
     report = recording.converter.report("--comm", "saver", later)
@@ -78,9 +77,9 @@ def test_a_later_file_names_its_frames_again(quick_bpf):
 
 
 @PYTHONS
-def test_the_gil_has_its_holder(quick_bpf, python):
-    recording, _ = record(quick_bpf, f"{python} {WAITER} gil")
-    row = next(row for row in report_of(quick_bpf, recording)["critical_path"]
+def test_the_gil_has_its_holder(bpf_here, python):
+    recording, _ = record(bpf_here, f"{python} {WAITER} gil")
+    row = next(row for row in report_of(bpf_here, recording)["critical_path"]
                if row["comm"] == "cruncher" and row["cause"] == "running")
     wait = row["via"][-1]
     assert (wait["comm"], wait["cause"], wait["resource"]) == ("request", "lock", "GIL")
@@ -88,14 +87,14 @@ def test_the_gil_has_its_holder(quick_bpf, python):
     assert row["code"][0]["function"] == "crunch" and row["ns"] > 100 * 2_500_000
 
 
-def test_an_unknown_python_gets_native_frames_and_says_so(quick_bpf):
-    program, image = quick_bpf.machine.share / "python9", Path("/usr/bin/python3").read_bytes()
+def test_an_unknown_python_gets_native_frames_and_says_so(bpf_here):
+    program, image = bpf_here.machine.share / "python9", Path("/usr/bin/python3").read_bytes()
     symbols = subprocess.getoutput("objdump -DF --disassemble=Py_Version /usr/bin/python3")
     at = int(re.search(r"<Py_Version.*Offset: (\w+)\):", symbols)[1], 16)
     program.write_bytes(image[:at + 2] + b"\x63" + image[at + 3:])
     program.chmod(0o755)
-    recording, _ = record(quick_bpf, f"env PYTHONHOME=/usr {program} {WAITER} exit")
-    stack = steps_of(report_of(quick_bpf, recording), "saver")[0]["stack"]
+    recording, _ = record(bpf_here, f"env PYTHONHOME=/usr {program} {WAITER} exit")
+    stack = steps_of(report_of(bpf_here, recording), "saver")[0]["stack"]
     assert "_PyEval_EvalFrameDefault" in stack and "save" not in stack
     assert "Not seen: the Python functions in python9, as only" in \
         recording.converter.run("-F", "why", *recording.files)
@@ -116,16 +115,16 @@ COMPILED = "-Xcomp -XX:CompileCommand=quiet -XX:CompileCommand=compileonly,Waite
 @JAVAS
 @pytest.mark.parametrize("flags", ["-Xint", f"{COMPILED} -XX:TieredStopAtLevel=1",
                                    f"{COMPILED} -XX:-TieredCompilation"], ids=["int", "c1", "c2"])
-def test_java_agrees_with_jstack(quick_bpf, classes, java, flags):
+def test_java_agrees_with_jstack(bpf_here, classes, java, flags):
     jstack = Path(java).resolve().with_name("jstack")
     job = f"""set -f; mkfifo fifo; {java} {flags} -cp {classes} Waiter wait & exec 9> fifo
         until grep -q readLedger trace-jstack && ! grep -q open0 trace-jstack; do
             {jstack} $! > trace-jstack
         done 2> /dev/null
         sleep 0.3; echo >&9; wait"""
-    recording, (dump,) = record(quick_bpf, "bash job", f"cat > job <<'END'\n{job}\nEND")
+    recording, (dump,) = record(bpf_here, "bash job", f"cat > job <<'END'\n{job}\nEND")
     told = re.findall(r"\tat (\S+)\((?:\S+/)?(.*)\)", dump.split('"saver"')[1].split("\n\n")[0])
-    step = next(step for step in steps_of(report_of(quick_bpf, recording, "--comm", "saver"),
+    step = next(step for step in steps_of(report_of(bpf_here, recording, "--comm", "saver"),
                                           "saver") if step["operation"] == "read")
     ours = [(name, line or "Native Method") for name, line in frames_of(step)
             if re.match(r"(java\.|Waiter\.)", name)]
@@ -135,9 +134,9 @@ def test_java_agrees_with_jstack(quick_bpf, classes, java, flags):
 
 @pytest.mark.integration
 @JAVAS
-def test_java_that_computes(quick_bpf, classes, java):
-    recording, _ = record(quick_bpf, f"{java} -cp {classes} Waiter compute")
-    row = next(step for step in steps_of(report_of(quick_bpf, recording), "saver")
+def test_java_that_computes(bpf_here, classes, java):
+    recording, _ = record(bpf_here, f"{java} -cp {classes} Waiter compute")
+    row = next(step for step in steps_of(report_of(bpf_here, recording), "saver")
                if step["cause"] == "running")
     assert row["code"][0]["function"] == "Waiter.mix" and row["code"][0]["ns"] > row["ns"] * 0.8
     assert row["stack"][1] == "Waiter.compute"
@@ -146,11 +145,11 @@ def test_java_that_computes(quick_bpf, classes, java):
 @pytest.mark.integration
 @JAVAS
 @pytest.mark.parametrize("collector", ["Serial", "G1"])
-def test_a_pause_for_collection(quick_bpf, classes, java, collector):
-    recording, (log,) = record(quick_bpf, f"{java} -XX:+Use{collector}GC -Xlog:gc:file=trace-gc "
+def test_a_pause_for_collection(bpf_here, classes, java, collector):
+    recording, (log,) = record(bpf_here, f"{java} -XX:+Use{collector}GC -Xlog:gc:file=trace-gc "
                                           f"-cp {classes} Waiter collect")
     paused = 1e6 * sum(map(float, re.findall(r"Pause.* ([\d.]+)ms", log)))
-    report = report_of(quick_bpf, recording, "--comm", "saver")
+    report = report_of(bpf_here, recording, "--comm", "saver")
     ours = sum(row["ns"] for row in report["critical_path"]
                if [*row["via"], row][0]["cause"] == "gc")
     assert ours == pytest.approx(paused, rel=0.25)
@@ -161,11 +160,11 @@ def test_a_pause_for_collection(quick_bpf, classes, java, collector):
 @NODES
 @pytest.mark.parametrize("flags", ["--perf-basic-prof",
                                    "--perf-prof --interpreted-frames-native-stack"])
-def test_node_with_its_flag(quick_bpf, node, flags):
+def test_node_with_its_flag(bpf_here, node, flags):
     run = f"sh -c '{node} {flags} {APPLICATIONS}/waiter.js & echo $! > trace-pid; wait'"
-    recording, (pid,) = record(quick_bpf, run)
+    recording, (pid,) = record(bpf_here, run)
     Path(f"/tmp/perf-{int(pid)}.map").unlink(missing_ok=True)
-    rows = report_of(quick_bpf, recording)["critical_path"]
+    rows = report_of(bpf_here, recording)["critical_path"]
     running, asleep = (next(row for row in rows if row["cause"] == cause)
                        for cause in ("running", "sleep"))
     assert (running["code"][0]["function"], running["code"][0]["line"]) == \
@@ -175,8 +174,8 @@ def test_node_with_its_flag(quick_bpf, node, flags):
 
 @pytest.mark.integration
 @NODES
-def test_node_without_it(quick_bpf, node):
-    shown = quick_bpf.capture(f"{LKET} why -- {node} {APPLICATIONS}/waiter.js").result.stdout
+def test_node_without_it(bpf_here, node):
+    shown = bpf_here.capture(f"{LKET} why -- {node} {APPLICATIONS}/waiter.js").result.stdout
     assert "need node's flag --perf-basic-prof" in shown and "render" not in shown
 
 

@@ -37,29 +37,29 @@ def wait_of(recorder, command):
     pytest.param("", "objcopy --compress-debug-sections=zstd waiter", id="zstd"),
     pytest.param("-flto", "", id="lto"),
     pytest.param("-gsplit-dwarf", "", id="split-dwarf")])
-def test_debug_information_is_found(quick_bpf, flags, packaging):
-    program = waiter(quick_bpf, *flags.split())
+def test_debug_information_is_found(bpf_here, flags, packaging):
+    program = waiter(bpf_here, *flags.split())
     shell(program.parent, packaging)
-    frames = frames_of(wait_of(quick_bpf, f"{program} 0"))
+    frames = frames_of(wait_of(bpf_here, f"{program} 0"))
     assert frames[1:3] == [("take_lock", line_of("the wait")),
                            ("save", line_of("the inlined call"))]
     assert [name for name, _ in frames[3:5]] == OWN[2:]
 
 
-def test_names_from_minidebuginfo(quick_bpf):
-    program = waiter(quick_bpf)
+def test_names_from_minidebuginfo(bpf_here):
+    program = waiter(bpf_here)
     shell(program.parent, f"""debug=mini; {SPLIT}; objcopy -S -K save -K descend -K main mini
         xz mini; objcopy --add-section .gnu_debugdata=mini.xz waiter""")
-    assert wait_of(quick_bpf, f"{program} 0")["stack"][1:4] == OWN[1:]
+    assert wait_of(bpf_here, f"{program} 0")["stack"][1:4] == OWN[1:]
 
 
 @pytest.mark.integration
-def test_debug_information_from_debuginfod(quick_bpf, tmp_path):
-    program = waiter(quick_bpf)
+def test_debug_information_from_debuginfod(bpf_here, tmp_path):
+    program = waiter(bpf_here)
     build_id = re.search(r"Build ID: (\w+)", subprocess.getoutput(f"readelf -n {program}"))[1]
     (served := tmp_path / "served/buildid" / build_id).mkdir(parents=True)
     shell(program.parent, f"debug={served}/debuginfo; {SPLIT}")
-    recording = record_waits(quick_bpf, f"{program} 0")
+    recording = record_waits(bpf_here, f"{program} 0")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])
     with subprocess.Popen(["python3", "-um", "http.server", "-b", "127.0.0.1", port],
@@ -74,30 +74,30 @@ def test_debug_information_from_debuginfod(quick_bpf, tmp_path):
     assert report["slowest"][0]["stack"][1:5] == OWN
 
 
-def test_what_clang_inlines_in_a_namespace(quick_bpf):
-    program = build(quick_bpf.machine, "namespaced.cc", "-O2", "-g", compiler="clang++")
-    assert frames_of(wait_of(quick_bpf, program))[1:3] == [
+def test_what_clang_inlines_in_a_namespace(bpf_here):
+    program = build(bpf_here.machine, "namespaced.cc", "-O2", "-g", compiler="clang++")
+    assert frames_of(wait_of(bpf_here, program))[1:3] == [
         ("books::take_lock", line_of("the wait", "namespaced.cc")),
         ("books::save", line_of("the inlined call", "namespaced.cc"))]
 
 
 @pytest.mark.integration
 @pytest.mark.parametrize("linking", ["-pie", "-static"])
-def test_musl_has_no_unwind_tables(quick_bpf, linking):
-    program = build(quick_bpf.machine, "waiter.c", "-O2", "-g", linking, compiler="musl-gcc")
-    recording = record_waits(quick_bpf, f"{program} 0", f"{program} thread")
-    plain, in_thread = waits_for_the_lock(quick_bpf, recording)
+def test_musl_has_no_unwind_tables(bpf_here, linking):
+    program = build(bpf_here.machine, "waiter.c", "-O2", "-g", linking, compiler="musl-gcc")
+    recording = record_waits(bpf_here, f"{program} 0", f"{program} thread")
+    plain, in_thread = waits_for_the_lock(bpf_here, recording)
     assert (plain["stack"][1:5], in_thread["stack"][1:4]) == (OWN, [*OWN[:2], "in_thread"])
-    steps = steps_of(report_of(quick_bpf, recording, "--comm", "waiter"), "waiter")
+    steps = steps_of(report_of(bpf_here, recording, "--comm", "waiter"), "waiter")
     assert any(step["operation"] == "futex" and "main" in step["stack"] for step in steps)
 
 
 @pytest.mark.integration
-def test_rust(quick_bpf):
-    program = quick_bpf.machine.share / "books"
+def test_rust(bpf_here):
+    program = bpf_here.machine.share / "books"
     subprocess.run([shutil.which("rustc", path="/usr/bin"), "-O", "-g", "-o", program,
                     APPLICATIONS / "waiter.rs"], check=True)
-    wait = wait_of(quick_bpf, program)
+    wait = wait_of(bpf_here, program)
     assert wait["stack"][1:4] == \
         ["waiter::take_lock", "<waiter::Ledger as waiter::Post>::post", "waiter::main"]
     assert [line.rpartition("/")[2] for line in wait["stack_lines"][1:3]] == \
@@ -149,23 +149,23 @@ def test_another_stack_and_code_that_has_moved(any_bpf):
 
 
 @pytest.mark.integration
-def test_a_stack_agrees_with_gdb(quick_bpf):
-    program = waiter(quick_bpf)
-    recording = quick_bpf.record("bash job", f"""cat > job <<'END'
+def test_a_stack_agrees_with_gdb(bpf_here):
+    program = waiter(bpf_here)
+    recording = bpf_here.record("bash job", f"""cat > job <<'END'
         exec 9> lock; flock 9; {program} 3 9>&- & {IS_BLOCKED}
         gdb -q -batch -p $! -ex bt > trace-gdb 9>&-; sleep 0.1; flock -u 9; wait\nEND""",
                                  events="default", options="--stacks")
     told = re.findall(r"(?m)^#\d+ +(?:0x\w+ in )?(\w+) \(.*? at (\S+)$",
                       recording.files.pop().read_text())[-7:]
     assert [name for name, _ in told] == ["take_lock", "save", *["descend"] * 4, "main"]
-    assert frames_of(waits_for_the_lock(quick_bpf, recording)[-1])[1:8] == told
+    assert frames_of(waits_for_the_lock(bpf_here, recording)[-1])[1:8] == told
 
 
 @pytest.mark.parametrize("replacement", ["cp waiter new", "cp /bin/true new"],
                          ids=["by-itself", "by-another"])
-def test_a_program_that_was_replaced(quick_bpf, replacement):
-    shown = quick_bpf.capture(f"""{CLEAN_UP}
-        cp {waiter(quick_bpf)} .; exec 9> lock; flock 9; ./waiter 0 9>&- & {IS_BLOCKED}
+def test_a_program_that_was_replaced(bpf_here, replacement):
+    shown = bpf_here.capture(f"""{CLEAN_UP}
+        cp {waiter(bpf_here)} .; exec 9> lock; flock 9; ./waiter 0 9>&- & {IS_BLOCKED}
         later kill $!; {replacement}; mv new waiter
         {LKET} why -p $! --duration 1.2s""").result.stdout
     assert "in take_lock (waiter.c:" in shown
@@ -181,6 +181,7 @@ def test_a_library_is_found_once_the_main_thread_has_exited(quick_bpf):
 
 
 @pytest.mark.integration
+@pytest.mark.not_in("arm64")
 def test_a_containers_own_debug_files(bpf):
     program = waiter(bpf, "-static")
     shown = bpf.capture(f"""{CLEAN_UP}
@@ -212,9 +213,9 @@ def test_the_vdso_is_no_code_of_the_programs(quick_bpf):
     assert row["stack"][0] == "[vdso]" and row["code"][0]["function"] == "read_clock"
 
 
-def test_short_waits_are_sampled_by_their_time(quick_bpf):
+def test_short_waits_are_sampled_by_their_time(bpf_here):
     """The one function has twelve times as many waits, and twice to three times the time."""
-    code = {site["function"]: site for site in longest_row(quick_bpf, "naps", "sleep")["code"]}
+    code = {site["function"]: site for site in longest_row(bpf_here, "naps", "sleep")["code"]}
     assert code["nap_often"]["ns"] > code["nap_seldom"]["ns"] > code["nap_often"]["ns"] / 10
     assert code["nap_often"]["samples"] > 10
 

@@ -39,7 +39,8 @@ def test_a_static_program_and_one_without_tables(quick_bpf):
     bare = waiter(quick_bpf, "-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables",
                   "-fno-omit-frame-pointer")
     (wait,) = waits_for_the_lock(quick_bpf, record_waits(quick_bpf, f"{bare} 0"))
-    assert wait["stack"][1:4] == ["save", "descend", "main"]
+    marker = ["[a caller may be missing]"] * (quick_bpf.machine.series == "arm64")
+    assert wait["stack"][1:4 + len(marker)] == ["save", *marker, "descend", "main"]
 
 
 def test_a_stripped_program_is_named_by_its_debug_file(quick_bpf, tmp_path):
