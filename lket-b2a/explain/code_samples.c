@@ -70,13 +70,6 @@ void code_samples_take(code_sample_list *list, const struct history *history, ui
 	}
 }
 
-void code_samples_leave_interrupt(timed_sample_list *samples, uint64_t since, uint64_t until)
-{
-	for (size_t i = samples->count; i-- && samples->items[i].at >= since;)
-		if (samples->items[i].at <= until)
-			samples->items[i].at = since - 1;
-}
-
 static void thin_out(struct histories *histories)
 {
 	size_t seen = 0;

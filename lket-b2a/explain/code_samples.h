@@ -28,22 +28,6 @@ void code_samples_add(code_sample_list *list, struct code_sample sample);
 /* Merges all that are equal, and puts them in the order of their nodes. */
 void code_samples_merge(code_sample_list *list);
 
-struct timed_sample {
-	uint64_t at;
-	struct call_stack *stack;
-	struct text *kernel_stack;
-	uint64_t period : 63, on_cpu : 1;
-};
-
-/* What a thread's history keeps, in the order of time. */
-typedef VECTOR(struct timed_sample) timed_sample_list;
-
-/*
- * A sample is taken in an interrupt, which may be a stretch of its own. It is of the code that was
- * interrupted, so this moves it to just before that stretch.
- */
-void code_samples_leave_interrupt(timed_sample_list *samples, uint64_t since, uint64_t until);
-
 void code_samples_listen(struct histories *histories);
 
 /* Adds those of the thread between the two times, which it spent in that step. */

@@ -177,6 +177,17 @@ uint32_t history_call_label(struct histories *histories, const struct thread *th
 		(struct call_label){ call->syscall, has_path ? call_path(call) : NULL, stack });
 }
 
+/*
+ * A sample is taken in an interrupt, which may be a stretch of its own. It is of the code that was
+ * interrupted, so this moves it to just before that stretch.
+ */
+static void move_samples_before(timed_sample_list *samples, uint64_t since, uint64_t until)
+{
+	for (size_t i = samples->count; i-- && samples->items[i].at >= since;)
+		if (samples->items[i].at <= until)
+			samples->items[i].at = since - 1;
+}
+
 void history_add(struct histories *histories, const struct thread *thread,
 		 const struct explanation *explanation)
 {
@@ -200,14 +211,14 @@ void history_add(struct histories *histories, const struct thread *thread,
 		};
 
 		if (blame_cause(share->blame) == CAUSE_INTERRUPT)
-			code_samples_leave_interrupt(&history->samples, end - share->ns, end);
+			move_samples_before(&history->samples, end - share->ns, end);
 		if (share->edge)
 			set_edge(histories, &stretch, explanation_edge(explanation, share),
 				 explanation->end);
 		history->newest = append(histories, history->newest, stretch);
 		history->end = end;
 	}
-	if (thread->state == THREAD_RUNNABLE)
+	if (thread->state != THREAD_RUNNING)
 		history->sleeps_at = NULL;
 }
 

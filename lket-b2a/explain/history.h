@@ -12,7 +12,6 @@
 #ifndef LKET_EXPLAIN_HISTORY_H
 #define LKET_EXPLAIN_HISTORY_H
 
-#include "explain/code_samples.h"
 #include "explain/explanation.h"
 #include "explain/labels.h"
 #include "explain/spool.h"
@@ -30,6 +29,17 @@ struct stretch {
 	uint8_t level; /* the jump passes over 2^level - 1 stretches, with this one */
 	uint8_t edge_kind : 4, wait_kind : 4;
 };
+
+/* Where a thread was in its code; see code_samples.h. */
+struct timed_sample {
+	uint64_t at;
+	struct call_stack *stack;
+	struct text *kernel_stack;
+	uint64_t period : 63, on_cpu : 1;
+};
+
+/* In the order of time. */
+typedef VECTOR(struct timed_sample) timed_sample_list;
 
 struct history {
 	struct task *task;		    /* NULL once the reader has forgotten it */

@@ -12,6 +12,7 @@
 #ifndef LKET_EXPLAIN_WALK_H
 #define LKET_EXPLAIN_WALK_H
 
+#include "explain/code_samples.h"
 #include "explain/history_reader.h"
 #include "explain/path_tree.h"
 #include "explain/stages.h"

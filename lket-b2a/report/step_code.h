@@ -6,6 +6,7 @@
 #ifndef LKET_REPORT_STEP_CODE_H
 #define LKET_REPORT_STEP_CODE_H
 
+#include "explain/code_samples.h"
 #include "explain/path_tree.h"
 #include "report/own_code.h"
 

@@ -11,14 +11,13 @@ from support.paths import LKET, SOURCE
 from .common import note, row, run, totals_of
 from .on_postgres import slowdown
 
-ROUNDS = 30
+ROUNDS = 25
 PERF = "perf record -q -o stacks.data --call-graph dwarf"
 RECORDERS = {
     "nothing": "",
     "lket why": f"{LKET} why -q -o stacks.data --",
     "lket why --no-stacks": f"{LKET} why -q --no-stacks -o stacks.data --",
     "lket why --compress": f"{LKET} why -q --compress -o stacks.data --",
-    "lket why --light": f"{LKET} why -q --light -o stacks.data --",
     "perf": f"{PERF} --",
     # Without this, perf has no stack of any wait.
     "perf with switches": f"{PERF} -m 16M -e cpu-clock -e sched:sched_switch --"}

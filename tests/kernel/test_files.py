@@ -95,7 +95,7 @@ def test_two_descriptors_vectors_and_folders(recorder):
     assert database.rows("""SELECT name, path, device, is_io FROM operations
         WHERE name IN ('sendfile', 'splice', 'copy_file_range') ORDER BY ts""") == [
         ("sendfile", f"{folder}/sent", "nullb0" if told["sendfile_slept"] else None, 1),
-        ("splice", f"{folder}/spliced", "nullb0", 1),
+        ("splice", f"{folder}/spliced", "nullb0" if told["splice_slept"] else None, 1),
         ("copy_file_range", f"{folder}/copied", "nullb0" if told["copy_slept"] else None, 1)]
     assert database.rows("""SELECT substr(path, 1, 5), fd2, path2 FROM syscalls
         WHERE name IN ('sendfile', 'splice') ORDER BY ts""") == [

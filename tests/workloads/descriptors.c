@@ -36,7 +36,9 @@ static void two_descriptors(char **arguments)
 	MUST(sendfile(sockets[0], sent, NULL, PAGE));
 	tell("sendfile_slept", sleeps() > before);
 	MUST(write(ends[1], bytes, PAGE));
+	before = sleeps();
 	MUST(splice(ends[0], NULL, spliced, NULL, PAGE, 0));
+	tell("splice_slept", sleeps() > before);
 	before = sleeps();
 	MUST(copy_file_range(copied, NULL, copy, NULL, PAGE, 0));
 	tell("copy_slept", sleeps() > before);
