@@ -265,7 +265,7 @@ void binary_read(const struct binary *binary, uint64_t address, void *to, size_t
 	/* The vDSO has no file, and is all in memory. */
 	const char *image = binary->is_in_memory ? elf_rawfile(binary->elf, &image_size) : NULL;
 
-	if (offset && offset + size <= image_size)
+	if (image && offset && offset + size <= image_size)
 		memcpy(to, image + offset, size);
 	else if (offset && pread(binary->fds[0], bytes, size, (off_t)offset) == (ssize_t)size)
 		memcpy(to, bytes, size);

@@ -7,6 +7,8 @@ from .stage import Incident, bystander_on, cold_file, disk, mounted, reading
 DISK = disk(0, 30) + bystander_on("/dev/nullb0")
 EXT4 = disk(0, 30) + mounted("/dev/nullb0") + bystander_on("/dev/nullb0")
 # It takes a lock of its own on the same file system, and has a socket too.
+# The time that all NFS calls have taken so far. Opening a file makes some too.
+RPC_MS = "awk '$1 ~ /^[A-Z_]+:$/ { ms += $9 } END { print ms }' /proc/self/mountstats"
 LOCKING = EXT4 + "start flock mnt/other ./bystander client-and-server 50 0 pipe\n"
 ON_THE_DISK = {"root_cause": "device|journal", "root_resource": "nullb0"}
 
@@ -99,11 +101,11 @@ INCIDENTS = [
              held("lock|peer", ".*", "rocksdb:(high|low)"), comm="db_bench",
              vague=("journal", "device")),
     Incident("nfs", disk(0, 50) + mounted("/dev/nullb0") + cold_file("mnt/cold", 8) + nfs() +
-             "blockdev --setra 0 /dev/nullb0\n" + bystander_on("/dev/nullb0"),
+             "blockdev --setra 0 /dev/nullb0\n" + bystander_on("/dev/nullb0") +
+             f"\nms_before=$({RPC_MS})\n",
              reading("victim", "nfs/cold", 12),
              held("network", r".*READ.*127\.0\.0\.1.*", "nfsd"),
-             after="awk '$1 ~ /^READ(_PLUS)?:/ { ms += $9 } END { print \"execute_ms\", ms }' "
-                   "/proc/self/mountstats"),
+             after=f"echo execute_ms $(($({RPC_MS}) - ms_before))"),
 ]
 FURTHER = [
     Incident("ofd", LOCKING, "./victim file-lock mnt/log 8 ofd",

@@ -97,16 +97,20 @@ def node(port):
 
 
 def beside_heavy_client(port, path, heavy_path, heavy_connections=1):
-    return f"""{load('heavy-client', 'once', port, heavy_connections, 2, heavy_path)} &
+    return f"""{load('heavy-client', 'once', port, heavy_connections, 3, heavy_path)} &
+        until grep -qs heavy-client /proc/$!/task/*/comm; do sleep 0.05; done
         {load('client', 'once', port, 1, 2, path)}; wait $!"""
 
 
 def share_behind(report, place):
-    """Of the client's time, the part behind the heavy client's requests in that place."""
-    return sum(row["ns"] for row in report["critical_path"] if any(
+    """Of the client's time, the part behind the heavy client's requests in that place.
+
+    Waits for a CPU depend on what else the machine is doing, so they count for neither."""
+    rows = [row for row in report["critical_path"] if row["via"] and row["cause"] != "runqueue"]
+    return sum(row["ns"] for row in rows if any(
         hop["cause"] == "backlog" and hop["resource"].startswith(place) and
         hop["resource"].endswith("behind a request of heavy-client") for hop in row["via"])) / \
-        sum(row["ns"] for row in report["critical_path"] if row["via"])
+        sum(row["ns"] for row in rows)
 
 
 @pytest.mark.parametrize("path, heavy_path, place", [("/stat", "/login", "thread pool"),
