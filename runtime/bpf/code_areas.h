@@ -173,7 +173,13 @@ __noinline int find_areas(u32 number, u32 pid)
 	learn_address(number, sample->registers[SAMPLED_LINK]);
 	for (u32 i = 0; i < SAMPLE_DISPLACED && READ_ONCE(sample->trampoline); i++)
 		learn_address(number, sample->displaced[i]);
-	if (sample->size)
+	struct learnt_site *learnt = &TABLE(learnt_sites)[sample->site % SMALL_SLOTS];
+
+	/* Those are looked up again, because a library may have taken the place of another. */
+	sample->is_scanned = learnt->site != sample->site;
+	for (u32 i = 0; i < LEARNT_AREAS && !READ_ONCE(sample->is_scanned); i++)
+		learn_address(number, learnt->addresses[i]);
+	if (sample->size && sample->is_scanned)
 		bpf_loop(words_in_stack(sample), scan_word, &argument, 0);
 	for (u32 i = 0; i < SAMPLE_AREAS && i < READ_ONCE(sample->area_count); i++)
 		name_area(number, i, pid);

@@ -78,8 +78,12 @@ struct heap_copy {
 struct stack_sample {
 	__u64 is_taken; /* from the program's claim until the recorder has done with it */
 
-	/* Stands for one process's mappings during about a second. */
-	__u64 layout;
+	/*
+	 * `layout` stands for one process's mappings during about a second, and `site` for a place
+	 * in its code and stack then. For a site that the recorder has learnt, the stack is not
+	 * scanned, and `areas` has only those that it needed before.
+	 */
+	__u64 layout, site, is_scanned;
 	__u64 area_count;
 	struct code_area areas[SAMPLE_AREAS]; /* all that any word of the stack points into */
 

@@ -193,6 +193,13 @@ struct thread_slot {
 	__u64 call_began; /* a stamp like `slept_at`, or 0 outside a call */
 } __attribute__((aligned(32)));
 
+#define LEARNT_AREAS 7
+
+/* An address in each mapping that the stack of a site has needed, or 0; see samples.h. */
+struct learnt_site {
+	__u64 site, addresses[LEARNT_AREAS];
+};
+
 /* The recorder lowers these rates while stacks come faster than it should unwind them. */
 struct sampling_rates {
 	__u64 slow_ns;	   /* a call that takes this long gets its stack */
@@ -248,6 +255,7 @@ struct tables {
 	__u32 is_starting; /* see stack_of_sleepers */
 	__u32 pid_level;   /* of the recorder's namespace */
 	__u64 pid_namespace;
+	struct learnt_site learnt_sites[SMALL_SLOTS];
 	__u64 previewed_sites[SMALL_SLOTS];
 	__u64 previews, preview_rate;
 	__u64 unknown_addresses[SMALL_SLOTS]; /* by process */

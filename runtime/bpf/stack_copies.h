@@ -88,6 +88,7 @@ __noinline u32 begin_sample(u64 task_address, u64 registers)
 	describe_thread(number, task_address);
 	sample->layout = lket_mix(lket_mix(sample->process.key, LKET_PEEK(task, mm, exec_vm)),
 				  bpf_ktime_get_ns() >> 30);
+	sample->site = lket_mix(lket_mix(sample->layout, sp), sample->registers[SAMPLED_PC]);
 	sample->safe = (struct address_range){ 0 };
 	sample->base = sp - sp % SAMPLE_CHUNK;
 	sample->size = find_mapping(number, sp) ? sample->found.last + 1 - sample->base : 0;

@@ -18,6 +18,7 @@ struct layout {
 	struct call_stacks *stacks;
 	bool is_recent;
 	const struct stack_sample *sample; /* the one that is being unwound */
+	struct learnt_site needed;	   /* by that one; its site is 0 if it cannot be learnt */
 	VECTOR(struct code_area) areas;
 };
 
@@ -43,12 +44,27 @@ static struct binary *file_of(struct call_stacks *stacks, uint32_t number)
 	return traced_files_use(&stacks->files, number);
 }
 
+/* An address with no area may be no code at all, but only a scan can show that. */
+static void note_need(struct layout *layout, const struct code_area *area)
+{
+	__u64 *addresses = layout->needed.addresses;
+	size_t i = 0;
+
+	while (area && i < LEARNT_AREAS && addresses[i] && addresses[i] != area->start)
+		i++;
+	if (area && i < LEARNT_AREAS)
+		addresses[i] = area->start;
+	else if (area || !layout->sample->is_scanned)
+		layout->needed.site = 0;
+}
+
 static struct code_place find_place(void *context, uint64_t address, bool needs_all)
 {
 	struct layout *layout = context;
 	struct call_stacks *stacks = layout->stacks;
 	const struct code_area *area = area_at(layout, address);
 
+	note_need(layout, area);
 	if (area && area->kind == AREA_VDSO) {
 		stacks->vdso = stacks->vdso ?: binary_of_vdso();
 		return (struct code_place){ LKET_FRAME_VDSO, stacks->vdso, address - area->start };
@@ -163,7 +179,9 @@ static uint64_t resolve(struct call_stacks *stacks, uint64_t number, uint64_t ti
 	struct unwinding unwinding = { target_of(stacks, layout, sample), find_place, layout };
 
 	target_begin_sample(unwinding.target, sample, time);
+	layout->needed = (struct learnt_site){ sample->site };
 	unwind(&unwinding);
+	stacks->programs->tables->learnt_sites[sample->site % SMALL_SLOTS] = layout->needed;
 
 	__atomic_store_n(&sample->is_taken, 0, __ATOMIC_RELEASE);
 	return flags == PREVIEW ? 0 : name_stack(stacks, &unwinding, flags);
