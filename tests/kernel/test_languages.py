@@ -70,7 +70,7 @@ def test_a_later_file_names_its_frames_again(bpf_here):
     job = f"""/usr/bin/python3 {WAITER} exit; kill -USR1 $PPID
         until [ -e trace.0002 ]; do sleep 0.05; done; /usr/bin/python3 {WAITER} exit"""
     recording = bpf_here.record("sh job", f"cat > job <<'END'\n{job}\nEND", events="default",
-                                 options="--stacks --rotate 64M")
+                                options="--stacks --rotate 64M")
     told, _, later = recording.files
     report = recording.converter.report("--comm", "saver", later)
     assert_as_traceback(steps_of(report, "saver")[0], json.loads(told.read_text()))
@@ -147,7 +147,7 @@ def test_java_that_computes(bpf_here, classes, java):
 @pytest.mark.parametrize("collector", ["Serial", "G1"])
 def test_a_pause_for_collection(bpf_here, classes, java, collector):
     recording, (log,) = record(bpf_here, f"{java} -XX:+Use{collector}GC -Xlog:gc:file=trace-gc "
-                                          f"-cp {classes} Waiter collect")
+                                         f"-cp {classes} Waiter collect")
     paused = 1e6 * sum(map(float, re.findall(r"Pause.* ([\d.]+)ms", log)))
     report = report_of(bpf_here, recording, "--comm", "saver")
     ours = sum(row["ns"] for row in report["critical_path"]

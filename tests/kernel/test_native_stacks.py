@@ -154,7 +154,7 @@ def test_a_stack_agrees_with_gdb(bpf_here):
     recording = bpf_here.record("bash job", f"""cat > job <<'END'
         exec 9> lock; flock 9; {program} 3 9>&- & {IS_BLOCKED}
         gdb -q -batch -p $! -ex bt > trace-gdb 9>&-; sleep 0.1; flock -u 9; wait\nEND""",
-                                 events="default", options="--stacks")
+                                events="default", options="--stacks")
     told = re.findall(r"(?m)^#\d+ +(?:0x\w+ in )?(\w+) \(.*? at (\S+)$",
                       recording.files.pop().read_text())[-7:]
     assert [name for name, _ in told] == ["take_lock", "save", *["descend"] * 4, "main"]
