@@ -60,6 +60,17 @@ void map_free(struct map *map, void (*destroy)(void *))
 	*map = (struct map){ 0 };
 }
 
+void map_filter(struct map *map, bool (*keeps)(void *value, void *context), void *context)
+{
+	struct map kept = { 0 };
+
+	map_for_each(slot, map)
+		if (keeps(slot->value, context))
+			map_put(&kept, slot->key, slot->value);
+	map_free(map, NULL);
+	*map = kept;
+}
+
 uint64_t map_text_key(uint64_t seed, const char *text, size_t size)
 {
 	return lket_mix_bytes(map_pair_key(seed, size), text, (uint32_t)size);

@@ -3,6 +3,7 @@
 #ifndef LKET_MAP_H
 #define LKET_MAP_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -43,6 +44,9 @@ void *map_remove(struct map *map, uint64_t key);
 
 /* Calls `destroy`, unless it is NULL, on each value, and leaves the map empty. */
 void map_free(struct map *map, void (*destroy)(void *));
+
+/* Leaves only the values for which `keeps` returns true. That may free the others. */
+void map_filter(struct map *map, bool (*keeps)(void *value, void *context), void *context);
 
 /* A key for two numbers. lket_mix() alone depends only on their exclusive or. */
 static inline uint64_t map_pair_key(uint64_t first, uint64_t second)

@@ -250,40 +250,27 @@ static void layout_destroy(void *layout)
 	free(layout);
 }
 
-static void forget_old_layouts(struct call_stacks *stacks)
+static bool keep_if_recent(void *value, void *unused)
 {
-	struct map kept = { 0 };
+	struct layout *layout = value;
 
-	map_for_each(slot, &stacks->layouts) {
-		struct layout *layout = slot->value;
-
-		if (!layout->is_recent) {
-			layout_destroy(layout);
-			continue;
-		}
-		layout->is_recent = false;
-		map_put(&kept, slot->key, layout);
+	if (!layout->is_recent) {
+		layout_destroy(layout);
+		return false;
 	}
-	map_free(&stacks->layouts, NULL);
-	stacks->layouts = kept;
+	layout->is_recent = false;
+	return true;
 }
 
 /* Only a target that has read from its process has anything that is worth keeping for long. */
-static void forget_idle_targets(struct call_stacks *stacks)
+static bool keep_unless_idle(void *value, void *life)
 {
-	unsigned life = stacks->targets.count > MANY_TARGETS ? 1 : TARGET_LIFE;
-	struct map kept = { 0 };
+	struct target *target = value;
 
-	map_for_each(slot, &stacks->targets) {
-		struct target *target = slot->value;
-
-		if (++target->idle_rounds > (target->state || target->jit ? life : 1))
-			target_destroy(target);
-		else
-			map_put(&kept, slot->key, target);
-	}
-	map_free(&stacks->targets, NULL);
-	stacks->targets = kept;
+	if (++target->idle_rounds <= (target->state || target->jit ? *(unsigned *)life : 1))
+		return true;
+	target_destroy(target);
+	return false;
 }
 
 void call_stacks_finish(struct call_stacks *stacks)
@@ -294,9 +281,11 @@ void call_stacks_finish(struct call_stacks *stacks)
 void call_stacks_tidy(struct call_stacks *stacks, uint64_t now)
 {
 	if (now - stacks->tidied_at >= LAYOUT_LIFE_NS) {
+		unsigned life = stacks->targets.count > MANY_TARGETS ? 1 : TARGET_LIFE;
+
 		stacks->tidied_at = now;
-		forget_old_layouts(stacks);
-		forget_idle_targets(stacks);
+		map_filter(&stacks->layouts, keep_if_recent, NULL);
+		map_filter(&stacks->targets, keep_unless_idle, &life);
 	}
 	map_for_each(slot, &stacks->targets)
 		jit_map_catch_up(slot->value, false);

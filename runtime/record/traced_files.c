@@ -200,30 +200,30 @@ static void destroy(void *context)
 	free(known);
 }
 
+static bool keep_unless_expired(void *value, void *life)
+{
+	struct known_binary *known = value;
+	__u32 *named = &known->tables->named_binaries[known->number % SMALL_SLOTS];
+
+	if (!is_being_read(known)) {
+		known->expired_rounds += ++known->idle_rounds > *(unsigned *)life;
+		if (*named == known->number && (known->expired_rounds || !known->is_in_trace))
+			*named = 0;
+	}
+	if (known->expired_rounds <= GRACE_ROUNDS)
+		return true;
+	destroy(known);
+	return false;
+}
+
 void traced_files_tidy(struct traced_files *files, uint64_t now)
 {
 	unsigned life = files->by_number.count > MANY_BINARIES ? IDLE_ROUNDS_IF_MANY : IDLE_ROUNDS;
-	struct map kept = { 0 };
 
 	if (now - files->tidied_at < TIDY_NS)
 		return;
 	files->tidied_at = now;
-	map_for_each(slot, &files->by_number) {
-		struct known_binary *known = slot->value;
-		__u32 *named = &files->programs->tables->named_binaries[slot->key % SMALL_SLOTS];
-
-		if (!is_being_read(known)) {
-			known->expired_rounds += ++known->idle_rounds > life;
-			if (*named == slot->key && (known->expired_rounds || !known->is_in_trace))
-				*named = 0;
-		}
-		if (known->expired_rounds > GRACE_ROUNDS)
-			destroy(known);
-		else
-			map_put(&kept, slot->key, known);
-	}
-	map_free(&files->by_number, NULL);
-	files->by_number = kept;
+	map_filter(&files->by_number, keep_unless_expired, &life);
 }
 
 void traced_files_free(struct traced_files *files)

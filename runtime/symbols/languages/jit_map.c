@@ -385,32 +385,39 @@ uint64_t jit_map_frame(struct target *target, uint64_t address)
 	return pending->frame;
 }
 
+struct catching_up {
+	struct target *target;
+	bool is_last;
+};
+
+/* Names the frame if its code is known by now, and frees it unless that may still come. */
+static bool stays_pending(void *value, void *context)
+{
+	const struct catching_up *round = context;
+	const struct jit_map *map = round->target->jit;
+	struct pending_frame *it = value;
+	bool is_written =
+		round->is_last || (map->is_dump ? map->written_until > it->time
+						: map->credited_at > it->time + PENDING_LIFE_NS);
+	const struct jit_code *code =
+		is_written || !map->is_dump ? code_at(map, it->address, it->time) : NULL;
+	AUTO_FREE char *text = NULL;
+
+	if (!code && !is_written)
+		return true;
+	if (code)
+		frame_complete(round->target->names, it->frame,
+			       source_of(round->target, code, it->address, &text));
+	free(it);
+	return false;
+}
+
 void jit_map_catch_up(struct target *target, bool is_last)
 {
 	struct jit_map *map = target->jit;
-	struct map left = { 0 };
 
-	if (!map || !map->pending.count || !read_more(target, map))
-		return;
-	map_for_each(slot, &map->pending) {
-		struct pending_frame *it = slot->value;
-		bool is_written =
-			is_last || (map->is_dump ? map->written_until > it->time
-						 : map->credited_at > it->time + PENDING_LIFE_NS);
-		const struct jit_code *code =
-			is_written || !map->is_dump ? code_at(map, it->address, it->time) : NULL;
-		AUTO_FREE char *text = NULL;
-
-		if (code)
-			frame_complete(target->names, it->frame,
-				       source_of(target, code, it->address, &text));
-		if (code || is_written)
-			free(it);
-		else
-			map_put(&left, it->address, it);
-	}
-	map_free(&map->pending, NULL);
-	map->pending = left;
+	if (map && map->pending.count && read_more(target, map))
+		map_filter(&map->pending, stays_pending, &(struct catching_up){ target, is_last });
 }
 
 void jit_map_destroy(struct target *target)
