@@ -43,16 +43,21 @@ def crunch(until):
             total += number * number
 
 
-def serve():
+def serve(cruncher):
+    """Goes on until the other thread has computed for half a second, however busy the machine is.
+    With a real-time priority, it spends that time waiting for the GIL and not for a CPU."""
     name_thread("request")
-    for _ in range(100):
+    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+    computed = time.pthread_getcpuclockid(cruncher.ident)
+    until = time.clock_gettime(computed) + 0.5
+    while time.clock_gettime(computed) < until:
         time.sleep(0.0001)  # the wait for the GIL
 
 
 def contend():
     done = threading.Event()
-    threading.Thread(target=crunch, args=[done]).start()
-    (request := threading.Thread(target=serve)).start()
+    (cruncher := threading.Thread(target=crunch, args=[done])).start()
+    (request := threading.Thread(target=serve, args=[cruncher])).start()
     request.join()
     done.set()
 

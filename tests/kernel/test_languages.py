@@ -84,7 +84,7 @@ def test_the_gil_has_its_holder(bpf_here, python):
     wait = row["via"][-1]
     assert (wait["comm"], wait["cause"], wait["resource"]) == ("request", "lock", "GIL")
     assert wait["code"][0]["line"] == line_of("the wait for the GIL", "waiter.py")
-    assert row["code"][0]["function"] == "crunch" and row["ns"] > 100 * 2_500_000
+    assert row["code"][0]["function"] == "crunch" and row["ns"] > 0.75 * 500_000_000
 
 
 def test_an_unknown_python_gets_native_frames_and_says_so(bpf_here):
