@@ -3,8 +3,10 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -102,7 +104,49 @@ static void client_and_server(char **arguments)
 	wait_for(server);
 }
 
+static void echo(const int *ends, bool in_epoll)
+{
+	int poller = (int)MUST(epoll_create1(0));
+	struct epoll_event event = { EPOLLIN };
+	char byte;
+
+	if (in_epoll)
+		MUST(epoll_ctl(poller, EPOLL_CTL_ADD, ends[0], &event));
+	while ((!in_epoll || MUST(epoll_wait(poller, &event, 1, -1))) &&
+	       MUST(read(ends[0], &byte, 1)))
+		MUST(write(ends[1], &byte, 1));
+}
+
+/*
+ * COUNT pair|pipe|unix|ADDRESS [epoll]: that many round trips of a byte. Under SCHED_BATCH a
+ * wake-up preempts nobody, so on one CPU each is exactly two switches and two wake-ups.
+ */
+static void round_trips(char **arguments)
+{
+	struct channel channel = open_channel(arguments[1]);
+	char byte = 0;
+
+	MUST(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 }));
+	pid_t server = (pid_t)MUST(fork());
+
+	close_both(server ? channel.server : channel.client);
+	if (!server) {
+		echo(channel.server, arguments[2]);
+		_exit(0);
+	}
+	uint64_t start = now();
+
+	for (long left = number(arguments[0]); left; left--) {
+		MUST(write(channel.client[1], &byte, 1));
+		MUST(read(channel.client[0], &byte, 1));
+	}
+	tell("ns", (long long)(now() - start));
+	close_both(channel.client);
+	wait_for(server);
+}
+
 const struct workload peer_workloads[] = {
 	{ "client-and-server", client_and_server },
+	{ "round-trips", round_trips },
 	{ 0 },
 };
