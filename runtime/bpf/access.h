@@ -10,7 +10,9 @@
 #include "kernel/values.h"
 
 #define LKET_READ LKET_PEEK
-#define LKET_READ_AS READ
+#define LKET_MEMBER(is_typed, structure, address, member)                                          \
+	((is_typed) ? ((struct structure *)(address))->member                                      \
+		    : LKET_PEEK((struct structure *)(address), member))
 #define LKET_PEEK_AT(type, address) ((type)peek(address, sizeof(type)))
 #define LKET_BITFIELD BPF_CORE_READ_BITFIELD
 #define LKET_READ_BITFIELD BPF_CORE_READ_BITFIELD_PROBED
@@ -63,6 +65,31 @@ LKET_INLINE u32 lket_this_cpu(void)
 LKET_INLINE bool lket_read_user(void *to, u64 size, u64 address)
 {
 	return !bpf_probe_read_user(to, size, (void *)address);
+}
+
+LKET_INLINE u64 lket_number_of(u64 pointer, bool is_typed)
+{
+	return is_typed ? lket_address_of((void *)pointer) : pointer;
+}
+
+/* Without a cast, helpers give these two types. They read the socket, which must be of that kind.
+ */
+LKET_INLINE bool lket_cast_to_tcp(u64 *socket, bool is_typed)
+{
+	if (is_typed && settings.can_cast)
+		*socket = (u64)CAST(tcp_sock, *socket);
+	else if (is_typed)
+		return (*socket = (u64)bpf_skc_to_tcp_sock((void *)*socket));
+	return true;
+}
+
+LKET_INLINE bool lket_cast_to_unix(u64 *socket, bool is_typed)
+{
+	if (is_typed && settings.can_cast)
+		*socket = (u64)CAST(unix_sock, *socket);
+	else if (is_typed)
+		return (*socket = (u64)bpf_skc_to_unix_sock((void *)*socket));
+	return true;
 }
 
 LKET_INLINE u8 *scope_byte(u32 tid)

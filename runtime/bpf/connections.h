@@ -10,21 +10,23 @@
 #include "bpf/shared.h"
 #include "bpf/sockets.h"
 #include "bpf/tasks.h"
+#include "bpf/traits.h"
+#include "bpf/trigger.h"
+#include "format/framing.h"
 #include "format/generated/events.h"
 #include "kernel/connections.h"
 #include "kernel/values.h"
 
-/* All of the group's events begin alike. */
-__noinline int emit_end(struct lket_connection_end *end, u32 id, u32 task)
+/* All of the group's events begin alike. The slot has been begun. */
+LKET_INLINE int emit_end(struct slot *slot, const struct lket_connection_end *end, u32 id, u32 task,
+			 enum writer writer)
 {
-	struct slot slot;
-	struct lket_socket_read *event =
-		end ? reserve_record(&slot, LKET_SHORT_END, 1, true) : NULL;
+	struct lket_socket_read *event = reserve_begun(slot, LKET_SHORT_END, 1);
 
 	if (event) {
-		stamp(&slot, &event->header, id, LKET_SHORT_END, task);
+		stamp(slot, &event->header, id, LKET_SHORT_END, task);
 		lket_fill_end(event, end);
-		commit(&slot, LKET_SHORT_END);
+		commit_as(slot, LKET_SHORT_END, writer);
 	}
 	return 0;
 }
@@ -71,15 +73,30 @@ LKET_INLINE int emit_end_with_addresses(struct lket_connection_end *end, u32 id,
 	return 0;
 }
 
-/* For a read or a send, which is the current task's own doing. */
-LKET_INLINE int emit_transfer(struct lket_connection_end *end, u32 id, bool is_unix)
+/*
+ * For a read or a send, if it is the current task's own doing. The kernel's own users of TCP may
+ * read in a softirq, and an acknowledgement that arrives may have more sent.
+ */
+LKET_INLINE int emit_transfer(struct lket_connection_end *end, enum writer writer,
+			      bool may_be_in_softirq)
 {
+	u32 id = writer == AT_SEND ? LKET_ID_SOCKET_SEND : LKET_ID_SOCKET_READ;
 	struct task_struct *task = current_task();
-	u32 tid = in_task(task);
+	u32 tid = task->pid, traits = traits_of(task, tid);
+	struct slot slot;
 
-	return is_traced(task) && lket_needs_addresses(tables.named_ends, end)
-		       ? emit_end_with_addresses(end, id, tid, is_unix)
-		       : emit_end(end, id, tid);
+	if (traits & IS_TRACER || !begin_record(&slot))
+		return 0;
+	u32 context = may_be_in_softirq ? soft_context_of(task, slot.ring) : LKET_IN_TASK;
+
+	if (context == LKET_IN_SOFTIRQ || context == LKET_IN_HARDIRQ)
+		return 0;
+	if (id == LKET_ID_SOCKET_SEND && end->flags & LKET_END_FLAG_SERVER)
+		WATCH(watch_answer(end->connection, slot.time));
+	return traits & IS_IN_SCOPE && in_traced_cgroup() &&
+			       unlikely(lket_needs_addresses(TABLE(named_ends), end, slot.time))
+		       ? emit_end_with_addresses(end, id, tid, writer == AT_UNIX_READ)
+		       : emit_end(&slot, end, id, tid, writer);
 }
 
 __noinline int emit_accept(u64 socket)

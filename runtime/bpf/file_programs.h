@@ -72,7 +72,7 @@ LKET_INLINE int emit_async_submit(u64 io, u8 interface, u8 op, u64 file, u8 flag
 {
 	bool will_complete = settings.sees_completions && !(flags & LKET_ASYNC_FLAG_SKIP_SUCCESS);
 
-	WATCH(will_complete && file && TABLE(stored_files)[file % LKET_FILE_SLOTS] == file
+	WATCH(will_complete && file && FILE_SLOT(file).stored == file
 		      ? begin_watch(io, LKET_TRIGGER_KIND_ASYNC, current_task()->pid)
 		      : 0);
 	EMIT_OFTEN(ASYNC_SUBMIT, async_submit, in_task(current_task()),

@@ -114,8 +114,8 @@ PROGRAM("tp_btf/softirq_entry", interrupt_soft_entry)
 {
 	struct lket_interrupt_meter *meter = this_meter();
 
-	if (meter)
-		lket_meter_softirq(meter, arguments[0], bpf_ktime_get_ns());
+	if (meter && lket_meter_softirq(meter, arguments[0], current_task()->pid))
+		meter->began = bpf_ktime_get_ns();
 	return 0;
 }
 
@@ -125,7 +125,9 @@ PROGRAM("tp_btf/softirq_exit", interrupt_soft_exit)
 
 	if (!meter)
 		return 0;
-	u64 ns = lket_meter_interrupt(meter, true, bpf_ktime_get_ns(), current_task()->pid);
+	u64 ns = meter->began ? lket_meter_interrupt(meter, true, bpf_ktime_get_ns(),
+						     current_task()->pid)
+			      : 0;
 
 	meter->sender = 0;
 	READ_ONCE(meter->in_soft) = false;

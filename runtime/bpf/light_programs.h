@@ -20,9 +20,11 @@
 #include "bpf/sleepers.h"
 #include "bpf/switches.h"
 #include "bpf/tasks.h"
+#include "bpf/traits.h"
 #include "bpf/trigger.h"
 #include "format/framing.h"
 #include "format/generated/events.h"
+#include "format/generated/syscall_table.h"
 #include "kernel/sockets.h"
 #include "kernel/syscalls.h"
 #include "kernel/tables.h"
@@ -33,83 +35,108 @@
  * tick, so the counts of segments say what has happened since the last look. A Unix socket knows
  * only whether its peer has yet to read.
  */
-__noinline int awaits_answer(u64 id, u64 file)
+LKET_INLINE bool awaits_answer(u64 id, u64 socket, bool is_typed)
 {
-	u64 socket = (u64)READ(socket, as_number((u64)READ(file, file, private_data)), sk);
-	u16 family = READ(sock, socket, __sk_common.skc_family);
-	u64 *last = &TABLE(tcp_segments)[id % LKET_FILE_SLOTS], asked = *last & 1;
+	u16 family = LKET_MEMBER(is_typed, sock, socket, __sk_common.skc_family);
 
 	if (family == LKET_FAMILY_UNIX)
-		return READ(sock, socket, sk_wmem_alloc.refs.counter) > 1;
-	if (!lket_is_tcp(family, READ(sock, socket, sk_type)))
+		return LKET_MEMBER(is_typed, sock, socket, sk_wmem_alloc.refs.counter) > 1;
+	if (!lket_is_tcp(family, LKET_MEMBER(is_typed, sock, socket, sk_type)) ||
+	    !lket_cast_to_tcp(&socket, is_typed))
 		return false;
-	u32 sent = READ(tcp_sock, socket, data_segs_out),
-	    received = READ(tcp_sock, socket, data_segs_in) << 1;
+	u64 *last = &FILE_SLOT(id).segments, asked = *last & 1;
+	u32 sent = LKET_MEMBER(is_typed, tcp_sock, socket, data_segs_out),
+	    received = LKET_MEMBER(is_typed, tcp_sock, socket, data_segs_in) << 1;
 
 	if (!sent)
-		asked = READ(sock, socket, __sk_common.skc_state) == LKET_SOCKET_CONNECTS;
+		asked = LKET_MEMBER(is_typed, sock, socket, __sk_common.skc_state) ==
+			LKET_SOCKET_CONNECTS;
 	else if (sent != *last >> 32)
-		asked = (int)(READ(tcp_sock, socket, lsndtime) -
-			      READ(tcp_sock, socket, inet_conn.icsk_ack.lrcvtime)) >= 0;
+		asked = (int)(LKET_MEMBER(is_typed, tcp_sock, socket, lsndtime) -
+			      LKET_MEMBER(is_typed, tcp_sock, socket,
+					  inet_conn.icsk_ack.lrcvtime)) >= 0;
 	else if (received != (u32)*last - asked)
 		asked = false;
 	*last = (u64)sent << 32 | received | asked;
 	return asked;
 }
 
+__noinline int file_awaits_answer(u64 id, u64 file)
+{
+	struct socket *holder = LKET_PEEK((struct file *)file, private_data);
+
+	return awaits_answer(id, (u64)LKET_PEEK(holder, sk), false);
+}
+
 /* Every other open file has an id under one of its names, in which the top bit is clear. */
 #define IS_SOCKET(id) ((id) >> 63)
 
-struct blocked_call {
-	u64 file, file2, path;
-	u32 fd, tid;
-	u16 syscall;
-	u8 present, goes_on, asked;
-};
-
-#define FILL_BLOCKED                                                                               \
-	LKET_UNPACKED(event->name) = call->syscall, event->present = call->present,                \
-	event->goes_on = call->goes_on, event->asked = call->asked,                                \
-	LKET_UNPACKED(event->fd) = call->fd, LKET_UNPACKED(event->file) = call->file
-
-__noinline int emit_with_path(struct blocked_call *call)
+LKET_INLINE bool is_stored(u64 id)
 {
-	if (call)
-		EMIT_WITH_TEXT(
-			SYSCALL_BLOCKED, syscall_blocked, call->tid, FILL_BLOCKED,
-			LKET_UNPACKED(event->file2) = call->file2,
-			event->present |=
-			LKET_IS_FILE(call->file2) * LKET_SYSCALL_BLOCKED_HAS_FILE2,
-			size = put_text(level, size, call->path, LKET_MAX_PATH, TEXT_FROM_USER) &
-			       ~TEXT_UNREAD);
-	return 0;
+	return id && FILE_SLOT(id).stored == id;
 }
 
-/* `call` has its tid, its syscall and what its arguments give. */
-LKET_INLINE void emit_blocked(struct blocked_call *call, bool has_fd, s64 fd2)
+LKET_INLINE void set_file(struct blocked_call *call, u64 id)
 {
-	if (has_fd) {
-		u64 address = open_file(call->fd);
+	call->file = id;
+	call->present = LKET_SYSCALL_BLOCKED_HAS_FD |
+			LKET_IS_FILE(id) * LKET_SYSCALL_BLOCKED_HAS_FILE |
+			IS_SOCKET(id) * LKET_SYSCALL_BLOCKED_HAS_ASKED;
+}
 
-		call->file = name_file(address);
-		if (!call->goes_on &&
-		    TABLE(stored_files)[call->file % LKET_FILE_SLOTS] == call->file &&
-		    forget_if_moved(call->file, address))
-			name_file(address);
-		call->present = LKET_SYSCALL_BLOCKED_HAS_FD |
-				LKET_IS_FILE(call->file) * LKET_SYSCALL_BLOCKED_HAS_FILE;
-		if (IS_SOCKET(call->file)) {
-			call->asked = awaits_answer(call->file, address);
-			call->present |= LKET_SYSCALL_BLOCKED_HAS_ASKED;
-		}
-	}
-	if (unlikely(fd2 >= 0))
-		call->file2 = name_file(open_file(fd2));
-	if (unlikely(call->path | call->file2))
-		emit_with_path(call);
-	else
-		EMIT_SIZED(SYSCALL_BLOCKED, syscall_blocked,
-			   offsetof(struct lket_syscall_blocked, file2), call->tid, FILL_BLOCKED);
+/* Fills in what the call's descriptor gives. Returns whether the file is on storage. */
+__noinline int read_any_descriptor(struct blocked_call *call)
+{
+	if (!call)
+		return false;
+	/* This does without name_file(), because Linux 6.1 has no stack for one more call. */
+	u64 address = open_file(call->fd), signature = signature_of(address);
+	u64 id = address ? name_by_signature(address, signature) : 0;
+	bool on_storage = is_stored(id);
+
+	if (!call->goes_on && on_storage && forget_if_moved(id, address))
+		name_unknown_file(address, signature);
+	set_file(call, id);
+	if (IS_SOCKET(id))
+		call->asked = file_awaits_answer(id, address);
+	return on_storage;
+}
+
+/*
+ * The same with no helper's reads, for what most short waits are on: a socket, a pipe or an event
+ * descriptor that the trace has named. Returns false for anything else.
+ */
+LKET_INLINE bool read_known_descriptor(struct task_struct *task, struct blocked_call *call)
+{
+	struct file *file;
+
+	if (!find_typed_file(task, call->fd, &file))
+		return false;
+	u64 id = named_file(signature_of_typed(file));
+
+	if (!id || is_stored(id))
+		return false;
+	set_file(call, id);
+	if (!IS_SOCKET(id))
+		return true;
+	struct socket *holder =
+		settings.can_cast ? CAST(socket, file->private_data) : bpf_sock_from_file(file);
+
+	call->asked = holder && awaits_answer(id, (u64)holder->sk, true);
+	return true;
+}
+
+/* For a call with a path or a second descriptor, whose record is longer. */
+__noinline int emit_with_path(struct blocked_call *call, u64 path, u64 file2)
+{
+	if (call)
+		EMIT_WITH_TEXT(SYSCALL_BLOCKED, syscall_blocked, current_task()->pid,
+			       fill_blocked(event, call), LKET_UNPACKED(event->file2) = file2,
+			       event->present |=
+			       LKET_IS_FILE(file2) * LKET_SYSCALL_BLOCKED_HAS_FILE2,
+			       size = put_text(level, size, path, LKET_MAX_PATH, TEXT_FROM_USER) &
+				      ~TEXT_UNREAD);
+	return 0;
 }
 
 /*
@@ -124,66 +151,84 @@ __noinline int note_traced(u32 tid)
 	return 0;
 }
 
-LKET_INLINE int note_call(u64 *arguments)
+/* For a thread that is in no call, or in one that is left out. */
+LKET_INLINE bool note_no_call(u32 tid, u32 last, bool is_stalled)
 {
-	struct task_struct *task = (void *)arguments[1];
-	u32 tid = task->pid;
+	WATCH_SLEEP(tid, is_stalled, watch_stall(tid, is_stalled));
+	set_call_mark(tid, last & CALL_MARK_IS_KNOWN);
+	if (!last)
+		note_traced(tid);
+	return false;
+}
 
-	if (scope_with_tid(task, tid) != LKET_SCOPE_TRACED ||
-	    task->flags & (PF_KTHREAD | PF_IO_WORKER) || !in_traced_cgroup())
-		return 0;
+/* Returns whether `call` is to be recorded with the switch. */
+LKET_INLINE bool read_call(const struct context_switch *change, struct blocked_call *call)
+{
+	struct task_struct *task = change->previous;
 	struct pt_regs *registers = (void *)bpf_task_pt_regs(task);
-	u32 state = task_state_of((bool)arguments[0], arguments[3] * is_set(task->__state));
-	u32 compat = lket_in_compat_call(task), number = lket_syscall_number(registers),
-	    last = claim_call_mark(tid);
-	struct blocked_call call = { .tid = name_with_tid(task, tid),
-				     .syscall = lket_syscall_id(compat, number) };
-	u32 roles = roles_of(compat, call.syscall);
+	bool blocks = change->state == LKET_TASK_STATE_UNINTERRUPTIBLE;
+	u32 tid = change->previous_tid, last = claim_call_mark(tid);
+	u32 number = lket_syscall_number(registers);
+
+	if (change->state == LKET_TASK_STATE_DEAD || !lket_is_in_call(registers))
+		return note_no_call(tid, last, blocks);
+	u32 compat = lket_in_compat_call(task);
+	u16 syscall = lket_syscall_id(compat, number);
+	u32 roles = roles_of(compat, syscall);
 	struct lket_call given;
 
-	if (state == LKET_TASK_STATE_DEAD || !lket_is_in_call(registers) ||
-	    roles & ROLES_UNWANTED) {
-		WATCH(watch_stall(tid, state == LKET_TASK_STATE_UNINTERRUPTIBLE &&
-					       !lket_is_in_call(registers)));
-		set_call_mark(tid, last & CALL_MARK_IS_KNOWN);
-		return last ? 0 : note_traced(tid);
-	}
+	if (syscall == lket_syscall_id(false, LKET_NATIVE_CALL(FUTEX)) &&
+	    may_sleep_on_futex(change))
+		note_futex(task);
+	if (settings.by_syscall && roles & ROLES_UNWANTED)
+		return note_no_call(tid, last, false);
 	lket_read_call(&given, registers, compat);
-	u32 mark = mark_of(task, call.syscall, &given);
+	u32 mark = mark_of(task, syscall, &given);
 	bool goes_on = (last & ~CALL_MARK_IS_PLAIN) == mark && may_have_stayed_in_kernel(task);
 
-	WATCH(watch_call(tid, goes_on,
-			 state == LKET_TASK_STATE_UNINTERRUPTIBLE &&
-				 !(roles & ROLES_AWAITS_CHILD)));
-	call.goes_on = goes_on;
+	WATCH_SLEEP(tid, blocks, watch_call(tid, goes_on, blocks && !(roles & ROLES_AWAITS_CHILD)));
+	*call = (struct blocked_call){ .fd = LKET_ARGUMENT(&given, roles, FD),
+				       .syscall = syscall,
+				       .goes_on = goes_on };
 	/*
 	 * In close() the descriptor may already be another file's, and an exec's path may be gone
 	 * with the old program.
 	 */
 	bool has_fd = LKET_HAS_ROLE(roles, FD) &&
-		      (lket_keeps_descriptor(call.syscall, roles) || LKET_HAS_ROLE(roles, PATH));
-	s64 fd2 = LKET_HAS_ROLE(roles, FD2) ? (int)LKET_ARGUMENT(&given, roles, FD2) : -1;
+		      (lket_keeps_descriptor(syscall, roles) || LKET_HAS_ROLE(roles, PATH));
 
-	call.fd = LKET_ARGUMENT(&given, roles, FD);
-	call.path = lket_is_exec(compat, number) ? 0 : LKET_ARGUMENT(&given, roles, PATH);
 	if (!compat && is_poll(number) && (u32)given.arguments[2] == 1)
-		has_fd =
-			!bpf_probe_read_user(&call.fd, sizeof(call.fd), (void *)given.arguments[1]);
-	emit_blocked(&call, has_fd, fd2);
-	bool is_plain =
-		!call.path &&
-		(!call.file || TABLE(stored_files)[call.file % LKET_FILE_SLOTS] != call.file);
+		has_fd = !bpf_probe_read_user(&call->fd, sizeof(call->fd),
+					      (void *)given.arguments[1]);
+	bool is_plain = !has_fd || read_known_descriptor(task, call) || !read_any_descriptor(call);
 
+	if (unlikely(roles & (7 << LKET_ROLE_PATH | 7 << LKET_ROLE_FD2))) {
+		u64 path = lket_is_exec(compat, number) ? 0 : LKET_ARGUMENT(&given, roles, PATH);
+		int fd2 = LKET_HAS_ROLE(roles, FD2) ? LKET_ARGUMENT(&given, roles, FD2) : -1;
+		u64 file2 = fd2 >= 0 ? name_file(open_file(fd2)) : 0;
+
+		if (path | file2) {
+			set_call_mark(tid, mark | (is_plain && !path) * CALL_MARK_IS_PLAIN);
+			emit_with_path(call, path, file2);
+			return false;
+		}
+	}
 	set_call_mark(tid, mark | is_plain * CALL_MARK_IS_PLAIN);
-	return 0;
+	return true;
 }
 
 /* It also does the work of tskdispatch_ctxswitch, which saves the kernel a call. */
 PROGRAM("tp_btf/sched_switch", syscall_blocked)
 {
+	struct context_switch change;
+	struct blocked_call call;
+
 	learn_flags((struct task_struct *)arguments[2]);
-	note_call(arguments);
-	return emit_switch(arguments);
+	if (!read_switch(&change, arguments))
+		return 0;
+	if (change.traits & HAS_CALLS && in_traced_cgroup() && read_call(&change, &call))
+		return emit_switch(&change, &call);
+	return emit_switch(&change, NULL);
 }
 
 #ifdef __TARGET_ARCH_arm64

@@ -167,7 +167,7 @@ __noinline int announce_file(u32 level, u64 id, u64 inode_address, u64 path, u64
 
 	lket_read_file(record, id, inode);
 	if ((settings.trigger_ns || settings.is_light) && STORED_TYPES >> record->type & 1)
-		TABLE(stored_files)[id % LKET_FILE_SLOTS] = id;
+		FILE_SLOT(id).stored = id;
 	u64 end = size;
 
 	barrier_var(end);
@@ -176,8 +176,8 @@ __noinline int announce_file(u32 level, u64 id, u64 inode_address, u64 path, u64
 		size += sizeof(struct lket_file_tail);
 	}
 	if (send_scratch(level, LKET_ID_FILE, size, LKET_NO_TID, 0)) {
-		TABLE(file_ids)[id % LKET_FILE_SLOTS] = lket_file_itself(id);
-		TABLE(file_signatures)[id % LKET_FILE_SLOTS] = signature + id;
+		FILE_SLOT(id).id = lket_file_itself(id);
+		FILE_SLOT(id).signature = signature + id;
 	}
 	return 0;
 }
@@ -187,7 +187,7 @@ __noinline u64 name_inode(u64 address)
 {
 	u64 id = id_of_inode((void *)address);
 
-	if (address && TABLE(file_ids)[id % LKET_FILE_SLOTS] != id) {
+	if (address && FILE_SLOT(id).id != id) {
 		name_device_of((void *)address);
 		announce_file(claim_scratch(0), id, address, 0, 0);
 	}

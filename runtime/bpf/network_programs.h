@@ -26,8 +26,7 @@
 		u64 file = lket_id_of_socket(socket);                                              \
                                                                                                    \
 		EMIT_WITH_TEXT(NAME, name, in_any_context(), LKET_UNPACKED(event->file) = file,    \
-			       event->present =                                                    \
-				       file && TABLE(file_ids)[file % LKET_FILE_SLOTS] == file,    \
+			       event->present = file && FILE_SLOT(file).id == file,                \
 			       LKET_UNPACKED(event->port) = lket_remote_port(socket),              \
 			       size = put_address(level, size, (u64)socket, false));               \
 	} while (0)

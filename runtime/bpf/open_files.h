@@ -127,7 +127,7 @@ __noinline u64 signature_of(u64 address)
 
 LKET_INLINE bool has_signature(u64 id, u64 signature)
 {
-	return TABLE(file_signatures)[id % LKET_FILE_SLOTS] == signature + id;
+	return FILE_SLOT(id).signature == signature + id;
 }
 
 /* 0 unless the file has been named with that signature. */
@@ -175,7 +175,7 @@ __noinline u64 name_unknown_file(u64 address, u64 signature)
 	id = id_of_open_file((u64)inode, signature);
 	if (!has_signature(id, signature)) {
 		name_device_of(inode);
-		TABLE(file_folders)[id % LKET_FILE_SLOTS] = folders_of(address);
+		FILE_SLOT(id).folders = folders_of(address);
 		u32 level = claim_scratch(0);
 
 		announce_file(level, id, (u64)inode, build_path(level, address), signature);
@@ -183,7 +183,7 @@ __noinline u64 name_unknown_file(u64 address, u64 signature)
 	FILE_BY_SIGNATURE(signature) = id;
 	/* A socket that has yet to connect is named again when it is next used. */
 	if (magic == SOCKFS_MAGIC && announce_socket(id, address))
-		TABLE(file_signatures)[id % LKET_FILE_SLOTS] = 0;
+		FILE_SLOT(id).signature = 0;
 	return id;
 }
 
@@ -206,9 +206,9 @@ __noinline u64 name_file(u64 address)
  */
 LKET_INLINE bool forget_if_moved(u64 id, u64 address)
 {
-	if (!id || TABLE(file_folders)[id % LKET_FILE_SLOTS] == folders_of(address))
+	if (!id || FILE_SLOT(id).folders == folders_of(address))
 		return false;
-	TABLE(file_signatures)[id % LKET_FILE_SLOTS] = 0;
+	FILE_SLOT(id).signature = 0;
 	return true;
 }
 
@@ -238,28 +238,63 @@ LKET_INLINE u64 open_file(u32 fd)
 
 /*
  * While a process has few descriptors, their table is part of a structure. At a constant index the
- * verifier then knows the file's type without a cast. Returns 0 unless the file has been named.
+ * verifier then knows the file's type without a cast. Returns false if it has more.
  */
-__noinline u64 named_among_first(u32 fd)
+LKET_INLINE bool find_among_first(struct files_struct *files, u32 fd, struct file **found)
 {
-	struct files_struct *files = current_task()->files;
 	struct file *file;
 
 	switch (fd) {
 		/* clang-format off */
 	SIXTEEN_FILES(0) SIXTEEN_FILES(16) SIXTEEN_FILES(32) SIXTEEN_FILES(48)
 			/* clang-format on */
-			default : return 0;
+			default : return false;
 	}
-	return named_file(signature_of_typed(file));
+	*found = file;
+	return true;
+}
+
+/* Finds a descriptor's file as a typed pointer, which may be NULL. Returns false if it cannot. */
+LKET_INLINE bool find_typed_file(struct task_struct *task, u32 fd, struct file **found)
+{
+	struct files_struct *files = task->files;
+	struct fdtable *table = files->fdt;
+	u32 size = table->max_fds;
+
+	if (!settings.can_cast)
+		return size == FIRST_DESCRIPTORS && find_among_first(files, fd, found);
+	if (fd >= size)
+		return false;
+	/* A kiocb begins with a pointer to a file, and so does each entry of the table. */
+	u64 entries = lket_address_of(CAST(kiocb, &table->fd)->ki_filp);
+
+	*found = CAST(kiocb, entries + fd * sizeof(u64))->ki_filp;
+	return true;
+}
+
+/* Returns 0 unless the file has been named. */
+__noinline u64 named_among_first(u32 fd)
+{
+	struct file *file;
+
+	return find_among_first(current_task()->files, fd, &file)
+		       ? named_file(signature_of_typed(file))
+		       : 0;
 }
 
 /* `task` is the current one. */
 LKET_INLINE u64 name_descriptor(struct task_struct *task, u32 fd)
 {
+	struct file *file;
+	u64 address, id;
+
+	if (settings.can_cast) {
+		if (!find_typed_file(task, fd, &file) || !(address = lket_address_of(file)))
+			return 0;
+		return name_by_signature(address, signature_of_typed(file));
+	}
 	struct fdtable *table = task->files->fdt;
 	u32 size = table->max_fds;
-	u64 address, id;
 
 	if (!settings.reads_files_in_blocks)
 		return name_file(file_in_table(table, fd, size));

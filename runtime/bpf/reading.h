@@ -20,6 +20,7 @@
 
 #include "bpf/kernel_types.h"
 #include "bpf/shared.h"
+#include "format/framing.h"
 #include "kernel/values.h"
 
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
@@ -48,6 +49,7 @@ struct tables tables;
 	}))
 
 #define THREAD(tid) TABLE(threads)[(u64)(tid) % TASK_SLOTS]
+#define FILE_SLOT(id) TABLE(files)[(id) % LKET_FILE_SLOTS]
 
 /*
  * The verifier allows no arithmetic on a pointer, but the distance between two is a number. This is
@@ -99,11 +101,6 @@ __noinline u64 peek(u64 address, u64 size)
 #define PEEK2(pointer, a, b) PEEK1(PEEK1(pointer, a), b)
 #define PEEK3(pointer, a, b, c) PEEK1(PEEK2(pointer, a, b), c)
 #define PEEK4(pointer, a, b, c, d) PEEK1(PEEK3(pointer, a, b, c), d)
-
-/* Reads one member with no call where the kernel can cast. It is for hot paths. */
-#define READ(type, address, member)                                                                \
-	(settings.can_cast ? CAST(type, address)->member                                           \
-			   : LKET_PEEK((struct type *)(address), member))
 
 /* The low 32 bits of a pointer or a number. The verifier takes the result for a number. */
 LKET_INLINE u64 low_half(u64 word)

@@ -17,6 +17,7 @@
 #include "bpf/stack_programs.h"
 #include "bpf/syscall_programs.h"
 #include "bpf/task_programs.h"
+#include "bpf/wakeup_programs.h"
 #include "bpf/walk_programs.h"
 
 char licence[] SEC("license") = "GPL";

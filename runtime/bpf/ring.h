@@ -48,6 +48,7 @@ LKET_INLINE struct ring *this_ring(void)
 struct slot {
 	struct ring *ring;
 	u64 time;
+	u64 state; /* the ring's, from just before `time` */
 };
 
 LKET_INLINE bool is_full(struct ring *ring, u64 state, u64 next)
@@ -93,32 +94,54 @@ __noinline u64 reserve_slowly(u32 size, u32 events, u64 *time)
 }
 
 /*
- * `events` is how many count as lost if the ring is full: 1 for an event and 0 for a name. Returns
- * NULL in that case. With `quickly` the first attempt is inlined, which suits frequent events but
- * gives the verifier more to do.
+ * Frequent events reserve in two inlined steps, so that the time is known before the size has to
+ * be. Other records may be written in between: the second step then takes the slow path, and a
+ * new time.
  */
+LKET_INLINE bool begin_record(struct slot *slot)
+{
+	if (!(slot->ring = this_ring()))
+		return false;
+	slot->state = READ_ONCE(slot->ring->state);
+	slot->time = bpf_ktime_get_ns();
+	return true;
+}
+
+/* The record that begins so far into a reservation. It may be at the start of the ring again. */
+LKET_INLINE void *record_at(struct slot *slot, u32 offset)
+{
+	return slot->ring->data +
+	       (((slot->state >> RING_POSITION_SHIFT) + offset) & settings.ring_mask);
+}
+
+LKET_INLINE void *reserve_again(struct slot *slot, u32 size, u32 events)
+{
+	u64 time = 0;
+
+	slot->state = reserve_slowly(size, events, &time);
+	slot->time = time;
+	return slot->state & RING_CLOSED ? NULL : record_at(slot, 0);
+}
+
+/*
+ * `events` is how many count as lost if the ring is full, which is 0 for a name. Returns NULL in
+ * that case. One reservation may hold several records, which then have the same time.
+ */
+LKET_INLINE void *reserve_begun(struct slot *slot, u32 size, u32 events)
+{
+	u64 state = slot->state, next = state + ((u64)size << RING_POSITION_SHIFT);
+
+	return unlikely(is_full(slot->ring, state, next) || !swap_state(slot->ring, state, next))
+		       ? reserve_again(slot, size, events)
+		       : record_at(slot, 0);
+}
+
+/* With `quickly` the first attempt is inlined, which gives the verifier more to do. */
 LKET_INLINE void *reserve_record(struct slot *slot, u32 size, u32 events, bool quickly)
 {
-	struct ring *ring = slot->ring = this_ring();
-
-	if (!ring)
-		return NULL;
-	u64 state = 0, next = 0;
-
-	if (quickly) {
-		state = READ_ONCE(ring->state);
-		next = state + ((u64)size << RING_POSITION_SHIFT);
-		slot->time = bpf_ktime_get_ns();
-	}
-	if (!quickly || unlikely(is_full(ring, state, next) || !swap_state(ring, state, next))) {
-		u64 time = 0;
-
-		state = reserve_slowly(size, events, &time);
-		if (state & RING_CLOSED)
-			return NULL;
-		slot->time = time;
-	}
-	return ring->data + (state >> RING_POSITION_SHIFT & settings.ring_mask);
+	if (quickly)
+		return begin_record(slot) ? reserve_begun(slot, size, events) : NULL;
+	return (slot->ring = this_ring()) ? reserve_again(slot, size, events) : NULL;
 }
 
 #define reserve(slot, size, events) reserve_record(slot, size, events, false)
@@ -137,14 +160,36 @@ LKET_INLINE void wake_recorder(void)
 	bpf_ringbuf_output(&wakeups, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
 }
 
-LKET_INLINE void commit(struct slot *slot, u32 size)
-{
-	/* An atomic add orders memory on every architecture only if its result is used. */
-	u64 before = __sync_fetch_and_add(&slot->ring->committed, size);
+/*
+ * An atomic add waits until the record has reached the cache, which is much of an event's cost. But
+ * a program never interrupts itself, so it needs none for a count that only it writes, where stores
+ * stay in order as on x86. A fallback copy would be a second writer.
+ */
+#if defined(__TARGET_ARCH_x86) && !defined(HAS_FALLBACKS)
+#define IS_SOLE_WRITER(writer) ((writer) != ANY_WRITER)
+#else
+#define IS_SOLE_WRITER(writer) false
+#endif
 
-	if (unlikely(((before + size) & settings.quarter_mask) < size))
+LKET_INLINE void commit_as(struct slot *slot, u32 size, enum writer writer)
+{
+	u32 *count = &slot->ring->committed[writer];
+
+	if (IS_SOLE_WRITER(writer)) {
+		barrier();
+		READ_ONCE(*count) += size;
+	} else {
+		/* An atomic add orders memory on every architecture only if its result is used. */
+		u32 before = __sync_fetch_and_add(count, size);
+
+		barrier_var(before);
+	}
+	if (unlikely((((slot->state >> RING_POSITION_SHIFT) + size) & settings.quarter_mask) <
+		     size))
 		wake_recorder();
 }
+
+#define commit(slot, size) commit_as(slot, size, ANY_WRITER)
 
 /* Space in which to build a record whose size is not known beforehand. */
 #define SCRATCH_SIZE (3 * LKET_MAX_PATH)
@@ -174,9 +219,16 @@ LKET_INLINE void count_as_lost(u32 events)
 /*
  * Returns the level of a free scratch space, or SCRATCH_LEVELS if there is none. Each CPU has
  * several, because interrupts and preemption can bring several writers to it at once.
+ *
+ * A name gets none while the ring is closed. Or else every event would build it again, and so cost
+ * most just when the recorder cannot keep up.
  */
 __noinline u32 claim_scratch(u32 events)
 {
+	struct ring *ring = this_ring();
+
+	if (!ring || (!events && READ_ONCE(ring->state) & RING_CLOSED))
+		return SCRATCH_LEVELS;
 #pragma nounroll
 	for (u32 level = 0; level < SCRATCH_LEVELS; level++) {
 		u32 key = level;

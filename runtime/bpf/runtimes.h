@@ -16,6 +16,7 @@
 #include "bpf/samples.h"
 #include "bpf/shared.h"
 #include "bpf/sleepers.h"
+#include "bpf/tasks.h"
 #include "format/framing.h"
 #include "kernel/tables.h"
 #include "kernel/tasks.h"

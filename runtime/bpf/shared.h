@@ -6,7 +6,24 @@
 #include "bpf/runtime_layout.h"
 #include "format/framing.h"
 #include "format/generated/syscall_table.h"
+#include "kernel/interrupts.h"
 #include "kernel/tables.h"
+
+#define CACHE_LINE 64
+
+/* The programs that run most often, which have a count of their own; see commit_as(). */
+enum writer {
+	ANY_WRITER,
+	AT_SWITCH,
+	AT_WAKEUP,
+	AT_ARRIVAL,
+	AT_TCP_READ,
+	AT_UNIX_READ,
+	AT_SEND,
+	AT_SYSCALL_ENTRY,
+	AT_SYSCALL_RETURN,
+	WRITERS,
+};
 
 /*
  * One CPU's buffer. Its writers are the programs on that CPU, which may interrupt one another, and
@@ -14,8 +31,9 @@
  *
  * A writer reads `state`, reads the clock, and advances the position with a compare-and-swap. If
  * another writer came between, the swap fails and it starts again. So records are in time order
- * even when interrupts nest. The writer then fills its record and adds the size to `committed`.
- * Whenever that equals the position, every record before the position is complete.
+ * even when interrupts nest. The writer then fills its record and adds the size to a count in
+ * `committed`. Whenever their sum equals the position, every record before the position is
+ * complete.
  *
  * A record that begins near the end runs on into the slack after it, so none wraps around.
  *
@@ -26,13 +44,13 @@
  */
 struct ring {
 	__u64 state;
-	__u64 committed;
 	__u64 abandoned; /* events lost to repeated contention, or for lack of scratch space */
-	__u64 unused[5];
+	__u32 committed[WRITERS];
 	/* The position << 34 up to which writers may go. Only the reader writes this cache line. */
-	__u64 limit;
-	__u64 unused_too[7];
-	__u8 data[];
+	__u64 limit __attribute__((aligned(CACHE_LINE)));
+	/* What else belongs to the CPU is here too, so that a program needs one lookup. */
+	struct lket_interrupt_meter meter __attribute__((aligned(CACHE_LINE)));
+	__u8 data[] __attribute__((aligned(CACHE_LINE)));
 };
 
 #define RING_POSITION_SHIFT 34
@@ -77,7 +95,8 @@ enum rpc_event {
 #define MAX_PROCEDURES 12
 
 /* The structures that programs cast numbers to, and a helper's number that stands for the cast. */
-#define CAST_TYPES(X) X(file) X(kiocb) X(upid) X(sock) X(socket) X(inet_sock) X(tcp_sock)
+#define CAST_TYPES(X)                                                                              \
+	X(file) X(kiocb) X(upid) X(sock) X(socket) X(inet_sock) X(tcp_sock) X(unix_sock)
 #define CAST_CALL 0x4C4B4554
 #define CAST_TYPE_ID(name) __u32 type_of_##name;
 
@@ -102,7 +121,7 @@ struct settings {
 	__u8 filters_calls; /* a filter or a trigger is set; one test saves several */
 	__u8 all_processes, by_cgroup, by_syscall;
 	__u8 lists_members, sees_completions; /* block.member and async.complete are recorded */
-	__u8 sees_quotas, sees_refaults, sees_deliveries;
+	__u8 sees_quotas, sees_refaults, sees_deliveries, sees_softirqs, sees_moves;
 	__u8 sees_returns;	/* with --light: follow_return runs */
 	__u8 accepts_at_return; /* socket_accept cannot run, so syscall_return does its work */
 	__u8 copies_to_maps;	/* of user memory; see record/known_hangs.h */
@@ -169,6 +188,9 @@ struct watch {
 
 #define WATCH_SLOTS 32768
 
+/* The threads of a process have neighbouring tids, and this keeps them off each other's lines. */
+#define WATCH_INDEX(key) ((key)*3 % WATCH_SLOTS)
+
 /* A request that has not been answered yet. */
 struct request_watch {
 	__u64 connection, start;
@@ -177,21 +199,32 @@ struct request_watch {
 #define REQUEST_WATCH_SLOTS 32768
 
 /*
- * Everything that a context switch reads of a thread, kept together so that it takes one cache
- * line.
+ * Everything that a context switch reads and writes of a thread. It has a cache line to itself,
+ * which moves between CPUs only when the thread does.
  */
 struct thread_slot {
+	__u64 checked;	  /* see traits_of() */
 	__u32 named;	  /* the tid whose name the trace has */
 	__u32 membership; /* a task and its cgroup, mixed */
 	__u64 slept_at;	  /* as lket_sleep_stamp() makes it */
 	__u32 call;	  /* with --light: the last in which it blocked, as a CALL_MARK */
 	__u8 is_blocked;  /* uninterruptibly, since `slept_at` */
+	__u8 is_watched;  /* with --light: a thread of this slot may have a watch on its call */
 
 	/* With --stacks. */
 	__u8 stack_flags;
 	__u16 call_place;
 	__u64 call_began; /* a stamp like `slept_at`, or 0 outside a call */
-} __attribute__((aligned(32)));
+} __attribute__((aligned(CACHE_LINE)));
+
+/* What the trace has been told of the files whose ids are equal modulo LKET_FILE_SLOTS. */
+struct file_slot {
+	__u64 id;
+	__u64 signature; /* plus the id that it goes with */
+	__u64 folders;	 /* a hash of all those above it, when it was named */
+	__u64 stored;	 /* the id again, if the file is on storage */
+	__u64 segments;	 /* with --light: a TCP socket's counts of them */
+} __attribute__((aligned(CACHE_LINE)));
 
 #define LEARNT_AREAS 7
 
@@ -214,10 +247,12 @@ struct sampling_rates {
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is only one */
 struct tables {
 	void *own_address;
+	__u64 cgroup_moves; /* how many there have been, times ONE_MOVE */
+
 	__u64 has_seen_io_uring;  /* until a traced process uses it, no bio is asked about */
 	__u64 resume_flag;	  /* on arm64, TIF_NOTIFY_RESUME once it is learnt */
 	__u64 paths_unread_count; /* as long as it is 0, no return need look at `paths_unread` */
-	struct trigger trigger;
+	struct trigger trigger __attribute__((aligned(CACHE_LINE)));
 	__u64 unwatched; /* operations that lost their slot while they waited */
 	__u8 scopes[LKET_MAX_TIDS];
 	__u32 roles[2][LKET_SYSCALL_TABLE_SIZE + 1]; /* native, compat; the last is for any other */
@@ -225,12 +260,7 @@ struct tables {
 	__u8 io_flags[1 << 12];			/* by the bits of bi_opf from FIRST_IO_FLAG on */
 	__u64 paths_unread[LKET_MAX_TIDS / 64]; /* a bit for each thread */
 	struct handled_programs handled_programs[HANDLED_SLOTS];
-	__u64 tcp_segments[LKET_FILE_SLOTS]; /* with --light: each TCP socket's counts of segments
-					      */
-	__u64 file_ids[LKET_FILE_SLOTS];
-	__u64 file_signatures[LKET_FILE_SLOTS]; /* each plus the id that it goes with */
-	__u64 file_folders[LKET_FILE_SLOTS]; /* a hash of all those above each, when it was named */
-	__u64 stored_files[LKET_FILE_SLOTS]; /* the ids of those that are on storage */
+	struct file_slot files[LKET_FILE_SLOTS];
 	struct watch watches[WATCH_SLOTS];
 	struct request_watch request_watches[REQUEST_WATCH_SLOTS];
 	__u32 named_ends[LKET_END_SLOTS];

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What is noted of a thread that is off its CPU: since when, in which cgroup, on what futex. */
+/* What is noted of a thread that is off its CPU: since when, in which call, on what futex. */
 #ifndef LKET_BPF_SLEEPERS_H
 #define LKET_BPF_SLEEPERS_H
 
 #include "bpf/kernel_types.h"
-#include "bpf/names.h"
 #include "bpf/reading.h"
 #include "bpf/ring.h"
 #include "bpf/shared.h"
@@ -14,24 +13,16 @@
 #include "kernel/tasks.h"
 #include "kernel/values.h"
 
-/* As EMIT, for a record that is no event: it belongs to no task, and is not counted if lost. */
-#define NOTE(NAME, type, ...)                                                                      \
-	do {                                                                                       \
-		struct slot slot;                                                                  \
-		struct lket_##type *record = reserve(&slot, sizeof(*record), 0);                   \
-                                                                                                   \
-		if (record) {                                                                      \
-			stamp(&slot, &record->header, LKET_ID_##NAME, sizeof(*record),             \
-			      LKET_NO_TID);                                                        \
-			__VA_ARGS__;                                                               \
-			commit(&slot, sizeof(*record));                                            \
-		}                                                                                  \
-	} while (0)
-
 /* A function of its own, so that its branches do not multiply its caller's. */
 __noinline u32 task_state_of(u32 is_preempted, u32 state)
 {
 	return lket_task_state_of(is_preempted, state);
+}
+
+/* The kernel's TASK_INTERRUPTIBLE, with or without TASK_FREEZABLE. Most sleeps are of this kind. */
+LKET_INLINE bool is_plain_sleep(u32 state)
+{
+	return (state & ~0x2000) == 1;
 }
 
 LKET_INLINE u32 *call_mark(u32 tid)
@@ -75,41 +66,6 @@ LKET_INLINE u32 claim_call_mark(u32 tid)
 	if (unlikely((mark & CALL_MARK_OWNERS) != CALL_MARK_OWNER(tid)))
 		mark = swap_call_marks(tid, mark);
 	return mark & ~CALL_MARK_OWNERS;
-}
-
-LKET_INLINE u32 *membership_slot(u32 tid)
-{
-	return &THREAD(tid).membership;
-}
-
-LKET_INLINE u32 membership_of(u32 tid, u64 cgroup)
-{
-	return (u32)cgroup << 6 | tid / TASK_SLOTS;
-}
-
-__noinline int announce_membership(u32 tid, u64 cgroup, u64 node)
-{
-	if (TABLE(named_cgroups)[cgroup % LKET_CGROUP_SLOTS] != cgroup)
-		announce_cgroup(cgroup, node);
-	NOTE(MEMBERSHIP, membership, LKET_UNPACKED(record->tid) = tid,
-	     LKET_UNPACKED(record->cgroup) = cgroup,
-	     *membership_slot(tid) = membership_of(tid, cgroup));
-	return 0;
-}
-
-/*
- * When a whole process changes its cgroup, the tracepoint reports only one thread. So each thread's
- * cgroup is checked at its switches.
- */
-LKET_INLINE void name_with_cgroup(struct task_struct *task, u32 tid)
-{
-	if (!name_with_tid(task, tid) || !bpf_core_field_exists(task->cgroups))
-		return;
-	struct kernfs_node *node = task->cgroups->dfl_cgrp->kn;
-	u64 cgroup = node->id;
-
-	if (unlikely(*membership_slot(tid) != membership_of(tid, cgroup)))
-		announce_membership(tid, cgroup, lket_address_of(node));
 }
 
 __noinline int note_stop(u64 address)

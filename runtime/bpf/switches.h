@@ -8,8 +8,10 @@
 #include "bpf/kernel_types.h"
 #include "bpf/quotas.h"
 #include "bpf/reading.h"
+#include "bpf/ring.h"
 #include "bpf/sleepers.h"
 #include "bpf/tasks.h"
+#include "bpf/traits.h"
 #include "bpf/trigger.h"
 #include "format/generated/events.h"
 #include "kernel/interrupts.h"
@@ -17,36 +19,111 @@
 #include "kernel/tasks.h"
 #include "kernel/values.h"
 
-/* `arguments` are those of sched_switch. */
-LKET_INLINE int emit_switch(u64 *arguments)
+struct context_switch {
+	struct task_struct *previous, *next;
+	u32 previous_tid, next_tid;
+	u32 traits, state; /* of the previous thread */
+};
+
+/* With --light, the call in which a thread leaves its CPU. */
+struct blocked_call {
+	u64 file;
+	u32 fd;
+	u16 syscall;
+	u8 present, goes_on, asked;
+};
+
+#define SHORT_BLOCKED offsetof(struct lket_syscall_blocked, file2)
+
+LKET_INLINE void fill_blocked(struct lket_syscall_blocked *event, const struct blocked_call *call)
 {
-	struct task_struct *previous = (void *)arguments[1], *next = (void *)arguments[2];
-	u32 previous_tid = previous->pid, next_tid = next->pid;
+	LKET_UNPACKED(event->name) = call->syscall;
+	event->present = call->present;
+	event->goes_on = call->goes_on;
+	event->asked = call->asked;
+	LKET_UNPACKED(event->fd) = call->fd;
+	LKET_UNPACKED(event->file) = call->file;
+}
 
-	bool next_is_tracer = is_tracer(next), previous_is_tracer = is_tracer(previous);
-	struct lket_interrupt_meter *meter =
-		next_is_tracer || previous_is_tracer ? this_meter() : NULL;
+/* Returns whether to record a switch from or to the tracer, which is named only then. */
+__noinline int shows_tracer(u32 from_idle_or_tracer, u32 to_tracer, u32 to_idle, u64 tracer)
+{
+	struct lket_interrupt_meter *meter = this_meter();
 
-	if (meter && lket_omits_switch(&meter->shows_tracer, !previous_tid || previous_is_tracer,
-				       next_is_tracer, !next_tid))
-		return 0;
+	if (!meter ||
+	    lket_omits_switch(&meter->shows_tracer, from_idle_or_tracer, to_tracer, to_idle))
+		return false;
+	u32 tid = LKET_PEEK((struct task_struct *)tracer, pid);
+
+	if (*named_slot(tid) != tid)
+		announce_task(tracer, 0);
+	name_membership(tracer);
+	return true;
+}
+
+/*
+ * Reads the `arguments` of sched_switch, and writes the notes that go before its event. Returns
+ * false if there is to be no event.
+ */
+LKET_INLINE bool read_switch(struct context_switch *it, u64 *arguments)
+{
+	struct task_struct *previous = it->previous = (void *)arguments[1];
+	struct task_struct *next = it->next = (void *)arguments[2];
+
+	it->traits = traits_of(previous, it->previous_tid = previous->pid);
+	u32 next_traits = traits_of(next, it->next_tid = next->pid);
+
+	if (unlikely((it->traits | next_traits) & IS_TRACER) &&
+	    !shows_tracer((is_set(it->previous_tid) ^ 1) | (it->traits & IS_TRACER),
+			  next_traits & IS_TRACER, is_set(it->next_tid) ^ 1,
+			  next_traits & IS_TRACER ? lket_address_of(next)
+						  : lket_address_of(previous)))
+		return false;
 	/* A pending signal keeps a task runnable after the scheduler has read its state. */
-	u8 state = lket_state_with_freezer(
-		previous,
-		task_state_of((bool)arguments[0], arguments[3] * is_set(previous->__state)));
-
-	name_with_cgroup(previous, previous_tid);
-	name_with_cgroup(next, next_tid);
-	if (state == LKET_TASK_STATE_SLEEPING && lket_scope_of(previous_tid) == LKET_SCOPE_TRACED)
-		note_futex(previous);
-	else if (unlikely(state == LKET_TASK_STATE_STOPPED))
+	if ((bool)arguments[0] || !previous->__state)
+		it->state = LKET_TASK_STATE_RUNNABLE;
+	else if (is_plain_sleep(arguments[3]))
+		it->state = lket_state_with_freezer(previous, LKET_TASK_STATE_SLEEPING);
+	else
+		it->state = task_state_of(false, arguments[3]);
+	if (unlikely(it->state == LKET_TASK_STATE_STOPPED))
 		note_stop(lket_address_of(previous));
 	if (settings.sees_quotas)
 		check_quota(previous);
-	EMIT_OFTEN(TSKDISPATCH_CTXSWITCH, tskdispatch_ctxswitch, previous_tid,
-		   lket_read_switch(event, state, previous, previous_tid, next, next_tid),
-		   SLEEP_STAMP(previous_tid) = lket_sleep_stamp(previous_tid, slot.time));
-	WATCH(watch_switch(previous_tid, state == LKET_TASK_STATE_UNINTERRUPTIBLE, next_tid));
+	return true;
+}
+
+LKET_INLINE bool may_sleep_on_futex(const struct context_switch *it)
+{
+	return it->state == LKET_TASK_STATE_SLEEPING && it->traits & HAS_CALLS;
+}
+
+/* `call` is NULL, or its event goes just before the switch's. */
+LKET_INLINE int emit_switch(const struct context_switch *it, const struct blocked_call *call)
+{
+	struct lket_tskdispatch_ctxswitch *event;
+	u32 tid = it->previous_tid, size = sizeof(*event) + (call ? SHORT_BLOCKED : 0);
+	struct slot slot;
+	if (!begin_record(&slot))
+		return 0;
+	void *first = event = reserve_begun(&slot, size, call ? 2 : 1);
+
+	if (first) {
+		if (call) {
+			stamp(&slot, first, LKET_ID_SYSCALL_BLOCKED, SHORT_BLOCKED, tid);
+			fill_blocked(first, call);
+			event = record_at(&slot, SHORT_BLOCKED);
+		}
+		stamp(&slot, &event->header, LKET_ID_TSKDISPATCH_CTXSWITCH, sizeof(*event), tid);
+		lket_read_switch(event, it->state, it->previous, tid, it->next, it->next_tid);
+		commit_as(&slot, size, AT_SWITCH);
+	}
+	/* The idle tasks of all CPUs have one slot. */
+	if (tid)
+		SLEEP_STAMP(tid) = lket_sleep_stamp(tid, slot.time);
+	if (settings.trigger_ns &&
+	    unlikely(it->state == LKET_TASK_STATE_UNINTERRUPTIBLE || BLOCKED(it->next_tid)))
+		watch_switch(tid, it->state == LKET_TASK_STATE_UNINTERRUPTIBLE, it->next_tid);
 	return 0;
 }
 

@@ -81,7 +81,8 @@ __noinline int enter_with_arguments(struct named_call *named, u32 syscall, u32 r
 	LKET_UNPACKED(event->size) = bytes, LKET_UNPACKED(event->offset) = offset,                 \
 	LKET_UNPACKED(event->flags) = LKET_ARGUMENT(call, roles, FLAGS)
 	if (!(roles & (LKET_PATH_ROLES | 7 << LKET_ROLE_FD2)))
-		EMIT_OFTEN(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS);
+		EMIT_SIZED(AT_SYSCALL_ENTRY, SYSCALL_ENTRY, syscall_entry,
+			   sizeof(struct lket_syscall_entry), tid, FILL_ARGUMENTS);
 	else
 		EMIT_WITH_TEXT(SYSCALL_ENTRY, syscall_entry, tid, FILL_ARGUMENTS,
 			       size = put_paths(level, size, call, roles, tid),
@@ -97,7 +98,8 @@ __noinline int enter_with_arguments(struct named_call *named, u32 syscall, u32 r
 
 /* These are most of a server's calls, so they have a fast path and a record that ends early. */
 #define EMIT_TRANSFER(bytes, more, ...)                                                            \
-	EMIT_SIZED(SYSCALL_ENTRY, syscall_entry, bytes, tid, LKET_UNPACKED(event->name) = syscall, \
+	EMIT_SIZED(AT_SYSCALL_ENTRY, SYSCALL_ENTRY, syscall_entry, bytes, tid,                     \
+		   LKET_UNPACKED(event->name) = syscall,                                           \
 		   event->present = LKET_SYSCALL_ENTRY_HAS_FD | LKET_SYSCALL_ENTRY_HAS_SIZE |      \
 				    (more) | LKET_IS_FILE(file) * LKET_SYSCALL_ENTRY_HAS_FILE,     \
 		   LKET_UNPACKED(event->fd) = fd, LKET_UNPACKED(event->file) = file,               \
@@ -156,7 +158,7 @@ LKET_INLINE void enter_other(struct task_struct *task, struct pt_regs *registers
 	if (settings.filters_calls && !filter_entry(task, tid, roles))
 		return;
 	if (!roles) {
-		EMIT_SIZED(SYSCALL_ENTRY, syscall_entry,
+		EMIT_SIZED(AT_SYSCALL_ENTRY, SYSCALL_ENTRY, syscall_entry,
 			   offsetof(struct lket_syscall_entry, present), tid,
 			   LKET_UNPACKED(event->name) = syscall);
 		return;
@@ -245,7 +247,8 @@ LKET_INLINE void emit_return(u64 *arguments, struct task_struct *task, u32 tid, 
 			lket_read_arguments(registers, compat, call.arguments + 1);
 		return_with_paths(&call, syscall, roles_of(compat, syscall), arguments[1]);
 	} else {
-		EMIT_OFTEN(SYSCALL_RETURN, syscall_return, tid,
+		EMIT_SIZED(AT_SYSCALL_RETURN, SYSCALL_RETURN, syscall_return,
+			   sizeof(struct lket_syscall_return), tid,
 			   LKET_UNPACKED(event->name) = syscall,
 			   LKET_UNPACKED(event->ret) = arguments[1]);
 	}

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The process, tskdispatch, signal and work groups, and what keeps the task tables right. */
+/* The process, signal and work groups, switches, and what keeps the task tables right. */
 #include "bpf/access.h"
-#include "bpf/channels.h"
-#include "bpf/interrupts.h"
-#include "bpf/kernel_stacks.h"
 #include "bpf/kernel_types.h"
 #include "bpf/program.h"
 #include "bpf/quotas.h"
@@ -13,10 +10,9 @@
 #include "bpf/sleepers.h"
 #include "bpf/switches.h"
 #include "bpf/tasks.h"
-#include "bpf/trigger.h"
+#include "bpf/traits.h"
 #include "format/framing.h"
 #include "format/generated/events.h"
-#include "kernel/channels.h"
 #include "kernel/tables.h"
 #include "kernel/tasks.h"
 #include "kernel/values.h"
@@ -26,7 +22,7 @@ PROGRAM("tp_btf/task_newtask", follow_new_task)
 {
 	struct task_struct *child = (void *)arguments[0];
 
-	*named_slot(child->pid) = *membership_slot(child->pid) = 0;
+	THREAD(child->pid).checked = *named_slot(child->pid) = *membership_slot(child->pid) = 0;
 	if (settings.is_light && claim_call_mark(child->pid))
 		set_call_mark(child->pid, 0);
 	/* The kernel may skip a program for the task's very first event, so it needs a slot by
@@ -129,15 +125,20 @@ PROGRAM("tp_btf/task_rename", process_rename)
 
 PROGRAM("tp_btf/sched_switch", tskdispatch_ctxswitch)
 {
-	return emit_switch(arguments);
+	struct context_switch change;
+
+	if (!read_switch(&change, arguments))
+		return 0;
+	if (may_sleep_on_futex(&change))
+		note_futex(change.previous);
+	return emit_switch(&change, NULL);
 }
 
 /* A task that moves itself may run on for long before it is switched. */
 PROGRAM("tp_btf/cgroup_attach_task", follow_move)
 {
-	struct task_struct *task = (void *)arguments[2];
-
-	name_with_cgroup(task, task->pid);
+	__sync_fetch_and_add(&tables.cgroup_moves, ONE_MOVE);
+	name_with_cgroup((void *)arguments[2]);
 	return 0;
 }
 
@@ -155,63 +156,6 @@ PROGRAM("tp_btf/sched_switch", tskdispatch_cpuidle)
 	if (!next->pid && !is_tracer(previous))
 		EMIT_OFTEN(TSKDISPATCH_CPUIDLE, tskdispatch_cpuidle, in_task(previous),
 			   LKET_UNPACKED(event->prev_tid) = previous->pid);
-	return 0;
-}
-
-/* With --light, stacks would be most of the cost of a server's short waits for its clients. */
-#define LONG_PLAIN_SLEEP_NS 5000000
-
-/* Also notes what the task has waited on, if its sleep is sampled for that. */
-LKET_INLINE bool needs_stacks(struct task_struct *task)
-{
-	u32 tid = task->pid, state = task_state_of(false, task->__state);
-	u64 least = LKET_LONG_SLEEP_NS;
-
-	if (state != LKET_TASK_STATE_UNINTERRUPTIBLE) {
-		if (scope_with_tid(task, tid) != LKET_SCOPE_TRACED)
-			return false;
-		if (settings.is_light && *call_mark(tid) & CALL_MARK_IS_PLAIN)
-			least = LONG_PLAIN_SLEEP_NS;
-	}
-	if (BPF_CORE_READ_BITFIELD(task, on_cpu))
-		return false;
-	u64 now = bpf_ktime_get_ns(), slept_at = lket_slept_at(tid, SLEEP_STAMP(tid));
-
-	if (state == LKET_TASK_STATE_SLEEPING &&
-	    lket_is_sampled(&tables.channel_limits, slept_at, now) &&
-	    !(task->flags & (PF_KTHREAD | PF_IO_WORKER)))
-		note_channel(task, now - slept_at >= LKET_LONG_WRITE_NS);
-	return lket_has_slept_long(task, slept_at, now, least);
-}
-
-LKET_INLINE void emit_wakeup(struct task_struct *task, u64 slept_in, u64 woken_by)
-{
-	name_task(task);
-	EMIT_OFTEN(TSKDISPATCH_WAKEUP, tskdispatch_wakeup, in_any_context(),
-		   lket_read_wakeup(event, task, slept_in, woken_by));
-}
-
-PROGRAM("tp_btf/sched_waking", tskdispatch_wakeup)
-{
-	struct task_struct *task = (void *)arguments[0];
-	u64 slept_in = 0, woken_by = 0;
-
-	if (is_tracer(task))
-		return 0;
-	if (needs_stacks(task)) {
-		slept_in = NAME_STACK(bpf_get_task_stack, task, OF_SLEEPER);
-		if (!BPF_CORE_READ_BITFIELD(task, in_iowait))
-			woken_by = NAME_STACK(bpf_get_stack, arguments, OF_WAKER);
-	}
-	if (settings.sees_deliveries)
-		check_delivery(task);
-	emit_wakeup(task, slept_in, woken_by);
-	return 0;
-}
-
-PROGRAM("tp_btf/sched_wakeup_new", tskdispatch_wakeup_new)
-{
-	emit_wakeup((void *)arguments[0], 0, 0);
 	return 0;
 }
 

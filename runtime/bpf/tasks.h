@@ -82,6 +82,7 @@ __noinline int announce_task(u64 address, u64 name)
 
 	if (!tid)
 		return 0;
+	THREAD(tid).checked = 0;
 	/*
 	 * In a rename, the task still has its old name. Marking it as named now keeps a switch that
 	 * comes meanwhile from announcing that one.
@@ -159,6 +160,15 @@ LKET_INLINE u32 context_of(struct task_struct *task)
 	       is_unknown * LKET_IN_UNKNOWN;
 }
 
+/* The same for a hook that never runs in a hard interrupt. The meter saves Linux 6.1 a helper call.
+ */
+LKET_INLINE u32 soft_context_of(struct task_struct *task, struct ring *ring)
+{
+	return settings.sees_softirqs && !settings.can_cast && !settings.has_fallbacks
+		       ? ring->meter.in_soft * LKET_IN_SOFTIRQ
+		       : context_of(task);
+}
+
 LKET_INLINE u32 in_any_context(void)
 {
 	struct task_struct *task = current_task();
@@ -171,7 +181,7 @@ LKET_INLINE u32 in_any_context(void)
  * Writes an event of fixed size. The statements after `task` fill `event`, which is in the ring.
  * Whatever the event refers to must have been named before.
  */
-#define EMIT_RECORD(quickly, NAME, type, size, task, ...)                                          \
+#define EMIT_RECORD(quickly, writer, NAME, type, size, task, ...)                                  \
 	do {                                                                                       \
 		u32 task_word = (task);                                                            \
 		struct slot slot;                                                                  \
@@ -180,19 +190,33 @@ LKET_INLINE u32 in_any_context(void)
 		if (event) {                                                                       \
 			stamp(&slot, &event->header, LKET_ID_##NAME, size, task_word);             \
 			__VA_ARGS__;                                                               \
-			commit(&slot, size);                                                       \
+			commit_as(&slot, size, writer);                                            \
 		}                                                                                  \
 	} while (0)
 
 #define EMIT(NAME, type, task, ...)                                                                \
-	EMIT_RECORD(false, NAME, type, sizeof(struct lket_##type), task, __VA_ARGS__)
+	EMIT_RECORD(false, ANY_WRITER, NAME, type, sizeof(struct lket_##type), task, __VA_ARGS__)
 
 /* These two are for frequent events. */
 #define EMIT_SIZED(...) EMIT_RECORD(true, __VA_ARGS__)
 #define EMIT_OFTEN(NAME, type, task, ...)                                                          \
-	EMIT_SIZED(NAME, type, sizeof(struct lket_##type), task, __VA_ARGS__)
+	EMIT_SIZED(ANY_WRITER, NAME, type, sizeof(struct lket_##type), task, __VA_ARGS__)
 
-/* The same for an event with texts, which the statements append with `level` and `size`. */
+/* As EMIT, for a record that is no event: it belongs to no task, and is not counted if lost. */
+#define NOTE(NAME, type, ...)                                                                      \
+	do {                                                                                       \
+		struct slot slot;                                                                  \
+		struct lket_##type *record = reserve(&slot, sizeof(*record), 0);                   \
+                                                                                                   \
+		if (record) {                                                                      \
+			stamp(&slot, &record->header, LKET_ID_##NAME, sizeof(*record),             \
+			      LKET_NO_TID);                                                        \
+			__VA_ARGS__;                                                               \
+			commit(&slot, sizeof(*record));                                            \
+		}                                                                                  \
+	} while (0)
+
+/* As EMIT, for an event with texts, which the statements append with `level` and `size`. */
 #define EMIT_WITH_TEXT(NAME, type, task, ...)                                                      \
 	do {                                                                                       \
 		u32 task_word = (task), level = claim_scratch(1);                                  \

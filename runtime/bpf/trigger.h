@@ -24,7 +24,7 @@
 
 LKET_INLINE struct watch *watch_of(u64 key)
 {
-	return &TABLE(watches)[key % WATCH_SLOTS];
+	return &TABLE(watches)[WATCH_INDEX(key)];
 }
 
 #define SLEEP_STAMP(tid) THREAD(tid).slept_at
@@ -39,6 +39,8 @@ static __noinline int begin_watch(u64 key, u32 kind, u32 tid)
 	    (old->kind == LKET_TRIGGER_KIND_ASYNC || BLOCKED(old_tid) == BLOCKED_MARK(old_tid)))
 		__sync_fetch_and_add(&tables.unwatched, 1);
 	*watch_of(key) = (struct watch){ key, bpf_ktime_get_ns(), .tid = tid, .kind = kind };
+	if (settings.is_light && key == tid)
+		THREAD(tid).is_watched = true;
 	return 0;
 }
 
@@ -81,8 +83,7 @@ static __noinline int watch_switch(u32 previous, u32 blocks, u32 next)
 	if (blocks) {
 		if (BLOCKED(previous) && BLOCKED(previous) != BLOCKED_MARK(previous))
 			__sync_fetch_and_add(&tables.unwatched, 1);
-		/* The event sets this too, but only if the ring has room for it. */
-		SLEEP_STAMP(previous) = lket_sleep_stamp(previous, bpf_ktime_get_ns());
+
 		BLOCKED(previous) = BLOCKED_MARK(previous);
 	}
 	if (!next || BLOCKED(next) != BLOCKED_MARK(next))
@@ -112,36 +113,58 @@ LKET_INLINE int watch_nothing(u32 tid)
 	return drop_watch(FAULT_KEY(tid));
 }
 
+/* Another thread of the same slot may still have its watch. */
+LKET_INLINE void unwatch_call(u32 tid)
+{
+	drop_watch(tid);
+	THREAD(tid).is_watched =
+		watch_of(tid)->key != 0 && watch_of(tid)->key % TASK_SLOTS == tid % TASK_SLOTS;
+}
+
 /* With --light, these two are for a thread that leaves its CPU: in a call, and outside any. */
 static __noinline int watch_call(u32 tid, bool goes_on, bool blocks)
 {
 	if (goes_on && watch_of(tid)->key == tid)
 		return 0;
-	return blocks ? begin_watch(tid, LKET_TRIGGER_KIND_SYSCALL, tid) : drop_watch(tid);
+	if (blocks)
+		return begin_watch(tid, LKET_TRIGGER_KIND_SYSCALL, tid);
+	unwatch_call(tid);
+	return 0;
 }
 
 static __noinline int watch_stall(u32 tid, bool blocks)
 {
-	drop_watch(tid);
+	unwatch_call(tid);
 	return blocks && watch_of(FAULT_KEY(tid))->key != FAULT_KEY(tid)
 		       ? begin_watch(FAULT_KEY(tid), LKET_TRIGGER_KIND_FAULT, tid)
 		       : 0;
 }
 
+/* Neither has anything to do for most switches. */
+#define WATCH_SLEEP(tid, blocks, step)                                                             \
+	WATCH(unlikely((blocks) || THREAD(tid).is_watched) ? (step) : 0)
+
+static __noinline int note_slow_request(u64 start, u64 now)
+{
+	struct task_struct *task = current_task();
+
+	if (is_traced(task))
+		set_off_trigger(start, now, task->pid, LKET_TRIGGER_KIND_SERVICE_REQUEST);
+	return 0;
+}
+
 /* A request is timed up to the first byte of its answer, so that a stream is not a slow one. */
-static __noinline int watch_answer(u64 connection)
+LKET_INLINE void watch_answer(u64 connection, u64 now)
 {
 	struct request_watch *watch = &TABLE(request_watches)[connection % REQUEST_WATCH_SLOTS];
+	u64 start = watch->start;
 
 	if (watch->connection != connection)
-		return 0;
-	struct task_struct *task = current_task();
-	u64 now = bpf_ktime_get_ns();
-
+		return;
 	watch->connection = 0;
-	if (now - watch->start >= settings.trigger_ns && is_traced(task))
-		set_off_trigger(watch->start, now, task->pid, LKET_TRIGGER_KIND_SERVICE_REQUEST);
-	return 0;
+	/* Another CPU may have noted an arrival since the time was read. */
+	if (unlikely((s64)(now - start) >= (s64)settings.trigger_ns))
+		note_slow_request(start, now);
 }
 
 /*
@@ -149,19 +172,19 @@ static __noinline int watch_answer(u64 connection)
  * socket, an arrival at the client is the answer. Each arrival begins anew, as the one before may
  * have needed no answer.
  */
-static __noinline int watch_arrival(u64 connection, u32 flags)
+LKET_INLINE void watch_arrival(u64 connection, u32 flags, u64 now)
 {
 	struct request_watch *watch = &TABLE(request_watches)[connection % REQUEST_WATCH_SLOTS];
 
-	if (!(flags & LKET_END_FLAG_SERVER))
-		return flags & LKET_END_FLAG_UNIX ? watch_answer(connection) : 0;
-	if (flags & (LKET_END_FLAG_OPENED | LKET_END_FLAG_TAKEN)) {
+	if (!(flags & LKET_END_FLAG_SERVER)) {
+		if (flags & LKET_END_FLAG_UNIX)
+			watch_answer(connection, now);
+	} else if (flags & (LKET_END_FLAG_OPENED | LKET_END_FLAG_TAKEN)) {
 		if (watch->connection == connection)
 			watch->connection = 0;
 	} else if (flags & (LKET_END_FLAG_UNIX | LKET_END_FLAG_UNREAD)) {
-		*watch = (struct request_watch){ connection, bpf_ktime_get_ns() };
+		*watch = (struct request_watch){ connection, now };
 	}
-	return 0;
 }
 
 #endif

@@ -16,6 +16,7 @@
 #include "bpf/shared.h"
 #include "bpf/sleepers.h"
 #include "bpf/tasks.h"
+#include "bpf/traits.h"
 #include "bpf/trigger.h"
 #include "format/framing.h"
 #include "format/generated/events.h"
@@ -133,7 +134,7 @@ SEC("iter/task") int note_thread_states(struct bpf_iter__task *context)
 	note.tid = task->pid;
 	note.state = state;
 	note.iowait = BPF_CORE_READ_BITFIELD(task, in_iowait);
-	name_with_cgroup(task, task->pid);
+	name_with_cgroup(task);
 	if (state != LKET_TASK_STATE_RUNNABLE)
 		note.slept_in = NAME_STACK(bpf_get_task_stack, task, OF_SLEEPER);
 	if (state != LKET_TASK_STATE_RUNNABLE && note.traced && lket_is_in_call(registers)) {

@@ -11,8 +11,9 @@
  * needs one of the first four operations. A function here says so if it takes a typed pointer.
  *
  *   LKET_READ(pointer, member...)      follows the members through memory that is known to be valid
- *   LKET_READ_AS(structure, address, member)
- *                                      the same for one number, in a hot path
+ *   LKET_MEMBER(is_typed, structure, address, member)
+ *                                      the same for one member, where a constant says whether
+ *                                      the address is typed. A pointer that it gives is so too
  *   LKET_PEEK(pointer, member...)      the same for memory that may be freed or of another type;
  *                                      it gives 0 if a step cannot be read
  *   LKET_PEEK_AT(type, address)        the same for a value at an address
@@ -40,7 +41,8 @@
  * The functions that they supply are lket_address_of(), lket_id_of_address(), lket_now(),
  * lket_this_cpu(), lket_read_user(), lket_scope_of(), lket_subvolume_of(), lket_path_after(),
  * lket_partition_number(), lket_cpu_of(), lket_is_throttled(), lket_memory_cgroup_of(),
- * lket_page_counter_of() and lket_mounts_of().
+ * lket_page_counter_of(), lket_mounts_of(), lket_number_of(), lket_cast_to_tcp() and
+ * lket_cast_to_unix().
  */
 #ifndef LKET_KERNEL_ACCESS_H
 #define LKET_KERNEL_ACCESS_H

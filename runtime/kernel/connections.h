@@ -46,61 +46,66 @@ struct lket_connection_end {
 	__u32 flags;
 };
 
-LKET_INLINE bool lket_is_tcp_socket(__u64 socket)
+LKET_INLINE bool lket_is_tcp_socket(__u64 socket, bool is_typed)
 {
-	return LKET_READ_AS(sock, socket, sk_protocol) == LKET_TRANSPORT_TCP &&
-	       lket_is_tcp(LKET_READ_AS(sock, socket, __sk_common.skc_family),
-			   LKET_READ_AS(sock, socket, sk_type));
+	return LKET_MEMBER(is_typed, sock, socket, sk_protocol) == LKET_TRANSPORT_TCP &&
+	       lket_is_tcp(LKET_MEMBER(is_typed, sock, socket, __sk_common.skc_family),
+			   LKET_MEMBER(is_typed, sock, socket, sk_type));
 }
 
-LKET_INLINE bool lket_is_unix_stream(__u64 socket)
+LKET_INLINE bool lket_is_unix_stream(__u64 socket, bool is_typed)
 {
 	return LKET_HAS_TYPE(struct unix_sock) &&
-	       LKET_READ_AS(sock, socket, __sk_common.skc_family) == LKET_FAMILY_UNIX &&
-	       LKET_READ_AS(sock, socket, sk_type) != LKET_SOCKET_OF_DATAGRAMS;
+	       LKET_MEMBER(is_typed, sock, socket, __sk_common.skc_family) == LKET_FAMILY_UNIX &&
+	       LKET_MEMBER(is_typed, sock, socket, sk_type) != LKET_SOCKET_OF_DATAGRAMS;
 }
 
 /* A listener may have a backlog of 0. But only an accepted socket has noted its first interface. */
-LKET_INLINE __u32 lket_is_accepted_end(__u64 socket)
+LKET_INLINE __u32 lket_is_accepted_end(__u64 socket, bool is_typed)
 {
-	if (LKET_READ_AS(sock, socket, sk_max_ack_backlog) ||
-	    LKET_READ_AS(inet_sock, socket, mc_index))
+	if (LKET_MEMBER(is_typed, sock, socket, sk_max_ack_backlog) ||
+	    LKET_MEMBER(is_typed, inet_sock, socket, mc_index))
 		return true;
 #if LKET_MAY_HAVE(CONFIG_IPV6)
-	struct inet_sock *inet = (void *)socket;
+	if (LKET_HAS(((struct inet_sock *)0)->pinet6) &&
+	    LKET_MEMBER(is_typed, sock, socket, __sk_common.skc_family) == LKET_FAMILY_INET6) {
+		struct ipv6_pinfo *own = LKET_MEMBER(is_typed, inet_sock, socket, pinet6);
 
-	if (LKET_HAS(inet->pinet6) &&
-	    LKET_READ_AS(sock, socket, __sk_common.skc_family) == LKET_FAMILY_INET6)
 		/* A client notes it too, if it has asked for the details of its packets. */
-		return LKET_IS_SET(LKET_READ(inet, pinet6, mcast_oif)) &
-		       (LKET_IS_SET(LKET_READ(inet, pinet6, rxopt.all)) ^ 1);
+		return LKET_IS_SET(LKET_MEMBER(is_typed, ipv6_pinfo, own, mcast_oif)) &
+		       (LKET_IS_SET(LKET_MEMBER(is_typed, ipv6_pinfo, own, rxopt.all)) ^ 1);
+	}
 #endif
 	return false;
 }
 
 /* TCP's counts take in a client's SYN and each FIN, which are no data. */
-LKET_INLINE void lket_read_tcp_end(struct lket_connection_end *end, __u64 socket)
+LKET_INLINE bool lket_read_tcp_end(struct lket_connection_end *end, __u64 socket, bool is_typed)
 {
-	__u32 is_server = lket_is_accepted_end(socket);
-	__u32 own_start = LKET_READ_AS(tcp_sock, socket, snd_una) -
-			  (__u32)LKET_READ_AS(tcp_sock, socket, bytes_acked) + (is_server ^ 1);
-	__u32 next = LKET_READ_AS(tcp_sock, socket, rcv_nxt);
-	__u32 peers_start = next - (__u32)LKET_READ_AS(tcp_sock, socket, bytes_received);
-	__u32 state = LKET_READ_AS(sock, socket, __sk_common.skc_state);
-	__u32 has_fin =
-		LKET_IS_SET(LKET_READ_AS(sock, socket, __sk_common.skc_flags) & LKET_HAS_FIN);
-	__u32 unread = next - has_fin - LKET_READ_AS(tcp_sock, socket, copied_seq);
+	if (!lket_cast_to_tcp(&socket, is_typed))
+		return false;
+	__u32 is_server = lket_is_accepted_end(socket, is_typed);
+	__u32 own_start = LKET_MEMBER(is_typed, tcp_sock, socket, snd_una) -
+			  (__u32)LKET_MEMBER(is_typed, tcp_sock, socket, bytes_acked) +
+			  (is_server ^ 1);
+	__u32 next = LKET_MEMBER(is_typed, tcp_sock, socket, rcv_nxt);
+	__u32 peers_start = next - (__u32)LKET_MEMBER(is_typed, tcp_sock, socket, bytes_received);
+	__u32 state = LKET_MEMBER(is_typed, sock, socket, __sk_common.skc_state);
+	__u32 has_fin = LKET_IS_SET(LKET_MEMBER(is_typed, sock, socket, __sk_common.skc_flags) &
+				    LKET_HAS_FIN);
+	__u32 unread = next - has_fin - LKET_MEMBER(is_typed, tcp_sock, socket, copied_seq);
 	__u64 starts = is_server ? (__u64)peers_start << 32 | own_start
 				 : (__u64)own_start << 32 | peers_start;
 
 	/* Each round takes the numbers in again, so that the rounds cannot be run backwards. */
 	end->connection = lket_mix(lket_mix(lket_mix(1, starts), starts), starts) >> 16;
-	end->socket = socket;
+	end->socket = lket_number_of(socket, is_typed);
 	end->received = next - has_fin - peers_start;
-	end->sent = LKET_READ_AS(tcp_sock, socket, write_seq) - own_start -
+	end->sent = LKET_MEMBER(is_typed, tcp_sock, socket, write_seq) - own_start -
 		    (LKET_STATES_AFTER_CLOSE >> state % 32 & 1);
 	end->flags = is_server * LKET_END_FLAG_SERVER | has_fin * LKET_END_FLAG_FINISHED |
 		     (0 - unread) >> 31 << __builtin_ctz(LKET_END_FLAG_UNREAD);
+	return true;
 }
 
 /* What an accepted socket shares with its listener, or else the socket itself. */
@@ -116,27 +121,43 @@ LKET_INLINE __u64 lket_origin_of(const struct lket_connection_end *end)
 	return lket_id_of_address(address);
 }
 
+/* How many sockets share the name of this one, which may be 0 or closed. 0 if it has no name. */
+LKET_INLINE __u32 lket_count_of_name(__u64 socket, bool is_typed)
+{
+	if (!is_typed)
+		return LKET_PEEK((struct unix_sock *)socket, addr, refcnt.refs.counter);
+	return lket_cast_to_unix(&socket, true)
+		       ? ((struct unix_sock *)socket)->addr->refcnt.refs.counter
+		       : 0;
+}
+
 /*
  * Returns false for a pair of sockets, which has no server. Either socket may be 0. If the client
  * has a name too, the server's is the one that a listener shares.
  */
-LKET_INLINE bool lket_read_unix_end(struct lket_connection_end *end, __u64 own, __u64 peer)
+LKET_INLINE bool lket_read_unix_end(struct lket_connection_end *end, __u64 own, __u64 peer,
+				    bool is_typed)
 {
-	struct unix_address *name = LKET_PEEK((struct unix_sock *)own, addr);
-	struct unix_address *peers_name = LKET_PEEK((struct unix_sock *)peer, addr);
-	bool is_server = name && (!peers_name || LKET_PEEK(name, refcnt.refs.counter) > 1);
+	__u32 name = lket_count_of_name(own, is_typed),
+	      peers_name = lket_count_of_name(peer, is_typed);
+	bool is_server = name && (!peers_name || name > 1);
 
-	end->socket = is_server ? own : peer;
+	if (!name && !peers_name)
+		return false;
+	end->socket = is_server ? lket_number_of(own, is_typed) : lket_number_of(peer, is_typed);
 	end->connection = lket_id_of_address(end->socket);
 	end->received = end->sent = 0;
 	end->flags = LKET_END_FLAG_UNIX | is_server * LKET_END_FLAG_SERVER;
-	return name || peers_name;
+	return true;
 }
 
-/* The following return whether there is an event, and fill in `end` if so. */
+/*
+ * The following return whether there is an event, and fill in `end` if so. `is_typed` is a
+ * constant, which is false in a module.
+ */
 
 LKET_INLINE bool lket_read_state_change(struct lket_connection_end *end, __u64 socket,
-					__u32 old_state, __u32 state)
+					__u32 old_state, __u32 state, bool is_typed)
 {
 	__u32 closing = LKET_STATES_AFTER_CLOSE | 1 << LKET_SOCKET_CLOSED;
 	__u32 before_open = 1 << LKET_SOCKET_CONNECTS | 1 << LKET_SOCKET_LISTENS | 1 << 3;
@@ -146,92 +167,109 @@ LKET_INLINE bool lket_read_state_change(struct lket_connection_end *end, __u64 s
 			       ? LKET_END_FLAG_CLOSED
 			       : 0;
 
-	if (!change || !lket_is_tcp_socket(socket))
+	if (!change || !lket_is_tcp_socket(socket, is_typed))
 		return false;
 	if (change == LKET_END_FLAG_CONNECTING)
-		*end = (struct lket_connection_end){ .socket = socket };
-	else
-		lket_read_tcp_end(end, socket);
+		*end = (struct lket_connection_end){ .socket = lket_number_of(socket, is_typed) };
+	else if (!lket_read_tcp_end(end, socket, is_typed))
+		return false;
 	end->flags |= change;
 	return true;
 }
 
+/* The socket is not typed. */
 LKET_INLINE bool lket_read_accept(struct lket_connection_end *end, __u64 socket)
 {
-	if (lket_is_tcp_socket(socket))
-		lket_read_tcp_end(end, socket);
-	else if (!lket_is_unix_stream(socket) || !lket_read_unix_end(end, socket, 0))
+	if (lket_is_tcp_socket(socket, false))
+		lket_read_tcp_end(end, socket, false);
+	else if (!lket_is_unix_stream(socket, false) || !lket_read_unix_end(end, socket, 0, false))
 		return false;
 	end->flags |= LKET_END_FLAG_ACCEPTED;
 	return true;
 }
 
 /* The queue of a Unix listener has a packet for each new connection, owned by the new socket. */
-LKET_INLINE bool lket_read_unix_arrival(struct lket_connection_end *end, __u64 socket)
+LKET_INLINE bool lket_read_unix_opening(struct lket_connection_end *end, struct sock *listener)
 {
-	struct sock *receiver = (void *)socket;
-	__u32 queued = LKET_READ(receiver, sk_receive_queue.qlen);
+	__u64 accepted = (__u64)LKET_PEEK(listener, sk_receive_queue.prev, sk);
 
-	if (LKET_READ_AS(sock, socket, __sk_common.skc_state) == LKET_SOCKET_LISTENS) {
-		__u64 accepted = (__u64)LKET_PEEK(receiver, sk_receive_queue.prev, sk);
-
-		if (!queued || !lket_read_unix_end(end, accepted, 0))
-			return false;
-		end->flags |= LKET_END_FLAG_OPENED;
-		return true;
-	}
-	struct sock *sender = LKET_READ((struct unix_sock *)socket, peer);
-
-	if (!lket_read_unix_end(end, socket, (__u64)sender))
+	if (!LKET_READ(listener, sk_receive_queue.qlen) ||
+	    !lket_read_unix_end(end, accepted, 0, false))
 		return false;
-	/* The kernel's test of whether a Unix socket can be written to. */
-	end->flags |= LKET_END_IF(FULL, (__u32)(LKET_PEEK(sender, sk_sndbuf) / 4u -
-						LKET_PEEK(sender, sk_wmem_alloc.refs.counter)) >>
-						31) |
-		      LKET_END_IF(UNREAD, LKET_PEEK(sender, sk_receive_queue.qlen)) |
-		      (LKET_END_IF(TAKEN, queued) ^ LKET_END_FLAG_TAKEN);
+	end->flags |= LKET_END_FLAG_OPENED;
 	return true;
 }
 
-LKET_INLINE bool lket_read_arrival(struct lket_connection_end *end, __u64 socket)
+/* The sender may be closed meanwhile. */
+#define LKET_OF_SENDER(member) (is_typed ? sender->member : LKET_PEEK(sender, member))
+
+LKET_INLINE bool lket_read_unix_arrival(struct lket_connection_end *end, __u64 socket,
+					bool is_typed)
 {
-	if (lket_is_tcp_socket(socket)) {
-		if (LKET_READ_AS(sock, socket, __sk_common.skc_state) == LKET_SOCKET_LISTENS)
+	if (!lket_cast_to_unix(&socket, is_typed))
+		return false;
+	struct sock *sender = LKET_MEMBER(is_typed, unix_sock, socket, peer);
+
+	if (!lket_read_unix_end(end, socket, (__u64)sender, is_typed))
+		return false;
+	/* The kernel's test of whether a Unix socket can be written to. */
+	end->flags |=
+		LKET_END_IF(FULL, (__u32)(LKET_OF_SENDER(sk_sndbuf) / 4u -
+					  LKET_OF_SENDER(sk_wmem_alloc.refs.counter)) >>
+					  31) |
+		LKET_END_IF(UNREAD, LKET_OF_SENDER(sk_receive_queue.qlen)) |
+		(LKET_END_IF(TAKEN, LKET_MEMBER(is_typed, sock, socket, sk_receive_queue.qlen)) ^
+		 LKET_END_FLAG_TAKEN);
+	return true;
+}
+
+LKET_INLINE bool lket_read_arrival(struct lket_connection_end *end, __u64 socket, bool is_typed)
+{
+	bool listens =
+		LKET_MEMBER(is_typed, sock, socket, __sk_common.skc_state) == LKET_SOCKET_LISTENS;
+
+	if (lket_is_tcp_socket(socket, is_typed)) {
+		if (listens || !lket_read_tcp_end(end, socket, is_typed))
 			return false;
-		lket_read_tcp_end(end, socket);
-	} else if (!lket_is_unix_stream(socket) || !lket_read_unix_arrival(end, socket)) {
+	} else if (!lket_is_unix_stream(socket, is_typed) ||
+		   !(listens ? lket_read_unix_opening(end, (void *)lket_number_of(socket, is_typed))
+			     : lket_read_unix_arrival(end, socket, is_typed))) {
 		return false;
 	}
-	end->flags |= LKET_END_IF(UNACCEPTED, (__u64)LKET_READ((struct sock *)socket, sk_socket)) ^
+	__u64 holder = (__u64)LKET_MEMBER(is_typed, sock, socket, sk_socket);
+
+	end->flags |= LKET_END_IF(UNACCEPTED, lket_number_of(holder, is_typed)) ^
 		      LKET_END_FLAG_UNACCEPTED;
 	return true;
 }
 
 /* A Unix socket's packet belongs to its sender, which has no peer any more once it is closed. */
-LKET_INLINE bool lket_read_unix_copy(struct lket_connection_end *end, __u64 packet)
+LKET_INLINE bool lket_read_unix_copy(struct lket_connection_end *end, __u64 packet, bool is_typed)
 {
-	struct sock *sender = LKET_READ((struct sk_buff *)packet, sk);
+	struct sock *sender = LKET_MEMBER(is_typed, sk_buff, packet, sk);
+	__u64 socket = (__u64)sender;
 
-	return LKET_PEEK(sender, __sk_common.skc_family) == LKET_FAMILY_UNIX &&
-	       lket_is_unix_stream((__u64)sender) &&
-	       lket_read_unix_end(end, (__u64)LKET_PEEK((struct unix_sock *)sender, peer),
-				  (__u64)sender);
+	if (!sender || LKET_OF_SENDER(__sk_common.skc_family) != LKET_FAMILY_UNIX ||
+	    !lket_is_unix_stream(socket, is_typed) || !lket_cast_to_unix(&socket, is_typed))
+		return false;
+	return lket_read_unix_end(end, (__u64)LKET_MEMBER(is_typed, unix_sock, socket, peer),
+				  socket, is_typed);
 }
 
-LKET_INLINE bool lket_read_send(struct lket_connection_end *end, __u64 socket)
+LKET_INLINE bool lket_read_send(struct lket_connection_end *end, __u64 socket, bool is_typed)
 {
 	/* The FIN of a close is sent in the same way. Data that goes with a SYN has no id yet. */
-	if (!lket_is_tcp_socket(socket) ||
+	if (!lket_is_tcp_socket(socket, is_typed) ||
 	    (LKET_STATES_AFTER_CLOSE | 1 << LKET_SOCKET_CONNECTS) >>
-			    LKET_READ_AS(sock, socket, __sk_common.skc_state) % 32 &
-		    1)
+			    LKET_MEMBER(is_typed, sock, socket, __sk_common.skc_state) % 32 &
+		    1 ||
+	    !lket_read_tcp_end(end, socket, is_typed))
 		return false;
-	__u32 queued = LKET_READ_AS(sock, socket, sk_wmem_queued);
+	__u32 queued = LKET_MEMBER(is_typed, sock, socket, sk_wmem_queued);
 
-	lket_read_tcp_end(end, socket);
 	/* The kernel's test of whether a TCP socket can be written to. */
 	end->flags |= LKET_END_IF(
-		FULL, (LKET_READ_AS(sock, socket, sk_sndbuf) - queued - queued / 2) >> 31);
+		FULL, (LKET_MEMBER(is_typed, sock, socket, sk_sndbuf) - queued - queued / 2) >> 31);
 	return true;
 }
 
@@ -255,10 +293,11 @@ LKET_INLINE __u32 *lket_slot_of_end(__u32 *named, const struct lket_connection_e
  * Whether a traced task's event is to have the addresses. They are repeated every 268 ms, so that a
  * flight dump or a file of a series has them soon after it begins.
  */
-LKET_INLINE bool lket_needs_addresses(__u32 *named, const struct lket_connection_end *end)
+LKET_INLINE bool lket_needs_addresses(__u32 *named, const struct lket_connection_end *end,
+				      __u64 now)
 {
 	__u32 *slot = lket_slot_of_end(named, end);
-	__u32 signature = (__u32)((end->connection >> 16) + (lket_now() >> 28));
+	__u32 signature = (__u32)((end->connection >> 16) + (now >> 28));
 
 	if (*slot == signature)
 		return false;

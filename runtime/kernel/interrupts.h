@@ -82,14 +82,19 @@ LKET_INLINE void lket_meter_raise(struct lket_interrupt_meter *meter, __u32 cont
 						     : 0;
 }
 
-LKET_INLINE void lket_meter_softirq(struct lket_interrupt_meter *meter, __u32 number, __u64 now)
+/*
+ * Returns whether the softirq is to be timed. One that delivers the running task's own packets is
+ * a part of that task's call, and takes nothing from it.
+ */
+LKET_INLINE int lket_meter_softirq(struct lket_interrupt_meter *meter, __u32 number, __u32 tid)
 {
 	*(volatile __u8 *)&meter->in_soft = 1;
-	*(volatile __u64 *)&meter->began = now;
-	if (number == LKET_RECEIVE_SOFTIRQ) {
-		meter->sender = meter->raiser;
-		meter->raiser = 0;
-	}
+	*(volatile __u64 *)&meter->began = 0;
+	if (number != LKET_RECEIVE_SOFTIRQ)
+		return 1;
+	meter->sender = meter->raiser;
+	meter->raiser = 0;
+	return !tid || meter->sender != tid;
 }
 
 LKET_INLINE void lket_fill_interrupt(struct lket_interrupt_time *event, __u8 kind, __u32 number,

@@ -107,7 +107,7 @@ LKET_INLINE int lket_is_within_rate(__u64 *state, __u64 now, int bits, __u64 mos
 	return 1;
 }
 
-#define LKET_CHANNEL_RATES 64
+#define LKET_CHANNEL_RATES 256
 
 /* What bounds the work of finding what threads wait on. */
 struct lket_channel_limits {

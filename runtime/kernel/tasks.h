@@ -103,13 +103,19 @@ LKET_INLINE void lket_read_switch(struct lket_tskdispatch_ctxswitch *event, __u8
 	LKET_UNPACKED(event->next_prio) = next->prio;
 }
 
-/* The task is typed. The other two are the ids of stacks, or 0. */
+/* The task is typed. */
 LKET_INLINE void lket_read_wakeup(struct lket_tskdispatch_wakeup *event, struct task_struct *task,
-				  __u64 slept_in, __u64 woken_by)
+				  __u32 tid)
 {
-	LKET_UNPACKED(event->target_tid) = task->pid;
+	LKET_UNPACKED(event->target_tid) = tid;
 	LKET_UNPACKED(event->target_prio) = task->prio;
 	LKET_UNPACKED(event->target_cpu) = lket_cpu_of(task);
+}
+
+/* Each is the id of a stack, or 0. */
+LKET_INLINE void lket_fill_wakeup_stacks(struct lket_tskdispatch_wakeup *event, __u64 slept_in,
+					 __u64 woken_by)
+{
 	LKET_UNPACKED(event->slept_in) = slept_in;
 	LKET_UNPACKED(event->woken_by) = woken_by;
 	event->present = LKET_IS_SET(slept_in) * LKET_TSKDISPATCH_WAKEUP_HAS_SLEPT_IN |

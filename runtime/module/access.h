@@ -31,7 +31,10 @@
 #define LKET_FOLLOW3(get, pointer, a, b, c) get(LKET_FOLLOW2(get, pointer, a, b)->c)
 
 #define LKET_READ(pointer, ...) LKET_FOLLOW(LKET_READ_PLACE, pointer, __VA_ARGS__)
-#define LKET_READ_AS(structure, address, member) (((struct structure *)(address))->member)
+#define LKET_MEMBER(is_typed, structure, address, member) (((struct structure *)(address))->member)
+#define lket_number_of(pointer, is_typed) (pointer)
+#define lket_cast_to_tcp(socket, is_typed) true
+#define lket_cast_to_unix(socket, is_typed) true
 #define LKET_PEEK(pointer, ...) LKET_FOLLOW(LKET_PEEK_PLACE, pointer, __VA_ARGS__)
 #define LKET_PEEK_AT(type, address) LKET_PEEK_PLACE(*(type *)(address))
 #define LKET_BITFIELD(typed, member) ((typed)->member)

@@ -31,7 +31,8 @@ static struct lket_socket_read *lket_open_end(struct lket_stream *stream, u16 id
 /* For a read or a send, which is the current task's own doing. */
 static void lket_open_transfer(u16 id, const struct lket_connection_end *end)
 {
-	bool has_addresses = lket_is_traced(current) && lket_needs_addresses(lket_named_ends, end);
+	bool has_addresses =
+		lket_is_traced(current) && lket_needs_addresses(lket_named_ends, end, lket_now());
 	struct lket_stream *stream = lket_enter();
 	struct lket_socket_read *event =
 		lket_open_end(stream, id, end, has_addresses ? sizeof(*event) : LKET_SHORT_END);
@@ -58,7 +59,7 @@ LKET_TRACEPOINT_PROBE(socket_state, LKET_ID_SOCKET_STATE, "inet_sock_set_state",
 {
 	struct lket_connection_end end;
 
-	if (lket_read_state_change(&end, (u64)socket, old_state, new_state))
+	if (lket_read_state_change(&end, (u64)socket, old_state, new_state, false))
 		LKET_RECORD(LKET_ID_SOCKET_STATE, lket_open_end(lket_enter(), LKET_ID_SOCKET_STATE,
 								&end, LKET_END_WITH_ORIGIN));
 }
@@ -76,7 +77,7 @@ static void lket_on_arrival(unsigned long socket, unsigned long unused)
 {
 	struct lket_connection_end end;
 
-	if (!lket_read_arrival(&end, socket) ||
+	if (!lket_read_arrival(&end, socket, false) ||
 	    (end.flags & LKET_END_FLAG_UNIX && lket_is_tracer(current)))
 		return;
 	if (end.flags & LKET_END_FLAG_OPENED)
@@ -89,7 +90,7 @@ LKET_TRACEPOINT_PROBE(tcp_read, LKET_ID_SOCKET_READ, "tcp_rcv_space_adjust", str
 {
 	struct lket_connection_end end;
 
-	lket_read_tcp_end(&end, (u64)socket);
+	lket_read_tcp_end(&end, (u64)socket, false);
 	if (in_task() && !lket_is_tracer(current))
 		LKET_RECORD(LKET_ID_SOCKET_READ, lket_open_transfer(LKET_ID_SOCKET_READ, &end));
 }
@@ -99,7 +100,7 @@ LKET_TRACEPOINT_PROBE(unix_read, LKET_ID_SOCKET_READ, "skb_copy_datagram_iovec",
 {
 	struct lket_connection_end end;
 
-	if (lket_read_unix_copy(&end, (u64)packet) && !lket_is_tracer(current))
+	if (lket_read_unix_copy(&end, (u64)packet, false) && !lket_is_tracer(current))
 		LKET_RECORD(LKET_ID_SOCKET_READ, lket_open_transfer(LKET_ID_SOCKET_READ, &end));
 }
 
@@ -108,7 +109,7 @@ static void lket_on_push(unsigned long socket, unsigned long unused)
 {
 	struct lket_connection_end end;
 
-	if (in_task() && lket_read_send(&end, socket) && !lket_is_tracer(current))
+	if (in_task() && lket_read_send(&end, socket, false) && !lket_is_tracer(current))
 		lket_open_transfer(LKET_ID_SOCKET_SEND, &end);
 }
 

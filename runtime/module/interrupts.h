@@ -66,7 +66,10 @@ LKET_TRACEPOINT_PROBE(timer_end, LKET_ID_INTERRUPT_TIME, "local_timer_exit", int
 
 LKET_TRACEPOINT_PROBE(softirq, LKET_ID_INTERRUPT_TIME, "softirq_entry", unsigned int number)
 {
-	lket_meter_softirq(this_cpu_ptr(&lket_meter), number, lket_now());
+	struct lket_interrupt_meter *meter = this_cpu_ptr(&lket_meter);
+
+	if (lket_meter_softirq(meter, number, current->pid))
+		meter->began = lket_now();
 }
 
 LKET_TRACEPOINT_PROBE(softirq_end, LKET_ID_INTERRUPT_TIME, "softirq_exit", unsigned int number)

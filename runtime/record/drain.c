@@ -66,10 +66,12 @@ static void change_epoch(struct ring *ring)
 static bool find_committed_state(struct ring *ring, uint64_t *state)
 {
 	for (int look = 0; look < COMMIT_POLLS; look++) {
-		uint32_t committed = LOAD(ring->committed) & RING_POSITION_MASK;
+		uint32_t committed = 0;
 
+		for (int writer = 0; writer < WRITERS; writer++)
+			committed += LOAD(ring->committed[writer]);
 		*state = LOAD(ring->state);
-		if (position_of(*state) == committed)
+		if (position_of(*state) == (committed & RING_POSITION_MASK))
 			return true;
 	}
 	return false;
@@ -156,39 +158,51 @@ static void handle_unusual_record(struct drain *drain, struct lket_record *recor
 	}
 }
 
-/* Returns the size of the records that begin within `limit`. Sets `*time` to the last one's. */
-static size_t scan_records(struct drain *drain, __u8 *payload, size_t limit, uint64_t *time)
+/*
+ * Returns the size of the records that begin within `limit` and are older than `until`. Sets
+ * `*time` to the last one's.
+ */
+static size_t scan_records(struct drain *drain, __u8 *payload, size_t limit, uint64_t until,
+			   uint64_t *time)
 {
 	uint64_t stamp = *time << 16, count = 0;
 	__u8 *at = payload;
 
-	do {
+	for (__u8 *end = payload + limit; at < end; count++) {
 		struct lket_record *record = (void *)at;
 
+		/* Another CPU has written them, and each size leads to the next record. */
+		__builtin_prefetch(at + 16 * CACHE_LINE);
+		if ((int64_t)(record->stamp - (until << 16)) >= 0)
+			break;
 		if (__builtin_expect((int64_t)(record->stamp - stamp) < 0 ||
 					     (uint8_t)record->stamp ==
 						     LKET_ID_GROUP(LKET_ID_DESCRIBE),
 				     0))
 			handle_unusual_record(drain, record, stamp, *time);
 		stamp = record->stamp;
-		count++;
 		at += record->total_size;
-	} while (at < payload + limit);
+	}
 	drain->sink->events += count;
 	*time = lket_record_time(&(struct lket_record){ .stamp = stamp }, *time);
 	return (size_t)(at - payload);
 }
 
-/* Writes the records straight from the ring. */
-static void write_records(struct drain *drain, struct cpu_reader *reader, uint32_t end)
+/* Writes the records that are older than `until`, straight from the ring. */
+static void write_records(struct drain *drain, struct cpu_reader *reader, uint64_t until)
 {
-	while (reader->position != end) {
+	uint32_t end = reader->end;
+
+	while (reader->position != end && reader->stream->floor < until) {
 		size_t offset = reader->position & (drain->ring_size - 1);
 		size_t limit = MIN((end - reader->position) & RING_POSITION_MASK,
 				   MIN(drain->ring_size - offset, PACKET_PAYLOAD));
 		__u8 *payload = reader->ring->data + offset;
 		uint64_t latest = reader->stream->floor;
-		size_t size = scan_records(drain, payload, limit, &latest);
+		size_t size = scan_records(drain, payload, limit, until, &latest);
+
+		if (!size)
+			break;
 		bool is_full = sink_add_packet(drain->sink, reader->stream, payload, size);
 
 		reader->stream->floor = latest;
@@ -254,12 +268,12 @@ static void write_names(struct drain *drain)
 	drain->new_devices.count = 0;
 }
 
-/* Writes the records before `end`, which are all that are older than `time`. */
-static void drain_ring(struct drain *drain, struct cpu_reader *reader, uint32_t end, uint64_t time)
+/* Writes all records that are older than `time`. A slice leaves the newer ones in the ring. */
+static void drain_ring(struct drain *drain, struct cpu_reader *reader, uint64_t time, bool is_slice)
 {
-	write_records(drain, reader, end);
+	write_records(drain, reader, is_slice ? time : reader->stream->floor + LKET_TIME_MASK / 2);
 	write_names(drain);
-	if (end == reader->end) {
+	if (reader->position == reader->end) {
 		if (reader->is_closed)
 			reopen(drain, reader);
 		if (reader->last_loss)
@@ -270,29 +284,35 @@ static void drain_ring(struct drain *drain, struct cpu_reader *reader, uint32_t 
 	reader->stream->floor = MAX(reader->stream->floor, time);
 }
 
-/*
- * Returns the position after the records that are older than `*time`. If those are more than about
- * `max_bytes`, it stops there and lowers `*time` to match.
- */
-static uint32_t find_slice_end(const struct drain *drain, const struct cpu_reader *reader,
-			       size_t max_bytes, uint64_t *time)
+static size_t bytes_waiting(const struct drain *drain)
+{
+	size_t waiting = 0;
+
+	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++)
+		waiting += (drain->readers[cpu].end - drain->readers[cpu].position) &
+			   RING_POSITION_MASK;
+	return waiting;
+}
+
+/* Returns `time`, or an earlier one if the older records are more than about `max_bytes`. */
+static uint64_t find_slice_end(const struct drain *drain, const struct cpu_reader *reader,
+			       size_t max_bytes, uint64_t time)
 {
 	uint64_t floor = reader->stream->floor;
-	uint32_t at = reader->position;
 
-	for (size_t passed = 0; at != reader->end;) {
+	for (uint32_t at = reader->position, passed = 0; at != reader->end;) {
 		const struct lket_record *record = record_at(drain, reader, at);
 		int64_t after_floor = (int64_t)(record->stamp - (floor << 16)) >> 16;
 		uint64_t own_time = floor + (uint64_t)MAX(after_floor, 0);
 
-		if (own_time >= *time)
+		if (own_time >= time)
 			break;
 		if (passed >= max_bytes)
-			*time = own_time + 1;
+			return own_time + 1;
 		passed += record->total_size;
 		at = (at + record->total_size) & RING_POSITION_MASK;
 	}
-	return at;
+	return time;
 }
 
 /*
@@ -306,15 +326,17 @@ static void drain_in_slices(struct drain *drain, uint64_t reach)
 
 	while (sink->horizon < reach &&
 	       !(drain->is_disk_full = !trace_file_space_left(&sink->file))) {
+		size_t size = drain->slice_size ?: LAST_SLICES_SIZE;
 		uint64_t until = reach;
 
-		for (struct cpu_reader *reader = first; reader < end; reader++)
-			find_slice_end(drain, reader, drain->slice_size ?: LAST_SLICES_SIZE,
-				       &until);
+		/* Mostly all fits in one slice, and the records then need no walk to find its end.
+		 */
+		if (bytes_waiting(drain) > size * drain->programs->cpus)
+			for (struct cpu_reader *reader = first; reader < end; reader++)
+				until = find_slice_end(drain, reader, size, until);
 		until = MAX(until, sink->horizon + 1);
 		for (struct cpu_reader *reader = first; reader < end; reader++)
-			drain_ring(drain, reader, find_slice_end(drain, reader, SIZE_MAX, &until),
-				   until);
+			drain_ring(drain, reader, until, true);
 		sink->horizon = sink->own.floor = until;
 		if (drain->after_slice)
 			drain->after_slice(drain->context);
@@ -324,12 +346,8 @@ static void drain_in_slices(struct drain *drain, uint64_t reach)
 /* Slices are also used if what waits may not fit on the disk, so that the trace can end cleanly. */
 static bool needs_slices(const struct drain *drain)
 {
-	uint64_t waiting = 0;
-
-	for (uint32_t cpu = 0; cpu < drain->programs->cpus; cpu++)
-		waiting += (drain->readers[cpu].end - drain->readers[cpu].position) &
-			   RING_POSITION_MASK;
-	return drain->slice_size || waiting >= trace_file_space_left(&drain->sink->file);
+	return drain->slice_size ||
+	       bytes_waiting(drain) >= trace_file_space_left(&drain->sink->file);
 }
 
 /* Records skipped events. Their times are unknown, so the loss begins at the previous check. */
@@ -412,7 +430,8 @@ void drain_rings(struct drain *drain, bool is_tick)
 
 	for (struct cpu_reader *it = drain->readers; !in_slices && it < drain->readers + sink->cpus;
 	     it++)
-		drain_ring(drain, it, it->end, it->complete_until);
+		drain_ring(drain, it, it->complete_until, false);
+
 	if (is_tick || in_slices)
 		count_skips(drain, now);
 	if (in_slices)
@@ -469,7 +488,7 @@ uint64_t drain_finish(struct drain *drain)
 	if (drain->is_disk_full)
 		return sink->horizon;
 	for (uint32_t cpu = 0; cpu < sink->cpus; cpu++)
-		drain_ring(drain, &drain->readers[cpu], drain->readers[cpu].end, now);
+		drain_ring(drain, &drain->readers[cpu], now, false);
 	call_stacks_finish(&drain->stacks);
 	write_names(drain);
 	return now;

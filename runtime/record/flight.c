@@ -64,19 +64,15 @@ static void release(struct flight *flight, struct kept_packet *packet)
 	flight->spare = block;
 }
 
-static void show(struct flight *flight, const struct kept_packet *packet, struct packet_tap tap)
-{
-	if (flight->compresses)
-		bundle_unpack(&flight->bundle, packet->payload, tap);
-	else
-		tap.see(tap.context, &packet->header, packet->payload, packet->lost);
-}
-
 static void drop_oldest(struct flight *flight)
 {
 	struct kept_packet *packet = flight->oldest;
+	struct packet_tap tap = backlog_tap(&flight->before);
 
-	show(flight, packet, backlog_tap(&flight->before));
+	if (flight->compresses)
+		bundle_show_latest(&flight->bundle, packet->payload, packet->header.horizon, tap);
+	else
+		tap.see(tap.context, &packet->header, packet->payload, packet->lost);
 	flight->oldest = packet->newer;
 	release(flight, packet);
 }
@@ -108,7 +104,7 @@ static void append(struct flight *flight, const struct lket_packet *header, cons
 
 static void append_bundle(struct flight *flight)
 {
-	if (!flight->bundle.packets.size)
+	if (!bundle_size(&flight->bundle))
 		return;
 	const struct buffer *packed = bundle_pack(&flight->bundle);
 
@@ -126,13 +122,13 @@ static void add_to_bundle(struct flight *flight, const struct lket_packet *heade
 			  const void *payload, uint64_t lost)
 {
 	bool begins_slice = header->horizon != flight->latest_horizon;
-	size_t size = flight->bundle.packets.size;
+	size_t size = bundle_size(&flight->bundle);
 
 	if (begins_slice ? flight->bundle_ends_slice ||
-				   size >= MIN(flight->capacity / 4, LARGEST_BUNDLE / 2)
+				   size >= MIN(flight->capacity / 8, LARGEST_BUNDLE / 2)
 			 : size >= LARGEST_BUNDLE)
 		append_bundle(flight);
-	if (!flight->bundle.packets.size) {
+	if (!bundle_size(&flight->bundle)) {
 		flight->bundle_ends_slice = !begins_slice;
 		flight->bundle_horizon = begins_slice ? header->horizon : flight->bundle_horizon;
 	}
@@ -163,8 +159,8 @@ static void write_packet(void *context, const struct lket_packet *header, const 
 	sink->horizon = header->horizon;
 	stream->floor = header->begin;
 	stream->dropped += lost;
-	if (sink_add_packet(sink, stream, payload, header->payload_size))
-		sink_flush(sink);
+	sink_add_packet(sink, stream, payload, header->payload_size);
+	sink_flush(sink);
 	if (!trace_file_space_left(&sink->file))
 		error_set(&sink->error, "it would leave too little room on the disk");
 	if (sink->file.queue)
@@ -179,15 +175,19 @@ void flight_replay(struct flight *flight, struct sink *sink, void (*meanwhile)(v
 	backlog_write(&flight->before, sink);
 	sink_send_own(sink);
 	for (flight->replaying = flight->oldest; flight->replaying;) {
-		show(flight, flight->replaying, (struct packet_tap){ write_packet, sink });
+		const struct kept_packet *packet = flight->replaying;
+
 		if (flight->compresses)
-			sink_flush(sink);
+			bundle_unpack(&flight->bundle, packet->payload,
+				      (struct packet_tap){ write_packet, sink });
+		else
+			write_packet(sink, &packet->header, packet->payload, packet->lost);
 		flight->replaying = flight->replaying == last ? NULL : flight->replaying->newer;
 		/*
 		 * Stop draining at 1.5 times the capacity. If the disk is slower than the events,
 		 * losing some is better than growing without limit.
 		 */
-		if (!sink->batched && flight->used < flight->capacity + flight->capacity / 2)
+		if (flight->used < flight->capacity + flight->capacity / 2)
 			meanwhile(context);
 	}
 }

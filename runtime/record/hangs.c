@@ -23,7 +23,8 @@ static __u64 hung_since(const struct tables *tables, const struct watch *watch, 
 			       ? watch->start
 			       : 0;
 	case LKET_TRIGGER_KIND_FAULT: /* its end may not be recorded, so only this sleep counts */
-		return is_blocked && tables->watches[watch->tid % WATCH_SLOTS].key != watch->tid
+		return is_blocked && tables->watches[WATCH_INDEX((__u64)watch->tid)].key !=
+					       watch->tid
 			       ? slept_at
 			       : 0;
 	case LKET_TRIGGER_KIND_ASYNC:

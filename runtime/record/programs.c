@@ -162,6 +162,9 @@ void programs_fill_settings(struct programs *programs, struct settings *settings
 	settings->sees_quotas = can_run(find_hook(programs, "quota_throttle"));
 	settings->sees_refaults = can_run(find_hook(programs, "memory_refault"));
 	settings->sees_deliveries = can_run(find_hook(programs, "interrupt_delivery"));
+	settings->sees_softirqs = can_run(find_hook(programs, "interrupt_soft_entry")) &&
+				  can_run(find_hook(programs, "interrupt_soft_exit"));
+	settings->sees_moves = can_run(find_hook(programs, "follow_move"));
 	find_hook(programs, "quota_throttle")->is_covered =
 		can_run(find_hook(programs, "tskdispatch_ctxswitch"));
 	find_hook(programs, "tskdispatch_ctxswitch")->is_covered =

@@ -17,6 +17,9 @@
 
 #define MILLISECOND 1000000
 #define TICK_NS (50 * MILLISECOND)
+
+/* Nobody reads the flight memory as it fills, and each tick asks the kernel about every program. */
+#define FLIGHT_TICK_NS (200 * MILLISECOND)
 #define PROGRESS_NS (250 * MILLISECOND)
 
 /* How long the recording goes on for a command that has been asked to end. */
@@ -218,7 +221,10 @@ static void record(struct run *run)
 	struct pollfd waits[] = { { .fd = session->signal_fd, .events = POLLIN },
 				  { .fd = wakeups ? session->programs.wakeups_fd : -1,
 				    .events = POLLIN } };
-	uint64_t now = kernel_now(), next_tick = now + TICK_NS, next_progress = now + PROGRESS_NS;
+	uint64_t tick_ns = session->options->flight_size && !session->options->stacks_from_ns
+				   ? FLIGHT_TICK_NS
+				   : TICK_NS;
+	uint64_t now = kernel_now(), next_tick = now + tick_ns, next_progress = now + PROGRESS_NS;
 
 	while (now < run->stop_at && !error_is_set(&session->storage.sink->error) &&
 	       !session->drain.is_disk_full && !is_all_over(run, now) &&
@@ -239,7 +245,7 @@ static void record(struct run *run)
 		storage_poll(&session->storage);
 		checkpoint_if_due(run, now);
 		if (now >= next_tick)
-			next_tick = now + TICK_NS;
+			next_tick = now + tick_ns;
 		if (now >= next_progress && may_show_progress(session->options)) {
 			AUTO_FREE char *totals = format_totals(session);
 

@@ -19,8 +19,8 @@
 #define SMALLEST_SLICE 2048
 #define SMALLEST_QUEUE (4 << 20)
 
-/* Looking for hangs reads a megabyte, so it is not done at every drain. */
-#define HANG_SCAN_INTERVAL_NS (SECOND / 10)
+/* Looking for hangs reads a megabyte, so it is done no more often than the trigger needs. */
+#define HANG_SCAN_INTERVAL_NS(trigger_ns) MIN(MAX((trigger_ns) / 4, SECOND / 10), SECOND)
 
 static void keep_in_flight(void *flight, const struct lket_packet *header, const void *payload,
 			   uint64_t lost)
@@ -125,8 +125,9 @@ void storage_open(struct storage *storage, struct drain *drain, uint32_t pid)
 	storage->backlog.calls.is_light = storage->flight.before.calls.is_light = options->is_light;
 	if (bound) {
 		series_begin(&storage->series, storage->name, options->keep);
-		drain->slice_size = MIN(MAX(bound / SLICES_IN_FILE / sink->cpus, SMALLEST_SLICE),
-					PACKET_PAYLOAD - 64);
+		drain->slice_size =
+			MIN(MAX(bound / SLICES_IN_FILE / sink->cpus, SMALLEST_SLICE),
+			    options->flight_size ? drain->ring_size : PACKET_PAYLOAD - 64);
 		drain->after_slice = rotate_if_due;
 		drain->context = storage;
 	}
@@ -315,7 +316,7 @@ static void dump_if_hung(struct storage *storage)
 	struct trigger hang;
 
 	if (!storage->options->trigger_ns ||
-	    now < storage->looked_for_hangs + HANG_SCAN_INTERVAL_NS ||
+	    now < storage->looked_for_hangs + HANG_SCAN_INTERVAL_NS(storage->options->trigger_ns) ||
 	    !may_dump(storage, storage->options->dump_interval_ns))
 		return;
 	storage->looked_for_hangs = now;

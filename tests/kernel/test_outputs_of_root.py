@@ -111,8 +111,9 @@ def test_the_tapset_keeps_earlier_traces_and_makes_private_ones(tapset, flags, e
 def test_a_trace_on_the_frozen_file_system_that_it_is_about(bpf):
     recording = bpf.capture(PRELUDE + disk(0, 0) + mounted("/dev/nullb0") + f"""
         later "fsfreeze -u $PWD/mnt 2> /dev/null"
-        start sh -c 'until [ -e go ]; do sleep 0.1; done; exec touch mnt/file'; job=$!
-        {WHY} -p $job -o mnt/trace --duration 4s > report 2> said & recorder=$!
+        start sh -c 'until [ -e go ]; do sleep 0.1; done; touch mnt/file &
+            until grep -q percpu_rwsem /proc/$!/wchan; do sleep 0.1; done; sleep 3'; job=$!
+        {WHY} -p $job -o mnt/trace > report 2> said & recorder=$!
         {until_attached()}; fsfreeze -f mnt; touch go
         until grep -q "The critical path" report; do sleep 0.2; done
         fsfreeze -u mnt; wait $recorder; cat report; cat said >&2; cp mnt/trace .""")
