@@ -128,7 +128,7 @@ struct task_struct {
 	u64 start_time, start_boottime;
 	const struct cred *real_cred;
 	struct thread_struct thread;
-	unsigned long nvcsw, sas_ss_sp, sas_ss_size;
+	unsigned long nvcsw, nivcsw, sas_ss_sp, sas_ss_size;
 	char comm[16];
 	struct mm_struct *mm;
 	struct fs_struct *fs;

@@ -155,6 +155,13 @@ __noinline u64 id_of_open_file(u64 inode, u64 signature)
 		       : lket_named_file_id(id, lket_id_of_address(signature));
 }
 
+/* A function of its own, because on Linux 6.1 its caller has no stack to spare. */
+__noinline int note_folders(u64 id, u64 address)
+{
+	FILE_SLOT(id).folders = folders_of(address);
+	return 0;
+}
+
 /*
  * The slow path. An overlay's file always comes here, because its full signature includes the
  * backing inode.
@@ -175,7 +182,7 @@ __noinline u64 name_unknown_file(u64 address, u64 signature)
 	id = id_of_open_file((u64)inode, signature);
 	if (!has_signature(id, signature)) {
 		name_device_of(inode);
-		FILE_SLOT(id).folders = folders_of(address);
+		note_folders(id, address);
 		u32 level = claim_scratch(0);
 
 		announce_file(level, id, (u64)inode, build_path(level, address), signature);

@@ -250,15 +250,17 @@ LKET_INLINE struct scratch *scratch_at(u32 level)
 __noinline int send_scratch(u32 level, u32 id, u64 size, u32 task, u32 events)
 {
 	struct scratch *scratch = scratch_at(level);
-	struct slot slot;
+	struct slot slot = { 0 };
 
 	if (!scratch || size > SCRATCH_SIZE)
 		return false;
+	/* All but the time is set now, so that less has to be kept on the stack. */
+	stamp(&slot, (void *)scratch->record, id, size, task);
 	void *record = reserve(&slot, size, events);
 
 	if (record) {
+		*((u64 *)scratch->record + 1) |= slot.time << 16;
 		bpf_probe_read_kernel(record, size, scratch->record);
-		stamp(&slot, record, id, size, task);
 		commit(&slot, size);
 	}
 	READ_ONCE(scratch->taken) = 0;

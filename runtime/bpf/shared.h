@@ -11,6 +11,14 @@
 
 #define CACHE_LINE 64
 
+/* A file that a thread on this CPU has just read or written; see recent_files.h. */
+struct recent_file {
+	__u64 key; /* plus the id that it goes with */
+	__u64 id, signature, checked_at;
+};
+
+#define RECENT_FILES 16
+
 /* The programs that run most often, which have a count of their own; see commit_as(). */
 enum writer {
 	ANY_WRITER,
@@ -50,6 +58,8 @@ struct ring {
 	__u64 limit __attribute__((aligned(CACHE_LINE)));
 	/* What else belongs to the CPU is here too, so that a program needs one lookup. */
 	struct lket_interrupt_meter meter __attribute__((aligned(CACHE_LINE)));
+	__u64 other_calls;
+	struct recent_file recent_files[RECENT_FILES];
 	__u8 data[] __attribute__((aligned(CACHE_LINE)));
 };
 

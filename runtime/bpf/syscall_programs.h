@@ -7,6 +7,7 @@
 #include "bpf/open_files.h"
 #include "bpf/program.h"
 #include "bpf/reading.h"
+#include "bpf/recent_files.h"
 #include "bpf/registers.h"
 #include "bpf/ring.h"
 #include "bpf/shared.h"
@@ -97,13 +98,32 @@ __noinline int enter_with_arguments(struct named_call *named, u32 syscall, u32 r
 #define WITH_FLAGS (4 << LKET_ROLE_FLAGS)
 
 /* These are most of a server's calls, so they have a fast path and a record that ends early. */
-#define EMIT_TRANSFER(bytes, more, ...)                                                            \
-	EMIT_SIZED(AT_SYSCALL_ENTRY, SYSCALL_ENTRY, syscall_entry, bytes, tid,                     \
-		   LKET_UNPACKED(event->name) = syscall,                                           \
-		   event->present = LKET_SYSCALL_ENTRY_HAS_FD | LKET_SYSCALL_ENTRY_HAS_SIZE |      \
-				    (more) | LKET_IS_FILE(file) * LKET_SYSCALL_ENTRY_HAS_FILE,     \
-		   LKET_UNPACKED(event->fd) = fd, LKET_UNPACKED(event->file) = file,               \
-		   LKET_UNPACKED(event->size) = NATIVE_ARGUMENT(registers, 3), __VA_ARGS__)
+LKET_INLINE void emit_transfer_entry(struct slot *slot, struct pt_regs *registers, u32 tid,
+				     u32 syscall, u32 fd, u64 file, u32 fourth)
+{
+	u32 size = fourth == AT_OFFSET ? offsetof(struct lket_syscall_entry, flags)
+		   : fourth	       ? sizeof(struct lket_syscall_entry)
+				       : offsetof(struct lket_syscall_entry, offset);
+	struct lket_syscall_entry *event = reserve_begun(slot, size, 1);
+
+	if (!event)
+		return;
+	stamp(slot, &event->header, LKET_ID_SYSCALL_ENTRY, size, tid);
+	LKET_UNPACKED(event->name) = syscall;
+	event->present = LKET_SYSCALL_ENTRY_HAS_FD | LKET_SYSCALL_ENTRY_HAS_SIZE |
+			 LKET_IS_FILE(file) * LKET_SYSCALL_ENTRY_HAS_FILE |
+			 (fourth == AT_OFFSET) * LKET_SYSCALL_ENTRY_HAS_OFFSET |
+			 (fourth == WITH_FLAGS) * LKET_SYSCALL_ENTRY_HAS_FLAGS;
+	LKET_UNPACKED(event->fd) = fd;
+	LKET_UNPACKED(event->file) = file;
+	LKET_UNPACKED(event->size) = NATIVE_ARGUMENT(registers, 3);
+	if (fourth)
+		LKET_UNPACKED(event->offset) =
+			fourth == AT_OFFSET ? NATIVE_ARGUMENT(registers, 4) : 0;
+	if (fourth == WITH_FLAGS)
+		LKET_UNPACKED(event->flags) = NATIVE_ARGUMENT(registers, 4);
+	commit_as(slot, size, AT_SYSCALL_ENTRY);
+}
 
 /* With a filter on calls, a task is named only by one that passes. */
 LKET_INLINE void name_for_all_calls(struct task_struct *task, u32 tid)
@@ -130,18 +150,11 @@ LKET_INLINE int enter_transfer(struct task_struct *task, struct pt_regs *registe
 	if (settings.filters_calls && !filter_entry(task, tid, TRANSFER_ROLES | fourth))
 		return 0;
 	u32 fd = low_half(NATIVE_ARGUMENT(registers, 1));
-	u64 file = name_descriptor(task, fd);
+	struct slot slot;
+	u64 file;
 
-	if (fourth == AT_OFFSET)
-		EMIT_TRANSFER(offsetof(struct lket_syscall_entry, flags),
-			      LKET_SYSCALL_ENTRY_HAS_OFFSET,
-			      LKET_UNPACKED(event->offset) = NATIVE_ARGUMENT(registers, 4));
-	else if (!fourth)
-		EMIT_TRANSFER(offsetof(struct lket_syscall_entry, offset), 0, (void)0);
-	else
-		EMIT_TRANSFER(sizeof(struct lket_syscall_entry), LKET_SYSCALL_ENTRY_HAS_FLAGS,
-			      LKET_UNPACKED(event->offset) = 0,
-			      LKET_UNPACKED(event->flags) = NATIVE_ARGUMENT(registers, 4));
+	if (begin_transfer(&slot, task, tid, fd, &file))
+		emit_transfer_entry(&slot, registers, tid, syscall, fd, file, fourth);
 	return 0;
 }
 
@@ -155,6 +168,9 @@ LKET_INLINE void enter_other(struct task_struct *task, struct pt_regs *registers
 {
 	struct named_call named;
 
+	/* A call with no descriptor and no path changes no file's name. */
+	if (roles)
+		forget_recent_files();
 	if (settings.filters_calls && !filter_entry(task, tid, roles))
 		return;
 	if (!roles) {

@@ -98,7 +98,8 @@ PROGRAM("tp_btf/sched_waking", tskdispatch_wakeup)
 
 	if (!BPF_CORE_READ_BITFIELD(task, in_iowait))
 		woken_by = NAME_STACK(bpf_get_stack, arguments, OF_WAKER);
-	return emit_wakeup(&slot, task, tid, waker, slept_in, woken_by);
+	/* Another CPU may have named these stacks meanwhile, and the event has to be later. */
+	return begin_record(&slot) ? emit_wakeup(&slot, task, tid, waker, slept_in, woken_by) : 0;
 }
 
 PROGRAM("tp_btf/sched_wakeup_new", tskdispatch_wakeup_new)

@@ -10,7 +10,7 @@ import time
 from support.browser import Browser
 from support.paths import B2A, BUILD, LKET, WORKLOAD
 
-from .common import missed, note, row, run, seconds, totals_of
+from .common import note, regressions, row, run, seconds, totals_of
 from .on_machine import medians
 
 SYNTHESIZE = BUILD / "tests/synthesize"
@@ -111,7 +111,7 @@ def memory(folder):
     for output in ("text", "jsonl", "csv --table syscalls", "latency", "html", "json", "top"):
         results = {name: peak(output, "reads", *shape) for name, shape in shapes.items()}
         if max(size for size, _ in results.values()) >= MOST_MIB:
-            missed.append(f"the memory of {output}")
+            regressions.append(f"the memory of {output}")
         note(f"{output}: " + "; ".join(f"{name} {size:.0f} MiB in {took:.1f} s"
                                        for name, (size, took) in results.items()))
 
@@ -134,6 +134,6 @@ def shapes(folder):
         row(f"{shape}, ten times the size", 1000 * large, "the small one", 1000 * small, "ms", 12)
         note(f"{size:.0f} MiB")
         if size >= MOST_MIB:
-            missed.append(f"the memory of {shape}")
+            regressions.append(f"the memory of {shape}")
         for trace in traces:
             trace.unlink()

@@ -1,17 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* empty_probe COMMAND: runs it while a program that does nothing is on both ends of every syscall.
+/*
+ * HOOK... COMMAND: runs the command with a program that does nothing on each hook, which is a
+ * tracepoint or else a function. That is the least that any recorder on those hooks costs.
  */
 #include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <stdio.h>
 #include <stdlib.h>
+
+static bool attach(const char *hook, enum bpf_attach_type type)
+{
+	const struct bpf_insn nothing[] = { { .code = BPF_ALU64 | BPF_MOV },
+					    { .code = BPF_JMP | BPF_EXIT } };
+	int id = libbpf_find_vmlinux_btf_id(hook, type);
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = type,
+		    .attach_btf_id = (unsigned)id);
+
+	return id > 0 &&
+	       bpf_raw_tracepoint_open(NULL, bpf_prog_load(BPF_PROG_TYPE_TRACING, NULL, "GPL",
+							   nothing, 2, &options)) >= 0;
+}
 
 int main(int count, char **arguments)
 {
-	static const struct bpf_insn nothing[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
-						   { .code = BPF_JMP | BPF_EXIT } };
-	int program = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, "empty", "GPL", nothing, 2, NULL);
-
-	if (count != 2 || bpf_raw_tracepoint_open("sys_enter", program) < 0 ||
-	    bpf_raw_tracepoint_open("sys_exit", program) < 0)
-		return 1;
-	return system(arguments[1]) != 0;
+	libbpf_set_print(NULL);
+	for (int i = 1; i < count - 1; i++) {
+		if (!attach(arguments[i], BPF_TRACE_RAW_TP) &&
+		    !attach(arguments[i], BPF_TRACE_FENTRY)) {
+			fprintf(stderr, "cannot attach to %s\n", arguments[i]);
+			return 1;
+		}
+	}
+	return count < 2 || system(arguments[count - 1]);
 }

@@ -7,7 +7,6 @@ import os
 import re
 import subprocess
 import time
-from pathlib import Path
 
 from guest import kernels
 from guest.machine import Guest
@@ -16,9 +15,11 @@ from support.paths import B2A, EXAMPLES, LKET
 from support.recorders import Bpf, Tapset, workload
 from support.terminal import TERMINAL
 
-from .common import bound, note, row, run, told, totals
+from .common import bound, empty_probe, note, row, run, told, totals
 
-CALLS, READS = 500_000, 100_000
+CALLS, READS, TRIPS = 500_000, 100_000, 100_000
+HOOKS_OF_ROUND_TRIP = """sched_switch sched_waking tcp_rcv_space_adjust skb_copy_datagram_iovec
+    softirq_raise softirq_entry softirq_exit sock_def_readable __tcp_push_pending_frames""".split()
 SYSCALLS = "-e raw_syscalls"
 LIKE_OUR_DEFAULT = (
     f"{SYSCALLS} -e sched_switch -e sched_waking -e sched_process_* -e exceptions " + " ".join(
@@ -123,21 +124,34 @@ def disk_reads(bench):
 
 
 def cached_reads(bench):
-    """In a container, files are an overlay's. That is the dearest kind, and has no limit."""
-    for fd, before, limit in ((9, "", 0.65), (300, "", 0.8), (300, ON_OVERLAY, None)):
+    """In a container, files are an overlay's, which is the dearest kind."""
+    for fd, before, goal in ((9, "", 0.65), (300, "", 0.7), (300, ON_OVERLAY, 1.0)):
         reads, events = workload("small-reads", fd, CALLS), 2 * CALLS
         reads = f"env -C merged {reads}" if before else reads
         bare = told(bench.run(f"{before}\n{reads}"))
         ours, tapset, theirs = ((cost - bare) / events for cost, _ in (
             bench.lket(reads, "", events, before), bench.tapset(reads, events, before),
             bench.trace_cmd(reads, SYSCALLS, events, before)))
-        what = f"each event of a cached pread on descriptor {fd}"
-        if limit:
-            row(f"lket record, {what}", ours, "trace-cmd", theirs, "instructions", limit)
-            row(f"the tapset, {what}", tapset, "trace-cmd", theirs, "instructions", 1.0)
-        else:
-            note(f"the same on overlayfs: lket record {ours:.0f} instructions, the tapset "
-                 f"{tapset:.0f}, trace-cmd {theirs:.0f}")
+        what = f"each event of a cached pread on descriptor {fd}" + " of overlayfs" * bool(before)
+        row(f"lket record, {what}", ours, "trace-cmd", theirs, "instructions", goal, 0.5)
+        row(f"the tapset, {what}", tapset, "trace-cmd", theirs, "instructions", 1.0)
+
+
+def round_trips(bench):
+    """The flight memory is filled first, so that the cost of dropping from it counts too."""
+    probe = " ".join(empty_probe(bench.guest.share, *HOOKS_OF_ROUND_TRIP))
+    for name, channel, goal, aim in (("a socket pair", "pair", 0.6, 0.35),
+                                     ("loopback TCP", "127.0.0.1 epoll", 1.0, 0.6)):
+        trips = workload("round-trips", TRIPS, channel)
+        output = bench.run(f"""{LKET} record -a --light --flight 2M --trigger-slower 1h 2> said &
+            until grep -q memory said; do sleep 0.1; done
+            {trips} > /dev/null; {trips}; kill $!; wait; cat said""")
+        assert " 0 lost" in output and int(re.search(r"(\d+) events", output)[1]) > 12 * TRIPS
+        bare, empty = told(bench.run(trips)), told(bench.run(f"{probe} '{trips}'"))
+        theirs, _ = bench.trace_cmd(trips, "-e sched_switch -e sched_waking", 4 * TRIPS)
+        row(f"the always-on mode, a round trip on {name}", (told(output) - bare) / TRIPS,
+            "trace-cmd", (theirs - bare) / TRIPS, "instructions", goal, aim)
+        note(f"empty programs on the same hooks add {(empty - bare) / TRIPS:,.0f}")
 
 
 def light_calls(bench):
@@ -172,8 +186,8 @@ def start_and_end(bench):
 
 
 def bystander(bench):
-    storm, probe = workload("storm", CALLS, 1), bench.guest.share / "empty_probe"
-    run("cc", "-o", probe, Path(__file__).with_name("empty_probe.c"), "-lbpf")
+    storm = workload("storm", CALLS, 1)
+    probe = " ".join(empty_probe(bench.guest.share, "sys_enter", "sys_exit"))
     bare = told(bench.run(storm))
     ours = told(bench.run(f"{LKET} record -q -o trace -- sleep 1000 &\n"
                           f"until [ -s trace ]; do sleep 0.1; done; {storm}; kill $!; wait"))
@@ -187,6 +201,11 @@ def instructions(folder):
         for measure in (light_calls, stacks, disk_reads, cached_reads, bystander, start_and_end,
                         syscall_events):  # LTTng's modules come last
             measure(Bench(guest))
+
+
+def switches(folder):
+    with Guest("6.1", folder, cpus=1, count_instructions=True) as guest:
+        round_trips(Bench(guest))
 
 
 def top_reaction(folder):

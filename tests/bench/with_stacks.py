@@ -8,8 +8,7 @@ import statistics
 from support import servers
 from support.paths import LKET, SOURCE
 
-from .common import note, row, run, totals_of
-from .on_postgres import slowdown
+from .common import compare_slowdowns, note, row, run, slowdown, totals_of
 
 ROUNDS = 25
 PERF = "perf record -q -o stacks.data --call-graph dwarf"
@@ -38,8 +37,8 @@ def compare(what, folder, script, rate_of):
     bare = rates.pop("nothing")
     costs = {name: slowdown(its_rates, bare) for name, its_rates in rates.items()}
     size = {name: statistics.median(sizes[name]) / 1024 for name in costs}
-    row(f"lket why, the slowdown of {what}", 100 * costs["lket why"][0], "perf",
-        100 * costs["perf"][0], "in 10,000", 0.5)
+    compare_slowdowns(f"lket why, the slowdown of {what}", costs["lket why"], "perf", costs["perf"],
+                      0.5)
     row(f"lket why, the trace of {what}", size["lket why"], "perf", size["perf"], "KiB", 0.1)
     for name, (mean, error) in costs.items():
         note(f"{name}: {mean:.1f}% ± {error:.1f}, {size[name]:,.0f} KiB")
