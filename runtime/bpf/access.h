@@ -67,7 +67,7 @@ LKET_INLINE bool lket_read_user(void *to, u64 size, u64 address)
 	return !bpf_probe_read_user(to, size, (void *)address);
 }
 
-LKET_INLINE u64 lket_number_of(u64 pointer, bool is_typed)
+LKET_INLINE u64 lket_untyped(u64 pointer, bool is_typed)
 {
 	return is_typed ? lket_address_of((void *)pointer) : pointer;
 }

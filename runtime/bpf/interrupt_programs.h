@@ -143,6 +143,7 @@ PROGRAM("tp_btf/softirq_raise", interrupt_delivery)
 	struct task_struct *task = current_task();
 
 	if (meter)
-		lket_meter_raise(meter, context_of(task), task->flags & PF_KTHREAD ? 0 : task->pid);
+		lket_meter_raise(meter, usual_context_of(task),
+				 task->flags & PF_KTHREAD ? 0 : task->pid);
 	return 0;
 }

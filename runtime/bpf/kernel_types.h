@@ -140,7 +140,7 @@ struct task_struct {
 	struct css_set *cgroups;
 	struct mem_cgroup *active_memcg;
 	struct io_uring_task *io_uring;
-	void *worker_private;
+	void *worker_private, *stack;
 	struct task_io_accounting ioac;
 	struct rseq *rseq;
 	unsigned long rseq_event_mask;

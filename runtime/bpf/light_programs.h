@@ -63,9 +63,16 @@ LKET_INLINE bool awaits_answer(u64 id, u64 socket, bool is_typed)
 
 __noinline int file_awaits_answer(u64 id, u64 file)
 {
-	struct socket *holder = LKET_PEEK((struct file *)file, private_data);
+	struct file_slot *slot = &FILE_SLOT(id);
+	u64 socket = READ_ONCE(slot->socket);
 
-	return awaits_answer(id, (u64)LKET_PEEK(holder, sk), false);
+	if (slot->socket_id != id + socket) {
+		struct socket *holder = LKET_PEEK((struct file *)file, private_data);
+
+		slot->socket = socket = (u64)LKET_PEEK(holder, sk);
+		slot->socket_id = id + socket;
+	}
+	return awaits_answer(id, socket, false);
 }
 
 /* Every other open file has an id under one of its names, in which the top bit is clear. */

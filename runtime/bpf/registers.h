@@ -6,6 +6,7 @@
 #include "bpf/kernel_types.h"
 #include "bpf/reading.h"
 #include "format/generated/syscall_table.h"
+#include "kernel/syscalls.h"
 #include "kernel/values.h"
 
 #ifdef __TARGET_ARCH_x86
@@ -29,6 +30,20 @@ LKET_INLINE bool may_have_stayed_in_kernel(struct task_struct *task)
 }
 
 #define learn_flags(next) ((void)0)
+
+#define SMALLEST_KERNEL_STACK 16384
+
+/*
+ * Whether the program runs as a part of the current task's call. Interrupts and softirqs have a
+ * stack of their own, unless they came in user mode or the kernel is PREEMPT_RT.
+ */
+LKET_INLINE bool is_on_stack_of_call(struct task_struct *task)
+{
+	u32 here;
+
+	return lket_address_of(&here) - (u64)task->stack < SMALLEST_KERNEL_STACK &&
+	       lket_is_in_call((void *)bpf_task_pt_regs(task));
+}
 
 LKET_INLINE bool is_poll(u32 number)
 {
@@ -75,6 +90,9 @@ LKET_INLINE bool may_have_stayed_in_kernel(struct task_struct *task)
 		return settings.sees_returns;
 	return task->thread_info.flags & tables.resume_flag && task->rseq && !task->task_works;
 }
+
+/* The preempt count is a member of the task here, so nothing is cheaper. */
+#define is_on_stack_of_call(task) false
 
 LKET_INLINE void learn_flags(struct task_struct *next)
 {

@@ -234,6 +234,8 @@ struct file_slot {
 	__u64 folders;	 /* a hash of all those above it, when it was named */
 	__u64 stored;	 /* the id again, if the file is on storage */
 	__u64 segments;	 /* with --light: a TCP socket's counts of them */
+	__u64 socket;	 /* and its address, which takes two reads to find */
+	__u64 socket_id; /* the id that this goes with, plus the address */
 } __attribute__((aligned(CACHE_LINE)));
 
 #define LEARNT_AREAS 7

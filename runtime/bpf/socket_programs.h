@@ -26,7 +26,7 @@ PROGRAM("tp_btf/inet_sock_set_state", socket_state)
 
 FUNCTION_PROGRAM("security_sock_graft", socket_accept)
 {
-	return emit_accept(lket_number_of(arguments[0], !is_kprobe));
+	return emit_accept(lket_untyped(arguments[0], !is_kprobe));
 }
 
 /* These two are for a kprobe, and for a kernel whose Unix sockets are a module and cannot be typed.
@@ -51,7 +51,7 @@ LKET_INLINE int note_arrival(u64 socket, bool is_typed)
 			return 0;
 	} else {
 		end = (struct lket_connection_end){ 0 };
-		if (!read_untyped_arrival(&end, lket_number_of(socket, is_typed)))
+		if (!read_untyped_arrival(&end, lket_untyped(socket, is_typed)))
 			return 0;
 	}
 	struct task_struct *task = current_task();
@@ -100,7 +100,7 @@ PROGRAM("tp_btf/skb_copy_datagram_iovec", socket_read_unix)
 			return 0;
 	} else {
 		end = (struct lket_connection_end){ 0 };
-		if (!read_untyped_copy(&end, lket_number_of(arguments[0], true)))
+		if (!read_untyped_copy(&end, lket_untyped(arguments[0], true)))
 			return 0;
 	}
 	return emit_transfer(&end, AT_UNIX_READ, false);

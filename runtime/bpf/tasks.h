@@ -6,6 +6,7 @@
 #include "bpf/access.h"
 #include "bpf/kernel_types.h"
 #include "bpf/reading.h"
+#include "bpf/registers.h"
 #include "bpf/ring.h"
 #include "bpf/shared.h"
 #include "format/framing.h"
@@ -158,6 +159,14 @@ LKET_INLINE u32 context_of(struct task_struct *task)
 
 	return is_hard * LKET_IN_HARDIRQ | (is_soft & ~is_hard) * LKET_IN_SOFTIRQ |
 	       is_unknown * LKET_IN_UNKNOWN;
+}
+
+/* The same for a frequent hook that mostly runs in a call. It saves Linux 6.1 a helper's read. */
+LKET_INLINE u32 usual_context_of(struct task_struct *task)
+{
+	return !settings.can_cast && !settings.has_fallbacks && is_on_stack_of_call(task)
+		       ? LKET_IN_TASK
+		       : context_of(task);
 }
 
 /* The same for a hook that never runs in a hard interrupt. The meter saves Linux 6.1 a helper call.

@@ -88,7 +88,8 @@ PROGRAM("tp_btf/sched_waking", tskdispatch_wakeup)
 
 	if (traits & IS_TRACER)
 		return 0;
-	u32 waker = in_any_context();
+	struct task_struct *current = current_task();
+	u32 waker = in_task(current) | usual_context_of(current) << LKET_CONTEXT_SHIFT;
 
 	if (!begin_record(&slot))
 		return 0;

@@ -41,7 +41,7 @@
  * The functions that they supply are lket_address_of(), lket_id_of_address(), lket_now(),
  * lket_this_cpu(), lket_read_user(), lket_scope_of(), lket_subvolume_of(), lket_path_after(),
  * lket_partition_number(), lket_cpu_of(), lket_is_throttled(), lket_memory_cgroup_of(),
- * lket_page_counter_of(), lket_mounts_of(), lket_number_of(), lket_cast_to_tcp() and
+ * lket_page_counter_of(), lket_mounts_of(), lket_untyped(), lket_cast_to_tcp() and
  * lket_cast_to_unix().
  */
 #ifndef LKET_KERNEL_ACCESS_H

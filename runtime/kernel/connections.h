@@ -99,7 +99,7 @@ LKET_INLINE bool lket_read_tcp_end(struct lket_connection_end *end, __u64 socket
 
 	/* Each round takes the numbers in again, so that the rounds cannot be run backwards. */
 	end->connection = lket_mix(lket_mix(lket_mix(1, starts), starts), starts) >> 16;
-	end->socket = lket_number_of(socket, is_typed);
+	end->socket = lket_untyped(socket, is_typed);
 	end->received = next - has_fin - peers_start;
 	end->sent = LKET_MEMBER(is_typed, tcp_sock, socket, write_seq) - own_start -
 		    (LKET_STATES_AFTER_CLOSE >> state % 32 & 1);
@@ -121,30 +121,34 @@ LKET_INLINE __u64 lket_origin_of(const struct lket_connection_end *end)
 	return lket_id_of_address(address);
 }
 
-/* How many sockets share the name of this one, which may be 0 or closed. 0 if it has no name. */
+/* How many sockets share the name of this one, which may be closed. 0 if it has no name. */
 LKET_INLINE __u32 lket_count_of_name(__u64 socket, bool is_typed)
 {
-	if (!is_typed)
-		return LKET_PEEK((struct unix_sock *)socket, addr, refcnt.refs.counter);
-	return lket_cast_to_unix(&socket, true)
-		       ? ((struct unix_sock *)socket)->addr->refcnt.refs.counter
-		       : 0;
+	struct unix_sock *it = (void *)socket;
+
+	return is_typed ? it->addr->refcnt.refs.counter : LKET_PEEK(it, addr, refcnt.refs.counter);
 }
 
 /*
- * Returns false for a pair of sockets, which has no server. Either socket may be 0. If the client
- * has a name too, the server's is the one that a listener shares.
+ * Returns false for a pair of sockets, which has no server. `known` has been cast, and `other` is
+ * its peer or 0. The end is that of `known`, unless `is_of_other`. If the client has a name too,
+ * the server's is the one that a listener shares.
  */
-LKET_INLINE bool lket_read_unix_end(struct lket_connection_end *end, __u64 own, __u64 peer,
-				    bool is_typed)
+LKET_INLINE bool lket_read_unix_end(struct lket_connection_end *end, __u64 known, __u64 other,
+				    bool is_of_other, bool is_typed)
 {
-	__u32 name = lket_count_of_name(own, is_typed),
-	      peers_name = lket_count_of_name(peer, is_typed);
+	__u64 cast = other;
+	__u32 known_name = lket_count_of_name(known, is_typed);
+	__u32 other_name =
+		lket_cast_to_unix(&cast, is_typed) ? lket_count_of_name(cast, is_typed) : 0;
+	__u32 name = is_of_other ? other_name : known_name,
+	      peers_name = is_of_other ? known_name : other_name;
 	bool is_server = name && (!peers_name || name > 1);
 
 	if (!name && !peers_name)
 		return false;
-	end->socket = is_server ? lket_number_of(own, is_typed) : lket_number_of(peer, is_typed);
+	end->socket = is_server == is_of_other ? lket_untyped(other, is_typed)
+					       : lket_untyped(known, is_typed);
 	end->connection = lket_id_of_address(end->socket);
 	end->received = end->sent = 0;
 	end->flags = LKET_END_FLAG_UNIX | is_server * LKET_END_FLAG_SERVER;
@@ -170,7 +174,7 @@ LKET_INLINE bool lket_read_state_change(struct lket_connection_end *end, __u64 s
 	if (!change || !lket_is_tcp_socket(socket, is_typed))
 		return false;
 	if (change == LKET_END_FLAG_CONNECTING)
-		*end = (struct lket_connection_end){ .socket = lket_number_of(socket, is_typed) };
+		*end = (struct lket_connection_end){ .socket = lket_untyped(socket, is_typed) };
 	else if (!lket_read_tcp_end(end, socket, is_typed))
 		return false;
 	end->flags |= change;
@@ -182,7 +186,8 @@ LKET_INLINE bool lket_read_accept(struct lket_connection_end *end, __u64 socket)
 {
 	if (lket_is_tcp_socket(socket, false))
 		lket_read_tcp_end(end, socket, false);
-	else if (!lket_is_unix_stream(socket, false) || !lket_read_unix_end(end, socket, 0, false))
+	else if (!lket_is_unix_stream(socket, false) ||
+		 !lket_read_unix_end(end, socket, 0, false, false))
 		return false;
 	end->flags |= LKET_END_FLAG_ACCEPTED;
 	return true;
@@ -194,7 +199,7 @@ LKET_INLINE bool lket_read_unix_opening(struct lket_connection_end *end, struct 
 	__u64 accepted = (__u64)LKET_PEEK(listener, sk_receive_queue.prev, sk);
 
 	if (!LKET_READ(listener, sk_receive_queue.qlen) ||
-	    !lket_read_unix_end(end, accepted, 0, false))
+	    !lket_read_unix_end(end, accepted, 0, false, false))
 		return false;
 	end->flags |= LKET_END_FLAG_OPENED;
 	return true;
@@ -210,7 +215,7 @@ LKET_INLINE bool lket_read_unix_arrival(struct lket_connection_end *end, __u64 s
 		return false;
 	struct sock *sender = LKET_MEMBER(is_typed, unix_sock, socket, peer);
 
-	if (!lket_read_unix_end(end, socket, (__u64)sender, is_typed))
+	if (!lket_read_unix_end(end, socket, (__u64)sender, false, is_typed))
 		return false;
 	/* The kernel's test of whether a Unix socket can be written to. */
 	end->flags |=
@@ -232,14 +237,14 @@ LKET_INLINE bool lket_read_arrival(struct lket_connection_end *end, __u64 socket
 		if (listens || !lket_read_tcp_end(end, socket, is_typed))
 			return false;
 	} else if (!lket_is_unix_stream(socket, is_typed) ||
-		   !(listens ? lket_read_unix_opening(end, (void *)lket_number_of(socket, is_typed))
+		   !(listens ? lket_read_unix_opening(end, (void *)lket_untyped(socket, is_typed))
 			     : lket_read_unix_arrival(end, socket, is_typed))) {
 		return false;
 	}
 	__u64 holder = (__u64)LKET_MEMBER(is_typed, sock, socket, sk_socket);
 
-	end->flags |= LKET_END_IF(UNACCEPTED, lket_number_of(holder, is_typed)) ^
-		      LKET_END_FLAG_UNACCEPTED;
+	end->flags |=
+		LKET_END_IF(UNACCEPTED, lket_untyped(holder, is_typed)) ^ LKET_END_FLAG_UNACCEPTED;
 	return true;
 }
 
@@ -252,8 +257,8 @@ LKET_INLINE bool lket_read_unix_copy(struct lket_connection_end *end, __u64 pack
 	if (!sender || LKET_OF_SENDER(__sk_common.skc_family) != LKET_FAMILY_UNIX ||
 	    !lket_is_unix_stream(socket, is_typed) || !lket_cast_to_unix(&socket, is_typed))
 		return false;
-	return lket_read_unix_end(end, (__u64)LKET_MEMBER(is_typed, unix_sock, socket, peer),
-				  socket, is_typed);
+	return lket_read_unix_end(
+		end, socket, (__u64)LKET_MEMBER(is_typed, unix_sock, socket, peer), true, is_typed);
 }
 
 LKET_INLINE bool lket_read_send(struct lket_connection_end *end, __u64 socket, bool is_typed)

@@ -32,7 +32,7 @@
 
 #define LKET_READ(pointer, ...) LKET_FOLLOW(LKET_READ_PLACE, pointer, __VA_ARGS__)
 #define LKET_MEMBER(is_typed, structure, address, member) (((struct structure *)(address))->member)
-#define lket_number_of(pointer, is_typed) (pointer)
+#define lket_untyped(pointer, is_typed) (pointer)
 #define lket_cast_to_tcp(socket, is_typed) true
 #define lket_cast_to_unix(socket, is_typed) true
 #define LKET_PEEK(pointer, ...) LKET_FOLLOW(LKET_PEEK_PLACE, pointer, __VA_ARGS__)
