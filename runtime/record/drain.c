@@ -19,6 +19,9 @@
 #define FINISH_TRIES 2000
 #define LAST_SLICES_SIZE 8192
 
+/* Records have 48 bits of time, so a limit that all pass must not be too far from any. */
+#define FAR_AHEAD_NS (LKET_TIME_MASK / 4)
+
 struct cpu_reader {
 	struct ring *ring;
 	struct stream *stream;
@@ -271,7 +274,7 @@ static void write_names(struct drain *drain)
 /* Writes all records that are older than `time`. A slice leaves the newer ones in the ring. */
 static void drain_ring(struct drain *drain, struct cpu_reader *reader, uint64_t time, bool is_slice)
 {
-	write_records(drain, reader, is_slice ? time : reader->stream->floor + LKET_TIME_MASK / 2);
+	write_records(drain, reader, is_slice ? time : reader->stream->floor + FAR_AHEAD_NS);
 	write_names(drain);
 	if (reader->position == reader->end) {
 		if (reader->is_closed)

@@ -137,19 +137,24 @@ def cached_reads(bench):
         row(f"the tapset, {what}", tapset, "trace-cmd", theirs, "instructions", 1.0)
 
 
-def round_trips(bench):
+def always_on(bench, trips):
     """The flight memory is filled first, so that the cost of dropping from it counts too."""
+    output = bench.run(f"""{LKET} record -a --light --flight 2M --trigger-slower 1h 2> said &
+        until grep -q memory said; do sleep 0.1; done
+        {trips} > /dev/null; {trips}; cat /proc/$!/fdinfo/*; kill $!; wait; cat said""")
+    assert " 0 lost" in output and int(re.search(r"(\d+) events", output)[1]) > 12 * TRIPS
+    return told(output), sum(map(int, re.findall(r"memlock:\s+(\d+)", output))) / 2**20
+
+
+def round_trips(bench):
     probe = " ".join(empty_probe(bench.guest.share, *HOOKS_OF_ROUND_TRIP))
     for name, channel, goal, aim in (("a socket pair", "pair", 0.6, 0.35),
                                      ("loopback TCP", "127.0.0.1 epoll", 1.0, 0.6)):
         trips = workload("round-trips", TRIPS, channel)
-        output = bench.run(f"""{LKET} record -a --light --flight 2M --trigger-slower 1h 2> said &
-            until grep -q memory said; do sleep 0.1; done
-            {trips} > /dev/null; {trips}; kill $!; wait; cat said""")
-        assert " 0 lost" in output and int(re.search(r"(\d+) events", output)[1]) > 12 * TRIPS
+        ours, _ = always_on(bench, trips)
         bare, empty = told(bench.run(trips)), told(bench.run(f"{probe} '{trips}'"))
         theirs, _ = bench.trace_cmd(trips, "-e sched_switch -e sched_waking", 4 * TRIPS)
-        row(f"the always-on mode, a round trip on {name}", (told(output) - bare) / TRIPS,
+        row(f"the always-on mode, a round trip on {name}", (ours - bare) / TRIPS,
             "trace-cmd", (theirs - bare) / TRIPS, "instructions", goal, aim)
         note(f"empty programs on the same hooks add {(empty - bare) / TRIPS:,.0f}")
 
@@ -206,6 +211,19 @@ def instructions(folder):
 def switches(folder):
     with Guest("6.1", folder, cpus=1, count_instructions=True) as guest:
         round_trips(Bench(guest))
+
+
+def many_cpus(folder):
+    """CPUs that may be plugged in have their buffers, and the recorder visits those too."""
+    trips, costs = workload("round-trips", TRIPS, "pair"), {}
+    for cpus in (2, 255):  # the most that QEMU's emulation can have
+        with Guest("6.1", folder, cpus=f"1,maxcpus={cpus}", count_instructions=True) as guest:
+            took, locked = always_on(Bench(guest), trips)
+            costs[cpus] = (took - told(Bench(guest).run(trips))) / TRIPS, locked
+    row("a round trip with 255 possible CPUs", costs[255][0], "2 CPUs", costs[2][0],
+        "instructions", 1.2)
+    row("locked memory for each of 255 CPUs", 1024 * costs[255][1] / 255, "each of 2",
+        1024 * costs[2][1] / 2, "KiB", 1.0)
 
 
 def top_reaction(folder):

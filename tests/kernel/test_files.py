@@ -4,8 +4,9 @@ import re
 
 import pytest
 
+from guest.machine import Guest
 from support import devices
-from support.recorders import contend_for, workload
+from support.recorders import Bpf, contend_for, workload
 
 DISK = devices.slow_disk(2, "memory_backed=1")
 FORGET = "sync; echo 3 > /proc/sys/vm/drop_caches"
@@ -152,3 +153,13 @@ def test_io_uring_in_every_mode(recorder):
         assert database.rows("SELECT path FROM block_requests WHERE pid = ? AND path LIKE '%odd'",
                              pid) == [(f"{here}/mnt/odd",)] * 3, modes
     assert not re.search(r"async", "".join(recording.converter.report(*recording.files)["caveats"]))
+
+
+@pytest.mark.extended
+def test_a_file_that_changes_between_two_quick_reads(tmp_path):
+    """Only a guest whose clock counts instructions makes calls as quickly as a real machine."""
+    with Guest("6.1", tmp_path, cpus=1, count_instructions=True) as guest:
+        recording = Bpf(guest).record(workload("changing-files", 300, 200), events="syscall")
+        assert recording.whole.rows("""SELECT size, substr(file, -2), count(*) FROM syscall_entry
+            WHERE name = 'pread64' AND fd = 300 GROUP BY 1, 2""") == \
+            [(size, f"/{size}", 400) for size in (1, 2, 3)]

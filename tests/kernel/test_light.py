@@ -95,6 +95,25 @@ def test_the_flight_memory_is_compressed_and_gives_back_every_event(bpf_here):
     assert recording.converter.database(second, third).one(sleeps) == wrapped.one(sleeps)
 
 
+@pytest.mark.parametrize("bound", ["", "--flight 16M"])
+def test_every_round_trip_comes_back_with_its_counts(any_bpf, bound):
+    """The ring wraps many times, and each bundle of the flight memory has records that repeat."""
+    trips = 3000
+    job = f"for i in $(seq 30); do {workload('round-trips', trips // 30, '127.0.0.1')}; " \
+          f"sleep 0.02; done; {ASK.format(1) if bound else ''}"
+    database = any_bpf.record(f"sh -c '{job}'", output="trace.lket", events="default",
+                              options=f"--light --buffer 512K {bound}").whole
+    for table, count in (("socket_send", "sent"), ("socket_read", "received")):
+        assert database.rows(f"""SELECT {count} - coalesce(before, 0), count(*) FROM (
+            SELECT {count}, lag({count}) OVER (PARTITION BY tid ORDER BY ts) AS before FROM {table}
+            WHERE comm = 'workload') WHERE {count} IS NOT before GROUP BY 1""") == [(1, 2 * trips)]
+    assert database.one("""SELECT count(*) FROM service_requests
+        WHERE kind = 'request' AND service LIKE '%:7000'""") == trips
+    assert database.one("""SELECT count(*) FROM syscall_blocked AS call
+        WHERE comm = 'workload' AND name = 'read' AND (ts, tid) NOT IN (
+            SELECT ts, prev_tid FROM tskdispatch_ctxswitch)""") == 0
+
+
 @pytest.mark.parametrize("bound", ["--flight 64K", "--rotate 64K"])
 def test_a_later_file_knows_the_call_that_is_blocked_and_no_other(bpf_here, bound):
     # The last file may begin at any moment, so cat outlives the recording.

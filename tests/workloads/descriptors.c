@@ -125,7 +125,33 @@ static void small_reads(char **arguments)
 	tell("ns", (long long)(now() - start));
 }
 
+/* Reads so many bytes twice, so that the second read may find the file among the recent ones. */
+static void read_twice(int fd, size_t size)
+{
+	char bytes[8];
+
+	MUST(pread(fd, bytes, size, 0));
+	MUST(pread(fd, bytes, size, 0));
+}
+
+/* FD COUNT: each read of that descriptor asks for as many bytes as its file's name says. */
+static void changing_files(char **arguments)
+{
+	int fd = (int)number(arguments[0]), other = (int)MUST(open("3", O_RDWR | O_CREAT, 0600));
+
+	for (long left = number(arguments[1]); left; left--) {
+		int first = (int)MUST(open("1", O_RDWR | O_CREAT, 0600));
+
+		read_twice((int)MUST(dup2(first, fd)), 1);
+		MUST(rename("1", "2"));
+		read_twice(fd, 2);
+		read_twice((int)MUST(dup2(other, fd)), 3);
+		MUST(close(first));
+	}
+}
+
 const struct workload descriptor_workloads[] = {
+	{ "changing-files", changing_files },
 	{ "two-descriptors", two_descriptors },
 	{ "pseudo-files", pseudo_files },
 	{ "named-reads", named_reads },
