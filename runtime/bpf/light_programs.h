@@ -57,7 +57,11 @@ LKET_INLINE bool awaits_answer(u64 id, u64 socket, bool is_typed)
 					  inet_conn.icsk_ack.lrcvtime)) >= 0;
 	else if (received != (u32)*last - asked)
 		asked = false;
-	*last = (u64)sent << 32 | received | asked;
+	u64 now = (u64)sent << 32 | received | asked;
+
+	/* Threads on many CPUs may wait on one listener, and must not all write its slot. */
+	if (*last != now)
+		*last = now;
 	return asked;
 }
 
@@ -117,7 +121,7 @@ LKET_INLINE bool read_known_descriptor(struct task_struct *task, struct blocked_
 {
 	struct file *file;
 
-	if (!find_typed_file(task, call->fd, &file))
+	if (!find_typed_file(task, call->fd, &file) || !lket_address_of(file))
 		return false;
 	u64 id = named_file(signature_of_typed(file));
 
@@ -184,9 +188,6 @@ LKET_INLINE bool read_call(const struct context_switch *change, struct blocked_c
 	u32 roles = roles_of(compat, syscall);
 	struct lket_call given;
 
-	if (syscall == lket_syscall_id(false, LKET_NATIVE_CALL(FUTEX)) &&
-	    may_sleep_on_futex(change))
-		note_futex(task);
 	if (settings.by_syscall && roles & ROLES_UNWANTED)
 		return note_no_call(tid, last, false);
 	lket_read_call(&given, registers, compat);
@@ -233,9 +234,14 @@ PROGRAM("tp_btf/sched_switch", syscall_blocked)
 	learn_flags((struct task_struct *)arguments[2]);
 	if (!read_switch(&change, arguments))
 		return 0;
-	if (change.traits & HAS_CALLS && in_traced_cgroup() && read_call(&change, &call))
-		return emit_switch(&change, &call);
-	return emit_switch(&change, NULL);
+	if (!(change.traits & HAS_CALLS) || !in_traced_cgroup() || !read_call(&change, &call))
+		return emit_switch(&change, NULL, NULL);
+	struct lket_futex_call futex;
+
+	if (call.syscall == lket_syscall_id(false, LKET_NATIVE_CALL(FUTEX)) &&
+	    read_futex(&change, &futex))
+		return emit_switch(&change, &call, &futex);
+	return emit_switch(&change, &call, NULL);
 }
 
 #ifdef __TARGET_ARCH_arm64

@@ -77,12 +77,16 @@ __noinline int note_stop(u64 address)
 	return 0;
 }
 
+LKET_INLINE void fill_futex(struct lket_futex *note, u32 tid, u32 pid, u32 local_tid,
+			    const struct lket_futex_call *call)
+{
+	lket_fill_futex(note, tid, local_tid, call, lket_id_of_address(lket_futex_key(call, pid)));
+}
+
 __noinline int emit_futex(struct lket_futex_call *call, u32 tid, u32 pid, u32 local_tid)
 {
 	if (call)
-		NOTE(FUTEX, futex,
-		     lket_fill_futex(record, tid, local_tid, call,
-				     lket_id_of_address(lket_futex_key(call, pid))));
+		NOTE(FUTEX, futex, fill_futex(record, tid, pid, local_tid, call));
 	return 0;
 }
 
@@ -91,18 +95,6 @@ LKET_INLINE void announce_futex(struct task_struct *task, struct lket_futex_call
 	u32 tid = task->pid;
 
 	emit_futex(call, tid, task->tgid, lket_local_tid(task->thread_pid, tid));
-}
-
-/* `task` is the current one. */
-LKET_INLINE void note_futex(struct task_struct *task)
-{
-	struct lket_futex_call call;
-
-	if (!lket_read_futex_call(task, (void *)bpf_task_pt_regs(task), &call))
-		return;
-	if (lket_may_be_mutex(call.operation, call.value))
-		bpf_probe_read_user(call.mutex, sizeof(call.mutex), (void *)call.address);
-	announce_futex(task, &call);
 }
 
 #endif

@@ -93,27 +93,45 @@ LKET_INLINE bool read_switch(struct context_switch *it, u64 *arguments)
 	return true;
 }
 
-LKET_INLINE bool may_sleep_on_futex(const struct context_switch *it)
+/* Returns whether the previous thread, which is still the current one, sleeps on a futex. */
+LKET_INLINE bool read_futex(const struct context_switch *it, struct lket_futex_call *call)
 {
-	return it->state == LKET_TASK_STATE_SLEEPING && it->traits & HAS_CALLS;
+	if (it->state != LKET_TASK_STATE_SLEEPING || !(it->traits & HAS_CALLS) ||
+	    !lket_read_futex_call(it->previous, (void *)bpf_task_pt_regs(it->previous), call))
+		return false;
+	if (lket_may_be_mutex(call->operation, call->value))
+		bpf_probe_read_user(call->mutex, sizeof(call->mutex), (void *)call->address);
+	return true;
 }
 
-/* `call` is NULL, or its event goes just before the switch's. */
-LKET_INLINE int emit_switch(const struct context_switch *it, const struct blocked_call *call)
+/* `call` and `futex` may be NULL. Their records go before the switch's, in one reservation. */
+LKET_INLINE int emit_switch(const struct context_switch *it, const struct blocked_call *call,
+			    const struct lket_futex_call *futex)
 {
-	struct lket_tskdispatch_ctxswitch *event;
-	u32 tid = it->previous_tid, size = sizeof(*event) + (call ? SHORT_BLOCKED : 0);
+	u32 tid = it->previous_tid, futex_at = call ? SHORT_BLOCKED : 0;
+	u32 switch_at = futex_at + (futex ? sizeof(struct lket_futex) : 0);
+	u32 size = switch_at + sizeof(struct lket_tskdispatch_ctxswitch);
 	struct slot slot;
+
 	if (!begin_record(&slot))
 		return 0;
-	void *first = event = reserve_begun(&slot, size, call ? 2 : 1);
+	void *first = reserve_begun(&slot, size, call ? 2 : 1);
 
 	if (first) {
 		if (call) {
 			stamp(&slot, first, LKET_ID_SYSCALL_BLOCKED, SHORT_BLOCKED, tid);
 			fill_blocked(first, call);
-			event = record_at(&slot, SHORT_BLOCKED);
 		}
+		if (futex) {
+			struct lket_futex *note = record_at(&slot, futex_at);
+
+			stamp(&slot, &note->header, LKET_ID_FUTEX, sizeof(*note), LKET_NO_TID);
+			fill_futex(note, tid, it->previous->tgid,
+				   lket_local_tid(it->previous->thread_pid, tid), futex);
+		}
+		struct lket_tskdispatch_ctxswitch *event =
+			switch_at ? record_at(&slot, switch_at) : first;
+
 		stamp(&slot, &event->header, LKET_ID_TSKDISPATCH_CTXSWITCH, sizeof(*event), tid);
 		lket_read_switch(event, it->state, it->previous, tid, it->next, it->next_tid);
 		commit_as(&slot, size, AT_SWITCH);

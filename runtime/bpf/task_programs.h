@@ -129,9 +129,10 @@ PROGRAM("tp_btf/sched_switch", tskdispatch_ctxswitch)
 
 	if (!read_switch(&change, arguments))
 		return 0;
-	if (may_sleep_on_futex(&change))
-		note_futex(change.previous);
-	return emit_switch(&change, NULL);
+	struct lket_futex_call futex;
+
+	return read_futex(&change, &futex) ? emit_switch(&change, NULL, &futex)
+					   : emit_switch(&change, NULL, NULL);
 }
 
 /* A task that moves itself may run on for long before it is switched. */

@@ -101,7 +101,8 @@ __noinline int announce_task(u64 address, u64 name)
 	if (!record) {
 		if (*scope_byte(tid) & SCOPE_IS_NAMED)
 			*scope_byte(tid) = LKET_SCOPE_TRACED;
-		return *named = 0;
+		*named = 0;
+		return READ_ONCE(THREAD(tid).checked) = 0;
 	}
 	stamp(&slot, &record->header, LKET_ID_TASK, size, LKET_NO_TID);
 	lket_read_task(record, task, tid);

@@ -76,7 +76,9 @@ LKET_INLINE int emit_wakeup(struct slot *slot, struct task_struct *task, u32 tid
 	lket_read_wakeup(event, task, tid);
 	if (slept_in | woken_by)
 		lket_fill_wakeup_stacks(event, slept_in, woken_by);
-	commit_as(slot, size, AT_WAKEUP);
+	/* A task wakes itself with interrupts on, and before Linux 6.1 a program could then nest.
+	 */
+	commit_as(slot, size, (waker & LKET_TID_MASK) == tid ? ANY_WRITER : AT_WAKEUP);
 	return 0;
 }
 

@@ -58,13 +58,13 @@ LKET_INLINE __u64 lket_futex_key(const struct lket_futex_call *call, __u32 pid)
 LKET_INLINE void lket_fill_futex(struct lket_futex *record, __u32 tid, __u32 local_tid,
 				 const struct lket_futex_call *call, __u64 id)
 {
-	record->tid = tid;
-	record->operation = call->operation;
-	record->value = call->value;
+	LKET_UNPACKED(record->tid) = tid;
+	LKET_UNPACKED(record->operation) = call->operation;
+	LKET_UNPACKED(record->value) = call->value;
 	record->on_stack = call->address - call->stack_pointer < 1024;
-	record->lock_id = id;
-	record->local_tid = local_tid;
-	record->holder_tid = lket_mutex_holder(call);
+	LKET_UNPACKED(record->lock_id) = id;
+	LKET_UNPACKED(record->local_tid) = local_tid;
+	LKET_UNPACKED(record->holder_tid) = lket_mutex_holder(call);
 	record->has_timeout = call->has_timeout;
 }
 

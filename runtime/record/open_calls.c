@@ -155,7 +155,10 @@ void open_calls_update(struct open_calls *calls, const struct lket_record *recor
 		set_state(find(calls, change->next_tid), time, LKET_TASK_STATE_RUNNABLE, 0);
 		break;
 	case LKET_ID_TSKDISPATCH_WAKEUP:
-		set_state(find(calls, wakeup->target_tid), time, LKET_TASK_STATE_RUNNABLE, 0);
+		/* The flight memory may show a thread's latest wake-up before its first call. */
+		set_state(calls->is_light ? find_or_add(calls, wakeup->target_tid)
+					  : find(calls, wakeup->target_tid),
+			  time, LKET_TASK_STATE_RUNNABLE, 0);
 		break;
 	case LKET_ID_PROCESS_EXECVE: /* the caller goes on under its leader's tid */
 		if (exec->old_tid != (record->task & LKET_TID_MASK))

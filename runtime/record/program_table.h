@@ -23,8 +23,10 @@ struct program_row {
 	bool is_for_trigger; /* it runs only with --trigger-slower */
 	bool is_for_stacks;  /* it runs only with --stacks */
 	bool is_optional;    /* a kernel that lacks its hook has nothing to record there */
-	bool may_nest;	/* it may be skipped in an interrupt, but has nothing to record there */
-	bool is_atomic; /* its hook cannot be preempted, so it needs no fallback copy */
+	bool may_nest;	   /* it may be skipped in an interrupt, but has nothing to record there */
+	bool is_atomic;	   /* its hook cannot be preempted, so it needs no fallback copy */
+	bool is_relied_on; /* others are loaded for it, so the recording fails if the kernel refuses
+			      it */
 	enum program_role role;
 	const char *needs;	    /* a section that the kernel must offer, if not its own */
 	const char *alternative_to; /* the program whose place it takes where that cannot run */

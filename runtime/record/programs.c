@@ -242,7 +242,8 @@ static void find_refused(struct programs *programs, const struct settings *setti
 	if (status && end - first > 1) {
 		find_refused(programs, settings, first, (first + end) / 2);
 		find_refused(programs, settings, (first + end) / 2, end);
-	} else if (status && !programs->hooks.items[first].missing_reason) {
+	} else if (status && !programs->hooks.items[first].missing_reason &&
+		   !programs->hooks.items[first].row->is_relied_on) {
 		programs->hooks.items[first].is_refused = true;
 		programs->hooks.items[first].missing_reason =
 			xasprintf("the kernel refused its program (%s)", strerror(-status));
@@ -389,7 +390,7 @@ bool programs_attach(struct programs *programs, struct error *error)
 			    (hook->row->role == RECORDS_EVENT) != of_events)
 				continue;
 			attach(hook);
-			if (!hook->link && !hook->event)
+			if (!hook->link && (!hook->event || hook->row->is_relied_on))
 				return fail(error, "cannot attach to %s: %m",
 					    bpf_program__section_name(hook->program));
 			if (!hook->link)
