@@ -25,6 +25,7 @@
 #include "format/framing.h"
 #include "format/generated/events.h"
 #include "format/generated/syscall_table.h"
+#include "kernel/futexes.h"
 #include "kernel/sockets.h"
 #include "kernel/syscalls.h"
 #include "kernel/tables.h"

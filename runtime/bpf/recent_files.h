@@ -16,6 +16,7 @@
 #include "bpf/reading.h"
 #include "bpf/ring.h"
 #include "bpf/shared.h"
+#include "format/framing.h"
 #include "kernel/values.h"
 
 #define RECENT_NS 100000

@@ -9,6 +9,7 @@
 #include "bpf/shared.h"
 #include "bpf/tasks.h"
 #include "format/framing.h"
+#include "format/generated/events.h"
 #include "kernel/futexes.h"
 #include "kernel/tasks.h"
 #include "kernel/values.h"

@@ -13,6 +13,7 @@
 #include "bpf/traits.h"
 #include "format/framing.h"
 #include "format/generated/events.h"
+#include "kernel/futexes.h"
 #include "kernel/tables.h"
 #include "kernel/tasks.h"
 #include "kernel/values.h"

@@ -6,6 +6,7 @@
 #include "format/generated/events.h"
 #include "kernel/connections.h"
 #include "kernel/tables.h"
+#include "module/access.h"
 #include "module/bodies.h"
 #include "module/function_probes.h"
 #include "module/open_event.h"

@@ -105,6 +105,7 @@ static void take_signal(struct run *run, const struct signalfd_siginfo *signal)
 		return;
 	if (signal->ssi_signo == SIGUSR1) {
 		run->session->storage.is_asked = true;
+		run->session->storage.asked_at = kernel_now();
 		return;
 	}
 	signals_note_end();

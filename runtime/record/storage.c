@@ -67,10 +67,11 @@ static void rotate_if_due(void *context)
 	struct storage *storage = context;
 	struct sink *sink = storage->sink;
 	uint64_t size = storage->options->rotate_size;
+	bool is_asked = storage->is_asked && sink->horizon >= storage->asked_at;
 
 	/* However large the preamble is, a file gets at least half of its size in new records. */
 	if (!size || error_is_set(&sink->error) ||
-	    (!storage->is_asked && sink->file.size < MAX(size, storage->preamble_size + size / 2)))
+	    (!is_asked && sink->file.size < MAX(size, storage->preamble_size + size / 2)))
 		return;
 	struct queued_file *file = sink->file.queue;
 

@@ -42,7 +42,8 @@ struct storage {
 	uint64_t preamble_size; /* of this file */
 
 	struct flight flight;
-	bool is_asked; /* by SIGUSR1, for a dump or a new file */
+	bool is_asked;	   /* by SIGUSR1, for a dump or a new file */
+	uint64_t asked_at; /* a file that ends on request has all that came before it */
 	uint64_t dumps, failed_dumps, last_dump, triggers_seen, triggers_passed_over, unwatched;
 	uint64_t looked_for_hangs;
 };

@@ -30,9 +30,10 @@ def report_of(recorder, recording, *options):
 
 
 def waits_for_the_lock(recorder, recording):
-    """In the order of time."""
+    """In the order of time. The job's own flock may be slow too, if it loses its CPU."""
     return sorted((row for row in report_of(recorder, recording)["slowest"]
-                   if row["name"] == "flock" and row["dur"] > 5e7), key=lambda row: row["ts"])
+                   if row["name"] == "flock" and row["dur"] > 5e7 and row["comm"] != "flock"),
+                  key=lambda row: row["ts"])
 
 
 def steps_of(report, comm):
