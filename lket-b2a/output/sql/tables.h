@@ -16,6 +16,7 @@ struct column {
 	enum value_kind kind; /* VALUE_UNSIGNED only where 63 bits may not do */
 	bool is_newer;	      /* a database of LKET 2.0 has the table without it */
 	bool is_flag;	      /* 0 or 1, and 0 in the rows that were there before it */
+	bool is_skipped;      /* nobody reads it, so its cells may hold anything */
 };
 
 struct table {
