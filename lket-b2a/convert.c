@@ -377,6 +377,8 @@ enum exit_status convert(struct inputs *inputs, struct reading *reading, struct 
 	filter->is_for_report = output->is_report;
 	filter->of_all = (struct outcome){ 0 };
 	output->budgets = budgets;
+	output->may_have_several_traces =
+		inputs_count_traces(inputs) > 1 || inputs_have_pipe(inputs);
 	output->filters = filter->text.bytes;
 	output->filters_choose_operations = filter_chooses_operations(filter);
 	output->filters_choose_services = filter->services.count;

@@ -87,6 +87,9 @@ static void read_fleet(const struct pass *pass, struct options *options,
 	if (inputs_count_traces(pass->inputs) < 2 || inputs_have_pipe(pass->inputs) ||
 	    options->format->shows_only_events)
 		return;
+	if (pass->output->explains_no_wait && !options->budgets.all.count &&
+	    !options->reading.filter.terms.count)
+		return;
 	for (size_t i = 0; i < options->trace_count; i++)
 		if (!strcmp(options->traces[i], "-"))
 			return;

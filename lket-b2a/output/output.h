@@ -38,6 +38,8 @@ struct output {
 	struct error error;
 	bool fills_terminal; /* as it goes, which leaves no place for a progress bar */
 	bool is_report;
+	bool explains_no_wait; /* with these options, though its format can */
+	bool may_have_several_traces;
 
 	uint64_t interval_ns; /* for end_interval(), unless the trace has checkpoints */
 

@@ -121,12 +121,18 @@ static void add_row(void *context, struct table *table, const struct value cells
 		csv_write_cell(&csv->writer, cells[i], ESCAPE_CELL, i + 1 == table->columns.count);
 }
 
+static bool wants(void *context, const struct table *table, const char *column)
+{
+	return !strcmp(table->name, ((struct csv *)context)->wanted);
+}
+
 static void begin_trace(struct output *output)
 {
 	struct csv *csv = (struct csv *)output;
 
 	csv->table = NULL;
-	csv->tables = tables_create(output, (struct row_sink){ csv, declare, add_row });
+	csv->tables =
+		tables_create(output, (struct row_sink){ csv, declare, add_row, .wants = wants });
 }
 
 static void add_event(struct output *output, const struct event *event, const struct notes *notes)

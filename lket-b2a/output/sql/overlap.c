@@ -32,6 +32,27 @@ struct overlap {
 	int64_t last_old_rows[ARRAY_SIZE(paired_tables)];
 };
 
+static bool is_among(const char *name, const char *names)
+{
+	AUTO_FREE char *word = xasprintf(" %s ", name);
+
+	return strstr(names, word);
+}
+
+bool overlap_always_reads(const char *table, const char *column)
+{
+	return is_among(table, " traces lket_coverage event_types losses ") &&
+	       (!column || strcmp(column, "unpaired") != 0);
+}
+
+bool overlap_matches_rows_by(const char *table, const char *column)
+{
+	return is_among(table, " syscalls block_requests block_layers scsi_commands spans "
+			       "operations causes ") &&
+	       (!column || is_among(column, " ts dur end_ts tid name request minor id unfinished "
+					    "began_before operation_id "));
+}
+
 /* As the inserter stores it. */
 static char *as_stored(const char *text)
 {

@@ -16,6 +16,14 @@
 
 struct overlap;
 
+/*
+ * What a load must have for this to work, whatever else it leaves out. `column` is NULL to ask
+ * about the table. The second holds only with several traces, and only for tables whose rows are
+ * wanted.
+ */
+bool overlap_always_reads(const char *table, const char *column);
+bool overlap_matches_rows_by(const char *table, const char *column);
+
 /* The tables `traces` and `lket_coverage` exist. Tells the trace's coverage what to leave out. */
 struct overlap *overlap_begin(const struct sqlite_connection *connection,
 			      const struct output *output);

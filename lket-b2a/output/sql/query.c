@@ -200,6 +200,14 @@ static int print_table(struct writer *writer, sqlite3_stmt *statement)
 	return status;
 }
 
+void query_add_functions(sqlite3 *connection)
+{
+	sqlite3_create_function(connection, "percentile", 2, SQLITE_UTF8, NULL, NULL, gather,
+				pick_percentile);
+	sqlite3_create_function(connection, "median", 1, SQLITE_UTF8, NULL, NULL, gather,
+				pick_percentile);
+}
+
 void query_answer(sqlite3 *connection, const struct output_options *options, struct output *output)
 {
 	static int (*const printers[])(struct writer *, sqlite3_stmt *) = {
@@ -209,10 +217,7 @@ void query_answer(sqlite3 *connection, const struct output_options *options, str
 	};
 	struct writer *writer = writer_create(sizeof(*writer), options);
 
-	sqlite3_create_function(connection, "percentile", 2, SQLITE_UTF8, NULL, NULL, gather,
-				pick_percentile);
-	sqlite3_create_function(connection, "median", 1, SQLITE_UTF8, NULL, NULL, gather,
-				pick_percentile);
+	query_add_functions(connection);
 	for (const char *sql = options->query; *sql && !output_failed(&writer->output);) {
 		sqlite3_stmt *statement;
 		int status = sqlite3_prepare_v2(connection, sql, -1, &statement, &sql);

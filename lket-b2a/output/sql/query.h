@@ -7,7 +7,10 @@
 
 #include "output/output.h"
 
-/* Adds percentile(X, P) and median(X) to the connection first. */
+/* percentile(X, P) and median(X). */
+void query_add_functions(sqlite3 *connection);
+
+/* Adds those functions first. */
 void query_answer(sqlite3 *connection, const struct output_options *options, struct output *output);
 
 #endif

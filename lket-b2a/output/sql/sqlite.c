@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A SQLite database. The whole conversion is one transaction, so a failure changes nothing. */
+#include "output/sql/indexes.h"
 #include "output/sql/inserter.h"
 #include "output/sql/overlap.h"
 #include "output/sql/query.h"
+#include "output/sql/views.h"
 #include "output/writer.h"
 
 #define APPLICATION_ID 0x4C4B4554 /* "LKET" */
@@ -18,23 +20,32 @@ struct database {
 	struct mode_change mode_change; /* unless it is new */
 	struct tables *tables;
 	struct overlap *overlap;
-	string_list index_statements;
+	struct query_needs needs; /* if there is a query */
+	index_list indexes;
 	size_t indexes_before_events; /* those stay even if this trace is undone */
 	struct inserter inserter;
 };
 
 #define run(database, ...) connection_run(&(database)->connection, __VA_ARGS__)
 
-static void plan_indexes(struct database *database, const struct table *table)
+static bool wants(void *context, const struct table *table, const char *column)
 {
-	for (const char *at = table->indexed; *(at += strspn(at, " ")); at += strcspn(at, " ")) {
-		int size = (int)strcspn(at, " ");
+	const struct database *database = context;
+	const struct query_needs *needs = &database->needs;
 
-		vector_push(
-			&database->index_statements,
-			xasprintf("CREATE INDEX IF NOT EXISTS \"%s(%.*s)\" ON \"%s\" (\"%.*s\")",
-				  table->name, size, at, table->name, size, at));
-	}
+	if (!database->options.query || overlap_always_reads(table->name, column))
+		return true;
+	bool is_needed = query_needs_table(needs, table->name);
+
+	/* An index may give the order of a scan, even to a query that does not read its column. */
+	if (is_needed && (!column || query_needs_column(needs, table->name, column) ||
+			  is_indexed(table, column)))
+		return true;
+	/* Where traces overlap, the causes go with their operations. */
+	return database->output.may_have_several_traces &&
+	       (is_needed ||
+		(!strcmp(table->name, "operations") && query_needs_table(needs, "causes"))) &&
+	       overlap_matches_rows_by(table->name, column);
 }
 
 static void declare(void *context, struct table *table)
@@ -42,7 +53,7 @@ static void declare(void *context, struct table *table)
 	struct database *database = context;
 
 	if (!database->options.omits_indexes)
-		plan_indexes(database, table);
+		indexes_plan(&database->indexes, table);
 	inserter_open_table(&database->inserter, table);
 }
 
@@ -57,6 +68,11 @@ static void insert_row(void *context, struct table *table, const struct value ce
 static void retire(void *context, struct table *table)
 {
 	inserter_close_table(&((struct database *)context)->inserter, table);
+}
+
+static struct row_sink sink_of(struct database *database)
+{
+	return (struct row_sink){ database, declare, insert_row, retire, wants };
 }
 
 /* One with no destination is a database that SQLite removes by itself. */
@@ -134,6 +150,8 @@ static struct output *create_for_query(const struct output_options *options)
 {
 	struct database *database = allocate(options, "the temporary database");
 
+	query_needs_find(&database->needs, options->query);
+	database->output.explains_no_wait = !tables_show_explanations(sink_of(database));
 	open_database(database, NULL);
 	run(database, "PRAGMA journal_mode = MEMORY");
 	run(database, "BEGIN");
@@ -144,11 +162,10 @@ static void begin_trace(struct output *output)
 {
 	struct database *database = (struct database *)output;
 
-	database->tables =
-		tables_create(output, (struct row_sink){ database, declare, insert_row, retire });
+	database->tables = tables_create(output, sink_of(database));
 	tables_declare_fixed(database->tables);
 	inserter_define_tables(&database->inserter);
-	database->indexes_before_events = database->index_statements.count;
+	database->indexes_before_events = database->indexes.count;
 	database->overlap = overlap_begin(&database->connection, output);
 }
 
@@ -164,47 +181,18 @@ static void end_trace(struct output *output)
 	tables_finish(database->tables);
 	tables_destroy(database->tables);
 	if (!overlap_settle(database->overlap))
-		while (database->index_statements.count > database->indexes_before_events)
-			free(database->index_statements.items[--database->index_statements.count]);
-}
-
-/* Percentiles by nearest rank, in SQL that any sqlite3 can run. */
-static void create_latency_view(struct database *database, const char *name, const char *table,
-				const char *keys)
-{
-#define AT(permille) "min(CASE WHEN place * 1000 >= total * " #permille " THEN dur END)"
-	static const char percentiles[] =
-		AT(500) " AS p50, " AT(900) " AS p90, " AT(990) " AS p99, " AT(999) " AS p999";
-
-	run(database,
-	    "CREATE VIEW IF NOT EXISTS %s AS SELECT host, %s, count(*) AS count, %s, "
-	    "max(dur) AS max FROM (SELECT host, %s, dur, "
-	    "row_number() OVER (PARTITION BY host, %s ORDER BY dur) AS place, "
-	    "count(*) OVER (PARTITION BY host, %s) AS total "
-	    "FROM %s JOIN traces USING (trace_id) WHERE dur IS NOT NULL) GROUP BY host, %s",
-	    name, keys, percentiles, keys, keys, keys, table, keys);
+		database->indexes.count = database->indexes_before_events;
 }
 
 static void close_database(struct output *output)
 {
 	struct database *database = (struct database *)output;
 
-	vector_for_each(statement, &database->index_statements)
-		run(database, "%s", *statement);
-	create_latency_view(database, "device_latency", "block_requests", "device");
-	create_latency_view(database, "syscall_latency", "syscalls", "name");
-	/* `operations` has only the calls and spans that waited. LKET 2.0's view had only those. */
-	if (run(database, "SELECT sql NOT LIKE '%%UNION%%' FROM sqlite_master WHERE name = "
-			  "'operation_latency'"))
-		run(database, "DROP VIEW operation_latency");
-	create_latency_view(
-		database, "operation_latency",
-		"(SELECT trace_id, 'syscall' AS kind, name, dur FROM syscalls "
-		"UNION ALL SELECT trace_id, 'span', name, dur FROM spans "
-		"UNION ALL SELECT trace_id, kind, name, dur FROM operations "
-		"WHERE kind NOT IN ('syscall', 'span') AND NOT unfinished AND NOT began_before)",
-		"kind, name");
-	create_latency_view(database, "span_latency", "spans", "name");
+	if (database->options.query)
+		indexes_omit_unused(&database->connection, &database->indexes,
+				    database->options.query, &database->needs);
+	indexes_build(&database->connection, &database->indexes);
+	views_create(&database->connection);
 	run(database, "COMMIT");
 	if (database->options.query && !output_failed(output))
 		query_answer(database->connection.handle, &database->options, output);
@@ -222,7 +210,8 @@ static void destroy(struct output *output)
 {
 	struct database *database = (struct database *)output;
 
-	string_list_free(&database->index_statements);
+	query_needs_free(&database->needs);
+	free(database->indexes.items);
 	inserter_free(&database->inserter);
 	free(database);
 }

@@ -23,7 +23,7 @@ struct table {
 	char name[MAX_IDENTIFIER + 1];
 	VECTOR(struct column) columns; /* the first is trace_id */
 	const char *indexed; /* columns that queries look rows up by, with spaces between */
-	size_t fields;	     /* of its event */
+	bool is_skipped;     /* it is declared, but gets no rows */
 	bool declared;
 	void *sink; /* the sink's own state */
 };
@@ -39,6 +39,9 @@ struct row_sink {
 	void (*declare)(void *context, struct table *table);
 	void (*row)(void *context, struct table *table, const struct value cells[]);
 	void (*retire)(void *context, struct table *table);
+
+	/* Whether it reads the column, or with NULL any of the table. Without it, it reads all. */
+	bool (*wants)(void *context, const struct table *table, const char *column);
 };
 
 /* The tables that every trace has, from 0. NULL after the last. */
@@ -46,7 +49,10 @@ const char *tables_fixed_name(size_t index);
 
 struct tables;
 
-/* Sets `output->results`. */
+/* Whether the sink wants something that is known only by explaining waits. */
+bool tables_show_explanations(struct row_sink sink);
+
+/* Sets `output->results`, to no more than the wanted tables depend on. */
 struct tables *tables_create(struct output *output, struct row_sink sink);
 
 /* Otherwise a table is declared before its first row. */
