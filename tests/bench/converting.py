@@ -2,13 +2,16 @@
 
 import json
 import os
+import shutil
 import sqlite3
 import statistics
 import subprocess
 import time
 
+from support import servers
 from support.browser import Browser
-from support.paths import B2A, BUILD, LKET, WORKLOAD
+from support.formats import FORMATS
+from support.paths import B2A, BUILD, LKET, SOURCE, WORKLOAD
 
 from .common import note, regressions, row, run, seconds, totals_of
 from .on_machine import medians
@@ -17,13 +20,57 @@ SYNTHESIZE = BUILD / "tests/synthesize"
 MOST_MIB = 128
 
 
+# One of each of the largest tables. The last two read every column.
+QUERIES = [
+    "SELECT name, count(*), max(dur) FROM syscalls GROUP BY name",
+    "SELECT name, count(*) FROM syscall_entry GROUP BY name",
+    "SELECT name, count(*), sum(dur) FROM operations GROUP BY name",
+    "SELECT device, percentile(dur, 99) FROM block_requests GROUP BY device",
+    "SELECT cause, sum(ns) FROM causes GROUP BY cause",
+    "SELECT next_comm, count(*) FROM tskdispatch_ctxswitch GROUP BY next_comm",
+    "SELECT * FROM operations ORDER BY dur DESC LIMIT 10",
+    "SELECT * FROM causes ORDER BY ns DESC LIMIT 10"]
+
+
+def record_reads(trace, reads):
+    """Real direct reads, with the default events. Each read has about ten."""
+    if not (trace.parent / "data").exists():
+        run("dd", "if=/dev/zero", "of=data", "bs=1M", "count=400", "conv=fsync", cwd=trace.parent)
+    each = min(reads, 50_000)
+    run(LKET, "record", "-o", trace, "--", "sh", "-c",
+        f"for i in $(seq {reads // each}); do {WORKLOAD} reads data {each} 4096; done",
+        cwd=trace.parent)
+
+
 def io_trace(folder):
-    """Real direct reads, with the default events."""
     if not (folder / "reads.lket").exists():
-        run("dd", "if=/dev/zero", "of=data", "bs=1M", "count=400", "conv=fsync", cwd=folder)
-        run(LKET, "record", "-o", "reads.lket", "--", "sh", "-c",
-            f"for i in 1 2 3 4 5 6; do {WORKLOAD} reads data 50000 4096; done", cwd=folder)
+        record_reads(folder / "reads.lket", 300_000)
     return folder / "reads.lket", totals_of(folder / "reads.lket")[1]
+
+
+def converting(trace, *options):
+    """The time of one conversion. A file or a folder that it names with -o is removed."""
+    took = seconds(B2A, *options, trace, stderr=subprocess.DEVNULL)
+    if "-o" in options:
+        output = options[options.index("-o") + 1]
+        (shutil.rmtree if output.is_dir() else os.unlink)(output)
+    return took
+
+
+def beside_why(trace, options, rounds):
+    """For each round, the time with these options, and that of -F why just before."""
+    return [(converting(trace, "-F", "why"), converting(trace, *options))[::-1]
+            for _ in range(rounds)]
+
+
+def spread(pairs):
+    ratios = [ours / why for ours, why in pairs]
+    return f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+
+
+def median_pair(pairs):
+    """Of an odd number of rounds, the one with the median ratio, in milliseconds."""
+    return [1000 * took for took in sorted(pairs, key=lambda p: p[0] / p[1])[len(pairs) // 2]]
 
 
 def text_and_report(folder):
@@ -71,12 +118,79 @@ def sqlite(folder):
     row("SQLite", rows / mine, "sqlite3 .import", rows / theirs, "rows a second", 2, at_least=True)
 
 
+def sqlite_beside_why(folder):
+    """A query of one table and a whole load, of about 8.6 million events."""
+    trace = folder / "many.lket"
+    record_reads(trace, 850_000)
+    queries = {query: beside_why(trace, ["--query", query], 5) for query in QUERIES}
+    ours, why = max(map(median_pair, queries.values()), key=lambda pair: pair[0] / pair[1])
+    row("--query of one table, the slowest", ours, "-F why", why, "ms", 2)
+    for query, pairs in queries.items():
+        note(f"{spread(pairs)}: {query}")
+    loads = beside_why(trace, ["-o", folder / "many.db"], 5)
+    ours, why = median_pair(loads)
+    row("a SQLite database with its indexes", ours, "-F why", why, "ms", 6)
+    note(f"{spread(loads)}; {totals_of(trace)[1]:,} events")
+    trace.unlink()
+
+
+def record_build(trace, files):
+    sources = sorted(SOURCE.glob("lket-b2a/[emr]*/*.c"))[:files]
+    run(LKET, "record", "--stacks", "-o", trace, "--", "xargs", "-P2", "-n1", "gcc", "-c",
+        "-D_GNU_SOURCE", f"-I{SOURCE}/runtime", f"-I{SOURCE}/lket-b2a", "-o", os.devnull,
+        input="\n".join(map(str, sources)))
+
+
+def record_server(trace, transactions):
+    with servers.Postgres(durable=True) as server:
+        bench = f"{servers.postgres_program('pgbench')} -h {server.folder} -U tester postgres"
+        run(*bench.split(), "-i")
+        server.stop()
+        account = "setpriv --reuid nobody --regid nogroup --clear-groups" * bool(server.account)
+        run(LKET, "record", "--stacks", "-o", trace, "--", "bash", "-ec", f"""cd /
+            {account} {servers.postgres_program('postgres')} -D {server.folder}/data \\
+                -k {server.folder} -h '' 2> /dev/null & trap 'kill -INT $!; wait' EXIT
+            until {bench} -n -t1 > /dev/null 2>&1; do sleep 0.05; done
+            {bench} -n -c2 -t{transactions // 2}""")
+
+
+def every_command(trace):
+    commands = {name: options for name, options in FORMATS.items()
+                if name != "why" and "marked" not in options[-1]}
+    for name in ("sqlite", "ctf"):
+        commands[name] = [*commands[name], "-o", trace.with_suffix(f".{name}")]
+    for name in ("folded", "flamegraph"):
+        commands[name] = [*commands[name], "--weight", "off-cpu"]
+    return commands | {
+        "csv": ["--table", "syscalls"], "--query": ["--query", QUERIES[0]],
+        "--baseline": ["--baseline", trace], "--budget": ["--budget", "execve:p99<1000s"],
+        "--slower": ["--slower", "1ms"]}
+
+
+def every_format(folder):
+    """Each output as a multiple of -F why. One that grows with the trace is worse than linear."""
+    trace, columns = folder / "formats.lket", {}
+    for load, record, sizes in (("build", record_build, (5, 100)),
+                                ("server", record_server, (400, 8000)),
+                                ("disk", record_reads, (5000, 100_000))):
+        for size in sizes:
+            record(trace, size)
+            pairs = {name: beside_why(trace, options, 3)
+                     for name, options in every_command(trace).items()}
+            why = statistics.median(why for rounds in pairs.values() for _, why in rounds)
+            columns[f"{load}, {totals_of(trace)[1]:,}"] = {"why": f"{1000 * why:.0f} ms"} | {
+                name: spread(rounds) for name, rounds in pairs.items()}
+            trace.unlink()
+    print("every format, in times -F why, by the load and its number of events:")
+    note(f"{'':11}" + "".join(f"{title:>23}" for title in columns))
+    for name in next(iter(columns.values())):
+        note(f"{name:11}" + "".join(f"{column[name]:>23}" for column in columns.values()))
+
+
 def page(folder):
     """The HTML report of ten million real events: making it, opening it and narrowing it."""
     trace, report = folder / "many.lket", folder / "report.html"
-    io_trace(folder)
-    run(LKET, "record", "-o", trace, "--", "sh", "-c",
-        f"for i in $(seq 22); do {WORKLOAD} reads data 50000 4096; done", cwd=folder)
+    record_reads(trace, 1_100_000)
     made, plain = medians([lambda: seconds(B2A, "-o", report, trace),
                            lambda: seconds(B2A, "-F", "latency", trace)], 5)
     row("the HTML report", 1000 * made, "-F latency", 1000 * plain, "ms", 1.5)
