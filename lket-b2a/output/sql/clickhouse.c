@@ -141,10 +141,12 @@ static void put_named_row(const struct table *table, const struct value cells[],
 	if (!batch->size)
 		buffer_printf(batch, "INSERT INTO `%s` FORMAT JSONEachRow ", table->name);
 	for (size_t i = 0; i < table->columns.count; i++) {
-		buffer_printf(batch, "%c\"%s\":", i ? ',' : '{', table->columns.items[i].name);
-		buffer_commit(batch,
-			      put_json(buffer_reserve(batch, ESCAPED_SIZE(cells[i].size) + 32),
-				       cells[i]));
+		char *at = buffer_reserve(batch, MAX_IDENTIFIER + ESCAPED_SIZE(cells[i].size) + 40);
+
+		*at++ = i ? ',' : '{';
+		*at++ = '"';
+		at = put_literal(stpcpy(at, table->columns.items[i].name), "\":");
+		buffer_commit(batch, put_json(at, cells[i]));
 	}
 	buffer_add_string(batch, "}");
 }

@@ -102,9 +102,32 @@ static void begin_batch(const struct dialect *dialect, const struct table *table
 	buffer_printf(batch, ") %s", dialect->batch_start);
 }
 
+/* For the few letters around a cell, this is quicker than a call of stpcpy(). It adds no NUL. */
+static inline char *put_short(char *at, const char *text)
+{
+	while (*text)
+		*at++ = *text++;
+	return at;
+}
+
+/* Copies text that needs no escaping, as most does. Returns false for any other. */
+static bool copy_plain(char *to, struct value cell)
+{
+	for (size_t i = 0; i < cell.size; i++) {
+		unsigned char letter = (unsigned char)cell.text[i];
+
+		if (letter < ' ' || letter > '~' || letter == '\\' || letter == '\'')
+			return false;
+		to[i] = (char)letter;
+	}
+	return !cell.cut;
+}
+
 /* All three servers read these backslash escapes. */
 static char *put_text(struct script *script, char *at, struct value cell)
 {
+	if (copy_plain(at, cell))
+		return at + cell.size;
 	char *text = buffer_reserve(&script->cell, ESCAPED_SIZE(cell.size + 3));
 	char *end = put_escaped(text, cell, writer_data_style(&script->writer));
 
@@ -136,12 +159,12 @@ static char *put_cell(struct script *script, char *at, struct value cell)
 	const struct dialect *dialect = script->dialect;
 
 	if (!cell.kind)
-		return stpcpy(at, dialect->null);
+		return put_short(at, dialect->null);
 	if (value_is_number(&cell))
 		return put_number(at, cell);
 	if (cell.kind == VALUE_TEXT)
-		return stpcpy(put_text(script, stpcpy(at, dialect->text_quote), cell),
-			      dialect->text_quote);
+		return put_short(put_text(script, put_short(at, dialect->text_quote), cell),
+				 dialect->text_quote);
 	at = stpcpy(at, dialect->bytes_start);
 	for (size_t i = 0; i < cell.size; i++)
 		at = put_hex_bytes(stpcpy(at, dialect->byte_start), text_value(cell.text + i, 1));
@@ -165,7 +188,7 @@ static void put_row(struct script *script, const struct table *table, const stru
 	for (size_t i = 0; i < table->columns.count; i++) {
 		char *at = buffer_reserve(batch, ESCAPED_SIZE(cells[i].size) + 32);
 
-		at = stpcpy(at, i ? dialect->cell_gap : dialect->row_start);
+		at = put_short(at, i ? dialect->cell_gap : dialect->row_start);
 		buffer_commit(batch, put_cell(script, at, cells[i]));
 	}
 	buffer_add_string(batch, dialect->row_end);
