@@ -31,6 +31,7 @@ QUERIES = documented_queries() + [
     "SELECT count(*) FROM syscalls",
     "SELECT count(*) FROM operations, traces",
     "SELECT median(dur), percentile(dur, 99) FROM block_requests",
+    "SELECT id, s.ts FROM operations AS o CROSS JOIN syscalls AS s ON s.dur >= o.dur",
     # Columns that are read without their names.
     "SELECT * FROM syscall_entry",
     "SELECT*FROM causes",

@@ -64,6 +64,11 @@ void csv_write_cell(struct writer *writer, struct value cell, enum escape_style 
 	writer_commit(writer, stpcpy(writer_reserve(writer), is_last ? "\r\n" : ","));
 }
 
+static bool wants(void *context, const struct table *table, const char *column)
+{
+	return !strcmp(table->name, ((struct csv *)context)->wanted);
+}
+
 static struct output *create(const struct output_options *options)
 {
 	struct csv *csv = writer_create(sizeof(*csv), options);
@@ -71,6 +76,8 @@ static struct output *create(const struct output_options *options)
 	csv->suggestion.typed = csv->wanted = xstrdup(options->table);
 	for (char *at = csv->wanted; *at; at++)
 		*at = isalnum((unsigned char)*at) ? (char)tolower(*at) : '_';
+	csv->writer.output.explains_no_wait =
+		!tables_show_explanations((struct row_sink){ csv, .wants = wants });
 	return &csv->writer.output;
 }
 
@@ -119,11 +126,6 @@ static void add_row(void *context, struct table *table, const struct value cells
 	table->sink = csv;
 	for (size_t i = 0; i < table->columns.count; i++)
 		csv_write_cell(&csv->writer, cells[i], ESCAPE_CELL, i + 1 == table->columns.count);
-}
-
-static bool wants(void *context, const struct table *table, const char *column)
-{
-	return !strcmp(table->name, ((struct csv *)context)->wanted);
 }
 
 static void begin_trace(struct output *output)

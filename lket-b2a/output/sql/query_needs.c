@@ -50,7 +50,10 @@ static char *in_lower_case(const char *text)
 	return copy;
 }
 
-/* In a SELECT, only another column, FROM or a comment can follow the * that means all columns. */
+/*
+ * In a SELECT, only another column, FROM or a comment can follow the * that means all columns.
+ * A byte above ASCII may begin a byte order mark, which SQLite takes for a space.
+ */
 static bool has_wildcard(const char *sql)
 {
 	for (const char *at = sql; (at = strchr(at, '*'));) {
