@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The rows that come from the analysis: calls, transfers, operations, spans, requests and tasks. */
+#include "output/sql/result_rows.h"
+
 #include "format/linux_names.h"
 #include "format/syscalls.h"
-#include "output/sql/table_rows.h"
 #include "report/cgroups.h"
 #include "report/path_words.h"
 

@@ -6,7 +6,7 @@
 #include <assert.h>
 
 #include "output/sql/fixed_tables.h"
-#include "output/sql/tables.h"
+#include "output/sql/row_sink.h"
 #include "reader/present.h"
 
 struct tables {
@@ -54,8 +54,5 @@ static inline struct value time_value(uint64_t ts)
 {
 	return number_if(ts && ts != UINT64_MAX, ts);
 }
-
-/* Turns the results of the analysis into rows. Without `explains`, it asks only for pairs. */
-struct listener result_rows_listener(struct tables *tables, bool explains);
 
 #endif

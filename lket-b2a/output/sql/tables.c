@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "output/sql/table_rows.h"
+#include "output/sql/result_rows.h"
 #include "output/sql/views.h"
 
 #define EVENT_COLUMNS "ts cpu pid tid ppid comm$ context$"
