@@ -124,12 +124,12 @@ def sqlite_beside_why(folder):
     record_reads(trace, 850_000)
     queries = {query: beside_why(trace, ["--query", query], 5) for query in QUERIES}
     ours, why = max(map(median_pair, queries.values()), key=lambda pair: pair[0] / pair[1])
-    row("--query of one table, the slowest", ours, "-F why", why, "ms", 2)
+    row("--query of one table, the slowest", ours, "-F why", why, "ms", 2, 1)
     for query, pairs in queries.items():
         note(f"{spread(pairs)}: {query}")
     loads = beside_why(trace, ["-o", folder / "many.db"], 5)
     ours, why = median_pair(loads)
-    row("a SQLite database with its indexes", ours, "-F why", why, "ms", 6)
+    row("a SQLite database with its indexes", ours, "-F why", why, "ms", 6, 4)
     note(f"{spread(loads)}; {totals_of(trace)[1]:,} events")
     trace.unlink()
 
