@@ -74,7 +74,7 @@ void kernel_close(struct kernel *kernel)
 	free(kernel);
 }
 
-bool kernel_has_capability(int capability)
+bool kernel_check_privilege(struct error *error)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[2] = { 0 };
@@ -82,13 +82,7 @@ bool kernel_has_capability(int capability)
 	syscall(SYS_capget, &header, sets);
 	uint64_t held = (uint64_t)sets[1].effective << 32 | sets[0].effective;
 
-	return held >> capability & 1;
-}
-
-bool kernel_check_privilege(struct error *error)
-{
-	return kernel_has_capability(CAP_SYS_ADMIN) ||
-	       (kernel_has_capability(CAP_BPF) && kernel_has_capability(CAP_PERFMON)) ||
+	return held >> CAP_SYS_ADMIN & 1 || (held >> CAP_BPF & 1 && held >> CAP_PERFMON & 1) ||
 	       fail(error, "recording needs root, or CAP_BPF and CAP_PERFMON; run it with sudo");
 }
 

@@ -30,7 +30,6 @@ struct attach_point {
 /* Both fail with a message that says what to do about it. */
 struct kernel *kernel_open(struct error *error);
 bool kernel_check_privilege(struct error *error);
-bool kernel_has_capability(int capability);
 
 void kernel_close(struct kernel *kernel);
 

@@ -223,9 +223,8 @@ bool session_start(struct session *session, struct error *error)
 	session->modules = (struct late_modules){ &session->programs, settings };
 	session->storage = (struct storage){ options, &session->programs, &session->plan };
 	/* A viewer has the terminal, and says itself what was lost. */
-	session->storage.files =
-		(struct file_settings){ output_thread_start(error), options->compresses,
-					!options->viewer, options->viewer };
+	session->storage.files = (struct file_settings){ output_thread_start(error),
+							 options->compresses, !options->viewer };
 	bool started = session->storage.files.thread &&
 		       list_tasks(&session->programs, &tasks, error) &&
 		       set_scopes(session, &tasks, &target, error) &&

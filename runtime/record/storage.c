@@ -349,7 +349,6 @@ void storage_poll(struct storage *storage)
 {
 	if (storage->sink->file.queue)
 		queued_file_poll(storage->sink->file.queue, &storage->sink->error);
-	viewer_adjust(&storage->sink->file.viewer, storage->sink->file.size, 0);
 	tell_earlier(storage);
 	forget_dead_threads(storage);
 	if (!storage->options->flight_size)

@@ -65,8 +65,6 @@ bool trace_file_open(struct trace_file *file, const char *path, struct file_sett
 		if (file->queue->output.fd < 0 && !open_special(file, error))
 			return false;
 	}
-	if (settings->viewer)
-		viewer_begin(&file->viewer, settings->viewer, file->fd);
 	if (isatty(file->fd))
 		return fail(error, "a trace is binary; pipe it, as in `-o - | lket-b2a -`");
 	if (settings->compresses && !(file->compressor = ZSTD_createCCtx()))
@@ -83,12 +81,6 @@ static void write_pieces(struct trace_file *file, struct iovec *piece, size_t co
 		queued_file_add(file->queue, piece->iov_base, piece->iov_len);
 		file->size += piece->iov_len;
 	}
-	size_t more = 0;
-
-	for (size_t i = 0; i < count; i++)
-		more += piece[i].iov_len;
-	if (more)
-		viewer_adjust(&file->viewer, file->size, more);
 	while (count && !error_is_set(error)) {
 		ssize_t written =
 			write_to_reader(file->fd, piece, (int)count,
@@ -143,7 +135,6 @@ void trace_file_flush(struct trace_file *file, struct error *error)
 
 bool trace_file_end(struct trace_file *file, bool gives_up, struct error *error)
 {
-	viewer_end(&file->viewer);
 	if (!file->has_ended && file->compressor)
 		compress(file, (struct iovec){ 0 }, ZSTD_e_end, error);
 	if (!file->has_ended && file->queue)

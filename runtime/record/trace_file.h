@@ -6,14 +6,12 @@
 #include <sys/uio.h>
 
 #include "record/queued_file.h"
-#include "record/viewer.h"
 
 /* What the files of one recording have in common. */
 struct file_settings {
 	struct output_thread *thread;
 	bool compresses;
 	bool tells_of_stalled_reader;
-	pid_t viewer;	  /* the reader, if that is the converter of `lket top` */
 	uint64_t reserve; /* 0 until a file has been created */
 };
 
@@ -22,7 +20,6 @@ struct trace_file {
 	struct queued_file *queue; /* NULL for a pipe, a socket or a device */
 	int fd;			   /* used only if there is no queue */
 	bool tells_of_stalled_reader;
-	struct viewer viewer;
 	uint64_t size;
 	struct ZSTD_CCtx_s *compressor; /* NULL for a plain file */
 	bool has_unflushed, has_ended;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * HOOK... COMMAND: runs the command with a program that does nothing on each hook, which is a
- * tracepoint or else a function. That is the least that any recorder on those hooks costs.
+ * tracepoint or else a function. That is the least that any recorder on those hooks costs. With
+ * a + before its name, the program reads the clock, which is the least that timing a wait takes.
  */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -10,15 +11,19 @@
 
 static bool attach(const char *hook, enum bpf_attach_type type)
 {
-	const struct bpf_insn nothing[] = { { .code = BPF_ALU64 | BPF_MOV },
+	const struct bpf_insn program[] = { { .code = BPF_JMP | BPF_CALL,
+					      .imm = BPF_FUNC_ktime_get_ns },
+					    { .code = BPF_ALU64 | BPF_MOV },
 					    { .code = BPF_JMP | BPF_EXIT } };
-	int id = libbpf_find_vmlinux_btf_id(hook, type);
+	bool reads_clock = *hook == '+';
+	int id = libbpf_find_vmlinux_btf_id(hook + reads_clock, type);
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = type,
 		    .attach_btf_id = (unsigned)id);
 
 	return id > 0 &&
 	       bpf_raw_tracepoint_open(NULL, bpf_prog_load(BPF_PROG_TYPE_TRACING, NULL, "GPL",
-							   nothing, 2, &options)) >= 0;
+							   program + !reads_clock, 2 + reads_clock,
+							   &options)) >= 0;
 }
 
 int main(int count, char **arguments)

@@ -20,6 +20,7 @@ ROUNDS = int(os.environ.get("ROUNDS", 150))
 ALWAYS_ON = "--light --flight 64M --trigger-slower 1s"
 BUSIEST_HOOKS = """sched_switch sched_waking sk_data_ready sock_send_length tcp_rcv_space_adjust
     skb_copy_datagram_iovec softirq_raise softirq_entry softirq_exit""".split()
+HOOKS_TO_TIME_REQUESTS = "+sched_switch +sched_waking +sk_data_ready +sock_send_length".split()
 PERF = "perf record -q -m 64M --no-buildid -e raw_syscalls:*,sched:sched_switch,sched:sched_waking"
 
 
@@ -132,8 +133,8 @@ def perf(folder, shell):
 
 
 @contextlib.contextmanager
-def empty_hooks(folder, shell):
-    with running(*empty_probe(folder, *BUSIEST_HOOKS), "echo; read end",
+def empty_hooks(folder, hooks):
+    with running(*empty_probe(folder, *hooks), "echo; read end",
                  stdin=subprocess.PIPE, stdout=subprocess.PIPE) as probe:
         probe.stdout.readline()
         yield probe
@@ -167,10 +168,14 @@ def left_on(folder):
 
 
 def hooks_alone(folder):
-    """What bounds the rows above: programs that do nothing, on the hooks that run most often."""
-    costs = slowdowns(folder, {"empty": empty_hooks}, ["pgbench", "redis-benchmark"], ROUNDS)
-    for (_, load), (mean, error) in costs.items():
-        note(f"empty programs slow {load} by {mean:.1f}% ± {error:.1f}")
+    """What bounds the rows above: our busiest hooks, and those that any such recorder needs."""
+    costs = slowdowns(folder, {
+        "empty programs on our busiest hooks": lambda *_: empty_hooks(folder, BUSIEST_HOOKS),
+        "clocks on switches, wake-ups, arrivals and sends":
+            lambda *_: empty_hooks(folder, HOOKS_TO_TIME_REQUESTS),
+    }, ["pgbench", "redis-benchmark"], ROUNDS)
+    for (name, load), (mean, error) in costs.items():
+        note(f"{name} slow {load} by {mean:.1f}% ± {error:.1f}")
 
 
 def default_events(folder):

@@ -73,19 +73,6 @@ END
     assert float(re.search(r'wait_seconds_total{cause="lock"} (.*)', metrics)[1]) >= 0.5
 
 
-def test_the_analysis_takes_idle_time_until_it_falls_behind(quick_bpf):
-    """A converter that is stopped reads nothing, like one that gets no CPU."""
-    recording = quick_bpf.capture(f"""sleep 1000 & job=$!
-        {LKET} top -p $job --interval 100ms > shown & top=$!
-        trap 'kill -CONT $viewer; kill $job; wait' EXIT
-        until [ -s shown ]; do sleep 0.05; done; viewer=$(pgrep -P $top)
-        until chrt -p $viewer | grep -q SCHED_IDLE; do sleep 0.05; done; kill -STOP $viewer
-        until chrt -p $viewer | grep -q SCHED_OTHER; do sleep 0.05; done; kill -CONT $viewer
-        until chrt -p $viewer | grep -q SCHED_IDLE; do sleep 0.05; done
-        chrt -p $top""")
-    assert "SCHED_OTHER" in recording.result.stdout
-
-
 def test_a_reader_that_leaves_ends_it(quick_bpf):
     recording = quick_bpf.capture(f"""sleep 1000 & trap "kill $!" EXIT
         set -o pipefail; {LKET} top -p $! --interval 100ms | head -1""")

@@ -14,6 +14,8 @@
 #include "common/parse.h"
 #include "record/record.h"
 
+#define PIPE_SIZE (1 << 20)
+
 enum {
 	FOR_RECORDER = 256,
 	INTERVAL,
@@ -122,7 +124,7 @@ static int run(struct top *top, struct record_options *options, struct error *er
 	string_list_free(&command);
 	if (!options->viewer)
 		return 1;
-
+	fcntl(ends[1], F_SETPIPE_SZ, PIPE_SIZE);
 	dup2(ends[1], STDOUT_FILENO);
 	close(ends[0]);
 	close(ends[1]);
