@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "record/bundle.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zstd.h>
@@ -77,7 +78,7 @@ ALWAYS_INLINE void put_timed(struct encoder *it, uint32_t kind, uint64_t stamp)
 	uint64_t distance = (stamp | UINT16_MAX) - it->stamp;
 
 	it->stamp += distance;
-	if (__builtin_expect(distance >> 32, 0)) {
+	if (__builtin_expect(distance > UINT32_MAX, 0)) {
 		if (distance >> 48)
 			*it->token++ = TOKEN(MORE_TIME, distance >> 48);
 		*it->token++ = TOKEN(MORE_TIME, distance >> 32);
@@ -237,6 +238,8 @@ static size_t decode_record(struct decoder *it, char *to)
 		distance = distance << 16 | token >> 16;
 	} while (kind == MORE_TIME);
 	bool is_new = kind == NEXT_RECORD || kind == NEXT_REPEATABLE;
+
+	assert(is_new || (it->repeatable.items && kind <= it->repeatable.count));
 	const char *kept = is_new ? it->next_record : it->repeatable.items[kind - 1];
 	size_t size = ((const struct lket_record *)kept)->total_size;
 
